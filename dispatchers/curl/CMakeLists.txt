@@ -1,0 +1,1 @@
+outbox_library(curl USES core os PRIVATE CURL::libcurl)

@@ -1,0 +1,1 @@
+outbox_library(http USES core os curl PRIVATE CURL::libcurl)

@@ -1,0 +1,1 @@
+outbox_library(config USES core os PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,2 @@
+outbox_library(core PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_link_libraries(outbox_core PUBLIC fmt::fmt Threads::Threads)

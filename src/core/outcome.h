@@ -1,0 +1,41 @@
+// What a sender reports. Senders say what happened; core/policy.h decides what follows.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/duration.h"
+#include "core/json.h"
+
+namespace outbox {
+
+// All but `delivered` and `unknown` are a promise that this attempt had no effect.
+enum class Fact {
+  delivered,
+  try_later,         // this action, for now
+  rejected,          // this action, for good
+  destination_down,  // no action would get through: unreachable, or our credentials were refused
+  unknown,           // may have arrived
+};
+
+std::string_view name_of(Fact fact);
+
+struct Outcome {
+  Fact fact = Fact::unknown;
+  // The receiver's reply, if there was one. May hold any bytes.
+  Json result;
+  // One sentence for a person, unless delivered. Stored, but logged only for `destination_down`, so in
+  // that case it must not quote the payload.
+  std::string error;
+  std::optional<Duration> retry_after;
+};
+
+// Blanks each of `secrets` wherever a receiver has echoed it.
+void redact(Outcome& outcome, const std::vector<std::string>& secrets);
+
+// A copy that PostgreSQL's jsonb accepts, whatever the strings and numbers hold.
+Json storable_json(const Json& json);
+
+}  // namespace outbox

@@ -1,0 +1,64 @@
+// The plug-in interface. A sender makes one call and says what happened; it never sees the database.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/action.h"
+#include "core/duration.h"
+#include "core/outcome.h"
+#include "core/settings.h"
+
+namespace outbox {
+
+// hash_of() the call's target, body and account. Equal digests mean the same call.
+struct Digest {
+  std::string hash;
+};
+
+// Gate::pass never blocks for longer than this.
+inline constexpr Duration kLongestGateWait = 5s;
+
+class Gate {
+ public:
+  virtual ~Gate() = default;
+
+  // Call at most once, when all is prepared and the first irreversible byte can leave at once. True: the
+  // attempt is on record; send without delay. False: abandon without trace. Never throws, so it is safe in
+  // a C callback.
+  virtual bool pass(const Digest& digest) = 0;
+};
+
+class Sender {
+ public:
+  virtual ~Sender() = default;
+
+  // Runs on many threads at once. Nothing irreversible happens unless gate.pass() returned true, and
+  // nothing is ever repeated. The destination's timeout bounds the preparation, and again the time from
+  // the pass to the reply; the wait at the gate counts towards neither. The outcome holds no secret, and is
+  // ignored if the gate refused. An exception means "try later" before the pass and "unknown" after it.
+  virtual Outcome send(const Action& action, Gate& gate) = 0;
+
+  // Proves that the destination can be reached, sending nothing. Says what was proved, or throws Error.
+  virtual std::string check() = 0;
+
+  // The name under which the receiver knows this call, for a person who has to look for it.
+  virtual std::string reference(const Action& action) const { return action.id; }
+};
+
+// What the rest of Outbox knows about a destination's sender.
+struct Description {
+  // What a payload must look like; migrations/api/20_payload.sql has the format and enforces it.
+  Json shape;
+  Duration timeout{};
+};
+
+// Both functions throw Error(bad_input) on a bad setting. Neither reads a secret or touches the network.
+struct SenderKind {
+  std::string_view name;
+  Description (*describe)(const Settings& settings);
+  std::unique_ptr<Sender> (*create)(const Settings& settings);
+};
+
+}  // namespace outbox

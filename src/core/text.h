@@ -1,0 +1,34 @@
+// Text from agents, providers and files, made safe for where it goes next.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace outbox {
+
+inline constexpr char32_t kReplacementCharacter = 0xFFFD;
+
+// Removes and returns the first character of non-empty UTF-8. A byte that isn't valid reads as U+FFFD.
+char32_t take_code_point(std::string_view& text);
+void append_code_point(char32_t code, std::string& out);
+
+// C0, DEL, C1, and the characters that reorder or break a displayed line.
+bool is_control(char32_t code);
+
+// What PostgreSQL accepts: NUL and bytes that aren't UTF-8 become U+FFFD.
+std::string storable(std::string_view text);
+
+// One line that is safe on a terminal and in a log: control characters are spelt out, as \n or \x1b.
+std::string printable(std::string_view text);
+
+// At most `bytes` bytes from the start, never cut inside a character.
+std::string_view utf8_prefix(std::string_view text, std::size_t bytes);
+
+std::string_view trim(std::string_view text);
+std::string ascii_lower(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string_view text, std::string_view old_text, std::string_view new_text);
+
+}  // namespace outbox

@@ -1,0 +1,1 @@
+outbox_library(engine USES core os store PRIVATE PkgConfig::SYSTEMD)

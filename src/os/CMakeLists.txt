@@ -1,0 +1,1 @@
+outbox_library(os USES core PRIVATE spdlog::spdlog)

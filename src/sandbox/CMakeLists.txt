@@ -1,0 +1,1 @@
+outbox_library(sandbox USES core os store config PRIVATE OpenSSL::SSL)

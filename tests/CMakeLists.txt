@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+
+add_subdirectory(support)
+
+# Each folder is one GoogleTest program, FOLDER_tests.
+foreach(suite unit sql senders engine e2e)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${suite}_tests ${sources})
+  target_link_libraries(${suite}_tests PRIVATE outbox_support outbox_cli outbox_http outbox_smtp
+                                               GTest::gmock_main)
+  add_test(NAME ${suite} COMMAND ${suite}_tests)
+endforeach()
