@@ -1,0 +1,158 @@
+-- The private tables. Only the functions and views in api/ touch them.
+--
+-- No table has a foreign key: its check would lock the parent row for as long as an agent keeps its
+-- transaction open, and no action is ever deleted.
+
+-- One row: who this outbox is, and which dispatcher may send. The gate and `pause` both lock it first,
+-- so nothing passes once `pause` has returned. Nothing that an agent can call locks it.
+CREATE TABLE outbox_private.control (
+  only_row     boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+  outbox_id    uuid NOT NULL DEFAULT gen_random_uuid(),
+  epoch        bigint NOT NULL DEFAULT 0,  -- raised by each takeover and each reconnect
+  dispatcher   text,                       -- the active one, as "host:pid/random"; null after a clean stop
+  backend_pid  integer,
+  lock_key     integer,                    -- of the advisory lock that its session holds
+  active_since timestamptz,
+  heartbeat_at timestamptz
+);
+INSERT INTO outbox_private.control DEFAULT VALUES;
+
+CREATE TABLE outbox_private.destination (
+  name              text PRIMARY KEY,
+  kind              text NOT NULL,
+  hold              interval NOT NULL CHECK (hold >= interval '0'),
+  approval_required boolean NOT NULL,
+  shape             jsonb NOT NULL,                  -- what a payload must look like
+  removed           boolean NOT NULL DEFAULT false,  -- no longer in the config: its actions wait
+  down_since        timestamptz,
+  down_error        text
+);
+
+-- Null stands for every destination, or every agent.
+CREATE TABLE outbox_private.pause (
+  destination text,
+  agent       text,
+  actor       text NOT NULL,
+  reason      text,
+  at          timestamptz NOT NULL DEFAULT clock_timestamp(),
+  UNIQUE NULLS NOT DISTINCT (destination, agent)
+);
+
+CREATE TABLE outbox_private.action (
+  id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  key         text COLLATE "C" NOT NULL UNIQUE,
+  destination text COLLATE "C" NOT NULL,
+  agent       text COLLATE "C" NOT NULL,
+  run         text,
+  reason      text,
+  created_at  timestamptz NOT NULL,
+  not_before  timestamptz,
+  expires_at  timestamptz,
+  after_keys  text[],  -- null if there are none
+  bind        jsonb,
+
+  state       text NOT NULL,
+  -- Where a waiting action stands with the dispatcher. 'new': it has to be armed, or looked at again;
+  -- 'blocked': it awaits a parent; 'ready': only `release_at` and, in `needs_approval`, a person hold it.
+  stage       text NOT NULL DEFAULT 'new',
+  -- False until a dispatcher has started the window and applied the approval rules. Until then
+  -- `release_at` is only the earliest time, and arming moves it to the window's end if that is later.
+  armed       boolean NOT NULL DEFAULT false,
+  release_at  timestamptz NOT NULL,  -- also the time of the next try; never before `not_before`
+  flags       jsonb NOT NULL DEFAULT '[]',  -- [{"code", "message"}]: why a person is needed
+
+  revision       integer NOT NULL DEFAULT 1,
+  agent_revision integer NOT NULL DEFAULT 1,      -- the latest that the agent itself wrote
+  edited         boolean NOT NULL DEFAULT false,  -- by a reviewer
+  reviewed       boolean NOT NULL DEFAULT false,  -- edited, approved, held or requeued: no more `replace`
+  generation     integer NOT NULL DEFAULT 1,      -- part of the provider key
+
+  attempts    integer NOT NULL DEFAULT 0,  -- numbers the rows in `attempt`, and never goes back
+  -- For backoff and giving up; `requeue` clears both.
+  failures      integer NOT NULL DEFAULT 0,
+  failing_since timestamptz,
+  doubt_since timestamptz,  -- set while an attempt may have arrived
+
+  finished_at timestamptz,
+  result      jsonb,
+  settled_by  text,
+  error       text,
+  erased_at   timestamptz,
+
+  CONSTRAINT known_state CHECK (state IN ('held', 'needs_approval', 'sending', 'retrying', 'in_doubt',
+                                          'sent', 'failed', 'cancelled', 'expired')),
+  CONSTRAINT known_stage CHECK (stage IN ('new', 'blocked', 'ready')),
+  CONSTRAINT ready_means_armed CHECK (armed OR stage <> 'ready'),
+  CONSTRAINT doubt_is_sticky CHECK (doubt_since IS NULL OR state IN ('sending', 'retrying', 'in_doubt')),
+  CONSTRAINT doubt_has_a_start CHECK (doubt_since IS NOT NULL OR state <> 'in_doubt'),
+  CONSTRAINT sent_has_a_witness CHECK ((state = 'sent') = (settled_by IS NOT NULL)),
+  CONSTRAINT finished_has_a_time
+    CHECK ((state IN ('sent', 'failed', 'cancelled', 'expired')) = (finished_at IS NOT NULL))
+);
+
+-- The dispatcher's indexes hold only waiting actions, so history never slows it down.
+CREATE INDEX action_to_arm ON outbox_private.action (id)
+  WHERE stage = 'new' AND state IN ('held', 'needs_approval');
+CREATE INDEX action_due ON outbox_private.action (destination, agent, release_at, id)
+  WHERE stage = 'ready' AND state IN ('held', 'retrying');
+CREATE INDEX action_expiry ON outbox_private.action (expires_at)
+  WHERE expires_at IS NOT NULL AND state IN ('held', 'needs_approval', 'retrying');
+CREATE INDEX action_unsent ON outbox_private.action (state, id) WHERE state <> 'sent';
+CREATE INDEX action_run ON outbox_private.action (run, id) WHERE run IS NOT NULL;
+
+-- Every payload that an action has had.
+CREATE TABLE outbox_private.revision (
+  action_id bigint NOT NULL,
+  revision  integer NOT NULL,
+  at        timestamptz NOT NULL DEFAULT clock_timestamp(),
+  actor     text NOT NULL,
+  payload   jsonb,  -- null once erased
+  addresses jsonb,  -- the address fields, parsed: {"to": [{"name", "address"}]}; null if there are none
+  bytes     integer NOT NULL,  -- of the payload as text, so that the dispatcher can bound its memory
+  PRIMARY KEY (action_id, revision)
+);
+
+-- One try. The gate writes it before the call leaves; a try that failed earlier has no `passed_at`.
+CREATE TABLE outbox_private.attempt (
+  action_id    bigint NOT NULL,
+  number       integer NOT NULL,
+  revision     integer NOT NULL,
+  epoch        bigint NOT NULL,
+  ticket       text NOT NULL,  -- random: ids and numbers can recur once a backup is restored
+  provider_key text NOT NULL,
+  reference    text,           -- what the receiver calls it, if not `provider_key`: a mail's Message-ID
+  digest       text,           -- covers the account's secret: no view shows it
+  passed_at    timestamptz,
+  finished_at  timestamptz,
+  outcome      text,           -- delivered, try_later, rejected, destination_down or unknown
+  presumed     boolean NOT NULL DEFAULT false,  -- the outcome isn't from the dispatcher that made the call
+  result       jsonb,          -- null if delivered: the action has it
+  error        text,
+  PRIMARY KEY (action_id, number)
+);
+
+-- The log. Append-only. `detail` never holds a payload or a reply.
+CREATE TABLE outbox_private.event (
+  id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  at        timestamptz NOT NULL DEFAULT clock_timestamp(),
+  action_id bigint,  -- null for an event that concerns no single action, such as a pause
+  key       text COLLATE "C",
+  type      text NOT NULL,
+  actor     text NOT NULL,
+  run       text,
+  detail    jsonb NOT NULL DEFAULT '{}'
+);
+CREATE INDEX event_action ON outbox_private.event (action_id, id) WHERE action_id IS NOT NULL;
+
+-- Which blocked action awaits which parent. Only the dispatcher writes it.
+CREATE TABLE outbox_private.waiter (
+  parent_id bigint NOT NULL,
+  child_id  bigint NOT NULL,
+  PRIMARY KEY (parent_id, child_id)
+);
+
+-- Actions that were sent, ended or requeued, and whose waiters the dispatcher must look at again. A verb
+-- adds a row without checking for waiters, since one may appear before the verb commits.
+CREATE TABLE outbox_private.wake (
+  parent_id bigint NOT NULL
+);

@@ -1,0 +1,78 @@
+-- What the verbs and the dispatcher's functions share.
+
+-- Raises synchronous_commit until the commit; a SET clause on a function would end before it.
+CREATE OR REPLACE FUNCTION outbox_private.commit_durably() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+    PERFORM set_config('synchronous_commit', 'on', true);
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.flag(code text, message text) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_array(jsonb_build_object('code', code, 'message', message))
+$$;
+
+-- Why an action for this destination must wait for a person; empty if nothing says so.
+CREATE OR REPLACE FUNCTION outbox_private.approval_flags(d outbox_private.destination) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN d.approval_required
+              THEN outbox_private.flag('approval_required',
+                                       'Everything sent to ' || d.name || ' needs a person''s approval.')
+              ELSE '[]' END
+$$;
+
+-- When a review window that opens at `opens` closes.
+CREATE OR REPLACE FUNCTION outbox_private.window_end(d outbox_private.destination, opens timestamptz)
+RETURNS timestamptz LANGUAGE sql STABLE AS $$
+  SELECT opens + d.hold
+$$;
+
+-- The parents that are not yet sent.
+CREATE OR REPLACE FUNCTION outbox_private.unsent_parents(after_keys text[])
+RETURNS SETOF outbox_private.action LANGUAGE sql STABLE AS $$
+  SELECT p.* FROM outbox_private.action p WHERE p.key = ANY (after_keys) AND p.state <> 'sent'
+$$;
+
+-- The pauses that hold back this agent's actions for this destination.
+CREATE OR REPLACE FUNCTION outbox_private.pauses_on(destination text, agent text)
+RETURNS SETOF outbox_private.pause LANGUAGE sql STABLE AS $$
+  SELECT p.* FROM outbox_private.pause p
+  WHERE (p.destination IS NULL OR p.destination = $1) AND (p.agent IS NULL OR p.agent = $2)
+$$;
+
+-- The same for as long as a call may have to be repeated, also after a restore. Shaped like a version 4
+-- UUID, which every provider accepts.
+CREATE OR REPLACE FUNCTION outbox_private.provider_key(outbox_id uuid, key text, generation integer)
+RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT overlay(overlay(
+           left(encode(sha256(convert_to(outbox_id::text || '/' || generation::text || '/' || key, 'UTF8')),
+                       'hex'), 32)
+           PLACING '4' FROM 13) PLACING '8' FROM 17)::uuid::text
+$$;
+
+-- How long after the gate a call may still begin to leave. The dispatcher's own limit is shorter.
+CREATE OR REPLACE FUNCTION outbox_private.pass_lifetime() RETURNS interval
+LANGUAGE sql IMMUTABLE AS $$ SELECT interval '6 seconds' $$;
+
+-- Whether the dispatcher on record still holds its lock and its heartbeat is fresh.
+CREATE OR REPLACE FUNCTION outbox_private.dispatcher_alive() RETURNS boolean
+LANGUAGE sql AS $$
+  SELECT EXISTS (
+    SELECT FROM outbox_private.control c
+    JOIN pg_locks l ON l.locktype = 'advisory' AND l.pid = c.backend_pid AND l.objid = c.lock_key::oid
+    WHERE c.dispatcher IS NOT NULL AND c.heartbeat_at > clock_timestamp() - interval '20 seconds')
+$$;
+
+-- Tells a resting dispatcher that there is work. NOTIFY takes a global lock at commit, so it is sent only
+-- while the dispatcher rests, which it shows by holding an advisory lock that this tries for an instant.
+-- A missed call costs only time: the dispatcher also polls.
+CREATE OR REPLACE FUNCTION outbox_private.hurry() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT (CASE WHEN pg_try_advisory_lock_shared(1869968482, 0)
+               THEN pg_advisory_unlock_shared(1869968482, 0) ELSE false END) THEN
+    PERFORM pg_notify('outbox', '');
+  END IF;
+END $$;
