@@ -1,0 +1,61 @@
+// What a command runs with: its arguments, and the config and database that they lead to.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/duration.h"
+#include "core/sender.h"
+#include "store/connection.h"
+
+namespace outbox {
+struct Config;
+}
+
+namespace outbox::cli {
+
+// What was typed, under each argument's or option's name. A flag that was given has one value.
+using Given = std::map<std::string, std::vector<std::string>>;
+
+class Context {
+ public:
+  Context(Given given, std::span<const SenderKind> kinds) : given_(std::move(given)), kinds_(kinds) {}
+
+  // `name` is an argument's ("KEY") or an option's ("timeout").
+  bool has(const std::string& name) const { return given_.contains(name); }
+  std::optional<std::string> value(const std::string& name) const;
+  std::vector<std::string> values(const std::string& name) const;
+  // For one that the command declares as required.
+  const std::string& required(const std::string& name) const { return given_.at(name).back(); }
+  // These two throw Error(bad_input), naming the option.
+  std::optional<Duration> duration(const std::string& name) const;
+  std::optional<int> integer(const std::string& name, int least, int most) const;
+
+  bool json() const { return has("json"); }
+  std::span<const SenderKind> sender_kinds() const { return kinds_; }
+
+  // --config or OUTBOX_CONFIG, if either is set.
+  std::optional<std::string> named_config_path() const;
+  // That, or else the first there is of: the running `dev`'s, ./outbox.toml, /etc/outbox/outbox.toml.
+  std::optional<std::string> config_path() const;
+  // Loaded on first use. Throws Error(bad_input) if there is none.
+  const Config& config();
+
+  // From --database, OUTBOX_DATABASE_URL, the config, or the `dev` that runs in this folder.
+  std::string database_url();
+  // Connects, and checks that the schema is the one that this program knows.
+  store::Connection connect();
+
+ private:
+  std::optional<std::string> option_or_variable(const std::string& name, const char* variable) const;
+
+  Given given_;
+  std::span<const SenderKind> kinds_;
+  std::shared_ptr<const Config> config_;
+};
+
+}  // namespace outbox::cli
