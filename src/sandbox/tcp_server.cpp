@@ -1,0 +1,163 @@
+#include "sandbox/tcp_server.h"
+
+#include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/ssl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+
+#include "core/duration.h"
+#include "core/error.h"
+#include "os/log.h"
+
+namespace outbox::sandbox {
+namespace {
+
+constexpr std::size_t kMostConnections = 1024;
+
+void enable_socket_option(int socket, int level, int option) {
+  const int on = 1;
+  setsockopt(socket, level, option, &on, sizeof on);
+}
+
+// The server's threads handle no signal: not the program's, nor the SIGPIPE of a write to a closed socket.
+void block_all_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+}
+
+}  // namespace
+
+bool Peer::receive() {
+  buffer_.erase(0, taken_);
+  taken_ = 0;
+  std::array<char, 16384> chunk{};
+  const ssize_t count =
+      tls_ ? SSL_read(tls_.get(), chunk.data(), chunk.size()) : recv(socket_, chunk.data(), chunk.size(), 0);
+  if (count <= 0) return false;
+  buffer_.append(chunk.data(), static_cast<std::size_t>(count));
+  return true;
+}
+
+std::string Peer::take(std::size_t bytes) {
+  taken_ += bytes;
+  return buffer_.substr(taken_ - bytes, bytes);
+}
+
+std::optional<std::string> Peer::read_line(std::size_t most_bytes) {
+  while (true) {
+    const std::size_t end = buffer_.find('\n', taken_);
+    if (end != std::string::npos && end - taken_ < most_bytes) return take(end + 1 - taken_);
+    if (buffer_.size() - taken_ >= most_bytes || !receive()) return std::nullopt;
+  }
+}
+
+std::optional<std::string> Peer::read(std::size_t bytes) {
+  while (buffer_.size() - taken_ < bytes) {
+    if (!receive()) return std::nullopt;
+  }
+  return take(bytes);
+}
+
+bool Peer::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::string_view chunk = bytes.substr(0, 1U << 20U);
+    const ssize_t count = tls_ ? SSL_write(tls_.get(), chunk.data(), static_cast<int>(chunk.size()))
+                               : send(socket_, chunk.data(), chunk.size(), MSG_NOSIGNAL);
+    if (count <= 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+bool Peer::start_tls(const std::string& certificate_file, const std::string& key_file) {
+  const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+  if (!context || SSL_CTX_use_certificate_chain_file(context.get(), certificate_file.c_str()) != 1 ||
+      SSL_CTX_use_PrivateKey_file(context.get(), key_file.c_str(), SSL_FILETYPE_PEM) != 1) {
+    throw Error(Failure::failed, fmt::format("can't use {} and {} for TLS", certificate_file, key_file));
+  }
+  taken_ = buffer_.size();  // what came in the clear must not pass for encrypted
+  tls_.reset(SSL_new(context.get()), SSL_free);
+  return tls_ && SSL_set_fd(tls_.get(), socket_) == 1 && SSL_accept(tls_.get()) == 1;
+}
+
+void Peer::wait_until_closed() {
+  do {
+    taken_ = buffer_.size();
+  } while (receive());
+}
+
+TcpServer::TcpServer(std::function<void(Peer&)> serve, int port)
+    : serve_(std::move(serve)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  socklen_t length = sizeof address;
+  enable_socket_option(listener_, SOL_SOCKET, SO_REUSEADDR);
+  if (listener_ < 0 || bind(listener_, generic, length) != 0 || listen(listener_, SOMAXCONN) != 0 ||
+      getsockname(listener_, generic, &length) != 0) {
+    const std::string cause = std::generic_category().message(errno);
+    if (listener_ >= 0) close(listener_);
+    throw Error(Failure::failed, fmt::format("can't listen on 127.0.0.1:{}: {}", port, cause));
+  }
+  port_ = ntohs(address.sin_port);
+  acceptor_ = std::thread([this] { accept_all(); });
+}
+
+TcpServer::~TcpServer() {
+  stopping_ = true;
+  shutdown(listener_, SHUT_RDWR);
+  acceptor_.join();
+  close(listener_);
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Connection& connection : connections_) {
+      if (connection.socket >= 0) shutdown(connection.socket, SHUT_RDWR);
+    }
+  }
+  for (Connection& connection : connections_) connection.thread.join();
+}
+
+void TcpServer::accept_all() {
+  block_all_signals();
+  while (!stopping_) {
+    const int socket = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
+    if (socket < 0) {
+      if (!stopping_) std::this_thread::sleep_for(10ms);  // out of descriptors, most likely
+      continue;
+    }
+    const std::lock_guard lock(mutex_);
+    connections_.remove_if([](Connection& connection) {
+      if (connection.socket < 0) connection.thread.join();
+      return connection.socket < 0;
+    });
+    if (connections_.size() >= kMostConnections) {
+      close(socket);
+      continue;
+    }
+    ++accepted_;
+    enable_socket_option(socket, IPPROTO_TCP, TCP_NODELAY);
+    Connection& connection = connections_.emplace_back(Connection{.socket = socket});
+    connection.thread = std::thread([this, &connection] { run(connection); });
+  }
+}
+
+void TcpServer::run(Connection& connection) {
+  try {
+    Peer peer(connection.socket);
+    serve_(peer);
+  } catch (const std::exception& error) {
+    log::warning("the receiver on port {} dropped a connection: {}", port_, error.what());
+  }
+  const std::lock_guard lock(mutex_);
+  close(connection.socket);
+  connection.socket = -1;
+}
+
+}  // namespace outbox::sandbox

@@ -1,0 +1,79 @@
+// A server on 127.0.0.1 with one thread a connection, under the local receivers.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+
+struct ssl_st;
+
+namespace outbox::sandbox {
+
+// One connection. Every call blocks, and fails once the client has gone or the server is stopping.
+class Peer {
+ public:
+  explicit Peer(int socket) : socket_(socket) {}
+
+  // One line with its ending, as it came. Nothing if the connection ends first or the line is too long.
+  std::optional<std::string> read_line(std::size_t most_bytes = 1U << 20U);
+  // Exactly `bytes` bytes, or nothing.
+  std::optional<std::string> read(std::size_t bytes);
+  bool write(std::string_view bytes);
+
+  // Takes PEM files, and throws Error if they can't be used. False if the handshake fails.
+  bool start_tls(const std::string& certificate_file, const std::string& key_file);
+  bool encrypted() const { return tls_ != nullptr; }
+
+  // Discards whatever arrives meanwhile.
+  void wait_until_closed();
+
+ private:
+  bool receive();
+  std::string take(std::size_t bytes);
+
+  int socket_;
+  std::shared_ptr<ssl_st> tls_;
+  std::string buffer_;
+  std::size_t taken_ = 0;
+};
+
+class TcpServer {
+ public:
+  // `serve` runs on many threads at once, and the connection closes when it returns or throws. Port 0 picks
+  // a free one. Throws Error if it can't listen.
+  explicit TcpServer(std::function<void(Peer&)> serve, int port = 0);
+  // Ends every connection, and waits for each `serve` to return.
+  ~TcpServer();
+  TcpServer(const TcpServer&) = delete;
+  TcpServer& operator=(const TcpServer&) = delete;
+
+  int port() const { return port_; }
+  // How many it has accepted so far.
+  int connections() const { return accepted_; }
+
+ private:
+  struct Connection {
+    int socket;  // -1 once served
+    std::thread thread;
+  };
+
+  void accept_all();
+  void run(Connection& connection);
+
+  std::function<void(Peer&)> serve_;
+  int listener_ = -1;
+  int port_ = 0;
+  std::atomic<int> accepted_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::mutex mutex_;
+  std::list<Connection> connections_;
+  std::thread acceptor_;
+};
+
+}  // namespace outbox::sandbox
