@@ -1,0 +1,172 @@
+#include "http/client.h"
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "core/error.h"
+#include "curl/easy.h"
+#include "http/response_reader.h"
+
+namespace outbox::http {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
+
+struct Transfer {
+  const std::function<bool()>& may_send;
+  Duration timeout;
+  Clock::time_point deadline = Clock::now() + timeout;
+  int starts = 0;
+  bool left = false;
+  ResponseReader reader;
+};
+
+// Runs after TCP and TLS set-up, before each request that libcurl makes. When a reused connection dies
+// before the reply, libcurl repeats even a POST and reports success: refusing the second call stops that.
+int before_request(void* context, char* /*address*/, char* /*local*/, int /*port*/, int /*local_port*/) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  if (++transfer.starts > 1 || !transfer.may_send()) return CURL_PREREQFUNC_ABORT;
+  transfer.left = true;
+  transfer.deadline = Clock::now() + transfer.timeout;
+  return CURL_PREREQFUNC_OK;
+}
+
+std::size_t on_header_line(char* bytes, std::size_t /*one*/, std::size_t count, void* reader) {
+  static_cast<ResponseReader*>(reader)->add_line({bytes, count});
+  return count;
+}
+
+std::size_t on_body_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void* reader) {
+  return static_cast<ResponseReader*>(reader)->add_body({bytes, count}) ? count : 0;
+}
+
+curl::Options curl_options(const ClientOptions& options) {
+  return {.protocols = "http,https", .ca_file = options.ca_file, .timeout = options.timeout};
+}
+
+void aim(curl::Easy& easy, const std::string& url) {
+  easy.set(CURLOPT_URL, url);
+  easy.set(CURLOPT_PATH_AS_IS, 1L);
+  easy.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+}
+
+// `lines` and the request's body must outlive the transfer.
+void load_request(curl::Easy& easy, curl::List& lines, const Request& request, bool keep_alive) {
+  aim(easy, request.url);
+  easy.set(CURLOPT_CUSTOMREQUEST, request.method);
+  easy.set(CURLOPT_USERAGENT, "outbox");
+  if (request.body) {
+    easy.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
+    easy.set(CURLOPT_POSTFIELDS, request.body->data());
+  }
+  // To libcurl, "Name;" is an empty header and "Name:" is none.
+  for (const auto& [name, value] : request.headers) lines.append(name + (value.empty() ? ";" : ": " + value));
+  lines.append("Expect:");  // a 417 would make libcurl send again
+  if (!keep_alive) {
+    lines.append("Connection: close");
+    easy.set(CURLOPT_FORBID_REUSE, 1L);
+  }
+  easy.set(CURLOPT_HTTPHEADER, lines.get());
+}
+
+// libcurl's own timeout can't leave out the wait in `may_send`, so the deadline is kept here.
+CURLcode drive(CURLM* multi, CURL* easy, const Transfer& transfer) {
+  if (curl_multi_add_handle(multi, easy) != CURLM_OK) return CURLE_FAILED_INIT;
+  CURLcode code = CURLE_FAILED_INIT;
+  int count = 0;
+  while (curl_multi_perform(multi, &count) == CURLM_OK) {
+    if (const CURLMsg* done = curl_multi_info_read(multi, &count)) {
+      code = done->data.result;
+      break;
+    }
+    const auto remaining = std::chrono::ceil<Duration>(transfer.deadline - Clock::now());
+    if (remaining <= 0ms) {
+      code = CURLE_OPERATION_TIMEDOUT;
+      break;
+    }
+    const int wait_ms = static_cast<int>(std::min<Duration>(remaining, 1s).count());
+    if (curl_multi_poll(multi, nullptr, 0, wait_ms, nullptr) != CURLM_OK) break;
+  }
+  curl_multi_remove_handle(multi, easy);
+  return code;
+}
+
+std::string failure_of(const curl::Easy& easy, CURLcode code, const Transfer& transfer) {
+  if (code == CURLE_OPERATION_TIMEDOUT) return "timed out after " + format_duration(transfer.timeout);
+  if (transfer.starts > 1) return "the server closed the connection";
+  if (transfer.left && code == CURLE_UNSUPPORTED_PROTOCOL) return "the server's answer isn't HTTP";
+  return easy.explain(code);
+}
+
+}  // namespace
+
+// Idle multi handles, one for each thread that was ever busy at once. They hold the parsed certificate
+// authorities, known addresses and kept connections from one request to the next.
+class Client::Sessions {
+ public:
+  Multi take() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) idle_.emplace_back(curl_multi_init(), curl_multi_cleanup);
+    Multi multi = std::move(idle_.back());
+    idle_.pop_back();
+    if (!multi) throw std::bad_alloc();
+    return multi;
+  }
+
+  void give_back(Multi multi) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(multi));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Multi> idle_;
+};
+
+Client::Client(ClientOptions options)
+    : options_(std::move(options)), sessions_(std::make_unique<Sessions>()) {}
+
+Client::~Client() = default;
+
+Response Client::exchange(const Request& request, const std::function<bool()>& may_send) {
+  Transfer transfer{.may_send = may_send, .timeout = options_.timeout};
+  curl::List lines;
+  curl::Easy easy(curl_options(options_));
+  load_request(easy, lines, request, options_.keep_alive);
+  easy.set(CURLOPT_PREREQFUNCTION, before_request);
+  easy.set(CURLOPT_PREREQDATA, &transfer);
+  easy.set(CURLOPT_HEADERFUNCTION, on_header_line);
+  easy.set(CURLOPT_HEADERDATA, &transfer.reader);
+  easy.set(CURLOPT_WRITEFUNCTION, on_body_bytes);
+  easy.set(CURLOPT_WRITEDATA, &transfer.reader);
+
+  Multi multi = sessions_->take();
+  const CURLcode code = drive(multi.get(), easy.get(), transfer);
+  sessions_->give_back(std::move(multi));
+
+  Response response = transfer.reader.take();
+  // The code never proves that nothing left: a hidden repeat may end in "couldn't connect".
+  response.request_left = transfer.left;
+  curl_off_t uploaded = 0;
+  curl_easy_getinfo(easy.get(), CURLINFO_SIZE_UPLOAD_T, &uploaded);
+  response.request_cut = request.body && uploaded < static_cast<curl_off_t>(request.body->size());
+  if (code != CURLE_OK) {
+    response.truncated = true;
+    response.failure = failure_of(easy, code, transfer);
+  } else if (response.status == 0) {
+    response.failure = "the server gave no final status";
+  }
+  return response;
+}
+
+void Client::connect(const std::string& url) const {
+  curl::Easy easy(curl_options(options_));
+  aim(easy, url);
+  easy.set(CURLOPT_CONNECT_ONLY, 1L);
+  const CURLcode code = easy.perform();
+  if (code != CURLE_OK) throw Error(Failure::failed, easy.explain(code));
+}
+
+}  // namespace outbox::http

@@ -1,0 +1,60 @@
+// Where a destination's requests go and as whom: the settings url, headers, bearer, username and password.
+// Thread-safe.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/settings.h"
+#include "http/message.h"
+#include "http/url_template.h"
+
+namespace outbox::http {
+
+// An endpoint with its secrets read.
+struct Access {
+  UrlTemplate url;
+  Headers headers;
+  // The account's part of a digest. A token that is fetched anew leaves it the same.
+  std::string account;
+  // What a reply must not be allowed to echo.
+  std::vector<std::string> secrets;
+};
+
+class Endpoint {
+ public:
+  // Reads no secret. Throws Error(bad_input) on a bad setting.
+  explicit Endpoint(const Settings& settings);
+
+  // Nothing if the URL is a secret.
+  const std::optional<UrlTemplate>& plain_url() const { return plain_url_; }
+
+  // Throws Error, naming the setting, if a secret can't be read or used.
+  Access open() const;
+
+  // The server refused the credentials: read each secret again next time.
+  void forget() const;
+
+ private:
+  struct Header {
+    std::string name;
+    std::shared_ptr<Secret> value;
+    bool confidential = false;
+  };
+
+  void read_headers(const Settings& table);
+  void read_login(const Settings& settings);
+  void add_login(Access& access) const;
+
+  std::shared_ptr<Secret> url_;
+  std::optional<UrlTemplate> plain_url_;
+  std::vector<Header> headers_;
+  std::shared_ptr<Secret> bearer_;
+  std::shared_ptr<Secret> username_;
+  std::shared_ptr<Secret> password_;
+  bool username_is_secret_ = false;  // some providers take an API key as the username, with no password
+};
+
+}  // namespace outbox::http

@@ -1,0 +1,43 @@
+// A request, and what came of it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace outbox::http {
+
+inline constexpr std::size_t kMostBodyBytes = 64UL * 1024;
+inline constexpr std::size_t kMostHeaderBytes = 16UL * 1024;
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+
+// By name in any letter case; nullptr if there is none.
+const std::string* find_header(const Headers& headers, std::string_view name);
+
+struct Request {
+  std::string method = "GET";
+  std::string url;
+  Headers headers;  // the caller vouches that they hold no line break
+  std::optional<std::string> body;
+};
+
+struct Response {
+  // False proves that no byte of the request was sent. Nothing else does.
+  bool request_left = false;
+  // The exchange ended before the request's whole body had gone.
+  bool request_cut = false;
+  // The final status, never a 1xx; 0 if none came.
+  int status = 0;
+  // Names in lower case, repeated ones joined by commas. Lines past kMostHeaderBytes are left out.
+  Headers headers;
+  std::string body;
+  // The body is only a beginning: it was over kMostBodyBytes, or broke off, or stalled.
+  bool truncated = false;
+  // What went wrong, with no URL in it. Set whenever `status` is 0.
+  std::string failure;
+};
+
+}  // namespace outbox::http

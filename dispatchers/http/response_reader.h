@@ -1,0 +1,31 @@
+// Collects a reply's status, headers and body from libcurl's callbacks, within the bounds of message.h.
+// Interim replies (1xx) and trailers are passed over.
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "http/message.h"
+
+namespace outbox::http {
+
+class ResponseReader {
+ public:
+  void add_line(std::string_view line);
+  // False once the body is over its bound.
+  bool add_body(std::string_view bytes);
+
+  Response take() { return std::move(response_); }
+
+ private:
+  enum class Expecting { status, interim_headers, headers, body };
+
+  void add_status(std::string_view line);
+  void add_header(std::string_view line);
+
+  Expecting expecting_ = Expecting::status;
+  std::size_t header_bytes_ = 0;
+  Response response_;
+};
+
+}  // namespace outbox::http
