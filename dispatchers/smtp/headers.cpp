@@ -1,0 +1,202 @@
+#include "smtp/headers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/crypto.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace outbox::smtp {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// RFC 2047's limits: 76 characters a line, and 75 an encoded word, which holds 45 bytes.
+constexpr std::size_t kFoldAt = 76;
+constexpr std::size_t kBytesPerWord = 45;
+constexpr std::size_t kBytesAfterSubject = 39;
+constexpr std::size_t kLongestHeaderName = 200;
+constexpr std::size_t kLongestPlainName = 400;  // quoting can double it
+
+[[noreturn]] void refuse_field(std::string_view field, std::string_view problem) {
+  throw Error(Failure::bad_input,
+              fmt::format("{} {}", printable(utf8_prefix(field, kLongestHeaderName)), problem));
+}
+
+bool is_visible_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c > ' ' && c < 0x7f; });
+}
+
+bool reads_as_written(std::string_view text) {
+  return is_ascii(text) && text.find("=?") == std::string_view::npos;
+}
+
+bool fits_on_a_line(std::string_view name, const Words& words) {
+  return std::all_of(words.begin(), words.end(),
+                     [&](const std::string& word) { return name.size() + 2 + word.size() <= kLongestLine; });
+}
+
+// Splits at the last space of each run, so that folding changes nothing and leaves no line blank.
+Words plain_words(std::string_view text) {
+  Words words(1);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ' ' && i + 1 < text.size() && text[i + 1] != ' ' && text[i + 1] != '\t') {
+      words.emplace_back();
+    } else {
+      words.back() += text[i];
+    }
+  }
+  return words;
+}
+
+Words encoded_words(std::string_view text, std::size_t bytes_per_word) {
+  Words words;
+  const std::string valid = storable(text);
+  for (std::string_view rest = valid; !rest.empty();) {
+    const std::string_view piece = utf8_prefix(rest, bytes_per_word);
+    words.push_back("=?UTF-8?B?" + to_base64(piece) + "?=");
+    rest.remove_prefix(piece.size());
+  }
+  return words;
+}
+
+// The first word stays beside the name: some readers would take a fold there for a leading space.
+std::string folded(std::string_view name, const Words& words) {
+  if (words.empty()) return {};
+  std::string field = std::string(name) + ":";
+  std::size_t column = field.size();
+  for (const std::string& word : words) {
+    if (&word != &words.front() && column + 1 + word.size() > kFoldAt) {
+      field += "\r\n";
+      column = 0;
+    }
+    field += ' ';
+    field += word;
+    column += 1 + word.size();
+  }
+  return field + "\r\n";
+}
+
+Words display_name(std::string_view name) {
+  if (!reads_as_written(name) || name.size() > kLongestPlainName) return encoded_words(name, kBytesPerWord);
+  const bool needs_quotes = name.find_first_of("()<>[]:;@\\,.\"\t") != std::string_view::npos ||
+                            name.find("  ") != std::string_view::npos;
+  if (!needs_quotes) return {std::string(name)};
+  return {'"' + replace_all(replace_all(name, "\\", "\\\\"), "\"", "\\\"") + '"'};
+}
+
+void append_message_ids(std::string_view name, std::string_view text, Words& words) {
+  while (true) {
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(" ,\t\r\n")));
+    if (text.empty()) return;
+    const bool bracketed = text.starts_with('<');
+    if (bracketed) text.remove_prefix(1);
+    const std::string_view id = text.substr(0, text.find_first_of(bracketed ? ">" : " ,\t\r\n"));
+    if (id.empty() || !is_visible_ascii(id) || id.find_first_of("<>") != std::string_view::npos) {
+      refuse_field(name, "holds something that is not a message id");
+    }
+    words.push_back(fmt::format("<{}>", id));
+    text.remove_prefix(std::min(text.size(), id.size() + 1));
+  }
+}
+
+}  // namespace
+
+const std::vector<std::string>& reserved_headers() {
+  static const std::vector<std::string> names = {"from",
+                                                 "sender",
+                                                 "return-path",
+                                                 "to",
+                                                 "cc",
+                                                 "bcc",
+                                                 "reply-to",
+                                                 "resent-*",
+                                                 "subject",
+                                                 "date",
+                                                 "message-id",
+                                                 "in-reply-to",
+                                                 "references",
+                                                 "mime-version",
+                                                 "content-type",
+                                                 "content-transfer-encoding",
+                                                 "content-disposition",
+                                                 "content-length"};
+  return names;
+}
+
+void require_one_line(std::string_view field, std::string_view text) {
+  const auto breaks = [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; };
+  if (std::any_of(text.begin(), text.end(), breaks)) {
+    refuse_field(field, "holds a line break or another control character");
+  }
+}
+
+std::string text_header(std::string_view name, std::string_view value) {
+  require_one_line(name, value);
+  value = trim(value);
+  if (reads_as_written(value)) {
+    const Words words = plain_words(value);
+    if (fits_on_a_line(name, words)) return folded(name, words);
+  }
+  return folded(name, encoded_words(value, kBytesAfterSubject));
+}
+
+std::string custom_header(std::string_view name, std::string_view value) {
+  if (name.empty() || name.size() > kLongestHeaderName || !is_visible_ascii(name) ||
+      name.find(':') != std::string_view::npos) {
+    refuse_field(name, "is not a valid name in headers");
+  }
+  const std::string lower = ascii_lower(name);
+  for (const std::string_view reserved : reserved_headers()) {
+    if (reserved.ends_with('*') ? lower.starts_with(reserved.substr(0, reserved.size() - 1))
+                                : lower == reserved) {
+      refuse_field(name, "can't be set in headers");
+    }
+  }
+  return text_header(name, value);
+}
+
+std::string address_header(std::string_view name, const std::vector<Mailbox>& list) {
+  Words words;
+  for (const Mailbox& mailbox : list) {
+    require_one_line(name, mailbox.name);
+    if (!words.empty()) words.back() += ',';
+    const std::string_view shown = trim(mailbox.name);
+    if (shown.empty()) {
+      words.push_back(mailbox.address);
+      continue;
+    }
+    for (std::string& word : display_name(shown)) words.push_back(std::move(word));
+    words.push_back('<' + mailbox.address + '>');
+  }
+  return folded(name, words);
+}
+
+std::string message_ids_header(std::string_view name, const Json& ids) {
+  Words words;
+  if (ids.is_array()) {
+    for (const Json& item : ids.items()) append_message_ids(name, item.text(), words);
+  } else {
+    append_message_ids(name, ids.text(), words);
+  }
+  if (!fits_on_a_line(name, words)) refuse_field(name, "holds a message id that is too long for a mail");
+  return folded(name, words);
+}
+
+std::string spelt_out_disposition(std::string_view filename) {
+  constexpr std::size_t kBytesPerSection = 16;
+  std::string value = " attachment";
+  const std::string valid = storable(filename);
+  std::string_view rest = valid;
+  for (int section = 0; !rest.empty(); ++section) {
+    const std::string_view piece = utf8_prefix(rest, kBytesPerSection);
+    value += fmt::format(";\n filename*{}*={}", section, section == 0 ? "UTF-8''" : "");
+    for (const char c : piece) value += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    rest.remove_prefix(piece.size());
+  }
+  return value + "\n";
+}
+
+}  // namespace outbox::smtp

@@ -1,0 +1,36 @@
+// The header fields that carry an agent's text, folded and ending in CRLF.
+//
+// GMime's own encoder won't do for these: it passes on text that looks like an encoded word, which the
+// reader then decodes, and it can't keep a long unbroken value both whole and within the line limit.
+// All throw Error(bad_input), naming the field.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/json.h"
+#include "smtp/address.h"
+
+namespace outbox::smtp {
+
+// RFC 5322's limit, without the CRLF.
+inline constexpr std::size_t kLongestLine = 998;
+
+// What a payload's `headers` may not set, in lower case. A final * matches a prefix.
+const std::vector<std::string>& reserved_headers();
+
+// Throws if `text` holds a control character other than a tab.
+void require_one_line(std::string_view field, std::string_view text);
+
+std::string text_header(std::string_view name, std::string_view value);
+std::string custom_header(std::string_view name, std::string_view value);
+
+// These two are empty for an empty list. `ids` is a string or an array, with or without brackets.
+std::string address_header(std::string_view name, const std::vector<Mailbox>& list);
+std::string message_ids_header(std::string_view name, const Json& ids);
+
+// A Content-Disposition value, with its final line break, that spells out every byte as RFC 2231 allows.
+std::string spelt_out_disposition(std::string_view filename);
+
+}  // namespace outbox::smtp

@@ -1,0 +1,146 @@
+#include "smtp/options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "curl/url.h"
+#include "smtp/headers.h"
+#include "smtp/mime.h"
+
+namespace outbox::smtp {
+namespace {
+
+// RFC 5321 4.5.3.2.6: giving up on the answer to the final dot any sooner invites duplicates.
+constexpr Duration kDefaultTimeout = 10min;
+
+constexpr std::string_view kUrlRule =
+    "must look like smtp://mail.example.com:587 or smtps://mail.example.com";
+
+std::optional<curl::Url> parse_mail_url(const std::string& text) {
+  std::optional<curl::Url> url = curl::parse_url(text);
+  if (!url || (url->scheme != "smtp" && url->scheme != "smtps") || !url->query.empty()) return std::nullopt;
+  return url;
+}
+
+void check_written_url(const Settings& settings, const Options& options) {
+  const Json written = settings.value("url");
+  if (!written.is_string()) return;
+  const std::optional<curl::Url> url = parse_mail_url(written.string());
+  if (!url) settings.fail("url", kUrlRule);
+  if (url->scheme == "smtps" && !options.tls_required) {
+    settings.fail("tls", "can't be \"none\" with an smtps:// url");
+  }
+  if (!url->user.empty() && options.username) settings.fail("username", "is also given in the url");
+}
+
+// Returns the wire address.
+std::string allow_sender(const Settings& settings, std::string_view name, const std::string& address,
+                         std::vector<std::string>& allowed) {
+  std::string wire;
+  try {
+    wire = wire_address(address);
+  } catch (const Error& error) {
+    settings.fail(name, fmt::format("is not valid: {}", error.what()));
+  }
+  for (const std::string& form : {ascii_lower(address), ascii_lower(wire)}) {
+    if (std::find(allowed.begin(), allowed.end(), form) == allowed.end()) allowed.push_back(form);
+  }
+  return wire;
+}
+
+Json json_texts(const std::vector<std::string>& texts) {
+  return Json::Array(texts.begin(), texts.end());
+}
+
+Json shape_field(const char* name, const char* type, std::string description) {
+  return Json::object(
+      {{"name", name}, {"type", type}, {"required", false}, {"description", std::move(description)}});
+}
+
+}  // namespace
+
+Options::Options(const Settings& settings)
+    : url(settings.secret("url")),
+      username(settings.secret("username")),
+      password(settings.secret("password")),
+      tls_required(settings.choice("tls", {"required", "none"}) == "required"),
+      ca_file(settings.path("ca_file")),
+      timeout(settings.duration("timeout", 1ms).value_or(kDefaultTimeout)) {
+  if (!url) settings.fail("url", "is required");
+  check_written_url(settings, *this);
+  if (username && !password) settings.fail("password", "is required with username");
+  if (password && !username) settings.fail("username", "is required with password");
+  if (ca_file && !tls_required) settings.fail("ca_file", "has no use with tls = \"none\"");
+
+  const std::string written = settings.required_text("from");
+  const std::optional<Mailbox> mailbox = parse_mailbox(written);
+  if (!mailbox || written.find_first_of("\r\n") != std::string::npos) {
+    settings.fail("from", "must be one address, such as \"Acme <hello@example.com>\"");
+  }
+  from = {mailbox->name, allow_sender(settings, "from", mailbox->address, allowed_from)};
+  for (const std::string& pattern : settings.texts("allow_from")) {
+    if (pattern.find('*', pattern.starts_with("*@") ? 1 : 0) != std::string::npos) {
+      settings.fail("allow_from", "takes addresses and *@domain, and no other pattern");
+    }
+    allow_sender(settings, "allow_from", pattern, allowed_from);
+  }
+}
+
+Account Options::account() const {
+  const std::optional<curl::Url> parsed = parse_mail_url(url->value());
+  if (!parsed) throw Error(Failure::bad_input, fmt::format("url {}", kUrlRule));
+  Account account{parsed->origin() + parsed->path, parsed->user, parsed->password};
+  if (username) {
+    account.username = username->value();
+    account.password = password->value();
+  }
+  if (account.username.empty() && (username || !account.password.empty())) {
+    throw Error(Failure::bad_input, "username is empty");
+  }
+  return account;
+}
+
+void Options::forget_secrets() const {
+  for (const auto& secret : {url, username, password}) {
+    if (secret) secret->forget();
+  }
+}
+
+bool Options::allows_from(const std::string& address) const {
+  const std::string lower = ascii_lower(address);
+  const std::string whole_domain = fmt::format("*@{}", domain_of(lower));
+  return std::any_of(allowed_from.begin(), allowed_from.end(),
+                     [&](const std::string& allowed) { return allowed == lower || allowed == whole_domain; });
+}
+
+Json Options::shape() const {
+  const Json fields = Json::array({
+      shape_field("to", "addresses",
+                  "Recipients: \"kim@example.com\" or \"Kim Roe <kim@example.com>\", one or more.")
+          .set("recipients", true),
+      shape_field("cc", "addresses", "Recipients of a copy.").set("recipients", true),
+      shape_field("bcc", "addresses", "Recipients whom the message doesn't name.").set("recipients", true),
+      shape_field("from", "address", fmt::format("The sender, if not {}.", from.address))
+          .set("allowed", json_texts(allowed_from)),
+      shape_field("reply_to", "addresses", "Where replies should go, if not to the sender."),
+      shape_field("subject", "line", "The subject, on one line."),
+      shape_field("text", "string", "The body as plain text."),
+      shape_field("html", "string", "The body as HTML, alone or beside text."),
+      shape_field("in_reply_to", "message_ids", "The Message-ID of the mail that this one answers."),
+      shape_field("references", "message_ids", "The Message-IDs of the thread, oldest first."),
+      shape_field("headers", "headers", "Further headers by name, such as List-Unsubscribe.")
+          .set("reserved", json_texts(reserved_headers())),
+      shape_field("attachments", "attachments",
+                  "Files, each with filename, content_base64 and optionally content_type."),
+  });
+  return Json::object(
+      {{"object", true},
+       {"closed", true},
+       {"any_of", Json::array({json_texts({"to", "cc", "bcc"}), json_texts({"text", "html"})})},
+       {"fields", fields}});
+}
+
+}  // namespace outbox::smtp
