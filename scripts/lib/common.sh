@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it sets $root to the checkout, and leaves the current folder alone.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# One a core, but no more than memory allows: a compiler can take over a gigabyte. OUTBOX_JOBS overrides it.
+job_count() {
+  local cores by_memory
+  cores=$(nproc)
+  by_memory=$(awk '/^MemTotal:/ { print int($2 / 1500000) }' /proc/meminfo)
+  echo "${OUTBOX_JOBS:-$((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))}"
+}
+
+# packages_of GROUP...
+packages_of() {
+  local group
+  for group; do
+    awk -v group="$group" '$1 == group { for (i = 2; i <= NF; i++) print $i }' "$root/scripts/lib/packages.txt"
+  done
+}
+
+is_installed() {
+  if [[ $1 == postgresql && -n ${OUTBOX_POSTGRES_BIN:-} ]]; then return 0; fi
+  dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
+}
+
+# Debian's PostgreSQL package creates and starts a system-wide cluster unless told not to. Outbox brings its
+# own, so it is told not to, for this installation only.
+apt_install() (
+  if [[ " $* " == *" postgresql "* ]]; then
+    local setting=/etc/postgresql-common/createcluster.d/outbox-install.conf
+    trap 'as_root rm -f "$setting"' EXIT
+    as_root install -d -m 755 "${setting%/*/*}" "${setting%/*}"
+    echo 'create_main_cluster = false' | as_root tee "$setting" >/dev/null
+  fi
+  as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand."
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
+)
+
+# install_packages GROUP...: installs those of the groups' packages that are missing.
+install_packages() {
+  local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt here. Make sure you have the equivalents of: $(packages_of "$@" | xargs)"
+    return
+  fi
+  for package in $(packages_of "$@"); do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "Installing with apt: ${missing[*]}"
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    die "there is no sudo. As root, run: apt-get install ${missing[*]}"
+  fi
+  apt_install "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE OPTION...]: sets up an optimised unity build, quietly unless it fails.
+configure() {
+  local folder=$1 output
+  shift
+  # CMake refuses a cache that was made before the checkout moved.
+  if [[ -f $folder/CMakeCache.txt ]] && ! grep -qxF "CMAKE_HOME_DIRECTORY:INTERNAL=$root" "$folder/CMakeCache.txt"; then
+    rm -r "$folder/CMakeCache.txt" "$folder/CMakeFiles"
+  fi
+  output=$(cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 "$@" 2>&1) || die "$output"
+}
