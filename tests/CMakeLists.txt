@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+# Optimising the tests themselves would cost more time than it saves.
+add_compile_options($<$<CONFIG:Release>:-O0>)
+
 add_subdirectory(support)
 
 # Each folder is one GoogleTest program, FOLDER_tests.
