@@ -1,0 +1,75 @@
+#include "config/config.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "config/destinations.h"
+#include "config/table.h"
+#include "config/unsupported.h"
+#include "core/error.h"
+#include "os/files.h"
+
+namespace outbox {
+namespace {
+
+constexpr std::size_t kLargestConfigBytes = std::size_t{1} << 20;
+
+// Empty unless the variable holds an absolute path: the XDG rules say to ignore any other.
+std::string folder_from_environment(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value == '/' ? value : "";
+}
+
+std::string default_state_dir() {
+  // systemd joins a unit's several directories with colons.
+  const std::string systemd = folder_from_environment("STATE_DIRECTORY");
+  if (!systemd.empty()) return systemd.substr(0, systemd.find(':'));
+  if (geteuid() != 0) {
+    if (const auto xdg = folder_from_environment("XDG_STATE_HOME"); !xdg.empty()) return xdg + "/outbox";
+    if (const auto home = folder_from_environment("HOME"); !home.empty()) {
+      return home + "/.local/state/outbox";
+    }
+  }
+  return "/var/lib/outbox";
+}
+
+void read_database(const config::Table& database, Config& loaded) {
+  config::refuse_unsupported(database, config::Section::database);
+  loaded.database_url = database.secret("url");
+}
+
+Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
+  config::refuse_unsupported(root, config::Section::root);
+  Config loaded{.state_dir = root.path("state_dir").value_or(default_state_dir())};
+  if (const auto* database = root.table("database")) read_database(*database, loaded);
+  if (const auto* destinations = root.table("destinations")) {
+    loaded.destinations = config::read_destinations(*destinations, kinds);
+  }
+  return loaded;
+}
+
+}  // namespace
+
+Config load_config(const std::string& path, std::span<const SenderKind> kinds) {
+  const config::Node tree = config::parse_toml(os::read_text_file(path, kLargestConfigBytes), path);
+  const config::Table root(tree, path);
+  Config loaded;
+  try {
+    loaded = read_root(root, kinds);
+  } catch (const Error&) {
+    // "url is required" would hide the cause when the file says "ulr".
+    root.refuse_misspelt();
+    throw;
+  }
+  root.refuse_unknown();
+  return loaded;
+}
+
+void read_secrets(const Config& config) {
+  for (const Destination& destination : config.destinations) {
+    for (const auto& secret : destination.secrets) secret->value();
+  }
+}
+
+}  // namespace outbox

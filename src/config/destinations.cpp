@@ -1,0 +1,96 @@
+#include "config/destinations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "config/unsupported.h"
+#include "core/text.h"
+
+namespace outbox::config {
+namespace {
+
+// With "enqueue_" before it, a name must fit the 64 characters that models' APIs allow a tool.
+constexpr std::size_t kLongestDestinationName = 56;
+constexpr int kMostConcurrency = 256;
+
+void check_destination_name(const Table& destinations, const std::string& name,
+                            const std::vector<Destination>& earlier) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.empty() || name.size() > kLongestDestinationName || name.front() == '-' || name.front() == '_' ||
+      !std::ranges::all_of(name, allowed)) {
+    destinations.fail(name, fmt::format("can't be a destination's name: use up to {} of a-z, A-Z, 0-9, _ and "
+                                        "-, starting with a letter or a digit",
+                                        kLongestDestinationName));
+  }
+  for (const Destination& other : earlier) {
+    if (ascii_lower(other.name) == ascii_lower(name)) {
+      destinations.fail(name, fmt::format(R"(differs from "{}" only in letter case)", other.name));
+    }
+  }
+}
+
+const SenderKind& read_kind(const Settings& settings, std::span<const SenderKind> kinds) {
+  std::vector<std::string> names;
+  for (const SenderKind& kind : kinds) names.emplace_back(kind.name);
+  if (!settings.text("kind")) {
+    settings.fail("kind", fmt::format(R"(is required: one of "{}")", join(names, R"(", ")")));
+  }
+  const std::string chosen = settings.choice("kind", names);
+  return *std::ranges::find(kinds, chosen, &SenderKind::name);
+}
+
+void read_review(const Settings& settings, Destination& destination) {
+  destination.hold = settings.duration("hold").value_or(destination.hold);
+  destination.approval_required = settings.choice("approval", {"none", "required"}) == "required";
+}
+
+void read_pace(const Settings& settings, Destination& destination) {
+  destination.concurrency = static_cast<int>(
+      settings.integer("concurrency", 1, kMostConcurrency).value_or(destination.concurrency));
+}
+
+RetryPolicy read_retry(const Settings& settings) {
+  RetryPolicy policy;
+  const Settings* retry = settings.table("retry");
+  if (retry == nullptr) return policy;
+  const auto first = retry->duration("first", 1ms);
+  const auto max = retry->duration("max", first.value_or(1ms));
+  // A default gives way to the bound that was written.
+  policy.first = first.value_or(std::min(policy.first, max.value_or(policy.max)));
+  policy.max = max.value_or(std::max(policy.max, policy.first));
+  policy.give_up_after = retry->duration("give_up_after").value_or(policy.give_up_after);
+  return policy;
+}
+
+Destination read_destination(const std::string& name, const Table& settings,
+                             std::span<const SenderKind> kinds) {
+  refuse_unsupported(settings, Section::destination);
+  const SenderKind& kind = read_kind(settings, kinds);
+  Destination destination{.name = name, .kind = std::string(kind.name)};
+  read_review(settings, destination);
+  read_pace(settings, destination);
+  destination.retry = read_retry(settings);
+  destination.description = kind.describe(settings);
+  destination.sender = kind.create(settings);
+  destination.secrets = settings.secrets();
+  settings.refuse_unknown();
+  return destination;
+}
+
+}  // namespace
+
+std::vector<Destination> read_destinations(const Table& destinations, std::span<const SenderKind> kinds) {
+  std::vector<Destination> list;
+  for (const std::string& name : destinations.names()) {
+    check_destination_name(destinations, name, list);
+    if (destinations.peek(name)->type != Node::Type::table) {
+      destinations.fail(name, "must be a destination: put settings under a line like [destinations.email]");
+    }
+    list.push_back(read_destination(name, *destinations.table(name), kinds));
+  }
+  return list;
+}
+
+}  // namespace outbox::config

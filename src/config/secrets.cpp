@@ -1,0 +1,144 @@
+#include "config/secrets.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <functional>
+#include <mutex>
+
+#include "config/unsupported.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "os/files.h"
+
+namespace outbox::config {
+namespace {
+
+constexpr std::size_t kLargestSecretBytes = 65536;
+constexpr std::string_view kSecretForms =
+    R"({ env = "NAME" }, { file = "PATH" }, { credential = "NAME" } or a string in quotes)";
+
+struct SecretSource {
+  // For errors: "the file /etc/outbox/key".
+  std::string name;
+  // Throws Error with the reason.
+  std::function<std::string()> read;
+};
+
+// Takes off what editors and shells put around a value. Spaces stay: a password may have them.
+std::string bare_secret(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
+  if (trim(text).empty()) throw Error(Failure::bad_input, "it is empty");
+  if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
+    throw Error(Failure::bad_input, "it must hold only the value, as one line of text");
+  }
+  return std::string(text);
+}
+
+class SourcedSecret final : public Secret {
+ public:
+  SourcedSecret(std::string place, SecretSource source)
+      : place_(std::move(place)), source_(std::move(source)) {}
+
+  std::string value() override {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (value_.empty()) value_ = bare_secret(source_.read());
+    } catch (const Error& error) {
+      throw Error(Failure::bad_input,
+                  fmt::format("{} can't be read from {}: {}", place_, source_.name, error.what()));
+    }
+    return value_;
+  }
+
+  void forget() override {
+    const std::lock_guard lock(mutex_);
+    value_.clear();
+  }
+
+ private:
+  std::string place_;
+  SecretSource source_;
+  std::mutex mutex_;
+  // Empty until read.
+  std::string value_;
+};
+
+bool is_made_of_name_characters(std::string_view name, std::string_view punctuation) {
+  return !name.empty() && std::ranges::all_of(name, [&](unsigned char c) {
+    return std::isalnum(c) != 0 || punctuation.find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+SecretSource environment_source(const Table& source, const std::string& variable) {
+  if (!is_made_of_name_characters(variable, "_")) {
+    source.fail("env", "must be the name of an environment variable, with no $, and not its value");
+  }
+  // People paste the key itself here, and keys have small letters where variables seldom do.
+  const bool may_be_a_key = std::ranges::any_of(variable, [](unsigned char c) { return std::islower(c); });
+  return {may_be_a_key ? "the environment variable that it names" : "the environment variable " + variable,
+          [variable] {
+            const char* value = std::getenv(variable.c_str());
+            if (value == nullptr) throw Error(Failure::bad_input, "it is not set");
+            return std::string(value);
+          }};
+}
+
+SecretSource file_source(const std::string& path) {
+  return {"its file", [path] { return os::read_text_file(path, kLargestSecretBytes); }};
+}
+
+SecretSource credential_source(const Table& source, const std::string& credential) {
+  if (!is_made_of_name_characters(credential, "_-.@")) {
+    source.fail("credential", "must be the name of a systemd credential, not a path or a value");
+  }
+  return {"the systemd credential " + credential, [credential] {
+            const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
+            if (folder == nullptr || *folder == '\0') {
+              throw Error(Failure::bad_input,
+                          "CREDENTIALS_DIRECTORY is not set: give the unit a LoadCredential= line, or set "
+                          "that variable to the folder that holds the file");
+            }
+            return os::read_text_file(fmt::format("{}/{}", folder, credential), kLargestSecretBytes);
+          }};
+}
+
+SecretSource named_source(const Table& table, std::string_view name) {
+  const Table& source = *table.table(name);
+  refuse_unsupported(source, Section::secret);
+  const auto variable = source.text("env");
+  const auto path = source.path("file");
+  const auto credential = source.text("credential");
+  source.refuse_unknown();
+  if (source.names().size() == 1) {
+    if (variable) return environment_source(source, *variable);
+    if (path) return file_source(*path);
+    if (credential) return credential_source(source, *credential);
+  }
+  table.fail(name, fmt::format("must have exactly one source: {}", kSecretForms));
+}
+
+SecretSource plain_source(const Table& table, std::string_view name) {
+  const Json written = table.value(name);
+  if (!written.is_string()) table.fail(name, fmt::format("must be {}", kSecretForms));
+  const std::string& text = written.string();
+  if (trim(text).empty()) table.fail(name, "is empty");
+  if (text.starts_with("${") && text.ends_with('}')) {
+    table.fail(name, R"(looks like a variable, but strings aren't expanded: write { env = "NAME" })");
+  }
+  return {"the config", [text] { return text; }};
+}
+
+}  // namespace
+
+std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name) {
+  const bool named = table.peek(name)->type == Node::Type::table;
+  return std::make_shared<SourcedSecret>(table.place(name),
+                                         named ? named_source(table, name) : plain_source(table, name));
+}
+
+}  // namespace outbox::config

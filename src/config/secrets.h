@@ -1,0 +1,15 @@
+// The sources of a secret: the environment, a file, a systemd credential, or the config itself.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "config/table.h"
+#include "core/secret.h"
+
+namespace outbox::config {
+
+// Checks how the setting `name`, which must be set, is written. Its source is read only on first use.
+std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name);
+
+}  // namespace outbox::config

@@ -1,0 +1,56 @@
+// Settings over one table of the file. It remembers which names were asked for, so that the rest can be
+// refused. The nodes must outlive it. Not thread-safe.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "config/tree.h"
+#include "core/settings.h"
+
+namespace outbox::config {
+
+class Table final : public Settings {
+ public:
+  // `full_name` is dotted, and empty for the root.
+  Table(const Node& node, std::string file, std::string full_name = {});
+
+  Json value(std::string_view name) const override;
+  const Table* table(std::string_view name) const override;
+  std::vector<const Settings*> tables(std::string_view name) const override;
+  std::shared_ptr<Secret> secret(std::string_view name) const override;
+  std::optional<std::string> path(std::string_view name) const override;
+  std::vector<std::string> names() const override;
+  std::string place(std::string_view name) const override;
+
+  // Looks without making the name known.
+  const Node* peek(std::string_view name) const { return node_.find(name); }
+
+  // All that this table and those inside it have handed out, each once.
+  std::vector<std::shared_ptr<Secret>> secrets() const;
+
+  // Once all is read: throws for a name that nobody asked for, here or further in.
+  void refuse_unknown() const;
+
+  // When reading has stopped early, a name that nobody asked for may yet be valid. This throws only for
+  // one that is a slip away from a name that was asked for and isn't set.
+  void refuse_misspelt() const;
+
+ private:
+  [[noreturn]] void refuse_as_misspelling(std::string_view typed, std::string_view name) const;
+  const Node* ask(std::string_view name) const;
+  bool was_asked(std::string_view name) const;
+  std::string full_name_of(std::string_view name) const;
+  const Table& inner(const Node& node, const std::string& full_name) const;
+
+  const Node& node_;
+  std::string file_;
+  std::string full_name_;
+  mutable std::vector<std::string> asked_;
+  mutable std::vector<std::unique_ptr<Table>> inner_;
+  mutable std::map<const Node*, std::shared_ptr<Secret>> secrets_;
+};
+
+}  // namespace outbox::config
