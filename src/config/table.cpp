@@ -7,10 +7,23 @@
 #include <filesystem>
 
 #include "config/secrets.h"
-#include "config/spelling.h"
+#include "core/nearest.h"
 #include "core/text.h"
 
 namespace outbox::config {
+namespace {
+
+std::size_t slips_from(std::string_view typed, std::string_view name) {
+  constexpr std::size_t kLongestCompared = 100;
+  return slips_between(ascii_lower(typed.substr(0, kLongestCompared)), name.substr(0, kLongestCompared));
+}
+
+// Stricter than nearest(), which would take the valid "headers" for "bearer".
+bool is_misspelling(std::string_view typed, std::string_view name) {
+  return slips_from(typed, name) <= (name.size() > 5 ? 2U : 1U);
+}
+
+}  // namespace
 
 Table::Table(const Node& node, std::string file, std::string full_name)
     : node_(node), file_(std::move(file)), full_name_(std::move(full_name)) {}
@@ -89,10 +102,10 @@ void Table::refuse_unknown() const {
   for (const Node& child : node_.children) {
     if (was_asked(child.name)) continue;
     if (asked_.empty()) fail(child.name, "is not a setting");
-    const std::string nearest = nearest_name(child.name, asked_);
-    if (is_misspelling(child.name, nearest)) refuse_as_misspelling(child.name, nearest);
-    fail(child.name, fmt::format(R"(is not a setting: the nearest is "{}" (this table takes {}))", nearest,
-                                 join(asked_, ", ")));
+    if (const auto meant = nearest(child.name, asked_)) refuse_as_misspelling(child.name, *meant);
+    const auto distance = [&](const std::string& name) { return slips_from(child.name, name); };
+    fail(child.name, fmt::format(R"(is not a setting: the nearest is "{}" (this table takes {}))",
+                                 *std::ranges::min_element(asked_, {}, distance), join(asked_, ", ")));
   }
   for (const auto& table : inner_) table->refuse_unknown();
 }

@@ -5,9 +5,7 @@
 #include "core/text.h"
 
 namespace outbox {
-namespace {
 
-// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t slips_between(std::string_view a, std::string_view b) {
   std::vector cost(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -25,8 +23,6 @@ std::size_t slips_between(std::string_view a, std::string_view b) {
   }
   return cost[a.size()][b.size()];
 }
-
-}  // namespace
 
 std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& known) {
   const std::string typed = ascii_lower(word.substr(0, 100));
