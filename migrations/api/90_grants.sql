@@ -1,0 +1,35 @@
+-- Who may use what. Runs last, and starts from nothing: PostgreSQL lets everyone execute a new function.
+REVOKE ALL ON SCHEMA outbox, outbox_private
+  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
+REVOKE ALL ON ALL TABLES IN SCHEMA outbox, outbox_private
+  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
+REVOKE ALL ON ALL SEQUENCES IN SCHEMA outbox, outbox_private
+  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA outbox, outbox_private
+  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
+
+GRANT USAGE ON SCHEMA outbox TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
+GRANT SELECT ON outbox.schema_version TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
+GRANT USAGE ON SCHEMA outbox_private TO outbox_dispatcher;
+
+-- Functions go by name, so that a signature is written only once.
+DO $$
+DECLARE
+  statement text;
+BEGIN
+  FOR statement IN
+    SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s', p.oid::regprocedure, g.roles)
+    FROM (VALUES
+      ('outbox_dispatcher', 'outbox_private',
+       '{publish, take_over, step_down, survey, rest, exchange, mark_destination}'),
+      ('outbox_agent', 'outbox', '{enqueue}'),
+      ('outbox_agent, outbox_reviewer', 'outbox', '{receipt, cancel, status, list, inspect}'),
+      ('outbox_reviewer', 'outbox', '{edit, approve, hold, requeue, resolve, pause, resume}'),
+      -- The views call these with their reader's rights.
+      ('outbox_agent, outbox_reviewer', 'outbox_private', '{actor, has_role}')
+    ) AS g (roles, schema, names)
+    JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
+  LOOP
+    EXECUTE statement;
+  END LOOP;
+END $$;

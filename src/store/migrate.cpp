@@ -1,0 +1,199 @@
+#include "store/migrate.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include "core/crypto.h"
+#include "core/embedded.h"
+#include "store/logins.h"
+
+namespace outbox {
+std::span<const EmbeddedFile> migration_files();
+}
+
+namespace outbox::store {
+namespace {
+
+// The only table that the migrator itself needs, and the only one that every role may read.
+constexpr const char* kCreateSchemas = R"sql(
+  CREATE SCHEMA outbox;
+  CREATE SCHEMA outbox_private;
+  CREATE TABLE outbox.schema_version (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    version  integer NOT NULL,
+    api_hash text NOT NULL);
+  INSERT INTO outbox.schema_version (version, api_hash) VALUES (0, ''))sql";
+
+struct InstalledSchema {
+  int version = 0;
+  std::string api_hash;
+};
+
+bool is_api_file(const EmbeddedFile& file) {
+  return file.path.starts_with("api/");
+}
+
+int number_of(const EmbeddedFile& file) {
+  return std::stoi(std::string(file.path));
+}
+
+std::string api_hash() {
+  std::string hash;
+  for (const EmbeddedFile& file : migration_files()) {
+    if (is_api_file(file)) hash = hash_of({hash, file.path, file.content});
+  }
+  return hash;
+}
+
+bool is_current(const InstalledSchema& schema) {
+  return schema.version == schema_version() && schema.api_hash == api_hash();
+}
+
+// Version 0 if there is none. Throws if it is newer than this program, or closed to this login.
+InstalledSchema installed_schema(Connection& connection) {
+  const auto access = connection.query(
+      "SELECT has_schema_privilege(schemaname, 'USAGE'), session_user FROM pg_catalog.pg_tables "
+      "WHERE schemaname = 'outbox' AND tablename = 'schema_version'");
+  if (access.empty()) return {};
+  if (access[0][0] != "t") {
+    throw SqlError("42501", fmt::format("the login {} has no role in this outbox: grant it outbox_agent or "
+                                        "outbox_reviewer, or make a login with `outbox login create`",
+                                        connection.quote_name(access[0][1].value_or(""))));
+  }
+  const Json row = connection.json("SELECT to_jsonb(v) FROM outbox.schema_version v");
+  InstalledSchema schema{static_cast<int>(row["version"].integer()), row["api_hash"].string()};
+  if (schema.version > schema_version()) {
+    throw Error(Failure::failed,
+                fmt::format("the database's schema (version {}) is newer than this program's "
+                            "(version {}): upgrade outbox",
+                            schema.version, schema_version()));
+  }
+  return schema;
+}
+
+void require_suitable_database(Connection& connection) {
+  if (std::stoi(connection.text("SHOW server_version_num")) < 150000) {
+    throw Error(Failure::failed, "Outbox needs PostgreSQL 15 or later, and the server is " +
+                                     connection.text("SHOW server_version"));
+  }
+  const std::string encoding = connection.text("SHOW server_encoding");
+  if (encoding != "UTF8") {
+    throw Error(Failure::failed,
+                fmt::format("the database's encoding is {}, and Outbox needs UTF8: make one with "
+                            "CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0",
+                            encoding));
+  }
+}
+
+// Roles span the cluster, so no lock in this database keeps another's migration from making them first.
+void create_roles(Connection& connection) {
+  std::string for_administrator;
+  for (const std::string_view role : kRoles) {
+    const std::string name = fmt::format("outbox_{}", role);
+    if (!connection.text("SELECT to_regrole($1)", {name}).empty()) continue;
+    const std::string statement = fmt::format("CREATE ROLE {} NOLOGIN;", name);
+    try {
+      connection.script(statement);
+    } catch (const SqlError& error) {
+      if (error.sqlstate() == "42501") {
+        for_administrator += "\n" + statement;
+      } else if (error.sqlstate() != "42710" && error.sqlstate() != "23505") {
+        throw;
+      }
+    }
+  }
+  if (!for_administrator.empty()) {
+    throw Error(Failure::failed,
+                "this login lacks CREATEROLE. Have an administrator run this, then migrate again:" +
+                    for_administrator);
+  }
+}
+
+// Whoever migrates, the functions must run with their owner's rights, never with a superuser's.
+void become_schema_owner(Connection& connection) {
+  const Json owner = connection.json(
+      "SELECT jsonb_build_object('name', pg_get_userbyid(nspowner), 'allowed', pg_has_role(nspowner, "
+      "'MEMBER')) "
+      "FROM pg_namespace WHERE nspname = 'outbox'");
+  const std::string name = connection.quote_name(owner["name"].string());
+  if (!owner["allowed"].boolean()) {
+    throw SqlError("42501", fmt::format("only the schema's owner, {}, may migrate it", name));
+  }
+  connection.script("SET LOCAL ROLE " + name);
+}
+
+void apply_file(Connection& connection, const EmbeddedFile& file) {
+  try {
+    connection.script(std::string(file.content));
+  } catch (const SqlError& error) {
+    throw SqlError(error.sqlstate(), fmt::format("migration {}: {}", file.path, error.what()));
+  }
+}
+
+MigrateReport migrate_in_transaction(Connection& connection) {
+  // Waiting for another migration delays nobody. Waiting for a table does: agents queue up behind it.
+  connection.script(
+      "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = pg_catalog, pg_temp;"
+      "SET LOCAL standard_conforming_strings = on; SET LOCAL statement_timeout = 0;"
+      "SET LOCAL lock_timeout = '2s'; SELECT pg_advisory_xact_lock(8031453476610911593);"
+      "SET LOCAL lock_timeout = '250ms'");
+  const InstalledSchema before = installed_schema(connection);
+  if (is_current(before)) return {before.version, before.version, false};
+
+  if (before.version == 0) connection.script(kCreateSchemas);
+  become_schema_owner(connection);
+  for (const EmbeddedFile& file : migration_files()) {
+    if (is_api_file(file) || number_of(file) > before.version) apply_file(connection, file);
+  }
+  connection.query("UPDATE outbox.schema_version SET version = $1, api_hash = $2",
+                   {std::to_string(schema_version()), api_hash()});
+  return {before.version, schema_version(), true};
+}
+
+}  // namespace
+
+MigrateReport migrate(Connection& connection) {
+  using namespace std::chrono_literals;
+  require_suitable_database(connection);
+  create_roles(connection);
+  const auto deadline = std::chrono::steady_clock::now() + 1min;
+  while (std::chrono::steady_clock::now() < deadline) {
+    try {
+      MigrateReport report;
+      connection.transaction([&] { report = migrate_in_transaction(connection); });
+      return report;
+    } catch (const SqlError& error) {
+      if (error.sqlstate() != "55P03" && error.sqlstate() != "40P01") throw;
+    }
+    std::this_thread::sleep_for(750ms);
+  }
+  throw Error(Failure::busy,
+              "another transaction has kept the outbox in use for a minute, so nothing was migrated: "
+              "find it in pg_stat_activity, and try again when it has ended");
+}
+
+void require_current_schema(Connection& connection) {
+  const InstalledSchema schema = installed_schema(connection);
+  if (is_current(schema)) return;
+  throw Error(Failure::failed,
+              fmt::format("{}: run `outbox migrate` as the database's owner",
+                          schema.version == 0 ? "this database has no outbox yet"
+                                              : "the database's schema is from another version of outbox"));
+}
+
+int schema_version() {
+  int version = 0;
+  for (const EmbeddedFile& file : migration_files()) {
+    if (!is_api_file(file)) version = std::max(version, number_of(file));
+  }
+  return version;
+}
+
+void publish(Connection& connection, const Json& destinations) {
+  connection.query("SELECT outbox_private.publish($1)", {destinations.dump()});
+}
+
+}  // namespace outbox::store
