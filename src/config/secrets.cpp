@@ -89,7 +89,7 @@ SecretSource environment_source(const Table& source, const std::string& variable
 }
 
 SecretSource file_source(const std::string& path) {
-  return {"its file", [path] { return os::read_text_file(path, kLargestSecretBytes); }};
+  return {"the file " + path, [path] { return os::read_text_file(path, kLargestSecretBytes); }};
 }
 
 SecretSource credential_source(const Table& source, const std::string& credential) {
