@@ -156,3 +156,11 @@ CREATE TABLE outbox_private.waiter (
 CREATE TABLE outbox_private.wake (
   parent_id bigint NOT NULL
 );
+
+-- What a dispatcher says of one attempt, and the step that its policy chose (store/dispatch.h).
+CREATE TYPE outbox_private.report AS (
+  id bigint, revision integer, generation integer, attempts integer,  -- the action as it was read
+  ticket text,                                                        -- null if it never reached the gate
+  presumed boolean, fact text, result jsonb, error text,
+  next text, delay_ms bigint, doubt boolean, counts boolean
+);

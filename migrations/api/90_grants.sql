@@ -21,7 +21,7 @@ BEGIN
     SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s', p.oid::regprocedure, g.roles)
     FROM (VALUES
       ('outbox_dispatcher', 'outbox_private',
-       '{publish, take_over, step_down, survey, rest, exchange, mark_destination}'),
+       '{publish, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
       ('outbox_agent', 'outbox', '{enqueue}'),
       ('outbox_agent, outbox_reviewer', 'outbox', '{receipt, cancel, status, list, inspect}'),
       ('outbox_reviewer', 'outbox', '{edit, approve, hold, requeue, resolve, pause, resume}'),

@@ -16,7 +16,11 @@ bool fits_numeric(std::string_view digits) {
   return digits.size() <= 1000 && (exponent == std::string_view::npos || digits.size() - exponent <= 4);
 }
 
-Json rewrite(const Json& json, const std::function<std::string(std::string_view)>& change) {
+// A result is read back inside larger documents, which must stay within the parser's limit.
+constexpr int kDeepestResult = 100;
+
+Json rewrite(const Json& json, const std::function<std::string(std::string_view)>& change, int depth = 0) {
+  if (depth == kDeepestResult) return change(json.text());
   if (json.is_string()) return change(json.string());
   if (json.is_number()) {
     std::string digits = change(json.text());
@@ -24,13 +28,13 @@ Json rewrite(const Json& json, const std::function<std::string(std::string_view)
   }
   if (json.is_array()) {
     Json copy = Json::array();
-    for (const Json& item : json.items()) copy.push_back(rewrite(item, change));
+    for (const Json& item : json.items()) copy.push_back(rewrite(item, change, depth + 1));
     return copy;
   }
   if (json.is_object()) {
     Json copy = Json::object();
     for (const auto& [name, value] : json.members()) {
-      copy.members().emplace_back(change(name), rewrite(value, change));
+      copy.members().emplace_back(change(name), rewrite(value, change, depth + 1));
     }
     return copy;
   }

@@ -1,0 +1,72 @@
+-- Which dispatcher is the active one. An advisory lock and a heartbeat decide who works; the epoch, which
+-- the gate checks, decides who may send. Safety never rests on the lock.
+
+-- Makes the caller the active dispatcher and returns its epoch, or null if another is alive. Each holder
+-- takes a new random lock, so neither a frozen session nor a stranger can sit on the next one's.
+CREATE OR REPLACE FUNCTION outbox_private.take_over(candidate text, destinations jsonb) RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  seen outbox_private.control;
+  new_lock integer := 1 + floor(random() * 2147483646);
+BEGIN
+  SELECT * INTO seen FROM outbox_private.control;
+  IF seen.dispatcher IS DISTINCT FROM candidate AND outbox_private.dispatcher_alive() THEN
+    RETURN NULL;
+  END IF;
+  PERFORM FROM outbox_private.control WHERE epoch = seen.epoch FOR NO KEY UPDATE;
+  IF NOT FOUND OR NOT pg_try_advisory_lock(new_lock::bigint) THEN
+    RETURN NULL;
+  END IF;
+
+  PERFORM outbox_private.commit_durably();
+  UPDATE outbox_private.control
+  SET epoch = epoch + 1, dispatcher = candidate, backend_pid = pg_backend_pid(), lock_key = new_lock,
+      active_since = clock_timestamp(), heartbeat_at = clock_timestamp();
+  PERFORM outbox_private.publish(destinations);
+  UPDATE outbox_private.destination SET down_since = NULL, down_error = NULL WHERE down_since IS NOT NULL;
+  INSERT INTO outbox_private.event (type, actor, detail)
+  VALUES ('took_over', session_user, jsonb_build_object('dispatcher', candidate, 'epoch', seen.epoch + 1));
+  RETURN seen.epoch + 1;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.step_down(own_epoch bigint) RETURNS void
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  UPDATE outbox_private.control SET dispatcher = NULL WHERE epoch = own_epoch
+$$;
+
+-- Locks the control row, and says whether `own_epoch` is the current one. Every write by a dispatcher
+-- starts here, so those of an old and a new one never interleave.
+CREATE OR REPLACE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  current_epoch bigint;
+BEGIN
+  SELECT epoch INTO current_epoch FROM outbox_private.control FOR NO KEY UPDATE;
+  RETURN coalesce(current_epoch = own_epoch, false);
+END $$;
+
+-- Takes or drops the lock that hurry() looks for, and says whether it is now held.
+CREATE OR REPLACE FUNCTION outbox_private.rest(resting boolean) RETURNS boolean
+LANGUAGE sql AS $$
+  SELECT CASE WHEN resting THEN pg_try_advisory_lock(1869968482, 0)
+              ELSE NOT pg_advisory_unlock(1869968482, 0) END
+$$;
+
+-- Shows reviewers that a destination is down, or with a null `problem`, that it is back.
+CREATE OR REPLACE FUNCTION outbox_private.mark_destination(own_epoch bigint, destination text, problem text)
+RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+    RETURN;
+  END IF;
+  INSERT INTO outbox_private.event (type, actor, detail)
+  SELECT CASE WHEN problem IS NULL THEN 'destination_up' ELSE 'destination_down' END, session_user,
+         jsonb_strip_nulls(jsonb_build_object('destination', d.name, 'error', problem))
+  FROM outbox_private.destination d
+  WHERE d.name = destination AND (d.down_since IS NULL) <> (problem IS NULL);
+
+  UPDATE outbox_private.destination d
+  SET down_error = problem,
+      down_since = CASE WHEN problem IS NOT NULL THEN coalesce(d.down_since, clock_timestamp()) END
+  WHERE d.name = destination;
+END $$;

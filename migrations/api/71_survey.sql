@@ -1,0 +1,144 @@
+-- The dispatcher's rounds: arming, unblocking and expiry. Each takes a bounded batch, and skips actions
+-- that others have locked, so that nobody's open transaction can stall it.
+
+-- Sends the children of woken parents back to arming.
+CREATE OR REPLACE FUNCTION outbox_private.wake_waiters(batch integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  WITH child AS MATERIALIZED (
+    SELECT w.parent_id, w.child_id
+    FROM outbox_private.wake k
+    JOIN outbox_private.waiter w USING (parent_id),
+    LATERAL (SELECT FROM outbox_private.action a WHERE a.id = w.child_id FOR NO KEY UPDATE SKIP LOCKED) locked
+    LIMIT batch
+  ), forgotten AS (
+    DELETE FROM outbox_private.waiter w USING child c
+    WHERE w.parent_id = c.parent_id AND w.child_id = c.child_id
+  )
+  UPDATE outbox_private.action a SET stage = 'new' FROM child c WHERE a.id = c.child_id AND a.stage = 'blocked';
+
+  DELETE FROM outbox_private.wake WHERE ctid = ANY (ARRAY(
+    SELECT k.ctid FROM outbox_private.wake k
+    WHERE NOT EXISTS (SELECT FROM outbox_private.waiter w WHERE w.parent_id = k.parent_id)
+    LIMIT batch));
+END $$;
+
+-- Notes what an action awaits, and returns its flags: null if it awaits nothing.
+CREATE OR REPLACE FUNCTION outbox_private.await_parents(child bigint, after_keys text[]) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  parent record;
+  flags jsonb;
+BEGIN
+  FOR parent IN SELECT id, key, state FROM outbox_private.unsent_parents(after_keys) LOOP
+    INSERT INTO outbox_private.waiter VALUES (parent.id, child) ON CONFLICT DO NOTHING;
+    flags := coalesce(flags, '[]');
+    IF parent.state IN ('failed', 'cancelled', 'expired') THEN
+      flags := flags || outbox_private.flag('parent_not_sent', format(
+        'It waits for %s, which is %s. Requeue that action, or cancel this one.', parent.key, parent.state));
+    END IF;
+  END LOOP;
+  RETURN flags;
+END $$;
+
+-- `flags` and `added`, without repeats and without what an earlier look at the parents found.
+CREATE OR REPLACE FUNCTION outbox_private.merged_flags(flags jsonb, added jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RETURN (SELECT coalesce(jsonb_agg(f), '[]') FROM jsonb_array_elements(flags) f
+          WHERE f ->> 'code' <> 'parent_not_sent' AND NOT added @> jsonb_build_array(f)) || added;
+END $$;
+
+-- Starts the window of actions that it sees for the first time, and looks at their parents. Returns
+-- whether more is likely to be due at once.
+CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  busy boolean;
+BEGIN
+  WITH fresh AS MATERIALIZED (
+    SELECT a.id, a.destination, a.armed, a.after_keys, a.flags FROM outbox_private.action a
+    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')
+    ORDER BY a.id LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
+  ), judged AS MATERIALIZED (
+    SELECT f.id, f.flags AS old_flags,
+           CASE WHEN NOT f.armed THEN outbox_private.window_end(d, clock_timestamp()) END AS window_end,
+           CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END AS approval,
+           CASE WHEN f.after_keys IS NOT NULL THEN outbox_private.await_parents(f.id, f.after_keys) END AS parents
+    FROM fresh f JOIN outbox_private.destination d ON d.name = f.destination COLLATE "default"
+  ), armed AS (
+    UPDATE outbox_private.action a
+    SET armed = true,
+        release_at = greatest(a.release_at, j.window_end),
+        state = CASE WHEN j.approval <> '[]' THEN 'needs_approval' ELSE a.state END,
+        stage = CASE WHEN j.parents IS NULL THEN 'ready' ELSE 'blocked' END,
+        flags = CASE WHEN a.flags = '[]' THEN j.approval || coalesce(j.parents, '[]')
+                     ELSE outbox_private.merged_flags(a.flags, j.approval || coalesce(j.parents, '[]')) END
+    FROM judged j WHERE a.id = j.id
+    RETURNING a.id, a.key, a.run, a.release_at, a.flags, j.old_flags
+  ), logged AS (
+    INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
+    SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags)
+    FROM armed WHERE NOT old_flags @> flags
+  )
+  SELECT count(*) = batch OR min(release_at) <= clock_timestamp() INTO busy FROM armed;
+  RETURN coalesce(busy, false);
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, moment timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  WITH overdue AS MATERIALIZED (
+    SELECT a.id FROM outbox_private.action a
+    WHERE a.expires_at <= moment AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL
+    ORDER BY a.expires_at LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
+  ), expired AS (
+    UPDATE outbox_private.action a SET state = 'expired', finished_at = moment
+    FROM overdue o WHERE a.id = o.id
+    RETURNING a.id, a.key, a.run
+  ), woken AS (
+    INSERT INTO outbox_private.wake SELECT id FROM expired
+  )
+  INSERT INTO outbox_private.event (action_id, key, run, type, actor)
+  SELECT id, key, run, 'expired', session_user FROM expired;
+END $$;
+
+-- One round, and the heartbeat. Returns whether to come again soon, or null if the caller is no longer the
+-- active dispatcher. With nothing to do it writes nothing.
+CREATE OR REPLACE FUNCTION outbox_private.survey(own_epoch bigint) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  batch CONSTANT integer := 1000;
+  moment timestamptz := clock_timestamp();
+  todo record;
+BEGIN
+  SELECT c.heartbeat_at NOT BETWEEN moment - interval '2 seconds' AND moment AS heartbeat,
+         EXISTS (SELECT FROM outbox_private.wake) AS waking,
+         (SELECT min(a.id) FROM outbox_private.action a
+          WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')) IS NOT NULL AS arming,
+         (SELECT min(a.expires_at) FROM outbox_private.action a
+          WHERE a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL) <= moment AS expiry
+  INTO todo FROM outbox_private.control c WHERE c.epoch = own_epoch;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  ELSIF (todo.heartbeat OR todo.waking OR todo.arming OR todo.expiry) IS NOT TRUE THEN
+    RETURN false;
+  ELSIF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+    RETURN NULL;
+  END IF;
+
+  IF todo.expiry THEN
+    PERFORM outbox_private.commit_durably();
+    PERFORM outbox_private.expire(batch, moment);
+  ELSE
+    -- If a crash loses this, windows only start again; and a pass flushes all that came before it.
+    PERFORM set_config('synchronous_commit', 'off', true);
+  END IF;
+  IF todo.heartbeat THEN
+    UPDATE outbox_private.control SET heartbeat_at = moment;
+  END IF;
+  IF todo.waking THEN
+    PERFORM outbox_private.wake_waiters(batch);
+  END IF;
+  RETURN (todo.waking OR todo.arming) AND outbox_private.arm(batch);
+END $$;

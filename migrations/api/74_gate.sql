@@ -1,0 +1,69 @@
+-- The gate: the one durable write between an intention and the outside world.
+
+-- Sets `sending` and writes the attempt for each request whose action is unchanged and may go now.
+-- Returns their ids. The caller holds the control row.
+CREATE OR REPLACE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  moment timestamptz := clock_timestamp();
+  passed bigint[];
+BEGIN
+  WITH asked AS MATERIALIZED (
+    -- Judged on the locked row, so on its latest version.
+    SELECT r.*,
+           (a.revision, a.generation, a.attempts) = (r.revision, r.generation, r.attempts)
+           AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
+           AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
+           AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+           AND NOT EXISTS (SELECT FROM outbox_private.destination d
+                           WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
+    FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
+                                            ticket text, provider_key text, reference text, digest text),
+    LATERAL (SELECT * FROM outbox_private.action a WHERE a.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
+  ), sending AS (
+    UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1
+    FROM asked r WHERE a.id = r.id AND r.may_go
+    RETURNING r.*
+  ), written AS (
+    INSERT INTO outbox_private.attempt
+      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at)
+    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment FROM sending
+    RETURNING action_id
+  )
+  SELECT array_agg(action_id) INTO passed FROM written;
+  RETURN passed;
+END $$;
+
+-- One commit for many senders: records `reports`, then passes `requests`. A dispatcher that is no longer
+-- the active one may still record. Returns {"active", "passed", "locked", "woke"}; `locked` lists the
+-- reports to bring again. The answer stays small, so that it never waits, locks held, for a frozen reader.
+CREATE OR REPLACE FUNCTION outbox_private.exchange(own_epoch bigint, reports jsonb, requests jsonb)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  active boolean := outbox_private.lock_as_dispatcher(own_epoch);
+  deliveries outbox_private.report[];
+  setbacks outbox_private.report[];
+  setback outbox_private.report;
+  locked bigint[];
+  passed bigint[];
+  woke boolean := false;
+BEGIN
+  PERFORM outbox_private.commit_durably();
+  IF reports <> '[]' THEN
+    SELECT array_agg(r) FILTER (WHERE a.id IS NOT NULL AND r.next = 'sent'),
+           array_agg(r) FILTER (WHERE a.id IS NOT NULL AND r.next <> 'sent'),
+           array_agg(r.id) FILTER (WHERE a.id IS NULL AND (SELECT true FROM outbox_private.action WHERE id = r.id))
+    INTO deliveries, setbacks, locked
+    FROM jsonb_populate_recordset(NULL::outbox_private.report, reports) r
+    LEFT JOIN LATERAL (SELECT id FROM outbox_private.action WHERE id = r.id FOR NO KEY UPDATE SKIP LOCKED) a ON true;
+
+    woke := deliveries IS NOT NULL AND outbox_private.record_deliveries(deliveries);
+    FOREACH setback IN ARRAY coalesce(setbacks, '{}') LOOP
+      PERFORM outbox_private.record_setback(setback);
+    END LOOP;
+  END IF;
+  IF active AND requests <> '[]' THEN
+    passed := outbox_private.pass(own_epoch, requests);
+  END IF;
+  RETURN jsonb_build_object('active', active, 'passed', passed, 'locked', locked, 'woke', woke);
+END $$;

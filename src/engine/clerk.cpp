@@ -1,0 +1,96 @@
+#include "engine/clerk.h"
+
+#include <algorithm>
+
+#include "os/log.h"
+
+namespace outbox::engine {
+namespace {
+
+// A receiver's words may quote the payload, so they go only to the database.
+void log_report(const store::Report& report) {
+  const store::Snapshot& action = report.action;
+  const std::string subject =
+      fmt::format("{} to {}, attempt {}", action.key, action.destination, action.attempts + 1);
+  switch (report.step.next) {
+    case Next::sent:
+      return log::info("sent: {}", subject);
+    case Next::retrying:
+      return log::info("retrying in {}: {} ({})", format_duration(report.step.delay), subject,
+                       name_of(report.outcome.fact));
+    case Next::failed:
+      return log::warning("failed: {}; `outbox show` has the reason", subject);
+    case Next::in_doubt:
+      return log::warning("in doubt: {} may have arrived; see `outbox show`, then `outbox resolve`", subject);
+  }
+}
+
+}  // namespace
+
+void Clerk::collect() {
+  for (Finished& finished : desk_.take_finished()) pending_.push_back(std::move(finished));
+}
+
+void Clerk::add(store::Report report) {
+  // No lane has it in hand, so it names none.
+  pending_.push_back({.id = report.action.id, .report = std::move(report)});
+}
+
+std::size_t Clerk::in_flight() const {
+  return tickets_.size() - std::count_if(pending_.begin(), pending_.end(), [&](const Finished& finished) {
+           return finished.report && accounts_for(finished.report->ticket);
+         });
+}
+
+Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch> epoch) {
+  // In this order, a thread's next pass never commits before its last report, so a crash leaves no more
+  // in doubt than one call a thread.
+  const auto petitions = desk_.take_petitions();
+  collect();
+  const store::Exchanged answer = commit(connection, epoch, petitions);
+
+  Round round{.active = answer.active, .woke = answer.woke};
+  for (Finished& finished : std::exchange(pending_, {})) {
+    if (finished.report && answer.locked.contains(finished.id) && !finished.report->ticket.empty()) {
+      pending_.push_back(std::move(finished));
+      continue;
+    }
+    if (finished.report && answer.locked.contains(finished.id)) finished.report.reset();  // as if refused
+    if (finished.report) {
+      tickets_.erase(finished.report->ticket);
+      log_report(*finished.report);
+    }
+    round.done.push_back(std::move(finished));
+  }
+  return round;
+}
+
+store::Exchanged Clerk::commit(store::Connection& connection, std::optional<store::Epoch> epoch,
+                               const std::vector<std::shared_ptr<Petition>>& petitions) {
+  std::vector<const store::Report*> reports;
+  for (const Finished& finished : pending_) {
+    if (finished.report) reports.push_back(&*finished.report);
+  }
+  std::vector<const store::PassRequest*> requests;
+  requests.reserve(petitions.size());
+  for (const auto& petition : petitions) requests.push_back(&petition->request);
+  if (reports.empty() && requests.empty()) return {.active = true};
+
+  const auto tell = [&](Petition& petition, Verdict verdict) {
+    if (verdict != Verdict::refused) tickets_.insert(petition.request.ticket);
+    petition.verdict.set_value(verdict);
+  };
+  store::Exchanged answer;
+  try {
+    answer = store::exchange(connection, epoch, reports, requests);
+  } catch (...) {
+    for (const auto& petition : petitions) tell(*petition, Verdict::unconfirmed);
+    throw;
+  }
+  for (const auto& petition : petitions) {
+    tell(*petition, answer.passed.contains(petition->request.action.id) ? Verdict::passed : Verdict::refused);
+  }
+  return answer;
+}
+
+}  // namespace outbox::engine

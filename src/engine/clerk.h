@@ -1,0 +1,49 @@
+// Carries reports and requests for a pass from the desk to the database, in one commit a round. A report
+// stays here until its commit is confirmed, through any number of lost connections. For the database
+// thread only.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "engine/desk.h"
+#include "store/dispatch.h"
+
+namespace outbox::engine {
+
+struct Round {
+  bool active = true;  // false: another dispatcher has taken over
+  bool woke = false;
+  std::vector<Finished> done;  // recorded, or with nothing to record
+};
+
+class Clerk {
+ public:
+  explicit Clerk(Desk& desk) : desk_(desk) {}
+
+  // Does nothing if there is nothing to carry. Without an epoch, it only records.
+  Round exchange(store::Connection& connection, std::optional<store::Epoch> epoch);
+
+  // Takes reports off the desk, for a later exchange.
+  void collect();
+  void add(store::Report report);
+
+  // Whether this process holds that pass, and will report on it.
+  bool accounts_for(const std::string& ticket) const { return tickets_.contains(ticket); }
+  // Passes whose outcome the database doesn't have yet.
+  std::size_t unrecorded() const { return tickets_.size(); }
+  // Those of them whose call is still going on.
+  std::size_t in_flight() const;
+
+ private:
+  store::Exchanged commit(store::Connection& connection, std::optional<store::Epoch> epoch,
+                          const std::vector<std::shared_ptr<Petition>>& petitions);
+
+  Desk& desk_;
+  std::vector<Finished> pending_;
+  std::unordered_set<std::string> tickets_;
+};
+
+}  // namespace outbox::engine

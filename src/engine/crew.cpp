@@ -1,0 +1,58 @@
+#include "engine/crew.h"
+
+#include <system_error>
+#include <utility>
+
+#include "os/log.h"
+
+namespace outbox::engine {
+
+Crew::Crew(std::size_t most_threads, std::function<void(store::DueAction)> work)
+    : most_threads_(most_threads), work_(std::move(work)) {}
+
+Crew::~Crew() {
+  {
+    const std::lock_guard lock(mutex_);
+    ending_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Crew::add(store::DueAction due) {
+  std::unique_lock lock(mutex_);
+  queue_.push_back(std::move(due));
+  const bool short_handed = working_ + queue_.size() > threads_.size();
+  lock.unlock();
+  changed_.notify_one();
+  if (!short_handed || threads_.size() == most_threads_) return;
+  try {
+    threads_.emplace_back([this] { serve(); });
+  } catch (const std::system_error& error) {
+    if (threads_.empty()) throw;
+    most_threads_ = threads_.size();
+    log::warning("can't start another thread ({}): going on with {} at once", error.what(), most_threads_);
+  }
+}
+
+std::deque<store::DueAction> Crew::take_back() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(queue_, {});
+}
+
+void Crew::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });
+    if (ending_) return;
+    store::DueAction due = std::move(queue_.front());
+    queue_.pop_front();
+    ++working_;
+    lock.unlock();
+    work_(std::move(due));
+    lock.lock();
+    --working_;
+  }
+}
+
+}  // namespace outbox::engine

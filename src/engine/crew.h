@@ -1,0 +1,38 @@
+// The sending threads of one destination, and their queue. Threads start when they are first needed.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "store/dispatch.h"
+
+namespace outbox::engine {
+
+class Crew {
+ public:
+  Crew(std::size_t most_threads, std::function<void(store::DueAction)> work);
+  // Drops the queue, and waits for the work in progress.
+  ~Crew();
+
+  // These are for one thread, the owner's.
+  void add(store::DueAction due);
+  std::deque<store::DueAction> take_back();
+
+ private:
+  void serve();
+
+  std::size_t most_threads_;
+  std::function<void(store::DueAction)> work_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<store::DueAction> queue_;
+  std::size_t working_ = 0;
+  bool ending_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace outbox::engine

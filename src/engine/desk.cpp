@@ -1,0 +1,83 @@
+#include "engine/desk.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+#include <utility>
+
+#include "core/error.h"
+
+namespace outbox::engine {
+
+Desk::Desk() : bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (bell_.get() < 0) throw Error(Failure::failed, "can't start: out of file descriptors");
+}
+
+Verdict Desk::ask(store::PassRequest request, Duration limit) {
+  const auto petition = std::make_shared<Petition>(Petition{.request = std::move(request)});
+  std::future<Verdict> verdict = petition->verdict.get_future();
+  std::unique_lock lock(mutex_);
+  if (!open_) return Verdict::refused;
+  petitions_.push_back(petition);
+  wake_if_waiting(lock);
+  if (verdict.wait_for(limit) == std::future_status::ready) return verdict.get();
+
+  // Left here, it could be passed after its own report of "unused" had been recorded.
+  lock.lock();
+  return std::erase(petitions_, petition) > 0 ? Verdict::refused : Verdict::unconfirmed;
+}
+
+void Desk::finish(Finished finished) {
+  std::unique_lock lock(mutex_);
+  finished_.push_back(std::move(finished));
+  wake_if_waiting(lock);
+}
+
+std::vector<std::shared_ptr<Petition>> Desk::take_petitions() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(petitions_, {});
+}
+
+std::vector<Finished> Desk::take_finished() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(finished_, {});
+}
+
+void Desk::open() {
+  const std::lock_guard lock(mutex_);
+  open_ = true;
+}
+
+void Desk::close() {
+  const std::lock_guard lock(mutex_);
+  open_ = false;
+  for (const auto& petition : std::exchange(petitions_, {})) petition->verdict.set_value(Verdict::refused);
+}
+
+void Desk::wait(Duration limit, int socket) {
+  std::unique_lock lock(mutex_);
+  if (!petitions_.empty() || !finished_.empty() || limit <= 0ms) return;
+  waiting_ = true;
+  lock.unlock();
+
+  std::array watched{pollfd{.fd = bell_.get(), .events = POLLIN}, pollfd{.fd = socket, .events = POLLIN}};
+  poll(watched.data(), watched.size(), static_cast<int>(limit.count()));
+  eventfd_t rings = 0;
+  if (watched[0].revents != 0) eventfd_read(bell_.get(), &rings);
+
+  lock.lock();
+  waiting_ = false;
+}
+
+void Desk::wake() {
+  eventfd_write(bell_.get(), 1);
+}
+
+void Desk::wake_if_waiting(std::unique_lock<std::mutex>& lock) {
+  const bool waiting = std::exchange(waiting_, false);
+  lock.unlock();
+  if (waiting) wake();
+}
+
+}  // namespace outbox::engine

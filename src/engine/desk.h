@@ -1,0 +1,65 @@
+// Where the sending threads meet the one thread that talks to the database. Whatever piles up here during
+// one commit shares the next. Thread-safe.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "os/descriptor.h"
+#include "store/dispatch.h"
+
+namespace outbox::engine {
+
+enum class Verdict {
+  passed,
+  refused,      // nothing was written
+  unconfirmed,  // the pass may stand, but must not be used
+};
+
+struct Petition {
+  store::PassRequest request;
+  std::promise<Verdict> verdict;
+};
+
+// A sending thread is done with an action.
+struct Finished {
+  store::ActionId id = 0;
+  std::string destination;
+  std::optional<store::Report> report;  // nothing if the gate refused
+};
+
+class Desk {
+ public:
+  Desk();
+
+  // For sending threads. Blocks for at most `limit`.
+  Verdict ask(store::PassRequest request, Duration limit);
+  void finish(Finished finished);
+
+  // For the database thread, which must answer every petition that it takes.
+  std::vector<std::shared_ptr<Petition>> take_petitions();
+  std::vector<Finished> take_finished();
+
+  // A closed desk refuses at once. It starts closed.
+  void open();
+  void close();
+
+  // Returns when there is something to take, on wake(), when `socket` can be read, or after `limit`.
+  void wait(Duration limit, int socket = -1);
+  void wake();
+
+ private:
+  void wake_if_waiting(std::unique_lock<std::mutex>& lock);
+
+  std::mutex mutex_;
+  bool open_ = false;
+  bool waiting_ = false;
+  std::vector<std::shared_ptr<Petition>> petitions_;
+  std::vector<Finished> finished_;
+  os::Descriptor bell_;
+};
+
+}  // namespace outbox::engine

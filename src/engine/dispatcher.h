@@ -1,0 +1,58 @@
+// The dispatcher: connects, stands by, takes over, serves a term, and starts again whenever the database
+// goes away. One thread runs it and does all the talking to the database; each destination has sending
+// threads of its own.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/destination.h"
+#include "engine/clerk.h"
+#include "engine/desk.h"
+#include "engine/pulse.h"
+#include "engine/term.h"
+
+namespace outbox::engine {
+
+struct Setup {
+  std::string database_url;
+  std::vector<Destination> destinations;
+};
+
+class Dispatcher {
+ public:
+  explicit Dispatcher(Setup setup);
+
+  // Returns after stop(), once every call that passed the gate has ended and is recorded. Threads may still
+  // be preparing calls that will never pass; the destructor waits for them. Throws Error if the first
+  // connection shows that it can never work, or if it stops with outcomes that it couldn't record.
+  void run();
+
+  // From any thread.
+  void stop();
+  Pulse& pulse() { return pulse_; }
+
+ private:
+  void use_connection();
+  std::optional<store::Epoch> stand_by(store::Connection& connection);
+  void serve(store::Connection& connection, store::Epoch epoch);
+  void recover(store::Connection& connection, store::Epoch epoch);
+  void close_gate();
+  void wait_to_reconnect(const Error& cause);
+  bool done() const { return stopping_ && clerk_.unrecorded() == 0; }
+
+  Setup setup_;
+  std::string name_;
+  Pulse pulse_;
+  Desk desk_;
+  Clerk clerk_{desk_};
+  Lanes lanes_;
+  std::atomic<bool> stopping_ = false;
+  bool has_worked_ = false;
+  int failed_connections_ = 0;
+  std::optional<os::Instant> give_up_at_;
+};
+
+}  // namespace outbox::engine

@@ -1,0 +1,98 @@
+#include "engine/lane.h"
+
+#include "core/policy.h"
+#include "engine/attempt.h"
+#include "engine/chance.h"
+#include "os/log.h"
+
+namespace outbox::engine {
+namespace {
+
+// A lane reads ahead as many actions as it finished in this time: a fast one reads in large batches, and a
+// slow one takes nothing before a thread is free for it.
+constexpr Duration kReadAheadTime = 100ms;
+constexpr std::size_t kMostReadAhead = 1000;
+
+// Of payload text; one payload may go past it.
+constexpr std::size_t kMostBytesInHand = std::size_t{32} << 20U;
+
+// An action that someone keeps locked is refused again and again, and must not block those behind it.
+constexpr Duration kRestAfterRefusal = 1s;
+
+}  // namespace
+
+Lane::Lane(const Destination& destination, Desk& desk)
+    : destination_(destination), crew_(destination.concurrency, [&destination, &desk](store::DueAction due) {
+        const store::ActionId id = due.action.id;
+        desk.finish({id, destination.name, attempt(std::move(due), destination, desk)});
+      }) {}
+
+std::optional<store::Want> Lane::want() {
+  const os::Instant now = os::BootClock::now();
+  while (!refused_.empty() && refused_.front().first <= now) refused_.pop_front();
+  if (dry_ || now < resting_until_ || bytes_in_hand_ >= kMostBytesInHand) return std::nullopt;
+
+  // While the destination is down, one action at a time finds out whether it is back.
+  const std::size_t threads = problem_.empty() ? destination_.concurrency : 1;
+  const std::size_t ahead = problem_.empty() ? recent_pace() : 0;
+  if (in_hand_.size() >= threads + ahead / 2) return std::nullopt;
+  return store::Want{destination_.name, threads + ahead - in_hand_.size(), kMostBytesInHand - bytes_in_hand_};
+}
+
+void Lane::start(const store::Want& want, std::vector<store::DueAction> due) {
+  for (store::DueAction& action : due) {
+    in_hand_[action.action.id] = action.payload.size();
+    bytes_in_hand_ += action.payload.size();
+    crew_.add(std::move(action));
+  }
+  dry_ = due.size() < want.actions && bytes_in_hand_ < kMostBytesInHand;
+}
+
+void Lane::list_busy(std::vector<store::ActionId>& ids) const {
+  for (const auto& [id, bytes] : in_hand_) ids.push_back(id);
+  for (const auto& [until, id] : refused_) ids.push_back(id);
+}
+
+void Lane::finish(const Finished& finished) {
+  release(finished.id);
+  if (!finished.report) {
+    refused_.emplace_back(os::BootClock::now() + kRestAfterRefusal, finished.id);
+    return;
+  }
+  finishes_.push_back(os::BootClock::now());
+  if (finishes_.size() > kMostReadAhead) finishes_.pop_front();
+  note_health(finished.report->outcome);
+}
+
+void Lane::drop_queue() {
+  for (const store::DueAction& due : crew_.take_back()) release(due.action.id);
+}
+
+void Lane::release(store::ActionId id) {
+  if (const auto entry = in_hand_.extract(id)) bytes_in_hand_ -= entry.mapped();
+}
+
+void Lane::note_health(const Outcome& outcome) {
+  if (outcome.fact == Fact::destination_down) {
+    drop_queue();
+    if (os::BootClock::now() < resting_until_) return;  // it was in flight when the first one failed
+    const Duration rest = rest_when_down(destination_.retry, times_down_++, chance());
+    resting_until_ = os::BootClock::now() + rest;
+    problem_ = outcome.error.empty() ? "It can't be reached." : outcome.error;
+    log::warning("destination {} is down, next try in {}: {}", destination_.name, format_duration(rest),
+                 problem_);
+  } else if (!problem_.empty() && (outcome.fact == Fact::delivered || !outcome.result.is_null())) {
+    log::info("destination {} is back", destination_.name);
+    problem_.clear();
+    times_down_ = 0;
+    resting_until_ = {};
+  }
+}
+
+std::size_t Lane::recent_pace() {
+  const os::Instant horizon = os::BootClock::now() - kReadAheadTime;
+  while (!finishes_.empty() && finishes_.front() < horizon) finishes_.pop_front();
+  return finishes_.size();
+}
+
+}  // namespace outbox::engine

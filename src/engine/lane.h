@@ -1,0 +1,61 @@
+// One destination's share of the dispatcher: how much it has in hand, how much more it wants, and whether
+// it is down. Lanes share no threads and no limits, so a slow or dead one delays no other. For the database
+// thread only.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/destination.h"
+#include "engine/crew.h"
+#include "engine/desk.h"
+#include "os/clock.h"
+
+namespace outbox::engine {
+
+class Lane {
+ public:
+  Lane(const Destination& destination, Desk& desk);
+
+  const Destination& destination() const { return destination_; }
+
+  // What to read now, if anything. Pass on the answer, even an empty one, to start().
+  std::optional<store::Want> want();
+  void start(const store::Want& want, std::vector<store::DueAction> due);
+  // Something may have become due since the last read.
+  void look_again() { dry_ = false; }
+
+  // The actions that a read must leave out.
+  void list_busy(std::vector<store::ActionId>& ids) const;
+
+  // An action's report is recorded, or it has none.
+  void finish(const Finished& finished);
+  // Forgets the actions that no thread has begun.
+  void drop_queue();
+
+  // Why the destination is down, or empty if it isn't.
+  const std::string& problem() const { return problem_; }
+
+ private:
+  void release(store::ActionId id);
+  void note_health(const Outcome& outcome);
+  std::size_t recent_pace();
+
+  const Destination& destination_;
+  std::unordered_map<store::ActionId, std::size_t> in_hand_;  // with each one's bytes
+  std::size_t bytes_in_hand_ = 0;
+  std::deque<std::pair<os::Instant, store::ActionId>> refused_;  // left alone until then
+  std::deque<os::Instant> finishes_;
+  bool dry_ = false;
+
+  std::string problem_;
+  int times_down_ = 0;
+  os::Instant resting_until_;
+
+  Crew crew_;
+};
+
+}  // namespace outbox::engine

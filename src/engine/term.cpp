@@ -1,0 +1,86 @@
+#include "engine/term.h"
+
+#include <algorithm>
+
+namespace outbox::engine {
+namespace {
+
+// Surveys come quickly while they find work, and ever more slowly when they don't. Only once the gap is
+// long enough to matter are agents asked to notify, which costs them a global lock.
+constexpr Duration kShortestSurveyGap = 2ms;
+constexpr Duration kRestingSurveyGap = 8ms;
+constexpr Duration kLongestSurveyGap = 250ms;
+
+}  // namespace
+
+void hand_back(const Round& round, Lanes& lanes) {
+  for (const Finished& finished : round.done) {
+    if (const auto lane = lanes.find(finished.destination); lane != lanes.end())
+      lane->second.finish(finished);
+  }
+}
+
+bool Term::advance(bool take_new_work) {
+  const Round round = clerk_.exchange(connection_, epoch_);
+  hand_back(round, lanes_);
+  if (!round.active) return false;
+  publish_health();
+  for (const Finished& finished : round.done) {
+    if (!finished.report || finished.report->step.next != Next::retrying) continue;
+    next_survey_ = std::min(next_survey_, os::BootClock::now() + finished.report->step.delay);
+  }
+
+  const bool notified = connection_.take_notifications();
+  if ((notified || round.woke || os::BootClock::now() >= next_survey_) && !survey()) return false;
+  if (take_new_work) read_due();
+  // One that came with the answer to a statement is already off the socket.
+  if (connection_.take_notifications()) next_survey_ = {};
+  return true;
+}
+
+Duration Term::patience() const {
+  return std::chrono::ceil<Duration>(next_survey_ - os::BootClock::now());
+}
+
+bool Term::survey() {
+  if (const bool rest = survey_gap_ >= kRestingSurveyGap; rest && !resting_)
+    resting_ = store::rest(connection_, true);
+  const std::optional<bool> busy = store::survey(connection_, epoch_);
+  if (!busy) return false;
+  // One action after a long rest is no sign of more to come.
+  survey_gap_ = std::clamp(*busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
+  if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
+  next_survey_ = os::BootClock::now() + survey_gap_;
+  for (auto& [name, lane] : lanes_) lane.look_again();
+  return true;
+}
+
+void Term::read_due() {
+  std::vector<store::Want> wants;
+  std::vector<store::ActionId> busy;
+  for (auto& [name, lane] : lanes_) {
+    auto want = lane.want();
+    if (!want) continue;
+    wants.push_back(std::move(*want));
+    lane.list_busy(busy);
+  }
+  if (wants.empty()) return;
+
+  std::map<std::string, std::vector<store::DueAction>> found;
+  for (store::DueAction& due : store::read_due(connection_, wants, busy)) {
+    found[due.action.destination].push_back(std::move(due));
+  }
+  for (const store::Want& want : wants)
+    lanes_.at(want.destination).start(want, std::move(found[want.destination]));
+}
+
+void Term::publish_health() {
+  for (const auto& [name, lane] : lanes_) {
+    std::string& published = published_problems_[name];
+    if (published == lane.problem()) continue;
+    store::mark_destination(connection_, epoch_, name, lane.problem());
+    published = lane.problem();
+  }
+}
+
+}  // namespace outbox::engine

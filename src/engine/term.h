@@ -1,0 +1,47 @@
+// One spell as the active dispatcher: one connection and one epoch. It surveys, reads what is due, and
+// drives the gate.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/clerk.h"
+#include "engine/lane.h"
+#include "os/clock.h"
+#include "store/dispatch.h"
+
+namespace outbox::engine {
+
+using Lanes = std::map<std::string, Lane>;
+
+// Tells each lane which of its actions are done.
+void hand_back(const Round& round, Lanes& lanes);
+
+class Term {
+ public:
+  Term(store::Connection& connection, store::Epoch epoch, Lanes& lanes, Clerk& clerk)
+      : connection_(connection), epoch_(epoch), lanes_(lanes), clerk_(clerk) {}
+
+  // Does what can be done now. Returns false once another dispatcher has taken over.
+  bool advance(bool take_new_work);
+
+  // How long the caller may wait for the desk or the connection before the next advance().
+  Duration patience() const;
+
+ private:
+  bool survey();
+  void read_due();
+  void publish_health();
+
+  store::Connection& connection_;
+  store::Epoch epoch_;
+  Lanes& lanes_;
+  Clerk& clerk_;
+
+  os::Instant next_survey_;
+  Duration survey_gap_{};
+  bool resting_ = false;
+  std::map<std::string, std::string> published_problems_;
+};
+
+}  // namespace outbox::engine

@@ -1,0 +1,165 @@
+#include "store/dispatch.h"
+
+#include "core/text.h"
+
+namespace outbox::store {
+namespace {
+
+constexpr std::size_t kLongestStoredError = 2000;
+
+// A queue's statistics are always stale: it is empty one moment and huge the next. So the planner gets no
+// choice but the index walks that the statements were written for.
+constexpr const char* kDispatchSettings = R"(
+  SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
+  SET lock_timeout = '2s'; SET statement_timeout = '12s'; SET idle_session_timeout = '20s';
+  SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET enable_hashjoin = off;
+  SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
+  SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0)";
+
+// The columns that due() and orphans() share.
+constexpr std::size_t kSnapshotColumns = 7;
+
+Snapshot snapshot_from(Values& row) {
+  const Json history = Json::parse(row[6].value_or("null"));
+  Snapshot action{.id = std::stoll(*row[0]),
+                  .revision = std::stoi(*row[1]),
+                  .generation = std::stoi(*row[2]),
+                  .attempts = std::stoi(*row[3]),
+                  .key = std::move(*row[4]),
+                  .destination = std::move(*row[5])};
+  if (!history.is_null()) {
+    action.history = {.failures = static_cast<int>(history["failures"].integer()),
+                      .failing_for = Duration(history["failing_ms"].integer()),
+                      .doubt = history["doubt"].boolean()};
+  }
+  return action;
+}
+
+Json version_of(const Snapshot& action) {
+  return Json::object({{"id", action.id},
+                       {"revision", action.revision},
+                       {"generation", action.generation},
+                       {"attempts", action.attempts}});
+}
+
+std::string stored_error(std::string_view error) {
+  return storable(utf8_prefix(error, kLongestStoredError));
+}
+
+Json report_row(const Report& report) {
+  Json row = version_of(report.action);
+  if (!report.ticket.empty()) row.set("ticket", report.ticket);
+  row.set("next", name_of(report.step.next)).set("result", storable_json(report.outcome.result));
+  if (report.step.next == Next::sent) return row;
+  const std::string remark = report.step.remark.empty() ? "" : report.step.remark + ": ";
+  return row.set("presumed", report.presumed)
+      .set("fact", name_of(report.outcome.fact))
+      .set("error", stored_error(remark + report.outcome.error))
+      .set("delay_ms", report.step.delay.count())
+      .set("doubt", report.step.doubt)
+      .set("counts", report.step.counts);
+}
+
+Json request_row(const PassRequest& request) {
+  Json row = version_of(request.action);
+  row.set("ticket", request.ticket).set("provider_key", request.provider_key).set("digest", request.digest);
+  if (request.reference != request.provider_key) row.set("reference", storable(request.reference));
+  return row;
+}
+
+std::unordered_set<ActionId> id_set(const Json& ids) {
+  std::unordered_set<ActionId> set;
+  for (const Json& id : ids.items()) set.insert(id.integer());
+  return set;
+}
+
+}  // namespace
+
+void prepare_for_dispatch(Connection& connection) {
+  if (connection.text("SELECT pg_backend_pid()") != std::to_string(connection.announced_pid())) {
+    throw Error(Failure::failed,
+                "the dispatcher's connection goes through a pooler such as PgBouncer, which can't keep its "
+                "session's lock: give `outbox run` a URL that leads straight to PostgreSQL. Agents may use "
+                "the pooler");
+  }
+  connection.script(kDispatchSettings);
+  connection.listen("outbox");
+}
+
+std::optional<Epoch> take_over(Connection& connection, const std::string& name, const Json& destinations) {
+  const Json epoch = connection.json("SELECT outbox_private.take_over($1, $2)", {name, destinations.dump()});
+  return epoch.is_null() ? std::nullopt : std::optional(epoch.integer());
+}
+
+void step_down(Connection& connection, Epoch epoch) {
+  connection.query("SELECT outbox_private.step_down($1)", {std::to_string(epoch)});
+}
+
+std::optional<bool> survey(Connection& connection, Epoch epoch) {
+  const std::string busy = connection.text("SELECT outbox_private.survey($1)", {std::to_string(epoch)});
+  return busy.empty() ? std::nullopt : std::optional(busy == "t");
+}
+
+bool rest(Connection& connection, bool resting) {
+  return connection.text("SELECT outbox_private.rest($1)", {resting ? "t" : "f"}) == "t";
+}
+
+std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
+                                const std::vector<ActionId>& busy) {
+  Json wanted = Json::array();
+  for (const Want& want : wants) {
+    wanted.push_back(
+        Json::object({{"destination", want.destination}, {"actions", want.actions}, {"bytes", want.bytes}}));
+  }
+  std::vector<std::string> ids;
+  ids.reserve(busy.size());
+  for (const ActionId id : busy) ids.push_back(std::to_string(id));
+
+  std::vector<DueAction> due;
+  for (Values& row : connection.query("SELECT * FROM outbox_private.due($1, $2)",
+                                      {wanted.dump(), "{" + join(ids, ",") + "}"})) {
+    const auto column = [&](std::size_t index) {
+      return std::move(row[kSnapshotColumns + index]).value_or("");
+    };
+    due.push_back({snapshot_from(row), column(0), column(1), column(2)});
+  }
+  return due;
+}
+
+std::vector<Orphan> read_orphans(Connection& connection, Epoch epoch) {
+  std::vector<Orphan> orphans;
+  for (Values& row : connection.query("SELECT * FROM outbox_private.orphans($1)", {std::to_string(epoch)})) {
+    orphans.push_back({snapshot_from(row), *row[kSnapshotColumns]});
+  }
+  return orphans;
+}
+
+Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
+                   const std::vector<const Report*>& reports,
+                   const std::vector<const PassRequest*>& requests) {
+  Json report_rows = Json::array();
+  for (const Report* report : reports) report_rows.push_back(report_row(*report));
+  Json request_rows = Json::array();
+  for (const PassRequest* request : requests) request_rows.push_back(request_row(*request));
+
+  connection.take_warnings();
+  const Json answer =
+      connection.json("SELECT outbox_private.exchange($1, $2, $3)",
+                      {std::to_string(epoch.value_or(-1)), report_rows.dump(), request_rows.dump()});
+  // A cancelled wait for a synchronous replica reports success, with only a warning.
+  if (const auto warnings = connection.take_warnings(); !warnings.empty()) {
+    throw ConnectionError("the database didn't confirm a commit: " + warnings.front());
+  }
+  return {.active = answer["active"].boolean(),
+          .passed = id_set(answer["passed"]),
+          .locked = id_set(answer["locked"]),
+          .woke = answer["woke"].boolean()};
+}
+
+void mark_destination(Connection& connection, Epoch epoch, const std::string& destination,
+                      const std::string& problem) {
+  connection.query("SELECT outbox_private.mark_destination($1, $2, nullif($3, ''))",
+                   {std::to_string(epoch), destination, stored_error(problem)});
+}
+
+}  // namespace outbox::store

@@ -1,0 +1,98 @@
+// Typed calls of the dispatcher's SQL (migrations/api/7*). Each is one statement that commits by itself,
+// so a frozen dispatcher never holds a row lock. They throw as Connection does.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "core/outcome.h"
+#include "core/policy.h"
+#include "store/connection.h"
+
+namespace outbox::store {
+
+using Epoch = std::int64_t;
+using ActionId = std::int64_t;
+
+// An action as it was read. A later write applies only if it is still so.
+struct Snapshot {
+  ActionId id = 0;
+  int revision = 0;
+  int generation = 0;
+  int attempts = 0;
+  std::string key;
+  std::string destination;
+  History history;
+};
+
+struct DueAction {
+  Snapshot action;
+  std::string provider_key;
+  std::string payload;    // JSON
+  std::string addresses;  // JSON, or empty
+};
+
+struct Want {
+  std::string destination;
+  std::size_t actions = 0;
+  std::size_t bytes = 0;
+};
+
+struct PassRequest {
+  Snapshot action;
+  std::string ticket;  // random; names the attempt
+  std::string provider_key;
+  std::string reference;
+  std::string digest;
+};
+
+struct Report {
+  Snapshot action;
+  std::string ticket;     // empty if the attempt ended before the gate
+  bool presumed = false;  // by a dispatcher that didn't make the call
+  Outcome outcome;
+  Step step;
+};
+
+struct Exchanged {
+  bool active = false;  // the epoch is still the current one
+  std::unordered_set<ActionId> passed;
+  std::unordered_set<ActionId> locked;  // their reports are not yet recorded
+  bool woke = false;                    // a blocked action may now be free
+};
+
+struct Orphan {
+  Snapshot action;
+  std::string ticket;
+};
+
+// Sets the session's limits and listens for new work. Throws Error if a pooler is in the way.
+void prepare_for_dispatch(Connection& connection);
+
+// Nothing if another dispatcher is alive.
+std::optional<Epoch> take_over(Connection& connection, const std::string& name, const Json& destinations);
+void step_down(Connection& connection, Epoch epoch);
+
+// Arms, unblocks, expires and beats. Says whether to come again soon; nothing if the epoch is over.
+std::optional<bool> survey(Connection& connection, Epoch epoch);
+
+// Asks agents to notify, or not to. Returns whether they now will.
+bool rest(Connection& connection, bool resting);
+
+std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
+                                const std::vector<ActionId>& busy);
+std::vector<Orphan> read_orphans(Connection& connection, Epoch epoch);
+
+// Returns only once the commit is confirmed. After any exception, the passes may or may not stand.
+Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
+                   const std::vector<const Report*>& reports,
+                   const std::vector<const PassRequest*>& requests);
+
+// An empty `problem` means that the destination is up.
+void mark_destination(Connection& connection, Epoch epoch, const std::string& destination,
+                      const std::string& problem);
+
+}  // namespace outbox::store
