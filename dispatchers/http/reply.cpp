@@ -112,7 +112,7 @@ Outcome outcome_of(const Response& response, const std::vector<std::string>& sec
   const std::vector<std::string> spellings = spellings_of(secrets);
   redact(outcome, spellings);
   if (response.truncated)
-    outcome.result.set("body", without_cut_secret(outcome.result["body"].string(), spellings));
+    outcome.result.set("body", without_cut_secret(outcome.result["body"].text(), spellings));
   return outcome;
 }
 

@@ -5,11 +5,9 @@
 #include <netinet/tcp.h>
 #include <openssl/ssl.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <system_error>
 
 #include "core/duration.h"
 #include "core/error.h"
@@ -99,12 +97,11 @@ TcpServer::TcpServer(std::function<void(Peer&)> serve, int port)
   address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   socklen_t length = sizeof address;
-  enable_socket_option(listener_, SOL_SOCKET, SO_REUSEADDR);
-  if (listener_ < 0 || bind(listener_, generic, length) != 0 || listen(listener_, SOMAXCONN) != 0 ||
-      getsockname(listener_, generic, &length) != 0) {
-    const std::string cause = std::generic_category().message(errno);
-    if (listener_ >= 0) close(listener_);
-    throw Error(Failure::failed, fmt::format("can't listen on 127.0.0.1:{}: {}", port, cause));
+  const std::string name = fmt::format("127.0.0.1:{}", port);
+  enable_socket_option(listener_.get(), SOL_SOCKET, SO_REUSEADDR);
+  if (!listener_ || bind(listener_.get(), generic, length) != 0 || listen(listener_.get(), SOMAXCONN) != 0 ||
+      getsockname(listener_.get(), generic, &length) != 0) {
+    os::throw_errno("listen on", name);
   }
   port_ = ntohs(address.sin_port);
   acceptor_ = std::thread([this] { accept_all(); });
@@ -112,13 +109,12 @@ TcpServer::TcpServer(std::function<void(Peer&)> serve, int port)
 
 TcpServer::~TcpServer() {
   stopping_ = true;
-  shutdown(listener_, SHUT_RDWR);
+  shutdown(listener_.get(), SHUT_RDWR);
   acceptor_.join();
-  close(listener_);
   {
     const std::lock_guard lock(mutex_);
     for (const Connection& connection : connections_) {
-      if (connection.socket >= 0) shutdown(connection.socket, SHUT_RDWR);
+      if (connection.socket) shutdown(connection.socket.get(), SHUT_RDWR);
     }
   }
   for (Connection& connection : connections_) connection.thread.join();
@@ -127,37 +123,33 @@ TcpServer::~TcpServer() {
 void TcpServer::accept_all() {
   block_all_signals();
   while (!stopping_) {
-    const int socket = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
-    if (socket < 0) {
+    os::Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (!socket) {
       if (!stopping_) std::this_thread::sleep_for(10ms);  // out of descriptors, most likely
       continue;
     }
     const std::lock_guard lock(mutex_);
     connections_.remove_if([](Connection& connection) {
-      if (connection.socket < 0) connection.thread.join();
-      return connection.socket < 0;
+      if (!connection.socket) connection.thread.join();
+      return !connection.socket;
     });
-    if (connections_.size() >= kMostConnections) {
-      close(socket);
-      continue;
-    }
+    if (connections_.size() >= kMostConnections) continue;
     ++accepted_;
-    enable_socket_option(socket, IPPROTO_TCP, TCP_NODELAY);
-    Connection& connection = connections_.emplace_back(Connection{.socket = socket});
+    enable_socket_option(socket.get(), IPPROTO_TCP, TCP_NODELAY);
+    Connection& connection = connections_.emplace_back(Connection{.socket = std::move(socket)});
     connection.thread = std::thread([this, &connection] { run(connection); });
   }
 }
 
 void TcpServer::run(Connection& connection) {
   try {
-    Peer peer(connection.socket);
+    Peer peer(connection.socket.get());
     serve_(peer);
   } catch (const std::exception& error) {
     log::warning("the receiver on port {} dropped a connection: {}", port_, error.what());
   }
   const std::lock_guard lock(mutex_);
-  close(connection.socket);
-  connection.socket = -1;
+  connection.socket.close();
 }
 
 }  // namespace outbox::sandbox

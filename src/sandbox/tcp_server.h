@@ -11,6 +11,8 @@
 #include <string_view>
 #include <thread>
 
+#include "os/descriptor.h"
+
 struct ssl_st;
 
 namespace outbox::sandbox {
@@ -59,7 +61,7 @@ class TcpServer {
 
  private:
   struct Connection {
-    int socket;  // -1 once served
+    os::Descriptor socket;  // closed once served
     std::thread thread;
   };
 
@@ -67,7 +69,7 @@ class TcpServer {
   void run(Connection& connection);
 
   std::function<void(Peer&)> serve_;
-  int listener_ = -1;
+  os::Descriptor listener_;
   int port_ = 0;
   std::atomic<int> accepted_ = 0;
   std::atomic<bool> stopping_ = false;
