@@ -124,7 +124,8 @@ std::string Easy::explain(CURLcode code) const {
     case CURLE_RECV_ERROR:
       return "the connection broke" + cause;
     case CURLE_SSL_CONNECT_ERROR:
-      return "the TLS handshake failed: does the server speak TLS 1.2 or later on this port?";
+      // Also what OpenSSL makes of a certificate whose issuer has a trusted name and another key.
+      return "the TLS handshake failed: check that this port speaks TLS 1.2 or later, and any ca_file";
     case CURLE_SSL_CACERT_BADFILE:
       return "the trusted certificates (ca_file, or the system's) can't be read";
     case CURLE_PEER_FAILED_VERIFICATION: {
