@@ -7,8 +7,22 @@ std::vector<Command> commands() {
   // For operators.
 
   // For agents.
+  all.push_back(enqueue_command());
+  all.push_back(wait_command());
 
   // For reviewers.
+  all.push_back(status_command());
+  all.push_back(list_command());
+  all.push_back(show_command());
+  all.push_back(edit_command());
+  all.push_back(cancel_command());
+  all.push_back(approve_command());
+  all.push_back(hold_command());
+  all.push_back(requeue_command());
+  all.push_back(resolve_command());
+  all.push_back(pause_command());
+  all.push_back(resume_command());
+  all.push_back(log_command());
   return all;
 }
 

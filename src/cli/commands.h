@@ -12,7 +12,21 @@ std::vector<Command> commands();
 // For operators.
 
 // For agents.
+Command enqueue_command();
+Command wait_command();
 
 // For reviewers.
+Command status_command();
+Command list_command();
+Command show_command();
+Command edit_command();
+Command cancel_command();
+Command approve_command();
+Command hold_command();
+Command requeue_command();
+Command resolve_command();
+Command pause_command();
+Command resume_command();
+Command log_command();
 
 }  // namespace outbox::cli

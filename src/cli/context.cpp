@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "core/text.h"
+
 namespace outbox::cli {
 
 std::optional<std::string> Context::value(const std::string& name) const {
@@ -14,6 +16,14 @@ std::optional<std::string> Context::value(const std::string& name) const {
 
 std::vector<std::string> Context::values(const std::string& name) const {
   return has(name) ? given_.at(name) : std::vector<std::string>();
+}
+
+std::vector<std::string> Context::choices(const std::string& name) const {
+  std::vector<std::string> all;
+  for (const std::string& list : values(name)) {
+    for (const std::string_view choice : split(list, ',')) all.push_back(ascii_lower(trim(choice)));
+  }
+  return all;
 }
 
 std::optional<Duration> Context::duration(const std::string& name) const {
@@ -31,8 +41,8 @@ std::optional<int> Context::integer(const std::string& name, int least, int most
   int number = 0;
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (problem != std::errc() || end != text.data() + text.size() || number < least || number > most) {
-    throw Error(Failure::bad_input,
-                fmt::format("--{} must be a whole number from {} to {}, not \"{}\"", name, least, most, text));
+    throw Error(Failure::bad_input, fmt::format("--{} must be a whole number from {} to {}, not \"{}\"", name,
+                                                least, most, text));
   }
   return number;
 }

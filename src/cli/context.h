@@ -29,6 +29,8 @@ class Context {
   bool has(const std::string& name) const { return given_.contains(name); }
   std::optional<std::string> value(const std::string& name) const;
   std::vector<std::string> values(const std::string& name) const;
+  // The same, where commas also separate values.
+  std::vector<std::string> choices(const std::string& name) const;
   // For one that the command declares as required.
   const std::string& required(const std::string& name) const { return given_.at(name).back(); }
   // These two throw Error(bad_input), naming the option.

@@ -1,8 +1,10 @@
-#include <vector>
+#include <array>
 
 #include "cli/program.h"
+#include "http/http_sender.h"
+#include "smtp/smtp_sender.h"
 
 int main(int argc, char** argv) {
-  const std::vector<outbox::SenderKind> kinds{};
+  const std::array kinds{outbox::smtp::kind(), outbox::http::kind()};
   return outbox::cli::run_program({argv + 1, argv + argc}, kinds, OUTBOX_VERSION);
 }

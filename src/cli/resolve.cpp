@@ -1,0 +1,22 @@
+#include "cli/commands.h"
+#include "cli/verb.h"
+#include "store/actions.h"
+
+namespace outbox::cli {
+
+Command resolve_command() {
+  return verb_command(
+      {.name = "resolve",
+       .summary = "Say whether an action in doubt arrived",
+       .details = "Look at the receiver first: `outbox show KEY` gives the reference to search for. not_sent "
+                  "makes the action failed, and `outbox requeue KEY` then sends it again.",
+       .arguments = {{"VERDICT", "sent or not_sent"}},
+       .options = {{"note", "TEXT", "How you know, for the log"}},
+       .examples = {"outbox resolve charge-invoice-71 sent --note 'seen in the dashboard'",
+                    "outbox resolve welcome-client-17 not_sent"}},
+      [](Context& context, store::Connection& database, const std::string& key) {
+        return store::resolve(database, key, context.required("VERDICT"), context.value("note"));
+      });
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "cli/describe.h"
+#include "cli/output.h"
+#include "cli/table.h"
+#include "core/text.h"
+#include "store/reports.h"
+
+namespace outbox::cli {
+namespace {
+
+std::string condition_of(const Json& destination, const Json& now) {
+  std::vector<std::string> parts;
+  if (destination["removed"] == Json(true)) parts.emplace_back("no longer configured");
+  if (destination["paused"] == Json(true)) parts.emplace_back("paused");
+  if (!destination["down_since"].is_null()) {
+    parts.push_back(fmt::format("went down {}: {}", relative_time(destination["down_since"], now),
+                                destination["down_error"].text()));
+  }
+  return parts.empty() ? "ok" : join(parts, ", ");
+}
+
+void print_status(const Json& status) {
+  const Json& dispatcher = status["dispatcher"];
+  print_line(dispatcher["alive"] == Json(true)
+                 ? fmt::format("Dispatcher: {}, active since {}", dispatcher["name"].text(),
+                               local_time(dispatcher["since"]))
+                 : "Dispatcher: none is running, so nothing is sent: start `outbox run`");
+  for (const Json& pause : status["paused"].items()) print_line("Pause: " + describe_pause(pause));
+
+  print_line();
+  Table counts({{"STATE"}, {"ACTIONS"}});
+  for (const char* state : kOpenStates) counts.add({state, status["counts"][state].text()});
+  counts.print();
+
+  print_line();
+  Table table({{"DESTINATION"}, {"KIND"}, {"REVIEW"}, {"CONDITION", 20}});
+  for (const Json& destination : status["destinations"].items()) {
+    const auto hold =
+        std::chrono::round<Duration>(std::chrono::duration<double>(destination["hold_seconds"].real()));
+    table.add({destination["name"].text(), destination["kind"].text(),
+               destination["approval_required"] == Json(true) ? "approval" : "hold " + format_duration(hold),
+               condition_of(destination, status["now"])});
+  }
+  if (status["destinations"].items().empty())
+    return print_line("No destinations: `outbox migrate` publishes the config's.");
+  table.print();
+}
+
+}  // namespace
+
+Command status_command() {
+  return {
+      .name = "status",
+      .audience = Audience::reviewers,
+      .summary = "Show the dispatcher, pauses, counts and destinations",
+      .examples = {"outbox status", "outbox status --json | jq .counts.in_doubt"},
+      .run =
+          [](Context& context) {
+            store::Connection database = context.connect();
+            const Json status = store::status(database);
+            context.json() ? print_json(status) : print_status(status);
+            return 0;
+          },
+  };
+}
+
+}  // namespace outbox::cli

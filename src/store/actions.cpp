@@ -1,0 +1,66 @@
+#include "store/actions.h"
+
+#include "core/timestamp.h"
+#include "store/arguments.h"
+
+namespace outbox::store {
+namespace {
+
+OptionalText revision_text(std::optional<int> revision) {
+  return revision ? OptionalText(std::to_string(*revision)) : std::nullopt;
+}
+
+}  // namespace
+
+Json receipt(Connection& database, const std::string& key) {
+  return database.json("SELECT outbox.receipt($1)", {key});
+}
+
+Json cancel(Connection& database, const std::string& key, const OptionalText& note) {
+  return database.json("SELECT outbox.cancel($1, $2)", {key, note});
+}
+
+Json edit(Connection& database, const std::string& key, const Json& payload, std::optional<int> revision) {
+  return database.json("SELECT outbox.edit($1, $2::jsonb, $3::integer)",
+                       {key, jsonb_argument("payload", payload), revision_text(revision)});
+}
+
+Json approve(Connection& database, const std::string& key, std::optional<int> revision) {
+  return database.json("SELECT outbox.approve($1, $2::integer)", {key, revision_text(revision)});
+}
+
+Json hold(Connection& database, const std::string& key, const OptionalText& until) {
+  return database.json("SELECT outbox.hold($1, $2::timestamptz)",
+                       {key, until ? OptionalText(checked_timestamp("until", *until)) : std::nullopt});
+}
+
+Json hold_for(Connection& database, const std::string& key, Duration from_now) {
+  return database.json("SELECT outbox.hold($1, clock_timestamp() + $2::bigint * interval '1 millisecond')",
+                       {key, std::to_string(from_now.count())});
+}
+
+void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now) {
+  database.query(R"(
+    SELECT outbox.hold(key, clock_timestamp() + $3::bigint * interval '1 millisecond') FROM outbox.actions
+    WHERE key = $1 AND state = 'held' AND release_at < clock_timestamp() + $2::bigint * interval '1 millisecond')",
+                 {key, std::to_string(margin.count()), std::to_string(from_now.count())});
+}
+
+Json requeue(Connection& database, const std::string& key) {
+  return database.json("SELECT outbox.requeue($1)", {key});
+}
+
+Json resolve(Connection& database, const std::string& key, const std::string& verdict,
+             const OptionalText& note) {
+  return database.json("SELECT outbox.resolve($1, $2, $3)", {key, verdict, note});
+}
+
+Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent) {
+  return database.json("SELECT outbox.pause($1, $2)", {destination, agent});
+}
+
+Json resume(Connection& database, const OptionalText& destination, const OptionalText& agent) {
+  return database.json("SELECT outbox.resume($1, $2)", {destination, agent});
+}
+
+}  // namespace outbox::store

@@ -1,0 +1,39 @@
+// The public SQL functions that change something, as typed calls. SQL owns every rule, and a refusal is a
+// SqlError. Each call on an action returns its receipt.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "store/connection.h"
+
+namespace outbox::store {
+
+using OptionalText = std::optional<std::string>;
+
+// `arguments` is an object with the SQL function's own names; null counts as absent. An unknown name, a
+// wrong type and a time with no zone throw Error(bad_input).
+Json enqueue(Connection& database, const Json& arguments);
+
+// Null if the key is unknown.
+Json receipt(Connection& database, const std::string& key);
+
+Json cancel(Connection& database, const std::string& key, const OptionalText& note);
+Json edit(Connection& database, const std::string& key, const Json& payload, std::optional<int> revision);
+Json approve(Connection& database, const std::string& key, std::optional<int> revision);
+// `until` is a time with a zone; without it the action waits for approval.
+Json hold(Connection& database, const std::string& key, const OptionalText& until);
+// Until `from_now` has passed on the database's clock.
+Json hold_for(Connection& database, const std::string& key, Duration from_now);
+// The same, but only if the action is held and would leave within `margin`.
+void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
+Json requeue(Connection& database, const std::string& key);
+Json resolve(Connection& database, const std::string& key, const std::string& verdict,
+             const OptionalText& note);
+
+// Both return {"paused": the pauses now in force, "message"}.
+Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent);
+Json resume(Connection& database, const OptionalText& destination, const OptionalText& agent);
+
+}  // namespace outbox::store
