@@ -1,0 +1,58 @@
+#include "command_fixture.h"
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "core/text.h"
+
+namespace outbox::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+using Usage = CommandTest;
+
+TEST_F(Usage, EveryCommandIsListedAndHasExamples) {
+  const std::string overview = run_outbox({"--help"}).out;
+  for (const cli::Command& command : cli::commands()) {
+    EXPECT_THAT(overview, HasSubstr("\n  " + command.name + " "));
+    const auto name = split(command.name, ' ');
+    Words words(name.begin(), name.end());
+    words.emplace_back("--help");
+    EXPECT_THAT(run_outbox(words).out, HasSubstr("Examples:\n")) << command.name;
+  }
+}
+
+TEST_F(Usage, AMistakeIsNamed) {
+  expect_refusal(run_outbox({"lsit"}), 2, "did you mean list?");
+  expect_refusal(run_outbox({"list", "--limt=3"}), 2, "did you mean --limit?");
+  expect_refusal(run_outbox({"list", "--limit", "many"}), 2, "--limit must be a whole number");
+  expect_refusal(run_outbox({"show"}), 2, "KEY is missing");
+  expect_refusal(run_outbox({"cancel", "a", "b"}), 2, "too many arguments");
+  expect_refusal(run_outbox({"wait", "a", "--timeout", "10"}), 2, "--timeout");
+  expect_refusal(reviewer({"status", "--database", ""}), 2, "--database is empty");
+}
+
+TEST_F(Usage, GlobalOptionsWorkBeforeAndAfterTheCommand) {
+  queue("-odd");
+  const std::string url = database.url("rita");
+  for (const Words& words : {Words{"--json", "--database", url, "show", "--", "-odd"},
+                             Words{"show", "--database=" + url, "--json", "--", "-odd"}}) {
+    EXPECT_EQ(Json::parse(run_outbox(words).out)["action"]["key"], "-odd");
+  }
+}
+
+TEST_F(Usage, AnErrorIsAlsoJsonWhenJsonIsAskedFor) {
+  const auto result = reviewer({"show", "nothing", "--json"});
+  expect_refusal(result, 2, "nothing");
+  EXPECT_EQ(Json::parse(result.out)["error"]["sqlstate"], "OB002");
+}
+
+TEST(TableLayout, WideCharactersLineUpAndAreCutWhole) {
+  cli::Table table({{"A"}, {"B", 3}});
+  table.add({"日本", "語語語語"});
+  table.add({"e\u0301", "x"});
+  EXPECT_THAT(table.lines(std::nullopt), ::testing::ElementsAre("A     B", "日本  語語語語", "e\u0301     x"));
+  EXPECT_EQ(table.lines(12)[1], "日本  語語…");
+}
+
+}  // namespace
+}  // namespace outbox::test
