@@ -52,7 +52,7 @@ int enqueue_one(Context& context) {
     arguments.set(replace_all(name, "-", "_"), context.value(name));
   }
   const std::vector<std::string> parents = context.values("after");
-  if (!parents.empty()) arguments.set("after_keys", Json::array({parents.begin(), parents.end()}));
+  if (!parents.empty()) arguments.set("after_keys", Json(Json::Array(parents.begin(), parents.end())));
   if (const auto bind = context.value("bind")) arguments.set("bind", read_json_option("--bind", *bind));
   store::Connection database = context.connect();
   print_receipt(context, store::enqueue(database, arguments));

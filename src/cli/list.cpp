@@ -17,9 +17,9 @@ Json list_filter(const Context& context) {
   }
   const std::vector<std::string> states = context.choices("state");
   if (!states.empty()) {
-    filter.set("state", Json::array({states.begin(), states.end()}));
+    filter.set("state", Json(Json::Array(states.begin(), states.end())));
   } else if (!context.has("all")) {
-    filter.set("state", Json::array({kOpenStates.begin(), kOpenStates.end()}));
+    filter.set("state", Json(Json::Array(kOpenStates.begin(), kOpenStates.end())));
   }
   return filter;
 }

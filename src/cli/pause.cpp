@@ -1,25 +1,19 @@
 // `pause` and its opposite, `resume`.
 #include "cli/commands.h"
-#include "cli/describe.h"
 #include "cli/output.h"
 #include "store/actions.h"
 
 namespace outbox::cli {
 namespace {
 
-Command switch_command(Command command, decltype(&store::pause) call) {
+Command switch_command(Command command, Json (*call)(Context&, store::Connection&)) {
   command.audience = Audience::reviewers;
-  command.options = {{"destination", "NAME", "Only this destination"},
-                     {"agent", "NAME", "Only this agent's actions"}};
+  command.options.insert(command.options.begin(), {{"destination", "NAME", "Only this destination"},
+                                                   {"agent", "NAME", "Only this agent's actions"}});
   command.run = [call](Context& context) {
     store::Connection database = context.connect();
-    const Json answer = call(database, context.value("destination"), context.value("agent"));
-    if (context.json()) {
-      print_json(answer);
-      return 0;
-    }
-    print_line(answer["message"].text());
-    for (const Json& pause : answer["paused"].items()) print_line("  " + describe_pause(pause));
+    const Json answer = call(context, database);
+    context.json() ? print_json(answer) : print_line(answer["message"].text());
     return 0;
   };
   return command;
@@ -33,8 +27,13 @@ Command pause_command() {
        .summary = "Stop sending: everything, a destination or an agent",
        .details = "Once this returns, no further call starts. Agents can still queue, and review windows "
                   "keep running.",
-       .examples = {"outbox pause", "outbox pause --destination charges", "outbox pause --agent billing"}},
-      store::pause);
+       .options = {{"reason", "TEXT", "Why, for whoever finds it paused"}},
+       .examples = {"outbox pause --reason 'wrong prices'", "outbox pause --destination charges",
+                    "outbox pause --agent billing"}},
+      [](Context& context, store::Connection& database) {
+        return store::pause(database, context.value("destination"), context.value("agent"),
+                            context.value("reason"));
+      });
 }
 
 Command resume_command() {
@@ -42,7 +41,10 @@ Command resume_command() {
                          .summary = "Send again after a pause",
                          .details = "Whatever fell due during the pause leaves at once.",
                          .examples = {"outbox resume", "outbox resume --destination charges"}},
-                        store::resume);
+                        [](Context& context, store::Connection& database) {
+                          return store::resume(database, context.value("destination"),
+                                               context.value("agent"));
+                        });
 }
 
 }  // namespace outbox::cli

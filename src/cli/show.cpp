@@ -123,7 +123,7 @@ void print_history(const Json::Array& events) {
 void print_inspection(const Json& report) {
   const Json& action = report["action"];
   print_overview(action, report["now"]);
-  if (report["kind"] == "smtp" || action["kind"] == "smtp") {
+  if (report["kind"] == "smtp") {
     print_mail(action["payload"]);
   } else {
     print_quoted("Payload", action["payload"].pretty());

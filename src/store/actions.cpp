@@ -55,8 +55,9 @@ Json resolve(Connection& database, const std::string& key, const std::string& ve
   return database.json("SELECT outbox.resolve($1, $2, $3)", {key, verdict, note});
 }
 
-Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent) {
-  return database.json("SELECT outbox.pause($1, $2)", {destination, agent});
+Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent,
+           const OptionalText& reason) {
+  return database.json("SELECT outbox.pause($1, $2, $3)", {destination, agent, reason});
 }
 
 Json resume(Connection& database, const OptionalText& destination, const OptionalText& agent) {

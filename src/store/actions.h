@@ -33,7 +33,8 @@ Json resolve(Connection& database, const std::string& key, const std::string& ve
              const OptionalText& note);
 
 // Both return {"paused": the pauses now in force, "message"}.
-Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent);
+Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent,
+           const OptionalText& reason);
 Json resume(Connection& database, const OptionalText& destination, const OptionalText& agent);
 
 }  // namespace outbox::store

@@ -24,7 +24,7 @@ EventReader::EventReader(const EventFilter& filter)
               filter.run,
               filter.since ? OptionalText(checked_timestamp("since", *filter.since)) : std::nullopt,
               filter.within ? OptionalText(std::to_string(filter.within->count())) : std::nullopt,
-              Json::array({filter.types.begin(), filter.types.end()}).dump()} {}
+              Json(Json::Array(filter.types.begin(), filter.types.end())).dump()} {}
 
 Json EventReader::read_latest(Connection& database, int limit) {
   // One statement, so that the snapshot is the one that the events were read in.

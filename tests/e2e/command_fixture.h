@@ -24,7 +24,8 @@ class CommandTest : public ::testing::Test {
   }
 
   RunOptions as(const std::string& login, RunOptions options = {}) const {
-    options.env.insert({{"OUTBOX_DATABASE_URL", database.url(login)}, {"TZ", "UTC"}, {"COLUMNS", std::nullopt}});
+    options.env.insert(
+        {{"OUTBOX_DATABASE_URL", database.url(login)}, {"TZ", "UTC"}, {"COLUMNS", std::nullopt}});
     return options;
   }
   os::ProcessResult agent(const Words& words, RunOptions options = {}) const {
@@ -35,7 +36,8 @@ class CommandTest : public ::testing::Test {
   }
 
   void queue(const std::string& key, const std::string& payload = "{}", const std::string& to = "posts") {
-    store::enqueue(alice, Json::object({{"key", key}, {"destination", to}, {"payload", Json::parse(payload)}}));
+    store::enqueue(alice,
+                   Json::object({{"key", key}, {"destination", to}, {"payload", Json::parse(payload)}}));
   }
   Json stored(const std::string& key) { return store::inspect(owner, key)["action"]; }
   std::string action_count() { return owner.text("SELECT count(*) FROM outbox.actions"); }
@@ -45,7 +47,8 @@ class CommandTest : public ::testing::Test {
     owner.query("UPDATE outbox_private.action SET " + assignments + " WHERE key = $1", {key});
   }
   void mark_sent(const std::string& key) {
-    alter(key, R"(state = 'sent', settled_by = 'reply', finished_at = now(), result = '{"id": "first-reply"}')");
+    alter(key,
+          R"(state = 'sent', settled_by = 'reply', finished_at = now(), result = '{"id": "first-reply"}')");
   }
 
   static void expect_refusal(const os::ProcessResult& result, int status, const std::string& cause) {

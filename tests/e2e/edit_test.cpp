@@ -65,7 +65,8 @@ TEST_F(EditCommand, NeverApproves) {
 TEST_F(EditCommand, AnotherEditMeanwhileWinsAndTheTextIsKept) {
   Daemon edit({"edit", "k"}, slow_editor());
   ASSERT_TRUE(edit.wait_for_output("opened"));
-  EXPECT_EQ(reviewer({"edit", "k", "--payload", R"({"to": "lee@example.com"})", "--revision", "1"}).status, 0);
+  EXPECT_EQ(reviewer({"edit", "k", "--payload", R"({"to": "lee@example.com"})", "--revision", "1"}).status,
+            0);
   close_editor();
   EXPECT_EQ(edit.wait(), 3);
   EXPECT_EQ(stored("k")["payload"]["to"], "lee@example.com");

@@ -14,8 +14,8 @@ std::string batch_line(const std::string& key, const std::string& more = "") {
 TEST_F(EnqueueCommand, PassesOnEveryArgument) {
   queue("first");
   queue("second");
-  const auto result = agent({"enqueue", "k", "posts", "--payload", "[9223372036854775809,0.10]", "--after", "first",
-                             "--after", "second", "--run", "r1", "--reason", "why", "--not-before",
+  const auto result = agent({"enqueue", "k", "posts", "--payload", "[9223372036854775809,0.10]", "--after",
+                             "first", "--after", "second", "--run", "r1", "--reason", "why", "--not-before",
                              "2099-01-01 02:00+02:00", "--expires-at", "2099-02-01T00:00:00Z"});
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.out, HasSubstr("k: queued, held until 2099-01-01 00:00:00Z"));
@@ -32,7 +32,8 @@ TEST_F(EnqueueCommand, ReadsThePayloadFromAFileOrStandardInput) {
   agent({"enqueue", "file", "posts", "--payload", "@" + folder.file("p.json")});
   agent({"enqueue", "dash", "posts", "--payload", "-"}, {.input = R"({"a": 1})"});
   agent({"enqueue", "piped", "posts"}, {.input = R"({"a": 1})"});
-  for (const char* key : {"file", "dash", "piped"}) EXPECT_EQ(stored(key)["payload"], Json::object({{"a", 1}}));
+  for (const char* key : {"file", "dash", "piped"})
+    EXPECT_EQ(stored(key)["payload"], Json::object({{"a", 1}}));
 }
 
 TEST_F(EnqueueCommand, ADuplicateSucceedsAndShowsTheFirstResult) {
@@ -58,9 +59,11 @@ TEST_F(EnqueueCommand, BadInputIsNamedAndSpendsNoKey) {
 }
 
 TEST_F(EnqueueCommand, ABatchIsJsonLinesOrOneArray) {
-  const auto lines = agent({"enqueue", "--batch", "-"}, {.input = batch_line("a") + "\r\n\r\n" + batch_line("b")});
+  const auto lines =
+      agent({"enqueue", "--batch", "-"}, {.input = batch_line("a") + "\r\n\r\n" + batch_line("b")});
   EXPECT_THAT(lines.out, HasSubstr("2 queued, 0 duplicate"));
-  const auto array = agent({"enqueue", "--batch", "-", "--json"}, {.input = "[" + batch_line("b") + ",\n" + batch_line("c") + "]"});
+  const auto array = agent({"enqueue", "--batch", "-", "--json"},
+                           {.input = "[" + batch_line("b") + ",\n" + batch_line("c") + "]"});
   const Json receipts = Json::parse(array.out);
   EXPECT_EQ(receipts.items().at(0)["outcome"], "duplicate");
   EXPECT_EQ(receipts.items().at(1)["outcome"], "queued");
@@ -71,7 +74,8 @@ TEST_F(EnqueueCommand, OneBadLineIsNamedAndQueuesNothing) {
     return agent({"enqueue", "--batch", "-"}, {.input = batch_line("a") + "\n\n" + line + "\n"});
   };
   expect_refusal(third("{oops"), 2, "line 3");
-  expect_refusal(third(batch_line("b", R"(, "notbefore": 1)")), 2, "line 3: unknown argument \"notbefore\"; did you mean not_before?");
+  expect_refusal(third(batch_line("b", R"(, "notbefore": 1)")), 2,
+                 "line 3: unknown argument \"notbefore\"; did you mean not_before?");
   expect_refusal(third(batch_line("b", R"(, "after_keys": ["nothing"])")), 2, "line 3");
   EXPECT_EQ(action_count(), "0");
 }

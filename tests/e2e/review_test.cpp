@@ -34,7 +34,8 @@ TEST_F(ReviewCommands, ListGathersSeveralPages) {
 
 TEST_F(ReviewCommands, ShowPrintsAMailAsAMail) {
   queue("k", R"({"to": "kim@example.com", "text": "Hello\nState: sent",
-                 "attachments": [{"filename": "a.txt", "content_base64": "aGVsbG8="}]})", "email");
+                 "attachments": [{"filename": "a.txt", "content_base64": "aGVsbG8="}]})",
+        "email");
   const std::string shown = reviewer({"show", "k"}).out;
   EXPECT_THAT(shown, HasSubstr("To:          kim@example.com\n"));
   EXPECT_THAT(shown, HasSubstr("  | Hello\n  | State: sent\n"));
@@ -45,9 +46,11 @@ TEST_F(ReviewCommands, ShowPrintsAMailAsAMail) {
 TEST_F(ReviewCommands, NoControlCharacterReachesTheTerminal) {
   const std::string text = "a\x1b[2J\r\a\xC2\x9Bz";
   queue("k", Json::object({{"to", "kim@example.com"}, {"subject", text}, {"text", text}}).dump(), "email");
-  owner.query("UPDATE outbox_private.action SET reason = $1, error = $1, result = to_jsonb($1::text)", {text});
+  owner.query("UPDATE outbox_private.action SET reason = $1, error = $1, result = to_jsonb($1::text)",
+              {text});
   owner.query("UPDATE outbox_private.event SET detail = jsonb_build_object('note', $1::text)", {text});
-  for (const Words& words : {Words{"list"}, {"show", "k"}, {"show", "k", "--json"}, {"log"}, {"cancel", "k"}, {text}}) {
+  for (const Words& words :
+       {Words{"list"}, {"show", "k"}, {"show", "k", "--json"}, {"log"}, {"cancel", "k"}, {text}}) {
     const auto result = reviewer(words);
     const std::string all = replace_all(result.out + result.err, "\n", " ");
     EXPECT_THAT(all, HasSubstr("[2J")) << words[0];

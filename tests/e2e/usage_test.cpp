@@ -1,6 +1,6 @@
-#include "command_fixture.h"
 #include "cli/commands.h"
 #include "cli/table.h"
+#include "command_fixture.h"
 #include "core/text.h"
 
 namespace outbox::test {
@@ -50,7 +50,8 @@ TEST(TableLayout, WideCharactersLineUpAndAreCutWhole) {
   cli::Table table({{"A"}, {"B", 3}});
   table.add({"日本", "語語語語"});
   table.add({"e\u0301", "x"});
-  EXPECT_THAT(table.lines(std::nullopt), ::testing::ElementsAre("A     B", "日本  語語語語", "e\u0301     x"));
+  EXPECT_THAT(table.lines(std::nullopt),
+              ::testing::ElementsAre("A     B", "日本  語語語語", "e\u0301     x"));
   EXPECT_EQ(table.lines(12)[1], "日本  語語…");
 }
 
