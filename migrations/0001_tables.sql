@@ -140,9 +140,11 @@ CREATE TABLE outbox_private.event (
   type      text NOT NULL,
   actor     text NOT NULL,
   run       text,
-  detail    jsonb NOT NULL DEFAULT '{}'
+  detail    jsonb NOT NULL DEFAULT '{}',
+  xid       xid8 NOT NULL DEFAULT pg_current_xact_id()  -- ids commit out of order: a follower goes by this
 );
 CREATE INDEX event_action ON outbox_private.event (action_id, id) WHERE action_id IS NOT NULL;
+CREATE INDEX event_xid ON outbox_private.event (xid);
 
 -- Which blocked action awaits which parent. Only the dispatcher writes it.
 CREATE TABLE outbox_private.waiter (
