@@ -5,6 +5,7 @@ namespace outbox::cli {
 std::vector<Command> commands() {
   std::vector<Command> all;
   // For operators.
+  all.push_back(run_command());
 
   // For agents.
   all.push_back(enqueue_command());

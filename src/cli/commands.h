@@ -10,6 +10,7 @@ namespace outbox::cli {
 std::vector<Command> commands();
 
 // For operators.
+Command run_command();
 
 // For agents.
 Command enqueue_command();
