@@ -196,6 +196,8 @@ std::string render(const Action& action, const Mailbox& from, std::string_view m
   if (g_mime_object_write_to_stream(body_of(action.payload).get(), nullptr, memory.get()) < 0) {
     throw Error(Failure::failed, "GMime could not write the message");
   }
+  // Only a lone text part can end in mid-line. A soft break ends the line and adds nothing to the text.
+  if (!bytes_in(memory.get()).ends_with('\n')) g_mime_stream_write_string(memory.get(), "=\n");
   append_lines(bytes_in(memory.get()), message);
   return message;
 }
