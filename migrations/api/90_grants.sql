@@ -12,6 +12,12 @@ GRANT USAGE ON SCHEMA outbox TO outbox_agent, outbox_reviewer, outbox_dispatcher
 GRANT SELECT ON outbox.schema_version TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
 GRANT USAGE ON SCHEMA outbox_private TO outbox_dispatcher;
 
+-- Only reviewers may update or delete: either right would also let an agent LOCK the tables.
+GRANT SELECT ON outbox.actions, outbox.revisions, outbox.attempts, outbox.events, outbox.destinations
+  TO outbox_agent, outbox_reviewer;
+GRANT INSERT ON outbox.actions TO outbox_agent;
+GRANT UPDATE, DELETE ON outbox.actions TO outbox_reviewer;
+
 -- Functions go by name, so that a signature is written only once.
 DO $$
 DECLARE

@@ -1,0 +1,80 @@
+-- Checks of the small arguments, and the wording of refusals.
+
+-- A caller's text as it may appear in a message: short, and on one line.
+CREATE OR REPLACE FUNCTION outbox_private.quoted(value text) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT coalesce(to_json(CASE WHEN length(left(value, 256)) > 255 THEN left(value, 100) || '...'
+                               ELSE value END)::text, 'null')
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.bad_input(field text, problem text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE SQLSTATE 'OB001' USING MESSAGE = field || ' ' || problem, COLUMN = field;
+END $$;
+
+-- The same in every session, whatever its time zone.
+CREATE OR REPLACE FUNCTION outbox_private.utc(moment timestamptz) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.has_control(value text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT value ~ E'[\\u0001-\\u001f\\u007f-\\u009f\\u2028\\u2029]'
+$$;
+
+-- A key as it is stored. Text far too long to be one is left alone: normalising can take quadratic time.
+CREATE OR REPLACE FUNCTION outbox_private.normal_key(key text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN octet_length(key) > 4096 THEN key
+              ELSE normalize(btrim(key, E' \t\n\r\f\u000b\u00a0\u2002\u2003\u2009\u202f\u3000\ufeff'), NFC) END
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.check_name(field text, value text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF value IS NULL OR length(value) NOT BETWEEN 1 AND 255 THEN
+    PERFORM outbox_private.bad_input(field, format('must have 1 to 255 characters, and has %s',
+                                                   coalesce(length(value), 0)));
+  ELSIF outbox_private.has_control(value) THEN
+    PERFORM outbox_private.bad_input(field, 'must not hold a control character');
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.check_note(field text, value text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF length(value) > 10000 THEN
+    PERFORM outbox_private.bad_input(field, 'must have at most 10,000 characters');
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.check_time(field text, value timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF value NOT BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59Z' THEN
+    PERFORM outbox_private.bad_input(field, 'must be a time in the years 1 to 9999');
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.unknown_key(key text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  RAISE SQLSTATE 'OB002' USING MESSAGE = 'no action has the key ' || outbox_private.quoted(key);
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.find_destination(wanted text, even_if_removed boolean)
+RETURNS outbox_private.destination LANGUAGE plpgsql AS $$
+DECLARE
+  d outbox_private.destination;
+BEGIN
+  SELECT * INTO d FROM outbox_private.destination WHERE name = wanted AND (even_if_removed OR NOT removed);
+  IF NOT FOUND THEN
+    RAISE SQLSTATE 'OB002' USING MESSAGE = 'there is no destination ' || outbox_private.quoted(wanted),
+      HINT = coalesce('The destinations are: ' || (SELECT string_agg(name, ', ' ORDER BY name)
+                                                   FROM outbox_private.destination WHERE NOT removed),
+                      'None is published yet: run `outbox migrate` or `outbox run` with a config file');
+  END IF;
+  RETURN d;
+END $$;

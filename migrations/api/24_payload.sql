@@ -1,0 +1,93 @@
+-- The check that every payload passes, at enqueue and at each edit.
+
+CREATE OR REPLACE FUNCTION outbox_private.json_in_string(string jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RETURN (string #>> '{}')::jsonb;
+EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
+  RETURN string;  -- check_payload refuses it, unless the call is a duplicate
+END $$;
+
+-- Models often pass a payload as a string that holds JSON. It is decoded once.
+CREATE OR REPLACE FUNCTION outbox_private.decoded(payload jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE jsonb_typeof(payload) WHEN 'string' THEN outbox_private.json_in_string(payload) ELSE payload END
+$$;
+
+-- Checks what holds for every destination, and returns the size as text.
+CREATE OR REPLACE FUNCTION outbox_private.payload_bytes(payload jsonb, object_only boolean) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+  kind text := coalesce(jsonb_typeof(payload), 'null');
+  bytes integer;
+BEGIN
+  IF kind <> 'object' AND (kind <> 'array' OR object_only) THEN
+    PERFORM outbox_private.bad_input('payload', format('must be a JSON object%s, not %s',
+      CASE WHEN NOT object_only THEN ' or array' END,
+      CASE kind WHEN 'null' THEN 'null' WHEN 'array' THEN 'an array'
+                WHEN 'string' THEN 'a string that holds no valid one' ELSE 'a ' || kind END));
+  ELSIF payload @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' THEN
+    PERFORM outbox_private.bad_input('payload', 'is nested more than 64 levels deep');
+  END IF;
+  bytes := octet_length(payload::text);
+  IF bytes > 25 * 1024 * 1024 THEN
+    PERFORM outbox_private.bad_input('payload', format('has %s bytes, and the limit is 25 MiB', bytes));
+  END IF;
+  RETURN bytes;
+END $$;
+
+-- Refuses a payload that doesn't fit the destination's shape. Returns what a revision stores beside it.
+CREATE OR REPLACE FUNCTION outbox_private.check_payload(d outbox_private.destination, payload jsonb,
+                                                        OUT addresses jsonb, OUT bytes integer)
+LANGUAGE plpgsql AS $$
+DECLARE
+  fields jsonb := coalesce(d.shape -> 'fields', '[]');
+  any_of jsonb := coalesce(d.shape -> 'any_of', '[]');
+  spec jsonb;
+  value jsonb;
+  parsed jsonb;
+  known text[] := '{}';
+  filled text[] := '{}';
+  recipients integer := 0;
+BEGIN
+  bytes := outbox_private.payload_bytes(payload, d.shape @> '{"object": true}');
+  FOR i IN 0 .. jsonb_array_length(fields) - 1 LOOP
+    spec := fields -> i;
+    known := array_append(known, split_part(spec ->> 'name', '.', 1));
+    value := payload #> string_to_array(spec ->> 'name', '.');
+    IF value IS NULL OR value = 'null' THEN
+      CONTINUE WHEN NOT spec @> '{"required": true}';
+      PERFORM outbox_private.bad_input('payload.' || (spec ->> 'name'), 'is missing');
+    END IF;
+    parsed := outbox_private.check_field(spec, value);
+    CONTINUE WHEN coalesce(parsed, value) IN ('""', '[]', '{}');
+    filled := array_append(filled, spec ->> 'name');
+    CONTINUE WHEN parsed IS NULL;
+    addresses := coalesce(addresses, '{}') || jsonb_build_object(spec ->> 'name', parsed);
+    IF spec @> '{"recipients": true}' THEN
+      recipients := recipients + jsonb_array_length(parsed);
+    END IF;
+  END LOOP;
+
+  IF d.shape @> '{"closed": true}' THEN
+    PERFORM outbox_private.check_members('payload', payload, known);
+  END IF;
+  IF recipients > 1000 THEN
+    PERFORM outbox_private.bad_input('payload', format('has %s recipients, and the limit is 1,000', recipients));
+  END IF;
+  FOR i IN 0 .. jsonb_array_length(any_of) - 1 LOOP
+    IF NOT (any_of -> i) ?| filled THEN
+      PERFORM outbox_private.bad_input('payload', format('needs at least one of %s, not empty', any_of -> i));
+    END IF;
+  END LOOP;
+END $$;
+
+-- Checks a payload and stores it as the action's next revision. The caller holds the action's lock, and
+-- raises its `revision`.
+CREATE OR REPLACE FUNCTION outbox_private.add_revision(a outbox_private.action, d outbox_private.destination,
+                                                       new_payload jsonb) RETURNS void
+LANGUAGE sql AS $$
+  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
+  SELECT a.id, a.revision + 1, outbox_private.actor(), new_payload, c.addresses, c.bytes
+  FROM outbox_private.check_payload(d, new_payload) c
+$$;

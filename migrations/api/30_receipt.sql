@@ -1,0 +1,74 @@
+-- The receipt: what enqueue and every verb answer.
+
+CREATE OR REPLACE FUNCTION outbox_private.is_waiting(state text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT state IN ('held', 'needs_approval', 'retrying') $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.blocked_by(a outbox_private.action) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF a.after_keys IS NULL OR NOT outbox_private.is_waiting(a.state) THEN
+    RETURN '[]';
+  END IF;
+  RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]') FROM outbox_private.unsent_parents(a.after_keys) p);
+END $$;
+
+-- What may keep a waiting action from leaving on time, as sentences.
+CREATE OR REPLACE FUNCTION outbox_private.warnings(a outbox_private.action) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT outbox_private.is_waiting(a.state) THEN
+    RETURN '[]';
+  END IF;
+  RETURN (
+    SELECT to_jsonb(array_remove(ARRAY[
+      CASE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+           THEN 'Sending is paused: it waits until a person resumes.' END,
+      CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
+      CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
+      CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
+           THEN 'It expires before its release, so it will not be sent.' END], NULL))
+    FROM outbox_private.destination d WHERE d.name = a.destination);
+END $$;
+
+-- Where an action stands, in words that follow "it".
+CREATE OR REPLACE FUNCTION outbox_private.standing(a outbox_private.action) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN CASE a.state
+    WHEN 'held' THEN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at)
+    WHEN 'needs_approval' THEN 'waits for a person''s approval'
+    WHEN 'sending' THEN 'is being sent now'
+    WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
+                              ELSE 'may have arrived, which Outbox is still settling' END
+    WHEN 'in_doubt' THEN 'may have arrived, and waits for a person to find out'
+    WHEN 'sent' THEN 'was sent at ' || outbox_private.utc(a.finished_at)
+    WHEN 'failed' THEN 'failed, and only a person can requeue it'
+    WHEN 'cancelled' THEN 'was cancelled, and will not be sent'
+    WHEN 'expired' THEN 'expired, and will not be sent'
+  END;
+END $$;
+
+-- `lead` opens the message. Another agent learns the state, and nothing of the content or the reply.
+CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.action, lead text, outcome text DEFAULT NULL,
+                                                     differs boolean DEFAULT false) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT outbox_private.oversees(a.agent) THEN
+    a.result := NULL; a.error := NULL; a.flags := '[]'; a.after_keys := NULL;
+  END IF;
+  RETURN jsonb_build_object(
+    'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,
+    'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
+    'blocked_by', outbox_private.blocked_by(a), 'flags', a.flags, 'result', a.result,
+    'settled_by', a.settled_by, 'error', a.error, 'warnings', outbox_private.warnings(a),
+    'message', concat(lead, ' ', outbox_private.standing(a),
+                      CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'));
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.receipt(key text) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
+  RETURN (SELECT outbox_private.receipt_of(a, 'This action') FROM outbox_private.action a
+          WHERE a.key = outbox_private.normal_key(receipt.key));
+END $$;

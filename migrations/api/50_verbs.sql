@@ -1,0 +1,156 @@
+-- What a reviewer can do to one action. Each verb names the states that allow it, and returns the receipt.
+
+CREATE OR REPLACE FUNCTION outbox.cancel(key text, note text DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  a outbox_private.action;
+BEGIN
+  PERFORM outbox_private.require_role('cancel', 'agent', 'reviewer'), outbox_private.check_note('note', note);
+  a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}');
+  IF a.state <> 'cancelled' THEN
+    UPDATE outbox_private.action SET state = 'cancelled', finished_at = clock_timestamp(), flags = '[]'
+    WHERE id = a.id RETURNING * INTO a;
+    INSERT INTO outbox_private.wake VALUES (a.id);
+    PERFORM outbox_private.log_change(a, 'cancelled', jsonb_build_object('note', note));
+  END IF;
+  RETURN outbox_private.receipt_of(a, 'This action');
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  a outbox_private.action;
+  d outbox_private.destination;
+BEGIN
+  PERFORM outbox_private.require_role('edit', 'reviewer');
+  a := outbox_private.begin_change('edit', key, '{held, needs_approval, retrying, failed, cancelled, expired}',
+                                   revision);
+  d := outbox_private.find_destination(a.destination, even_if_removed => true);
+  PERFORM outbox_private.add_revision(a, d, outbox_private.decoded(payload));
+  IF outbox_private.is_waiting(a.state) THEN
+    a.release_at := greatest(a.release_at, clock_timestamp() + least(d.hold, interval '1 minute'));
+  END IF;
+  -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
+  UPDATE outbox_private.action
+  SET revision = a.revision + 1, generation = generation + (attempts > 0)::integer, edited = true,
+      reviewed = true, release_at = a.release_at
+  WHERE id = a.id RETURNING * INTO a;
+  PERFORM outbox_private.log_change(a, 'edited', jsonb_build_object('revision', a.revision));
+  RETURN outbox_private.receipt_of(a, 'Edited: the action');
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.approve(key text, revision integer DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  a outbox_private.action;
+  approved_flags jsonb;
+BEGIN
+  PERFORM outbox_private.require_role('approve', 'reviewer');
+  a := outbox_private.begin_change('approve', key, '{held, needs_approval, retrying}', revision);
+  IF revision IS NULL AND a.agent_revision > 1 THEN
+    RAISE SQLSTATE 'OB004' USING
+      MESSAGE = format('%s was replaced by its agent, and is at revision %s', outbox_private.quoted(a.key), a.revision),
+      HINT = 'Look at it, and name the revision that you approve';
+  END IF;
+  approved_flags := jsonb_path_query_array(a.flags, '$[*].code');
+  IF a.doubt_since IS NULL THEN
+    a.state := CASE a.state WHEN 'retrying' THEN 'retrying' ELSE 'held' END;
+    a.armed := true; a.reviewed := true; a.flags := '[]';
+  END IF;
+  UPDATE outbox_private.action
+  SET state = a.state, armed = a.armed, reviewed = a.reviewed, flags = a.flags,
+      release_at = greatest(clock_timestamp(), not_before)
+  WHERE id = a.id RETURNING * INTO a;
+  PERFORM outbox_private.log_change(a, 'approved', jsonb_build_object('revision', a.revision,
+                                                                      'flags', nullif(approved_flags, '[]')));
+  PERFORM outbox_private.hurry();
+  RETURN outbox_private.receipt_of(a, 'Approved: the action');
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  reviewer text := outbox_private.require_role('hold', 'reviewer');
+  a outbox_private.action;
+BEGIN
+  PERFORM outbox_private.check_time('until', until);
+  IF until <= clock_timestamp() THEN
+    PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
+  END IF;
+  a := outbox_private.begin_change('hold', key, '{held}');
+  IF until IS NULL THEN
+    a.state := 'needs_approval';
+    a.flags := a.flags || outbox_private.flag('held_by_reviewer', reviewer || ' held it until a person approves it.');
+  END IF;
+  UPDATE outbox_private.action
+  SET state = a.state, flags = a.flags, reviewed = true, release_at = greatest(release_at, until)
+  WHERE id = a.id RETURNING * INTO a;
+  PERFORM outbox_private.log_change(a, 'held', jsonb_build_object('until', outbox_private.utc(until)));
+  RETURN outbox_private.receipt_of(a, 'This action');
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.requeue(key text) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  a outbox_private.action;
+  d outbox_private.destination;
+  detail jsonb;
+BEGIN
+  PERFORM outbox_private.require_role('requeue', 'reviewer');
+  a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}');
+  d := outbox_private.find_destination(a.destination, even_if_removed => true);
+  a.flags := outbox_private.approval_flags(d);
+  a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
+  detail := jsonb_build_object('from', a.state);
+  IF a.expires_at < a.release_at + interval '1 minute' THEN
+    detail := detail || jsonb_build_object('cleared_expires_at', outbox_private.utc(a.expires_at));
+    a.expires_at := NULL;
+  END IF;
+  UPDATE outbox_private.action
+  SET state = outbox_private.state_under(a.flags), flags = a.flags, stage = 'new', armed = false, reviewed = true,
+      release_at = a.release_at, expires_at = a.expires_at, generation = generation + 1, failures = 0,
+      failing_since = NULL, finished_at = NULL, result = NULL, error = NULL
+  WHERE id = a.id RETURNING * INTO a;
+  INSERT INTO outbox_private.wake VALUES (a.id);
+  PERFORM outbox_private.log_change(a, 'requeued', detail);
+  IF outbox_private.is_imminent(a) THEN
+    PERFORM outbox_private.hurry();
+  END IF;
+  RETURN outbox_private.receipt_of(a, 'Requeued: the action');
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.resolve(key text, verdict text, note text DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  reviewer text := outbox_private.require_role('resolve', 'reviewer');
+  a outbox_private.action;
+  pass_left interval;
+BEGIN
+  PERFORM outbox_private.check_note('note', note);
+  IF verdict IS NULL OR verdict NOT IN ('sent', 'not_sent') THEN
+    PERFORM outbox_private.bad_input('verdict', 'must be sent or not_sent');
+  END IF;
+  a := outbox_private.begin_change('resolve', key, '{in_doubt, retrying}');
+  IF a.doubt_since IS NULL THEN
+    PERFORM outbox_private.wrong_state('resolve', a);
+  END IF;
+  -- A dispatcher that was only frozen may wake up and still use its pass.
+  SELECT max(t.passed_at) + outbox_private.pass_lifetime() - clock_timestamp() INTO pass_left
+  FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.presumed;
+  IF verdict = 'not_sent' AND pass_left > interval '0' THEN
+    RAISE SQLSTATE 'OB003' USING
+      MESSAGE = format('a former dispatcher could still send %s', outbox_private.quoted(a.key)),
+      HINT = format('Wait %s s, then check the receiver again', ceil(extract(epoch FROM pass_left)));
+  END IF;
+  UPDATE outbox_private.action
+  SET state = CASE verdict WHEN 'sent' THEN 'sent' ELSE 'failed' END,
+      settled_by = CASE verdict WHEN 'sent' THEN 'person' END,
+      error = CASE verdict WHEN 'not_sent' THEN reviewer || ' found that it did not arrive' END,
+      result = CASE verdict WHEN 'not_sent' THEN result END,
+      doubt_since = NULL, finished_at = clock_timestamp(), flags = '[]'
+  WHERE id = a.id RETURNING * INTO a;
+  INSERT INTO outbox_private.wake VALUES (a.id);
+  PERFORM outbox_private.log_change(a, 'resolved', jsonb_build_object('verdict', verdict, 'note', note));
+  PERFORM outbox_private.hurry();
+  RETURN outbox_private.receipt_of(a, 'Resolved: the action');
+END $$;

@@ -1,0 +1,70 @@
+-- The brake. Both verbs lock only `control`, as the gate does, so no agent can delay them, and nothing
+-- passes the gate once a pause has committed.
+
+-- The pauses that concern the caller.
+CREATE OR REPLACE FUNCTION outbox_private.pause_list() RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT coalesce(jsonb_agg(to_jsonb(p) || jsonb_build_object('at', outbox_private.utc(p.at)) ORDER BY p.at), '[]')
+  FROM outbox_private.pause p WHERE p.agent IS NULL OR outbox_private.oversees(p.agent)
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.pause_scope(destination text, agent text) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT concat('everything', ' from ' || agent, ' to ' || destination)
+$$;
+
+-- Returns the reviewer, with `control` locked.
+CREATE OR REPLACE FUNCTION outbox_private.begin_pause_change(verb text, destination text, agent text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+  reviewer text := outbox_private.require_role(verb, 'reviewer');
+BEGIN
+  IF destination IS NOT NULL THEN
+    PERFORM outbox_private.find_destination(destination, even_if_removed => true);
+  END IF;
+  IF agent IS NOT NULL THEN
+    PERFORM outbox_private.check_name('agent', agent);
+  END IF;
+  PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
+  RETURN reviewer;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.pause(destination text DEFAULT NULL, agent text DEFAULT NULL,
+                                        reason text DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  reviewer text := outbox_private.begin_pause_change('pause', destination, agent);
+BEGIN
+  PERFORM outbox_private.check_note('reason', reason);
+  INSERT INTO outbox_private.pause (destination, agent, actor, reason) VALUES (destination, agent, reviewer, reason)
+  ON CONFLICT DO NOTHING;
+  IF FOUND THEN
+    PERFORM outbox_private.log_change(NULL, 'paused',
+      jsonb_build_object('destination', destination, 'agent', agent, 'reason', reason));
+  END IF;
+  RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
+    'Paused ', outbox_private.pause_scope(destination, agent), '. Calls that are already leaving will finish.',
+    CASE WHEN agent IS NOT NULL AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname::text = agent)
+         THEN ' No login has that name: check its spelling.' END));
+END $$;
+
+-- Lifts every pause that lies within the arguments. A wider one stays.
+CREATE OR REPLACE FUNCTION outbox.resume(destination text DEFAULT NULL, agent text DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  lifted boolean;
+BEGIN
+  PERFORM outbox_private.begin_pause_change('resume', destination, agent);
+  DELETE FROM outbox_private.pause p
+  WHERE (resume.destination IS NULL OR p.destination = resume.destination)
+    AND (resume.agent IS NULL OR p.agent = resume.agent);
+  lifted := FOUND;
+  IF lifted THEN
+    PERFORM outbox_private.log_change(NULL, 'resumed', jsonb_build_object('destination', destination, 'agent', agent));
+    PERFORM outbox_private.hurry();
+  END IF;
+  RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
+    CASE WHEN lifted THEN 'Resumed.' ELSE 'There was no such pause.' END,
+    (SELECT ' Still paused: ' || string_agg(outbox_private.pause_scope(p.destination, p.agent), '; ' ORDER BY p.at)
+            || '.' FROM outbox_private.pause p)));
+END $$;
