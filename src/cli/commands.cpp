@@ -6,6 +6,7 @@ std::vector<Command> commands() {
   std::vector<Command> all;
   // For operators.
   all.push_back(run_command());
+  all.push_back(dev_command());
 
   // For agents.
   all.push_back(enqueue_command());

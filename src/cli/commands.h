@@ -11,6 +11,7 @@ std::vector<Command> commands();
 
 // For operators.
 Command run_command();
+Command dev_command();
 
 // For agents.
 Command enqueue_command();

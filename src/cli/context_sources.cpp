@@ -1,6 +1,8 @@
 // Where a command's config and database come from.
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "cli/context.h"
 #include "config/config.h"
 #include "core/text.h"
@@ -46,7 +48,12 @@ std::string Context::database_url() {
   const auto dev_url = note_from_dev("database-url");
   if (dev_url && !named_config_path()) return *dev_url;
   if (config_path() && config().database_url) return config().database_url->value();
-  if (dev_url) return *dev_url;
+  // Under another config, `run` would send what was queued as a trial to that config's destinations.
+  std::error_code absent;
+  if (dev_url && std::filesystem::equivalent(config_path().value_or(""),
+                                             note_from_dev("config-path").value_or(""), absent)) {
+    return *dev_url;
+  }
   throw Error(Failure::bad_input,
               "no database: pass --database URL, set OUTBOX_DATABASE_URL or the config's [database] url, or "
               "start `outbox dev` in this folder");

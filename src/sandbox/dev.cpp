@@ -1,0 +1,96 @@
+#include "sandbox/dev.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "os/files.h"
+#include "store/connection.h"
+#include "store/migrate.h"
+
+namespace outbox::sandbox {
+namespace {
+
+constexpr const char* kDevDatabase = "outbox";
+
+std::string dev_file(const char* name) {
+  return fmt::format(".outbox/{}", name);
+}
+
+void remove_dev_pointers() {
+  std::error_code absent;
+  for (const char* name : {"database-url", "config-path", "agent-url"}) {
+    std::filesystem::remove(dev_file(name), absent);
+  }
+}
+
+}  // namespace
+
+Dev::Dev(DevTarget target) : data_folder_(dev_file(target == DevTarget::local ? "local" : "real")) {
+  os::make_private_folder(dev_file(""));
+  lock_ = os::lock_folder(dev_file(""), 1s);
+  if (!lock_) {
+    throw Error(Failure::busy,
+                fmt::format("`outbox dev` is already running in {}: stop it, or use another folder",
+                            std::filesystem::current_path().string()));
+  }
+  remove_dev_pointers();  // a killed `dev` leaves them
+  os::write_file(dev_file(".gitignore"), "*\n");
+  os::make_private_folder(data_folder_);
+}
+
+Dev::~Dev() {
+  remove_dev_pointers();
+  if (dispatcher_) dispatcher_->stop(SIGTERM, 30s);
+}
+
+std::string Dev::save_config(const std::string& text) const {
+  std::string path = data_folder_ + "/outbox.toml";
+  os::write_file(path, text);
+  return path;
+}
+
+void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations) {
+  postgres_.emplace(data_folder_ + "/postgres");
+  prepare_database(destinations);
+
+  const std::string config = std::filesystem::absolute(config_path);
+  const std::string state = std::filesystem::absolute(data_folder_ + "/state");
+  // The URL holds a password, and any user can read a command line.
+  dispatcher_.emplace(
+      os::ProcessOptions{.argv = {program, "run", "--config", config, "--state-dir", state},
+                         .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", kDevDatabase)},
+                                 {"NOTIFY_SOCKET", std::nullopt}}});
+
+  os::write_file(agent_url_path(), postgres_->url("agent", kDevDatabase) + "\n");
+  os::write_file(dev_file("config-path"), config + "\n");
+  os::write_file(dev_file("database-url"), postgres_->url("developer", kDevDatabase) + "\n");
+}
+
+// Each step is harmless to repeat, so a start that was cut short is finished by the next.
+void Dev::prepare_database(const Json& destinations) {
+  postgres_->create_login("developer", "CREATEROLE");
+  store::Connection admin(postgres_->url());
+  if (admin.query("SELECT 1 FROM pg_database WHERE datname = $1", {kDevDatabase}).empty()) {
+    admin.script(fmt::format("CREATE DATABASE {} OWNER developer", kDevDatabase));
+  }
+  store::Connection owner(postgres_->url("developer", kDevDatabase));
+  store::migrate(owner);
+  store::publish(owner, destinations);
+  postgres_->create_login("dispatcher", "IN ROLE outbox_dispatcher");
+  postgres_->create_login("agent", "IN ROLE outbox_agent");
+}
+
+void Dev::require_running() {
+  if (!postgres_->running())
+    throw Error(Failure::failed, "PostgreSQL has stopped: see " + postgres_->log_path());
+  if (const auto status = dispatcher_->wait(0ms)) {
+    throw Error(Failure::failed, fmt::format("the dispatcher has stopped, with status {}", *status));
+  }
+}
+
+std::string Dev::agent_url_path() {
+  return dev_file("agent-url");
+}
+
+}  // namespace outbox::sandbox

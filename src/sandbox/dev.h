@@ -1,0 +1,52 @@
+// What `outbox dev` runs: a private PostgreSQL, and the real dispatcher as a child process.
+//
+// All is kept in .outbox/ in the current folder. The local receivers and real destinations have a database
+// each, so that an action queued as a trial never goes to a real destination of the same name. Both children
+// end with this process, however that ends.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/json.h"
+#include "os/descriptor.h"
+#include "os/process.h"
+#include "sandbox/postgres.h"
+
+namespace outbox::sandbox {
+
+enum class DevTarget { local, real };
+
+class Dev {
+ public:
+  // Claims .outbox/. Throws Error(busy) if another has it.
+  explicit Dev(DevTarget target);
+  // Stops being found by commands, and stops the dispatcher, then the database.
+  ~Dev();
+
+  // Keeps a generated config with the data, and returns its path.
+  std::string save_config(const std::string& text) const;
+
+  // Starts and migrates the database, publishes `destinations`, and starts `program run` with the config
+  // that they came from. From then on, commands in this folder find both.
+  void start(const std::string& program, const std::string& config_path, const Json& destinations);
+
+  // Throws Error if the dispatcher or the database has ended.
+  void require_running();
+
+  os::Process& dispatcher() { return *dispatcher_; }
+  // Relative to the current folder.
+  const std::string& data_folder() const { return data_folder_; }
+  // A file that holds the URL of a login with the agent's role.
+  static std::string agent_url_path();
+
+ private:
+  void prepare_database(const Json& destinations);
+
+  std::string data_folder_;
+  os::Descriptor lock_;
+  std::optional<Postgres> postgres_;
+  std::optional<os::Process> dispatcher_;
+};
+
+}  // namespace outbox::sandbox
