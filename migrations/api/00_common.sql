@@ -32,7 +32,7 @@ $$;
 -- The parents that are not yet sent.
 CREATE OR REPLACE FUNCTION outbox_private.unsent_parents(after_keys text[])
 RETURNS SETOF outbox_private.action LANGUAGE sql STABLE AS $$
-  SELECT p.* FROM outbox_private.action p WHERE p.key = ANY (after_keys) AND p.state <> 'sent'
+  SELECT p.* FROM outbox_private.action p WHERE p.key = ANY ($1) AND p.state <> 'sent'
 $$;
 
 -- The pauses that hold back this agent's actions for this destination.

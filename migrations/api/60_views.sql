@@ -29,7 +29,7 @@ FROM outbox_private.visible_action a JOIN outbox_private.attempt t ON t.action_i
 
 -- An agent sees what it did, and what happened to its own actions.
 CREATE OR REPLACE VIEW outbox.events WITH (security_barrier) AS
-SELECT e.id, e.at, e.key, e.type, e.actor, e.detail, e.run
+SELECT e.id, e.at, e.key, e.type, e.actor, e.detail, e.run, e.xid
 FROM outbox_private.event e
 WHERE (SELECT outbox_private.has_role('reviewer')) OR e.actor = (SELECT outbox_private.actor())
    OR (SELECT a.agent FROM outbox_private.action a WHERE a.id = e.action_id) = (SELECT outbox_private.actor());

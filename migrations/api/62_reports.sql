@@ -126,7 +126,7 @@ BEGIN
                                 'finished_at', outbox_private.utc(t.finished_at)) ORDER BY t.number), '[]')
       FROM (SELECT * FROM outbox.attempts v WHERE v.key = a.key ORDER BY v.number DESC LIMIT 200) t),
     'events', (
-      SELECT coalesce(jsonb_agg(to_jsonb(e) - 'action_id' || jsonb_build_object('at', outbox_private.utc(e.at))
+      SELECT coalesce(jsonb_agg(to_jsonb(e) - 'action_id' - 'xid' || jsonb_build_object('at', outbox_private.utc(e.at))
                                 ORDER BY e.id), '[]')
       FROM (SELECT * FROM outbox_private.event v WHERE v.action_id = a.id ORDER BY v.id DESC LIMIT 1000) e));
 END $$;
