@@ -7,6 +7,9 @@ std::vector<Command> commands() {
   // For operators.
   all.push_back(run_command());
   all.push_back(dev_command());
+  all.push_back(migrate_command());
+  all.push_back(check_command());
+  all.push_back(login_create_command());
 
   // For agents.
   all.push_back(enqueue_command());

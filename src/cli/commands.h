@@ -12,6 +12,9 @@ std::vector<Command> commands();
 // For operators.
 Command run_command();
 Command dev_command();
+Command migrate_command();
+Command check_command();
+Command login_create_command();
 
 // For agents.
 Command enqueue_command();

@@ -1,0 +1,29 @@
+// Questions about the database's set-up, for `outbox check`. They only read.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/json.h"
+#include "store/connection.h"
+
+namespace outbox::store {
+
+struct Server {
+  std::string database;
+  std::string login;
+  std::string version;
+  bool read_only = false;
+  bool fsync = true;
+};
+
+// Needs no schema.
+Server describe_server(Connection& connection);
+
+// The cluster's other databases that hold an outbox. Needs no right to connect to them.
+std::vector<std::string> other_outboxes(Connection& connection);
+
+// What publish() would change, as a phrase for each destination.
+std::vector<std::string> unpublished_changes(Connection& connection, const Json& destinations);
+
+}  // namespace outbox::store
