@@ -22,7 +22,7 @@ std::optional<Timestamp> try_parse_timestamp(std::string_view text) {
   if (*rest == '.') {
     for (Duration unit = 100ms; *++rest >= '0' && *rest <= '9'; unit /= 10) fraction += unit * (*rest - '0');
   }
-  const std::string_view zone = trim(std::string_view(lower).substr(rest - lower.c_str()));
+  const std::string zone(trim(std::string_view(lower).substr(rest - lower.c_str())));
   if (zone != "z" && zone != "utc" && zone != "gmt" &&
       strptime(zone.data(), "%z", &parts) != zone.data() + zone.size()) {
     return std::nullopt;

@@ -140,6 +140,10 @@ struct Connection::State {
       if (refusal != nullptr && !refusal->sqlstate().empty() && link.is_open()) {
         throw SqlError(refusal->sqlstate(), message_of(error.what()));
       }
+      // 6.4 leaves the SQLSTATE out of this one.
+      if (dynamic_cast<const pqxx::insufficient_privilege*>(&error) != nullptr) {
+        throw SqlError("42501", message_of(error.what()));
+      }
       throw ConnectionError("lost the database connection: " + message_of(error.what()));
     }
   }

@@ -69,7 +69,7 @@ TEST_F(ReviewCommands, EachVerbMovesTheAction) {
   EXPECT_THAT(reviewer({"hold", "k", "--until", "2099-01-01T00:00Z"}).out, HasSubstr("2099-01-01"));
   EXPECT_EQ(state_after({"hold", "k"}), "needs_approval");
   EXPECT_EQ(reviewer({"approve", "k", "--revision", "7"}).status, 3);
-  EXPECT_EQ(agent({"approve", "k"}).status, 1);
+  EXPECT_EQ(Json::parse(agent({"approve", "k", "--json"}).out)["error"]["sqlstate"], "42501");
   EXPECT_EQ(state_after({"approve", "k"}), "held");
   EXPECT_EQ(state_after({"cancel", "k", "--note", "wrong client"}), "cancelled");
   EXPECT_EQ(state_after({"requeue", "k"}), "held");
