@@ -15,6 +15,8 @@ GRANT USAGE ON SCHEMA outbox_private TO outbox_dispatcher;
 -- Only reviewers may update or delete: either right would also let an agent LOCK the tables.
 GRANT SELECT ON outbox.actions, outbox.revisions, outbox.attempts, outbox.events, outbox.destinations
   TO outbox_agent, outbox_reviewer;
+-- `outbox check` compares them with the config.
+GRANT SELECT ON outbox.destinations TO outbox_dispatcher;
 GRANT INSERT ON outbox.actions TO outbox_agent;
 GRANT UPDATE, DELETE ON outbox.actions TO outbox_reviewer;
 
@@ -32,7 +34,7 @@ BEGIN
       ('outbox_agent, outbox_reviewer', 'outbox', '{receipt, cancel, status, list, inspect}'),
       ('outbox_reviewer', 'outbox', '{edit, approve, hold, requeue, resolve, pause, resume}'),
       -- The views call these with their reader's rights.
-      ('outbox_agent, outbox_reviewer', 'outbox_private', '{actor, has_role}')
+      ('outbox_agent, outbox_reviewer, outbox_dispatcher', 'outbox_private', '{actor, has_role}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP
