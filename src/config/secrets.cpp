@@ -31,7 +31,8 @@ struct SecretSource {
 std::string bare_secret(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  while (text.ends_with('\n') || text.ends_with('\r')) text.remove_suffix(1);
+  // Up to the first line break after which all is blank.
+  text = text.substr(0, text.find_first_of("\r\n", text.find_last_not_of(" \t\r\n") + 1));
   if (trim(text).empty()) throw Error(Failure::bad_input, "it is empty");
   if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
     throw Error(Failure::bad_input, "it must hold only the value, as one line of text");

@@ -25,6 +25,10 @@ std::string without_quoted_input(std::string_view said) {
   if (has(": unknown escape") || has("unicode scalar sequence:")) {
     return "a backslash in double quotes starts an escape: double it, or use single quotes";
   }
+  if (has("after '\\r'") || has("parsing comment:")) {
+    return "there is a control character here, or the lines end in CR alone: save the file with LF or CRLF";
+  }
+  if (has("expected space or tab")) return "this is a no-break or other special space: type a plain one";
   if (has("string:")) return "the string lacks its closing quote, or holds a control character";
   if (has("parsing inline table:")) {
     return "write a table in braces on one line, like { a = 1, b = 2 }, with no comma at the end";

@@ -142,6 +142,9 @@ TEST_F(ConfigFile, ASyntaxErrorGivesItsLineAndQuotesNothing) {
     EXPECT_THAT(message, Not(testing::AnyOf(HasSubstr("Z"), HasSubstr("999"), HasSubstr("true")))) << line;
   }
   EXPECT_THAT(refusal(with_destination("target = 'again'")), HasSubstr("given twice"));
+  EXPECT_THAT(refusal("state_dir\u00A0= 'a'"), HasSubstr("no-break"));
+  EXPECT_THAT(refusal("# note\rstate_dir = 'a'\r"), HasSubstr("CR alone"));
+  EXPECT_THAT(refusal("state_dir = 'a'\r[database]\r"), HasSubstr("CR alone"));
 }
 
 }  // namespace
