@@ -82,6 +82,11 @@ void prepare_for_dispatch(Connection& connection) {
                 "session's lock: give `outbox run` a URL that leads straight to PostgreSQL. Agents may use "
                 "the pooler");
   }
+  if (connection.text("SELECT has_schema_privilege('outbox_private', 'USAGE')") != "t") {
+    throw SqlError("42501",
+                   "this login may not dispatch: grant it outbox_dispatcher, or make one with "
+                   "`outbox login create NAME --role dispatcher`");
+  }
   connection.script(kDispatchSettings);
   connection.listen("outbox");
 }

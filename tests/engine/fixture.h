@@ -1,0 +1,56 @@
+// The real dispatcher with one HTTP destination, "api", whose receiver counts what arrives.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <functional>
+#include <string>
+
+#include "sandbox/http_receiver.h"
+#include "support/arrivals.h"
+#include "support/rig.h"
+
+namespace outbox::test {
+
+class EngineTest : public testing::Test, public Rig {
+ protected:
+  ~EngineTest() override { latch.open(); }
+
+  std::string http_toml(const std::string& name, const std::string& settings = "") const {
+    return destination_toml(name, "http", "url = \"" + receiver.url() + "/" + name + "\"\n" + settings);
+  }
+
+  std::unique_ptr<Daemon> start_with(const std::string& settings = "") {
+    configure(http_toml("api", settings));
+    return start();
+  }
+
+  // The receiver keeps keys that start with "slow" waiting for the latch.
+  void answer_slow_keys_late() {
+    respond = [this](const std::string& key, int /*count*/) {
+      if (key.starts_with("slow")) latch.wait();
+      return sandbox::HttpReply{};
+    };
+  }
+
+  // Sends one more action through: whatever was due before it has had its turn.
+  void flush() {
+    const std::string key = "flush-" + std::to_string(++flushes);
+    enqueue(key, "api");
+    ASSERT_TRUE(reaches(key, "sent"));
+  }
+
+  int flushes = 0;
+  Arrivals arrivals;
+  Latch latch;
+  // Gets the payload's "key", and how often that has now arrived. Set it before the dispatcher starts.
+  std::function<sandbox::HttpReply(const std::string&, int)> respond = [](const std::string&, int) {
+    return sandbox::HttpReply{.body = R"({"ok":true})"};
+  };
+  sandbox::HttpReceiver receiver{[this](const sandbox::HttpRequest& request) {
+    const std::string key = Json::try_parse(request.body).value_or(Json())["key"].text();
+    return respond(key, arrivals.add(key, request.body));
+  }};
+};
+
+}  // namespace outbox::test

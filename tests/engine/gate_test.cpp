@@ -1,0 +1,103 @@
+// The gate's SQL, called as a dispatcher calls it, with the world changed between the read and the pass.
+#include "fixture.h"
+#include "store/dispatch.h"
+
+namespace outbox::test {
+namespace {
+
+class GateSql : public EngineTest {
+ protected:
+  void SetUp() override {
+    configure(http_toml("api"));
+    store::prepare_for_dispatch(connection);
+    epoch = take_over();
+    enqueue("a", "api");
+    store::survey(connection, epoch);
+    const auto due = store::read_due(connection, {{"api", 10, 1000}}, {});
+    ASSERT_EQ(due.size(), 1);
+    request = {.action = due[0].action, .ticket = "t1", .provider_key = due[0].provider_key};
+  }
+
+  store::Epoch take_over() {
+    const Destination api{
+        .name = "api", .kind = "http", .hold = 0s, .description = {.shape = Json::object()}};
+    return store::take_over(connection, "test", published({api})).value_or(0);
+  }
+
+  bool passes() { return !store::exchange(connection, epoch, {}, {&request}).passed.empty(); }
+
+  void report(Fact fact, const std::string& ticket, bool presumed = false) {
+    store::Report report{
+        .action = request.action, .ticket = ticket, .presumed = presumed, .outcome = {.fact = fact}};
+    report.step = next_step(report.outcome, {}, {}, 0);
+    store::exchange(connection, std::nullopt, {&report}, {});
+  }
+
+  store::Connection connection = database().connect("dispatcher");
+  store::Epoch epoch = 0;
+  store::PassRequest request;
+};
+
+TEST_F(GateSql, PassesOnce) {
+  EXPECT_TRUE(passes());
+  EXPECT_FALSE(passes());
+  report(Fact::try_later, "t1");
+  make_due("a");
+  EXPECT_FALSE(passes());
+}
+
+TEST_F(GateSql, RefusesAFormerEpoch) {
+  EXPECT_EQ(take_over(), epoch + 1);
+  EXPECT_FALSE(passes());
+  EXPECT_EQ(store::survey(connection, epoch), std::nullopt);
+}
+
+class GateSqlAfter : public GateSql, public testing::WithParamInterface<const char*> {};
+
+TEST_P(GateSqlAfter, Refuses) {
+  database().connect().script(GetParam());
+  store::survey(connection, epoch);
+  EXPECT_FALSE(passes());
+  EXPECT_EQ(sql("SELECT count(*) FROM outbox.attempts"), "0");
+}
+
+INSTANTIATE_TEST_SUITE_P(AChange, GateSqlAfter,
+                         testing::Values("SELECT outbox.cancel('a')",
+                                         R"(SELECT outbox.edit('a', '{"new":1}'))", "SELECT outbox.hold('a')",
+                                         "SELECT outbox.hold('a', now() + '1 hour')",
+                                         "SELECT outbox.cancel('a'); SELECT outbox.requeue('a')",
+                                         "SELECT outbox.pause()", "SELECT outbox.pause(destination => 'api')",
+                                         "SELECT outbox.pause(agent => 'alice')",
+                                         "SELECT outbox_private.publish('[]')",
+                                         "UPDATE outbox_private.action SET expires_at = now()"));
+
+TEST_F(GateSql, AFailureBeforeTheGateDoesNotUndoACancel) {
+  sql("SELECT outbox.cancel('a')");
+  report(Fact::try_later, "");
+  EXPECT_EQ(action("a")["state"], "cancelled");
+}
+
+TEST_F(GateSql, ALateReportReplacesAPresumption) {
+  ASSERT_TRUE(passes());
+  report(Fact::unknown, "t1", true);
+  EXPECT_EQ(action("a")["state"], "in_doubt");
+  report(Fact::try_later, "another ticket");
+  EXPECT_EQ(action("a")["state"], "in_doubt");
+  report(Fact::try_later, "t1");
+  EXPECT_EQ(action("a")["state"], "retrying");
+}
+
+TEST_F(GateSql, ALateDeliveryBeatsAPersonsVerdict) {
+  ASSERT_TRUE(passes());
+  report(Fact::unknown, "t1", true);
+  EXPECT_THROW(sql("SELECT outbox.resolve('a', 'not_sent')"), store::SqlError);
+  sql("UPDATE outbox_private.attempt SET passed_at = now() - interval '1 hour'");
+  sql("SELECT outbox.resolve('a', 'not_sent'), outbox.requeue('a')");
+  report(Fact::delivered, "t1");
+  report(Fact::delivered, "t1");
+  EXPECT_EQ(action("a")["state"], "sent");
+  EXPECT_EQ(sql("SELECT count(*) FROM outbox.events WHERE type = 'sent'"), "1");
+}
+
+}  // namespace
+}  // namespace outbox::test

@@ -1,0 +1,88 @@
+#include <atomic>
+
+#include "fixture.h"
+#include "sandbox/smtp_receiver.h"
+
+namespace outbox::test {
+namespace {
+
+using sandbox::SmtpReply;
+using sandbox::SmtpStep;
+using testing::UnorderedElementsAre;
+
+class Mails : public EngineTest {
+ protected:
+  void start_mailing(sandbox::SmtpReceiver::Script script, const std::string& settings = "") {
+    server.emplace(
+        [this](const sandbox::Mail& mail) {
+          for (const std::string& recipient : mail.recipients) arrivals.add(recipient, mail.data);
+        },
+        std::move(script));
+    configure(destination_toml(
+        "email", "smtp",
+        "url = \"" + server->url() + "\"\ntls = \"none\"\nfrom = \"a@example.com\"\n" + settings));
+    daemon = start();
+  }
+
+  void mail(const std::string& to) {
+    enqueue("m", "email", Json::object({{"to", to}, {"subject", "Hello"}, {"text", "Hello"}}).dump());
+  }
+
+  std::atomic<bool> first_time = true;
+  std::optional<sandbox::SmtpReceiver> server;
+  std::unique_ptr<Daemon> daemon;
+};
+
+TEST_F(Mails, SilenceAfterTheDotIsDoubtAndBeforeItIsRetried) {
+  start_mailing(
+      [this](const SmtpStep& step) {
+        return SmtpReply{.stall = step.verb == "DOT" || (step.verb == "DATA" && first_time.exchange(false))};
+      },
+      R"(timeout = "2s")");
+  mail("kim@example.com");
+  ASSERT_TRUE(reaches("m", "in_doubt"));
+  EXPECT_GE(action("m")["attempts"].integer(), 2);
+  ASSERT_EQ(arrivals.count("kim@example.com"), 1);
+  EXPECT_THAT(arrivals.contents("kim@example.com")[0],
+              testing::HasSubstr(sql("SELECT reference FROM outbox.attempts WHERE passed_at IS NOT NULL")));
+}
+
+TEST_F(Mails, EachRecipientGetsOneCopyAfterOneWasDeferred) {
+  start_mailing([this](const SmtpStep& step) {
+    return SmtpReply{.text =
+                         step.argument == "b@example.com" && first_time.exchange(false) ? "452 later" : ""};
+  });
+  mail(R"x("Roe, Kim (Sales)" <k@example.com>, b@example.com; Zoë Núñez <z@example.com>)x");
+  ASSERT_TRUE(reaches("m", "sent"));
+  EXPECT_THAT(arrivals.order(), UnorderedElementsAre("k@example.com", "b@example.com", "z@example.com"));
+}
+
+TEST_F(Mails, ACancelWinsEvenInTheMiddleOfTheConversation) {
+  start_mailing(
+      [this](const SmtpStep& step) {
+        if (step.verb == "DATA" && first_time.exchange(false))
+          database().connect("rita").query("SELECT outbox.cancel('m')");
+        return SmtpReply{};
+      },
+      "concurrency = 1");
+  mail("kim@example.com");
+  enqueue("next", "email", R"({"to": "next@example.com", "text": "Hello"})");
+  ASSERT_TRUE(reaches("next", "sent"));
+  EXPECT_EQ(action("m")["state"], "cancelled");
+  EXPECT_THAT(arrivals.order(), UnorderedElementsAre("next@example.com"));
+}
+
+TEST_F(Mails, AStopDoesNotWaitForAMailThatHasNotPassed) {
+  start_mailing([this](const SmtpStep& step) {
+    if (step.verb == "DATA") arrivals.add("DATA");
+    return SmtpReply{.stall = step.verb == "DATA"};
+  });
+  mail("kim@example.com");
+  ASSERT_TRUE(arrivals.wait_for("DATA"));
+  daemon->signal(SIGTERM);
+  EXPECT_EQ(daemon->wait(), 0);
+  EXPECT_EQ(action("m")["state"], "held");
+}
+
+}  // namespace
+}  // namespace outbox::test
