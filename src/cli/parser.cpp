@@ -83,7 +83,8 @@ Words read_options(Words words, const Command* command, Given& given) {
   Words known;
   for (const Option& option : options) {
     known.push_back("--" + option.name);
-    const std::string names = known.back() + (option.letter != '\0' ? fmt::format(",-{}", option.letter) : "");
+    const std::string names =
+        known.back() + (option.letter != '\0' ? fmt::format(",-{}", option.letter) : "");
     CLI::Option* added = option.value.empty() ? app.add_flag(names)->disable_flag_override()
                                               : app.add_option(names)->type_name(option.value);
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);

@@ -75,21 +75,6 @@ std::string connection_options(const std::string& url) {
   return text;
 }
 
-class WarningCollector : public pqxx::errorhandler {
- public:
-  using pqxx::errorhandler::errorhandler;
-
-  bool operator()(const char* report) noexcept override {
-    constexpr std::size_t kMostKept = 100;
-    if (warnings.size() < kMostKept && !std::string_view(report).starts_with("NOTICE")) {
-      warnings.push_back(message_of(report));
-    }
-    return true;
-  }
-
-  std::vector<std::string> warnings;
-};
-
 pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const Values& parameters) {
   std::vector<const char*> texts;
   texts.reserve(parameters.size());
@@ -110,6 +95,22 @@ pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const
 }
 
 }  // namespace
+
+// Not in the anonymous namespace, because Connection::State holds one.
+class WarningCollector : public pqxx::errorhandler {
+ public:
+  using pqxx::errorhandler::errorhandler;
+
+  bool operator()(const char* report) noexcept override {
+    constexpr std::size_t kMostKept = 100;
+    if (warnings.size() < kMostKept && !std::string_view(report).starts_with("NOTICE")) {
+      warnings.push_back(message_of(report));
+    }
+    return true;
+  }
+
+  std::vector<std::string> warnings;
+};
 
 SqlError::SqlError(std::string sqlstate, const std::string& message)
     : Error(failure_of(sqlstate), message), sqlstate_(std::move(sqlstate)) {}
