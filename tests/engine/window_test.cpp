@@ -143,11 +143,12 @@ TEST_F(Window, ACancelOrEditThatSucceedsAlwaysBeatsTheSend) {
       std::chrono::microseconds lead{};
       for (int n = first; n < kRaces; n += kRacers) {
         const std::string key = std::to_string(n);
-        agent.query("SELECT outbox.enqueue($1, 'api', jsonb_build_object('key', $1))", {key});
+        agent.query("SELECT outbox.enqueue($1, 'api', jsonb_build_object('key', $1::text))", {key});
         std::this_thread::sleep_for(lead);
         try {
-          reviewer.query(n < 1000 ? "SELECT outbox.cancel($1)"
-                                  : "SELECT outbox.edit($1, jsonb_build_object('key', $1, 'edited', true))",
+          reviewer.query(n < 1000
+                             ? "SELECT outbox.cancel($1)"
+                             : "SELECT outbox.edit($1, jsonb_build_object('key', $1::text, 'edited', true))",
                          {key});
           won[n] = 1;
           lead = lead * 5 / 4 + 200us;  // homes in on the moment of the gate
