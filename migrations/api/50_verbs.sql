@@ -77,7 +77,7 @@ BEGIN
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
-  a := outbox_private.begin_change('hold', key, '{held}');
+  a := outbox_private.begin_change('hold', key, '{held, retrying}');
   IF until IS NULL THEN
     a.state := 'needs_approval';
     a.flags := a.flags || outbox_private.flag('held_by_reviewer', reviewer || ' held it until a person approves it.');

@@ -17,7 +17,7 @@
 namespace outbox::cli {
 namespace {
 
-// Keeps a held action from leaving, by a short hold that is renewed whenever the release comes near. There is
+// Keeps an action from leaving, by a short hold that is renewed whenever the release comes near. There is
 // nothing to undo: however the edit ends, the last hold runs out, and a longer window was never touched.
 class Postponement {
  public:
@@ -61,7 +61,6 @@ void require_worth_opening(const Json& action, std::optional<int> revision) {
     throw store::SqlError("OB004", fmt::format("{} has changed: it is at revision {}, not {}", key,
                                                action["revision"].text(), *revision));
   }
-  if (state == "retrying") print_notice(key + " is retrying, and its next try won't wait for this edit");
 }
 
 bool wants_to_mend(const Error& error, const std::function<void()>& meanwhile) {
@@ -112,7 +111,7 @@ Command edit_command() {
   return verb_command(
       {.name = "edit",
        .summary = "Change an action's payload",
-       .details = "Opens the payload in $VISUAL or $EDITOR. A held action doesn't leave while the editor is "
+       .details = "Opens the payload in $VISUAL or $EDITOR. The action doesn't leave while the editor is "
                   "open. If the change is refused, your text is kept in a file.",
        .options = {{"payload", "JSON",
                     "The whole new payload, with no editor; or @FILE, or - for standard input"},

@@ -42,7 +42,8 @@ Json hold_for(Connection& database, const std::string& key, Duration from_now) {
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now) {
   database.query(R"(
     SELECT outbox.hold(key, clock_timestamp() + $3::bigint * interval '1 millisecond') FROM outbox.actions
-    WHERE key = $1 AND state = 'held' AND release_at < clock_timestamp() + $2::bigint * interval '1 millisecond')",
+    WHERE key = $1 AND state IN ('held', 'retrying')
+      AND release_at < clock_timestamp() + $2::bigint * interval '1 millisecond')",
                  {key, std::to_string(margin.count()), std::to_string(from_now.count())});
 }
 

@@ -26,7 +26,7 @@ Json approve(Connection& database, const std::string& key, std::optional<int> re
 Json hold(Connection& database, const std::string& key, const OptionalText& until);
 // Until `from_now` has passed on the database's clock.
 Json hold_for(Connection& database, const std::string& key, Duration from_now);
-// The same, but only if the action is held and would leave within `margin`.
+// The same, but only if the action is held or retrying, and would leave within `margin`.
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
 Json requeue(Connection& database, const std::string& key);
 Json resolve(Connection& database, const std::string& key, const std::string& verdict,

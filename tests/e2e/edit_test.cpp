@@ -55,6 +55,16 @@ TEST_F(EditCommand, TheReleaseMovesAwayWhileTheEditorIsOpen) {
   EXPECT_EQ(stored("k")["state"], "held");
 }
 
+TEST_F(EditCommand, TheNextTryWaitsForTheEditor) {
+  alter("k", "state = 'retrying', release_at = now()");
+  Daemon edit({"edit", "k"}, slow_editor());
+  ASSERT_TRUE(edit.wait_for_output("opened"));
+  EXPECT_EQ(owner.text("SELECT release_at > now() FROM outbox.actions"), "t");
+  close_editor();
+  EXPECT_EQ(edit.wait(), 0);
+  EXPECT_EQ(stored("k")["state"], "retrying");
+}
+
 TEST_F(EditCommand, NeverApproves) {
   store::hold(owner, "k", std::nullopt);
   alter("k", "release_at = now()");

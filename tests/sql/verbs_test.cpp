@@ -25,8 +25,8 @@ TEST_F(Verbs, EachWorksInItsStatesAndNoOther) {
         {"expired", "expired"}}},
       {"approve($1)",
        {{"held", "held"}, {"needs_approval", "held"}, {"retrying", "retrying"}, {"doubted", "retrying"}}},
-      {"hold($1)", {{"held", "needs_approval"}}},
-      {"hold($1, '2999-01-01')", {{"held", "held"}}},
+      {"hold($1)", {{"held", "needs_approval"}, {"retrying", "needs_approval"}}},
+      {"hold($1, '2999-01-01')", {{"held", "held"}, {"retrying", "retrying"}}},
       {"requeue($1)", {{"failed", "held"}, {"cancelled", "held"}, {"expired", "held"}}},
       {"resolve($1, 'sent')", {{"in_doubt", "sent"}, {"doubted", "sent"}}},
       {"resolve($1, 'not_sent')", {{"in_doubt", "failed"}, {"doubted", "failed"}}}};
