@@ -60,7 +60,7 @@ std::string in_one_line(const Json& value) {
 
 std::string situation_of(const Json& action, const Json& now) {
   const std::string& state = action["state"].string();
-  const std::string error = action["error"].text();
+  std::string error = action["error"].text();
   const std::string flags = flag_messages(action);
   if (state == "held") return what_it_awaits(action, now) + (flags.empty() ? "" : ": " + flags);
   if (state == "retrying") return what_it_awaits(action, now) + (error.empty() ? "" : ": " + error);
