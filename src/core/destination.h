@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,18 @@ struct RetryPolicy {
   Duration give_up_after = 24h;
 };
 
+// Asks the receiver whether it has an action.
+struct Lookup {
+  std::shared_ptr<Probe> probe;
+  bool before_send = false;
+  // A "no" counts only this long after a doubtful call must have ended.
+  Duration settle = 1min;
+  // An answer from before the send that is older at the gate is asked for again.
+  Duration max_age = 30s;
+  // How long to go on asking about a doubt, once it has settled, before a person is needed.
+  Duration give_up_after = 1h;
+};
+
 struct Destination {
   std::string name;
   std::string kind;
@@ -25,6 +38,7 @@ struct Destination {
   bool approval_required = false;
   int concurrency = 8;
   RetryPolicy retry;
+  std::optional<Lookup> lookup;
   Description description;
   std::shared_ptr<Sender> sender;
   // All that its settings name, unread: `run` and `check` read each at the start.

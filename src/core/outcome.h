@@ -30,6 +30,8 @@ struct Outcome {
   // that case it must not quote the payload.
   std::string error;
   std::optional<Duration> retry_after;
+  // False: unknown, and a repeat under the idempotency key wouldn't be safe or wouldn't help.
+  bool repeatable = true;
 };
 
 // Blanks each of `secrets` wherever a receiver has echoed it.

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/action.h"
 #include "core/duration.h"
 #include "core/outcome.h"
+#include "core/probe.h"
 #include "core/settings.h"
 
 namespace outbox {
@@ -17,7 +19,8 @@ struct Digest {
   std::string hash;
 };
 
-// Gate::pass never blocks for longer than this.
+// Gate::pass blocks for at most this, unless it first has to ask a probe again. A sender that can't use a
+// later pass abandons the call, and reports "try later".
 inline constexpr Duration kLongestGateWait = 5s;
 
 class Gate {
@@ -52,6 +55,8 @@ struct Description {
   // What a payload must look like; migrations/api/20_payload.sql has the format and enforces it.
   Json shape;
   Duration timeout{};
+  // Set if each call carries `action.id` as an idempotency key: how long the receiver honours it.
+  std::optional<Duration> key_lifetime;
 };
 
 // Both functions throw Error(bad_input) on a bad setting. Neither reads a secret or touches the network.
@@ -59,6 +64,11 @@ struct SenderKind {
   std::string_view name;
   Description (*describe)(const Settings& settings);
   std::unique_ptr<Sender> (*create)(const Settings& settings);
+
+  // A kind may also bring a way to probe, which destinations of every kind can use: a probe's table that
+  // has the setting `probe_setting` is made by `create_probe`. `destination` is the table around it.
+  std::string_view probe_setting;
+  std::unique_ptr<Probe> (*create_probe)(const Settings& probe, const Settings& destination) = nullptr;
 };
 
 }  // namespace outbox

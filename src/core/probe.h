@@ -1,0 +1,29 @@
+// Asks the world a question about an action, changing nothing.
+#pragma once
+
+#include <string>
+
+#include "core/action.h"
+#include "core/json.h"
+
+namespace outbox {
+
+// A wrong "no" from a lookup sends twice, so anything unclear is `none`.
+enum class Answer { yes, no, none };
+
+struct Finding {
+  Answer answer = Answer::none;
+  Json result;        // with "yes": what was found, shaped like a sender's result
+  std::string error;  // with "none": why, in one sentence
+};
+
+class Probe {
+ public:
+  virtual ~Probe() = default;
+
+  // `action.id` is the sender's reference: the provider key, or a mail's Message-ID. Runs on many threads at
+  // once, ends within its own timeout, and returns no secret. An exception means no answer.
+  virtual Finding ask(const Action& action) = 0;
+};
+
+}  // namespace outbox
