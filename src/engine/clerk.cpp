@@ -33,7 +33,8 @@ void Clerk::collect() {
 
 void Clerk::add(store::Report report) {
   // No lane has it in hand, so it names none.
-  pending_.push_back({.id = report.action.id, .report = std::move(report)});
+  const auto id = report.action.id;
+  pending_.push_back({.id = id, .report = std::move(report)});
 }
 
 std::size_t Clerk::in_flight() const {
