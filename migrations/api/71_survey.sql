@@ -23,7 +23,7 @@ BEGIN
     LIMIT batch));
 END $$;
 
--- Notes what an action awaits, and returns its flags: null if it awaits nothing.
+-- Notes what an action awaits, and returns its flags, for ten parents at most: null if it awaits nothing.
 CREATE OR REPLACE FUNCTION outbox_private.await_parents(child bigint, after_keys text[]) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -33,7 +33,7 @@ BEGIN
   FOR parent IN SELECT id, key, state FROM outbox_private.unsent_parents(after_keys) LOOP
     INSERT INTO outbox_private.waiter VALUES (parent.id, child) ON CONFLICT DO NOTHING;
     flags := coalesce(flags, '[]');
-    IF parent.state IN ('failed', 'cancelled', 'expired') THEN
+    IF parent.state IN ('failed', 'cancelled', 'expired') AND jsonb_array_length(flags) < 10 THEN
       flags := flags || outbox_private.flag('parent_not_sent', format(
         'It waits for %s, which is %s. Requeue that action, or cancel this one.', parent.key, parent.state));
     END IF;
@@ -50,7 +50,7 @@ BEGIN
 END $$;
 
 -- Starts the window of actions that it sees for the first time, and looks at their parents. Returns
--- whether more is likely to be due at once.
+-- whether more is likely to be due at once. Parents count towards the batch, since this holds the control row.
 CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -60,12 +60,16 @@ BEGIN
     SELECT a.id, a.destination, a.armed, a.after_keys, a.flags FROM outbox_private.action a
     WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')
     ORDER BY a.id LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
+  ), affordable AS MATERIALIZED (
+    SELECT f.* FROM (
+      SELECT *, sum(cardinality(after_keys)) OVER (ROWS UNBOUNDED PRECEDING) AS parents_so_far FROM fresh) f
+    WHERE f.after_keys IS NULL OR f.parents_so_far <= 5 * batch
   ), judged AS MATERIALIZED (
     SELECT f.id, f.flags AS old_flags,
            CASE WHEN NOT f.armed THEN outbox_private.window_end(d, clock_timestamp()) END AS window_end,
            CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END AS approval,
            CASE WHEN f.after_keys IS NOT NULL THEN outbox_private.await_parents(f.id, f.after_keys) END AS parents
-    FROM fresh f JOIN outbox_private.destination d ON d.name = f.destination COLLATE "default"
+    FROM affordable f JOIN outbox_private.destination d ON d.name = f.destination COLLATE "default"
   ), armed AS (
     UPDATE outbox_private.action a
     SET armed = true,
@@ -81,7 +85,8 @@ BEGIN
     SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags)
     FROM armed WHERE NOT old_flags @> flags
   )
-  SELECT count(*) = batch OR min(release_at) <= clock_timestamp() INTO busy FROM armed;
+  SELECT count(*) = batch OR count(*) < (SELECT count(*) FROM fresh) OR min(release_at) <= clock_timestamp()
+  INTO busy FROM armed;
   RETURN coalesce(busy, false);
 END $$;
 
