@@ -131,7 +131,8 @@ Client::Client(ClientOptions options)
 Client::~Client() = default;
 
 Response Client::exchange(const Request& request, const std::function<bool()>& may_send) {
-  Transfer transfer{.may_send = may_send, .timeout = options_.timeout};
+  Transfer transfer{
+      .may_send = may_send, .timeout = options_.timeout, .reader = ResponseReader(options_.most_body_bytes)};
   curl::List lines;
   curl::Easy easy(curl_options(options_));
   load_request(easy, lines, request, options_.keep_alive);

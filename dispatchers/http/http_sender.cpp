@@ -8,6 +8,7 @@
 #include "http/endpoint.h"
 #include "http/form.h"
 #include "http/reply.h"
+#include "http/url_probe.h"
 
 namespace outbox::http {
 namespace {
@@ -100,7 +101,9 @@ SenderKind kind() {
           .describe = [](const Settings& settings) { return HttpSender(settings).describe(); },
           .create = [](const Settings& settings) -> std::unique_ptr<Sender> {
             return std::make_unique<HttpSender>(settings);
-          }};
+          },
+          .probe_setting = "url",
+          .create_probe = create_url_probe};
 }
 
 }  // namespace outbox::http

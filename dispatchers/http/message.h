@@ -34,7 +34,7 @@ struct Response {
   // Names in lower case, repeated ones joined by commas. Lines past kMostHeaderBytes are left out.
   Headers headers;
   std::string body;
-  // The body is only a beginning: it was over kMostBodyBytes, or broke off, or stalled.
+  // The body is only a beginning: it was over the client's bound, or broke off, or stalled.
   bool truncated = false;
   // What went wrong, with no URL in it. Set whenever `status` is 0.
   std::string failure;

@@ -51,7 +51,7 @@ void ResponseReader::add_header(std::string_view line) {
 }
 
 bool ResponseReader::add_body(std::string_view bytes) {
-  const std::size_t room = kMostBodyBytes - response_.body.size();
+  const std::size_t room = most_body_bytes_ - response_.body.size();
   response_.body += bytes.substr(0, room);
   return bytes.size() <= room;
 }

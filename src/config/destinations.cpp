@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "config/probes.h"
 #include "config/unsupported.h"
 #include "core/text.h"
 
@@ -74,6 +75,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   destination.retry = read_retry(settings);
   destination.description = kind.describe(settings);
   destination.sender = kind.create(settings);
+  destination.lookup = read_lookup(settings, destination.retry, kinds);
   destination.secrets = settings.secrets();
   settings.refuse_unknown();
   return destination;

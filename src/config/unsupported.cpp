@@ -27,7 +27,6 @@ constexpr Unsupported kUnsupported[] = {
     {Section::destination, "idempotency"},
     {Section::destination, "key"},
     {Section::destination, "lookalike"},
-    {Section::destination, "lookup"},
     {Section::destination, "only_if"},
     {Section::destination, "pause_agent_above"},
     {Section::destination, "preset"},

@@ -1,0 +1,46 @@
+#include "config/probes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace outbox::config {
+
+std::shared_ptr<Probe> read_probe(const Table& destination, std::string_view name,
+                                  std::span<const SenderKind> kinds) {
+  const Table* probe = destination.table(name);
+  if (probe == nullptr) return nullptr;
+  const SenderKind* chosen = nullptr;
+  std::vector<std::string> ways;
+  for (const SenderKind& kind : kinds) {
+    if (kind.create_probe == nullptr) continue;
+    ways.emplace_back(kind.probe_setting);
+    if (probe->value(kind.probe_setting).is_null()) continue;
+    if (chosen != nullptr) {
+      probe->fail(kind.probe_setting, fmt::format("can't be used together with {}", chosen->probe_setting));
+    }
+    chosen = &kind;
+  }
+  if (chosen == nullptr) {
+    probe->refuse_misspelt();
+    destination.fail(name, fmt::format("must say whom to ask: set {}", join(ways, " or ")));
+  }
+  return chosen->create_probe(*probe, destination);
+}
+
+std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& retry,
+                                  std::span<const SenderKind> kinds) {
+  const Table* settings = destination.table("lookup");
+  if (settings == nullptr) return std::nullopt;
+  Lookup lookup{.probe = read_probe(destination, "lookup", kinds)};
+  lookup.before_send = settings->flag("before_send").value_or(lookup.before_send);
+  lookup.settle = settings->duration("settle").value_or(lookup.settle);
+  lookup.max_age = settings->duration("max_age", 1ms).value_or(lookup.max_age);
+  lookup.give_up_after =
+      settings->duration("give_up_after").value_or(std::min(lookup.give_up_after, retry.give_up_after));
+  return lookup;
+}
+
+}  // namespace outbox::config
