@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "curl/easy.h"
+#include "curl/sockets.h"
 #include "http/response_reader.h"
 
 namespace outbox::http {
@@ -14,12 +15,20 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
 
+// Holds the parsed certificate authorities, known addresses and a kept connection between requests.
+struct Session {
+  curl::Sockets sockets;
+  Multi multi{curl_multi_init(), curl_multi_cleanup};
+};
+
 struct Transfer {
   const std::function<bool()>& may_send;
+  const curl::Sockets& sockets;
   Duration timeout;
   Clock::time_point deadline = Clock::now() + timeout;
   int starts = 0;
   bool left = false;
+  bool hung_up_early = false;
   ResponseReader reader;
 };
 
@@ -28,6 +37,9 @@ struct Transfer {
 int before_request(void* context, char* /*address*/, char* /*local*/, int /*port*/, int /*local_port*/) {
   auto& transfer = *static_cast<Transfer*>(context);
   if (++transfer.starts > 1 || !transfer.may_send()) return CURL_PREREQFUNC_ABORT;
+  // Writing to a connection that closed during the wait would put the call in doubt for nothing.
+  transfer.hung_up_early = transfer.sockets.closed_by_server();
+  if (transfer.hung_up_early) return CURL_PREREQFUNC_ABORT;
   transfer.left = true;
   transfer.deadline = Clock::now() + transfer.timeout;
   return CURL_PREREQFUNC_OK;
@@ -95,34 +107,33 @@ CURLcode drive(CURLM* multi, CURL* easy, const Transfer& transfer) {
 
 std::string failure_of(const curl::Easy& easy, CURLcode code, const Transfer& transfer) {
   if (code == CURLE_OPERATION_TIMEDOUT) return "timed out after " + format_duration(transfer.timeout);
-  if (transfer.starts > 1) return "the server closed the connection";
+  if (transfer.starts > 1 || transfer.hung_up_early) return "the server closed the connection";
   if (transfer.left && code == CURLE_UNSUPPORTED_PROTOCOL) return "the server's answer isn't HTTP";
   return easy.explain(code);
 }
 
 }  // namespace
 
-// Idle multi handles, one for each thread that was ever busy at once. They hold the parsed certificate
-// authorities, known addresses and kept connections from one request to the next.
+// Idle sessions, one for each thread that was ever busy at once.
 class Client::Sessions {
  public:
-  Multi take() {
+  std::unique_ptr<Session> take() {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) idle_.emplace_back(curl_multi_init(), curl_multi_cleanup);
-    Multi multi = std::move(idle_.back());
+    if (idle_.empty()) idle_.push_back(std::make_unique<Session>());
+    auto session = std::move(idle_.back());
     idle_.pop_back();
-    if (!multi) throw std::bad_alloc();
-    return multi;
+    if (!session->multi) throw std::bad_alloc();
+    return session;
   }
 
-  void give_back(Multi multi) {
+  void give_back(std::unique_ptr<Session> session) {
     const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(multi));
+    idle_.push_back(std::move(session));
   }
 
  private:
   std::mutex mutex_;
-  std::vector<Multi> idle_;
+  std::vector<std::unique_ptr<Session>> idle_;
 };
 
 Client::Client(ClientOptions options)
@@ -131,10 +142,14 @@ Client::Client(ClientOptions options)
 Client::~Client() = default;
 
 Response Client::exchange(const Request& request, const std::function<bool()>& may_send) {
-  Transfer transfer{
-      .may_send = may_send, .timeout = options_.timeout, .reader = ResponseReader(options_.most_body_bytes)};
+  auto session = sessions_->take();
+  Transfer transfer{.may_send = may_send,
+                    .sockets = session->sockets,
+                    .timeout = options_.timeout,
+                    .reader = ResponseReader(options_.most_body_bytes)};
   curl::List lines;
   curl::Easy easy(curl_options(options_));
+  session->sockets.attach(easy);
   load_request(easy, lines, request, options_.keep_alive);
   easy.set(CURLOPT_PREREQFUNCTION, before_request);
   easy.set(CURLOPT_PREREQDATA, &transfer);
@@ -143,13 +158,13 @@ Response Client::exchange(const Request& request, const std::function<bool()>& m
   easy.set(CURLOPT_WRITEFUNCTION, on_body_bytes);
   easy.set(CURLOPT_WRITEDATA, &transfer.reader);
 
-  Multi multi = sessions_->take();
-  const CURLcode code = drive(multi.get(), easy.get(), transfer);
-  sessions_->give_back(std::move(multi));
+  const CURLcode code = drive(session->multi.get(), easy.get(), transfer);
+  sessions_->give_back(std::move(session));
 
   Response response = transfer.reader.take();
   // The code never proves that nothing left: a hidden repeat may end in "couldn't connect".
   response.request_left = transfer.left;
+  response.hung_up_early = transfer.hung_up_early;
   curl_off_t uploaded = 0;
   curl_easy_getinfo(easy.get(), CURLINFO_SIZE_UPLOAD_T, &uploaded);
   response.request_cut = request.body && uploaded < static_cast<curl_off_t>(request.body->size());

@@ -19,13 +19,6 @@ constexpr std::array kReservedHeaders{"connection", "content-length",    "expect
 // A header with such a name is kept out of results even if its value is written in the config.
 constexpr std::array kConfidentialWords{"auth", "cookie", "key", "password", "secret", "token"};
 
-bool is_header_name(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("!#$%&'*+-.^_`|~").find(static_cast<char>(c)) != std::string_view::npos;
-  });
-}
-
 // Empty if `value` will do.
 std::string_view header_value_problem(std::string_view value) {
   const auto control = [](unsigned char c) { return (c < 0x20 && c != '\t') || c == 0x7F; };
@@ -76,6 +69,27 @@ void add_url_secrets(std::string_view text, const curl::Url& url, std::vector<st
 
 }  // namespace
 
+bool is_header_name(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("!#$%&'*+-.^_`|~").find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+std::string_view header_name_problem(std::string_view name) {
+  if (!is_header_name(name)) return "isn't a valid header name";
+  return std::ranges::count(kReservedHeaders, ascii_lower(name)) != 0 ? "is a header that Outbox controls"
+                                                                      : "";
+}
+
+void refuse_header(const Settings& destination, std::string_view header, std::string_view owner) {
+  const Settings* headers = destination.table("headers");
+  if (headers == nullptr) return;
+  for (const std::string& name : headers->names()) {
+    if (ascii_lower(name) == ascii_lower(header)) headers->fail(name, fmt::format("is set by {}", owner));
+  }
+}
+
 Endpoint::Endpoint(const Settings& settings) : url_(settings.secret("url")) {
   if (!url_) settings.fail("url", "is required");
   if (const Json url = settings.value("url"); url.is_string()) {
@@ -94,9 +108,7 @@ void Endpoint::read_headers(const Settings& table) {
     const std::string lower = ascii_lower(name);
     const auto same = [&](const Header& header) { return ascii_lower(header.name) == lower; };
     const auto in_name = [&](const char* word) { return lower.find(word) != std::string::npos; };
-    if (!is_header_name(name)) table.fail(name, "isn't a valid header name");
-    if (std::ranges::count(kReservedHeaders, lower) != 0)
-      table.fail(name, "is a header that Outbox controls");
+    if (const auto problem = header_name_problem(name); !problem.empty()) table.fail(name, problem);
     if (std::ranges::any_of(headers_, same)) table.fail(name, "is set twice");
     Header header{.name = name, .value = table.secret(name)};
     if (!header.value) table.fail(name, "needs a value");

@@ -13,6 +13,12 @@
 
 namespace outbox::http {
 
+bool is_header_name(std::string_view name);
+// Empty if a config may set this header.
+std::string_view header_name_problem(std::string_view name);
+// Throws Error(bad_input) if `headers` has this one, which belongs to the setting `owner`.
+void refuse_header(const Settings& destination, std::string_view header, std::string_view owner);
+
 // An endpoint with its secrets read.
 struct Access {
   UrlTemplate url;

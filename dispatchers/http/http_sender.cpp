@@ -2,19 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <ctime>
+
 #include "core/crypto.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "http/client.h"
 #include "http/endpoint.h"
 #include "http/form.h"
+#include "http/idempotency.h"
 #include "http/reply.h"
+#include "http/signing.h"
 #include "http/url_probe.h"
 
 namespace outbox::http {
 namespace {
 
-ClientOptions client_options(const Settings& settings) {
-  ClientOptions options{.ca_file = settings.path("ca_file")};
+ClientOptions client_options(const Settings& settings, bool keyed) {
+  ClientOptions options{.ca_file = settings.path("ca_file"), .keep_alive = keyed};
   options.timeout = settings.duration("timeout", 1ms).value_or(options.timeout);
   return options;
 }
@@ -25,7 +30,10 @@ class HttpSender : public Sender {
       : endpoint_(settings),
         method_(settings.choice("method", {"POST", "PUT", "PATCH", "DELETE"})),
         form_(settings.choice("encoding", {"json", "form"}) == "form"),
-        options_(client_options(settings)),
+        idempotency_(read_idempotency(settings)),
+        signing_(settings),
+        replies_{.rules = read_reply_rules(settings), .keyed = idempotency_.has_value()},
+        options_(client_options(settings, idempotency_.has_value())),
         client_(options_) {
     const auto& url = endpoint_.plain_url();
     if (options_.ca_file && url && url->fixed().scheme != "https") {
@@ -41,28 +49,44 @@ class HttpSender : public Sender {
             {{"name", name}, {"type", "url_part"}, {"required", true}, {"description", "Goes in the URL."}}));
       }
     }
-    const bool object = form_ || !fields.items().empty();
-    return {.shape = Json::object({{"object", object}, {"fields", fields}}), .timeout = options_.timeout};
+    const bool object = form_ || !fields.items().empty() || (idempotency_ && !idempotency_->field.empty());
+    return {.shape = Json::object({{"object", object}, {"fields", fields}}),
+            .timeout = options_.timeout,
+            .key_lifetime = idempotency_ ? std::optional(idempotency_->window) : std::nullopt};
   }
 
   Outcome send(const Action& action, Gate& gate) override {
     std::optional<Access> access;
+    std::vector<std::string> keys;
     Request request;
     try {
-      access = endpoint_.open();
+      Access opened = endpoint_.open();
+      keys = signing_.keys(opened.secrets);
+      access = std::move(opened);
       request = render(action, *access);
     } catch (const Error& error) {
       return {.fact = access ? Fact::rejected : Fact::destination_down, .error = error.what()};
     }
     const std::string_view body = request.body ? std::string_view(*request.body) : "";
-    const Digest digest{hash_of({request.method, request.url, body, access->account})};
+    // Under another header the receiver wouldn't know the key. The signature is new each time, and no part of
+    // it.
+    const std::string key = idempotency_ ? ascii_lower(idempotency_->header) + ":" + action.id : "";
+    const Digest digest{hash_of({request.method, request.url, body, access->account, key})};
+    sign(request, keys, action.id, std::time(nullptr));
     const Response response = client_.exchange(request, [&] { return gate.pass(digest); });
-    if (response.status == 401) endpoint_.forget();
-    return outcome_of(response, access->secrets);
+    Outcome outcome = outcome_of(response, access->secrets, replies_);
+    // Some providers refuse a token with another status, which a rule calls "down".
+    if (response.status == 401 || (response.status != 0 && outcome.fact == Fact::destination_down)) {
+      endpoint_.forget();
+      signing_.forget();
+    }
+    return outcome;
   }
 
   std::string check() override {
-    const curl::Url url = endpoint_.open().url.fixed();
+    Access access = endpoint_.open();
+    signing_.keys(access.secrets);
+    const curl::Url url = access.url.fixed();
     client_.connect(url.origin());
     return fmt::format("connected{}, {}; no request was sent, so credentials and path are untested",
                        endpoint_.plain_url() ? fmt::format(" to {}:{}", url.host, url.port) : "",
@@ -80,6 +104,12 @@ class HttpSender : public Sender {
 
     std::optional<Json> remainder;  // a large payload is copied only if it has to change
     if (!access.url.names().empty()) remainder = access.url.remainder(action.payload);
+    if (idempotency_ && idempotency_->field.empty()) {
+      request.headers.emplace_back(idempotency_->header, action.id);
+    } else if (idempotency_) {
+      if (!remainder) remainder = action.payload;
+      idempotency_->put_field(*remainder, action.id);
+    }
     const Json& content = remainder ? *remainder : action.payload;
     if (method_ == "DELETE" && content == Json::object()) return request;  // many servers refuse its body
     request.body = form_ ? encode_form(content) : content.dump();
@@ -90,6 +120,9 @@ class HttpSender : public Sender {
   Endpoint endpoint_;
   std::string method_;
   bool form_;
+  std::optional<Idempotency> idempotency_;
+  Signing signing_;
+  ReplyPolicy replies_;
   ClientOptions options_;
   Client client_;
 };

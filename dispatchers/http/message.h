@@ -27,12 +27,16 @@ struct Request {
 struct Response {
   // False proves that no byte of the request was sent. Nothing else does.
   bool request_left = false;
+  // The server hung up before the first byte, so the request was held back.
+  bool hung_up_early = false;
   // The exchange ended before the request's whole body had gone.
   bool request_cut = false;
   // The final status, never a 1xx; 0 if none came.
   int status = 0;
   // Names in lower case, repeated ones joined by commas. Lines past kMostHeaderBytes are left out.
   Headers headers;
+  // Some may be missing: there were too many, or the reply broke off among them.
+  bool headers_cut = false;
   std::string body;
   // The body is only a beginning: it was over the client's bound, or broke off, or stalled.
   bool truncated = false;

@@ -37,21 +37,16 @@ std::optional<Duration> retry_after(const Headers& headers) {
 }
 
 // The status is the server's verdict, so it stands even if the rest of the reply is lost.
-Outcome by_default_rules(const Response& response) {
+Outcome by_default_rules(const Response& response, bool keyed) {
   const int status = response.status;
   const auto answered = [&](Fact fact, std::string_view meaning) {
     return Outcome{.fact = fact, .error = fmt::format("the server answered {}{}", status, meaning)};
   };
-  if (status < 300) {
-    if (response.request_cut) return answered(Fact::unknown, " before it had the whole request");
-    return {.fact = Fact::delivered};
+  if (status < 300) return {.fact = Fact::delivered};
+  if (status == 408 || status == 425 || status == 429 || (status == 503 && retry_after(response.headers))) {
+    return answered(Fact::try_later, ": try later");
   }
-  const auto wait = retry_after(response.headers);
-  if (status == 408 || status == 425 || status == 429 || (status == 503 && wait)) {
-    Outcome outcome = answered(Fact::try_later, ": try later");
-    outcome.retry_after = wait;
-    return outcome;
-  }
+  if (status == 409 && keyed) return answered(Fact::unknown, ": a call with this key may be under way");
   if (status == 401 || status == 407)
     return answered(Fact::destination_down, ": check the destination's credentials");
   if (status < 400) return answered(Fact::unknown, ", a redirect, which isn't followed; it may have acted");
@@ -59,14 +54,41 @@ Outcome by_default_rules(const Response& response) {
   return answered(Fact::unknown, ", which doesn't say whether it acted");
 }
 
-Json result_of(const Response& response) {
+// A rule that can't see what it tests might have matched, so whatever decides after it is only a guess.
+Outcome by_rules(const Response& response, const std::optional<Json>& body, const ReplyPolicy& policy) {
+  using Match = ReplyRule::Match;
+  Outcome outcome = by_default_rules(response, policy.keyed);
+  const bool success = response.status < 300;
+  bool blind = false;
+  bool repeatable = true;
+  bool may_have_acted = false;
+  for (const ReplyRule& rule : policy.rules) {
+    const Match match = rule.match(response, body);
+    // A whole error page that isn't JSON is a proxy's, and not the error that the rule describes.
+    if (match == Match::no || (match == Match::not_json && !success)) continue;
+    Outcome meant = rule.outcome(response.status);
+    if (match == Match::yes) {
+      outcome = std::move(meant);
+      break;
+    }
+    blind = true;
+    repeatable = repeatable && meant.repeatable;
+    may_have_acted = may_have_acted || meant.fact == Fact::delivered || meant.fact == Fact::unknown;
+  }
+  if (!blind || !(success || may_have_acted || outcome.fact == Fact::delivered)) return outcome;
+  return {.fact = Fact::unknown,
+          .error = fmt::format(
+              "the server answered {}, but a reply rule can't tell what that means: {}", response.status,
+              response.truncated || response.headers_cut ? "the reply is cut off" : "the body isn't JSON"),
+          .repeatable = repeatable && outcome.repeatable};
+}
+
+Json result_of(const Response& response, std::optional<Json> parsed) {
   Json headers = Json::object();
   for (const auto& [name, value] : response.headers) {
     // A session cookie is a credential.
     if (!name.starts_with("set-cookie")) headers.members().emplace_back(name, value);
   }
-  // The beginning of a document may be valid JSON by itself, with another meaning.
-  auto parsed = response.truncated ? std::nullopt : Json::try_parse(response.body);
   Json result = Json::object({{"status", response.status}});
   result.set("headers", std::move(headers));
   result.set("body", parsed ? std::move(*parsed) : Json(response.body));
@@ -102,13 +124,27 @@ std::string without_cut_secret(std::string_view body, const std::vector<std::str
 
 }  // namespace
 
-Outcome outcome_of(const Response& response, const std::vector<std::string>& secrets) {
+Outcome outcome_of(const Response& response, const std::vector<std::string>& secrets,
+                   const ReplyPolicy& policy) {
+  if (response.hung_up_early) {
+    return {.fact = Fact::try_later, .error = "the server closed the connection before anything was sent"};
+  }
   if (!response.request_left) return {.fact = Fact::destination_down, .error = response.failure};
   if (response.status == 0) {
     return {.fact = Fact::unknown, .error = "the request left, but no reply came: " + response.failure};
   }
-  Outcome outcome = by_default_rules(response);
-  outcome.result = result_of(response);
+  // The beginning of a document may be valid JSON by itself, with another meaning.
+  auto body = response.truncated ? std::nullopt : Json::try_parse(response.body);
+  Outcome outcome = by_rules(response, body, policy);
+  if (outcome.fact == Fact::delivered && response.request_cut) {
+    outcome = {
+        .fact = Fact::unknown,
+        .error = fmt::format("the server answered {} before it had the whole request", response.status)};
+  }
+  if (outcome.fact != Fact::delivered && outcome.fact != Fact::rejected) {
+    outcome.retry_after = retry_after(response.headers);
+  }
+  outcome.result = result_of(response, std::move(body));
   const std::vector<std::string> spellings = spellings_of(secrets);
   redact(outcome, spellings);
   if (response.truncated)

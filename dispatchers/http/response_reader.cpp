@@ -38,7 +38,11 @@ void ResponseReader::add_status(std::string_view line) {
 void ResponseReader::add_header(std::string_view line) {
   const std::size_t colon = line.find(':');
   const bool folded = line.starts_with(' ') || line.starts_with('\t');  // obsolete, and passed over
-  if (colon == std::string_view::npos || folded || header_bytes_ + line.size() > kMostHeaderBytes) return;
+  if (colon == std::string_view::npos || folded) return;
+  if (header_bytes_ + line.size() > kMostHeaderBytes) {
+    response_.headers_cut = true;
+    return;
+  }
   header_bytes_ += line.size();
   std::string name = ascii_lower(trim(line.substr(0, colon)));
   const std::string_view value = trim(line.substr(colon + 1));
@@ -54,6 +58,11 @@ bool ResponseReader::add_body(std::string_view bytes) {
   const std::size_t room = most_body_bytes_ - response_.body.size();
   response_.body += bytes.substr(0, room);
   return bytes.size() <= room;
+}
+
+Response ResponseReader::take() {
+  if (expecting_ == Expecting::headers) response_.headers_cut = response_.truncated = true;
+  return std::move(response_);
 }
 
 }  // namespace outbox::http

@@ -17,7 +17,7 @@ class ResponseReader {
   // False once the body is over its bound.
   bool add_body(std::string_view bytes);
 
-  Response take() { return std::move(response_); }
+  Response take();
 
  private:
   enum class Expecting { status, interim_headers, headers, body };

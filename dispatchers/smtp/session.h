@@ -9,8 +9,8 @@
 
 #include "core/sender.h"
 #include "curl/easy.h"
+#include "curl/sockets.h"
 #include "smtp/options.h"
-#include "smtp/sockets.h"
 #include "smtp/transcript.h"
 
 namespace outbox::smtp {
@@ -66,7 +66,7 @@ class Session {
   bool logged_in_ = false;
   bool offers_utf8_ = false;
   Attempt attempt_;
-  Sockets sockets_;
+  curl::Sockets sockets_;
   curl::List recipients_;
   curl::Easy easy_;  // last: its cleanup calls back into the others
 };

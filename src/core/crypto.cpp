@@ -1,6 +1,7 @@
 #include "core/crypto.h"
 
 #include <openssl/evp.h>
+#include <openssl/hmac.h>
 #include <openssl/rand.h>
 
 #include <memory>
@@ -36,6 +37,14 @@ std::string hash_of(std::initializer_list<std::string_view> parts) {
   std::string hash(32, '\0');
   require_openssl(EVP_DigestFinal_ex(context.get(), bytes_of(hash), nullptr));
   return to_hex(hash);
+}
+
+std::string hmac_sha256(std::string_view key, std::string_view content) {
+  std::string mac(32, '\0');
+  const unsigned char* done = HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(content),
+                                   content.size(), bytes_of(mac), nullptr);
+  require_openssl(done != nullptr ? 1 : 0);
+  return mac;
 }
 
 std::string random_bytes(std::size_t count) {

@@ -11,6 +11,8 @@ namespace outbox {
 // SHA-256 in hex. Each part's length is hashed too, so moving a boundary changes the result.
 std::string hash_of(std::initializer_list<std::string_view> parts);
 
+std::string hmac_sha256(std::string_view key, std::string_view content);
+
 std::string random_bytes(std::size_t count);
 std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);

@@ -108,9 +108,9 @@ TEST_F(ConfigFile, DoesNotBlameAValidSettingThatWasNotReadYet) {
 }
 
 TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
-  for (const std::string name : {"agents", "amount", "auth", "command", "fields", "idempotency", "key",
-                                 "lookalike", "lookup", "only_if", "pause_agent_above", "preset", "rate",
-                                 "recipients", "replies", "review_hours", "weak_keys"}) {
+  for (const std::string name :
+       {"agents", "amount", "auth", "command", "fields", "key", "lookalike", "lookup", "only_if",
+        "pause_agent_above", "rate", "recipients", "review_hours", "weak_keys"}) {
     EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
               "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
   }

@@ -1,7 +1,9 @@
-// The sockets of one libcurl handle: one for its connection, or two while it races IPv4 against IPv6.
+// The sockets of the libcurl handles that it is attached to, one handle at a time: one for a connection, or
+// two while libcurl races IPv4 against IPv6.
 //
-// They are kept in hand because libcurl ends a mail with the dot whenever it takes the upload to be over,
-// and waits for an answer to QUIT even on a connection that has stalled. Must outlive the handle.
+// They are kept in hand to see a server hang up, and because libcurl ends a mail with the dot whenever it
+// takes the upload to be over, and waits for an answer to QUIT even on a connection that has stalled. Must
+// outlive the connections.
 #pragma once
 
 #include <vector>
@@ -9,11 +11,11 @@
 #include "core/duration.h"
 #include "curl/easy.h"
 
-namespace outbox::smtp {
+namespace outbox::curl {
 
 class Sockets {
  public:
-  void attach(curl::Easy& easy);
+  void attach(Easy& easy);
 
   // Whether one was opened since the last call.
   bool take_opened();
@@ -23,7 +25,7 @@ class Sockets {
   // QUIT can still leave, but nobody waits for its answer.
   void stop_reading() const;
 
-  // Waits for up to `patience` for the server to close the connection.
+  // Waits for up to `patience` for the server to close the newest connection.
   bool closed_by_server(Duration patience = 0ms) const;
   bool has_unsent_bytes() const;
 
@@ -35,4 +37,4 @@ class Sockets {
   bool opened_ = false;
 };
 
-}  // namespace outbox::smtp
+}  // namespace outbox::curl

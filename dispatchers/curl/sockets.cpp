@@ -1,4 +1,4 @@
-#include "smtp/sockets.h"
+#include "curl/sockets.h"
 
 #include <linux/sockios.h>
 #include <poll.h>
@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <utility>
 
-namespace outbox::smtp {
+namespace outbox::curl {
 
-void Sockets::attach(curl::Easy& easy) {
+void Sockets::attach(Easy& easy) {
   easy.set(CURLOPT_OPENSOCKETFUNCTION, &Sockets::open);
   easy.set(CURLOPT_OPENSOCKETDATA, this);
   easy.set(CURLOPT_CLOSESOCKETFUNCTION, &Sockets::close);
@@ -31,10 +31,9 @@ void Sockets::stop_reading() const {
 }
 
 bool Sockets::closed_by_server(Duration patience) const {
-  return std::any_of(open_.begin(), open_.end(), [&](int socket) {
-    pollfd watched{.fd = socket, .events = POLLRDHUP};
-    return poll(&watched, 1, static_cast<int>(patience.count())) > 0;
-  });
+  if (open_.empty()) return false;
+  pollfd watched{.fd = open_.back(), .events = POLLRDHUP};
+  return poll(&watched, 1, static_cast<int>(patience.count())) > 0;
 }
 
 // Not SIOCOUTQ: that counts unacknowledged bytes too, and a server delays its acknowledgement by 40 ms.
@@ -59,4 +58,4 @@ int Sockets::close(void* self, curl_socket_t socket) noexcept {
   return ::close(socket);
 }
 
-}  // namespace outbox::smtp
+}  // namespace outbox::curl
