@@ -115,6 +115,7 @@ BEGIN
     'action', outbox_private.outline(a) || jsonb_build_object('result', a.result, 'payload', (
       SELECT r.payload FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision)),
     'kind', (outbox_private.find_destination(a.destination, even_if_removed => true)).kind,
+    'doubt', outbox_private.explain_doubt(a),
     'revisions', (
       SELECT jsonb_agg(jsonb_build_object(
                'key', a.key, 'revision', r.revision, 'at', outbox_private.utc(r.at), 'actor', r.actor,

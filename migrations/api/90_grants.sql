@@ -30,6 +30,7 @@ BEGIN
     FROM (VALUES
       ('outbox_dispatcher', 'outbox_private',
        '{publish, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
+      ('outbox_dispatcher', 'outbox_private', '{latest_sent}'),
       ('outbox_agent', 'outbox', '{enqueue}'),
       ('outbox_agent, outbox_reviewer', 'outbox', '{receipt, cancel, status, list, inspect}'),
       ('outbox_reviewer', 'outbox', '{edit, approve, hold, requeue, resolve, pause, resume}'),

@@ -160,6 +160,51 @@ void check_destinations(Checkup& checkup, const std::string& name) {
   for (auto& answer : answers) checkup.findings.push_back(answer.get());
 }
 
+// A wrong "no" sends twice, so a lookup has to find what is known to have arrived.
+Finding try_lookup(const Destination& destination, Probe& probe, const Json& sent, const std::string& name) {
+  if (sent.is_null()) {
+    return {name, Finding::Verdict::warning, "not tried, because nothing has been sent there yet",
+            "Send one action, and check again."};
+  }
+  Action action{.key = sent["key"].string(),
+                .id = sent["id"].string(),
+                .destination = destination.name,
+                .payload = sent["payload"],
+                .addresses = sent["addresses"]};
+  action.id =
+      sent["reference"].is_null() ? destination.sender->reference(action) : sent["reference"].string();
+  outbox::Finding found;
+  try {
+    found = probe.ask(action);
+  } catch (const std::exception& error) {
+    found.error = error.what();
+  }
+  const std::string subject = fmt::format("{}, the latest action that was sent", Json(action.key).dump());
+  if (found.answer == Answer::yes) return {name, Finding::Verdict::ok, "it finds " + subject};
+  if (found.answer == Answer::none) {
+    return {name, Finding::Verdict::warning, fmt::format("no answer about {}: {}", subject, found.error),
+            "While it gives no answer, doubts are left to a person, and with before_send nothing leaves."};
+  }
+  return {name, Finding::Verdict::failed,
+          fmt::format("it answers no about {}: a wrong no sends an action twice", subject),
+          fmt::format("Correct the lookup of [destinations.{}], unless the receiver has since deleted that "
+                      "action, or doesn't list it yet.",
+                      destination.name)};
+}
+
+void check_lookups(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr || !checkup.database || !checkup.schema_is_current) return;
+  std::vector<std::future<Finding>> answers;
+  for (const Destination& destination : checkup.config->destinations) {
+    if (!destination.lookup) continue;
+    answers.push_back(std::async(std::launch::async, try_lookup, std::cref(destination),
+                                 std::ref(*destination.lookup->probe),
+                                 store::latest_sent(*checkup.database, destination.name),
+                                 fmt::format("{} {}", name, destination.name)));
+  }
+  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+}
+
 constexpr const char* kMendLogin = "Run the check with the owner's or the dispatcher's login.";
 
 constexpr Check kChecks[] = {
@@ -173,6 +218,7 @@ constexpr Check kChecks[] = {
     {"cluster", check_cluster, kMendLogin},
     {"published", check_published, kMendLogin},
     {"destination", check_destinations, "Check again."},
+    {"lookup", check_lookups, kMendLogin},
 };
 
 }  // namespace

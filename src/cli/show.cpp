@@ -70,6 +70,25 @@ void print_overview(const Json& action, const Json& now) {
   }
 }
 
+void print_doubt(const Json& doubt) {
+  if (doubt.is_null()) return;
+  print_line();
+  print_line(doubt["summary"].text());
+  print_field("  What", doubt["what"].text());
+  std::string left = local_time(doubt["left_at"]);
+  if (doubt["calls"].integer() > 1) {
+    left += fmt::format(" ({} calls under one id, the last at {})", doubt["calls"].text(),
+                        local_time(doubt["last_left_at"]));
+  }
+  print_field("  Left", left);
+  print_field("  " + doubt["reference_name"].text(), doubt["reference"].text());
+  print_field("  Why", doubt["why"].text());
+  print_field("  Look", doubt["where"].text());
+  for (const Json& step : doubt["commands"].items()) {
+    print_line(fmt::format("  {:<33} {}", step["when"].text() + ":", step["command"].text()));
+  }
+}
+
 // The names of the members that differ.
 std::string changed_members(const Json& before, const Json& after) {
   if (!before.is_object() || !after.is_object()) return "";
@@ -123,6 +142,7 @@ void print_history(const Json::Array& events) {
 void print_inspection(const Json& report) {
   const Json& action = report["action"];
   print_overview(action, report["now"]);
+  print_doubt(report["doubt"]);
   if (report["kind"] == "smtp") {
     print_mail(action["payload"]);
   } else {
