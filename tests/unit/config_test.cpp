@@ -109,8 +109,8 @@ TEST_F(ConfigFile, DoesNotBlameAValidSettingThatWasNotReadYet) {
 
 TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
   for (const std::string name :
-       {"agents", "amount", "auth", "command", "fields", "key", "lookalike", "only_if",
-        "pause_agent_above", "rate", "recipients", "review_hours", "weak_keys"}) {
+       {"agents", "amount", "auth", "command", "fields", "key", "lookalike", "only_if", "pause_agent_above",
+        "rate", "recipients", "review_hours", "weak_keys"}) {
     EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
               "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
   }

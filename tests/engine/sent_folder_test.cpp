@@ -1,0 +1,147 @@
+// examples/in-sent-folder, against a Maildir and against Dovecot serving that Maildir.
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/text.h"
+#include "fixture.h"
+#include "sandbox/smtp_receiver.h"
+#include "support/certificates.h"
+#include "support/locations.h"
+
+namespace outbox::test {
+namespace {
+
+using testing::HasSubstr;
+
+// Unprivileged, on loopback. kim's Sent folder has a name outside ASCII.
+constexpr const char* kDovecotConfig = R"(
+base_dir = {0}/run
+state_dir = {0}/run
+log_path = {0}/log
+protocols = imap
+listen = 127.0.0.1
+default_internal_user = {1}
+default_login_user = {1}
+default_internal_group = {2}
+first_valid_uid = 1
+ssl_cert = <{0}/cert
+ssl_key = <{0}/key
+auth_failure_delay = 0
+mail_location = maildir:{0}/mail
+passdb {{
+  driver = static
+  args = password=open-sesame
+}}
+userdb {{
+  driver = static
+  args = home={0}
+}}
+namespace inbox {{
+  inbox = yes
+  mailbox "Envoyés" {{
+    special_use = \Sent
+  }}
+}}
+mail_uid = {1}
+mail_gid = {2}
+service anvil {{
+  chroot =
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    port = 0
+  }}
+  inet_listener imaps {{
+    port = {3}
+  }}
+}}
+)";
+
+class SentFolder : public EngineTest {
+ protected:
+  using Words = std::vector<std::string>;
+
+  SentFolder() {
+    for (const char* part : {"/cur", "/new", "/tmp"}) std::filesystem::create_directories(maildir + part);
+  }
+  ~SentFolder() override {
+    if (dovecot) dovecot->stop(SIGTERM, 10s);
+  }
+
+  void file_mail(const std::string& name, const std::string& mail) const {
+    os::write_file(maildir + "/" + name, mail, 0644);
+  }
+
+  // Returns the script's arguments for reaching it.
+  Words start_dovecot() {
+    const passwd* user = geteuid() == 0 ? getpwnam("nobody") : getpwuid(geteuid());
+    const os::Account account{user->pw_uid, user->pw_gid};
+    const std::string name = user->pw_name;
+    const std::string group(trim(os::run_process({.argv = {"id", "-gn", name}}, kPatience).out));
+    const int port = sandbox::HttpReceiver({}).port();
+    std::filesystem::copy_file(tls.certificate_file(), home.file("cert"));
+    std::filesystem::copy_file(tls.key_file(), home.file("key"));
+    os::write_file(home.file("conf"), fmt::format(kDovecotConfig, home.path(), name, group, port));
+    EXPECT_EQ(os::run_process({.argv = {"chown", "-R", name + ":", home.path()}}, kPatience).status, 0);
+    dovecot.emplace(os::ProcessOptions{.argv = {"/usr/sbin/dovecot", "-F", "-c", home.file("conf")},
+                                       .account = geteuid() == 0 ? std::optional(account) : std::nullopt});
+    EXPECT_TRUE(eventually(
+        [&] { return std::filesystem::exists(home.file("run/master.pid")) || dovecot->wait(0ms); }));
+    return {"--imap", "127.0.0.1", "--port",    std::to_string(port),
+            "--user", "kim",       "--ca-file", tls.ca_file()};
+  }
+
+  os::ProcessResult ask(Words words, const std::string& id,
+                        const std::string& password = "open-sesame") const {
+    words.insert(words.begin(), script);
+    return os::run_process(
+        {.argv = words, .env = {{"IMAP_PASSWORD", password}}, .input = Json::object({{"id", id}}).dump()},
+        kPatience);
+  }
+
+  void expect_silence(const os::ProcessResult& result, const std::string& why) const {
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr(why));
+  }
+
+  const std::string script = source_path("examples/in-sent-folder/in_sent_folder.py");
+  Certificates tls;
+  os::TempDir home;
+  const std::string maildir = home.file("mail/.Envoy&AOk-s");
+  std::optional<os::Process> dovecot;
+};
+
+TEST_F(SentFolder, AnswersYesOrNothing) {
+  file_mail("cur/1:2,S", "Message-Id:\r\n <sent@example.com>\r\n\r\nHello\r\n");
+  file_mail("cur/2:2,D", "Message-ID: <draft@example.com>\r\n\r\nHello\r\n");
+  file_mail("new/3",
+            "Message-ID: <x@example.com>\r\nIn-Reply-To: <quoted@example.com>\r\n\r\nMessage-ID: "
+            "<quoted@example.com>\r\n");
+  const Words imap = start_dovecot();
+  Words named = imap;
+  named.insert(named.end(), {"--folder", "Envoyés"});
+  for (const Words& words : {Words{"--maildir", maildir}, imap, named}) {
+    const auto found = ask(words, "<sent@example.com>");
+    ASSERT_EQ(found.status, 0) << found.err;
+    EXPECT_EQ(Json::parse(found.out)["message_id"], "<sent@example.com>");
+    for (const char* id : {"<draft@example.com>", "<quoted@example.com>", "<SENT@example.com>"}) {
+      expect_silence(ask(words, id), "isn't in the Sent folder");
+    }
+  }
+  named.back() = "Missing";
+  expect_silence(ask(named, "<sent@example.com>"), "can't be opened");
+  expect_silence(ask({imap.begin(), imap.end() - 2}, "<sent@example.com>"), "certificate verify failed");
+  expect_silence(ask(imap, "<sent@example.com>", "wrong"), "refused the login of kim");
+  expect_silence(ask(imap, "no-message-id"), "for smtp destinations");
+  expect_silence(ask({"--maildir", home.file("missing")}, "<sent@example.com>"), "No such file");
+}
+
+}  // namespace
+}  // namespace outbox::test

@@ -1,0 +1,138 @@
+#include "http_fixture.h"
+#include "support/certificates.h"
+
+namespace outbox::test {
+namespace {
+
+using sandbox::HttpReply;
+using testing::HasSubstr;
+
+std::unique_ptr<Probe> url_probe(const Json& url, std::string_view settings = "{}",
+                                 const Json& destination = Json::object({{"kind", "smtp"}})) {
+  return http::kind().create_probe(JsonSettings(Json::parse(settings).set("url", url)),
+                                   JsonSettings(destination));
+}
+
+Json probed_destination(const Json& url) {
+  return Json::parse(R"({"kind": "http", "bearer": {"values": ["first-token", "second-token"]},
+                         "headers": {"X-Api-Key": "the-api-key"}})")
+      .set("url", url);
+}
+
+Finding finding_from(const HttpReply& reply, std::string_view settings = R"({"pointer": "/0"})") {
+  const HttpProvider provider({reply});
+  Finding finding = url_probe(provider.url(), settings)->ask(http_action());
+  EXPECT_EQ(provider.requests().size(), 1U);
+  EXPECT_EQ(finding.error.empty(), finding.answer != Answer::none);
+  return finding;
+}
+
+TEST(UrlProbes, WithoutAPointerTheStatusAnswers) {
+  EXPECT_EQ(finding_from({.body = "<html>"}, "{}").answer, Answer::yes);
+  EXPECT_EQ(finding_from({.status = 204}, "{}").answer, Answer::yes);
+  EXPECT_EQ(finding_from({.status = 404, .body = "<html>"}, "{}").answer, Answer::no);
+  for (const int status : {301, 302, 304, 400, 401, 403, 410, 429, 500, 503}) {
+    EXPECT_EQ(finding_from({.status = status, .headers = {{"Location", "/other"}}}, "{}").answer,
+              Answer::none)
+        << status;
+  }
+}
+
+TEST(UrlProbes, OnlyAWholeFreshJsonReplySaysNo) {
+  EXPECT_EQ(finding_from({.body = "[]"}).answer, Answer::no);
+  EXPECT_EQ(finding_from({.headers = {{"Age", "0"}}, .body = "[null]"}).answer, Answer::no);
+  for (const HttpReply& reply : std::vector<HttpReply>{{.body = "<html>Log in</html>"},
+                                                       {.body = ""},
+                                                       {.body = "["},
+                                                       {.body = "[]  ", .truncate = true},
+                                                       {.status = 404, .body = "gone", .truncate = true},
+                                                       {.drop = true},
+                                                       {.headers = {{"Age", "40"}}, .body = "[]"},
+                                                       {.status = 404, .headers = {{"Age", "7"}}},
+                                                       {.body = "[]" + std::string(9U << 20U, ' ')}}) {
+    EXPECT_EQ(finding_from(reply).answer, Answer::none) << reply.status << reply.body.substr(0, 20);
+  }
+  const HttpProvider silent({HttpReply{.stall = true}});
+  EXPECT_EQ(url_probe(silent.url(), R"({"timeout": "50ms"})")->ask(http_action()).error,
+            "timed out after 50ms");
+}
+
+TEST(UrlProbes, EqualsComparesTheValue) {
+  const auto answer = [](const std::string& body, const std::string& wanted) {
+    return finding_from({.body = body}, R"({"pointer": "/0", "equals": )" + wanted + "}").answer;
+  };
+  EXPECT_EQ(answer(R"(["paid"])", R"("paid")"), Answer::yes);
+  EXPECT_EQ(answer(R"(["open"])", R"("paid")"), Answer::no);
+  EXPECT_EQ(answer("[false]", "false"), Answer::yes);
+  EXPECT_EQ(answer("[1.0]", "1"), Answer::yes);
+  EXPECT_EQ(answer("[9007199254740993]", "9007199254740992"), Answer::no);
+}
+
+TEST(UrlProbes, ALongListIsReadAndItsItemBecomesTheBody) {
+  const std::string list = R"([{"id": 7}, ")" + std::string(1U << 20U, 'x') + R"(", true])";
+  const Finding item = finding_from({.body = list});
+  EXPECT_EQ(item.result["status"], 200);
+  EXPECT_EQ(item.result["body"], Json::parse(R"({"id": 7})"));
+  EXPECT_TRUE(item.result["truncated"].is_null());
+  const Finding whole = finding_from({.body = list}, R"({"pointer": "/2"})");
+  EXPECT_EQ(whole.answer, Answer::yes);
+  EXPECT_EQ(whole.result["truncated"], true);
+  EXPECT_EQ(whole.result["body"].string().size(), 64U * 1024);
+}
+
+TEST(UrlProbes, PlaceholdersReadThePayloadAndTheAction) {
+  const HttpProvider provider;
+  const auto probe = url_probe(provider.url() + "/{a.b}?k={outbox.key}&i={outbox.id}");
+  EXPECT_THAT(probe->ask(http_action("[]")).error, HasSubstr("payload.a.b is required"));
+  EXPECT_EQ(probe->ask(http_action(R"({"a": {"b": "x/y&z"}, "outbox": {"key": "other"}})")).answer,
+            Answer::yes);
+  ASSERT_EQ(provider.requests().size(), 1U);
+  const auto request = provider.requests().front();
+  EXPECT_EQ(request.method + " " + request.target + request.body, "GET /x%2Fy%26z?k=key&i=id");
+  EXPECT_THAT(request.header("cache-control").value_or(""), HasSubstr("no-cache"));
+}
+
+TEST(UrlProbes, CredentialsStayOnTheirOrigin) {
+  const HttpProvider home({HttpReply{.body = "you are first-token"}});
+  const HttpProvider other;
+  for (const Json& url : {Json(home.url()), http_secret({home.url()})}) {
+    const Finding found = url_probe(home.url() + "/find", "{}", probed_destination(url))->ask(http_action());
+    EXPECT_EQ(found.result["body"], "you are [secret]");
+    EXPECT_EQ(home.requests().back().header("authorization"), "Bearer first-token");
+    EXPECT_EQ(home.requests().back().header("x-api-key"), "the-api-key");
+    EXPECT_EQ(url_probe(other.url(), "{}", probed_destination(url))->ask(http_action()).answer, Answer::yes);
+    EXPECT_EQ(other.requests().back().header("authorization"), std::nullopt);
+    EXPECT_EQ(other.requests().back().header("x-api-key"), std::nullopt);
+  }
+  url_probe(home.url(), R"({"bearer": "its-own"})", probed_destination(home.url()))->ask(http_action());
+  EXPECT_EQ(home.requests().back().header("authorization"), "Bearer its-own");
+}
+
+TEST(UrlProbes, ARefusedTokenIsReadAgain) {
+  const HttpProvider home({HttpReply{.status = 401}, HttpReply{}});
+  const auto probe = url_probe(home.url(), "{}", probed_destination(home.url()));
+  EXPECT_EQ(probe->ask(http_action()).answer, Answer::none);
+  EXPECT_EQ(probe->ask(http_action()).answer, Answer::yes);
+  EXPECT_EQ(home.requests().back().header("authorization"), "Bearer second-token");
+}
+
+TEST(UrlProbes, TlsIsVerifiedWithItsOwnOrTheDestinationsAuthority) {
+  const Certificates tls;
+  const HttpProvider home({{}}, {.certificate_file = tls.certificate_file(), .key_file = tls.key_file()});
+  EXPECT_EQ(url_probe(home.url())->ask(http_action()).answer, Answer::none);
+  EXPECT_EQ(
+      url_probe(home.url(), Json::object({{"ca_file", tls.ca_file()}}).dump())->ask(http_action()).answer,
+      Answer::yes);
+  const Json destination = probed_destination(home.url()).set("ca_file", tls.ca_file());
+  EXPECT_EQ(url_probe(home.url(), "{}", destination)->ask(http_action()).answer, Answer::yes);
+}
+
+TEST(UrlProbes, BadSettingsAreNamed) {
+  http_fails([] { url_probe("http://127.0.0.1/", R"({"pointer": "id"})"); }, "starts with a slash");
+  http_fails([] { url_probe("http://127.0.0.1/", R"({"equals": 1})"); }, "needs a pointer");
+  http_fails([] { url_probe("http://127.0.0.1/{outbox.kye}"); }, "only {outbox.key} and {outbox.id}");
+  http_fails([] { url_probe("http://{host}/"); }, "must not choose the host");
+}
+
+}  // namespace
+}  // namespace outbox::test
