@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "config/destinations.h"
+#include "config/presets.h"
 #include "config/table.h"
 #include "config/unsupported.h"
 #include "core/error.h"
@@ -52,7 +53,8 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
 }  // namespace
 
 Config load_config(const std::string& path, std::span<const SenderKind> kinds) {
-  const config::Node tree = config::parse_toml(os::read_text_file(path, kLargestConfigBytes), path);
+  config::Node tree = config::parse_toml(os::read_text_file(path, kLargestConfigBytes), path);
+  config::apply_presets(tree, path);
   const config::Table root(tree, path);
   Config loaded;
   try {

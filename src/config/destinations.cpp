@@ -70,6 +70,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   refuse_unsupported(settings, Section::destination);
   const SenderKind& kind = read_kind(settings, kinds);
   Destination destination{.name = name, .kind = std::string(kind.name)};
+  settings.text("preset");  // already applied; asking makes it a known setting
   read_review(settings, destination);
   read_pace(settings, destination);
   destination.retry = read_retry(settings);

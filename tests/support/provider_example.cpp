@@ -1,0 +1,26 @@
+#include "support/provider_example.h"
+
+#include "core/text.h"
+#include "os/files.h"
+#include "support/locations.h"
+
+namespace outbox::test {
+
+std::string provider_example(const std::string& name, const std::string& origin, const std::string& more) {
+  const std::string text = os::read_text_file(source_path("config/providers/" + name + ".toml"), 1U << 16U);
+  std::string toml;
+  for (const std::string_view written : split(text, '\n')) {
+    std::string line(written);
+    if (line.starts_with('#') || line.starts_with("approval")) continue;
+    if (const std::size_t at = line.find("https://"); at != std::string::npos) {
+      line.replace(at, line.find('/', at + 8) - at, origin);
+    }
+    if (const std::size_t at = line.find("{ env ="); at != std::string::npos) {
+      line.replace(at, line.find('}', at) + 1 - at, R"("c3RhbmQtaW4tc2VjcmV0")");
+    }
+    toml += line + "\n" + (line.starts_with("preset") ? more + "\n" : "");
+  }
+  return toml;
+}
+
+}  // namespace outbox::test
