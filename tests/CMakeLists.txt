@@ -12,7 +12,7 @@ foreach(suite unit sql senders engine e2e)
     continue()
   endif()
   add_executable(${suite}_tests ${sources})
-  target_link_libraries(${suite}_tests PRIVATE outbox_support outbox_cli outbox_http outbox_smtp
+  target_link_libraries(${suite}_tests PRIVATE outbox_support outbox_cli outbox_command outbox_http outbox_smtp
                                                GTest::gmock_main)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()

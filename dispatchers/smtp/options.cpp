@@ -66,6 +66,7 @@ Options::Options(const Settings& settings)
     : url(settings.secret("url")),
       username(settings.secret("username")),
       password(settings.secret("password")),
+      xoauth2(settings.choice("auth", {"password", "xoauth2"}) == "xoauth2"),
       tls_required(settings.choice("tls", {"required", "none"}) == "required"),
       ca_file(settings.path("ca_file")),
       timeout(settings.duration("timeout", 1ms).value_or(kDefaultTimeout)) {
@@ -73,6 +74,7 @@ Options::Options(const Settings& settings)
   check_written_url(settings, *this);
   if (username && !password) settings.fail("password", "is required with username");
   if (password && !username) settings.fail("username", "is required with password");
+  if (xoauth2 && !username) settings.fail("auth", "needs username, and the access token as password");
   if (ca_file && !tls_required) settings.fail("ca_file", "has no use with tls = \"none\"");
 
   const std::string written = settings.required_text("from");
@@ -92,7 +94,7 @@ Options::Options(const Settings& settings)
 Account Options::account() const {
   const std::optional<curl::Url> parsed = parse_mail_url(url->value());
   if (!parsed) throw Error(Failure::bad_input, fmt::format("url {}", kUrlRule));
-  Account account{parsed->origin() + parsed->path, parsed->user, parsed->password};
+  Account account{parsed->origin() + parsed->path, parsed->user, parsed->password, xoauth2};
   if (username) {
     account.username = username->value();
     account.password = password->value();

@@ -16,6 +16,7 @@ struct Account {
   std::string url;       // without a login
   std::string username;  // empty for no login
   std::string password;
+  bool xoauth2 = false;  // `password` is an access token
   bool operator==(const Account&) const = default;
 };
 
@@ -33,6 +34,7 @@ struct Options {
   std::shared_ptr<Secret> url;
   std::shared_ptr<Secret> username;  // may be null
   std::shared_ptr<Secret> password;  // null if `username` is
+  bool xoauth2;
   bool tls_required;
   std::optional<std::string> ca_file;
   Duration timeout;

@@ -4,6 +4,7 @@
 #include <climits>
 #include <utility>
 
+#include "core/crypto.h"
 #include "core/text.h"
 
 namespace outbox::smtp {
@@ -37,7 +38,11 @@ Session::Session(const Options& options, Account account)
       easy_({.protocols = "smtp,smtps", .ca_file = options.ca_file, .timeout = options.timeout}) {
   easy_.set(CURLOPT_URL, account_.url);
   easy_.set(CURLOPT_USE_SSL, static_cast<long>(options.tls_required ? CURLUSESSL_ALL : CURLUSESSL_NONE));
-  if (!account_.username.empty()) {
+  if (account_.xoauth2) {
+    easy_.set(CURLOPT_USERNAME, account_.username);
+    easy_.set(CURLOPT_XOAUTH2_BEARER, account_.password);
+    easy_.set(CURLOPT_LOGIN_OPTIONS, "AUTH=XOAUTH2");
+  } else if (!account_.username.empty()) {
     easy_.set(CURLOPT_USERNAME, account_.username);
     easy_.set(CURLOPT_PASSWORD, account_.password);
     // Otherwise libcurl prefers GSSAPI and NTLM where they are offered, and tries nothing after them.
@@ -109,7 +114,8 @@ Transcript Session::run(Attempt attempt) {
   if (code == CURLE_USE_SSL_FAILED) {
     transcript.trouble = "it doesn't offer STARTTLS (use smtps:// for implicit TLS, or tls = \"none\")";
   } else if (code == CURLE_LOGIN_DENIED) {
-    transcript.trouble = "it offers no login by PLAIN, LOGIN or CRAM-MD5";
+    transcript.trouble =
+        account_.xoauth2 ? "it offers no login by XOAUTH2" : "it offers no login by PLAIN, LOGIN or CRAM-MD5";
   } else {
     transcript.trouble = easy_.explain(code);
   }
@@ -143,6 +149,11 @@ void Session::hear_reply(Reply reply) {
   if (!transcript.ready) {
     if (reply.status == kGreeting) offers_utf8_ = false;  // what was offered before STARTTLS doesn't count
     if (reply.status == kLoggedIn) logged_in_ = true;
+    // XOAUTH2 refuses a token with a second challenge, which holds the reason. libcurl stops there.
+    if (reply.status == kChallenge && account_.xoauth2 && ++attempt_.challenges == 2) {
+      const std::string reason = from_base64(reply.text.substr(3)).value_or("");
+      transcript.reply = {kChallenge, "334 " + printable(trim(reason))};
+    }
     // After a refused EHLO libcurl tries HELO, so a later 250 cancels a refusal. The 221 to QUIT doesn't.
     if (reply.status == kOk) transcript.reply.reset();
     if (reply.status >= 400 && !transcript.reply) transcript.reply = std::move(reply);

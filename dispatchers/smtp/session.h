@@ -46,6 +46,7 @@ class Session {
     Clock::time_point deadline;
     std::string_view unread;
     std::string reply_so_far;
+    int challenges = 0;
     bool abandoned = false;
     Transcript transcript;
   };

@@ -46,10 +46,11 @@ class IdleSessions {
   std::deque<Idle> idle_;
 };
 
-// The password, and the forms in which AUTH PLAIN and AUTH LOGIN send it.
+// The password, and the forms in which AUTH PLAIN, LOGIN and XOAUTH2 send it.
 std::vector<std::string> secret_forms(const Account& account) {
   if (account.password.empty()) return {};
   return {to_base64('\0' + account.username + '\0' + account.password), to_base64(account.password),
+          to_base64(fmt::format("user={}\1auth=Bearer {}\1\1", account.username, account.password)),
           account.password};
 }
 

@@ -53,7 +53,7 @@ Outcome conclude(const Transcript& transcript, const Envelope& envelope) {
 }  // namespace
 
 bool Transcript::login_refused() const {
-  return !ready && reply && reply->status == kBadCredentials;
+  return !ready && reply && (reply->status == kBadCredentials || reply->status == kChallenge);
 }
 
 Outcome judge(const Transcript& transcript, const Envelope& envelope) {

@@ -18,6 +18,9 @@ struct Envelope {
   std::vector<std::string> recipients;
 };
 
+// Asks for the next part of a login.
+inline constexpr int kChallenge = 334;
+
 struct Reply {
   int status = 0;
   std::string text;  // its lines as they came, joined by LF

@@ -1,5 +1,5 @@
 outbox_library(cli USES core os store config engine sandbox smtp PRIVATE CLI11::CLI11)
 
 add_executable(outbox main.cpp)
-target_link_libraries(outbox PRIVATE outbox_cli outbox_http outbox_smtp)
+target_link_libraries(outbox PRIVATE outbox_cli outbox_command outbox_http outbox_smtp)
 target_compile_definitions(outbox PRIVATE OUTBOX_VERSION="${PROJECT_VERSION}")

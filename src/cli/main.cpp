@@ -1,10 +1,11 @@
 #include <array>
 
 #include "cli/program.h"
+#include "command/command_sender.h"
 #include "http/http_sender.h"
 #include "smtp/smtp_sender.h"
 
 int main(int argc, char** argv) {
-  const std::array kinds{outbox::smtp::kind(), outbox::http::kind()};
+  const std::array kinds{outbox::smtp::kind(), outbox::http::kind(), outbox::command::kind()};
   return outbox::cli::run_program({argv + 1, argv + argc}, kinds, OUTBOX_VERSION);
 }

@@ -4,27 +4,35 @@
 
 #include <algorithm>
 #include <cctype>
+#include <condition_variable>
 #include <cstdlib>
 #include <functional>
 #include <mutex>
 
-#include "config/unsupported.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "os/clock.h"
 #include "os/files.h"
+#include "os/process.h"
 
 namespace outbox::config {
 namespace {
 
 constexpr std::size_t kLargestSecretBytes = 65536;
+constexpr Duration kDefaultFetchTimeout = 30s;
 constexpr std::string_view kSecretForms =
-    R"({ env = "NAME" }, { file = "PATH" }, { credential = "NAME" } or a string in quotes)";
+    R"({ env = "NAME" }, { file = "PATH" }, { credential = "NAME" }, { command = [...] } or a string in quotes)";
 
 struct SecretSource {
   // For errors: "the file /etc/outbox/key".
   std::string name;
   // Throws Error with the reason.
   std::function<std::string()> read;
+  // What stands for a value that changes while the account stays the same.
+  std::optional<std::string> identity;
+  std::optional<Duration> ttl;
+  // Bad input stops a service for good, so a source that may recover by itself fails otherwise.
+  Failure failure = Failure::bad_input;
 };
 
 // Takes off what editors and shells put around a value. Spaces stay: a password may have them.
@@ -46,27 +54,60 @@ class SourcedSecret final : public Secret {
       : place_(std::move(place)), source_(std::move(source)) {}
 
   std::string value() override {
-    const std::lock_guard lock(mutex_);
-    try {
-      if (value_.empty()) value_ = bare_secret(source_.read());
-    } catch (const Error& error) {
-      throw Error(Failure::bad_input,
-                  fmt::format("{} can't be read from {}: {}", place_, source_.name, error.what()));
+    std::unique_lock lock(mutex_);
+    if (reading_) {
+      // Sharing a failure too keeps each caller's wait to one reading.
+      read_.wait(lock, [this, before = readings_] { return readings_ != before; });
+    } else if (!fresh_ || (source_.ttl && os::BootClock::now() - read_at_ >= *source_.ttl)) {
+      read_source(lock);
+    }
+    if (value_.empty()) {
+      throw Error(source_.failure,
+                  fmt::format("{} can't be read from {}: {}", place_, source_.name, problem_));
     }
     return value_;
   }
 
+  // A reading that is under way stands: it is newer than the value that was refused.
   void forget() override {
     const std::lock_guard lock(mutex_);
-    value_.clear();
+    fresh_ = false;
   }
 
+  std::string identity() override { return source_.identity ? *source_.identity : value(); }
+
  private:
+  void read_source(std::unique_lock<std::mutex>& lock) {
+    reading_ = true;
+    read_at_ = os::BootClock::now();
+    lock.unlock();
+    std::string value;
+    std::string problem;
+    try {
+      value = bare_secret(source_.read());
+    } catch (const std::exception& error) {
+      problem = error.what();
+    }
+    lock.lock();
+    value_ = std::move(value);
+    problem_ = std::move(problem);
+    fresh_ = !value_.empty();
+    reading_ = false;
+    ++readings_;
+    read_.notify_all();
+  }
+
   std::string place_;
   SecretSource source_;
   std::mutex mutex_;
-  // Empty until read.
+  std::condition_variable read_;
+  bool reading_ = false;
+  std::uint64_t readings_ = 0;
+  os::Instant read_at_;
+  bool fresh_ = false;
+  // The last reading gave one of these two.
   std::string value_;
+  std::string problem_;
 };
 
 bool is_made_of_name_characters(std::string_view name, std::string_view punctuation) {
@@ -108,12 +149,43 @@ SecretSource credential_source(const Table& source, const std::string& credentia
           }};
 }
 
+// The command line and both outputs may hold a secret, so no error quotes any of them.
+std::string fetch_secret(const os::ProcessOptions& options, Duration timeout) {
+  os::ProcessResult ran;
+  try {
+    ran = os::run_process(options, timeout, kLargestSecretBytes + 1);
+  } catch (const os::NotStarted&) {
+    throw Error(Failure::failed, "it can't be started: check the program's path and permissions");
+  }
+  if (ran.timed_out) throw Error(Failure::failed, "it timed out after " + format_duration(timeout));
+  if (ran.status != 0) {
+    throw Error(Failure::failed,
+                fmt::format("it ended with status {}: run it yourself to see why", ran.status));
+  }
+  if (ran.out.size() > kLargestSecretBytes) throw Error(Failure::failed, "it printed more than 64 KiB");
+  return ran.out;
+}
+
+SecretSource command_source(const Table& source, const std::vector<std::string>& argv) {
+  const os::ProcessOptions options{.argv = argv, .cwd = source.absolute("command", "."), .guard_group = true};
+  const Duration timeout = source.duration("timeout", 1ms).value_or(kDefaultFetchTimeout);
+  SecretSource fetched{.name = "its command",
+                       .read = [options, timeout] { return fetch_secret(options, timeout); },
+                       .identity = source.value("command").dump(),
+                       .ttl = source.duration("ttl", 1ms),
+                       .failure = Failure::failed};
+  source.refuse_unknown();
+  return fetched;
+}
+
 SecretSource named_source(const Table& table, std::string_view name) {
   const Table& source = *table.table(name);
-  refuse_unsupported(source, Section::secret);
   const auto variable = source.text("env");
   const auto path = source.path("file");
   const auto credential = source.text("credential");
+  const auto argv = source.command("command");
+  if (!argv.empty() && !variable && !path && !credential) return command_source(source, argv);
+  if (argv.empty() && source.peek("ttl") != nullptr) source.fail("ttl", "goes only with command");
   source.refuse_unknown();
   if (source.names().size() == 1) {
     if (variable) return environment_source(source, *variable);

@@ -1,4 +1,4 @@
-// The sources of a secret: the environment, a file, a systemd credential, or the config itself.
+// The sources of a secret: the environment, a file, a systemd credential, a command, or the config itself.
 #pragma once
 
 #include <memory>

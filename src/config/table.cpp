@@ -70,12 +70,16 @@ std::optional<std::string> Table::path(std::string_view name) const {
       written->find("://") != std::string::npos) {
     fail(name, "must be the path of a file or folder");
   }
-  if (written->starts_with("~/")) {
+  return absolute(name, *written);
+}
+
+std::string Table::absolute(std::string_view name, std::string written) const {
+  if (written.starts_with("~/")) {
     const char* home = std::getenv("HOME");
     if (home == nullptr || *home == '\0') fail(name, "starts with ~, but HOME isn't set: give the full path");
-    written->replace(0, 1, home);
+    written.replace(0, 1, home);
   }
-  return (std::filesystem::absolute(file_).parent_path() / *written).string();
+  return (std::filesystem::absolute(file_).parent_path() / written).string();
 }
 
 std::vector<std::string> Table::names() const {

@@ -22,6 +22,7 @@ class Table final : public Settings {
   std::vector<const Settings*> tables(std::string_view name) const override;
   std::shared_ptr<Secret> secret(std::string_view name) const override;
   std::optional<std::string> path(std::string_view name) const override;
+  std::string absolute(std::string_view name, std::string written) const override;
   std::vector<std::string> names() const override;
   std::string place(std::string_view name) const override;
 

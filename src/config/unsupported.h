@@ -6,7 +6,7 @@
 
 namespace outbox::config {
 
-enum class Section { root, database, destination, secret };
+enum class Section { root, database, destination };
 
 void refuse_unsupported(const Table& table, Section section);
 

@@ -36,6 +36,19 @@ std::vector<std::string> Settings::texts(std::string_view name) const {
   return list;
 }
 
+std::vector<std::string> Settings::command(std::string_view name) const {
+  constexpr std::string_view kProblem =
+      R"(must list a program and its arguments, like ["/usr/bin/tool", "--flag"]: there is no shell)";
+  const Json found = value(name);
+  if (found.is_null()) return {};
+  if (!found.is_array()) fail(name, kProblem);
+  std::vector<std::string> argv = texts(name);
+  if (argv.empty() || argv[0].empty()) fail(name, kProblem);
+  if (join(argv, "").find('\0') != std::string::npos) fail(name, "can't hold NUL");
+  if (argv[0].find('/') != std::string::npos) argv[0] = absolute(name, argv[0]);
+  return argv;
+}
+
 std::optional<bool> Settings::flag(std::string_view name) const {
   const Json found = value(name);
   if (found.is_null()) return std::nullopt;

@@ -31,6 +31,8 @@ class Settings {
   virtual std::shared_ptr<Secret> secret(std::string_view name) const = 0;
   // A file or folder, made absolute from the config file's own folder.
   virtual std::optional<std::string> path(std::string_view name) const = 0;
+  // The same for `written`, which is part of the setting `name`.
+  virtual std::string absolute(std::string_view /*name*/, std::string written) const { return written; }
   // For tables whose names the user chooses.
   virtual std::vector<std::string> names() const = 0;
   // "FILE:LINE: full.name", with the table's own line if the name isn't set.
@@ -42,6 +44,8 @@ class Settings {
   std::optional<std::string> text(std::string_view name) const;
   std::string required_text(std::string_view name) const;
   std::vector<std::string> texts(std::string_view name) const;
+  // A program and its arguments; empty if it isn't set. A program with a slash is made absolute like a path.
+  std::vector<std::string> command(std::string_view name) const;
   std::optional<bool> flag(std::string_view name) const;
   std::optional<std::int64_t> integer(std::string_view name, std::int64_t least, std::int64_t most) const;
   std::optional<Duration> duration(std::string_view name, Duration least = 0ms) const;

@@ -78,12 +78,14 @@ struct Process::State {
     changed.notify_all();
     if (failure) return;
     lock.unlock();
+    const pid_t guard = options.guard_group ? spawn_guard(pid) : -1;
 
     // The id stays ours until the child is reaped, which happens under the lock.
     siginfo_t info{};
     while (waitid(P_PID, pid, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) continue;
     lock.lock();
     if (options.detached) kill(-pid, SIGKILL);
+    if (guard > 0 && kill(guard, SIGKILL) == 0) waitpid(guard, nullptr, 0);
     waitpid(pid, nullptr, 0);
     status = info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
     changed.notify_all();
@@ -138,10 +140,17 @@ int Process::stop(int number, Duration patience) {
 }
 
 ProcessResult run_process(ProcessOptions options, Duration timeout, std::size_t most_bytes) {
-  std::array pipes{make_pipe(), make_pipe()};
-  options.out = pipes[0].write.get();
-  options.err = pipes[1].write.get();
-  Process process(options);
+  std::array<Pipe, 2> pipes;
+  Process process = [&] {
+    try {
+      pipes = {make_pipe(), make_pipe()};
+      options.out = pipes[0].write.get();
+      options.err = pipes[1].write.get();
+      return Process(options);
+    } catch (const Error& error) {
+      throw NotStarted(error);
+    }
+  }();
   for (Pipe& ends : pipes) ends.write.close();
 
   const auto deadline = std::chrono::steady_clock::now() + timeout;
@@ -159,16 +168,20 @@ ProcessResult run_process(ProcessOptions options, Duration timeout, std::size_t 
   return result;
 }
 
+bool is_program(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && access(path.c_str(), X_OK) == 0;
+}
+
 std::optional<std::string> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
-  for (const std::string_view folder : split(path != nullptr ? path : "/usr/local/bin:/usr/bin:/bin", ':')) {
-    if (folder.empty()) continue;
+  return find_program(name, path != nullptr ? path : kUsualPath);
+}
+
+std::optional<std::string> find_program(const std::string& name, const std::string& search_path) {
+  for (const std::string_view folder : split(search_path, ':')) {
     std::string candidate = std::string(folder) + "/" + name;
-    struct stat status {};
-    if (stat(candidate.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-        access(candidate.c_str(), X_OK) == 0) {
-      return candidate;
-    }
+    if (!folder.empty() && is_program(candidate)) return candidate;
   }
   return std::nullopt;
 }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "core/duration.h"
+#include "core/error.h"
 
 namespace outbox::os {
 
@@ -42,6 +43,8 @@ struct ProcessOptions {
   bool detached = true;
   // What the child gets when this process dies.
   int death_signal = SIGKILL;
+  // For a detached child: its whole process group dies with this process. Costs a second, idle process.
+  bool guard_group = false;
   // Only root may set it.
   std::optional<Account> account;
 };
@@ -78,10 +81,22 @@ struct ProcessResult {
   bool truncated = false;  // `out` or `err` reached the limit, and the rest was dropped
 };
 
-// Runs a child to its end, keeping up to `most_bytes` of each of its outputs.
+// The program never ran.
+class NotStarted : public Error {
+ public:
+  explicit NotStarted(const Error& cause) : Error(cause) {}
+};
+
+// Runs a child to its end, keeping up to `most_bytes` of each of its outputs. Throws NotStarted.
 ProcessResult run_process(ProcessOptions options, Duration timeout, std::size_t most_bytes = 1U << 20U);
 
-// The path of an executable file called `name` in PATH.
+inline constexpr const char* kUsualPath = "/usr/local/bin:/usr/bin:/bin";
+
+// Whether this is a file that we may execute.
+bool is_program(const std::string& path);
+
+// The path of a program called `name` in this process's PATH, or in `search_path`.
 std::optional<std::string> find_program(const std::string& name);
+std::optional<std::string> find_program(const std::string& name, const std::string& search_path);
 
 }  // namespace outbox::os

@@ -118,6 +118,27 @@ LaunchFailure execute(Launch& launch) {
 
 }  // namespace
 
+pid_t spawn_guard(pid_t group) {
+  const pid_t parent = getpid();
+  const long most_descriptors = sysconf(_SC_OPEN_MAX);
+  const pid_t pid = fork();
+  if (pid != 0) return pid;
+
+  // A copy of a socket or a lock would keep it alive.
+  if (close_range(0, ~0U, 0) != 0) {
+    for (int number = 0; number < most_descriptors; ++number) close(number);
+  }
+  setsid();  // out of reach of a signal to the parent's group
+  prctl(PR_SET_NAME, "group guard");
+  prctl(PR_SET_PDEATHSIG, SIGHUP);
+  sigset_t hangup;
+  sigemptyset(&hangup);
+  sigaddset(&hangup, SIGHUP);
+  while (getppid() == parent) sigwaitinfo(&hangup, nullptr);
+  kill(-group, SIGKILL);
+  _exit(0);
+}
+
 pid_t spawn(const ProcessOptions& options) {
   const std::vector<std::string> environment = child_environment(options);
   const Descriptor input = options.input ? input_file(*options.input) : Descriptor();

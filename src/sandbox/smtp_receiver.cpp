@@ -29,6 +29,20 @@ SmtpStep parse_smtp_command(std::string_view line) {
   return step;
 }
 
+// "user:password", or nothing if the response is malformed.
+std::optional<std::string> parse_smtp_login(std::string_view mechanism, std::string_view response) {
+  constexpr std::string_view kUser = "user=";
+  constexpr std::string_view kBearer = "auth=Bearer ";
+  const std::vector<std::string_view> parts = split(response, mechanism == "plain" ? '\0' : '\1');
+  if (mechanism == "plain") {
+    if (parts.size() != 3) return std::nullopt;
+    return fmt::format("{}:{}", parts[1], parts[2]);
+  }
+  if (parts.size() != 4 || !parts[0].starts_with(kUser) || !parts[1].starts_with(kBearer))
+    return std::nullopt;
+  return fmt::format("{}:{}", parts[0].substr(kUser.size()), parts[1].substr(kBearer.size()));
+}
+
 }  // namespace
 
 // One connection. Each function that returns bool says whether it goes on.
@@ -66,14 +80,14 @@ class SmtpReceiver::Conversation {
   }
 
   bool log_in(SmtpStep step) {
-    if (!ascii_lower(step.argument).starts_with("plain")) return say({"504 5.5.4 Use AUTH PLAIN"});
-    std::optional<std::string> response = step.argument.substr(std::string_view("plain").size());
+    const std::string mechanism = ascii_lower(step.argument.substr(0, step.argument.find(' ')));
+    if (mechanism != "plain" && mechanism != "xoauth2") return say({"504 5.5.4 Use AUTH PLAIN or XOAUTH2"});
+    std::optional<std::string> response = step.argument.substr(mechanism.size());
     if (response->empty()) response = say({"334 "}) ? peer_.read_line() : std::nullopt;
     if (!response) return false;
-    const std::string decoded = from_base64(*response).value_or("");
-    const std::vector<std::string_view> parts = split(decoded, '\0');
-    if (parts.size() != 3) return say({"501 5.5.2 Malformed login"});
-    step.argument = fmt::format("{}:{}", parts[1], parts[2]);
+    const auto login = parse_smtp_login(mechanism, from_base64(*response).value_or(""));
+    if (!login) return say({"501 5.5.2 Malformed login"});
+    step.argument = *login;
     return say(reply_to(step, "235 2.7.0 Logged in"));
   }
 

@@ -23,7 +23,8 @@ struct SmtpStep {
   // "CONNECT" before the greeting, a command in upper case ("EHLO", "AUTH", "MAIL", "RCPT", "DATA", ...),
   // or "DOT" after the final dot.
   std::string verb;
-  // The address for MAIL and RCPT, "user:password" for AUTH, otherwise the rest of the command.
+  // The address for MAIL and RCPT, "user:password" or "user:token" for AUTH, otherwise the rest of the
+  // command.
   std::string argument;
   // The command as it came, without its line end.
   std::string line;
@@ -41,7 +42,7 @@ struct SmtpReply {
 
 struct SmtpOptions {
   int port = 0;
-  // Announced in the answer to EHLO. Any login by AUTH PLAIN is accepted, unless the script refuses it.
+  // Announced in the answer to EHLO. Any login by PLAIN or XOAUTH2 is accepted, unless the script refuses it.
   std::vector<std::string> extensions = {"AUTH PLAIN", "SMTPUTF8", "8BITMIME"};
   // PEM files. With them it offers STARTTLS, or begins with TLS if `implicit_tls` is set.
   std::string certificate_file;

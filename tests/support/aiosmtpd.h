@@ -18,7 +18,7 @@ class Aiosmtpd {
     std::string certificate_file;
     std::string key_file;
     bool implicit_tls = false;
-    std::string mechanism = "PLAIN";  // or "LOGIN"
+    std::string mechanism = "PLAIN";  // or "LOGIN", or "XOAUTH2" with the password as the token
   };
 
   // Returns once it listens, or throws Error with what it printed.

@@ -1,6 +1,6 @@
 """Runs aiosmtpd on a free loopback port, with TLS and login required.
 
-Arguments: FOLDER starttls|implicit PLAIN|LOGIN CERTIFICATE KEY USERNAME PASSWORD.
+Arguments: FOLDER starttls|implicit PLAIN|LOGIN|XOAUTH2 CERTIFICATE KEY USERNAME PASSWORD.
 Writes FOLDER/port, and keeps in FOLDER/mails what Python's own parser makes of each mail.
 """
 
@@ -71,8 +71,17 @@ async def serve(folder, tls, mechanism, certificate, key, username, password):
         known = (login.login.decode(), login.password.decode()) == (username, password)
         return AuthResult(success=known, handled=False)
 
+    class Server(SMTP):
+        async def auth_XOAUTH2(self, _server, _arguments):
+            """Refuses as Gmail does: with the reason in a further challenge, and only then 535."""
+            response = await self.challenge_auth("")
+            if response == f"user={username}\1auth=Bearer {password}\1\1".encode():
+                return AuthResult(success=True)
+            await self.challenge_auth('{"status":"401","schemes":"bearer"}')
+            return AuthResult(success=False, handled=False)
+
     def connection():
-        return SMTP(
+        return Server(
             handler,
             hostname="localhost",
             tls_context=context if starttls else None,
@@ -80,7 +89,7 @@ async def serve(folder, tls, mechanism, certificate, key, username, password):
             authenticator=authenticate,
             auth_required=True,
             auth_require_tls=starttls,  # aiosmtpd doesn't notice implicit TLS
-            auth_exclude_mechanism={"PLAIN", "LOGIN"} - {mechanism},
+            auth_exclude_mechanism={"PLAIN", "LOGIN", "XOAUTH2"} - {mechanism},
         )
 
     loop = asyncio.get_running_loop()

@@ -108,14 +108,12 @@ TEST_F(ConfigFile, DoesNotBlameAValidSettingThatWasNotReadYet) {
 }
 
 TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
-  for (const std::string name :
-       {"agents", "amount", "auth", "command", "fields", "key", "lookalike", "only_if", "pause_agent_above",
-        "rate", "recipients", "review_hours", "weak_keys"}) {
+  for (const std::string name : {"agents", "amount", "fields", "key", "lookalike", "only_if",
+                                 "pause_agent_above", "rate", "recipients", "review_hours", "weak_keys"}) {
     EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
               "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
   }
-  for (const char* toml : {"[web]", "[notify]", "database.after_failover = 'pause'",
-                           "database.url = { command = ['x'] }", "destinations.a.kind = 'command'"}) {
+  for (const char* toml : {"[web]", "[notify]", "database.after_failover = 'pause'"}) {
     EXPECT_THAT(refusal(toml), HasSubstr("is not supported by this version"));
   }
 }

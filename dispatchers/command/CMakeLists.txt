@@ -1,0 +1,1 @@
+outbox_library(command USES core os)
