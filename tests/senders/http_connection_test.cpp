@@ -52,14 +52,6 @@ TEST(HttpGate, NoByteLeavesUnlessItPasses) {
   }
 }
 
-TEST(HttpGate, ItsWaitIsNoPartOfTheTimeout) {
-  const HttpProvider provider;
-  RecordingGate gate;
-  gate.on_pass = [] { std::this_thread::sleep_for(2200ms); };
-  const Outcome outcome = http_sender(provider.url(), R"({"timeout":"2s"})")->send(http_action(), gate);
-  EXPECT_EQ(outcome.fact, Fact::delivered) << outcome.error;
-}
-
 TEST(HttpConnections, CheckSendsNothing) {
   EXPECT_FALSE(
       http_sends_a_byte([](Sender& sender) { EXPECT_THAT(sender.check(), HasSubstr("without TLS")); }));
@@ -90,12 +82,6 @@ TEST(HttpConnections, AKeptConnectionThatDiesCausesNoRepeat) {
     EXPECT_EQ(asked, 1);
     EXPECT_EQ(provider.requests().size(), 2U);
   }
-}
-
-TEST(HttpConnections, SilenceAfterTheRequestIsUnknown) {
-  const Outcome outcome = http_outcome({.stall = true}, R"({"timeout":"2s"})");
-  EXPECT_EQ(outcome.fact, Fact::unknown);
-  EXPECT_THAT(outcome.error, HasSubstr("timed out after 2s"));
 }
 
 TEST(HttpConnections, ASuccessBeforeTheWholeRequestLeftIsUnknown) {

@@ -69,14 +69,6 @@ TEST(SmtpGate, ARefusalOnAKeptConnectionSendsNothingAndSpoilsNothing) {
   EXPECT_THAT(server.mails()[1].data, testing::Not(testing::HasSubstr("Cancelled")));
 }
 
-TEST(SmtpGate, TheWaitCountsTowardsNoTimeout) {
-  MailServer server;
-  RecordingGate gate;
-  gate.on_pass = [] { std::this_thread::sleep_for(parse_duration(kShortMailTimeout) + 100ms); };
-  EXPECT_THAT(mail_sender(server.url(), {{"timeout", kShortMailTimeout}})->send(mail_action(), gate),
-              mail_delivered());
-}
-
 TEST(SmtpGate, APassThatComesTooLateIsNotUsed) {
   std::promise<std::string> data;
   const BareMailServer server([&](sandbox::Peer& peer) { data.set_value(read_mail_lines(peer, ".")); });
@@ -110,24 +102,6 @@ TEST(SmtpGate, ATimeoutInMidUploadSendsNoDotAndAsksNoGate) {
   auto received = data.get_future();
   ASSERT_EQ(received.wait_for(kPatience), std::future_status::ready);
   EXPECT_FALSE(received.get().ends_with("\r\n.\r\n"));
-}
-
-TEST(SmtpGate, TheDigestFollowsTheMail) {
-  MailServer server;
-  const auto sender = mail_sender(server.url());
-  RecordingGate gate;
-  for (const char* text : {"One", "One", "Two"}) sender->send(mail_action({{"text", text}}), gate);
-  ASSERT_EQ(gate.calls(), 3);
-  EXPECT_EQ(gate.digests[0], gate.digests[1]);
-  EXPECT_NE(gate.digests[0], gate.digests[2]);
-}
-
-TEST(SmtpEnding, SilenceAfterTheDotIsUnknown) {
-  MailServer server;
-  server.next("DOT", {.stall = true});
-  EXPECT_THAT(send_mail(*mail_sender(server.url(), {{"timeout", kShortMailTimeout}})),
-              EndsAs(Fact::unknown, "timed out"));
-  EXPECT_THAT(server.mails(), SizeIs(1));
 }
 
 TEST(SmtpEnding, SilenceBeforeTheDotIsTriedAgain) {

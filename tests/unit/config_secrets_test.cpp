@@ -1,6 +1,8 @@
 #include <filesystem>
+#include <thread>
 
 #include "config_fixture.h"
+#include "support/eventually.h"
 
 namespace outbox {
 namespace {
@@ -63,6 +65,10 @@ TEST_F(ConfigSecret, MissingOrEmptyNamesTheSettingAndItsSource) {
       {"{ env = 'A', file = 'b' }", "exactly one source"},
       {"{ evn = 'A' }", R"(did you mean "env"?)"},
       {"{ credential = '../key' }", "not a path"},
+      {"{ command = ['x'], env = 'A' }", "exactly one source"},
+      {"{ command = 'x y' }", "there is no shell"},
+      {"{ command = ['x'], tll = '1m' }", R"(did you mean "ttl"?)"},
+      {"{ env = 'A', ttl = '1m' }", "goes only with command"},
       {"'${KEY}'", R"(write { env = "NAME" })"},
   };
   for (const auto& [source, problem] : cases) {
@@ -95,6 +101,41 @@ TEST_F(ConfigSecret, IsRememberedUntilForgottenAndThenNeverStale) {
   EXPECT_THROW(secret->value(), Error);
   os::write_file(folder.file("key"), "back");
   EXPECT_EQ(secret->value(), "back");
+}
+
+TEST_F(ConfigSecret, FromACommandIsFetchedOnceForAllUntilForgotten) {
+  os::write_file(folder.file("token"), "#!/bin/sh\necho >> runs\nwc -l < runs\n", 0700);
+  const auto secret = bearer("{ command = ['./token'], ttl = '1h' }");
+  const std::string identity = secret->identity();
+  EXPECT_FALSE(std::filesystem::exists(folder.file("runs")));
+  std::vector<std::jthread> threads(8);
+  for (std::jthread& thread : threads) thread = std::jthread([&] { EXPECT_EQ(secret->value(), "1"); });
+  threads.clear();
+  secret->forget();
+  EXPECT_EQ(secret->value(), "2");
+  EXPECT_EQ(secret->identity(), identity);
+  EXPECT_NE(bearer("{ command = ['./token', 'other'] }")->identity(), identity);
+}
+
+TEST_F(ConfigSecret, FromACommandIsFetchedAgainAfterItsTtl) {
+  const auto secret = bearer("{ command = ['sh', '-c', 'echo >> runs; wc -l < runs'], ttl = '50ms' }");
+  EXPECT_EQ(secret->value(), "1");
+  EXPECT_TRUE(test::eventually([&] { return secret->value() == "2"; }));
+}
+
+TEST_F(ConfigSecret, FromACommandThatFailsQuotesNeitherItNorItsOutput) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"['sh', '-c', 'echo hunter2; echo hunter2 >&2; exit 4']", "status 4"},
+      {"['hunter2']", "can't be started"},
+      {"['sh', '-c', 'echo hunter2; sleep 600'], timeout = '100ms'", "timed out"},
+      {"['sh', '-c', 'yes hunter2 | head -c 70000']", "more than 64 KiB"},
+      {"['true', 'hunter2']", "is empty"},
+  };
+  for (const auto& row : cases) {
+    EXPECT_THAT([&] { bearer("{ command = " + row.first + " }")->value(); },
+                testing::ThrowsMessage<Error>(
+                    AllOf(HasSubstr("bearer"), HasSubstr(row.second), Not(HasSubstr("hunter2")))));
+  }
 }
 
 }  // namespace
