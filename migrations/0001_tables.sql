@@ -13,7 +13,11 @@ CREATE TABLE outbox_private.control (
   backend_pid  integer,
   lock_key     integer,                    -- of the advisory lock that its session holds
   active_since timestamptz,
-  heartbeat_at timestamptz
+  heartbeat_at timestamptz,
+  -- Signs of going back in time.
+  beat           bigint NOT NULL DEFAULT 0,  -- counts heartbeats; the journal knows how far it had come
+  whereabouts    jsonb,                      -- the cluster, timeline and tables that it was last seen in
+  quarantined_to bigint                      -- set while actions are being flagged after a restore
 );
 INSERT INTO outbox_private.control DEFAULT VALUES;
 
@@ -71,7 +75,10 @@ CREATE TABLE outbox_private.action (
   -- For backoff and giving up; `requeue` clears both.
   failures      integer NOT NULL DEFAULT 0,
   failing_since timestamptz,
+  questions     integer NOT NULL DEFAULT 0,  -- lookups in a row that settled nothing
   doubt_since timestamptz,  -- set while an attempt may have arrived
+  doubt_from  integer,      -- the attempt that began the latest doubt
+  repeatable  boolean,      -- false once anything has barred a repeat during that doubt
 
   finished_at timestamptz,
   result      jsonb,
@@ -123,6 +130,7 @@ CREATE TABLE outbox_private.attempt (
   reference    text,           -- what the receiver calls it, if not `provider_key`: a mail's Message-ID
   digest       text,           -- covers the account's secret: no view shows it
   passed_at    timestamptz,
+  repeat_until timestamptz,    -- while the provider is sure to know its key; null if it carried none
   finished_at  timestamptz,
   outcome      text,           -- delivered, try_later, rejected, destination_down or unknown
   presumed     boolean NOT NULL DEFAULT false,  -- the outcome isn't from the dispatcher that made the call
@@ -130,6 +138,7 @@ CREATE TABLE outbox_private.attempt (
   error        text,
   PRIMARY KEY (action_id, number)
 );
+CREATE INDEX attempt_presumed ON outbox_private.attempt (ticket) WHERE presumed;
 
 -- The log. Append-only. `detail` never holds a payload or a reply.
 CREATE TABLE outbox_private.event (
@@ -163,6 +172,13 @@ CREATE TABLE outbox_private.wake (
 CREATE TYPE outbox_private.report AS (
   id bigint, revision integer, generation integer, attempts integer,  -- the action as it was read
   ticket text,                                                        -- null if it never reached the gate
+  attempted boolean,                                                  -- false if only a lookup was asked
   presumed boolean, fact text, result jsonb, error text,
-  next text, delay_ms bigint, doubt boolean, counts boolean
+  next text, delay_ms bigint, doubt boolean, repeatable boolean, counts boolean, questions integer, settled_by text
+);
+
+-- A call that left, as a dispatcher's journal knows it (store/restore.h).
+CREATE TYPE outbox_private.journal_entry AS (
+  ticket text, key text, destination text, agent text, generation integer, number integer, at_ms bigint,
+  reference text, delivered boolean, result jsonb
 );

@@ -5,6 +5,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
+  -- No action can exist before the first destination does.
+  UPDATE outbox_private.control SET whereabouts = outbox_private.whereabouts() WHERE whereabouts IS NULL;
 
   WITH changed AS (
     INSERT INTO outbox_private.destination AS d (name, kind, hold, approval_required, shape)

@@ -1,9 +1,10 @@
 -- Which dispatcher is the active one. An advisory lock and a heartbeat decide who works; the epoch, which
 -- the gate checks, decides who may send. Safety never rests on the lock.
 
--- Makes the caller the active dispatcher and returns its epoch, or null if another is alive. Each holder
--- takes a new random lock, so neither a frozen session nor a stranger can sit on the next one's.
-CREATE OR REPLACE FUNCTION outbox_private.take_over(candidate text, destinations jsonb) RETURNS bigint
+-- Makes the caller the active dispatcher and returns {"epoch", "beat"}, or null if another is alive. Each
+-- holder takes a new random lock, so neither a frozen session nor a stranger can sit on the next one's.
+CREATE OR REPLACE FUNCTION outbox_private.take_over(candidate text, destinations jsonb, known_beat bigint,
+                                                    trust_failover boolean) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   seen outbox_private.control;
@@ -19,14 +20,16 @@ BEGIN
   END IF;
 
   PERFORM outbox_private.commit_durably();
+  PERFORM outbox_private.check_continuity(known_beat, trust_failover);
   UPDATE outbox_private.control
   SET epoch = epoch + 1, dispatcher = candidate, backend_pid = pg_backend_pid(), lock_key = new_lock,
-      active_since = clock_timestamp(), heartbeat_at = clock_timestamp();
+      active_since = clock_timestamp(), heartbeat_at = clock_timestamp(), beat = beat + 1
+  RETURNING * INTO seen;
   PERFORM outbox_private.publish(destinations);
   UPDATE outbox_private.destination SET down_since = NULL, down_error = NULL WHERE down_since IS NOT NULL;
   INSERT INTO outbox_private.event (type, actor, detail)
-  VALUES ('took_over', session_user, jsonb_build_object('dispatcher', candidate, 'epoch', seen.epoch + 1));
-  RETURN seen.epoch + 1;
+  VALUES ('took_over', session_user, jsonb_build_object('dispatcher', candidate, 'epoch', seen.epoch));
+  RETURN jsonb_build_object('epoch', seen.epoch, 'beat', seen.beat);
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.step_down(own_epoch bigint) RETURNS void
@@ -34,15 +37,22 @@ LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
   UPDATE outbox_private.control SET dispatcher = NULL WHERE epoch = own_epoch
 $$;
 
--- Locks the control row, and says whether `own_epoch` is the current one. Every write by a dispatcher
--- starts here, so those of an old and a new one never interleave.
+-- Whether this session may send. An epoch alone could recur in a restored database.
+CREATE OR REPLACE FUNCTION outbox_private.is_active(c outbox_private.control, own_epoch bigint) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT c.epoch = own_epoch AND c.backend_pid = pg_backend_pid() AND c.quarantined_to IS NULL
+         AND (c.whereabouts ->> 'tables')::oid = to_regclass('outbox_private.control')
+$$;
+
+-- Locks the control row, and says whether this session may send. Every write by a dispatcher starts here, so
+-- those of an old and a new one never interleave.
 CREATE OR REPLACE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-  current_epoch bigint;
+  c outbox_private.control;
 BEGIN
-  SELECT epoch INTO current_epoch FROM outbox_private.control FOR NO KEY UPDATE;
-  RETURN coalesce(current_epoch = own_epoch, false);
+  SELECT * INTO c FROM outbox_private.control FOR NO KEY UPDATE;
+  RETURN coalesce(outbox_private.is_active(c, own_epoch), false);
 END $$;
 
 -- Takes or drops the lock that hurry() looks for, and says whether it is now held.

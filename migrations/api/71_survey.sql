@@ -108,9 +108,9 @@ BEGIN
   SELECT id, key, run, 'expired', session_user FROM expired;
 END $$;
 
--- One round, and the heartbeat. Returns whether to come again soon, or null if the caller is no longer the
--- active dispatcher. With nothing to do it writes nothing.
-CREATE OR REPLACE FUNCTION outbox_private.survey(own_epoch bigint) RETURNS boolean
+-- One round, and the heartbeat. Returns {"busy", "beat"}: whether to come again soon, and the beat to bring
+-- then. Null if the caller is no longer the active dispatcher. With nothing to do it writes nothing.
+CREATE OR REPLACE FUNCTION outbox_private.survey(own_epoch bigint, own_beat bigint) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   batch CONSTANT integer := 1000;
@@ -123,27 +123,29 @@ BEGIN
           WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')) IS NOT NULL AS arming,
          (SELECT min(a.expires_at) FROM outbox_private.action a
           WHERE a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL) <= moment AS expiry
-  INTO todo FROM outbox_private.control c WHERE c.epoch = own_epoch;
+  INTO todo FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
   IF NOT FOUND THEN
     RETURN NULL;
   ELSIF (todo.heartbeat OR todo.waking OR todo.arming OR todo.expiry) IS NOT TRUE THEN
-    RETURN false;
+    RETURN jsonb_build_object('busy', false, 'beat', own_beat);
   ELSIF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN NULL;
   END IF;
 
-  IF todo.expiry THEN
+  IF todo.heartbeat OR todo.expiry THEN
     PERFORM outbox_private.commit_durably();
-    PERFORM outbox_private.expire(batch, moment);
   ELSE
     -- If a crash loses this, windows only start again; and a pass flushes all that came before it.
     PERFORM set_config('synchronous_commit', 'off', true);
   END IF;
   IF todo.heartbeat THEN
-    UPDATE outbox_private.control SET heartbeat_at = moment;
+    UPDATE outbox_private.control SET heartbeat_at = moment, beat = beat + 1 RETURNING beat INTO own_beat;
+  END IF;
+  IF todo.expiry THEN
+    PERFORM outbox_private.expire(batch, moment);
   END IF;
   IF todo.waking THEN
     PERFORM outbox_private.wake_waiters(batch);
   END IF;
-  RETURN (todo.waking OR todo.arming) AND outbox_private.arm(batch);
+  RETURN jsonb_build_object('busy', (todo.waking OR todo.arming) AND outbox_private.arm(batch), 'beat', own_beat);
 END $$;

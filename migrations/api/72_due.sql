@@ -30,20 +30,41 @@ BEGIN
     ORDER BY due.turn, random() LIMIT most);
 END $$;
 
--- What core/policy.h needs to know of an action's earlier attempts.
-CREATE OR REPLACE FUNCTION outbox_private.history(a outbox_private.action) RETURNS jsonb
+CREATE OR REPLACE FUNCTION outbox_private.ms_since(moment timestamptz) RETURNS numeric
+LANGUAGE sql AS $$ SELECT coalesce(floor(1000 * extract(epoch FROM clock_timestamp() - moment)), 0) $$;
+
+-- Whether an action in doubt may be sent again under its key, as the call with this digest.
+CREATE OR REPLACE FUNCTION outbox_private.may_repeat(a outbox_private.action, call_digest text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN jsonb_build_object(
-    'failures', a.failures,
-    'failing_ms', coalesce(round(1000 * extract(epoch FROM clock_timestamp() - a.failing_since)), 0),
-    'doubt', a.doubt_since IS NOT NULL);
+  RETURN coalesce((SELECT a.repeatable AND t.digest = call_digest
+                          AND least(t.repeat_until, a.expires_at) > clock_timestamp() AND t.repeat_until IS NOT NULL
+                   FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number = a.doubt_from), false);
+END $$;
+
+-- What core/policy.h needs to know of an action's attempts, up to number `last`.
+CREATE OR REPLACE FUNCTION outbox_private.history(a outbox_private.action, last integer) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  known jsonb := jsonb_build_object('failures', a.failures, 'failing_ms', outbox_private.ms_since(a.failing_since),
+                                    'questions', a.questions);
+BEGIN
+  IF a.doubt_since IS NULL OR a.doubt_from > last THEN
+    RETURN known;
+  END IF;
+  RETURN known || (
+    SELECT jsonb_build_object(
+             'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
+             'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
+             'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
+    FROM outbox_private.attempt t
+    WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last AND t.outcome = 'unknown');
 END $$;
 
 -- `wants` is [{"destination", "actions", "bytes"}]. The last action of each may go past `bytes`.
 CREATE OR REPLACE FUNCTION outbox_private.due(wants jsonb, busy bigint[])
 RETURNS TABLE (id bigint, revision integer, generation integer, attempts integer, key text, destination text,
-               history jsonb, provider_key text, payload jsonb, addresses jsonb)
+               agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
@@ -60,10 +81,11 @@ BEGIN
     ids := outbox_private.due_ids(want.destination, want.actions, busy, moment);
     CONTINUE WHEN ids = '{}';
     RETURN QUERY
-      SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", want.destination, f.history,
+      SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", want.destination,
+             f.agent COLLATE "default", f.history,
              outbox_private.provider_key(own_id, f.key, f.generation), f.payload, f.addresses
-      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, r.payload, r.addresses,
-                   CASE WHEN a.attempts > 0 THEN outbox_private.history(a) END AS history,
+      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses,
+                   CASE WHEN a.attempts + a.questions > 0 THEN outbox_private.history(a, a.attempts) END AS history,
                    sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
             FROM unnest(ids) AS picked (id)
             JOIN outbox_private.action a ON a.id = picked.id
@@ -72,13 +94,18 @@ BEGIN
   END LOOP;
 END $$;
 
--- Calls that passed the gate in an earlier epoch and have no outcome. `attempts` is as it was before the pass.
-CREATE OR REPLACE FUNCTION outbox_private.orphans(own_epoch bigint)
+-- Calls that their own dispatcher never reported on: those of earlier epochs that have no outcome, and those
+-- among `tickets` whose outcome is only presumed. `attempts` and `history` are as they were before the pass.
+CREATE OR REPLACE FUNCTION outbox_private.orphans(own_epoch bigint, tickets text[])
 RETURNS TABLE (id bigint, revision integer, generation integer, attempts integer, key text, destination text,
-               history jsonb, ticket text)
+               agent text, history jsonb, ticket text, presumed boolean)
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-  SELECT a.id, a.revision, a.generation, a.attempts - 1, a.key, a.destination, outbox_private.history(a), t.ticket
-  FROM outbox_private.action a
-  JOIN outbox_private.attempt t ON t.action_id = a.id AND t.number = a.attempts
-  WHERE a.state = 'sending' AND t.epoch < own_epoch
+  SELECT a.id, a.revision, a.generation, t.number - 1, a.key, a.destination, a.agent,
+         outbox_private.history(a, t.number - 1), t.ticket, t.presumed
+  FROM (SELECT t.* FROM outbox_private.action a,
+        LATERAL (SELECT * FROM outbox_private.attempt WHERE action_id = a.id AND number = a.attempts OFFSET 0) t
+        WHERE a.state = 'sending' AND t.epoch < own_epoch
+        UNION ALL
+        SELECT * FROM outbox_private.attempt WHERE presumed AND ticket = ANY (tickets)) t,
+  outbox_private.action a WHERE a.id = t.action_id
 $$;

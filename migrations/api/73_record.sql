@@ -32,7 +32,7 @@ BEGIN
 END $$;
 
 -- Closes the attempt that the gate wrote. Returns whether the action still hangs on it: a late report may
--- replace a presumption, but not a person's verdict or a later attempt.
+-- replace a presumption, but not a person's verdict, a later attempt, or the doubt that a restore casts.
 CREATE OR REPLACE FUNCTION outbox_private.close_attempt(a outbox_private.action, r outbox_private.report)
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
@@ -42,16 +42,20 @@ BEGIN
       error = CASE WHEN a.erased_at IS NULL THEN r.error END
   WHERE t.action_id = r.id AND t.number = r.attempts + 1 AND t.ticket = r.ticket
     AND (t.outcome IS NULL OR t.presumed AND NOT r.presumed);
-  RETURN FOUND AND a.attempts = r.attempts + 1 AND (a.state = 'sending' OR a.doubt_since IS NOT NULL);
+  RETURN FOUND AND a.attempts = r.attempts + 1 AND (a.state = 'sending' OR a.doubt_since IS NOT NULL)
+         AND NOT a.flags @> '[{"code": "restored"}]';
 END $$;
 
--- Writes an attempt that ended before the gate, unless the action has changed since it was read.
+-- Writes an attempt that ended before the gate, if there was one. Returns whether the action is still as it
+-- was read.
 CREATE OR REPLACE FUNCTION outbox_private.add_attempt(a outbox_private.action, r outbox_private.report)
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   IF a.state NOT IN ('held', 'retrying') OR a.stage <> 'ready' OR a.release_at > clock_timestamp()
      OR (a.revision, a.generation, a.attempts) <> (r.revision, r.generation, r.attempts) THEN
     RETURN false;
+  ELSIF NOT r.attempted THEN
+    RETURN true;
   END IF;
   INSERT INTO outbox_private.attempt
     (action_id, number, revision, epoch, ticket, provider_key, finished_at, outcome, result, error)
@@ -62,7 +66,7 @@ BEGIN
 END $$;
 
 -- Every report but a plain delivery.
-CREATE OR REPLACE FUNCTION outbox_private.record_setback(r outbox_private.report) RETURNS void
+CREATE OR REPLACE FUNCTION outbox_private.record_step(r outbox_private.report) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
@@ -76,18 +80,25 @@ BEGIN
 
   UPDATE outbox_private.action
   SET state = r.next,
-      attempts = r.attempts + 1,
+      attempts = r.attempts + r.attempted::integer,
       release_at = CASE WHEN r.next = 'retrying' THEN moment + r.delay_ms * interval '1 ms' ELSE release_at END,
       failures = failures + r.counts::integer,
       failing_since = coalesce(failing_since, CASE WHEN r.counts THEN moment END),
+      questions = r.questions,
       doubt_since = CASE WHEN r.doubt THEN coalesce(doubt_since, moment) END,
-      finished_at = CASE WHEN r.next = 'failed' THEN moment END,
-      result = CASE WHEN r.next = 'failed' THEN r.result END,
-      error = r.error
+      doubt_from = CASE WHEN doubt_since IS NULL THEN r.attempts + 1 ELSE doubt_from END,
+      repeatable = r.repeatable AND (doubt_since IS NULL OR repeatable),
+      finished_at = CASE WHEN r.next IN ('sent', 'failed') THEN moment END,
+      settled_by = CASE WHEN r.next = 'sent' THEN r.settled_by END,
+      result = CASE WHEN r.next IN ('sent', 'failed') THEN r.result END,
+      error = CASE WHEN r.next <> 'sent' THEN r.error END
   WHERE id = a.id;
   INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-  VALUES (a.id, a.key, a.run, r.next, session_user, jsonb_build_object('attempt', r.attempts + 1, 'outcome', r.fact));
-  IF r.next = 'failed' THEN
+  VALUES (a.id, a.key, a.run, r.next, session_user,
+          CASE WHEN r.attempted THEN jsonb_build_object('attempt', r.attempts + 1, 'outcome', r.fact)
+               WHEN r.next = 'sent' THEN jsonb_build_object('settled_by', r.settled_by)
+               ELSE jsonb_build_object('doubt', r.doubt) END);
+  IF r.next IN ('sent', 'failed') THEN
     INSERT INTO outbox_private.wake VALUES (a.id);
   END IF;
 END $$;

@@ -14,20 +14,28 @@ BEGIN
            (a.revision, a.generation, a.attempts) = (r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
+           AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
            AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
            AND NOT EXISTS (SELECT FROM outbox_private.destination d
                            WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
-                                            ticket text, provider_key text, reference text, digest text),
-    LATERAL (SELECT * FROM outbox_private.action a WHERE a.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
+                                            ticket text, provider_key text, reference text, digest text,
+                                            repeat_ms bigint),
+    LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
+             FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), sending AS (
     UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1
     FROM asked r WHERE a.id = r.id AND r.may_go
     RETURNING r.*
   ), written AS (
     INSERT INTO outbox_private.attempt
-      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at)
-    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment FROM sending
+      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, repeat_until)
+    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment,
+           -- A provider counts a key's life from the first call that carried it.
+           CASE WHEN repeat_ms IS NULL OR attempts = 0 THEN moment + repeat_ms * interval '1 ms'
+                ELSE (SELECT least(min(t.passed_at), moment) + s.repeat_ms * interval '1 ms'
+                      FROM outbox_private.attempt t WHERE t.action_id = s.id AND t.provider_key = s.provider_key) END
+    FROM sending s
     RETURNING action_id
   )
   SELECT array_agg(action_id) INTO passed FROM written;
@@ -42,24 +50,24 @@ RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg
 DECLARE
   active boolean := outbox_private.lock_as_dispatcher(own_epoch);
   deliveries outbox_private.report[];
-  setbacks outbox_private.report[];
-  setback outbox_private.report;
+  steps outbox_private.report[];
+  step outbox_private.report;
   locked bigint[];
   passed bigint[];
   woke boolean := false;
 BEGIN
   PERFORM outbox_private.commit_durably();
   IF reports <> '[]' THEN
-    SELECT array_agg(r) FILTER (WHERE a.id IS NOT NULL AND r.next = 'sent'),
-           array_agg(r) FILTER (WHERE a.id IS NOT NULL AND r.next <> 'sent'),
+    SELECT array_agg(r) FILTER (WHERE a.id IS NOT NULL AND r.next = 'sent' AND r.ticket IS NOT NULL),
+           array_agg(r) FILTER (WHERE a.id IS NOT NULL AND (r.next <> 'sent' OR r.ticket IS NULL)),
            array_agg(r.id) FILTER (WHERE a.id IS NULL AND (SELECT true FROM outbox_private.action WHERE id = r.id))
-    INTO deliveries, setbacks, locked
+    INTO deliveries, steps, locked
     FROM jsonb_populate_recordset(NULL::outbox_private.report, reports) r
     LEFT JOIN LATERAL (SELECT id FROM outbox_private.action WHERE id = r.id FOR NO KEY UPDATE SKIP LOCKED) a ON true;
 
     woke := deliveries IS NOT NULL AND outbox_private.record_deliveries(deliveries);
-    FOREACH setback IN ARRAY coalesce(setbacks, '{}') LOOP
-      PERFORM outbox_private.record_setback(setback);
+    FOREACH step IN ARRAY coalesce(steps, '{}') LOOP
+      PERFORM outbox_private.record_step(step);
     END LOOP;
   END IF;
   IF active AND requests <> '[]' THEN

@@ -29,6 +29,8 @@ BEGIN
     SELECT format('GRANT EXECUTE ON FUNCTION %s TO %s', p.oid::regprocedure, g.roles)
     FROM (VALUES
       ('outbox_dispatcher', 'outbox_private',
+       '{identify, has_forgotten, write_back, quarantine}'),
+      ('outbox_dispatcher', 'outbox_private',
        '{publish, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
       ('outbox_dispatcher', 'outbox_private', '{latest_sent}'),
       ('outbox_agent', 'outbox', '{enqueue}'),

@@ -21,7 +21,10 @@ Command run_command() {
       .run = [](Context& context) -> int {
         const Config& config = context.config();
         read_secrets(config);
-        engine::run_service({.database_url = context.database_url(), .destinations = config.destinations});
+        engine::run_service({.database_url = context.database_url(),
+                             .state_dir = context.value("state-dir").value_or(config.state_dir),
+                             .trust_failover = config.trust_failover,
+                             .destinations = config.destinations});
       },
   };
 }

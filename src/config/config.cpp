@@ -36,7 +36,7 @@ std::string default_state_dir() {
 }
 
 void read_database(const config::Table& database, Config& loaded) {
-  config::refuse_unsupported(database, config::Section::database);
+  loaded.trust_failover = database.choice("after_failover", {"pause", "continue"}) == "continue";
   loaded.database_url = database.secret("url");
 }
 

@@ -20,6 +20,8 @@ struct Config {
   std::string state_dir;
   // Null if the file names no database.
   std::shared_ptr<Secret> database_url;
+  // after_failover = "continue": a promoted replica is taken to have every commit.
+  bool trust_failover = false;
   // In the file's order.
   std::vector<Destination> destinations;
 };

@@ -11,7 +11,6 @@ struct Unsupported {
 constexpr Unsupported kUnsupported[] = {
     {Section::root, "notify"},
     {Section::root, "web"},
-    {Section::database, "after_failover"},
     {Section::destination, "agents"},
     {Section::destination, "amount"},
     {Section::destination, "fields"},

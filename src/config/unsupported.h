@@ -6,7 +6,7 @@
 
 namespace outbox::config {
 
-enum class Section { root, database, destination };
+enum class Section { root, destination };
 
 void refuse_unsupported(const Table& table, Section section);
 

@@ -25,17 +25,55 @@ Step retry_or_give_up(const Outcome& outcome, const History& history, const Retr
   const Duration asked = outcome.retry_after.value_or(0ms);
   if (left <= 0ms) {
     return {.next = Next::failed,
-            .remark = fmt::format("Gave up after {}", format_duration(retry.give_up_after))};
+            .remark = fmt::format("Gave up after {}.", format_duration(retry.give_up_after))};
   }
   if (asked > retry.give_up_after) {
     return {.next = Next::failed,
-            .remark = fmt::format("Gave up, as the receiver asks to wait {}", format_duration(asked))};
+            .remark = fmt::format("Gave up, as the receiver asks to wait {}.", format_duration(asked))};
   }
   const Duration delay = std::min(backoff(retry.first, retry.max, history.failures, chance), left);
   return {.next = Next::retrying, .delay = std::max(delay, asked), .counts = true};
 }
 
+// By then the last doubtful call has left, if it ever will, and ended.
+Duration longest_call(const Destination& destination) {
+  return kLongestGateWait + 1s + destination.description.timeout;
+}
+
+// Doubt is sticky: what a later attempt reports says nothing about an earlier one.
+Step step_in_doubt(const Outcome& outcome, const History& history, const Destination& destination,
+                   double chance) {
+  const RetryPolicy& retry = destination.retry;
+  Step step{.next = Next::retrying,
+            .doubt = true,
+            .repeatable = outcome.repeatable && outcome.fact != Fact::rejected,
+            .counts = outcome.fact != Fact::destination_down};
+  const auto window = repeat_window(destination);
+  if (window && step.repeatable && (!history.doubt || may_repeat(history, destination))) {
+    const Duration wait = step.counts ? backoff(retry.first, retry.max, history.failures, chance)
+                                      : rest_when_down(retry, 0, chance);
+    step.delay =
+        std::min(std::max(wait, outcome.retry_after.value_or(0ms)), *window - history.since_first_pass);
+  } else if (!destination.lookup) {
+    step.next = Next::in_doubt;
+  }
+  return step;
+}
+
 }  // namespace
+
+std::optional<Duration> repeat_window(const Destination& destination) {
+  const auto lifetime = destination.description.key_lifetime;
+  if (!lifetime) return std::nullopt;
+  // The repeat must also arrive in time, by the provider's clock.
+  const Duration window = *lifetime - *lifetime / 50 - longest_call(destination);
+  return window > 0ms ? std::optional(window) : std::nullopt;
+}
+
+bool may_repeat(const History& history, const Destination& destination) {
+  return history.repeatable && history.since_first_pass < repeat_window(destination).value_or(0ms) &&
+         history.failing_for < destination.retry.give_up_after;
+}
 
 std::string_view name_of(Next next) {
   switch (next) {
@@ -54,7 +92,8 @@ std::string_view name_of(Next next) {
 Step next_step(const Outcome& outcome, const History& history, const Destination& destination,
                double chance) {
   if (outcome.fact == Fact::delivered) return {.next = Next::sent};
-  if (outcome.fact == Fact::unknown || history.doubt) return {.next = Next::in_doubt, .doubt = true};
+  if (outcome.fact == Fact::unknown || history.doubt)
+    return step_in_doubt(outcome, history, destination, chance);
   if (outcome.fact == Fact::rejected) return {.next = Next::failed};
   // An outage is not the action's fault, so it never makes the action give up.
   if (outcome.fact == Fact::destination_down) {
@@ -65,6 +104,47 @@ Step next_step(const Outcome& outcome, const History& history, const Destination
 
 Step step_after_unused_pass(const History& history) {
   return {.next = Next::retrying, .doubt = history.doubt};
+}
+
+Step step_after_lookup(std::optional<Answer> answer, const History& history, const Destination& destination,
+                       double chance) {
+  if (answer == Answer::yes) return {.next = Next::sent, .settled_by = "lookup"};
+  Step step{.next = Next::in_doubt, .doubt = true, .repeatable = false, .questions = history.questions + 1};
+  if (!answer) {
+    step.remark = "An attempt may have arrived, and it can't safely be repeated any more.";
+    return step;
+  }
+
+  const RetryPolicy& retry = destination.retry;
+  const Duration to_settle = longest_call(destination) + destination.lookup->settle - history.since_last_pass;
+  if (answer == Answer::no && to_settle <= 0ms) {
+    if (history.failing_for < retry.give_up_after) {
+      return {.next = Next::retrying, .remark = "The lookup found that it hadn't arrived."};
+    }
+    return {.next = Next::failed,
+            .remark = fmt::format("Gave up after {}: the lookup found that it hadn't arrived.",
+                                  format_duration(retry.give_up_after))};
+  }
+
+  // However late it is, one bad moment of the lookup's doesn't call for a person.
+  const Duration to_give_up = to_settle + destination.lookup->give_up_after;
+  step.remark = answer == Answer::no ? "The lookup doesn't have it, but it may still be on its way."
+                                     : "It may have arrived, and the lookup gave no answer.";
+  if (to_give_up <= 0ms && history.questions >= 2) return step;
+  step.next = Next::retrying;
+  step.delay = backoff(retry.first, retry.max, history.questions, chance);
+  if (to_give_up > 0ms) step.delay = std::min(step.delay, to_settle > 0ms ? to_settle : to_give_up);
+  return step;
+}
+
+std::optional<Step> step_before_send(Answer answer, const History& history, const Destination& destination,
+                                     double chance) {
+  if (answer == Answer::no) return std::nullopt;
+  if (answer == Answer::yes) return Step{.next = Next::sent, .settled_by = "preexisting"};
+  return Step{.next = Next::retrying,
+              .delay = rest_when_down(destination.retry, history.questions, chance),
+              .questions = history.questions + 1,
+              .remark = "It waits until the lookup can say whether it already exists."};
 }
 
 Duration rest_when_down(const RetryPolicy& retry, int times, double chance) {

@@ -1,20 +1,29 @@
-// Turns what a sender reported into the action's next step. Pure; SQL owns every other transition.
+// Turns what a sender or a lookup reported into the action's next step. Pure; SQL owns every other
+// transition. `chance` is always a random number from 0 to 1.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/destination.h"
 #include "core/duration.h"
 #include "core/outcome.h"
+#include "core/probe.h"
 
 namespace outbox {
 
-// What happened to an action before this attempt.
+// What happened to an action before now.
 struct History {
   int failures = 0;
   Duration failing_for{};
-  bool doubt = false;  // an earlier attempt may have arrived
+  int questions = 0;   // lookups in a row that settled nothing
+  bool doubt = false;  // an earlier attempt may have arrived; the rest is about that
+
+  Duration since_first_pass{};
+  Duration since_last_pass{};
+  bool repeatable = false;  // it had a key that is still good, and nothing has barred a repeat
+  std::string digest;
 };
 
 enum class Next { sent, retrying, failed, in_doubt };
@@ -23,17 +32,33 @@ std::string_view name_of(Next next);
 
 struct Step {
   Next next = Next::in_doubt;
-  Duration delay{};     // until the next try
-  bool doubt = false;   // some attempt may have arrived
-  bool counts = false;  // towards the backoff, and towards giving up
-  std::string remark;   // put before the sender's error
+  Duration delay{};        // until the next try
+  bool doubt = false;      // some attempt may have arrived
+  bool repeatable = true;  // false bars repeats for as long as the doubt lasts
+  bool counts = false;     // towards the backoff, and towards giving up
+  int questions = 0;
+  std::string_view settled_by = "reply";
+  std::string remark;  // put before the sender's error
 };
 
-// `chance` is a random number from 0 to 1.
+// How long after its first pass a call may be repeated under its key; nothing if it may not.
+std::optional<Duration> repeat_window(const Destination& destination);
+
+// For an action in doubt: whether to repeat the call, provided that its digest is still the same.
+bool may_repeat(const History& history, const Destination& destination);
+
 Step next_step(const Outcome& outcome, const History& history, const Destination& destination, double chance);
 
 // After a pass that was committed, or may have been, but that no call used.
 Step step_after_unused_pass(const History& history);
+
+// For an action in doubt that may not be repeated. `answer` is nothing if the destination has no lookup.
+Step step_after_lookup(std::optional<Answer> answer, const History& history, const Destination& destination,
+                       double chance);
+
+// After the lookup before a send; nothing if the send may go ahead.
+std::optional<Step> step_before_send(Answer answer, const History& history, const Destination& destination,
+                                     double chance);
 
 // How long to leave a destination alone that was found down `times` times before, in a row.
 Duration rest_when_down(const RetryPolicy& retry, int times, double chance);

@@ -4,84 +4,134 @@
 #include "core/error.h"
 #include "core/policy.h"
 #include "engine/chance.h"
+#include "engine/pass.h"
 #include "os/clock.h"
 
 namespace outbox::engine {
 namespace {
 
-// Counted from before the request, so it always ends before SQL's pass_lifetime() does.
-constexpr Duration kPassLifetime = kLongestGateWait;
-
-class DeskGate : public Gate {
- public:
-  DeskGate(Desk& desk, store::PassRequest request) : desk_(desk), request_(std::move(request)) {}
-
-  bool pass(const Digest& digest) override {
-    if (verdict_) return false;  // a second call would be a repeat
-    verdict_ = Verdict::unconfirmed;
-    try {
-      const os::Instant asked = os::BootClock::now();
-      request_.digest = digest.hash;
-      const Verdict verdict = desk_.ask(request_, kLongestGateWait);
-      // A process that was frozen meanwhile may have been replaced, and its call settled by someone else.
-      if (verdict != Verdict::passed || os::BootClock::now() - asked < kPassLifetime) verdict_ = verdict;
-    } catch (const std::exception&) {
-      return false;
-    }
-    return verdict_ == Verdict::passed;
+// Runs a plug-in. One that throws never stops the daemon.
+template <typename Work, typename Fallback>
+auto contained(const Work& work, const Fallback& fallback) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return fallback(error.what());
+  } catch (...) {
+    return fallback("It threw something that isn't an exception.");
   }
+}
 
-  // Nothing if the sender never asked.
-  std::optional<Verdict> verdict() const { return verdict_; }
-  const std::string& ticket() const { return request_.ticket; }
+class Turn {
+ public:
+  Turn(const store::Snapshot& snapshot, Action action, const Destination& destination)
+      : snapshot_(snapshot),
+        history_(snapshot.history),
+        action_(std::move(action)),
+        destination_(destination) {}
+
+  std::optional<store::Report> run(Desk& desk, Journal& journal) {
+    if (history_.doubt && !may_repeat(history_, destination_)) return settle_doubt();
+    if (!cleared_by_lookup()) return std::move(instead_);
+    std::optional<store::Report> report = send(desk, journal);
+    return call_has_changed_ ? settle_doubt() : instead_ ? std::move(instead_) : std::move(report);
+  }
 
  private:
-  Desk& desk_;
-  store::PassRequest request_;
-  std::optional<Verdict> verdict_;
-};
+  std::optional<store::Report> send(Desk& desk, Journal& journal) {
+    const std::string reference = destination_.sender->reference(action_);
+    Pass pass(desk, journal,
+              {.action = snapshot_,
+               .ticket = to_hex(random_bytes(8)),
+               .provider_key = action_.id,
+               .reference = reference != action_.id ? reference : "",
+               .repeat_window = repeat_window(destination_)},
+              [this](const Digest& digest) {
+                call_has_changed_ = history_.doubt && digest.hash != history_.digest;
+                return !call_has_changed_ && cleared_by_lookup();
+              });
+    store::Report report{.action = snapshot_};
+    report.outcome =
+        contained([&] { return destination_.sender->send(action_, pass); },
+                  [&](const char* problem) {
+                    const bool passed = pass.verdict() == Verdict::passed;
+                    return Outcome{.fact = passed ? Fact::unknown : Fact::try_later, .error = problem};
+                  });
+    if (pass.verdict() == Verdict::refused) return std::nullopt;
+    if (pass.verdict()) report.ticket = pass.ticket();
 
-Outcome send_guarded(Sender& sender, const Action& action, DeskGate& gate) {
-  std::string problem = "the sender failed";
-  try {
-    return sender.send(action, gate);
-  } catch (const std::exception& error) {
-    problem = error.what();
-  } catch (...) {  // a sender never stops the daemon
+    if (pass.verdict() == Verdict::unconfirmed) {
+      report.outcome = {.fact = Fact::try_later,
+                        .error = "Nothing was sent: its pass couldn't be recorded in time."};
+      report.step = step_after_unused_pass(history_);
+    } else {
+      report.step = next_step(report.outcome, history_, destination_, chance());
+    }
+    journal.note_outcome(report);
+    return report;
   }
-  return {.fact = gate.verdict() == Verdict::passed ? Fact::unknown : Fact::try_later, .error = problem};
-}
+
+  // Asks the lookup that comes before a send, unless its "no" is still fresh. False: record `instead_`.
+  bool cleared_by_lookup() {
+    if (history_.doubt || !destination_.lookup || !destination_.lookup->before_send) return true;
+    if (cleared_at_ && os::BootClock::now() - *cleared_at_ <= destination_.lookup->max_age) return true;
+    Finding finding = look_up();
+    cleared_at_ = os::BootClock::now();
+    const auto step = step_before_send(finding.answer, history_, destination_, chance());
+    if (step) instead_ = report_of(std::move(finding), *step);
+    return !step;
+  }
+
+  store::Report settle_doubt() {
+    Finding finding = destination_.lookup ? look_up() : Finding();
+    Step step = step_after_lookup(destination_.lookup ? std::optional(finding.answer) : std::nullopt,
+                                  history_, destination_, chance());
+    if (call_has_changed_) {
+      step.remark =
+          "Its URL, body or account has changed, so its key wouldn't prevent a repeat. " + step.remark;
+    }
+    return report_of(std::move(finding), std::move(step));
+  }
+
+  Finding look_up() {
+    const std::string provider_key = std::exchange(action_.id, destination_.sender->reference(action_));
+    Finding finding = contained([&] { return destination_.lookup->probe->ask(action_); },
+                                [](const char* problem) { return Finding{.error = problem}; });
+    action_.id = provider_key;
+    return finding;
+  }
+
+  store::Report report_of(Finding finding, Step step) const {
+    return {.action = snapshot_,
+            .attempted = false,
+            .outcome = {.result = std::move(finding.result), .error = std::move(finding.error)},
+            .step = std::move(step)};
+  }
+
+  const store::Snapshot& snapshot_;
+  const History& history_;
+  Action action_;
+  const Destination& destination_;
+  std::optional<os::Instant> cleared_at_;
+  std::optional<store::Report> instead_;
+  bool call_has_changed_ = false;
+};
 
 }  // namespace
 
-std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, Desk& desk) {
-  store::Report report{.action = due.action};
+std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, Desk& desk,
+                                     Journal& journal) {
   Action action{.key = due.action.key, .id = due.provider_key, .destination = destination.name};
   try {
     action.payload = Json::parse(std::exchange(due.payload, {}));
     if (!due.addresses.empty()) action.addresses = Json::parse(due.addresses);
   } catch (const Error& error) {
-    report.outcome = {.fact = Fact::rejected, .error = std::string("The payload is ") + error.what()};
-    report.step = next_step(report.outcome, due.action.history, destination, chance());
-    return report;
+    const Outcome outcome{.fact = Fact::rejected, .error = std::string("The payload is ") + error.what()};
+    return store::Report{.action = due.action,
+                         .outcome = outcome,
+                         .step = next_step(outcome, due.action.history, destination, 0)};
   }
-
-  DeskGate gate(desk, {.action = due.action,
-                       .ticket = to_hex(random_bytes(8)),
-                       .provider_key = action.id,
-                       .reference = destination.sender->reference(action)});
-  report.outcome = send_guarded(*destination.sender, action, gate);
-  if (gate.verdict() == Verdict::refused) return std::nullopt;
-  if (gate.verdict()) report.ticket = gate.ticket();
-
-  if (gate.verdict() == Verdict::unconfirmed) {
-    report.outcome = {.fact = Fact::try_later,
-                      .error = "Nothing was sent: the database confirmed the pass too late."};
-    report.step = step_after_unused_pass(due.action.history);
-  } else {
-    report.step = next_step(report.outcome, due.action.history, destination, chance());
-  }
-  return report;
+  return Turn(due.action, std::move(action), destination).run(desk, journal);
 }
 
 }  // namespace outbox::engine

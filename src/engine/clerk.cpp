@@ -11,7 +11,8 @@ namespace {
 void log_report(const store::Report& report) {
   const store::Snapshot& action = report.action;
   const std::string subject =
-      fmt::format("{} to {}, attempt {}", action.key, action.destination, action.attempts + 1);
+      fmt::format("{} to {}, {}", action.key, action.destination,
+                  report.attempted ? fmt::format("attempt {}", action.attempts + 1) : "without a call");
   switch (report.step.next) {
     case Next::sent:
       return log::info("sent: {}", subject);
@@ -59,6 +60,7 @@ Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch>
     if (finished.report && answer.locked.contains(finished.id)) finished.report.reset();  // as if refused
     if (finished.report) {
       tickets_.erase(finished.report->ticket);
+      journal_.forget(finished.report->ticket);
       log_report(*finished.report);
     }
     round.done.push_back(std::move(finished));
@@ -78,11 +80,16 @@ store::Exchanged Clerk::commit(store::Connection& connection, std::optional<stor
   if (reports.empty() && requests.empty()) return {.active = true};
 
   const auto tell = [&](Petition& petition, Verdict verdict) {
-    if (verdict != Verdict::refused) tickets_.insert(petition.request.ticket);
+    if (verdict == Verdict::refused) {
+      journal_.forget(petition.request.ticket);
+    } else {
+      tickets_.insert(petition.request.ticket);
+    }
     petition.verdict.set_value(verdict);
   };
   store::Exchanged answer;
   try {
+    journal_.note_requests(requests);
     answer = store::exchange(connection, epoch, reports, requests);
   } catch (...) {
     for (const auto& petition : petitions) tell(*petition, Verdict::unconfirmed);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/desk.h"
+#include "engine/journal.h"
 #include "store/dispatch.h"
 
 namespace outbox::engine {
@@ -21,7 +22,7 @@ struct Round {
 
 class Clerk {
  public:
-  explicit Clerk(Desk& desk) : desk_(desk) {}
+  Clerk(Desk& desk, Journal& journal) : desk_(desk), journal_(journal) {}
 
   // Does nothing if there is nothing to carry. Without an epoch, it only records.
   Round exchange(store::Connection& connection, std::optional<store::Epoch> epoch);
@@ -29,6 +30,7 @@ class Clerk {
   // Takes reports off the desk, for a later exchange.
   void collect();
   void add(store::Report report);
+  bool has_reports() const { return !pending_.empty(); }
 
   // Whether this process holds that pass, and will report on it.
   bool accounts_for(const std::string& ticket) const { return tickets_.contains(ticket); }
@@ -42,6 +44,7 @@ class Clerk {
                           const std::vector<std::shared_ptr<Petition>>& petitions);
 
   Desk& desk_;
+  Journal& journal_;
   std::vector<Finished> pending_;
   std::unordered_set<std::string> tickets_;
 };

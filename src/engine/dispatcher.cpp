@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/crypto.h"
-#include "engine/chance.h"
+#include "engine/recovery.h"
 #include "os/log.h"
 #include "store/migrate.h"
 
@@ -17,7 +17,7 @@ constexpr Duration kStandbyGap = 250ms;
 constexpr Duration kFirstReconnectGap = 50ms;
 constexpr Duration kLongestReconnectGap = 2s;
 // How long a stop waits for a database that is away, once no call is in flight.
-constexpr Duration kStopPatience = 10s;
+constexpr Duration kStopPatience = 3s;
 
 std::string own_name() {
   std::array<char, 256> host{};
@@ -41,7 +41,7 @@ bool is_passing(const Error& error) {
 
 Dispatcher::Dispatcher(Setup setup) : setup_(std::move(setup)), name_(own_name()) {
   for (const Destination& destination : setup_.destinations) {
-    lanes_.try_emplace(destination.name, destination, desk_);
+    lanes_.try_emplace(destination.name, destination, desk_, journal_);
   }
 }
 
@@ -52,7 +52,7 @@ void Dispatcher::stop() {
 }
 
 void Dispatcher::run() {
-  while (!done()) {
+  while (!done() && !out_of_patience()) {
     try {
       use_connection();
     } catch (const Error& error) {
@@ -61,6 +61,11 @@ void Dispatcher::run() {
       wait_to_reconnect(error);
     }
   }
+  const bool journalled = journal_.flush();
+  if (done()) return;
+  const std::string problem = fmt::format("the database didn't take {} outcome(s)", clerk_.unrecorded());
+  if (!journalled) throw Error(Failure::failed, problem + ", and the journal may lack them too");
+  log::warning("{}: the journal keeps them for the next start", problem);
 }
 
 void Dispatcher::use_connection() {
@@ -69,59 +74,50 @@ void Dispatcher::use_connection() {
   const Pulse::Watch watch(pulse_, connection);
   store::require_current_schema(connection);
   store::prepare_for_dispatch(connection);
-  if (const auto epoch = stand_by(connection)) serve(connection, *epoch);
+  // Outcomes go first: they can be recorded even if the journal can't be kept.
+  hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
+  journal_.open(store::identify(connection).outbox_id);
+  if (const auto tenure = stand_by(connection)) serve(connection, *tenure);
 }
 
-std::optional<store::Epoch> Dispatcher::stand_by(store::Connection& connection) {
-  const Json destinations = published(setup_.destinations);
-  while (true) {
+std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection) {
+  store::Candidate candidate{
+      .name = name_, .destinations = published(setup_.destinations), .trust_failover = setup_.trust_failover};
+  for (bool first = true; !done(); first = false) {
     pulse_.beat();
-    hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
-    if (done()) return std::nullopt;
-    const auto epoch = stopping_ ? std::nullopt : store::take_over(connection, name_, destinations);
+    candidate.known_beat = journal_.folder().read_mark().beat;
+    const auto tenure = stopping_ ? std::nullopt : store::take_over(connection, candidate);
     has_worked_ = true;
-    if (epoch) return epoch;
+    if (tenure) return tenure;
+    if (first) Recovery(connection, journal_, clerk_, lanes_, pulse_).run(std::nullopt);
     if (!stopping_ && pulse_.set_status("standing by"))
       log::info("standing by: another dispatcher is at work");
     connection.take_notifications();
     desk_.wait(kStandbyGap);
+    hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
   }
+  return std::nullopt;
 }
 
-void Dispatcher::serve(store::Connection& connection, store::Epoch epoch) {
-  recover(connection, epoch);
+void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
+  Recovery(connection, journal_, clerk_, lanes_, pulse_).run(tenure);
   pulse_.set_status("active");
-  log::info("active as {}, epoch {}, with {} destination(s)", name_, epoch, lanes_.size());
+  log::info("active as {}, epoch {}, with {} destination(s)", name_, tenure.epoch, lanes_.size());
 
   desk_.open();
-  Term term(connection, epoch, lanes_, clerk_);
+  Term term(connection, tenure, lanes_, clerk_, journal_);
+  const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
     pulse_.beat();
     if (stopping_) close_gate();
     if (!term.advance(!stopping_)) break;
-    if (done()) return store::step_down(connection, epoch);
-    failed_connections_ = 0;
+    if (done()) return store::step_down(connection, tenure.epoch);
+    if (os::BootClock::now() > proven_at) failed_connections_ = 0;
     desk_.wait(term.patience(), connection.socket());
   }
   close_gate();
-  log::warning("another dispatcher has taken over");
-}
-
-// A pass of an earlier epoch that this process can't account for may have been used.
-void Dispatcher::recover(store::Connection& connection, store::Epoch epoch) {
-  static const Destination unconfigured;
-  for (store::Orphan& orphan : store::read_orphans(connection, epoch)) {
-    if (clerk_.accounts_for(orphan.ticket)) continue;
-    const auto lane = lanes_.find(orphan.action.destination);
-    Outcome outcome{.fact = Fact::unknown, .error = "The dispatcher stopped before it recorded a reply."};
-    Step step = next_step(outcome, orphan.action.history,
-                          lane != lanes_.end() ? lane->second.destination() : unconfigured, chance());
-    clerk_.add({.action = std::move(orphan.action),
-                .ticket = std::move(orphan.ticket),
-                .presumed = true,
-                .outcome = std::move(outcome),
-                .step = std::move(step)});
-  }
+  log::warning("epoch {} is over: another dispatcher has taken over, or the database was restored",
+               tenure.epoch);
 }
 
 void Dispatcher::close_gate() {
@@ -130,8 +126,8 @@ void Dispatcher::close_gate() {
 }
 
 void Dispatcher::wait_to_reconnect(const Error& cause) {
-  if (pulse_.set_status(fmt::format("waiting for the database: {}", cause.what()))) {
-    log::error("{}; sending nothing until the database serves again", cause.what());
+  if (pulse_.set_status(fmt::format("waiting: {}", cause.what()))) {
+    log::error("{}; sending nothing until that is over", cause.what());
   }
   const Duration gap =
       std::min(kFirstReconnectGap * (1U << std::min(failed_connections_++, 6)), kLongestReconnectGap);
@@ -140,14 +136,12 @@ void Dispatcher::wait_to_reconnect(const Error& cause) {
     desk_.wait(std::chrono::ceil<Duration>(until - os::BootClock::now()));
     clerk_.collect();
   } while (!done() && os::BootClock::now() < until);
+}
 
-  if (!stopping_ || done() || clerk_.in_flight() > 0) return;
+bool Dispatcher::out_of_patience() {
+  if (!stopping_ || clerk_.in_flight() > 0) return false;
   if (!give_up_at_) give_up_at_ = os::BootClock::now() + kStopPatience;
-  if (os::BootClock::now() < *give_up_at_) return;
-  throw Error(Failure::failed,
-              fmt::format("stopped with {} outcome(s) that the database didn't take; the next "
-                          "dispatcher will treat them as unknown",
-                          clerk_.unrecorded()));
+  return os::BootClock::now() > *give_up_at_;
 }
 
 }  // namespace outbox::engine

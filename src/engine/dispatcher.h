@@ -18,6 +18,8 @@ namespace outbox::engine {
 
 struct Setup {
   std::string database_url;
+  std::string state_dir;
+  bool trust_failover = false;
   std::vector<Destination> destinations;
 };
 
@@ -25,9 +27,10 @@ class Dispatcher {
  public:
   explicit Dispatcher(Setup setup);
 
-  // Returns after stop(), once every call that passed the gate has ended and is recorded. Threads may still
-  // be preparing calls that will never pass; the destructor waits for them. Throws Error if the first
-  // connection shows that it can never work, or if it stops with outcomes that it couldn't record.
+  // Returns after stop(), once every call that passed the gate has ended and is recorded, in the database or
+  // else the journal. Threads may still be preparing calls that will never pass; the destructor waits for
+  // them. Throws Error if the first connection shows that it can never work, or if it stops with outcomes
+  // that it couldn't record.
   void run();
 
   // From any thread.
@@ -36,18 +39,19 @@ class Dispatcher {
 
  private:
   void use_connection();
-  std::optional<store::Epoch> stand_by(store::Connection& connection);
-  void serve(store::Connection& connection, store::Epoch epoch);
-  void recover(store::Connection& connection, store::Epoch epoch);
+  std::optional<store::Tenure> stand_by(store::Connection& connection);
+  void serve(store::Connection& connection, store::Tenure tenure);
   void close_gate();
   void wait_to_reconnect(const Error& cause);
   bool done() const { return stopping_ && clerk_.unrecorded() == 0; }
+  bool out_of_patience();
 
   Setup setup_;
   std::string name_;
   Pulse pulse_;
   Desk desk_;
-  Clerk clerk_{desk_};
+  Journal journal_{setup_.state_dir};
+  Clerk clerk_{desk_, journal_};
   Lanes lanes_;
   std::atomic<bool> stopping_ = false;
   bool has_worked_ = false;

@@ -21,10 +21,11 @@ constexpr Duration kRestAfterRefusal = 1s;
 
 }  // namespace
 
-Lane::Lane(const Destination& destination, Desk& desk)
-    : destination_(destination), crew_(destination.concurrency, [&destination, &desk](store::DueAction due) {
+Lane::Lane(const Destination& destination, Desk& desk, Journal& journal)
+    : destination_(destination),
+      crew_(destination.concurrency, [&destination, &desk, &journal](store::DueAction due) {
         const store::ActionId id = due.action.id;
-        desk.finish({id, destination.name, attempt(std::move(due), destination, desk)});
+        desk.finish({id, destination.name, attempt(std::move(due), destination, desk, journal)});
       }) {}
 
 std::optional<store::Want> Lane::want() {
@@ -61,7 +62,7 @@ void Lane::finish(const Finished& finished) {
   }
   finishes_.push_back(os::BootClock::now());
   if (finishes_.size() > kMostReadAhead) finishes_.pop_front();
-  note_health(finished.report->outcome);
+  if (finished.report->attempted) note_health(finished.report->outcome);
 }
 
 void Lane::drop_queue() {

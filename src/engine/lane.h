@@ -12,13 +12,14 @@
 #include "core/destination.h"
 #include "engine/crew.h"
 #include "engine/desk.h"
+#include "engine/journal.h"
 #include "os/clock.h"
 
 namespace outbox::engine {
 
 class Lane {
  public:
-  Lane(const Destination& destination, Desk& desk);
+  Lane(const Destination& destination, Desk& desk, Journal& journal);
 
   const Destination& destination() const { return destination_; }
 

@@ -55,6 +55,7 @@ class Supervisor {
 
 void run_service(Setup setup) {
   os::Signals signals({SIGINT, SIGTERM});
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is a full disk, not a reason to die
   Dispatcher dispatcher(std::move(setup));
   Supervisor supervisor(dispatcher);
   std::future<void> running = std::async(std::launch::async, [&] { dispatcher.run(); });

@@ -21,7 +21,7 @@ void hand_back(const Round& round, Lanes& lanes) {
 }
 
 bool Term::advance(bool take_new_work) {
-  const Round round = clerk_.exchange(connection_, epoch_);
+  const Round round = clerk_.exchange(connection_, tenure_.epoch);
   hand_back(round, lanes_);
   if (!round.active) return false;
   publish_health();
@@ -45,8 +45,10 @@ Duration Term::patience() const {
 bool Term::survey() {
   if (const bool rest = survey_gap_ >= kRestingSurveyGap; rest && !resting_)
     resting_ = store::rest(connection_, true);
-  const std::optional<bool> busy = store::survey(connection_, epoch_);
+  const std::int64_t last_beat = tenure_.beat;
+  const std::optional<bool> busy = store::survey(connection_, tenure_);
   if (!busy) return false;
+  if (tenure_.beat != last_beat) journal_.mark(tenure_.beat);
   // One action after a long rest is no sign of more to come.
   survey_gap_ = std::clamp(*busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
   if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
@@ -78,7 +80,7 @@ void Term::publish_health() {
   for (const auto& [name, lane] : lanes_) {
     std::string& published = published_problems_[name];
     if (published == lane.problem()) continue;
-    store::mark_destination(connection_, epoch_, name, lane.problem());
+    store::mark_destination(connection_, tenure_.epoch, name, lane.problem());
     published = lane.problem();
   }
 }

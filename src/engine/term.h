@@ -19,8 +19,8 @@ void hand_back(const Round& round, Lanes& lanes);
 
 class Term {
  public:
-  Term(store::Connection& connection, store::Epoch epoch, Lanes& lanes, Clerk& clerk)
-      : connection_(connection), epoch_(epoch), lanes_(lanes), clerk_(clerk) {}
+  Term(store::Connection& connection, store::Tenure tenure, Lanes& lanes, Clerk& clerk, Journal& journal)
+      : connection_(connection), tenure_(tenure), lanes_(lanes), clerk_(clerk), journal_(journal) {}
 
   // Does what can be done now. Returns false once another dispatcher has taken over.
   bool advance(bool take_new_work);
@@ -34,9 +34,10 @@ class Term {
   void publish_health();
 
   store::Connection& connection_;
-  store::Epoch epoch_;
+  store::Tenure tenure_;
   Lanes& lanes_;
   Clerk& clerk_;
+  Journal& journal_;
 
   os::Instant next_survey_;
   Duration survey_gap_{};

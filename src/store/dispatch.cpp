@@ -17,22 +17,41 @@ constexpr const char* kDispatchSettings = R"(
   SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0)";
 
 // The columns that due() and orphans() share.
-constexpr std::size_t kSnapshotColumns = 7;
+constexpr std::size_t kSnapshotColumns = 8;
+
+History history_from(const Json& json) {
+  if (json.is_null()) return {};
+  History history{.failures = static_cast<int>(json["failures"].integer()),
+                  .failing_for = Duration(json["failing_ms"].integer()),
+                  .questions = static_cast<int>(json["questions"].integer()),
+                  .doubt = !json["doubt"].is_null()};
+  if (!history.doubt) return history;
+  history.since_first_pass = Duration(json["first_pass_ms"].integer());
+  history.since_last_pass = Duration(json["last_pass_ms"].integer());
+  history.repeatable = json["repeatable"].boolean();
+  history.digest = json["digest"].text();
+  return history;
+}
 
 Snapshot snapshot_from(Values& row) {
-  const Json history = Json::parse(row[6].value_or("null"));
-  Snapshot action{.id = std::stoll(*row[0]),
-                  .revision = std::stoi(*row[1]),
-                  .generation = std::stoi(*row[2]),
-                  .attempts = std::stoi(*row[3]),
-                  .key = std::move(*row[4]),
-                  .destination = std::move(*row[5])};
-  if (!history.is_null()) {
-    action.history = {.failures = static_cast<int>(history["failures"].integer()),
-                      .failing_for = Duration(history["failing_ms"].integer()),
-                      .doubt = history["doubt"].boolean()};
+  return {.id = std::stoll(*row[0]),
+          .revision = std::stoi(*row[1]),
+          .generation = std::stoi(*row[2]),
+          .attempts = std::stoi(*row[3]),
+          .key = std::move(*row[4]),
+          .destination = std::move(*row[5]),
+          .agent = std::move(*row[6]),
+          .history = row[7] ? history_from(Json::parse(*row[7])) : History()};
+}
+
+// A cancelled wait for a synchronous replica reports success, with only a warning.
+Json confirmed_write(Connection& connection, const std::string& sql, const Values& parameters) {
+  connection.take_warnings();
+  Json answer = connection.json(sql, parameters);
+  if (const auto warnings = connection.take_warnings(); !warnings.empty()) {
+    throw ConnectionError("the database didn't confirm a commit: " + warnings.front());
   }
-  return action;
+  return answer;
 }
 
 Json version_of(const Snapshot& action) {
@@ -50,11 +69,14 @@ Json report_row(const Report& report) {
   Json row = version_of(report.action);
   if (!report.ticket.empty()) row.set("ticket", report.ticket);
   row.set("next", name_of(report.step.next)).set("result", storable_json(report.outcome.result));
-  if (report.step.next == Next::sent) return row;
-  const std::string remark = report.step.remark.empty() ? "" : report.step.remark + ": ";
-  return row.set("presumed", report.presumed)
+  if (report.step.next == Next::sent && !report.ticket.empty()) return row;
+  return row.set("attempted", report.attempted)
+      .set("presumed", report.presumed)
+      .set("repeatable", report.step.repeatable)
+      .set("questions", report.step.questions)
+      .set("settled_by", report.step.settled_by)
       .set("fact", name_of(report.outcome.fact))
-      .set("error", stored_error(remark + report.outcome.error))
+      .set("error", stored_error(trim(report.step.remark + " " + report.outcome.error)))
       .set("delay_ms", report.step.delay.count())
       .set("doubt", report.step.doubt)
       .set("counts", report.step.counts);
@@ -63,7 +85,8 @@ Json report_row(const Report& report) {
 Json request_row(const PassRequest& request) {
   Json row = version_of(request.action);
   row.set("ticket", request.ticket).set("provider_key", request.provider_key).set("digest", request.digest);
-  if (request.reference != request.provider_key) row.set("reference", storable(request.reference));
+  if (!request.reference.empty()) row.set("reference", storable(request.reference));
+  if (request.repeat_window) row.set("repeat_ms", request.repeat_window->count());
   return row;
 }
 
@@ -91,18 +114,25 @@ void prepare_for_dispatch(Connection& connection) {
   connection.listen("outbox");
 }
 
-std::optional<Epoch> take_over(Connection& connection, const std::string& name, const Json& destinations) {
-  const Json epoch = connection.json("SELECT outbox_private.take_over($1, $2)", {name, destinations.dump()});
-  return epoch.is_null() ? std::nullopt : std::optional(epoch.integer());
+std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate) {
+  const Json tenure =
+      confirmed_write(connection, "SELECT outbox_private.take_over($1, $2, $3, $4)",
+                      {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
+                       candidate.trust_failover ? "t" : "f"});
+  if (tenure.is_null()) return std::nullopt;
+  return Tenure{tenure["epoch"].integer(), tenure["beat"].integer()};
 }
 
 void step_down(Connection& connection, Epoch epoch) {
   connection.query("SELECT outbox_private.step_down($1)", {std::to_string(epoch)});
 }
 
-std::optional<bool> survey(Connection& connection, Epoch epoch) {
-  const std::string busy = connection.text("SELECT outbox_private.survey($1)", {std::to_string(epoch)});
-  return busy.empty() ? std::nullopt : std::optional(busy == "t");
+std::optional<bool> survey(Connection& connection, Tenure& tenure) {
+  const Json round = confirmed_write(connection, "SELECT outbox_private.survey($1, $2)",
+                                     {std::to_string(tenure.epoch), std::to_string(tenure.beat)});
+  if (round.is_null()) return std::nullopt;
+  tenure.beat = round["beat"].integer();
+  return round["busy"].boolean();
 }
 
 bool rest(Connection& connection, bool resting) {
@@ -131,10 +161,12 @@ std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>&
   return due;
 }
 
-std::vector<Orphan> read_orphans(Connection& connection, Epoch epoch) {
+std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,
+                                 const std::vector<std::string>& tickets) {
   std::vector<Orphan> orphans;
-  for (Values& row : connection.query("SELECT * FROM outbox_private.orphans($1)", {std::to_string(epoch)})) {
-    orphans.push_back({snapshot_from(row), *row[kSnapshotColumns]});
+  for (Values& row : connection.query("SELECT * FROM outbox_private.orphans($1, string_to_array($2, ' '))",
+                                      {std::to_string(epoch.value_or(-1)), storable(join(tickets, " "))})) {
+    orphans.push_back({snapshot_from(row), *row[kSnapshotColumns], row[kSnapshotColumns + 1] == "t"});
   }
   return orphans;
 }
@@ -147,14 +179,9 @@ Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
   Json request_rows = Json::array();
   for (const PassRequest* request : requests) request_rows.push_back(request_row(*request));
 
-  connection.take_warnings();
   const Json answer =
-      connection.json("SELECT outbox_private.exchange($1, $2, $3)",
+      confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3)",
                       {std::to_string(epoch.value_or(-1)), report_rows.dump(), request_rows.dump()});
-  // A cancelled wait for a synchronous replica reports success, with only a warning.
-  if (const auto warnings = connection.take_warnings(); !warnings.empty()) {
-    throw ConnectionError("the database didn't confirm a commit: " + warnings.front());
-  }
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),
           .locked = id_set(answer["locked"]),

@@ -25,6 +25,7 @@ struct Snapshot {
   int attempts = 0;
   std::string key;
   std::string destination;
+  std::string agent;
   History history;
 };
 
@@ -45,13 +46,15 @@ struct PassRequest {
   Snapshot action;
   std::string ticket;  // random; names the attempt
   std::string provider_key;
-  std::string reference;
+  std::string reference;  // empty if it is the provider key
   std::string digest;
+  std::optional<Duration> repeat_window;
 };
 
 struct Report {
   Snapshot action;
   std::string ticket;     // empty if the attempt ended before the gate
+  bool attempted = true;  // false if only a lookup was asked
   bool presumed = false;  // by a dispatcher that didn't make the call
   Outcome outcome;
   Step step;
@@ -67,24 +70,38 @@ struct Exchanged {
 struct Orphan {
   Snapshot action;
   std::string ticket;
+  bool presumed = false;  // another dispatcher has already taken it for unknown
+};
+
+struct Candidate {
+  std::string name;
+  Json destinations;
+  std::int64_t known_beat = 0;  // from the journal
+  bool trust_failover = false;
+};
+
+struct Tenure {
+  Epoch epoch = 0;
+  std::int64_t beat = 0;  // the latest heartbeat whose commit was confirmed
 };
 
 // Sets the session's limits and listens for new work. Throws Error if a pooler is in the way.
 void prepare_for_dispatch(Connection& connection);
 
 // Nothing if another dispatcher is alive.
-std::optional<Epoch> take_over(Connection& connection, const std::string& name, const Json& destinations);
+std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate);
 void step_down(Connection& connection, Epoch epoch);
 
 // Arms, unblocks, expires and beats. Says whether to come again soon; nothing if the epoch is over.
-std::optional<bool> survey(Connection& connection, Epoch epoch);
+std::optional<bool> survey(Connection& connection, Tenure& tenure);
 
 // Asks agents to notify, or not to. Returns whether they now will.
 bool rest(Connection& connection, bool resting);
 
 std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
                                 const std::vector<ActionId>& busy);
-std::vector<Orphan> read_orphans(Connection& connection, Epoch epoch);
+std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,
+                                 const std::vector<std::string>& tickets);
 
 // Returns only once the commit is confirmed. After any exception, the passes may or may not stand.
 Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,

@@ -10,21 +10,21 @@ class GateSql : public EngineTest {
   void SetUp() override {
     configure(http_toml("api"));
     store::prepare_for_dispatch(connection);
-    epoch = take_over();
+    tenure = take_over();
     enqueue("a", "api");
-    store::survey(connection, epoch);
+    store::survey(connection, tenure);
     const auto due = store::read_due(connection, {{"api", 10, 1000}}, {});
     ASSERT_EQ(due.size(), 1);
     request = {.action = due[0].action, .ticket = "t1", .provider_key = due[0].provider_key};
   }
 
-  store::Epoch take_over() {
+  store::Tenure take_over() {
     const Destination api{
         .name = "api", .kind = "http", .hold = 0s, .description = {.shape = Json::object()}};
-    return store::take_over(connection, "test", published({api})).value_or(0);
+    return store::take_over(connection, {"test", published({api})}).value();
   }
 
-  bool passes() { return !store::exchange(connection, epoch, {}, {&request}).passed.empty(); }
+  bool passes() { return !store::exchange(connection, tenure.epoch, {}, {&request}).passed.empty(); }
 
   void report(Fact fact, const std::string& ticket, bool presumed = false) {
     store::Report report{
@@ -34,7 +34,7 @@ class GateSql : public EngineTest {
   }
 
   store::Connection connection = database().connect("dispatcher");
-  store::Epoch epoch = 0;
+  store::Tenure tenure;
   store::PassRequest request;
 };
 
@@ -47,16 +47,16 @@ TEST_F(GateSql, PassesOnce) {
 }
 
 TEST_F(GateSql, RefusesAFormerEpoch) {
-  EXPECT_EQ(take_over(), epoch + 1);
+  EXPECT_EQ(take_over().epoch, tenure.epoch + 1);
   EXPECT_FALSE(passes());
-  EXPECT_EQ(store::survey(connection, epoch), std::nullopt);
+  EXPECT_EQ(store::survey(connection, tenure), std::nullopt);
 }
 
 class GateSqlAfter : public GateSql, public testing::WithParamInterface<const char*> {};
 
 TEST_P(GateSqlAfter, Refuses) {
   database().connect().script(GetParam());
-  store::survey(connection, epoch);
+  store::survey(connection, tenure);
   EXPECT_FALSE(passes());
   EXPECT_EQ(sql("SELECT count(*) FROM outbox.attempts"), "0");
 }

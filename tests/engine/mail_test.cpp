@@ -1,4 +1,5 @@
 #include <atomic>
+#include <thread>
 
 #include "fixture.h"
 #include "sandbox/smtp_receiver.h"
@@ -70,6 +71,23 @@ TEST_F(Mails, ACancelWinsEvenInTheMiddleOfTheConversation) {
   ASSERT_TRUE(reaches("next", "sent"));
   EXPECT_EQ(action("m")["state"], "cancelled");
   EXPECT_THAT(arrivals.order(), UnorderedElementsAre("next@example.com"));
+}
+
+TEST_F(Mails, AStaleAnswerIsAskedForAgainAtTheGate) {
+  const sandbox::HttpReceiver folder(
+      [this](const auto&) { return sandbox::HttpReply{.status = first_time ? 404 : 200}; });
+  start_mailing(
+      [this](const SmtpStep& step) {
+        if (step.verb != "DATA") return SmtpReply{};
+        first_time = false;
+        std::this_thread::sleep_for(5ms);  // ages the answer past max_age
+        return SmtpReply{};
+      },
+      "lookup = { url = \"" + folder.url() + R"(/{outbox.id}", before_send = true, max_age = "1ms" })");
+  mail("kim@example.com");
+  ASSERT_TRUE(reaches("m", "sent"));
+  EXPECT_EQ(action("m")["settled_by"], "preexisting");
+  EXPECT_EQ(arrivals.count("kim@example.com"), 0);
 }
 
 TEST_F(Mails, AStopDoesNotWaitForAMailThatHasNotPassed) {

@@ -42,6 +42,7 @@ Database::Database(Content content) : name_(next_database_name()) {
   store::Connection(server().url())
       .script(fmt::format("CREATE DATABASE {} OWNER owner TEMPLATE {}", name_,
                           content == kMigrated ? "migrated" : "template0"));
+  if (content == kMigrated) connect().script("UPDATE outbox_private.control SET outbox_id = DEFAULT");
 }
 
 Database::~Database() {

@@ -1,0 +1,179 @@
+-- A database that went back in time has forgotten both sends and cancellations. Once that is noticed, all
+-- sending pauses, each unfinished action goes to a person, and the dispatcher's journal is written back.
+
+-- Changes with a promotion or a point-in-time recovery (the timeline), and with any dump that is loaded or
+-- database that is copied (the rest).
+CREATE OR REPLACE FUNCTION outbox_private.whereabouts() RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  here jsonb := jsonb_build_object('database', (SELECT oid FROM pg_database WHERE datname = current_database()),
+                                   'tables', to_regclass('outbox_private.control')::oid);
+BEGIN
+  RETURN here || jsonb_build_object('cluster', (pg_control_system()).system_identifier::text,
+                                    'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8));
+EXCEPTION WHEN insufficient_privilege OR feature_not_supported THEN
+  RETURN here;  -- some hosted services hide them
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.identify() RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF pg_is_in_recovery() THEN
+    RAISE read_only_sql_transaction USING MESSAGE = 'the database is a read-only replica';
+  END IF;
+  RETURN (SELECT jsonb_build_object('outbox_id', outbox_id, 'whereabouts', left(encode(sha256(convert_to(
+                                      outbox_private.whereabouts()::text, 'UTF8')), 'hex'), 32),
+                                    'restoring', quarantined_to IS NOT NULL)
+          FROM outbox_private.control);
+END $$;
+
+-- Pauses everything, and shuts the gate until quarantine() has been through the actions. The caller holds
+-- the control row.
+CREATE OR REPLACE FUNCTION outbox_private.notice_restore(sign text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  advice CONSTANT text := format(
+    'The database may have gone back in time (%s), and forgotten sends and cancellations. Check each action '
+    'flagged "restored" against its receiver, and whether agents will queue forgotten work again; then resume.', sign);
+BEGIN
+  UPDATE outbox_private.control SET quarantined_to = 0 WHERE quarantined_to IS NULL;
+  IF FOUND THEN
+    INSERT INTO outbox_private.pause (actor, reason) VALUES (session_user, advice)
+    ON CONFLICT (destination, agent) DO UPDATE SET reason = excluded.reason, at = excluded.at;
+    INSERT INTO outbox_private.event (type, actor, detail)
+    VALUES ('paused', session_user, jsonb_build_object('reason', advice));
+  END IF;
+END $$;
+
+-- Compares the database with what it and the journal last knew of it.
+CREATE OR REPLACE FUNCTION outbox_private.check_continuity(known_beat bigint, trust_failover boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  here jsonb := outbox_private.whereabouts();
+  c outbox_private.control;
+BEGIN
+  SELECT * INTO c FROM outbox_private.control;
+  IF c.whereabouts - 'timeline' <> here - 'timeline' THEN
+    PERFORM outbox_private.notice_restore('it was loaded from a dump, copied or moved');
+  ELSIF c.whereabouts <> here AND NOT trust_failover THEN
+    PERFORM outbox_private.notice_restore('a replica was promoted, or a backup recovered');
+  ELSIF c.beat < known_beat THEN
+    PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
+  END IF;
+  UPDATE outbox_private.control SET whereabouts = here, beat = greatest(beat, known_beat);
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.with_restored_flag(flags jsonb) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN flags @> '[{"code": "restored"}]' THEN flags ELSE flags || outbox_private.flag('restored',
+    'The database went back in time: this may already have been sent or cancelled. Check the receiver first.') END
+$$;
+
+-- Hands the next batch of unfinished actions to a person. Returns the pause's reason, or null once there is
+-- nothing left to do. It waits for locks: no action may slip through.
+CREATE OR REPLACE FUNCTION outbox_private.quarantine() RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  batch CONSTANT integer := 10000;
+  done_to bigint;
+BEGIN
+  SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  PERFORM outbox_private.commit_durably();
+  UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
+  WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
+
+  WITH flagged AS (
+    UPDATE outbox_private.action a
+    SET state = CASE WHEN a.state = 'sending' OR a.doubt_since IS NOT NULL THEN 'in_doubt' ELSE 'needs_approval' END,
+        doubt_since = coalesce(a.doubt_since, CASE a.state WHEN 'sending' THEN clock_timestamp() END),
+        flags = outbox_private.with_restored_flag(a.flags)
+    WHERE a.id > done_to AND a.id <= done_to + batch AND a.finished_at IS NULL
+    RETURNING a.id, a.key, a.run, a.flags)
+  INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
+  SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags) FROM flagged;
+
+  UPDATE outbox_private.control
+  SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);
+  RETURN coalesce((SELECT reason FROM outbox_private.pause WHERE destination IS NULL AND agent IS NULL), '');
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.is_forgotten(call outbox_private.journal_entry) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN NOT EXISTS (
+    SELECT FROM outbox_private.action a
+    WHERE a.key = call.key
+      AND (a.state = 'sent'
+           OR EXISTS (SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.ticket = call.ticket)));
+END $$;
+
+-- Whether the database lacks any of these calls, which all left.
+CREATE OR REPLACE FUNCTION outbox_private.has_forgotten(calls jsonb) RETURNS boolean
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT EXISTS (SELECT FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c
+                 WHERE outbox_private.is_forgotten(c))
+$$;
+
+-- Puts a forgotten call back as an open attempt, on an action that is in doubt. If the action itself is
+-- gone, its key is spent again, with no payload.
+CREATE OR REPLACE FUNCTION outbox_private.restore_call(call outbox_private.journal_entry) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  passed timestamptz := least(to_timestamp(call.at_ms / 1000.0), clock_timestamp());
+  a outbox_private.action;
+BEGIN
+  INSERT INTO outbox_private.destination (name, kind, hold, approval_required, shape, removed)
+  VALUES (call.destination, 'unknown', '0', true, '{}', true) ON CONFLICT DO NOTHING;
+  WITH spent AS (
+    INSERT INTO outbox_private.action (key, destination, agent, created_at, release_at, state, doubt_since, erased_at)
+    VALUES (call.key, call.destination, call.agent, passed, passed, 'in_doubt', passed, clock_timestamp())
+    ON CONFLICT (key) DO NOTHING RETURNING id)
+  INSERT INTO outbox_private.revision (action_id, revision, actor, bytes) SELECT id, 1, session_user, 0 FROM spent;
+
+  UPDATE outbox_private.action
+  SET state = 'in_doubt', doubt_since = coalesce(doubt_since, passed), finished_at = NULL,
+      flags = outbox_private.with_restored_flag(flags), attempts = greatest(attempts + 1, call.number),
+      generation = greatest(generation, call.generation),
+      error = 'The dispatcher''s journal shows a call that the database had forgotten.'
+  WHERE key = call.key AND state <> 'sent' RETURNING * INTO a;
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
+  INSERT INTO outbox_private.attempt
+    (action_id, number, revision, epoch, ticket, provider_key, reference, passed_at, finished_at, outcome, presumed)
+  SELECT a.id, a.attempts, a.revision, 0, call.ticket, outbox_private.provider_key(c.outbox_id, a.key, call.generation),
+         call.reference, passed, clock_timestamp(), 'unknown', true
+  FROM outbox_private.control c;
+  INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
+  VALUES (a.id, a.key, a.run, 'restored', session_user, jsonb_build_object('attempt', a.attempts));
+END $$;
+
+-- Writes back those of the journal's calls that the database has forgotten, and the deliveries that it
+-- doesn't know of. Doing it twice is harmless.
+CREATE OR REPLACE FUNCTION outbox_private.write_back(calls jsonb) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  forgotten outbox_private.journal_entry;
+  deliveries outbox_private.report[];
+BEGIN
+  PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
+  FOR forgotten IN
+    SELECT c.* FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c
+    WHERE outbox_private.is_forgotten(c)
+  LOOP
+    PERFORM outbox_private.notice_restore('it lacks calls that the dispatcher''s journal has');
+    PERFORM outbox_private.restore_call(forgotten);
+  END LOOP;
+
+  SELECT array_agg(jsonb_populate_record(NULL::outbox_private.report, jsonb_build_object(
+           'id', a.id, 'attempts', t.number - 1, 'ticket', t.ticket, 'result', c.result)))
+  INTO deliveries
+  FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
+  LATERAL (SELECT id, state FROM outbox_private.action WHERE key = c.key OFFSET 0) a
+  JOIN outbox_private.attempt t ON t.action_id = a.id
+  WHERE c.delivered AND a.state <> 'sent' AND t.ticket = c.ticket;
+  PERFORM outbox_private.record_deliveries(deliveries);
+END $$;

@@ -1,0 +1,44 @@
+#include "store/restore.h"
+
+#include "core/outcome.h"
+
+namespace outbox::store {
+namespace {
+
+std::string call_rows(std::span<const JournalCall> calls) {
+  Json rows = Json::array();
+  for (const JournalCall& call : calls) {
+    rows.push_back(Json::object({{"ticket", call.ticket},
+                                 {"key", call.key},
+                                 {"destination", call.destination},
+                                 {"agent", call.agent},
+                                 {"generation", call.generation},
+                                 {"number", call.number},
+                                 {"at_ms", call.at_ms},
+                                 {"reference", call.reference.empty() ? Json() : Json(call.reference)},
+                                 {"delivered", call.delivered},
+                                 {"result", call.result}}));
+  }
+  return storable_json(rows).dump();
+}
+
+}  // namespace
+
+Identity identify(Connection& connection) {
+  const Json identity = connection.json("SELECT outbox_private.identify()");
+  return {identity["outbox_id"].string(), identity["whereabouts"].string(), identity["restoring"].boolean()};
+}
+
+bool has_forgotten(Connection& connection, std::span<const JournalCall> calls) {
+  return connection.text("SELECT outbox_private.has_forgotten($1)", {call_rows(calls)}) == "t";
+}
+
+void write_back(Connection& connection, std::span<const JournalCall> calls) {
+  connection.query("SELECT outbox_private.write_back($1)", {call_rows(calls)});
+}
+
+std::optional<std::string> quarantine(Connection& connection) {
+  return connection.query("SELECT outbox_private.quarantine()").at(0).at(0);
+}
+
+}  // namespace outbox::store
