@@ -70,23 +70,23 @@ struct Process::State {
 
   void keep(const ProcessOptions& options) {
     std::unique_lock lock(mutex);
+    Spawned child;
     try {
-      pid = spawn(options);
+      child = spawn(options);
+      pid = child.pid;
     } catch (const std::exception&) {
       failure = std::current_exception();
     }
     changed.notify_all();
     if (failure) return;
     lock.unlock();
-    const pid_t guard = options.guard_group ? spawn_guard(pid) : -1;
 
     // The id stays ours until the child is reaped, which happens under the lock.
     siginfo_t info{};
     while (waitid(P_PID, pid, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) continue;
     lock.lock();
     if (options.detached) kill(-pid, SIGKILL);
-    if (guard > 0 && kill(guard, SIGKILL) == 0) waitpid(guard, nullptr, 0);
-    waitpid(pid, nullptr, 0);
+    child.reap();
     status = info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
     changed.notify_all();
   }

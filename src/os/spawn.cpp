@@ -25,6 +25,8 @@ struct Launch {
   std::vector<char*> argv;
   std::vector<char*> envp;
   std::array<int, kPassedDescriptors> descriptors;
+  // If not negative, the child waits for a byte here before it runs the program.
+  int go = -1;
   pid_t parent = getpid();
   long most_descriptors = sysconf(_SC_OPEN_MAX);
 };
@@ -107,6 +109,8 @@ LaunchFailure execute(Launch& launch) {
   // A change of user clears the death signal, so this comes after it.
   if (prctl(PR_SET_PDEATHSIG, options.death_signal) != 0) return {errno, false};
   if (getppid() != launch.parent) return {ESRCH, false};
+  char byte = 0;
+  if (launch.go >= 0 && read(launch.go, &byte, 1) != 1) return {EPIPE, false};
 
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   sigset_t none;
@@ -115,8 +119,6 @@ LaunchFailure execute(Launch& launch) {
   execve(launch.program.c_str(), launch.argv.data(), launch.envp.data());
   return {errno, false};
 }
-
-}  // namespace
 
 pid_t spawn_guard(pid_t group) {
   const pid_t parent = getpid();
@@ -139,7 +141,14 @@ pid_t spawn_guard(pid_t group) {
   _exit(0);
 }
 
-pid_t spawn(const ProcessOptions& options) {
+}  // namespace
+
+void Spawned::reap() const {
+  if (guard > 0 && kill(guard, SIGKILL) == 0) waitpid(guard, nullptr, 0);
+  waitpid(pid, nullptr, 0);
+}
+
+Spawned spawn(const ProcessOptions& options) {
   const std::vector<std::string> environment = child_environment(options);
   const Descriptor input = options.input ? input_file(*options.input) : Descriptor();
   Launch launch{.options = options,
@@ -151,6 +160,13 @@ pid_t spawn(const ProcessOptions& options) {
   // A successful exec closes the pipe. Its end must survive place_descriptors.
   Pipe report = make_pipe();
   report.write = Descriptor(fcntl(report.write.get(), F_DUPFD_CLOEXEC, kPassedDescriptors));
+  Pipe go;
+  if (options.guard_group) {
+    go = make_pipe();
+    go.read = Descriptor(fcntl(go.read.get(), F_DUPFD_CLOEXEC, kPassedDescriptors));
+    if (!go.read) throw_errno("run", options.argv[0]);
+    launch.go = go.read.get();
+  }
   const pid_t pid = report.write ? fork() : -1;
   if (pid < 0) throw_errno("run", options.argv[0]);
   if (pid == 0) {
@@ -159,9 +175,15 @@ pid_t spawn(const ProcessOptions& options) {
   }
   report.write.close();
 
+  const Spawned child{pid, options.guard_group ? spawn_guard(pid) : -1};
   LaunchFailure failure{};
-  if (read(report.read.get(), &failure, sizeof failure) <= 0) return pid;
-  waitpid(pid, nullptr, 0);
+  if (options.guard_group && (child.guard < 0 || write(go.write.get(), "!", 1) != 1)) {
+    failure.error = errno;
+    kill(pid, SIGKILL);
+  } else if (read(report.read.get(), &failure, sizeof failure) <= 0) {
+    return child;
+  }
+  child.reap();
   errno = failure.error;
   if (failure.at_chdir) throw_errno("enter", options.cwd);
   throw_errno("run", options.argv[0]);

@@ -5,12 +5,18 @@
 
 namespace outbox::os {
 
+struct Spawned {
+  pid_t pid = 0;
+  // With `guard_group`: a process that kills the child's group once this one has died. It stands before the
+  // program runs.
+  pid_t guard = -1;
+
+  // Ends the guard and reaps both. The child must have ended.
+  void reap() const;
+};
+
 // Returns once the program runs, or throws Error. The calling thread must have all signals blocked, and must
 // outlive the child: Linux sends the death signal when that thread ends.
-pid_t spawn(const ProcessOptions& options);
-
-// Starts a process that kills `group` once this one has died, and returns its id, or -1. The same rules hold
-// for the calling thread, which must kill and reap the guard before the group's id can be reused.
-pid_t spawn_guard(pid_t group);
+Spawned spawn(const ProcessOptions& options);
 
 }  // namespace outbox::os
