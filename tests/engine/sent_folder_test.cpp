@@ -14,6 +14,7 @@
 namespace outbox::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 
 // Unprivileged, on loopback. kim's Sent folder has a name outside ASCII.
@@ -141,6 +142,42 @@ TEST_F(SentFolder, AnswersYesOrNothing) {
   expect_silence(ask(imap, "<sent@example.com>", "wrong"), "refused the login of kim");
   expect_silence(ask(imap, "no-message-id"), "for smtp destinations");
   expect_silence(ask({"--maildir", home.file("missing")}, "<sent@example.com>"), "No such file");
+}
+
+TEST_F(SentFolder, SettlesAFiledMailAndLeavesAnUnfiledOneToAPerson) {
+  const sandbox::SmtpReceiver server(
+      [this](const sandbox::Mail& mail) {
+        arrivals.add(mail.recipients.front(), mail.data);
+        if (mail.recipients.front() == "filed@example.com") file_mail("new/1", mail.data);
+      },
+      [](const sandbox::SmtpStep& step) { return sandbox::SmtpReply{.drop = step.verb == "DOT"}; });
+  Json command = Json::array({script});
+  for (const std::string& word : start_dovecot()) command.push_back(word);
+  const auto configure_with = [&](const char* patience) {
+    configure(
+        destination_toml("email", "smtp",
+                         fmt::format("url = '{}'\ntls = 'none'\nfrom = 'a@example.com'\ntimeout = '3s'\n"
+                                     "lookup = {{ command = {}, env.IMAP_PASSWORD = 'open-sesame', settle = "
+                                     "'0s', give_up_after = '{}' }}",
+                                     server.url(), command.dump(), patience)));
+    return start();
+  };
+  auto daemon = configure_with("1h");
+  enqueue("filed", "email", R"({"to": "filed@example.com", "subject": "Hello", "text": "Hello"})");
+  ASSERT_TRUE(reaches("filed", "sent"));
+  EXPECT_EQ(action("filed")["settled_by"], "lookup");
+  EXPECT_THAT(
+      run_outbox({"check", "--config", config_path(), "--database", database().url("dispatcher")}).out,
+      HasSubstr(R"(lookup email: it finds "filed")"));
+
+  daemon.reset();
+  daemon = configure_with("0s");
+  enqueue("unfiled", "email", R"({"to": "unfiled@example.com", "subject": "Hello", "text": "Hello"})");
+  ASSERT_TRUE(reaches("unfiled", "in_doubt"));
+  EXPECT_EQ(arrivals.count("filed@example.com"), 1);
+  EXPECT_EQ(arrivals.count("unfiled@example.com"), 1);
+  EXPECT_THAT(run_outbox({"show", "unfiled", "--database", database().url()}).out,
+              AllOf(HasSubstr("unfiled@example.com: Hello"), HasSubstr("for the Message-ID <")));
 }
 
 }  // namespace
