@@ -3,6 +3,7 @@ project(outbox VERSION 0.1.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the test suites" ON)
 option(OUTBOX_WERROR "Treat warnings as errors" OFF)
+set(OUTBOX_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -20,6 +21,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initial
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(OUTBOX_WERROR)
   add_compile_options(-Werror)
+endif()
+if(OUTBOX_SANITIZE)
+  add_compile_options(-fsanitize=${OUTBOX_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${OUTBOX_SANITIZE})
+  # As a shared library beside AddressSanitizer's, GCC's UBSan ignores log_path.
+  add_link_options("$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
 
 find_package(Threads REQUIRED)

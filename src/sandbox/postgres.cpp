@@ -93,7 +93,7 @@ bool port_is_free(int port) {
 
 }  // namespace
 
-Postgres::Postgres(const std::string& folder, Settings settings)
+Postgres::Postgres(const std::string& folder, Settings settings, const Postgres* primary)
     : folder_(fs::absolute(folder)),
       data_path_(folder_ + "/data"),
       log_path_(folder_ + "/server.log"),
@@ -105,9 +105,10 @@ Postgres::Postgres(const std::string& folder, Settings settings)
   account_ = server_account(data_path_);
 
   const bool is_new = !fs::exists(data_path_);
-  if (is_new) os::write_file(folder_ + "/secret", to_hex(random_bytes(32)));
+  if (is_new)
+    os::write_file(folder_ + "/secret", primary != nullptr ? primary->secret_ : to_hex(random_bytes(32)));
   secret_ = os::read_file(folder_ + "/secret", 1024);
-  if (is_new) initialise();
+  if (is_new) initialise(primary);
 
   os::write_file(log_path_, "");
   port_ = number_in(folder_ + "/port");
@@ -180,21 +181,30 @@ os::Descriptor Postgres::claim(const std::string& data_path) const {
 }
 
 // Works under another name, so that an interrupted attempt is never taken for a cluster.
-void Postgres::initialise() const {
+void Postgres::initialise(const Postgres* primary) const {
   const std::string draft = data_path_ + ".new";
   const os::Descriptor data = claim(draft);
   for (const auto& leftover : fs::directory_iterator(draft)) fs::remove_all(leftover);
 
-  os::ProcessOptions options = launch_options("initdb", data);
-  options.argv.insert(options.argv.end(), {"--username=postgres", "--auth=scram-sha-256", "--encoding=UTF8",
-                                           "--locale=C.UTF-8", "--pwfile=/proc/self/fd/0"});
+  const std::string program = primary != nullptr ? "pg_basebackup" : "initdb";
+  os::ProcessOptions options = launch_options(program, data);
+  if (primary != nullptr) {
+    options.argv.insert(options.argv.end(),
+                        {"--write-recovery-conf", "--checkpoint=fast", "--host=127.0.0.1",
+                         "--username=postgres", fmt::format("--port={}", primary->port())});
+    options.env["PGPASSWORD"] = password("postgres");
+  } else {
+    options.argv.insert(options.argv.end(), {"--username=postgres", "--auth=scram-sha-256", "--encoding=UTF8",
+                                             "--locale=C.UTF-8", "--pwfile=/proc/self/fd/0"});
+    options.input = password("postgres") + "\n";
+  }
   const auto sync = settings_.find("fsync");
   if (sync != settings_.end() && sync->second == "off") options.argv.emplace_back("--no-sync");
-  options.input = password("postgres") + "\n";
   const os::ProcessResult result = os::run_process(options, 5min);
   if (result.status != 0) {
-    throw Error(Failure::failed, fmt::format("cannot create a database in {}: {}", folder_,
-                                             result.timed_out ? "initdb timed out" : trim(result.err)));
+    throw Error(Failure::failed,
+                fmt::format("cannot create a database in {}: {}", folder_,
+                            result.timed_out ? program + " timed out" : std::string(trim(result.err))));
   }
   fs::rename(draft, data_path_);
 }

@@ -22,7 +22,8 @@ class Postgres {
 
   // Creates the folder and the cluster if need be, and starts the server. Error(busy) if the folder is in
   // use.
-  explicit Postgres(const std::string& folder, Settings settings = {});
+  // With `primary`, a new cluster is a streaming replica of that one, and has its passwords.
+  explicit Postgres(const std::string& folder, Settings settings = {}, const Postgres* primary = nullptr);
   ~Postgres();
 
   // The same as last time, unless something else has taken it.
@@ -46,7 +47,7 @@ class Postgres {
  private:
   os::ProcessOptions launch_options(const std::string& program, const os::Descriptor& data) const;
   os::Descriptor claim(const std::string& data_path) const;
-  void initialise() const;
+  void initialise(const Postgres* primary) const;
   bool try_start();
   void shut_down(int signal);
   Error start_failure() const;

@@ -32,6 +32,9 @@ class Peer {
   bool start_tls(const std::string& certificate_file, const std::string& key_file);
   bool encrypted() const { return tls_ != nullptr; }
 
+  // For a caller that relays bytes, and uses none of the above.
+  int socket() const { return socket_; }
+
   // Discards whatever arrives meanwhile.
   void wait_until_closed();
 
