@@ -1,0 +1,87 @@
+// scripts/faults sets the OUTBOX_FAULTS_ variables.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "storm.h"
+
+namespace outbox::faults {
+namespace {
+
+std::uint64_t number_from(const char* variable, std::uint64_t otherwise) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
+std::uint64_t chosen_seed() {
+  return number_from("OUTBOX_FAULTS_SEED", std::random_device()());
+}
+
+void expect_promise_kept(const Plan& plan) {
+  const Verdict verdict = run_storm(plan);
+  EXPECT_TRUE(verdict.breaches.empty()) << verdict.evidence;
+  EXPECT_LE(verdict.most_unknown, kConcurrency);
+}
+
+TEST(Faults, ThePromiseHoldsThroughEveryFaultAtOnce) {
+  const auto kills = static_cast<int>(number_from("OUTBOX_FAULTS_KILLS", 60));
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = static_cast<int>(number_from("OUTBOX_FAULTS_ACTIONS", 6000)),
+                       .kills = kills,
+                       .freezes = 4 + kills / 50,
+                       .cuts = 6 + kills / 25,
+                       .database_crashes = 2 + kills / 250,
+                       .promotions = 1 + kills / 1000,
+                       .time_takeovers = number_from("OUTBOX_FAULTS_TAKEOVERS", 0) != 0});
+}
+
+TEST(Faults, ThePromiseHoldsWhenNoDispatcherHasAnothersJournal) {
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = 2500,
+                       .kills = 25,
+                       .freezes = 2,
+                       .cuts = 3,
+                       .shared_journal = false});
+}
+
+// Also what `scripts/faults --mutants` runs against an HTTP client that may repeat a request.
+TEST(Faults, LostRepliesAloneRepeatNothing) {
+  Plan plan{.seed = chosen_seed(), .actions = 3000, .shares = {0, 0, 1}};
+  plan.cuts = 3;  // spreads the traffic out
+  expect_promise_kept(plan);
+}
+
+// The gate still makes its checks, but its write is rolled back, and only a delivery is recorded: a common
+// job queue. The journal would notice the missing passes, so no dispatcher gets another's.
+Plan plan_without_the_gates_commit(int kills) {
+  return {.seed = chosen_seed(),
+          .actions = 1000,
+          .kills = kills,
+          .bad_replies = false,
+          .shared_journal = false,
+          .sabotage = R"(
+    ALTER FUNCTION outbox_private.pass RENAME TO real_pass;
+    CREATE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bigint[] LANGUAGE plpgsql AS $$
+    DECLARE
+      passed bigint[];
+    BEGIN
+      passed := outbox_private.real_pass(own_epoch, requests);
+      RAISE EXCEPTION 'undo';
+    EXCEPTION WHEN raise_exception THEN
+      RETURN passed;
+    END $$;
+    CREATE OR REPLACE FUNCTION outbox_private.record_deliveries(reports outbox_private.report[]) RETURNS boolean
+    LANGUAGE sql AS $$
+      UPDATE outbox_private.action a SET state = 'sent', settled_by = 'reply', finished_at = now()
+      FROM unnest(reports) r WHERE a.id = r.id RETURNING false
+    $$)",
+          .shares = {0, 0, 1}};
+}
+
+TEST(Faults, TheSuiteFailsWithoutTheGatesCommit) {
+  EXPECT_TRUE(run_storm(plan_without_the_gates_commit(20)).breaches.contains(kTwice));
+}
+
+}  // namespace
+}  // namespace outbox::faults

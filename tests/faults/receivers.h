@@ -1,0 +1,50 @@
+// The outside world: an HTTP server and a mail server that write each effect in the ledger. Only the keyed
+// route drops a repeat, and only by its Idempotency-Key.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <unordered_set>
+
+#include "core/json.h"
+#include "ledger.h"
+#include "plan.h"
+#include "sandbox/http_receiver.h"
+#include "sandbox/smtp_receiver.h"
+#include "tripwire.h"
+
+namespace outbox::faults {
+
+// A payload from which a receiver can tell the action and the version.
+Json payload_of(Route route, int action, int version);
+
+class Receivers {
+ public:
+  Receivers(const Plan& plan, Ledger& ledger, Tripwire& tripwire);
+
+  // The config's destinations.
+  std::string destinations() const;
+  // No more bad replies.
+  void behave() { misbehaving_ = false; }
+
+ private:
+  enum class Conduct : std::uint8_t { answer, refuse, lose_reply, reply_late, act_late };
+
+  Conduct conduct_for(int action);
+  sandbox::HttpReply on_request(const sandbox::HttpRequest& request);
+  void on_mail(const sandbox::Mail& mail);
+  sandbox::SmtpReply on_smtp_step(const sandbox::SmtpStep& step);
+  bool is_repeat(const sandbox::HttpRequest& request);
+
+  const Plan& plan_;
+  Ledger& ledger_;
+  Tripwire& tripwire_;
+  std::atomic<bool> misbehaving_;
+  std::mutex mutex_;
+  std::unordered_set<std::string> idempotency_keys_;
+  sandbox::HttpReceiver http_;
+  sandbox::SmtpReceiver smtp_;
+};
+
+}  // namespace outbox::faults

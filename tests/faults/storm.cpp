@@ -1,0 +1,228 @@
+#include "storm.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iostream>
+#include <random>
+#include <stdexcept>
+#include <thread>
+
+#include "fleet.h"
+#include "people.h"
+#include "receivers.h"
+
+namespace outbox::faults {
+namespace {
+
+using Stopwatch = std::chrono::steady_clock;
+
+enum class Fault : std::uint8_t { kill, freeze, cut, database_crash, promotion };
+
+// How long a fault waits for traffic before it strikes anyway.
+constexpr Duration kLongestAim = 2s;
+// A lookup's "no" assumes that no call is delayed past 6 s, the timeout and the settle time.
+constexpr Duration kLongestFreeze = 4s;
+constexpr int kTimedCrashes = 10;
+
+Duration time_since(Stopwatch::time_point start) {
+  return std::chrono::ceil<Duration>(Stopwatch::now() - start);
+}
+
+class Storm {
+ public:
+  explicit Storm(const Plan& plan)
+      : plan_(plan),
+        random_(plan.seed),
+        ledger_(plan.actions),
+        receivers_(plan, ledger_, tripwire_),
+        fleet_(cluster_, tripwire_, receivers_.destinations(), plan.shared_journal),
+        people_(plan, cluster_, ledger_) {}
+
+  Verdict run() {
+    const auto start = Stopwatch::now();
+    if (!plan_.sabotage.empty())
+      store::Connection(cluster_.url("postgres", cluster_.port())).script(plan_.sabotage);
+    const std::vector<Fault> faults = schedule();
+    // A promotion takes three shares of the traffic.
+    share_ = plan_.actions / (static_cast<int>(faults.size()) + 2 * plan_.promotions + 1) + 1;
+    for (const Fault fault : faults) {
+      let_traffic_flow();
+      inflict(fault);
+      people_.check();
+    }
+    receivers_.behave();
+    people_.finish();
+    drain();
+    people_.note_doubts();
+    if (plan_.time_takeovers) time_takeovers();
+    fleet_.stop();
+
+    Verdict verdict = judge(plan_, ledger_, admin_);
+    print_figures(verdict, time_since(start));
+    return verdict;
+  }
+
+ private:
+  int below(int bound) { return std::uniform_int_distribution(0, bound - 1)(random_); }
+
+  std::vector<Fault> schedule() {
+    std::vector<Fault> faults(plan_.kills, Fault::kill);
+    faults.insert(faults.end(), plan_.freezes, Fault::freeze);
+    faults.insert(faults.end(), plan_.cuts, Fault::cut);
+    faults.insert(faults.end(), plan_.database_crashes, Fault::database_crash);
+    faults.insert(faults.end(), plan_.promotions, Fault::promotion);
+    std::shuffle(faults.begin(), faults.end(), random_);
+    return faults;
+  }
+
+  // Releases a share of the actions, and returns while calls are arriving.
+  void let_traffic_flow() {
+    const int wanted = ledger_.effects() + 1 + below(share_ / 2 + 1);
+    people_.allow(allowed_ += share_);
+    const auto start = Stopwatch::now();
+    while (ledger_.effects() < wanted && time_since(start) < kLongestAim) std::this_thread::sleep_for(1ms);
+  }
+
+  // Half of the faults land at a random time, and the others go round the boundaries.
+  void aim(const std::function<void()>& fault) {
+    if (below(2) == 0) {
+      std::this_thread::sleep_for(std::chrono::microseconds(below(10'000)));
+      return fault();
+    }
+    const int moment = aimed_++ % kMoments;
+    if (tripwire_.strike_at(static_cast<Moment>(moment), 2 * kHold, fault)) ++hits_.at(moment);
+  }
+
+  void inflict(Fault fault) {
+    int place = 0;
+    switch (fault) {
+      case Fault::kill:
+        aim([&] { fleet_.kill(place = fleet_.active()); });
+        return fleet_.start(place);
+      case Fault::freeze:
+        aim([&] { fleet_.signal(place = fleet_.active(), SIGSTOP); });
+        return thaw_after_takeover(place);
+      case Fault::cut:
+        return aim([&] { fleet_.cut(fleet_.active()); });
+      case Fault::database_crash:
+        aim([&] { cluster_.crash(); });
+        return cluster_.start();
+      case Fault::promotion:
+        return promote_lagging_replica();
+    }
+  }
+
+  std::string epoch() { return admin_.text("SELECT epoch FROM outbox_private.control"); }
+
+  // Backdates the heartbeat, as the passing of time would.
+  void thaw_after_takeover(int place) {
+    const Duration linger(below(300));
+    const std::string frozen = epoch();
+    const auto replaced = [&] {
+      return admin_
+          .query(
+              "UPDATE outbox_private.control SET heartbeat_at = now() - interval '1 hour' "
+              "WHERE epoch = $1 RETURNING 1",
+              {frozen})
+          .empty();
+    };
+    if (test::eventually(replaced, kLongestFreeze)) ++takeovers_from_frozen_;
+    std::this_thread::sleep_for(linger);
+    fleet_.signal(place, SIGCONT);
+  }
+
+  void promote_lagging_replica() {
+    cluster_.add_replica();
+    let_traffic_flow();
+    cluster_.stop_replication();
+    // The replica is to miss some actions' whole lives.
+    const int last = std::min(allowed_ + share_ / 2, plan_.actions - 1);
+    let_traffic_flow();
+    std::ignore = test::eventually(
+        [&] { return !ledger_.read(last).effects.empty() || !ledger_.read(last - 1).effects.empty(); },
+        5 * kLongestAim);
+    people_.see_through([&] { cluster_.fail_over(); });
+  }
+
+  // Gives up once nothing has moved for a long time. The verdict then names what is stuck.
+  void drain() {
+    const auto unfinished = [&] {
+      return admin_.text(
+          "SELECT count(*) FROM outbox_private.action WHERE state IN ('held', 'retrying', 'sending')");
+    };
+    std::string left = unfinished();
+    while (left != "0" && test::eventually([&] { return unfinished() != left; })) {
+      std::this_thread::sleep_for(200ms);
+      left = unfinished();
+    }
+    if (const auto pause = admin_.text("SELECT to_jsonb(p) FROM outbox_private.pause p"); !pause.empty()) {
+      throw std::runtime_error("sending paused without cause: " + pause);
+    }
+  }
+
+  Duration time_takeover(int signal) {
+    fleet_.await_standby();
+    const int place = fleet_.active();
+    const std::string before = epoch();
+    const auto start = Stopwatch::now();
+    fleet_.signal(place, signal);
+    if (!test::eventually([&] { return epoch() != before && fleet_.active() != place; })) {
+      throw std::runtime_error("the standby didn't take over");
+    }
+    const Duration taken = time_since(start);
+    fleet_.kill(place);
+    fleet_.start(place);
+    return taken;
+  }
+
+  void time_takeovers() {
+    Duration slowest{};
+    for (int turn = 0; turn < kTimedCrashes; ++turn) slowest = std::max(slowest, time_takeover(SIGKILL));
+    std::cout << fmt::format("Takeover: {} ms after a crash (slowest of {}), {} ms after a freeze\n",
+                             slowest.count(), kTimedCrashes, time_takeover(SIGSTOP).count());
+  }
+
+  void print_figures(const Verdict& verdict, Duration taken) const {
+    std::cout << fmt::format(
+        "{} actions in {} s: {} kills, {} freezes ({} past a takeover), {} cut connections, {} PostgreSQL "
+        "crashes, "
+        "{} promotions ({} lost actions enqueued again)\n"
+        "{} faults landed on a boundary, at least {} on each of the {}\n"
+        "{} duplicate enqueues; {} cancels, edits and approvals in time, {} too late\n"
+        "At most {} calls to one destination were left unknown at once, of {} that may be in flight\n{}",
+        plan_.actions, taken.count() / 1000, plan_.kills, plan_.freezes, takeovers_from_frozen_, plan_.cuts,
+        plan_.database_crashes, plan_.promotions, people_.forgotten(),
+        std::accumulate(hits_.begin(), hits_.end(), 0), *std::min_element(hits_.begin(), hits_.end()),
+        kMoments, people_.duplicates(), people_.verbs_in_time(), people_.verbs_too_late(),
+        verdict.most_unknown, kConcurrency, verdict.table());
+    // Otherwise a change to the dispatcher's statements could blind the proxy unnoticed.
+    if (aimed_ >= 3 * kMoments && (hits_.front() == 0 || hits_.back() == 0)) {
+      throw std::runtime_error("the proxy never saw the gate, or never saw the record");
+    }
+  }
+
+  const Plan& plan_;
+  std::mt19937_64 random_;
+  Tripwire tripwire_;
+  Ledger ledger_;
+  Cluster cluster_;
+  Session admin_{cluster_, "postgres"};
+  Receivers receivers_;
+  Fleet fleet_;
+  People people_;
+  int share_ = 0;
+  int allowed_ = 0;
+  int aimed_ = 0;
+  int takeovers_from_frozen_ = 0;
+  std::array<int, kMoments> hits_{};
+};
+
+}  // namespace
+
+Verdict run_storm(const Plan& plan) {
+  std::cout << "Seed " << plan.seed << '\n' << std::flush;
+  return Storm(plan).run();
+}
+
+}  // namespace outbox::faults
