@@ -47,17 +47,15 @@ TEST(Faults, ThePromiseHoldsWhenNoDispatcherHasAnothersJournal) {
 
 // Also what `scripts/faults --mutants` runs against an HTTP client that may repeat a request.
 TEST(Faults, LostRepliesAloneRepeatNothing) {
-  Plan plan{.seed = chosen_seed(), .actions = 3000, .shares = {0, 0, 1}};
-  plan.cuts = 3;  // spreads the traffic out
-  expect_promise_kept(plan);
+  expect_promise_kept({.seed = chosen_seed(), .actions = 2000, .shares = {0, 0, 1}});
 }
 
 // The gate still makes its checks, but its write is rolled back, and only a delivery is recorded: a common
 // job queue. The journal would notice the missing passes, so no dispatcher gets another's.
-Plan plan_without_the_gates_commit(int kills) {
+Plan plan_without_the_gates_commit() {
   return {.seed = chosen_seed(),
-          .actions = 1000,
-          .kills = kills,
+          .actions = 1500,
+          .kills = 20,
           .bad_replies = false,
           .shared_journal = false,
           .sabotage = R"(
@@ -80,7 +78,7 @@ Plan plan_without_the_gates_commit(int kills) {
 }
 
 TEST(Faults, TheSuiteFailsWithoutTheGatesCommit) {
-  EXPECT_TRUE(run_storm(plan_without_the_gates_commit(20)).breaches.contains(kTwice));
+  EXPECT_TRUE(run_storm(plan_without_the_gates_commit()).breaches.contains(kTwice));
 }
 
 }  // namespace

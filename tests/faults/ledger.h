@@ -2,6 +2,7 @@
 // Actions are numbered from 0. Thread-safe.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <mutex>
@@ -60,16 +61,22 @@ class Ledger {
   }
 
   void add_effect(int action, int version) {
-    update(action, [&](Entry& entry) { entry.effects.push_back({WallClock::now(), version}); });
+    update(action, [&](Entry& entry) {
+      entry.effects.push_back({WallClock::now(), version});
+      furthest_ = std::max<int>(furthest_, action);
+    });
     ++effects_;
   }
 
   int effects() const { return effects_; }
+  // The highest action that has arrived.
+  int furthest() const { return furthest_; }
 
  private:
   mutable std::mutex mutex_;
   std::vector<Entry> entries_;
   std::atomic<int> effects_ = 0;
+  std::atomic<int> furthest_ = -1;
 };
 
 }  // namespace outbox::faults

@@ -45,14 +45,16 @@ class Storm {
       store::Connection(cluster_.url("postgres", cluster_.port())).script(plan_.sabotage);
     const std::vector<Fault> faults = schedule();
     // A promotion takes three shares of the traffic.
-    share_ = plan_.actions / (static_cast<int>(faults.size()) + 2 * plan_.promotions + 1) + 1;
+    share_ = plan_.actions / (static_cast<int>(faults.size()) + 2 * plan_.promotions + 2) + 1;
+    allowed_ = share_;
     for (const Fault fault : faults) {
       let_traffic_flow();
       inflict(fault);
       people_.check();
     }
-    receivers_.behave();
     people_.finish();
+    await_arrival(plan_.actions - share_ / 2, 5 * kLongestAim);
+    receivers_.behave();
     drain();
     people_.note_doubts();
     if (plan_.time_takeovers) time_takeovers();
@@ -76,12 +78,19 @@ class Storm {
     return faults;
   }
 
-  // Releases a share of the actions, and returns while calls are arriving.
-  void let_traffic_flow() {
-    const int wanted = ledger_.effects() + 1 + below(share_ / 2 + 1);
-    people_.allow(allowed_ += share_);
+  void await_arrival(int action, Duration limit) {
+    const int before = ledger_.effects();
     const auto start = Stopwatch::now();
-    while (ledger_.effects() < wanted && time_since(start) < kLongestAim) std::this_thread::sleep_for(1ms);
+    while ((ledger_.effects() == before || ledger_.furthest() < action) && time_since(start) < limit) {
+      std::this_thread::sleep_for(1ms);
+    }
+  }
+
+  // Releases a share of the actions, and returns while calls are arriving. The agent stays two shares ahead,
+  // so that some are always in their window.
+  void let_traffic_flow() {
+    people_.allow(allowed_ += share_);
+    await_arrival(allowed_ - 2 * share_ - below(share_), kLongestAim);
   }
 
   // Half of the faults land at a random time, and the others go round the boundaries.
@@ -134,14 +143,11 @@ class Storm {
 
   void promote_lagging_replica() {
     cluster_.add_replica();
-    let_traffic_flow();
     cluster_.stop_replication();
     // The replica is to miss some actions' whole lives.
-    const int last = std::min(allowed_ + share_ / 2, plan_.actions - 1);
-    let_traffic_flow();
-    std::ignore = test::eventually(
-        [&] { return !ledger_.read(last).effects.empty() || !ledger_.read(last - 1).effects.empty(); },
-        5 * kLongestAim);
+    const int first_missed = allowed_;
+    people_.allow(allowed_ += 2 * share_);
+    await_arrival(first_missed + share_ / 2, 5 * kLongestAim);
     people_.see_through([&] { cluster_.fail_over(); });
   }
 

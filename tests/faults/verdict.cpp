@@ -43,7 +43,7 @@ std::string story_of(const std::string& key, Session& admin) {
   return admin.text(R"(
     SELECT string_agg(line, E'\n' ORDER BY at) FROM (
       SELECT at, concat_ws(' ', ' ', at, type, actor, detail) AS line FROM outbox.events WHERE key = $1
-      UNION ALL SELECT coalesce(passed_at, finished_at), '  ' || to_jsonb(t) FROM outbox.attempts t WHERE key = $1
+      UNION ALL SELECT coalesce(passed_at, finished_at), '  ' || to_jsonb(t)::text FROM outbox.attempts t WHERE key = $1
       LIMIT 30) lines)",
                     {key});
 }
