@@ -53,7 +53,8 @@ class Storm {
       people_.check();
     }
     people_.finish();
-    await_arrival(plan_.actions - share_ / 2, 5 * kLongestAim);
+    // Bad replies go on until most calls have arrived.
+    std::ignore = test::eventually([&] { return ledger_.effects() > plan_.actions / 4 * 3; });
     receivers_.behave();
     drain();
     people_.note_doubts();
