@@ -66,12 +66,13 @@ void JournalFolder::settle(const std::string& segment) {
 
 std::string JournalFolder::prepare_segment() const {
   os::make_private_folder(path_);
-  const std::vector<std::string> all = segments();
+  std::vector<std::string> newest_first = segments();
+  std::reverse(newest_first.begin(), newest_first.end());
   std::size_t kept_bytes = 0;
-  for (auto segment = all.rbegin(); segment != all.rend(); ++segment) {
-    const std::string log = *segment + kSegmentSuffix;
+  for (const std::string& segment : newest_first) {
+    const std::string log = segment + kSegmentSuffix;
     kept_bytes += std::max(size_of_file(log), kLeastSegmentCost);
-    if (kept_bytes > kMostHistoryBytes && access((*segment + kRepliesSuffix).c_str(), F_OK) != 0) {
+    if (kept_bytes > kMostHistoryBytes && access((segment + kRepliesSuffix).c_str(), F_OK) != 0) {
       unlink(log.c_str());
     }
   }
