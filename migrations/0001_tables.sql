@@ -42,6 +42,21 @@ CREATE TABLE outbox_private.pause (
   UNIQUE NULLS NOT DISTINCT (destination, agent)
 );
 
+-- Secrets are stored as SHA-256 hashes. Revoking deletes the row, without which its sessions are void.
+CREATE TABLE outbox_private.token (
+  hash       bytea PRIMARY KEY,
+  name       text NOT NULL UNIQUE,
+  role       text NOT NULL CHECK (role IN ('agent', 'reviewer')),
+  created_at timestamptz NOT NULL DEFAULT clock_timestamp()
+);
+
+-- A signed-in browser. A token keeps its latest hundred.
+CREATE TABLE outbox_private.session (
+  hash       bytea PRIMARY KEY,
+  token_hash bytea NOT NULL,
+  expires_at timestamptz NOT NULL
+);
+
 CREATE TABLE outbox_private.action (
   id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   key         text COLLATE "C" NOT NULL UNIQUE,
@@ -140,7 +155,7 @@ CREATE TABLE outbox_private.attempt (
 );
 CREATE INDEX attempt_presumed ON outbox_private.attempt (ticket) WHERE presumed;
 
--- The log. Append-only. `detail` never holds a payload or a reply.
+-- The log. Append-only, but for `erase`. `detail` never holds a payload or a reply.
 CREATE TABLE outbox_private.event (
   id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   at        timestamptz NOT NULL DEFAULT clock_timestamp(),

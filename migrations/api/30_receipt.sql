@@ -42,7 +42,8 @@ BEGIN
                               ELSE 'may have arrived, which Outbox is still settling' END
     WHEN 'in_doubt' THEN 'may have arrived, and waits for a person to find out'
     WHEN 'sent' THEN 'was sent at ' || outbox_private.utc(a.finished_at)
-    WHEN 'failed' THEN 'failed, and only a person can requeue it'
+    WHEN 'failed' THEN CASE WHEN a.erased_at IS NULL THEN 'failed, and only a person can requeue it'
+                            ELSE 'failed, and will not be sent' END
     WHEN 'cancelled' THEN 'was cancelled, and will not be sent'
     WHEN 'expired' THEN 'expired, and will not be sent'
   END;

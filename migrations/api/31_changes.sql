@@ -51,7 +51,7 @@ DECLARE
 BEGIN
   IF a.state <> ALL (states) OR (a.doubt_since IS NOT NULL AND verb NOT IN ('approve', 'resolve')) THEN
     PERFORM outbox_private.wrong_state(verb, a);
-  ELSIF a.erased_at IS NOT NULL AND verb NOT IN ('cancel', 'resolve') THEN
+  ELSIF a.erased_at IS NOT NULL AND verb NOT IN ('cancel', 'resolve', 'erase') THEN
     RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));
   ELSIF seen_revision <> a.revision THEN
     RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(

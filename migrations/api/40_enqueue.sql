@@ -140,7 +140,9 @@ BEGIN
   PERFORM outbox_private.log_change(a, 'skipped', jsonb_build_object('differs', differs, 'state', a.state));
   RETURN outbox_private.receipt_of(a, concat(
     'Duplicate: nothing new was queued', CASE WHEN differs THEN ' and this different payload was not used' END,
-    ', because the first action with this key', CASE WHEN a.edited THEN ', which a reviewer edited,' END),
+    ', because the first action with this key',
+    CASE WHEN a.erased_at IS NOT NULL THEN ', whose payload and result are no longer kept,'
+         WHEN a.edited THEN ', which a reviewer edited,' END),
     'duplicate', coalesce(differs, false));
 END $$;
 

@@ -1,12 +1,12 @@
 -- What a reviewer can do to one action. Each verb names the states that allow it, and returns the receipt.
 
-CREATE OR REPLACE FUNCTION outbox.cancel(key text, note text DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.cancel(key text, note text DEFAULT NULL, revision integer DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
 BEGIN
   PERFORM outbox_private.require_role('cancel', 'agent', 'reviewer'), outbox_private.check_note('note', note);
-  a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}');
+  a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}', revision);
   IF a.state <> 'cancelled' THEN
     UPDATE outbox_private.action SET state = 'cancelled', finished_at = clock_timestamp(), flags = '[]'
     WHERE id = a.id RETURNING * INTO a;
@@ -67,8 +67,8 @@ BEGIN
   RETURN outbox_private.receipt_of(a, 'Approved: the action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL, revision integer DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.require_role('hold', 'reviewer');
   a outbox_private.action;
@@ -77,7 +77,7 @@ BEGIN
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
-  a := outbox_private.begin_change('hold', key, '{held, retrying}');
+  a := outbox_private.begin_change('hold', key, '{held, retrying}', revision);
   IF until IS NULL THEN
     a.state := 'needs_approval';
     a.flags := a.flags || outbox_private.flag('held_by_reviewer', reviewer || ' held it until a person approves it.');
@@ -89,15 +89,15 @@ BEGIN
   RETURN outbox_private.receipt_of(a, 'This action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.requeue(key text) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.requeue(key text, revision integer DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
   d outbox_private.destination;
   detail jsonb;
 BEGIN
   PERFORM outbox_private.require_role('requeue', 'reviewer');
-  a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}');
+  a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
   a.flags := outbox_private.approval_flags(d);
   a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
@@ -119,8 +119,8 @@ BEGIN
   RETURN outbox_private.receipt_of(a, 'Requeued: the action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.resolve(key text, verdict text, note text DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.resolve(key text, verdict text, note text DEFAULT NULL, revision integer DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.require_role('resolve', 'reviewer');
   a outbox_private.action;
@@ -130,7 +130,7 @@ BEGIN
   IF verdict IS NULL OR verdict NOT IN ('sent', 'not_sent') THEN
     PERFORM outbox_private.bad_input('verdict', 'must be sent or not_sent');
   END IF;
-  a := outbox_private.begin_change('resolve', key, '{in_doubt, retrying}');
+  a := outbox_private.begin_change('resolve', key, '{in_doubt, retrying}', revision);
   IF a.doubt_since IS NULL THEN
     PERFORM outbox_private.wrong_state('resolve', a);
   END IF;

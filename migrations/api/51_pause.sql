@@ -45,7 +45,8 @@ BEGIN
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
     'Paused ', outbox_private.pause_scope(destination, agent), '. Calls that are already leaving will finish.',
     CASE WHEN agent IS NOT NULL AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname::text = agent)
-         THEN ' No login has that name: check its spelling.' END));
+              AND NOT EXISTS (SELECT FROM outbox_private.token t WHERE t.name = agent)
+         THEN ' No login or token has that name: check its spelling.' END));
 END $$;
 
 -- Lifts every pause that lies within the arguments. A wider one stays.

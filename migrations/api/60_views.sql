@@ -3,7 +3,8 @@
 -- The actions that the caller may see. The subqueries ask once a statement, not once a row.
 CREATE OR REPLACE VIEW outbox_private.visible_action AS
 SELECT a.* FROM outbox_private.action a
-WHERE (SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor());
+WHERE (SELECT outbox_private.may_read())
+  AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor()));
 
 -- `if_different` is only for INSERT, and `outcome` only for its RETURNING.
 CREATE OR REPLACE VIEW outbox_private.action_row AS
@@ -31,8 +32,9 @@ FROM outbox_private.visible_action a JOIN outbox_private.attempt t ON t.action_i
 CREATE OR REPLACE VIEW outbox.events WITH (security_barrier) AS
 SELECT e.id, e.at, e.key, e.type, e.actor, e.detail, e.run, e.xid
 FROM outbox_private.event e
-WHERE (SELECT outbox_private.has_role('reviewer')) OR e.actor = (SELECT outbox_private.actor())
-   OR (SELECT a.agent FROM outbox_private.action a WHERE a.id = e.action_id) = (SELECT outbox_private.actor());
+WHERE (SELECT outbox_private.may_read())
+  AND ((SELECT outbox_private.has_role('reviewer')) OR e.actor = (SELECT outbox_private.actor())
+       OR (SELECT a.agent FROM outbox_private.action a WHERE a.id = e.action_id) = (SELECT outbox_private.actor()));
 
 CREATE OR REPLACE VIEW outbox.destinations WITH (security_barrier) AS
 SELECT d.name, d.kind, d.hold, d.approval_required, d.shape, d.removed, d.down_since,

@@ -14,7 +14,7 @@ GRANT USAGE ON SCHEMA outbox_private TO outbox_dispatcher;
 
 -- Only reviewers may update or delete: either right would also let an agent LOCK the tables.
 GRANT SELECT ON outbox.actions, outbox.revisions, outbox.attempts, outbox.events, outbox.destinations
-  TO outbox_agent, outbox_reviewer;
+  TO outbox_agent, outbox_reviewer, outbox_web;
 -- `outbox check` compares them with the config.
 GRANT SELECT ON outbox.destinations TO outbox_dispatcher;
 GRANT INSERT ON outbox.actions TO outbox_agent;
@@ -33,11 +33,14 @@ BEGIN
       ('outbox_dispatcher', 'outbox_private',
        '{publish, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
       ('outbox_dispatcher', 'outbox_private', '{latest_sent}'),
-      ('outbox_agent', 'outbox', '{enqueue}'),
-      ('outbox_agent, outbox_reviewer', 'outbox', '{receipt, cancel, status, list, inspect}'),
-      ('outbox_reviewer', 'outbox', '{edit, approve, hold, requeue, resolve, pause, resume}'),
+      ('outbox_web', 'outbox', '{act_as, open_session, close_session}'),
+      -- These check the role again, so outbox_web gets only what the token that it presents has.
+      ('outbox_agent, outbox_web', 'outbox', '{enqueue}'),
+      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{receipt, cancel, status, list, count, inspect, log}'),
+      ('outbox_reviewer, outbox_web', 'outbox', '{edit, approve, hold, requeue, resolve, erase, pause, resume, activity}'),
       -- The views call these with their reader's rights.
-      ('outbox_agent, outbox_reviewer, outbox_dispatcher', 'outbox_private', '{actor, has_role}')
+      ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
+       '{actor, has_role, is_acting, bearer, may_read}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP

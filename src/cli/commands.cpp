@@ -10,6 +10,9 @@ std::vector<Command> commands() {
   all.push_back(migrate_command());
   all.push_back(check_command());
   all.push_back(login_create_command());
+  all.push_back(token_create_command());
+  all.push_back(token_list_command());
+  all.push_back(token_revoke_command());
 
   // For agents.
   all.push_back(enqueue_command());

@@ -15,6 +15,9 @@ Command dev_command();
 Command migrate_command();
 Command check_command();
 Command login_create_command();
+Command token_create_command();
+Command token_list_command();
+Command token_revoke_command();
 
 // For agents.
 Command enqueue_command();

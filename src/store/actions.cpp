@@ -16,8 +16,9 @@ Json receipt(Connection& database, const std::string& key) {
   return database.json("SELECT outbox.receipt($1)", {key});
 }
 
-Json cancel(Connection& database, const std::string& key, const OptionalText& note) {
-  return database.json("SELECT outbox.cancel($1, $2)", {key, note});
+Json cancel(Connection& database, const std::string& key, const OptionalText& note,
+            std::optional<int> revision) {
+  return database.json("SELECT outbox.cancel($1, $2, $3::integer)", {key, note, revision_text(revision)});
 }
 
 Json edit(Connection& database, const std::string& key, const Json& payload, std::optional<int> revision) {
@@ -29,14 +30,17 @@ Json approve(Connection& database, const std::string& key, std::optional<int> re
   return database.json("SELECT outbox.approve($1, $2::integer)", {key, revision_text(revision)});
 }
 
-Json hold(Connection& database, const std::string& key, const OptionalText& until) {
-  return database.json("SELECT outbox.hold($1, $2::timestamptz)",
-                       {key, until ? OptionalText(checked_timestamp("until", *until)) : std::nullopt});
+Json hold(Connection& database, const std::string& key, const OptionalText& until,
+          std::optional<int> revision) {
+  return database.json("SELECT outbox.hold($1, $2::timestamptz, $3::integer)",
+                       {key, until ? OptionalText(checked_timestamp("until", *until)) : std::nullopt,
+                        revision_text(revision)});
 }
 
-Json hold_for(Connection& database, const std::string& key, Duration from_now) {
-  return database.json("SELECT outbox.hold($1, clock_timestamp() + $2::bigint * interval '1 millisecond')",
-                       {key, std::to_string(from_now.count())});
+Json hold_for(Connection& database, const std::string& key, Duration from_now, std::optional<int> revision) {
+  return database.json(
+      "SELECT outbox.hold($1, clock_timestamp() + $2::bigint * interval '1 millisecond', $3::integer)",
+      {key, std::to_string(from_now.count()), revision_text(revision)});
 }
 
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now) {
@@ -47,13 +51,18 @@ void hold_if_near(Connection& database, const std::string& key, Duration margin,
                  {key, std::to_string(margin.count()), std::to_string(from_now.count())});
 }
 
-Json requeue(Connection& database, const std::string& key) {
-  return database.json("SELECT outbox.requeue($1)", {key});
+Json requeue(Connection& database, const std::string& key, std::optional<int> revision) {
+  return database.json("SELECT outbox.requeue($1, $2::integer)", {key, revision_text(revision)});
 }
 
 Json resolve(Connection& database, const std::string& key, const std::string& verdict,
-             const OptionalText& note) {
-  return database.json("SELECT outbox.resolve($1, $2, $3)", {key, verdict, note});
+             const OptionalText& note, std::optional<int> revision) {
+  return database.json("SELECT outbox.resolve($1, $2, $3, $4::integer)",
+                       {key, verdict, note, revision_text(revision)});
+}
+
+Json erase(Connection& database, const std::string& key, std::optional<int> revision) {
+  return database.json("SELECT outbox.erase($1, $2::integer)", {key, revision_text(revision)});
 }
 
 Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent,

@@ -19,18 +19,23 @@ Json enqueue(Connection& database, const Json& arguments);
 // Null if the key is unknown.
 Json receipt(Connection& database, const std::string& key);
 
-Json cancel(Connection& database, const std::string& key, const OptionalText& note);
+// Each verb refuses, with OB004, a `revision` that is no longer the action's.
+Json cancel(Connection& database, const std::string& key, const OptionalText& note,
+            std::optional<int> revision = std::nullopt);
 Json edit(Connection& database, const std::string& key, const Json& payload, std::optional<int> revision);
 Json approve(Connection& database, const std::string& key, std::optional<int> revision);
 // `until` is a time with a zone; without it the action waits for approval.
-Json hold(Connection& database, const std::string& key, const OptionalText& until);
+Json hold(Connection& database, const std::string& key, const OptionalText& until,
+          std::optional<int> revision = std::nullopt);
 // Until `from_now` has passed on the database's clock.
-Json hold_for(Connection& database, const std::string& key, Duration from_now);
+Json hold_for(Connection& database, const std::string& key, Duration from_now,
+              std::optional<int> revision = std::nullopt);
 // The same, but only if the action is held or retrying, and would leave within `margin`.
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
-Json requeue(Connection& database, const std::string& key);
+Json requeue(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
 Json resolve(Connection& database, const std::string& key, const std::string& verdict,
-             const OptionalText& note);
+             const OptionalText& note, std::optional<int> revision = std::nullopt);
+Json erase(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
 
 // Both return {"paused": the pauses now in force, "message"}.
 Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent,
