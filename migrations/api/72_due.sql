@@ -58,7 +58,9 @@ BEGIN
              'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
              'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
     FROM outbox_private.attempt t
-    WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last AND t.outcome = 'unknown');
+    WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last
+      -- A late report may have cleared the first attempt since. Its key and its age still stand.
+      AND (t.outcome = 'unknown' OR t.number = a.doubt_from));
 END $$;
 
 -- `wants` is [{"destination", "actions", "bytes"}]. The last action of each may go past `bytes`.

@@ -54,6 +54,8 @@ BEGIN
   IF a.state NOT IN ('held', 'retrying') OR a.stage <> 'ready' OR a.release_at > clock_timestamp()
      OR (a.revision, a.generation, a.attempts) <> (r.revision, r.generation, r.attempts) THEN
     RETURN false;
+  ELSIF r.doubt AND a.doubt_since IS NULL AND NOT (r.attempted AND r.fact = 'unknown') THEN
+    RETURN false;  -- a late report has ended that doubt meanwhile
   ELSIF NOT r.attempted THEN
     RETURN true;
   END IF;

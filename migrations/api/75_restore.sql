@@ -21,9 +21,14 @@ BEGIN
   IF pg_is_in_recovery() THEN
     RAISE read_only_sql_transaction USING MESSAGE = 'the database is a read-only replica';
   END IF;
+  -- pg_restore gives a table its key only after its rows, and those must not arrive after the quarantine.
+  IF EXISTS (SELECT FROM unnest('{action, attempt, revision, control}'::text[]) AS t (name)
+             WHERE NOT EXISTS (SELECT FROM pg_index WHERE indrelid = to_regclass('outbox_private.' || t.name))) THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = 'the database is still being restored';
+  END IF;
   RETURN (SELECT jsonb_build_object('outbox_id', outbox_id, 'whereabouts', left(encode(sha256(convert_to(
                                       outbox_private.whereabouts()::text, 'UTF8')), 'hex'), 32),
-                                    'restoring', quarantined_to IS NOT NULL)
+                                    'restoring', quarantined_to IS NOT NULL, 'beat', beat)
           FROM outbox_private.control);
 END $$;
 
@@ -59,6 +64,10 @@ BEGIN
     PERFORM outbox_private.notice_restore('a replica was promoted, or a backup recovered');
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
+  ELSIF c.epoch = 0 THEN
+    -- A dump's rows in freshly migrated tables: the control row is new, and the history is not.
+    PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
+    WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
   END IF;
   UPDATE outbox_private.control SET whereabouts = here, beat = greatest(beat, known_beat);
 END $$;

@@ -85,10 +85,12 @@ std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection)
       .name = name_, .destinations = published(setup_.destinations), .trust_failover = setup_.trust_failover};
   for (bool first = true; !done(); first = false) {
     pulse_.beat();
-    candidate.known_beat = journal_.folder().read_mark().beat;
+    std::int64_t& seen_beat = seen_beats_[journal_.folder().path()];
+    candidate.known_beat = std::max(journal_.folder().read_mark().beat, seen_beat);
     const auto tenure = stopping_ ? std::nullopt : store::take_over(connection, candidate);
     has_worked_ = true;
     if (tenure) return tenure;
+    if (!stopping_) seen_beat = store::identify(connection).beat;
     if (first) Recovery(connection, journal_, clerk_, lanes_, pulse_).run(std::nullopt);
     if (!stopping_ && pulse_.set_status("standing by"))
       log::info("standing by: another dispatcher is at work");

@@ -55,6 +55,8 @@ class Dispatcher {
   Lanes lanes_;
   std::atomic<bool> stopping_ = false;
   bool has_worked_ = false;
+  // By journal folder: the heartbeat last seen while standing by. The active one's mark may be elsewhere.
+  std::map<std::string, std::int64_t> seen_beats_;
   int failed_connections_ = 0;
   std::optional<os::Instant> give_up_at_;
 };

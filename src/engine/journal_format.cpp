@@ -94,7 +94,9 @@ class SegmentParser {
       entry.outcome = {.fact = fact_named(items.at(2).string()),
                        .error = "The dispatcher stopped before it recorded the reply.",
                        .repeatable = false};
-    } else if (type == "reply" && entry.outcome) {
+    } else if (type != "reply") {
+      throw Error(Failure::failed, "unknown kind of line");
+    } else if (entry.outcome) {
       entry.outcome->result = items.at(2);
       entry.outcome->error = items.at(3).string();
       if (!items.at(4).is_null()) entry.outcome->retry_after = Duration(items.at(4).integer());

@@ -26,7 +26,8 @@ std::string call_rows(std::span<const JournalCall> calls) {
 
 Identity identify(Connection& connection) {
   const Json identity = connection.json("SELECT outbox_private.identify()");
-  return {identity["outbox_id"].string(), identity["whereabouts"].string(), identity["restoring"].boolean()};
+  return {identity["outbox_id"].string(), identity["whereabouts"].string(), identity["restoring"].boolean(),
+          identity["beat"].integer()};
 }
 
 bool has_forgotten(Connection& connection, std::span<const JournalCall> calls) {

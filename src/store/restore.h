@@ -14,6 +14,7 @@ struct Identity {
   std::string outbox_id;
   std::string whereabouts;  // changes with a failover or a restore
   bool restoring = false;   // it was found to have gone back in time, and that isn't yet dealt with
+  std::int64_t beat = 0;
 };
 
 // A call that left, as the journal knows it.

@@ -90,6 +90,20 @@ TEST_F(Restore, IsNoticedWhenTheSendsAreLongSettled) {
   expect_journal_written_back();
 }
 
+TEST_F(Restore, IsNoticedByAStandbyOnAnotherMachine) {
+  ASSERT_TRUE(gives("SELECT c.beat > b.beat FROM outbox_private.control c, backup_control b", "t"));
+  Rig elsewhere;
+  elsewhere.configure(http_toml("api"));
+  Daemon standby({"run", "--config", elsewhere.config_path(), "--database", database().url("dispatcher")});
+  ASSERT_TRUE(standby.wait_for_output("standing by"));
+  standby.signal(SIGSTOP);
+  stop();
+  restore();
+  standby.signal(SIGCONT);
+  ASSERT_TRUE(standby.wait_for_output("active as"));
+  EXPECT_EQ(action("held")["state"], "needs_approval");
+}
+
 TEST_F(Restore, WithoutAJournalIsNoticedByItsWhereabouts) {
   stop();
   restore();

@@ -29,6 +29,48 @@ TEST(Policy, OnlyADeliveryEndsDoubt) {
   EXPECT_FALSE(step_for(Fact::delivered, {.doubt = true}).doubt);
 }
 
+Destination keyed_destination() {
+  Destination destination;
+  destination.description.key_lifetime = 1h;
+  destination.description.timeout = 30s;
+  return destination;
+}
+
+TEST(Policy, RepeatsOnlyWellInsideTheKeysLife) {
+  Destination destination = keyed_destination();
+  const Duration window = 1h - 72s - 36s;
+  EXPECT_EQ(repeat_window(destination), window);
+  EXPECT_TRUE(may_repeat({.since_first_pass = window - 1ms, .repeatable = true}, destination));
+  EXPECT_FALSE(may_repeat({.since_first_pass = window, .repeatable = true}, destination));
+  EXPECT_FALSE(may_repeat({.repeatable = false}, destination));
+  EXPECT_FALSE(may_repeat({.failing_for = 24h, .repeatable = true}, destination));
+  destination.description.key_lifetime = 30s;
+  EXPECT_FALSE(may_repeat({.repeatable = true}, destination));
+}
+
+TEST(Policy, ARejectedRepeatEndsTheRepeatsButNotTheDoubt) {
+  const History history{.doubt = true, .repeatable = true};
+  EXPECT_EQ(next_step({.fact = Fact::try_later}, history, keyed_destination(), 0).next, Next::retrying);
+  const Step step = next_step({.fact = Fact::rejected}, history, keyed_destination(), 0);
+  EXPECT_EQ(step.next, Next::in_doubt);
+  EXPECT_FALSE(step.repeatable);
+}
+
+TEST(Policy, ALookupsNoCountsOnlyOnceTheCallHasSettled) {
+  Destination destination = keyed_destination();
+  destination.lookup = Lookup{};
+  const auto after = [&](Answer answer, Duration age, int questions = 0) {
+    return step_after_lookup(answer, {.questions = questions, .doubt = true, .since_last_pass = age},
+                             destination, 0);
+  };
+  EXPECT_EQ(after(Answer::yes, 0s).next, Next::sent);
+  EXPECT_TRUE(after(Answer::no, 96s - 1ms).doubt);
+  EXPECT_FALSE(after(Answer::no, 96s).doubt);
+  EXPECT_TRUE(after(Answer::none, 2h).doubt);
+  EXPECT_EQ(after(Answer::none, 2h).next, Next::retrying);
+  EXPECT_EQ(after(Answer::none, 2h, 2).next, Next::in_doubt);
+}
+
 TEST(Policy, BacksOffWithJitterUpToTheMaximum) {
   EXPECT_EQ(step_for(Fact::try_later, {}, 0).delay, 5s);
   EXPECT_EQ(step_for(Fact::try_later, {}, 1).delay, 7500ms);

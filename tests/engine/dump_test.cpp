@@ -1,0 +1,94 @@
+// Restores by PostgreSQL's own pg_dump and pg_restore.
+#include <filesystem>
+
+#include "fixture.h"
+
+namespace outbox::test {
+namespace {
+
+using testing::UnorderedElementsAre;
+
+// After the dump, "held" and "new" are sent, and "cancelled" is cancelled.
+class Dump : public EngineTest {
+ protected:
+  void SetUp() override {
+    daemon = start_with();
+    enqueue("held", "api", {}, ", not_before => now() + '1 hour'");
+    enqueue("cancelled", "api", {}, ", not_before => now() + '1 hour'");
+    ASSERT_EQ(run_tool("pg_dump", database(), {"--format=custom", "--file"}).err, "");
+    sql("SELECT outbox.cancel('cancelled')");
+    sql("UPDATE outbox_private.action SET not_before = NULL, release_at = now(), armed = true");
+    enqueue("new", "api");
+    ASSERT_TRUE(reaches("held", "sent"));
+    ASSERT_TRUE(reaches("new", "sent"));
+  }
+
+  // The tools that lie beside the server are of its version.
+  os::ProcessResult run_tool(const std::string& tool, const Database& target, std::vector<std::string> argv) {
+    const std::string folder =
+        database().connect("postgres").text("SELECT setting FROM pg_config WHERE name = 'BINDIR'");
+    argv.insert(argv.begin(), {folder + "/" + tool, "--dbname", target.url("postgres")});
+    argv.push_back(file("dump"));
+    return os::run_process({.argv = argv}, kPatience);
+  }
+
+  void expect_quarantine() {
+    ASSERT_TRUE(reaches("cancelled", "needs_approval"));
+    EXPECT_EQ(sql("SELECT jsonb_array_length(outbox.status() -> 'paused')"), "1");
+    sql("SELECT outbox.resume()");
+    flush();
+    EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new", "flush-1"));
+  }
+
+  std::unique_ptr<Daemon> daemon;
+};
+
+TEST_F(Dump, LoadedUnderADispatcherAndItsStandbyIsPutRightByTheJournal) {
+  const auto standby = start("standing by");
+  ASSERT_EQ(run_tool("pg_restore", database(), {"--clean", "--if-exists"}).err, "");
+  expect_quarantine();
+  EXPECT_EQ(action("held")["state"], "sent");
+  EXPECT_EQ(enqueue("new", "api")["outcome"], "duplicate");
+  EXPECT_TRUE(daemon->running() && standby->running());
+}
+
+TEST_F(Dump, LoadedWithoutAJournalSendsNothingUnapproved) {
+  daemon.reset();
+  std::filesystem::remove_all(state_dir());
+  ASSERT_EQ(run_tool("pg_restore", database(), {"--clean", "--if-exists"}).err, "");
+  daemon = start();
+  expect_quarantine();
+  EXPECT_EQ(action("held")["state"], "needs_approval");
+}
+
+TEST_F(Dump, IsLeftAloneUntilItIsLoaded) {
+  daemon.reset();
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  ASSERT_EQ(run_tool("pg_restore", database(), {"--section=pre-data", "--section=data"}).err, "");
+  daemon = start("still being restored");
+  ASSERT_EQ(run_tool("pg_restore", database(), {"--section=post-data"}).err, "");
+  expect_quarantine();
+}
+
+TEST_F(Dump, LoadedIntoANewDatabaseIsPutRightByTheJournal) {
+  daemon.reset();
+  const Database fresh(Database::kEmpty);
+  ASSERT_EQ(run_tool("pg_restore", fresh, {}).err, "");
+  Daemon moved({"run", "--config", config_path(), "--database", fresh.url("dispatcher")});
+  ASSERT_TRUE(moved.wait_for_output("active"));
+  EXPECT_EQ(fresh.connect().text("SELECT string_agg(state, ' ' ORDER BY key) FROM outbox.actions"),
+            "needs_approval sent sent");
+}
+
+// The control row that `outbox migrate` made stays, as the dump's own clashes with it.
+TEST_F(Dump, LoadedIntoAMigratedDatabaseIsNoticed) {
+  daemon.reset();
+  Rig other;
+  run_tool("pg_restore", other.database(), {"--data-only", "--disable-triggers"});
+  other.configure(http_toml("api"));
+  const auto second = other.start();
+  EXPECT_EQ(other.action("held")["state"], "needs_approval");
+}
+
+}  // namespace
+}  // namespace outbox::test
