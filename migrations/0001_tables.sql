@@ -185,7 +185,8 @@ CREATE TABLE outbox_private.wake (
 
 -- What a dispatcher says of one attempt, and the step that its policy chose (store/dispatch.h).
 CREATE TYPE outbox_private.report AS (
-  id bigint, revision integer, generation integer, attempts integer,  -- the action as it was read
+  -- The action as it was read. The key counts too, since ids can recur once a backup is restored.
+  id bigint, key text, revision integer, generation integer, attempts integer,
   ticket text,                                                        -- null if it never reached the gate
   attempted boolean,                                                  -- false if only a lookup was asked
   presumed boolean, fact text, result jsonb, error text,

@@ -55,7 +55,7 @@ BEGIN
   RETURN known || (
     SELECT jsonb_build_object(
              'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
-             'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
+             'reference', min(t.reference), 'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
              'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
     FROM outbox_private.attempt t
     WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last

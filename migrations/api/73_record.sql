@@ -52,7 +52,7 @@ CREATE OR REPLACE FUNCTION outbox_private.add_attempt(a outbox_private.action, r
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   IF a.state NOT IN ('held', 'retrying') OR a.stage <> 'ready' OR a.release_at > clock_timestamp()
-     OR (a.revision, a.generation, a.attempts) <> (r.revision, r.generation, r.attempts) THEN
+     OR (a.key, a.revision, a.generation, a.attempts) <> (r.key, r.revision, r.generation, r.attempts) THEN
     RETURN false;
   ELSIF r.doubt AND a.doubt_since IS NULL AND NOT (r.attempted AND r.fact = 'unknown') THEN
     RETURN false;  -- a late report has ended that doubt meanwhile

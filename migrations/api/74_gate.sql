@@ -11,7 +11,7 @@ BEGIN
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
     SELECT r.*,
-           (a.revision, a.generation, a.attempts) = (r.revision, r.generation, r.attempts)
+           (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
            AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
@@ -20,7 +20,7 @@ BEGIN
                            WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
-                                            repeat_ms bigint),
+                                            repeat_ms bigint, key text),
     LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), sending AS (

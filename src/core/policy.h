@@ -24,6 +24,7 @@ struct History {
   Duration since_last_pass{};
   bool repeatable = false;  // it had a key that is still good, and nothing has barred a repeat
   std::string digest;
+  std::string reference;  // what the receiver knows it as, unless that is the provider key
 };
 
 enum class Next { sent, retrying, failed, in_doubt };

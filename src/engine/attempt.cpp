@@ -94,7 +94,10 @@ class Turn {
   }
 
   Finding look_up() {
-    const std::string provider_key = std::exchange(action_.id, destination_.sender->reference(action_));
+    // The config may have changed since the doubtful call, and with it the Message-ID that a mail would get.
+    std::string reference =
+        history_.reference.empty() ? destination_.sender->reference(action_) : history_.reference;
+    const std::string provider_key = std::exchange(action_.id, std::move(reference));
     Finding finding = contained([&] { return destination_.lookup->probe->ask(action_); },
                                 [](const char* problem) { return Finding{.error = problem}; });
     action_.id = provider_key;

@@ -30,6 +30,7 @@ History history_from(const Json& json) {
   history.since_last_pass = Duration(json["last_pass_ms"].integer());
   history.repeatable = json["repeatable"].boolean();
   history.digest = json["digest"].text();
+  history.reference = json["reference"].text();
   return history;
 }
 
@@ -56,6 +57,7 @@ Json confirmed_write(Connection& connection, const std::string& sql, const Value
 
 Json version_of(const Snapshot& action) {
   return Json::object({{"id", action.id},
+                       {"key", action.key},
                        {"revision", action.revision},
                        {"generation", action.generation},
                        {"attempts", action.attempts}});

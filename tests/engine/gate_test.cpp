@@ -69,7 +69,8 @@ INSTANTIATE_TEST_SUITE_P(AChange, GateSqlAfter,
                                          "SELECT outbox.pause()", "SELECT outbox.pause(destination => 'api')",
                                          "SELECT outbox.pause(agent => 'alice')",
                                          "SELECT outbox_private.publish('[]')",
-                                         "UPDATE outbox_private.action SET expires_at = now()"));
+                                         "UPDATE outbox_private.action SET expires_at = now()",
+                                         "UPDATE outbox_private.action SET key = 'another with its id'"));
 
 TEST_F(GateSql, AFailureBeforeTheGateDoesNotUndoACancel) {
   sql("SELECT outbox.cancel('a')");

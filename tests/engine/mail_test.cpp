@@ -90,6 +90,22 @@ TEST_F(Mails, AStaleAnswerIsAskedForAgainAtTheGate) {
   EXPECT_EQ(arrivals.count("kim@example.com"), 0);
 }
 
+TEST_F(Mails, ALookupAsksForTheMessageIdThatLeft) {
+  const sandbox::HttpReceiver folder([](const sandbox::HttpRequest& request) {
+    return sandbox::HttpReply{.status = request.target.find("example.com") != std::string::npos ? 200 : 500};
+  });
+  start_mailing([](const SmtpStep& step) { return SmtpReply{.stall = step.verb == "DOT"}; });
+  mail("kim@example.com");
+  ASSERT_TRUE(arrivals.wait_for("kim@example.com"));
+  daemon.reset();
+  configure(destination_toml("email", "smtp",
+                             "url = \"" + server->url() +
+                                 "\"\nfrom = \"a@renamed.example\"\nlookup = { url = \"" + folder.url() +
+                                 "/{outbox.id}\" }"));
+  daemon = start();
+  EXPECT_TRUE(reaches("m", "sent"));
+}
+
 TEST_F(Mails, AStopDoesNotWaitForAMailThatHasNotPassed) {
   start_mailing([this](const SmtpStep& step) {
     if (step.verb == "DATA") arrivals.add("DATA");
