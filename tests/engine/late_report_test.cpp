@@ -16,7 +16,7 @@ class LateReport : public EngineTest {
 
   std::string version(int attempts) {
     return sql(
-        "SELECT jsonb_build_object('id', id, 'revision', revision, 'generation', generation, "
+        "SELECT jsonb_build_object('id', id, 'key', key, 'revision', revision, 'generation', generation, "
         "'attempts', $1::int) FROM outbox_private.action",
         {std::to_string(attempts)});
   }
