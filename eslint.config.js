@@ -1,0 +1,27 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+const MARKUP_SINKS = ['innerHTML', 'outerHTML', 'insertAdjacentHTML', 'srcdoc', 'write'];
+
+export default [
+  js.configs.recommended,
+  {
+    rules: {
+      eqeqeq: ['error', 'always', { null: 'ignore' }],
+      'max-lines-per-function': ['error', 80],
+      'no-eval': 'error',
+      'no-new-func': 'error',
+      'no-var': 'error',
+      'prefer-const': 'error',
+    },
+  },
+  {
+    files: ['src/**'],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      'no-restricted-properties': ['error', ...MARKUP_SINKS.map((property) => ({ property, message: 'Use dom.js.' }))],
+    },
+  },
+  // Tests hand functions to the browser.
+  { files: ['tests/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];

@@ -1,0 +1,82 @@
+// The HTTP API. A call answers parsed JSON, or throws a Refusal.
+
+import { setClock } from './clock.js';
+import { parse, stringify } from './json.js';
+import { sentence } from './text.js';
+
+/** @import {Json} from './types.js' */
+
+const TIMEOUT_MS = 60_000;
+
+/** Tells of "expired" when the server no longer knows the session, and of "changed" after any verb. */
+export const news = new EventTarget();
+
+export class Refusal extends Error {
+  /** @param {number} status 0 if no answer came. @param {string} code The SQLSTATE. @param {string} message */
+  constructor(status, code, message) {
+    super(message);
+    this.status = status;
+    this.code = code;
+  }
+}
+
+/** A refusal in plain words. @param {?string} code @param {string} detail */
+export function refusalText(code, detail) {
+  const lead = code === 'OB003' ? 'Too late. ' : code === 'OB004' ? 'Changed meanwhile. ' : '';
+  return lead + (code === 'OB001' ? detail : sentence(detail));
+}
+
+/** @param {unknown} error */
+export const explain = (error) => (error instanceof Error ? error.message : String(error));
+
+/** @param {string} path @param {Record<string, unknown>} query Empty values are left out. */
+export function withQuery(path, query) {
+  const pairs = Object.entries(query).filter(([, value]) => value != null && value !== '');
+  return pairs.length ? `${path}?${pairs.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join('&')}` : path;
+}
+
+/** @param {string} key */
+export const actionPath = (key) => `/v1/actions/${encodeURIComponent(key)}`;
+
+/** @param {string} method @param {string} path @param {Json} [body] @returns {Promise<Json>} */
+export async function request(method, path, body) {
+  let response, answer;
+  try {
+    response = await fetch(path, {
+      method,
+      headers: { 'X-Outbox-Page': '1', ...(body && { 'Content-Type': 'application/json' }) },
+      body: body && stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const isJson = response.headers.get('Content-Type')?.includes('json');
+    answer = parse((isJson && (await response.text())) || '{}', ['payload', 'result']);
+  } catch {
+    const doubt = method === 'GET' ? '' : ' That may or may not have taken effect: look before you try again.';
+    throw new Refusal(0, '', `Outbox did not answer.${doubt}`);
+  }
+  if (response.status === 401 && path !== '/v1/session') news.dispatchEvent(new Event('expired'));
+  if (!response.ok) {
+    const detail = answer.detail ?? `the server answered with status ${response.status}`;
+    throw new Refusal(response.status, answer.code ?? '', refusalText(answer.code, detail));
+  }
+  if (answer.now) setClock(answer.now);
+  return answer;
+}
+
+/** @param {string} path @param {Record<string, unknown>} [query] */
+export const get = (path, query = {}) => request('GET', withQuery(path, query));
+
+/** A request after which the screen is out of date, even if it is refused. @type {typeof request} */
+export const change = (method, path, body) =>
+  request(method, path, body).finally(() => news.dispatchEvent(new Event('changed')));
+
+/** Wraps a loader so that an answer which a later call has overtaken comes out as null, a failure too. */
+export function latestOnly() {
+  let latest = 0;
+  /** @template T @param {Promise<T>} loading @returns {Promise<?T>} */
+  return async (loading) => {
+    const mine = ++latest;
+    await loading.catch(() => {});
+    return mine === latest ? loading : null;
+  };
+}

@@ -1,0 +1,30 @@
+// What every view needs to know: who is signed in, the latest status, and the destinations.
+
+import { get } from './api.js';
+
+/** @import {Destination, Status} from './types.js' */
+
+const SHAPES_MAX_AGE_MS = 30_000;
+
+export const known = {
+  reviewer: '',
+  /** @type {?Status} */
+  status: null,
+  /** @type {Destination[]} */
+  destinations: [],
+};
+
+let shapesReadAt = 0;
+
+/** @param {string} name */
+export const destinationOf = (name) => known.destinations.find((destination) => destination.name === name);
+
+export async function refreshKnown() {
+  /** @type {Status} */
+  const status = await get('/v1/status');
+  if (Date.now() - shapesReadAt > SHAPES_MAX_AGE_MS || !status.destinations.every(({ name }) => destinationOf(name))) {
+    known.destinations = (await get('/v1/destinations')).destinations;
+    shapesReadAt = Date.now();
+  }
+  known.status = status;
+}

@@ -1,0 +1,128 @@
+// Starts the page: signs in, draws the frame, shows the view that the address names, and keeps it fresh.
+
+import { explain, news } from './api.js';
+import { banners, pauseButton, togglePause } from './banners.js';
+import { tickAll } from './clock.js';
+import { undoLast } from './dialog.js';
+import { button, fill, h, update } from './dom.js';
+import { dropOldDrafts } from './drafts.js';
+import { icon } from './icons.js';
+import { listenForKeys, showShortcuts } from './keys.js';
+import { known, refreshKnown } from './known.js';
+import { LogView } from './log-view.js';
+import { outboxView } from './outbox-view.js';
+import { currentRoute, linkTo } from './route.js';
+import { signIn, signInForm, signOut, takeLinkToken } from './session.js';
+
+/** @import {View} from './types.js' */
+
+/** The tabs, in order. @type {{name: string, title: string, create: () => View}[]} */
+const VIEWS = [
+  { name: 'outbox', title: 'Outbox', create: outboxView },
+  { name: 'log', title: 'Log', create: () => new LogView() },
+];
+
+const POLL_MS = 2000;
+const HIDDEN_POLL_MS = 20_000;
+
+const app = /** @type {HTMLElement} */ (document.getElementById('app'));
+const tabs = h('nav', { 'aria-label': 'Views' });
+const brake = h('div');
+const alerts = h('div', { role: 'status' });
+const stage = h('div', { class: 'stage' });
+
+/** Null while nobody is signed in. @type {?{name: string, view: View}} */
+let current = null;
+let timer = 0;
+let problem = '';
+
+function renderFrame() {
+  const attention = known.status?.attention ?? 0;
+  document.title = attention ? `(${attention}) Outbox` : 'Outbox';
+  update(tabs, VIEWS.map(({ name, title }) => [name, [name === current?.name, attention], () =>
+    h('a', { href: linkTo(name), 'aria-current': name === current?.name && 'page', 'data-focus': name }, title,
+      name === 'outbox' && attention > 0 && h('span', { class: 'count', title: 'Need a person' }, String(attention)))]));
+  update(brake, [pauseButton()]);
+  update(alerts, banners(problem));
+}
+
+async function refresh() {
+  clearTimeout(timer);
+  try {
+    if (current) await refreshKnown();
+    await current?.view.refresh();
+    problem = '';
+  } catch (error) {
+    problem = explain(error);
+  }
+  if (!current) return;
+  renderFrame();
+  clearTimeout(timer);
+  timer = setTimeout(refresh, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
+}
+
+function showRoute() {
+  const route = currentRoute();
+  const { name, create } = VIEWS.find((entry) => entry.name === route.view) ?? VIEWS[0];
+  if (current?.name !== name) {
+    current?.view.leave?.();
+    current = { name, view: create() };
+    fill(stage, current.view.node);
+  }
+  current.view.show(route.params);
+  renderFrame();
+  refresh();
+}
+
+function leave() {
+  current?.view.leave?.();
+  current = null;
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
+}
+
+/** @param {string} reviewer */
+function enter(reviewer) {
+  leave();
+  known.reviewer = reviewer;
+  fill(app, h('header', { class: 'top' },
+    h('img', { src: '/assets/icon.svg', alt: '', width: 28, height: 28 }), h('h1', { class: 'unseen' }, 'Outbox'), tabs, brake,
+    button('?', showShortcuts, { class: 'quiet roomy', 'aria-label': 'Keyboard shortcuts' }),
+    h('span', { class: 'muted roomy clip' }, reviewer),
+    button(icon('leave'), signOut, { class: 'quiet', 'aria-label': 'Sign out', title: 'Sign out' })), alerts, stage);
+  showRoute();
+}
+
+/** @param {string} message */
+function askForToken(message) {
+  leave();
+  fill(app, signInForm(message, enter));
+  app.querySelector('input')?.focus();
+}
+
+/** @param {string} token */
+async function start(token) {
+  try {
+    const reviewer = await signIn(token);
+    if (reviewer) enter(reviewer);
+    else askForToken('');
+  } catch (error) {
+    askForToken(explain(error));
+  }
+}
+
+/** @type {Record<string, () => unknown>} */
+const KEYS = { '?': showShortcuts, z: undoLast, P: togglePause };
+VIEWS.forEach(({ name }, index) => (KEYS[index + 1] = () => location.assign(linkTo(name))));
+
+listenForKeys((key) => (current ? current.view.keys[key] ?? KEYS[key] : undefined));
+window.addEventListener('hashchange', () => {
+  const token = takeLinkToken();
+  if (token) start(token);
+  else if (current) showRoute();
+});
+document.addEventListener('visibilitychange', refresh);
+news.addEventListener('changed', refresh);
+news.addEventListener('expired', () => current && askForToken('Your sign-in has ended. Unsaved edits are kept.'));
+setInterval(tickAll, 500);
+dropOldDrafts();
+start(takeLinkToken());

@@ -1,0 +1,25 @@
+// The address, as #/VIEW?name=value. It holds the filter and the open action, so links, Back and reload all work.
+
+import { withQuery } from './api.js';
+
+/** @import {Params} from './types.js' */
+
+export function currentRoute() {
+  const [, view, query] = /^#\/(\w*)\??(.*)$/s.exec(location.hash) ?? [];
+  return { view: view || 'outbox', params: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** @param {string} view @param {Params} [params] */
+export const linkTo = (view, params = {}) => withQuery(`#/${view}`, params);
+
+/** A link to this view with some parameters changed; an empty one is dropped. @param {Params} changes */
+export function linkWith(changes) {
+  const { view, params } = currentRoute();
+  return linkTo(view, { ...params, ...changes });
+}
+
+/** Goes there without a new entry in the browser's history. @param {Params} changes */
+export function amendRoute(changes) {
+  history.replaceState(null, '', linkWith(changes));
+  window.dispatchEvent(new Event('hashchange'));
+}

@@ -1,0 +1,38 @@
+// The shapes that the page's modules share. Only the type checker reads this file.
+
+/**
+ * @typedef {any} Json A value from json.js: its numbers are `Digits`.
+ * @typedef {Record<string, string>} Params The part of the address after the view's name.
+ * @typedef {{code: string, message: string, twin?: string}} Flag
+ * @typedef {{id: number, at: string, key: ?string, type: string, actor: string, run: ?string, detail: Json}} LogEvent
+ * @typedef {{revision: number, at: string, actor: string, payload: Json}} Revision
+ * @typedef {{number: number, passed_at: ?string, finished_at: ?string, outcome: ?string, error: ?string,
+ *            reference: ?string}} Attempt
+ * @typedef {{summary: string, settling: boolean, left_at: ?string, reference: ?string, reference_name: string,
+ *            why: ?string, where: string}} Doubt
+ * @typedef {{key: string, destination: string, state: string, agent: string, run: ?string, reason: ?string,
+ *            revision: number, flags: Flag[], error: ?string, edited: boolean, summary: string, created_at: string,
+ *            release_at: string, expires_at: ?string, sent_at: ?string, doubt_since: ?string, settled_by: ?string,
+ *            blocked_by: string[], warnings: string[], paused: boolean}} Outline
+ * @typedef {Outline & {kind: string, payload: Json, result: Json, doubt: ?Doubt, revisions: Revision[],
+ *            attempts: Attempt[], events: LogEvent[]}} Action
+ * @typedef {{name: string, type: string, required?: boolean, description?: string, allowed?: string[]}} FieldSpec
+ * @typedef {{field?: string, currency_field?: string}} AmountSpec
+ * @typedef {{name: string, kind: string, hold_seconds: number, approval_required: boolean, down_since: ?string,
+ *            down_error: ?string, amount?: AmountSpec, shape?: {fields?: FieldSpec[], amount?: AmountSpec}}} Destination
+ * @typedef {{destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
+ * @typedef {{attention: number, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
+ *            destinations: Destination[]}} Status
+ */
+
+/**
+ * What a tab of the page shows. main.js lists the views.
+ * @typedef {object} View
+ * @property {HTMLElement} node
+ * @property {(params: Params) => void} show Called whenever the address changes; `refresh` follows.
+ * @property {() => Promise<void>} refresh Called every few seconds.
+ * @property {Record<string, () => void>} keys Shortcuts, by `KeyboardEvent.key`.
+ * @property {() => void} [leave]
+ */
+
+export {};
