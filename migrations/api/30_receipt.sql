@@ -21,7 +21,7 @@ BEGIN
   END IF;
   RETURN (
     SELECT to_jsonb(array_remove(ARRAY[
-      CASE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+      CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
            THEN 'Sending is paused: it waits until a person resumes.' END,
       CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
       CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,

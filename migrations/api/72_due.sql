@@ -1,24 +1,31 @@
 -- What the dispatcher reads. Nothing here takes a lock: a frozen reader of a large result must hold nobody up.
 
+-- Each agent's earliest ready action for a destination, by skipping through the index.
+CREATE OR REPLACE FUNCTION outbox_private.queue_heads(target text)
+RETURNS TABLE (agent text, release_at timestamptz, own boolean) LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE queue AS (
+    (SELECT a.agent, a.release_at, a.own FROM outbox_private.action a
+     WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
+     ORDER BY a.agent, a.release_at LIMIT 1)
+    UNION ALL
+    SELECT next.* FROM queue q, LATERAL (
+      SELECT a.agent, a.release_at, a.own FROM outbox_private.action a
+      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
+        AND a.agent > q.agent
+      ORDER BY a.agent, a.release_at LIMIT 1) next
+  )
+  SELECT * FROM queue
+$$;
+
 -- The ids of a destination's due actions, taking its agents in turn so that one's flood doesn't starve
 -- another. `busy` lists those that the dispatcher already has in hand.
 CREATE OR REPLACE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamptz)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN ARRAY(
-    WITH RECURSIVE queue AS (  -- each agent's earliest action, by skipping through the index
-      (SELECT a.agent, a.release_at FROM outbox_private.action a
-       WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-       ORDER BY a.agent, a.release_at LIMIT 1)
-      UNION ALL
-      SELECT next.* FROM queue q, LATERAL (
-        SELECT a.agent, a.release_at FROM outbox_private.action a
-        WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-          AND a.agent > q.agent
-        ORDER BY a.agent, a.release_at LIMIT 1) next
-    ), open AS MATERIALIZED (
-      SELECT q.* FROM queue q
-      WHERE q.release_at <= moment AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent))
+    WITH open AS MATERIALIZED (
+      SELECT q.* FROM outbox_private.queue_heads(target) q
+      WHERE q.release_at <= moment AND (q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent)))
     )
     SELECT due.id FROM open q, LATERAL (
       SELECT a.id, row_number() OVER (ORDER BY a.release_at, a.id ROWS UNBOUNDED PRECEDING) AS turn

@@ -15,7 +15,7 @@ BEGIN
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
            AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
-           AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+           AND (a.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
            AND NOT EXISTS (SELECT FROM outbox_private.destination d
                            WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,

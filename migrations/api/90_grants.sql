@@ -38,6 +38,8 @@ BEGIN
       ('outbox_agent, outbox_web', 'outbox', '{enqueue}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{receipt, cancel, status, list, count, inspect, log}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{edit, approve, hold, requeue, resolve, erase, pause, resume, activity}'),
+      ('outbox_dispatcher', 'outbox_private', '{take_stock, check_digest}'),
+      ('outbox_reviewer, outbox_web', 'outbox', '{metrics}'),
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
        '{actor, has_role, is_acting, bearer, may_read}')

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "config/destinations.h"
+#include "config/notify.h"
 #include "config/presets.h"
 #include "config/table.h"
 #include "config/unsupported.h"
@@ -46,6 +47,9 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
   if (const auto* database = root.table("database")) read_database(*database, loaded);
   if (const auto* destinations = root.table("destinations")) {
     loaded.destinations = config::read_destinations(*destinations, kinds);
+  }
+  if (const auto* notify = root.table("notify")) {
+    loaded.notify = config::read_notify(*notify, loaded.destinations, "http://127.0.0.1:8080");
   }
   return loaded;
 }

@@ -5,11 +5,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/destination.h"
+#include "core/notify.h"
 #include "core/secret.h"
 #include "core/sender.h"
 
@@ -24,6 +26,7 @@ struct Config {
   bool trust_failover = false;
   // In the file's order.
   std::vector<Destination> destinations;
+  std::optional<Notify> notify;
 };
 
 // Throws Error(bad_input) with file and line, also for a setting that nothing knows.

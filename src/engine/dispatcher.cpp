@@ -9,6 +9,7 @@
 #include "engine/recovery.h"
 #include "os/log.h"
 #include "store/migrate.h"
+#include "store/stock.h"
 
 namespace outbox::engine {
 namespace {
@@ -74,6 +75,7 @@ void Dispatcher::use_connection() {
   const Pulse::Watch watch(pulse_, connection);
   store::require_current_schema(connection);
   store::prepare_for_dispatch(connection);
+  if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);
   // Outcomes go first: they can be recorded even if the journal can't be kept.
   hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
   journal_.open(store::identify(connection).outbox_id);
@@ -107,7 +109,7 @@ void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
   log::info("active as {}, epoch {}, with {} destination(s)", name_, tenure.epoch, lanes_.size());
 
   desk_.open();
-  Term term(connection, tenure, lanes_, clerk_, journal_);
+  Term term(connection, tenure, lanes_, clerk_, journal_, setup_.notify);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
     pulse_.beat();

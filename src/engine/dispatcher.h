@@ -21,6 +21,7 @@ struct Setup {
   std::string state_dir;
   bool trust_failover = false;
   std::vector<Destination> destinations;
+  std::optional<Notify> notify;
 };
 
 class Dispatcher {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "os/log.h"
+#include "store/stock.h"
+
 namespace outbox::engine {
 namespace {
 
@@ -10,6 +13,10 @@ namespace {
 constexpr Duration kShortestSurveyGap = 2ms;
 constexpr Duration kRestingSurveyGap = 8ms;
 constexpr Duration kLongestSurveyGap = 250ms;
+
+constexpr Duration kStockGap = 1s;
+constexpr Duration kStockGapWhenBehind = 50ms;
+constexpr Duration kStockGapAfterError = 1min;
 
 }  // namespace
 
@@ -53,8 +60,20 @@ bool Term::survey() {
   survey_gap_ = std::clamp(*busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
   if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
   next_survey_ = os::BootClock::now() + survey_gap_;
+  if (os::BootClock::now() >= next_stock_) take_stock();
   for (auto& [name, lane] : lanes_) lane.look_again();
   return true;
+}
+
+// Sending doesn't depend on this, so a refusal must not end the term.
+void Term::take_stock() {
+  Duration gap = kStockGapAfterError;
+  try {
+    gap = store::take_stock(connection_, tenure_.epoch, notify_) ? kStockGapWhenBehind : kStockGap;
+  } catch (const store::SqlError& refusal) {
+    log::error("digests and metrics are held up for a minute: {}", refusal.what());
+  }
+  next_stock_ = os::BootClock::now() + gap;
 }
 
 void Term::read_due() {

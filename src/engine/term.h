@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "core/notify.h"
 #include "engine/clerk.h"
 #include "engine/lane.h"
 #include "os/clock.h"
@@ -19,8 +20,8 @@ void hand_back(const Round& round, Lanes& lanes);
 
 class Term {
  public:
-  Term(store::Connection& connection, store::Tenure tenure, Lanes& lanes, Clerk& clerk, Journal& journal)
-      : connection_(connection), tenure_(tenure), lanes_(lanes), clerk_(clerk), journal_(journal) {}
+  Term(store::Connection& connection, store::Tenure tenure, Lanes& lanes, Clerk& clerk, Journal& journal, const std::optional<Notify>& notify)
+      : connection_(connection), tenure_(tenure), lanes_(lanes), clerk_(clerk), journal_(journal), notify_(notify) {}
 
   // Does what can be done now. Returns false once another dispatcher has taken over.
   bool advance(bool take_new_work);
@@ -30,6 +31,7 @@ class Term {
 
  private:
   bool survey();
+  void take_stock();
   void read_due();
   void publish_health();
 
@@ -38,7 +40,9 @@ class Term {
   Lanes& lanes_;
   Clerk& clerk_;
   Journal& journal_;
+  const std::optional<Notify>& notify_;
 
+  os::Instant next_stock_;
   os::Instant next_survey_;
   Duration survey_gap_{};
   bool resting_ = false;

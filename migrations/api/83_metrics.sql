@@ -1,0 +1,47 @@
+-- What /metrics shows. Its work is bounded, however many actions wait or have finished.
+
+-- The release time of a destination's most overdue action that no pause holds back. One that no dispatcher
+-- has armed counts too, or a dead dispatcher would look punctual.
+CREATE OR REPLACE FUNCTION outbox_private.earliest_due(target text) RETURNS timestamptz
+LANGUAGE sql STABLE AS $$
+  SELECT min(q.release_at)
+  FROM (SELECT * FROM outbox_private.queue_heads(target)
+        UNION ALL
+        SELECT agent, release_at, own
+        FROM (SELECT * FROM outbox_private.action a WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')
+              ORDER BY a.id LIMIT 1000) unarmed
+        WHERE destination = target AND state = 'held' AND after_keys IS NULL) q
+  WHERE q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent))
+$$;
+
+-- Holds no key, payload or agent's name, so the web server may ask without a token. STABLE, so that the totals
+-- and the log's tail come from one snapshot. The tail is cut by id: cut by count, a total could go down.
+CREATE OR REPLACE FUNCTION outbox.metrics() RETURNS jsonb
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off AS $$
+DECLARE
+  p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
+  tail int8multirange := p.unread * int8multirange(int8range(NULL, (SELECT max(lower(s)) + 10000 FROM unnest(p.unread) s)));
+BEGIN
+  RETURN jsonb_build_object(
+    'totals', outbox_private.summed(p.totals, (
+      SELECT jsonb_object_agg(kind, n) FROM (SELECT outbox_private.counted_as(type, detail), count(*)
+                                             FROM outbox_private.events_in(tail, NULL) GROUP BY 1) k (kind, n))),
+    -- Exact while a state is small. Otherwise the dispatcher's count, unless that is plainly behind.
+    'depths', (SELECT jsonb_object_agg(c.state, (
+                 SELECT coalesce(jsonb_object_agg(d.name, greatest(0, (seen.depths ->> d.name)::bigint,
+                          CASE WHEN seen.stopped_at IS NOT NULL THEN (c.depths ->> d.name)::bigint END)), '{}')
+                 FROM outbox_private.destination d))
+               FROM outbox_private.census c, outbox_private.count_state(c.state, 0) seen),
+    'destinations', (SELECT coalesce(jsonb_object_agg(d.name, jsonb_build_object(
+                       'overdue', greatest(0, round(extract(epoch FROM now() - outbox_private.earliest_due(d.name)), 3)),
+                       'down', (d.down_since IS NOT NULL)::integer,
+                       'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, NULL))::integer)), '{}')
+                     FROM outbox_private.destination d),
+    'pauses', (SELECT count(*) FROM outbox_private.pause),
+    'alive', outbox_private.dispatcher_alive()::integer,
+    'heartbeat', (SELECT coalesce(round(extract(epoch FROM heartbeat_at), 3), 0) FROM outbox_private.control),
+    'digest_failing', EXISTS (SELECT FROM outbox_private.action a WHERE a.id = p.digest_id
+                              AND a.state NOT IN ('sent', 'cancelled')
+                              AND (a.state IN ('failed', 'in_doubt') OR a.created_at < now() - interval '1 minute'))::integer);
+END $$;

@@ -1,0 +1,28 @@
+#include "store/stock.h"
+
+#include <fmt/core.h>
+
+namespace outbox::store {
+
+void check_digest(Connection& connection, const Notify& notify) {
+  try {
+    connection.query("SELECT outbox_private.check_digest($1, $2)",
+                     {notify.payload.dump(), notify.shape.dump()});
+  } catch (const SqlError& refusal) {
+    if (refusal.sqlstate() != "OB001" && !refusal.sqlstate().starts_with("22")) throw;
+    throw Error(Failure::bad_input, fmt::format("{} doesn't fit the destination {}: {}", notify.payload_place,
+                                                notify.destination, refusal.what()));
+  }
+}
+
+bool take_stock(Connection& connection, std::int64_t epoch, const std::optional<Notify>& notify) {
+  const Json settings = notify ? Json::object({{"destination", notify->destination},
+                                               {"payload", notify->payload},
+                                               {"every_ms", notify->every / 1ms},
+                                               {"url", notify->url}})
+                               : Json();
+  return connection.text("SELECT outbox_private.take_stock($1, $2)",
+                         {std::to_string(epoch), settings.dump()}) == "t";
+}
+
+}  // namespace outbox::store

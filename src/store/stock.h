@@ -1,0 +1,18 @@
+// The dispatcher's bookkeeping: totals for the metrics, and digests for people.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/notify.h"
+#include "store/connection.h"
+
+namespace outbox::store {
+
+// Throws Error(bad_input), with file and line, if the destination would refuse the digests.
+void check_digest(Connection& connection, const Notify& notify);
+
+// Reads a batch of the log, and queues a digest if one is due. Returns whether more of the log is waiting.
+bool take_stock(Connection& connection, std::int64_t epoch, const std::optional<Notify>& notify);
+
+}  // namespace outbox::store
