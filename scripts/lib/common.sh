@@ -38,8 +38,9 @@ is_installed() {
 # Debian's PostgreSQL package creates and starts a system-wide cluster unless told not to. Outbox brings its
 # own, so it is told not to, for this installation only.
 apt_install() (
-  local had_dovecot=false
-  if is_installed dovecot-core; then had_dovecot=true; fi
+  local service unwanted=()
+  is_installed dovecot-core || unwanted+=(dovecot-core:dovecot)
+  is_installed prometheus || unwanted+=(prometheus:prometheus)
   if [[ " $* " == *" postgresql "* ]]; then
     local setting=/etc/postgresql-common/createcluster.d/outbox-install.conf
     trap 'as_root rm -f "$setting"' EXIT
@@ -49,10 +50,13 @@ apt_install() (
   as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand."
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
-  # The tests start a Dovecot of their own, so the one that its package has just started isn't wanted.
-  if [[ $had_dovecot == false && -d /run/systemd/system ]] && is_installed dovecot-core; then
-    as_root systemctl disable --now dovecot.service
-  fi
+  # The tests start a Dovecot of their own, and use only promtool of Prometheus: the services that these
+  # packages have just started aren't wanted.
+  for service in "${unwanted[@]}"; do
+    if [[ -d /run/systemd/system ]] && is_installed "${service%:*}"; then
+      as_root systemctl disable --now "${service#*:}.service"
+    fi
+  done
 )
 
 # install_packages GROUP...: installs those of the groups' packages that are missing.

@@ -24,7 +24,8 @@ Command run_command() {
         engine::run_service({.database_url = context.database_url(),
                              .state_dir = context.value("state-dir").value_or(config.state_dir),
                              .trust_failover = config.trust_failover,
-                             .destinations = config.destinations, .notify = config.notify});
+                             .destinations = config.destinations,
+                             .notify = config.notify});
       },
   };
 }

@@ -20,8 +20,14 @@ void hand_back(const Round& round, Lanes& lanes);
 
 class Term {
  public:
-  Term(store::Connection& connection, store::Tenure tenure, Lanes& lanes, Clerk& clerk, Journal& journal, const std::optional<Notify>& notify)
-      : connection_(connection), tenure_(tenure), lanes_(lanes), clerk_(clerk), journal_(journal), notify_(notify) {}
+  Term(store::Connection& connection, store::Tenure tenure, Lanes& lanes, Clerk& clerk, Journal& journal,
+       const std::optional<Notify>& notify)
+      : connection_(connection),
+        tenure_(tenure),
+        lanes_(lanes),
+        clerk_(clerk),
+        journal_(journal),
+        notify_(notify) {}
 
   // Does what can be done now. Returns false once another dispatcher has taken over.
   bool advance(bool take_new_work);

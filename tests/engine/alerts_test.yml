@@ -1,0 +1,63 @@
+# For `promtool test rules`: each example alert is quiet at first, and fires once its trouble has lasted.
+rule_files: [../../config/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="outbox"}', values: 1x9 0x90}
+      - {series: 'outbox_dispatcher_alive', values: 1x9 0x90}
+      - {series: 'outbox_destination_down{destination="crm"}', values: 0x9 1x90}
+      - {series: 'outbox_oldest_overdue_seconds{destination="email"}', values: 0x9 0+60x90}
+      - {series: 'outbox_actions{destination="crm",state="in_doubt"}', values: 0x9 1x90}
+      - {series: 'outbox_outcomes_total{outcome="failed"}', values: 3x70 4x29}
+      - {series: 'outbox_pauses', values: 0x9 1x90}
+      - {series: 'outbox_digest_failing', values: 0x9 1x90}
+      - {series: 'outbox_oldest_overdue_seconds{destination="crm"}', values: 0x9 0+60x90}
+    alert_rule_test:
+      - {alertname: OutboxUnreachable, eval_time: 11m}
+      - alertname: OutboxUnreachable
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {job: outbox, severity: critical}
+            exp_annotations: {summary: "The web server or its database doesn't answer."}
+      - {alertname: OutboxNoDispatcher, eval_time: 11m}
+      - alertname: OutboxNoDispatcher
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No dispatcher is at work, so nothing is sent."}
+      - {alertname: OutboxDestinationDown, eval_time: 11m}
+      - alertname: OutboxDestinationDown
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {destination: crm, severity: critical}
+            exp_annotations: {summary: "crm is down."}
+      - {alertname: OutboxOverdue, eval_time: 11m}
+      - alertname: OutboxOverdue
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {destination: email, severity: warning}
+            exp_annotations: {summary: "Actions for email are leaving late."}
+      - {alertname: OutboxInDoubt, eval_time: 11m}
+      - alertname: OutboxInDoubt
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {destination: crm, state: in_doubt, severity: warning}
+            exp_annotations: {summary: "A call to crm may have arrived, and a person has to find out."}
+      - {alertname: OutboxFailures, eval_time: 11m}
+      - alertname: OutboxFailures
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {outcome: failed, severity: warning}
+            exp_annotations: {summary: "Actions have failed."}
+      - {alertname: OutboxPaused, eval_time: 11m}
+      - alertname: OutboxPaused
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A pause has lasted an hour."}
+      - {alertname: OutboxDigestFailing, eval_time: 11m}
+      - alertname: OutboxDigestFailing
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "People aren't being told what needs them."}
