@@ -123,6 +123,13 @@ CREATE INDEX action_expiry ON outbox_private.action (expires_at)
   WHERE expires_at IS NOT NULL AND state IN ('held', 'needs_approval', 'retrying');
 CREATE INDEX action_unsent ON outbox_private.action (state, id) WHERE state <> 'sent';
 CREATE INDEX action_run ON outbox_private.action (run, id) WHERE run IS NOT NULL;
+-- For reviewers. The first is outbox_private.needs_person. No query of the dispatcher's implies the second's
+-- condition, so none strays onto it. The last two are written once in an action's life.
+CREATE INDEX action_attention ON outbox_private.action (id)
+  WHERE state IN ('needs_approval', 'in_doubt', 'failed') OR (state = 'held' AND flags <> '[]');
+CREATE INDEX action_release ON outbox_private.action (release_at, (-id)) WHERE finished_at IS NULL OR state = 'failed';
+CREATE INDEX action_sent_to ON outbox_private.action (destination, id) WHERE state = 'sent';
+CREATE INDEX action_sent_by ON outbox_private.action (agent, id) WHERE state = 'sent';
 
 -- Every payload that an action has had.
 CREATE TABLE outbox_private.revision (
@@ -171,6 +178,24 @@ CREATE TABLE outbox_private.event (
 );
 CREATE INDEX event_action ON outbox_private.event (action_id, id) WHERE action_id IS NOT NULL;
 CREATE INDEX event_xid ON outbox_private.event (xid);
+
+-- The log by the minute, up to `tally_mark.done_id`. Only the dispatcher writes them.
+CREATE TABLE outbox_private.tally (
+  minute    timestamptz PRIMARY KEY,
+  first_id  bigint NOT NULL,
+  last_id   bigint NOT NULL,
+  sent      bigint NOT NULL,
+  skipped   bigint NOT NULL,
+  cancelled bigint NOT NULL,
+  failed    bigint NOT NULL
+);
+CREATE TABLE outbox_private.tally_mark (
+  only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+  done_id  bigint NOT NULL DEFAULT 0,
+  noted_id bigint NOT NULL DEFAULT 0,
+  noted_by xid8 NOT NULL DEFAULT '0'
+);
+INSERT INTO outbox_private.tally_mark DEFAULT VALUES;
 
 -- Which blocked action awaits which parent. Only the dispatcher writes it.
 CREATE TABLE outbox_private.waiter (

@@ -15,6 +15,11 @@ LANGUAGE sql STABLE AS $$
   WHERE r.action_id = a.id AND r.revision = a.revision
 $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.needs_person(a outbox_private.action) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT a.state IN ('needs_approval', 'in_doubt', 'failed') OR (a.state = 'held' AND a.flags <> '[]')
+$$;
+
 -- An action without its payload and result.
 CREATE OR REPLACE FUNCTION outbox_private.outline(a outbox_private.action) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
@@ -22,6 +27,7 @@ LANGUAGE sql STABLE AS $$
     'key', a.key, 'destination', a.destination, 'state', a.state, 'agent', a.agent, 'run', a.run,
     'reason', a.reason, 'revision', a.revision, 'flags', a.flags, 'attempts', a.attempts,
     'settled_by', a.settled_by, 'error', a.error, 'after_keys', a.after_keys, 'edited', a.edited,
+    'attention', outbox_private.needs_person(a), 'erased', a.erased_at IS NOT NULL,
     'created_at', outbox_private.utc(a.created_at), 'release_at', outbox_private.utc(a.release_at),
     'not_before', outbox_private.utc(a.not_before), 'expires_at', outbox_private.utc(a.expires_at),
     'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
@@ -31,16 +37,34 @@ LANGUAGE sql STABLE AS $$
               AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
 $$;
 
+-- Names to offer in a filter: up to 1,000 that have sent something, and those behind the latest actions.
+CREATE OR REPLACE FUNCTION outbox_private.agent_names() RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  WITH RECURSIVE seen (name) AS (
+    SELECT min(agent) FROM outbox_private.action WHERE state = 'sent'
+    UNION ALL
+    SELECT (SELECT min(agent) FROM outbox_private.action WHERE state = 'sent' AND agent > name)
+    FROM seen WHERE name IS NOT NULL)
+  SELECT coalesce(jsonb_agg(name ORDER BY name), '[]')
+  FROM ((SELECT name FROM seen LIMIT 1000) UNION (SELECT agent FROM outbox_private.action ORDER BY id DESC LIMIT 5000)) n
+  WHERE name IS NOT NULL
+$$;
+
 CREATE OR REPLACE FUNCTION outbox.status() RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   caller text := outbox_private.require_role('read the status', 'agent', 'reviewer');
+  counts jsonb := (SELECT jsonb_object_agg(s, outbox.count(jsonb_build_object('state', s)))
+                   FROM unnest('{held, needs_approval, sending, retrying, in_doubt, failed}'::text[]) s);
+  attention jsonb := outbox.count('{"attention": true}');
 BEGIN
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()),
-    'counts', (SELECT jsonb_object_agg(s, (SELECT count(*) FROM outbox_private.visible_action a
-                                           WHERE a.state = s AND a.state <> 'sent'))
-               FROM unnest('{held, needs_approval, sending, retrying, in_doubt, failed}'::text[]) s),
+    'counts', (SELECT jsonb_object_agg(key, value -> 'count') FROM jsonb_each(counts)),
+    'attention', attention -> 'count',
+    'exact', NOT jsonb_path_exists(jsonb_build_array(counts, attention), 'strict $.** ? (@.exact == false)'),
+    'agents', CASE WHEN outbox_private.has_role('reviewer') THEN outbox_private.agent_names()
+                   ELSE jsonb_build_array(caller) END,
     'dispatcher', (SELECT jsonb_build_object('alive', outbox_private.dispatcher_alive(), 'name', c.dispatcher,
                                              'since', outbox_private.utc(c.active_since),
                                              'heartbeat_at', outbox_private.utc(c.heartbeat_at))
@@ -54,11 +78,16 @@ BEGIN
                      FROM outbox.destinations d));
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.all_states() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT '{held, needs_approval, sending, retrying, in_doubt, sent, failed, cancelled, expired}'::text[]
+$$;
+
 -- The states that a filter asks for, or null for all.
 CREATE OR REPLACE FUNCTION outbox_private.wanted_states(wanted jsonb) RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
-  known CONSTANT text[] := '{held, needs_approval, sending, retrying, in_doubt, sent, failed, cancelled, expired}';
+  known CONSTANT text[] := outbox_private.all_states();
   states text[] := outbox_private.lines_of('filter.state', coalesce(nullif(wanted, 'null'), '[]'));
 BEGIN
   PERFORM outbox_private.bad_input('filter.state', format('holds %s; the states are: %s', outbox_private.quoted(s),
@@ -67,37 +96,10 @@ BEGIN
   RETURN nullif(states, '{}');
 END $$;
 
--- Each call is planned afresh, since the best index depends on the filter.
-CREATE OR REPLACE FUNCTION outbox.list(filter jsonb DEFAULT '{}', page_size integer DEFAULT 50,
-                                       cursor text DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan AS $$
-DECLARE
-  states text[];
-  ids bigint[];
-BEGIN
-  PERFORM outbox_private.require_role('list actions', 'agent', 'reviewer');
-  PERFORM outbox_private.check_members('filter', filter, '{state, destination, agent, run}');
-  states := outbox_private.wanted_states(filter -> 'state');
-  page_size := coalesce(page_size, 50);
-  IF page_size NOT BETWEEN 1 AND 1000 THEN
-    PERFORM outbox_private.bad_input('page_size', 'must be from 1 to 1,000');
-  ELSIF list.cursor !~ '^[0-9]{1,18}$' THEN
-    PERFORM outbox_private.bad_input('cursor', 'must be the "next" of an earlier page');
-  END IF;
-  ids := ARRAY(
-    SELECT a.id FROM outbox_private.visible_action a
-    WHERE (states IS NULL OR a.state = ANY (states))
-      AND (filter ->> 'destination' IS NULL OR a.destination = filter ->> 'destination')
-      AND (filter ->> 'agent' IS NULL OR a.agent = filter ->> 'agent')
-      AND (filter ->> 'run' IS NULL OR a.run = filter ->> 'run')
-      AND (list.cursor IS NULL OR a.id < list.cursor::bigint)
-    ORDER BY a.id DESC LIMIT page_size + 1);
-  RETURN jsonb_build_object(
-    'now', outbox_private.utc(clock_timestamp()),
-    'actions', (SELECT coalesce(jsonb_agg(outbox_private.outline(a) ORDER BY a.id DESC), '[]')
-                FROM outbox_private.action a WHERE a.id = ANY (ids[:page_size])),
-    'next', CASE WHEN cardinality(ids) > page_size THEN ids[page_size]::text END);
-END $$;
+CREATE OR REPLACE FUNCTION outbox_private.event_json(e outbox_private.event) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT to_jsonb(e) - 'action_id' - 'xid' || jsonb_build_object('at', outbox_private.utc(e.at))
+$$;
 
 -- STABLE, so that all its parts come from one snapshot. The histories are bounded: the views have the rest.
 CREATE OR REPLACE FUNCTION outbox.inspect(key text) RETURNS jsonb
@@ -127,7 +129,6 @@ BEGIN
                                 'finished_at', outbox_private.utc(t.finished_at)) ORDER BY t.number), '[]')
       FROM (SELECT * FROM outbox.attempts v WHERE v.key = a.key ORDER BY v.number DESC LIMIT 200) t),
     'events', (
-      SELECT coalesce(jsonb_agg(to_jsonb(e) - 'action_id' - 'xid' || jsonb_build_object('at', outbox_private.utc(e.at))
-                                ORDER BY e.id), '[]')
+      SELECT coalesce(jsonb_agg(outbox_private.event_json(e) ORDER BY e.id), '[]')
       FROM (SELECT * FROM outbox_private.event v WHERE v.action_id = a.id ORDER BY v.id DESC LIMIT 1000) e));
 END $$;

@@ -10,10 +10,9 @@ Command approve_command() {
        .summary = "Let an action go now",
        .details = "Ends the review window, or the wait for the next try. The action still waits for its "
                   "not-before time and for the actions that it comes after.",
-       .options = {revision_option()},
        .examples = {"outbox approve welcome-client-17", "outbox approve charge-invoice-71 --revision 2"}},
-      [](Context& context, store::Connection& database, const std::string& key) {
-        return store::approve(database, key, given_revision(context));
+      [](Context&, store::Connection& database, const std::string& key, std::optional<int> revision) {
+        return store::approve(database, key, revision);
       });
 }
 

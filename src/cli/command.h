@@ -16,11 +16,12 @@ struct Argument {
   std::string help;
   bool required = true;
   bool program = false;  // everything after "--", as a program and its arguments; must come last
+  std::vector<std::string> replaced_by;  // options that stand in its place
 };
 
 struct Option {
   std::string name;   // without the dashes
-  std::string value;  // how the help shows its value: "FILE"; empty for a flag
+  std::string value;  // how the help shows its value: "FILE"; empty for a flag; "OLD NEW" takes two
   std::string help;
   bool required = false;
   bool repeated = false;

@@ -28,6 +28,7 @@ std::vector<Command> commands() {
   all.push_back(hold_command());
   all.push_back(requeue_command());
   all.push_back(resolve_command());
+  all.push_back(erase_command());
   all.push_back(pause_command());
   all.push_back(resume_command());
   all.push_back(log_command());

@@ -33,6 +33,7 @@ Command approve_command();
 Command hold_command();
 Command requeue_command();
 Command resolve_command();
+Command erase_command();
 Command pause_command();
 Command resume_command();
 Command log_command();

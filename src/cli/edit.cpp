@@ -12,6 +12,7 @@
 #include "cli/verb.h"
 #include "core/text.h"
 #include "store/actions.h"
+#include "store/bulk.h"
 #include "store/reports.h"
 
 namespace outbox::cli {
@@ -72,9 +73,10 @@ bool wants_to_mend(const Error& error, const std::function<void()>& meanwhile) {
   return std::getline(std::cin, answer) && !ascii_lower(trim(answer)).starts_with('n');
 }
 
-Json edit_in_editor(Context& context, store::Connection& database, const std::string& typed_key) {
+Json edit_in_editor(Context& context, store::Connection& database, const std::string& typed_key,
+                    std::optional<int> revision) {
   const Json action = store::inspect(database, typed_key)["action"];
-  require_worth_opening(action, given_revision(context));
+  require_worth_opening(action, revision);
   const std::string key = action["key"].text();
   Postponement postponement(context, database, key);
   postponement.renew();
@@ -115,13 +117,18 @@ Command edit_command() {
                   "open. If the change is refused, your text is kept in a file.",
        .options = {{"payload", "JSON",
                     "The whole new payload, with no editor; or @FILE, or - for standard input"},
-                   revision_option()},
+                   {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"}},
        .examples = {"outbox edit welcome-client-17",
-                    "outbox edit welcome-client-17 --payload @mail.json --revision 1"}},
-      [](Context& context, store::Connection& database, const std::string& key) {
+                    "outbox edit welcome-client-17 --payload @mail.json --revision 1",
+                    "outbox edit --run digest-7 --replace Tuesday Wednesday"}},
+      [](Context& context, store::Connection& database, const std::string& key, std::optional<int> revision) {
         const auto payload = context.value("payload");
-        if (!payload) return edit_in_editor(context, database, key);
-        return store::edit(database, key, read_json_option("--payload", *payload), given_revision(context));
+        if (const auto texts = context.values("replace"); texts.size() == 2) {
+          if (payload) throw Error(Failure::bad_input, "give --payload or --replace, not both");
+          return store::replace_text(database, key, texts[0], texts[1], revision);
+        }
+        if (!payload) return edit_in_editor(context, database, key, revision);
+        return store::edit(database, key, read_json_option("--payload", *payload), revision);
       });
 }
 

@@ -4,24 +4,32 @@
 #include "cli/describe.h"
 #include "cli/output.h"
 #include "cli/table.h"
-#include "core/text.h"
+#include "cli/verb.h"
 #include "store/reports.h"
 
 namespace outbox::cli {
 namespace {
 
 Json list_filter(const Context& context) {
-  Json filter = Json::object();
-  for (const char* name : {"destination", "agent", "run"}) {
-    if (context.has(name)) filter.set(name, context.required(name));
-  }
-  const std::vector<std::string> states = context.choices("state");
-  if (!states.empty()) {
-    filter.set("state", Json(Json::Array(states.begin(), states.end())));
-  } else if (!context.has("all")) {
+  Json filter = selector_filter(context);
+  if (context.has("search")) filter.set("q", context.required("search"));
+  if (!context.has("state") && !context.has("all")) {
     filter.set("state", Json(Json::Array(kOpenStates.begin(), kOpenStates.end())));
   }
   return filter;
+}
+
+// Goes on wherever a search stopped short.
+Json list_thoroughly(store::Connection& database, const Json& filter, int limit,
+                     const store::OptionalText& cursor) {
+  Json page = store::list(database, filter, limit, cursor);
+  Json actions = page["actions"];
+  while (!page["searched_to"].is_null()) {
+    page =
+        store::list(database, filter, limit - static_cast<int>(actions.items().size()), page["next"].text());
+    for (const Json& action : page["actions"].items()) actions.push_back(action);
+  }
+  return page.set("actions", std::move(actions));
 }
 
 void print_actions(const Json& page) {
@@ -40,14 +48,14 @@ void print_actions(const Json& page) {
 int run_list(Context& context) {
   const int limit = context.integer("limit", 1, 100'000).value_or(50);
   store::Connection database = context.connect();
-  const Json page = store::list(database, list_filter(context), limit, context.value("cursor"));
+  const Json page = list_thoroughly(database, list_filter(context), limit, context.value("cursor"));
   if (context.json()) {
     print_json(page);
     return 0;
   }
   if (!page["actions"].items().empty()) {
     print_actions(page);
-  } else if (context.has("all") || context.has("state")) {
+  } else if (context.has("all") || context.has("state") || context.has("search")) {
     print_line("No action matches.");
   } else {
     print_line("Nothing is waiting or failed. --all lists finished actions too.");
@@ -71,6 +79,7 @@ Command list_command() {
                   {"destination", "NAME", "Only this destination"},
                   {"agent", "NAME", "Only this agent's"},
                   {"run", "RUN", "Only this run's"},
+                  {"search", "TEXT", "Only those with this in their key, reason or summary"},
                   {.name = "limit", .value = "N", .help = "The newest N. Default: 50", .letter = 'n'},
                   {"cursor", "NEXT", "Go on from the \"next\" of an earlier --json answer"}},
       .examples = {"outbox list", "outbox list --state needs_approval,in_doubt",

@@ -73,6 +73,10 @@ const Command* take_command(Words& words, const std::vector<Command>& all) {
   refuse_usage(nullptr, fmt::format("\"{}\" is only the start of a command: {}", *name, join(names, ", ")));
 }
 
+std::size_t values_taken(const Option& option) {
+  return 1 + static_cast<std::size_t>(std::ranges::count(option.value, ' '));
+}
+
 // Fills `given` with the options, and returns the other words.
 Words read_options(Words words, const Command* command, Given& given) {
   std::vector<Option> options = global_options();
@@ -87,6 +91,7 @@ Words read_options(Words words, const Command* command, Given& given) {
         known.back() + (option.letter != '\0' ? fmt::format(",-{}", option.letter) : "");
     CLI::Option* added = option.value.empty() ? app.add_flag(names)->disable_flag_override()
                                               : app.add_option(names)->type_name(option.value);
+    if (values_taken(option) > 1) added->type_size(static_cast<int>(values_taken(option)));
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
   std::ranges::reverse(words);
@@ -101,7 +106,7 @@ Words read_options(Words words, const Command* command, Given& given) {
     if (option.value.empty() && values.back() != "true" && values.back() != "1" && values.back() != "{}") {
       refuse_usage(command, fmt::format("--{} takes no value", option.name));
     }
-    if (values.size() > 1 && !option.repeated && !option.value.empty()) {
+    if (values.size() > values_taken(option) && !option.repeated && !option.value.empty()) {
       refuse_usage(command, fmt::format("--{} is given more than once", option.name));
     }
     given[option.name] = values;
@@ -120,6 +125,9 @@ void read_arguments(Words words, const Words& after_dashes, const Command& comma
   if (!takes_program) words.insert(words.end(), after_dashes.begin(), after_dashes.end());
   std::size_t used = 0;
   for (const Argument& argument : command.arguments) {
+    if (std::ranges::any_of(argument.replaced_by,
+                            [&](const std::string& name) { return given.contains(name); }))
+      continue;
     if (argument.program && !after_dashes.empty()) given[argument.name] = after_dashes;
     if (!argument.program && used < words.size()) given[argument.name] = {words[used++]};
     if (argument.required && !given.contains(argument.name)) {

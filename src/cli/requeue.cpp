@@ -9,9 +9,8 @@ Command requeue_command() {
                        .summary = "Queue a failed, cancelled or expired action again",
                        .details = "It gets a fresh review window, under today's approval rules.",
                        .examples = {"outbox requeue welcome-client-17"}},
-                      [](Context&, store::Connection& database, const std::string& key) {
-                        return store::requeue(database, key);
-                      });
+                      [](Context&, store::Connection& database, const std::string& key,
+                         std::optional<int> revision) { return store::requeue(database, key, revision); });
 }
 
 }  // namespace outbox::cli

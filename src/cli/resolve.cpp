@@ -14,8 +14,8 @@ Command resolve_command() {
        .options = {{"note", "TEXT", "How you know, for the log"}},
        .examples = {"outbox resolve charge-invoice-71 sent --note 'seen in the dashboard'",
                     "outbox resolve welcome-client-17 not_sent"}},
-      [](Context& context, store::Connection& database, const std::string& key) {
-        return store::resolve(database, key, context.required("VERDICT"), context.value("note"));
+      [](Context& context, store::Connection& database, const std::string& key, std::optional<int> revision) {
+        return store::resolve(database, key, context.required("VERDICT"), context.value("note"), revision);
       });
 }
 

@@ -31,7 +31,10 @@ void print_status(const Json& status) {
 
   print_line();
   Table counts({{"STATE"}, {"ACTIONS"}});
-  for (const char* state : kOpenStates) counts.add({state, status["counts"][state].text()});
+  for (const char* state : kOpenStates) {
+    const Json& count = status["counts"][state];
+    counts.add({state, count.text() + (status["exact"] == Json(false) && count == Json(10'000) ? "+" : "")});
+  }
   counts.print();
 
   print_line();

@@ -1,4 +1,4 @@
-// The one path that reviewers' verbs take: choose the action, apply the verb, report the receipt.
+// The one path that reviewers' verbs take: choose the actions, apply the verb, report on each.
 #pragma once
 
 #include <functional>
@@ -9,13 +9,13 @@
 namespace outbox::cli {
 
 // Applies the verb to one action, and returns its receipt.
-using Verb = std::function<Json(Context& context, store::Connection& database, const std::string& key)>;
+using Verb = std::function<Json(Context& context, store::Connection& database, const std::string& key,
+                                std::optional<int> revision)>;
 
-// Completes `command`: its audience, KEY as its first argument, and how it runs.
+// Completes `command`: its audience, KEY or the selectors in its place, --revision, and how it runs.
 Command verb_command(Command command, Verb verb);
 
-// --revision, for a verb that must act on what the reviewer has read.
-Option revision_option();
-std::optional<int> given_revision(const Context& context);
+// --destination, --agent, --run and --state as a filter for store::list().
+Json selector_filter(const Context& context);
 
 }  // namespace outbox::cli

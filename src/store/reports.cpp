@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/arguments.h"
+
 namespace outbox::store {
 
 Json status(Connection& database) {
@@ -12,15 +14,30 @@ Json list(Connection& database, const Json& filter, int limit, const OptionalTex
   constexpr int kPageSize = 200;
   Json actions = Json::array();
   for (OptionalText next = cursor;; limit -= kPageSize) {
-    Json page = database.json("SELECT outbox.list($1::jsonb, $2::integer, $3)",
-                              {filter.dump(), std::to_string(std::min(limit, kPageSize)), next});
+    Json page =
+        database.json("SELECT outbox.list($1::jsonb, $2::integer, $3)",
+                      {jsonb_argument("filter", filter), std::to_string(std::min(limit, kPageSize)), next});
     for (const Json& action : page["actions"].items()) actions.push_back(action);
-    if (page["next"].is_null() || limit <= kPageSize) {
+    if (page["next"].is_null() || !page["searched_to"].is_null() || limit <= kPageSize) {
       page.set("actions", std::move(actions));
       return page;
     }
     next = page["next"].text();
   }
+}
+
+Json count(Connection& database, const Json& filter) {
+  return database.json("SELECT outbox.count($1::jsonb)", {jsonb_argument("filter", filter)});
+}
+
+Json log(Connection& database, const Json& filter, int limit, const OptionalText& cursor) {
+  return database.json("SELECT outbox.log($1::jsonb, $2::integer, $3)",
+                       {jsonb_argument("filter", filter), std::to_string(limit), cursor});
+}
+
+Json activity(Connection& database, Duration since, int buckets) {
+  return database.json("SELECT outbox.activity($1::bigint * interval '1 millisecond', $2::integer)",
+                       {std::to_string(since.count()), std::to_string(buckets)});
 }
 
 Json inspect(Connection& database, const std::string& key) {

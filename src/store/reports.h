@@ -7,12 +7,23 @@
 
 namespace outbox::store {
 
-// {"counts", "dispatcher", "paused", "destinations"}.
+// {"counts", "dispatcher", "paused", "destinations", "attention", "agents", "exact"}. Counts stop at 10,000.
 Json status(Connection& database);
 
-// {"actions": at most `limit`, newest first, "next": the cursor for the rest, or null}. `filter` may have
-// "state" (an array), "destination", "agent" and "run".
+// {"actions": at most `limit`, "next": the cursor for the rest, or null}. `filter` may have
+// "state" (an array), "destination", "agent", "run", "q", "attention" and "order". A search that
+// stops short says how far it came in "searched_to", and "next" goes on from there.
 Json list(Connection& database, const Json& filter, int limit, const OptionalText& cursor = std::nullopt);
+
+// {"count", "exact"}.
+Json count(Connection& database, const Json& filter);
+
+// {"events": at most `limit` (up to 1,000), newest first, "next", "searched_to"}. `filter` may have "key",
+// "type" (an array), "actor", "run", "q", "since" and "until".
+Json log(Connection& database, const Json& filter, int limit, const OptionalText& cursor = std::nullopt);
+
+// {"step_seconds", "exact", "buckets": [{"at", "sent", "skipped", "cancelled", "failed"}]}.
+Json activity(Connection& database, Duration since, int buckets);
 
 // {"action", "kind", "revisions", "attempts", "events"}.
 Json inspect(Connection& database, const std::string& key);
