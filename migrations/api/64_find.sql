@@ -21,7 +21,7 @@ DECLARE
 BEGIN
   ids := '{}'; cut := false;
   IF cardinality(walks) > 0 THEN
-    FOR step IN EXECUTE array_to_string(walks, ' UNION ALL ') || ' ORDER BY rank, id DESC' LOOP
+    FOR step IN EXECUTE format('SELECT * FROM (%s) w ORDER BY rank, id DESC', array_to_string(walks, ' UNION ALL ')) LOOP
       IF cardinality(ids) = wanted THEN
         RETURN;
       ELSIF step.hit THEN
