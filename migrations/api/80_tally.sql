@@ -77,8 +77,9 @@ BEGIN
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
 
-  -- One look spares a look at each new action.
-  IF (SELECT max(a.id) FROM outbox_private.action a WHERE a.state = 'needs_approval')
+  -- One look spares a look at each new action. For the range, see count_state.
+  IF (SELECT a.id FROM outbox_private.action a WHERE a.state BETWEEN 'needs_approval' AND 'needs_approval'
+      ORDER BY a.state DESC, a.id DESC LIMIT 1)
      >= (SELECT min(id) FROM unnest(got.queued) id) THEN
     got.raised := got.raised || got.queued;
   END IF;
@@ -100,13 +101,14 @@ BEGIN
 END $$;
 
 -- Counts, by destination, the next 10,000 actions in a state. `stopped_at` is null if that was all of them.
+-- The state is asked for as a range: given an equality, the planner may walk all history by id instead.
 CREATE OR REPLACE FUNCTION outbox_private.count_state(wanted text, after_id bigint, OUT depths jsonb,
                                                       OUT stopped_at bigint)
 LANGUAGE sql STABLE AS $$
   SELECT coalesce(jsonb_object_agg(destination, n), '{}'), CASE WHEN sum(n) = 10000 THEN max(last_id) END
   FROM (SELECT destination, count(*) AS n, max(id) AS last_id
         FROM (SELECT a.id, a.destination FROM outbox_private.action a
-              WHERE a.state = wanted AND a.state <> 'sent' AND (a.state, a.id) > (wanted, after_id)
+              WHERE (a.state, a.id) > (wanted, after_id) AND a.state <= wanted AND a.state <> 'sent'
               ORDER BY a.state, a.id LIMIT 10000) batch
         GROUP BY destination) counted
 $$;
