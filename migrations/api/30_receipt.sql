@@ -73,8 +73,3 @@ BEGIN
   RETURN (SELECT outbox_private.receipt_of(a, 'This action') FROM outbox_private.action a
           WHERE a.key = outbox_private.normal_key(receipt.key));
 END $$;
-
-CREATE OR REPLACE FUNCTION outbox_private.needs_person(a outbox_private.action) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT a.state IN ('needs_approval', 'in_doubt', 'failed') OR a.state = 'held' AND a.stage = 'blocked' AND a.flags <> '[]'
-$$;

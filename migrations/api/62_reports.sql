@@ -33,7 +33,7 @@ LANGUAGE sql STABLE AS $$
     'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
     'doubt_since', outbox_private.utc(a.doubt_since), 'summary', outbox_private.summary(a),
     'blocked_by', outbox_private.blocked_by(a), 'warnings', outbox_private.warnings(a),
-    'paused', outbox_private.is_waiting(a.state)
+    'paused', outbox_private.is_waiting(a.state) AND NOT a.own
               AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
 $$;
 

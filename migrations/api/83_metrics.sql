@@ -21,7 +21,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off AS $$
 DECLARE
   p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
-  tail int8multirange := p.unread * int8multirange(int8range(NULL, (SELECT max(lower(s)) + 10000 FROM unnest(p.unread) s)));
+  tail int8multirange := p.unread * int8multirange(
+    int8range(NULL, (SELECT max(lower(s)) + 10000 FROM unnest(p.unread) s)));
 BEGIN
   RETURN jsonb_build_object(
     'totals', outbox_private.summed(p.totals, (

@@ -5,6 +5,9 @@ import { withQuery } from './api.js';
 /** @import {Params} from './types.js' */
 
 export function currentRoute() {
+  // A digest links to #/actions/KEY, where the key is percent-encoded as in a query.
+  const linked = /^#\/actions\/(.*)$/s.exec(location.hash);
+  if (linked) return { view: 'outbox', params: Object.fromEntries(new URLSearchParams(`key=${linked[1]}`)) };
   const [, view, query] = /^#\/(\w*)\??(.*)$/s.exec(location.hash) ?? [];
   return { view: view || 'outbox', params: Object.fromEntries(new URLSearchParams(query)) };
 }
