@@ -1,13 +1,13 @@
 -- Listing and counting at a cost that doesn't grow with the tables. A call walks a bounded stretch of the
 -- indexes that suit its filter. If that ends before the page is full, the cursor goes on from there.
 
--- A query for one walk over the table `a`: its rows that pass `test` (hits), and the row where the stretch ended.
+-- A query for one walk over the table `a`: its rows that pass `test` (hits), then the row where the stretch ended.
 CREATE OR REPLACE FUNCTION outbox_private.walk(source text, ordering text, rank text, test text, stretch integer,
                                                wanted integer) RETURNS text
 LANGUAGE sql STABLE AS $$
-  SELECT format('(SELECT id, rank, hit, n = %5$s AS last FROM (SELECT *, row_number() OVER (ROWS CURRENT ROW) AS n FROM ('
-                'SELECT a.id, %3$s AS rank, (%4$s) IS TRUE AS hit FROM %1$s ORDER BY %2$s LIMIT %5$s) s) s '
-                'WHERE hit OR n = %5$s LIMIT %6$s)', source, ordering, rank, test, stretch, wanted + 1)
+  SELECT format('(SELECT *, false AS last FROM (SELECT a.id, %3$s AS rank, %4$s AS hit FROM %1$s ORDER BY %2$s LIMIT %5$s) s '
+                'WHERE hit UNION ALL (SELECT a.id, %3$s, false, true FROM %1$s ORDER BY %2$s OFFSET %5$s - 1 LIMIT 1) '
+                'LIMIT %6$s)', source, ordering, rank, test, stretch, wanted + 1)
 $$;
 
 -- Merges walks by rank and falling id, as far as all of them have come. `next` is "rank:id", or null at the
@@ -21,7 +21,7 @@ DECLARE
 BEGIN
   ids := '{}'; cut := false;
   IF cardinality(walks) > 0 THEN
-    FOR step IN EXECUTE format('SELECT * FROM (%s) w ORDER BY rank, id DESC', array_to_string(walks, ' UNION ALL ')) LOOP
+    FOR step IN EXECUTE format('SELECT * FROM (%s) w ORDER BY rank, id DESC, last', array_to_string(walks, ' UNION ALL ')) LOOP
       IF cardinality(ids) = wanted THEN
         RETURN;
       ELSIF step.hit THEN
