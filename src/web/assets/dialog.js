@@ -56,6 +56,7 @@ const toasts = /** @type {HTMLElement} */ (document.getElementById('toasts'));
 
 /** Replaces the last message. A failure stays until dismissed. @param {string} text @param {{undo?: () => unknown, failed?: boolean}} [options] */
 export function toast(text, { undo, failed } = {}) {
+  /** @type {HTMLElement} */
   const node = h('div', { class: failed ? 'toast failed' : 'toast' }, h('span', {}, text),
     undo && button('Undo', () => { node.remove(); undo(); }, { class: 'undo' }),
     button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }));
