@@ -1,0 +1,16 @@
+// The review page in Chromium. The groups share one `outbox dev`, and each test has keys of its own.
+
+import { after, afterEach, before, describe } from 'node:test';
+import { bulkTests, verbTests } from './verbs.js';
+import { draftTests, editorTests } from './editing.js';
+import { Rig } from './rig.js';
+import { hostileTextTests, showingTests } from './showing.js';
+import { frameTests, reachTests } from './using.js';
+
+describe('the review page', () => {
+  const rig = new Rig();
+  before(() => rig.start());
+  afterEach(() => rig.endTest());
+  after(() => rig.stop());
+  for (const group of [verbTests, bulkTests, editorTests, draftTests, showingTests, hostileTextTests, frameTests, reachTests]) group(rig);
+});
