@@ -18,10 +18,11 @@ function(outbox_library name)
 endfunction()
 
 # outbox_embed(TARGET FUNCTION FOLDER PATTERN)
-# Compiles the files under FOLDER that match PATTERN into TARGET, as
+# Compiles the files under FOLDER that match PATTERN, which may be a list, into TARGET, as
 # `std::span<const outbox::EmbeddedFile> outbox::FUNCTION()`, sorted by path.
 function(outbox_embed target function folder pattern)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/${pattern})
+  list(TRANSFORM pattern PREPEND ${folder}/)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${pattern})
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   add_custom_command(
     OUTPUT ${output}

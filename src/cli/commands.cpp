@@ -6,6 +6,7 @@ std::vector<Command> commands() {
   std::vector<Command> all;
   // For operators.
   all.push_back(run_command());
+  all.push_back(web_command());
   all.push_back(dev_command());
   all.push_back(migrate_command());
   all.push_back(check_command());

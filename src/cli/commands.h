@@ -11,6 +11,7 @@ std::vector<Command> commands();
 
 // For operators.
 Command run_command();
+Command web_command();
 Command dev_command();
 Command migrate_command();
 Command check_command();

@@ -49,6 +49,8 @@ std::vector<std::string> dev_welcome(const sandbox::Dev& dev, const Config& conf
         fmt::format("  {:<10} {}, {}", to.name, to.kind,
                     to.approval_required ? "needs approval" : "held for " + format_duration(to.hold)));
   }
+  lines.insert(lines.end(),
+               {"", "Review in your browser; this link signs you in:", "", "  " + dev.sign_in_link()});
   lines.insert(lines.end(), {"", real_config ? "In another terminal:" : "In another terminal, queue a mail:",
                              "", "  cd " + as_shell_word(std::filesystem::current_path())});
   if (real_config) {
@@ -65,7 +67,9 @@ std::vector<std::string> dev_welcome(const sandbox::Dev& dev, const Config& conf
   }
   lines.insert(
       lines.end(),
-      {"", fmt::format("Your own agent can connect with the URL in {}.", sandbox::Dev::agent_url_path()),
+      {"", fmt::format("Your own agent can connect with the URL in {},", sandbox::Dev::agent_url_path()),
+       fmt::format("or use HTTP with {} and {}.", sandbox::Dev::web_url_path(),
+                   sandbox::Dev::agent_token_path()),
        fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
   return lines;
 }
@@ -111,7 +115,10 @@ int run_dev(Context& context) {
   arrivals.announce(Json::object({{"event", "ready"},
                                   {"data", dev.data_folder()},
                                   {"config", config_path},
-                                  {"agent_url_file", sandbox::Dev::agent_url_path()}}),
+                                  {"agent_url_file", sandbox::Dev::agent_url_path()},
+                                  {"web_url_file", sandbox::Dev::web_url_path()},
+                                  {"agent_token_file", sandbox::Dev::agent_token_path()},
+                                  {"sign_in_link", dev.sign_in_link()}}),
                     dev_welcome(dev, config, real_config, program_to_type(program)));
 
   while (!signals.wait(200ms)) dev.require_running();
@@ -125,7 +132,8 @@ Command dev_command() {
       .name = "dev",
       .summary = "Try Outbox here, with a private database and local receivers",
       .details =
-          "Runs a private PostgreSQL and the dispatcher, with the destinations email, charges and posts, "
+          "Runs a private PostgreSQL, the dispatcher and the review page, with the destinations email, "
+          "charges and posts, "
           "and shows what arrives. Commands started in this folder find it with no flag, and the data stays "
           "in .outbox/. With --config or OUTBOX_CONFIG it sends to that file's real destinations, from a "
           "second private database, so that nothing queued as a trial reaches them.",

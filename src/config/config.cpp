@@ -45,6 +45,7 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
   config::refuse_unsupported(root, config::Section::root);
   Config loaded{.state_dir = root.path("state_dir").value_or(default_state_dir())};
   if (const auto* database = root.table("database")) read_database(*database, loaded);
+  if (const auto* web = root.table("web")) loaded.web = read_web(*web);
   if (const auto* destinations = root.table("destinations")) {
     loaded.destinations = config::read_destinations(*destinations, kinds);
   }

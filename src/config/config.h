@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "config/web.h"
 #include "core/destination.h"
 #include "core/notify.h"
 #include "core/secret.h"
@@ -24,6 +25,7 @@ struct Config {
   std::shared_ptr<Secret> database_url;
   // after_failover = "continue": a promoted replica is taken to have every commit.
   bool trust_failover = false;
+  WebConfig web;
   // In the file's order.
   std::vector<Destination> destinations;
   std::optional<Notify> notify;

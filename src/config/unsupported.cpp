@@ -9,7 +9,6 @@ struct Unsupported {
 };
 
 constexpr Unsupported kUnsupported[] = {
-    {Section::root, "web"},
     {Section::destination, "agents"},
     {Section::destination, "amount"},
     {Section::destination, "fields"},

@@ -19,7 +19,7 @@ std::string dev_file(const char* name) {
 
 void remove_dev_pointers() {
   std::error_code absent;
-  for (const char* name : {"database-url", "config-path", "agent-url"}) {
+  for (const char* name : {"database-url", "config-path", "agent-url", "web-url", "agent-token"}) {
     std::filesystem::remove(dev_file(name), absent);
   }
 }
@@ -62,6 +62,8 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
                          .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", kDevDatabase)},
                                  {"NOTIFY_SOCKET", std::nullopt}}});
 
+  start_web(program);
+
   os::write_file(agent_url_path(), postgres_->url("agent", kDevDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");
   os::write_file(dev_file("database-url"), postgres_->url("developer", kDevDatabase) + "\n");
@@ -79,6 +81,18 @@ void Dev::prepare_database(const Json& destinations) {
   store::publish(owner, destinations);
   postgres_->create_login("dispatcher", "IN ROLE outbox_dispatcher");
   postgres_->create_login("agent", "IN ROLE outbox_agent");
+  postgres_->create_login("web", "IN ROLE outbox_web");
+}
+
+// The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
+void Dev::start_web(const std::string& program) {
+  const std::string url = web_.emplace(program, postgres_->url("web", kDevDatabase)).url();
+  store::Connection owner(postgres_->url("developer", kDevDatabase));
+  sign_in_link_ =
+      url + "/#token=" + kept_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
+  os::write_file(agent_token_path(),
+                 kept_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");
+  os::write_file(web_url_path(), url + "\n");
 }
 
 void Dev::require_running() {
@@ -87,6 +101,15 @@ void Dev::require_running() {
   if (const auto status = dispatcher_->wait(0ms)) {
     throw Error(Failure::failed, fmt::format("the dispatcher has stopped, with status {}", *status));
   }
+  if (web_) web_->require_running();
+}
+
+std::string Dev::web_url_path() {
+  return dev_file("web-url");
+}
+
+std::string Dev::agent_token_path() {
+  return dev_file("agent-token");
 }
 
 std::string Dev::agent_url_path() {

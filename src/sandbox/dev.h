@@ -1,7 +1,7 @@
-// What `outbox dev` runs: a private PostgreSQL, and the real dispatcher as a child process.
+// What `outbox dev` runs: a private PostgreSQL, and the real dispatcher and web server as child processes.
 //
 // All is kept in .outbox/ in the current folder. The local receivers and real destinations have a database
-// each, so that an action queued as a trial never goes to a real destination of the same name. Both children
+// each, so that an action queued as a trial never goes to a real destination of the same name. The children
 // end with this process, however that ends.
 #pragma once
 
@@ -11,6 +11,7 @@
 #include "core/json.h"
 #include "os/descriptor.h"
 #include "os/process.h"
+#include "sandbox/dev_web.h"
 #include "sandbox/postgres.h"
 
 namespace outbox::sandbox {
@@ -21,17 +22,17 @@ class Dev {
  public:
   // Claims .outbox/. Throws Error(busy) if another has it.
   explicit Dev(DevTarget target);
-  // Stops being found by commands, and stops the dispatcher, then the database.
+  // Stops being found by commands, and stops the other children, then the database.
   ~Dev();
 
   // Keeps a generated config with the data, and returns its path.
   std::string save_config(const std::string& text) const;
 
   // Starts and migrates the database, publishes `destinations`, and starts `program run` with the config
-  // that they came from. From then on, commands in this folder find both.
+  // that they came from, and `program web`. From then on, commands in this folder find both.
   void start(const std::string& program, const std::string& config_path, const Json& destinations);
 
-  // Throws Error if the dispatcher or the database has ended.
+  // Throws Error if a child has ended.
   void require_running();
 
   os::Process& dispatcher() { return *dispatcher_; }
@@ -39,14 +40,22 @@ class Dev {
   const std::string& data_folder() const { return data_folder_; }
   // A file that holds the URL of a login with the agent's role.
   static std::string agent_url_path();
+  // Files that hold the HTTP API's URL, and a token with the agent's role.
+  static std::string web_url_path();
+  static std::string agent_token_path();
+  // Opens the review page, signed in as a reviewer.
+  const std::string& sign_in_link() const { return sign_in_link_; }
 
  private:
   void prepare_database(const Json& destinations);
+  void start_web(const std::string& program);
 
   std::string data_folder_;
   os::Descriptor lock_;
   std::optional<Postgres> postgres_;
   std::optional<os::Process> dispatcher_;
+  std::optional<DevWeb> web_;
+  std::string sign_in_link_;
 };
 
 }  // namespace outbox::sandbox

@@ -15,6 +15,7 @@ using OptionalText = std::optional<std::string>;
 // `arguments` is an object with the SQL function's own names; null counts as absent. An unknown name, a
 // wrong type and a time with no zone throw Error(bad_input).
 Json enqueue(Connection& database, const Json& arguments);
+std::vector<std::string> enqueue_argument_names();
 
 // Null if the key is unknown.
 Json receipt(Connection& database, const std::string& key);

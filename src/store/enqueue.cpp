@@ -45,9 +45,7 @@ constexpr std::array<EnqueueParameter, 10> kEnqueueParameters{{
 }};
 
 void refuse_unknown_arguments(const Json& arguments) {
-  std::vector<std::string> known;
-  known.reserve(kEnqueueParameters.size());
-  for (const EnqueueParameter& parameter : kEnqueueParameters) known.emplace_back(parameter.name);
+  const std::vector<std::string> known = enqueue_argument_names();
   for (const auto& [name, value] : arguments.members()) {
     if (std::ranges::find(known, name) != known.end()) continue;
     const auto near = nearest(name, known);
@@ -58,6 +56,13 @@ void refuse_unknown_arguments(const Json& arguments) {
 }
 
 }  // namespace
+
+std::vector<std::string> enqueue_argument_names() {
+  std::vector<std::string> names;
+  names.reserve(kEnqueueParameters.size());
+  for (const EnqueueParameter& parameter : kEnqueueParameters) names.emplace_back(parameter.name);
+  return names;
+}
 
 Json enqueue(Connection& database, const Json& arguments) {
   if (!arguments.is_object()) {

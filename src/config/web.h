@@ -1,0 +1,29 @@
+// The config's [web] table.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/settings.h"
+#include "os/listen.h"
+
+namespace outbox {
+
+struct WebConfig {
+  os::Address listen{"127.0.0.1", os::kUsualWebPort};
+  // As a browser writes an origin: "https://outbox.example.com". Empty if it isn't set.
+  std::string public_url;
+  // /metrics needs no token.
+  bool public_metrics = false;
+};
+
+// Completes a sentence about a value that parse_public_url() refuses.
+inline constexpr std::string_view kPublicUrlRule =
+    "must be an http or https URL with no path, like https://outbox.example.com";
+
+std::optional<std::string> parse_public_url(std::string_view text);
+
+WebConfig read_web(const Settings& web);
+
+}  // namespace outbox

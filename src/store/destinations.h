@@ -1,0 +1,11 @@
+// The published destinations, for callers that build a form or a schema from them.
+#pragma once
+
+#include "store/connection.h"
+
+namespace outbox::store {
+
+// The entries of status(), each with its payloads' "shape".
+Json destinations(Connection& database);
+
+}  // namespace outbox::store

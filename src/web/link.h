@@ -1,0 +1,44 @@
+// One worker's database connection, made on first use and made again after it is lost. Use it from one
+// thread; only cut_if_hung() may come from another.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "os/clock.h"
+#include "store/connection.h"
+
+namespace outbox::web {
+
+class Link {
+ public:
+  explicit Link(std::string url) : url_(std::move(url)) {}
+
+  using Work = std::function<void(store::Connection&)>;
+
+  // Runs `work` with the server's own login, which has no rights over actions. It must be safe to repeat.
+  void as_server(const Work& work);
+
+  // Runs `work` once, in a transaction that acts as the owner of a token or session, and returns that
+  // owner's {"name", "role"}.
+  Json as_owner_of(const std::string& secret, const Work& work);
+
+  // Cuts a connection that has been in use for longer than any request may take.
+  void cut_if_hung();
+
+ private:
+  // A connection that was lost while it lay idle costs no request: unless `began` is set by then, `work`
+  // runs again on a new one.
+  void use(const Work& work, const bool& began);
+  void connect();
+  void set_busy_since(std::optional<os::Instant> since);
+
+  std::string url_;
+  std::mutex mutex_;  // for the two below, against cut_if_hung()
+  std::optional<store::Connection> connection_;
+  std::optional<os::Instant> busy_since_;
+};
+
+}  // namespace outbox::web

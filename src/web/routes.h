@@ -1,0 +1,37 @@
+// Every route. Adding one takes an entry in routes.cpp, a handler, and its description in openapi.json.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "web/call.h"
+
+namespace outbox::web {
+
+enum class Access {
+  token,    // a bearer token or the session's cookie; SQL decides what its owner may do
+  metrics,  // the same, unless the config makes it public
+  anyone,
+  file,  // anyone, and served from web/files.h with no handler
+};
+
+// Room for the largest payload, and the escapes in it.
+inline constexpr std::size_t kLargeBodyBytes = std::size_t{32} << 20U;
+
+using Handler = std::function<Response(const Call&)>;
+
+struct Route {
+  std::string_view method;
+  std::string_view path;  // {name} stands for one segment
+  Handler handle;
+  // Any other parameter or member of the body is refused.
+  Names query;
+  Names members;
+  std::size_t most_body_bytes = kSmallBodyBytes;
+  Access access = Access::token;
+};
+
+const std::vector<Route>& routes();
+
+}  // namespace outbox::web
