@@ -50,7 +50,7 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
     loaded.destinations = config::read_destinations(*destinations, kinds);
   }
   if (const auto* notify = root.table("notify")) {
-    loaded.notify = config::read_notify(*notify, loaded.destinations, "http://127.0.0.1:8640");
+    loaded.notify = config::read_notify(*notify, loaded.destinations, loaded.web.page_url());
   }
   return loaded;
 }

@@ -31,7 +31,7 @@ WebConfig read_web(const Settings& web) {
     if (!url) web.fail("public_url", kPublicUrlRule);
     config.public_url = *url;
   }
-  config.public_metrics = web.flag("public_metrics").value_or(false);
+  config.public_metrics = web.flag("public_metrics");
   return config;
 }
 

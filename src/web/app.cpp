@@ -69,7 +69,7 @@ Admission App::admit(const Request& request) const {
 
   admission.only_reads = only_reads;
   admission.most_body_bytes = route.most_body_bytes;
-  if (route.access == Access::token || (route.access == Access::metrics && !config_.public_metrics)) {
+  if (route.access == Access::token || (route.access == Access::metrics && !config_.metrics_are_public())) {
     admission.secret = secret_of(request, only_reads);
   }
   for (auto& parameter : target.query) {
@@ -83,7 +83,7 @@ Admission App::admit(const Request& request) const {
 }
 
 void App::vouch(const Admission& admission, Link& link) const {
-  if (!admission.secret.empty()) link.as_owner_of(admission.secret, [](store::Connection&) {});
+  if (!admission.secret.empty()) link.owner_of(admission.secret);
 }
 
 Response App::answer(const Request& request, const Admission& admission, Link& link) const {

@@ -3,18 +3,15 @@
 #pragma once
 
 #include "web/call.h"
+#include "web/verbs.h"
 
 namespace outbox::web {
 
-// verbs.cpp
+// changes.cpp
 Response enqueue_action(const Call& call);
 Json edit_action(const Call& call, store::Connection& database);
-Json cancel_action(const Call& call, store::Connection& database);
-Json approve_action(const Call& call, store::Connection& database);
-Json hold_action(const Call& call, store::Connection& database);
-Json requeue_action(const Call& call, store::Connection& database);
-Json resolve_action(const Call& call, store::Connection& database);
-Json erase_action(const Call& call, store::Connection& database);
+Response apply_to_one(const Call& call, const Verb& verb);
+Response apply_to_many(const Call& call);
 Json pause_sending(const Call& call, store::Connection& database);
 Json resume_sending(const Call& call, store::Connection& database);
 
@@ -23,6 +20,11 @@ Json show_status(const Call& call, store::Connection& database);
 Json list_destinations(const Call& call, store::Connection& database);
 Json list_actions(const Call& call, store::Connection& database);
 Json show_action(const Call& call, store::Connection& database);
+Json list_events(const Call& call, store::Connection& database);
+Response export_events(const Call& call);
+Json show_activity(const Call& call, store::Connection& database);
+Response show_metrics(const Call& call);
+Response show_health(const Call& call);
 
 // mail.cpp
 Response show_html(const Call& call);

@@ -29,19 +29,23 @@ void Link::as_server(const Work& work) {
   use(work, false);
 }
 
-Json Link::as_owner_of(const std::string& secret, const Work& work) {
+Json Link::owner_of(const std::string& secret) {
   Json owner;
+  as_server([&](store::Connection& database) { owner = store::act_as(database, secret); });
+  return owner;
+}
+
+void Link::as_owner_of(const std::string& secret, const Work& work) {
   bool began = false;
   use(
       [&](store::Connection& database) {
         database.transaction([&] {
-          owner = store::act_as(database, secret);
+          store::act_as(database, secret);
           began = true;
           work(database);
         });
       },
       began);
-  return owner;
 }
 
 void Link::use(const Work& work, const bool& began) {

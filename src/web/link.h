@@ -21,9 +21,10 @@ class Link {
   // Runs `work` with the server's own login, which has no rights over actions. It must be safe to repeat.
   void as_server(const Work& work);
 
-  // Runs `work` once, in a transaction that acts as the owner of a token or session, and returns that
-  // owner's {"name", "role"}.
-  Json as_owner_of(const std::string& secret, const Work& work);
+  // Runs `work` once, in a transaction that acts as the owner of a token or session.
+  void as_owner_of(const std::string& secret, const Work& work);
+  // {"name", "role"}.
+  Json owner_of(const std::string& secret);
 
   // Cuts a connection that has been in use for longer than any request may take.
   void cut_if_hung();

@@ -12,6 +12,13 @@ Handler in_transaction(Json (*handler)(const Call&, store::Connection&)) {
   };
 }
 
+Route verb_route(std::string_view method, std::string_view path, const std::string& name) {
+  const Verb& verb = verb_named(name);
+  Route route{method, path, [&verb](const Call& call) { return apply_to_one(call, verb); }, {}, verb.members};
+  route.members.emplace_back("revision");
+  return route;
+}
+
 std::vector<Route> make_routes() {
   return {
       {"POST", "/v1/actions", enqueue_action, {}, store::enqueue_argument_names(), kLargeBodyBytes},
@@ -26,23 +33,33 @@ std::vector<Route> make_routes() {
        {},
        {"payload", "revision"},
        kLargeBodyBytes},
-      {"DELETE", "/v1/actions/{key}", in_transaction(cancel_action), {}, {"note", "revision"}},
-      {"POST", "/v1/actions/{key}/approve", in_transaction(approve_action), {}, {"revision"}},
-      {"POST", "/v1/actions/{key}/hold", in_transaction(hold_action), {}, {"until", "for", "revision"}},
-      {"POST", "/v1/actions/{key}/requeue", in_transaction(requeue_action), {}, {"revision"}},
-      {"POST",
-       "/v1/actions/{key}/resolve",
-       in_transaction(resolve_action),
-       {},
-       {"verdict", "note", "revision"}},
-      {"POST", "/v1/actions/{key}/erase", in_transaction(erase_action), {}, {"revision"}},
+      verb_route("DELETE", "/v1/actions/{key}", "cancel"),
+      verb_route("POST", "/v1/actions/{key}/approve", "approve"),
+      verb_route("POST", "/v1/actions/{key}/hold", "hold"),
+      verb_route("POST", "/v1/actions/{key}/requeue", "requeue"),
+      verb_route("POST", "/v1/actions/{key}/resolve", "resolve"),
+      verb_route("POST", "/v1/actions/{key}/erase", "erase"),
       {"GET", "/v1/actions/{key}/html", show_html, {"revision"}},
       {"GET", "/v1/actions/{key}/attachments/{index}", download_attachment, {"revision"}},
+      {"POST",
+       "/v1/bulk",
+       apply_to_many,
+       {},
+       {"verb", "arguments", "filter", "actions", "dry_run"},
+       kLargeBodyBytes},
       {"POST", "/v1/pause", in_transaction(pause_sending), {}, {"destination", "agent", "reason"}},
       {"POST", "/v1/resume", in_transaction(resume_sending), {}, {"destination", "agent"}},
 
       {"GET", "/v1/status", in_transaction(show_status)},
       {"GET", "/v1/destinations", in_transaction(list_destinations)},
+      {"GET",
+       "/v1/events",
+       in_transaction(list_events),
+       {"key", "type", "actor", "run", "q", "since", "until", "limit", "cursor"}},
+      {"GET", "/v1/events.csv", export_events, {"key", "type", "actor", "run", "q", "since", "until"}},
+      {"GET", "/v1/activity", in_transaction(show_activity), {"since", "buckets"}},
+      {.method = "GET", .path = "/metrics", .handle = show_metrics, .access = Access::metrics},
+      {.method = "GET", .path = "/healthz", .handle = show_health, .access = Access::anyone},
 
       {.method = "POST",
        .path = "/v1/session",

@@ -6,10 +6,6 @@
 namespace outbox::web {
 namespace {
 
-Json owner_of(const Call& call, const std::string& secret) {
-  return call.link.as_owner_of(secret, [](store::Connection&) {});
-}
-
 void end_session(const Call& call) {
   const std::string session = storable(call.browser.session_of(call.request));
   if (session.empty()) return;
@@ -31,11 +27,11 @@ Response sign_in(const Call& call) {
   std::string session;
   call.link.as_server([&](store::Connection& database) { session = store::open_session(database, token); });
   end_session(call);
-  return with_cookie(call, owner_of(call, session), session);
+  return with_cookie(call, call.link.owner_of(session), session);
 }
 
 Response show_session(const Call& call) {
-  return json_response(owner_of(call, call.secret));
+  return json_response(call.link.owner_of(call.secret));
 }
 
 Response sign_out(const Call& call) {

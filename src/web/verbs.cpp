@@ -1,62 +1,63 @@
-// The handlers that change actions.
-#include "store/actions.h"
-#include "web/handlers.h"
+#include "web/verbs.h"
+
+#include <algorithm>
+
+#include "store/bulk.h"
 
 namespace outbox::web {
 namespace {
 
-std::optional<int> seen_revision(const Call& call) {
-  return call.arguments.integer("revision");
+Apply prepare_cancel(const Arguments& given) {
+  return [note = given.text("note")](auto& database, const auto& key, auto revision) {
+    return store::cancel(database, key, note, revision);
+  };
+}
+
+Apply prepare_hold(const Arguments& given) {
+  const auto until = given.text("until");
+  const auto length = given.text("for");
+  if (until && length) throw Error(Failure::bad_input, "give until or for, not both");
+  if (length) {
+    return [span = named_duration("for", *length)](auto& database, const auto& key, auto revision) {
+      return store::hold_for(database, key, span, revision);
+    };
+  }
+  return [until](auto& database, const auto& key, auto revision) {
+    return store::hold(database, key, until, revision);
+  };
+}
+
+Apply prepare_resolve(const Arguments& given) {
+  return [verdict = given.required_text("verdict"), note = given.text("note")](
+             auto& database, const auto& key, auto revision) {
+    return store::resolve(database, key, verdict, note, revision);
+  };
+}
+
+Apply prepare_replace(const Arguments& given) {
+  return [from = given.required_text("old"), to = given.required_text("new")](auto& database, const auto& key,
+                                                                              auto revision) {
+    return store::replace_text(database, key, from, to, revision);
+  };
 }
 
 }  // namespace
 
-Response enqueue_action(const Call& call) {
-  const Json receipt = call.as_caller(
-      [&](store::Connection& database) { return store::enqueue(database, call.arguments.all()); });
-  return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);
-}
-
-Json edit_action(const Call& call, store::Connection& database) {
-  return store::edit(database, call.key(), call.arguments.required("payload"), seen_revision(call));
-}
-
-Json cancel_action(const Call& call, store::Connection& database) {
-  return store::cancel(database, call.key(), call.arguments.text("note"), seen_revision(call));
-}
-
-Json approve_action(const Call& call, store::Connection& database) {
-  return store::approve(database, call.key(), seen_revision(call));
-}
-
-Json hold_action(const Call& call, store::Connection& database) {
-  const auto until = call.arguments.text("until");
-  const auto length = call.arguments.text("for");
-  if (!length) return store::hold(database, call.key(), until, seen_revision(call));
-  if (until) throw Error(Failure::bad_input, "give until or for, not both");
-  return store::hold_for(database, call.key(), named_duration("for", *length), seen_revision(call));
-}
-
-Json requeue_action(const Call& call, store::Connection& database) {
-  return store::requeue(database, call.key(), seen_revision(call));
-}
-
-Json resolve_action(const Call& call, store::Connection& database) {
-  return store::resolve(database, call.key(), call.arguments.required_text("verdict"),
-                        call.arguments.text("note"), seen_revision(call));
-}
-
-Json erase_action(const Call& call, store::Connection& database) {
-  return store::erase(database, call.key(), seen_revision(call));
-}
-
-Json pause_sending(const Call& call, store::Connection& database) {
-  return store::pause(database, call.arguments.text("destination"), call.arguments.text("agent"),
-                      call.arguments.text("reason"));
-}
-
-Json resume_sending(const Call& call, store::Connection& database) {
-  return store::resume(database, call.arguments.text("destination"), call.arguments.text("agent"));
+const Verb& verb_named(const std::string& name) {
+  static const std::vector<Verb> verbs{
+      {"cancel", {"note"}, prepare_cancel},
+      {"approve", {}, [](const Arguments&) { return Apply(store::approve); }},
+      {"hold", {"until", "for"}, prepare_hold},
+      {"requeue", {}, [](const Arguments&) { return Apply(store::requeue); }},
+      {"resolve", {"verdict", "note"}, prepare_resolve},
+      {"replace", {"old", "new"}, prepare_replace},
+      {"erase", {}, [](const Arguments&) { return Apply(store::erase); }},
+  };
+  Names names;
+  names.reserve(verbs.size());
+  for (const Verb& verb : verbs) names.push_back(verb.name);
+  require_known("verb", name, names);
+  return *std::ranges::find(verbs, name, &Verb::name);
 }
 
 }  // namespace outbox::web

@@ -113,9 +113,6 @@ TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
     EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
               "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
   }
-  for (const char* toml : {"[web]"}) {
-    EXPECT_THAT(refusal(toml), HasSubstr("is not supported by this version"));
-  }
 }
 
 TEST_F(ConfigFile, ADestinationsNameMustSuitAToolAndAUrl) {
