@@ -28,7 +28,8 @@ class Digests : public EngineTest {
 destination = "ops"
 payload = { key = "digest", subject = "{{summary}}", text = "{{details}}", html = "{{details}}", url = "{{url}}" }
 every = ")" + every +
-              "\"\n" + http_toml("api") + http_toml("gated", "approval = \"required\"") +
+              "\"\n[web]\npublic_url = \"https://outbox.example.com\"\n" + http_toml("api") +
+              http_toml("gated", "approval = \"required\"") +
               http_toml("ops", "hold = \"1h\"\napproval = \"required\"") + more);
   }
 
@@ -53,7 +54,7 @@ TEST_F(Digests, TellOfEachThingOncePastHoldApprovalAndPauseAndAgainIfItRecurs) {
   auto daemon = start();
   enqueue("bad/é 1", "api");
   EXPECT_EQ(digest(1)["subject"], "Outbox: 1 failed");
-  EXPECT_EQ(digest(1)["url"], "http://127.0.0.1:8640/#/actions/bad%2F%C3%A9%201");
+  EXPECT_EQ(digest(1)["url"], "https://outbox.example.com/#/actions/bad%2F%C3%A9%201");
   enqueue("child", "api", std::nullopt, ", after_keys => '{\"bad/é 1\"}'");
   EXPECT_THAT(text_of(2), HasSubstr("child (api, from alice) is blocked. It waits for"));
   sql("SELECT outbox.cancel('child')");
