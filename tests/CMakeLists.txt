@@ -16,3 +16,7 @@ foreach(suite unit sql senders engine e2e faults)
                                                GTest::gmock_main)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()
+
+add_test(NAME browser COMMAND node --test --test-reporter=spec tests/browser/page.test.js
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(browser PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)

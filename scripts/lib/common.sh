@@ -78,6 +78,18 @@ install_packages() {
   apt_install "${missing[@]}"
 }
 
+# Installs the review page's test tools and linters in node_modules/. A Node of 18 or later is used as it is.
+install_node_modules() {
+  local version stamp=$root/node_modules/.installed-lock
+  version=$(node --version 2>/dev/null) || version=v0
+  version=${version%%.*}
+  if ((${version#v} < 18)) || ! command -v npm >/dev/null; then install_packages node; fi
+  if cmp --silent "$root/package-lock.json" "$stamp"; then return; fi
+  say "Installing with npm"
+  (cd "$root" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error)
+  cp "$root/package-lock.json" "$stamp"
+}
+
 # configure FOLDER [CMAKE OPTION...]: sets up an optimised unity build, quietly unless it fails.
 configure() {
   local folder=$1 output
