@@ -19,7 +19,10 @@ export default [
     files: ['src/**'],
     languageOptions: { globals: globals.browser },
     rules: {
-      'no-restricted-properties': ['error', ...MARKUP_SINKS.map((property) => ({ property, message: 'Use dom.js.' }))],
+      'no-restricted-properties': [
+        'error',
+        ...MARKUP_SINKS.map((property) => ({ property, message: 'Use dom.js.' })),
+      ],
     },
   },
   // Tests hand functions to the browser.

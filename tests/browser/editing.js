@@ -10,7 +10,11 @@ async function editing(rig, key, options) {
 
 export function editorTests(rig) {
   it('keeps the digits of numbers through the form and through JSON', async () => {
-    await rig.enqueue('digits', 'posts', '{"id": 9223372036854775809, "rate": 0.10, "title": "Old", "__proto__": {"n": 1.50}}');
+    await rig.enqueue(
+      'digits',
+      'posts',
+      '{"id": 9223372036854775809, "rate": 0.10, "title": "Old", "__proto__": {"n": 1.50}}',
+    );
     const page = await editing(rig, 'digits');
     await field(page, 'Title').fill('New');
     await press(page, 'JSON');
@@ -25,7 +29,8 @@ export function editorTests(rig) {
     await see(page.getByRole('article'), '9223372036854775809');
     await press(page, 'Send now');
     const { body } = await rig.arrived('Newer');
-    for (const digits of [/"id": ?9223372036854775809\b/, /"rate": ?0\.10\b/, /"n": ?1\.50\b/]) assert.match(body, digits);
+    for (const digits of [/"id": ?9223372036854775809\b/, /"rate": ?0\.10\b/, /"n": ?1\.50\b/])
+      assert.match(body, digits);
   });
 
   it('postpones the release again and again, and leaves the typing alone', async () => {
@@ -43,7 +48,12 @@ export function editorTests(rig) {
 
   it('names a bad field, and saves nothing but what was changed', async () => {
     const attachments = ['a.txt', 'b.txt'].map((filename) => ({ filename, content_base64: 'aGk=' }));
-    const payload = { to: ['kim@example.com', 'lee@example.com'], subject: 'Hi', text: 'a\r\nb', attachments };
+    const payload = {
+      to: ['kim@example.com', 'lee@example.com'],
+      subject: 'Hi',
+      text: 'a\r\nb',
+      attachments,
+    };
     await rig.mail('exact', payload);
     const page = await editing(rig, 'exact');
     await page.getByText('More fields').click();
@@ -61,7 +71,10 @@ export function editorTests(rig) {
 export function draftTests(rig) {
   it('lets the second of two reviewers go on from the first one’s edit', async () => {
     await rig.mail('shared');
-    const [first, second] = await Promise.all([editing(rig, 'shared', { as: 'other' }), editing(rig, 'shared')]);
+    const [first, second] = await Promise.all([
+      editing(rig, 'shared', { as: 'other' }),
+      editing(rig, 'shared'),
+    ]);
     await field(second, 'Text').fill('Second’s text');
     const thaw = await freeze(second);
     await field(first, 'Subject').fill('First’s subject');
@@ -73,7 +86,11 @@ export function draftTests(rig) {
     await press(second, 'Keep my changes');
     await press(second, 'Save');
     await see(second, 'Saved as revision 3');
-    assert.deepEqual((await rig.action('shared')).payload, { to: 'kim@example.com', subject: 'First’s subject', text: 'Second’s text' });
+    assert.deepEqual((await rig.action('shared')).payload, {
+      to: 'kim@example.com',
+      subject: 'First’s subject',
+      text: 'Second’s text',
+    });
   });
 
   it('keeps a draft through a revoked sign-in, a send and a reload', async () => {
@@ -90,5 +107,6 @@ export function draftTests(rig) {
     await page.reload();
     await see(page, 'Too late');
     assert.equal(await field(page, 'Text').inputValue(), 'Long thought');
+    await see(page.locator('[data-key="draft"] .badge'), 'Draft');
   });
 }

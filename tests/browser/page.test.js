@@ -12,5 +12,15 @@ describe('the review page', () => {
   before(() => rig.start());
   afterEach(() => rig.endTest());
   after(() => rig.stop());
-  for (const group of [verbTests, bulkTests, editorTests, draftTests, showingTests, hostileTextTests, frameTests, reachTests]) group(rig);
+  for (const group of [
+    verbTests,
+    bulkTests,
+    editorTests,
+    draftTests,
+    showingTests,
+    hostileTextTests,
+    frameTests,
+    reachTests,
+  ])
+    group(rig);
 });

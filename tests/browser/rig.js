@@ -1,5 +1,5 @@
-// A real `outbox dev` and a real Chromium for one test file. OUTBOX_BINARY names the program, and OUTBOX_CHROMIUM a
-// browser other than the `chromium` on the PATH.
+// A real `outbox dev` and a real Chromium for one test file. OUTBOX_BINARY names the program, and
+// OUTBOX_CHROMIUM a browser other than the `chromium` on the PATH.
 
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
@@ -14,7 +14,13 @@ import { chromium } from 'playwright-core';
 
 const PATIENCE_MS = 60_000;
 const BINARY = resolve(process.env.OUTBOX_BINARY ?? 'build-test/outbox');
-const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
+const QUIET = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
 const run = promisify(execFile);
 
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
@@ -43,20 +49,30 @@ export class Rig {
   async start() {
     this.folder = mkdtempSync(join(tmpdir(), 'outbox-browser-'));
     chmodSync(this.folder, 0o755); // root's PostgreSQL runs as another user
-    this.options = { cwd: this.folder, env: { ...process.env, OUTBOX_CONFIG: undefined, OUTBOX_DATABASE_URL: undefined } };
+    this.options = {
+      cwd: this.folder,
+      env: { ...process.env, OUTBOX_CONFIG: undefined, OUTBOX_DATABASE_URL: undefined },
+    };
     this.dev = spawn(BINARY, ['dev', '--json', '--hold', '10m'], this.options);
     let log = '';
     this.dev.stderr.on('data', (text) => (log += text));
     this.ended = once(this.dev, 'close');
-    const ready = new Promise((resolve) => createInterface({ input: this.dev.stdout }).on('line', (line) => {
-      const event = JSON.parse(line);
-      if (event.event === 'ready') resolve(event);
-      else this.arrivals.push(event);
-    }));
-    this.link = (await Promise.race([ready, this.ended.then(() => assert.fail(`outbox dev ended: ${log}`))])).sign_in_link;
+    const ready = new Promise((resolve) =>
+      createInterface({ input: this.dev.stdout }).on('line', (line) => {
+        const event = JSON.parse(line);
+        if (event.event === 'ready') resolve(event);
+        else this.arrivals.push(event);
+      }),
+    );
+    this.link = (
+      await Promise.race([ready, this.ended.then(() => assert.fail(`outbox dev ended: ${log}`))])
+    ).sign_in_link;
     this.url = new URL(this.link).origin;
-    const executablePath = process.env.OUTBOX_CHROMIUM
-      ?? process.env.PATH.split(':').map((folder) => join(folder, 'chromium')).find(existsSync);
+    const executablePath =
+      process.env.OUTBOX_CHROMIUM ??
+      process.env.PATH.split(':')
+        .map((folder) => join(folder, 'chromium'))
+        .find(existsSync);
     assert.ok(executablePath, 'there is no chromium on the PATH; OUTBOX_CHROMIUM can name one');
     this.browser = await chromium.launch({ executablePath, args: QUIET });
   }
@@ -99,11 +115,21 @@ export class Rig {
 
   /** A payload given as text keeps its digits. */
   enqueue(key, destination, payload, { agent = 'assistant', ...more } = {}) {
-    return this.api(this.token(agent, 'agent'), 'POST', '/v1/actions', { key, destination, payload, ...more });
+    return this.api(this.token(agent, 'agent'), 'POST', '/v1/actions', {
+      key,
+      destination,
+      payload,
+      ...more,
+    });
   }
 
   mail(key, members, more) {
-    return this.enqueue(key, 'email', { to: 'kim@example.com', subject: key, text: 'Hello', ...members }, more);
+    return this.enqueue(
+      key,
+      'email',
+      { to: 'kim@example.com', subject: key, text: 'Hello', ...members },
+      more,
+    );
   }
 
   /** Another reviewer's request about an action. */
@@ -121,7 +147,9 @@ export class Rig {
 
   /** Changes an action behind the verbs' backs, once the dispatcher has started its window. */
   async force(key, assignments) {
-    await until(() => this.sql(`UPDATE outbox_private.action SET ${assignments} WHERE key = '${key}' AND armed RETURNING id`));
+    await until(() =>
+      this.sql(`UPDATE outbox_private.action SET ${assignments} WHERE key = '${key}' AND armed RETURNING id`),
+    );
   }
 
   arrived(text) {
@@ -135,7 +163,8 @@ export class Rig {
     const page = await context.newPage();
     page.on('pageerror', (error) => this.faults.push(error.message));
     page.on('console', (message) => {
-      if (message.text().includes('Content Security Policy') && message.location().url.includes('/assets/')) this.faults.push(message.text());
+      if (message.text().includes('Content Security Policy') && message.location().url.includes('/assets/'))
+        this.faults.push(message.text());
     });
     return page;
   }
@@ -143,14 +172,22 @@ export class Rig {
   /** A signed-in page. @param params The outbox view's, such as `key`. */
   async open(params = {}, { as = 'reviewer', ...options } = {}) {
     const page = await this.blankPage(options);
-    await page.request.post(`${this.url}/v1/session`, { data: { token: await this.token(as) }, headers: { 'X-Outbox-Page': '1' } });
+    await page.request.post(`${this.url}/v1/session`, {
+      data: { token: await this.token(as) },
+      headers: { 'X-Outbox-Page': '1' },
+    });
     await page.goto(`${this.url}/#/outbox?${new URLSearchParams(params)}`);
-    await page.locator(params.key ? '.toolbar' : '.row').first().waitFor();
+    await page
+      .locator(params.key ? '.toolbar' : '.row')
+      .first()
+      .waitFor();
     return page;
   }
 }
 
-/** Stops the page's polling from being answered, so that its screen goes stale. Returns what lets it go on. */
+/**
+ * Stops the page's polling from being answered, so that its screen goes stale. Returns what lets it go on.
+ */
 export async function freeze(page) {
   let thaw, caught;
   const thawed = new Promise((resolve) => (thaw = resolve));

@@ -24,7 +24,9 @@ export function frameTests(rig) {
     await press(page, 'Resume');
     await press(dialog(page), 'Resume');
     await see(page, 'Pause all');
-    await rig.sql("UPDATE outbox_private.destination SET down_since = now(), down_error = 'refused' WHERE name = 'charges'");
+    await rig.sql(
+      "UPDATE outbox_private.destination SET down_since = now(), down_error = 'refused' WHERE name = 'charges'",
+    );
     await see(page, 'charges is down');
     await rig.sql('UPDATE outbox_private.destination SET down_since = NULL, down_error = NULL');
     await page.context().setOffline(true);
@@ -37,7 +39,12 @@ export function frameTests(rig) {
     for (let run = 0; run < 2; run++) await rig.mail('needle-mail');
     await rig.enqueue('needle-post', 'posts', { title: 'Hay' });
     const page = await rig.open();
-    const shows = (keys) => until(async () => String(await page.locator('.row').evaluateAll((rows) => rows.map((row) => row.dataset.key))) === keys);
+    const shows = (keys) =>
+      until(
+        async () =>
+          String(await page.locator('.row').evaluateAll((rows) => rows.map((row) => row.dataset.key))) ===
+          keys,
+      );
     await page.getByLabel('Search').fill('needle');
     await shows('needle-mail,needle-post');
     await page.getByLabel('Destination').selectOption('posts');
@@ -48,8 +55,16 @@ export function frameTests(rig) {
     await page.getByLabel('Search the log').fill('needle-mail');
     await until(async () => (await page.locator('tbody tr').count()) === 2);
     assert.equal(await page.locator('figcaption .skipped strong').textContent(), '1');
-    const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('Export CSV').click()]);
-    assert.equal(readFileSync(await download.path(), 'utf8').trim().split('\n').length, 3);
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByText('Export CSV').click(),
+    ]);
+    assert.equal(
+      readFileSync(await download.path(), 'utf8')
+        .trim()
+        .split('\n').length,
+      3,
+    );
   });
 }
 
@@ -57,8 +72,15 @@ export function reachTests(rig) {
   it('shows one pane at a time on a phone, and nothing sticks out', async () => {
     await rig.mail('phone', { subject: 'W'.repeat(200), text: 'x'.repeat(3000) }, { run: 'phone' });
     const page = await rig.open({ run: 'phone' }, PHONE);
-    const fits = async () => assert.deepEqual(await page.locator('html, .groups, .reader, .verbs, .page').evaluateAll((nodes) =>
-      nodes.filter((node) => node.scrollWidth > 360).map((node) => node.className)), []);
+    const fits = async () =>
+      assert.deepEqual(
+        await page
+          .locator('html, .groups, .reader, .verbs, .page')
+          .evaluateAll((nodes) =>
+            nodes.filter((node) => node.scrollWidth > 360).map((node) => node.className),
+          ),
+        [],
+      );
     await fits();
     await page.locator('.row a').tap();
     await see(page, 'Send now');

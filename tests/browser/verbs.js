@@ -32,7 +32,7 @@ export function verbTests(rig) {
     await press(page, 'Resolve');
     await see(dialog(page), 'Search the mail server');
     await page.getByLabel('did not arrive').check();
-    await page.getByLabel('What did you find').fill('Not in the log');
+    await page.getByLabel('Note for the log').fill('Not in the log');
     await press(dialog(page), 'Resolve');
     await see(page, 'note: Not in the log');
     await press(page, 'Requeue');
@@ -83,7 +83,10 @@ export function bulkTests(rig) {
     await see(page, '1 done, 1 refused');
     await see(page, /Changed meanwhile.*pick-2/);
     const actions = await Promise.all(['pick-1', 'pick-2', 'pick-3'].map((key) => rig.action(key)));
-    assert.deepEqual(actions.map(({ state }) => state), ['cancelled', 'held', 'held']);
+    assert.deepEqual(
+      actions.map(({ state }) => state),
+      ['cancelled', 'held', 'held'],
+    );
   });
 
   it('counts a whole filter first, and touches only what it counted', async () => {

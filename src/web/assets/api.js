@@ -12,7 +12,11 @@ const TIMEOUT_MS = 60_000;
 export const news = new EventTarget();
 
 export class Refusal extends Error {
-  /** @param {number} status 0 if no answer came. @param {string} code The SQLSTATE. @param {string} message */
+  /**
+   * @param {number} status 0 if no answer came.
+   * @param {string} code The SQLSTATE.
+   * @param {string} message
+   */
   constructor(status, code, message) {
     super(message);
     this.status = status;
@@ -32,7 +36,9 @@ export const explain = (error) => (error instanceof Error ? error.message : Stri
 /** @param {string} path @param {Record<string, unknown>} query Empty values are left out. */
 export function withQuery(path, query) {
   const pairs = Object.entries(query).filter(([, value]) => value != null && value !== '');
-  return pairs.length ? `${path}?${pairs.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join('&')}` : path;
+  return pairs.length
+    ? `${path}?${pairs.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join('&')}`
+    : path;
 }
 
 /** @param {string} key */
@@ -51,7 +57,8 @@ export async function request(method, path, body) {
     const isJson = response.headers.get('Content-Type')?.includes('json');
     answer = parse((isJson && (await response.text())) || '{}', ['payload', 'result']);
   } catch {
-    const doubt = method === 'GET' ? '' : ' That may or may not have taken effect: look before you try again.';
+    const doubt =
+      method === 'GET' ? '' : ' That may or may not have taken effect: look before you try again.';
     throw new Refusal(0, '', `Outbox did not answer.${doubt}`);
   }
   if (response.status === 401 && path !== '/v1/session') news.dispatchEvent(new Event('expired'));

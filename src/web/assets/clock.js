@@ -13,7 +13,8 @@ export function setClock(databaseTime) {
 export const secondsUntil = (time) => (Date.parse(time) - Date.now() - offsetMs) / 1000;
 
 /** @param {string} time */
-export const fullTime = (time) => new Date(time).toLocaleString([], { dateStyle: 'medium', timeStyle: 'medium' });
+export const fullTime = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: 'medium', timeStyle: 'medium' });
 
 /** @param {number} seconds */
 function roughly(seconds) {
@@ -36,7 +37,8 @@ function tick(node) {
 }
 
 /** "in 4:05", kept current. @param {string} time */
-export const countdown = (time) => tick(h('time', { class: 'live countdown', datetime: time, title: fullTime(time) }));
+export const countdown = (time) =>
+  tick(h('time', { class: 'live countdown', datetime: time, title: fullTime(time) }));
 
 /** "3 min ago", kept current. @param {string} time */
 export const ago = (time) => tick(h('time', { class: 'live', datetime: time, title: fullTime(time) }));

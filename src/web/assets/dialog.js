@@ -8,9 +8,18 @@ import { icon } from './icons.js';
 
 const TOAST_MS = 12_000;
 
-/** Opens a dialog, which Escape closes. The browser gives the focus back. @param {string} title @param {Child} content */
+/**
+ * Opens a dialog, which Escape closes. The browser gives the focus back.
+ * @param {string} title
+ * @param {Child} content
+ */
 export function openDialog(title, content) {
-  const dialog = h('dialog', { 'aria-label': title, onclose: () => dialog.remove() }, h('h2', {}, title), content);
+  const dialog = h(
+    'dialog',
+    { 'aria-label': title, onclose: () => dialog.remove() },
+    h('h2', {}, title),
+    content,
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -30,7 +39,18 @@ export function inform(title, content) {
 export function ask(title, content, confirmation, submit) {
   const problem = h('div', { role: 'alert' });
   const confirm = h('button', { class: 'primary' }, confirmation);
-  const form = h('form', {}, content, problem, h('footer', {}, button('Back', () => dialog.close()), confirm));
+  const form = h(
+    'form',
+    {},
+    content,
+    problem,
+    h(
+      'footer',
+      {},
+      button('Back', () => dialog.close()),
+      confirm,
+    ),
+  );
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
     confirm.disabled = true;
@@ -47,19 +67,50 @@ export function ask(title, content, confirmation, submit) {
   if (!form.querySelector('input, textarea')) confirm.focus();
 }
 
-/** Radio buttons. @param {string} name @param {[value: string, text: string][]} options @param {string} [chosen] */
+/**
+ * Radio buttons.
+ * @param {string} name
+ * @param {[value: string, text: string][]} options
+ * @param {string} [chosen]
+ */
 export const choices = (name, options, chosen) =>
-  h('div', { class: 'choices', role: 'radiogroup' }, options.map(([value, text]) =>
-    h('label', {}, h('input', { type: 'radio', name, value, required: true, checked: value === chosen }), text)));
+  h(
+    'div',
+    { class: 'choices', role: 'radiogroup' },
+    options.map(([value, text]) =>
+      h(
+        'label',
+        {},
+        h('input', { type: 'radio', name, value, required: true, checked: value === chosen }),
+        text,
+      ),
+    ),
+  );
 
 const toasts = /** @type {HTMLElement} */ (document.getElementById('toasts'));
 
-/** Replaces the last message. A failure stays until dismissed. @param {string} text @param {{undo?: () => unknown, failed?: boolean}} [options] */
+/**
+ * Replaces the last message. A failure stays until dismissed.
+ * @param {string} text
+ * @param {{undo?: () => unknown, failed?: boolean}} [options]
+ */
 export function toast(text, { undo, failed } = {}) {
   /** @type {HTMLElement} */
-  const node = h('div', { class: failed ? 'toast failed' : 'toast' }, h('span', {}, text),
-    undo && button('Undo', () => { node.remove(); undo(); }, { class: 'undo' }),
-    button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }));
+  const node = h(
+    'div',
+    { class: failed ? 'toast failed' : 'toast' },
+    h('span', {}, text),
+    undo &&
+      button(
+        'Undo',
+        () => {
+          node.remove();
+          undo();
+        },
+        { class: 'undo' },
+      ),
+    button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }),
+  );
   fill(toasts, node);
   if (!failed) setTimeout(() => node.matches(':hover, :focus-within') || node.remove(), TOAST_MS);
 }

@@ -25,7 +25,8 @@ function furnish(node, attributes, children) {
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag @param {Record<string, any>} [attributes] A function listens to an event. @param {Child[]} children
  */
-export const h = (tag, attributes = {}, ...children) => furnish(document.createElement(tag), attributes, children);
+export const h = (tag, attributes = {}, ...children) =>
+  furnish(document.createElement(tag), attributes, children);
 
 /** @param {string} tag @param {Record<string, any>} attributes @param {Child[]} children */
 export const svg = (tag, attributes, ...children) =>
@@ -37,9 +38,20 @@ export function fill(node, ...children) {
   furnish(node, {}, children);
 }
 
-/** @param {Child} content @param {() => unknown} onclick @param {Record<string, any>} [attributes] */
+/**
+ * The second click of a double click is ignored: by then another button may have taken this one's place.
+ * @param {Child} content @param {() => unknown} onclick @param {Record<string, any>} [attributes]
+ */
 export const button = (content, onclick, attributes = {}) =>
-  h('button', { type: 'button', onclick: () => onclick(), ...attributes }, content);
+  h(
+    'button',
+    {
+      type: 'button',
+      onclick: (/** @type {MouseEvent} */ event) => event.detail > 1 || onclick(),
+      ...attributes,
+    },
+    content,
+  );
 
 /** @param {string} name @param {HTMLElement} control */
 export const labelled = (name, control) => h('label', { class: 'field' }, h('span', {}, name), control);
@@ -51,10 +63,19 @@ export const notice = (tone, ...children) => h('div', { class: `notice ${tone}` 
 export const empty = (title, ...children) =>
   h('div', { class: 'empty' }, h('strong', {}, title), h('p', {}, ...children));
 
-/** Names and values; a row without a value is left out. @param {[string, Child][]} rows @param {string} [kind] */
+/**
+ * Names and values; a row without a value is left out.
+ * @param {[string, Child][]} rows
+ * @param {string} [kind]
+ */
 export const facts = (rows, kind = '') =>
-  h('dl', { class: `facts ${kind}` },
-    rows.filter(([, value]) => value).map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value))));
+  h(
+    'dl',
+    { class: `facts ${kind}` },
+    rows
+      .filter(([, value]) => value)
+      .map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value))),
+  );
 
 /** @type {WeakMap<Element, Map<string, {signature: string, node: Element}>>} */
 const built = new WeakMap();
@@ -84,13 +105,25 @@ export function update(container, parts) {
     else container.insertBefore(node, next);
   }
   if (hadFocus && focused instanceof HTMLElement && document.activeElement !== focused) {
-    const heir = focused.isConnected ? focused
-      : container.querySelector(`[data-focus="${CSS.escape(focused.dataset.focus ?? '')}"]`) ?? container.closest('[tabindex]');
+    const heir = focused.isConnected
+      ? focused
+      : (container.querySelector(`[data-focus="${CSS.escape(focused.dataset.focus ?? '')}"]`) ??
+        container.closest('[tabindex]'));
     if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
   }
 }
 
-/** Buttons of which one is pressed. @param {string[]} names @param {string} chosen @param {(name: string) => void} choose */
+/**
+ * Buttons of which one is pressed.
+ * @param {string[]} names
+ * @param {string} chosen
+ * @param {(name: string) => void} choose
+ */
 export const switcher = (names, chosen, choose) =>
-  h('div', { class: 'switcher', role: 'group' },
-    names.map((name) => button(name, () => choose(name), { 'aria-pressed': name === chosen, 'data-focus': name })));
+  h(
+    'div',
+    { class: 'switcher', role: 'group' },
+    names.map((name) =>
+      button(name, () => choose(name), { 'aria-pressed': name === chosen, 'data-focus': name }),
+    ),
+  );

@@ -1,4 +1,5 @@
-// Unsaved edits. They are kept in the browser, for each reviewer, until saved, discarded, a week old, or signed out of.
+// Unsaved edits. They are kept in the browser, for each reviewer, until saved, discarded, a week old, or
+// signed out of.
 
 import { known } from './known.js';
 
@@ -41,18 +42,23 @@ export function dropDraft(key) {
 /** @param {string} key @param {Draft} draft */
 export function saveDraft(key, draft) {
   dropDraft(key);
-  const stored = withStorage((storage) => storage.setItem(slot(key), JSON.stringify({ ...draft, at: Date.now() })));
+  const stored = withStorage((storage) =>
+    storage.setItem(slot(key), JSON.stringify({ ...draft, at: Date.now() })),
+  );
   if (stored === null) unstored.set(slot(key), draft);
 }
 
 /** The keys of the actions for which this reviewer has a draft. */
-export const draftKeys = () => [...unstored.keys(), ...withStorage(Object.keys) ?? []]
-  .filter((name) => name.startsWith(slot(''))).map((name) => name.slice(slot('').length));
+export const draftKeys = () =>
+  [...unstored.keys(), ...(withStorage(Object.keys) ?? [])]
+    .filter((name) => name.startsWith(slot('')))
+    .map((name) => name.slice(slot('').length));
 
 export function dropOldDrafts() {
   withStorage((storage) => {
     for (const [name, text] of Object.entries(storage)) {
-      if (name.startsWith('draft\n') && Date.now() - JSON.parse(text).at > MAX_AGE_MS) storage.removeItem(name);
+      if (name.startsWith('draft\n') && Date.now() - JSON.parse(text).at > MAX_AGE_MS)
+        storage.removeItem(name);
     }
   });
 }

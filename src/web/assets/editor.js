@@ -1,5 +1,5 @@
-// Edits one action, as a form or as JSON. While it is open it keeps postponing the release, and every keystroke goes
-// into a draft, which only a successful save or the reviewer discards.
+// Edits one action, as a form or as JSON. While it is open it keeps postponing the release, and every
+// keystroke goes into a draft, which only a successful save or the reviewer discards.
 
 import { Refusal, actionPath, change, explain } from './api.js';
 import { secondsUntil } from './clock.js';
@@ -38,8 +38,19 @@ export class Editor {
     this.onClose = onClose;
     this.specs = destinationOf(action.destination)?.shape?.fields ?? [];
     this.draft = loadDraft(action.key) ?? { revision: action.revision, json: null, typed: {}, mode: 'Form' };
-    this.node = h('form', { class: 'card editor', 'aria-label': 'Editor' }, this.fields, this.messages,
-      h('footer', {}, this.saveButton, button('Discard', () => this.discard()), this.hint));
+    this.node = h(
+      'form',
+      { class: 'card editor', 'aria-label': 'Editor' },
+      this.fields,
+      this.messages,
+      h(
+        'footer',
+        {},
+        this.saveButton,
+        button('Discard', () => this.discard()),
+        this.hint,
+      ),
+    );
     this.node.addEventListener('submit', (event) => {
       event.preventDefault();
       this.save();
@@ -56,7 +67,10 @@ export class Editor {
 
   /** The revision that the draft started from. */
   get origin() {
-    return this.action.revisions.find(({ revision }) => revision === this.draft.revision)?.payload ?? this.action.payload;
+    return (
+      this.action.revisions.find(({ revision }) => revision === this.draft.revision)?.payload ??
+      this.action.payload
+    );
   }
 
   /** What the form's fields are laid over. */
@@ -79,7 +93,8 @@ export class Editor {
 
   stop() {
     this.stopped = true;
-    if (this.isDirty && loadDraft(this.action.key)) toast('Your draft is kept, but the action is no longer postponed for it.');
+    if (this.isDirty && loadDraft(this.action.key))
+      toast('Your draft is kept, but the action is no longer postponed for it.');
   }
 
   /** Takes in the latest state, and leaves the fields alone. @param {Action} action */
@@ -111,7 +126,8 @@ export class Editor {
   switchTo(mode) {
     try {
       const payload = this.payload();
-      if (mode === 'JSON' && this.isDirty) Object.assign(this.draft, { json: stringify(payload, '  '), typed: {} });
+      if (mode === 'JSON' && this.isDirty)
+        Object.assign(this.draft, { json: stringify(payload, '  '), typed: {} });
       this.draft.mode = mode;
       this.changed();
       this.renderFields();
@@ -122,7 +138,12 @@ export class Editor {
   }
 
   jsonBox() {
-    const box = h('textarea', { class: 'mono', rows: 18, spellcheck: 'false', 'aria-label': 'Payload as JSON' });
+    const box = h('textarea', {
+      class: 'mono',
+      rows: 18,
+      spellcheck: 'false',
+      'aria-label': 'Payload as JSON',
+    });
     box.value = this.draft.json ?? stringify(this.origin, '  ');
     box.addEventListener('input', () => {
       this.draft.json = box.value;
@@ -136,19 +157,40 @@ export class Editor {
     const fields = draft.mode === 'Form' ? fieldsOf(this.base, this.specs) : [];
     if (!fields.length) draft.mode = 'JSON';
     update(this.fields, [
-      ['head', draft.mode, () => h('header', {}, h('h2', {}, 'Edit'), switcher(['Form', 'JSON'], draft.mode, (mode) => this.switchTo(mode)))],
-      ['fields', [draft.mode, draft.revision], () => (!fields.length ? this.jsonBox() : form(fields, draft.typed, (id, text) => {
-        draft.typed[id] = text;
-        this.changed();
-      }))],
+      [
+        'head',
+        draft.mode,
+        () =>
+          h(
+            'header',
+            {},
+            h('h2', {}, 'Edit'),
+            switcher(['Form', 'JSON'], draft.mode, (mode) => this.switchTo(mode)),
+          ),
+      ],
+      [
+        'fields',
+        [draft.mode, draft.revision],
+        () =>
+          !fields.length
+            ? this.jsonBox()
+            : form(fields, draft.typed, (id, text) => {
+                draft.typed[id] = text;
+                this.changed();
+              }),
+      ],
     ]);
   }
 
-  /** Moves the draft on to the latest revision. If that has lost a field that was typed in, the whole draft is kept. */
+  /**
+   * Moves the draft on to the latest revision. If that has lost a field that was typed in, the whole draft is
+   * kept.
+   */
   rebase() {
     const { draft, action } = this;
     const ids = fieldsOf(action.payload, this.specs).map(({ id }) => id);
-    if (draft.json === null && !Object.keys(draft.typed).every((id) => ids.includes(id))) draft.json = stringify(this.origin, '  ');
+    if (draft.json === null && !Object.keys(draft.typed).every((id) => ids.includes(id)))
+      draft.json = stringify(this.origin, '  ');
     draft.revision = action.revision;
     this.changed();
     this.renderFields();
@@ -157,15 +199,26 @@ export class Editor {
 
   conflict() {
     const { action, draft } = this;
-    return notice('warn', h('strong', {}, 'Changed meanwhile. '), `${action.revisions.at(-1)?.actor} wrote revision ${action.revision}:`,
+    return notice(
+      'warn',
+      h('strong', {}, 'Changed meanwhile. '),
+      `${action.revisions.at(-1)?.actor} wrote revision ${action.revision}:`,
       diff(this.origin, action.payload),
-      h('p', {}, draft.json === null ? 'You can go on from there: the fields that you typed in keep your text.' : 'If you go on, your JSON replaces that revision.'),
-      button('Keep my changes', () => this.rebase()));
+      h(
+        'p',
+        {},
+        draft.json === null
+          ? 'You can go on from there: the fields that you typed in keep your text.'
+          : 'If you go on, your JSON replaces that revision.',
+      ),
+      button('Keep my changes', () => this.rebase()),
+    );
   }
 
   amountHint() {
     try {
-      const amount = this.action.kind !== 'smtp' && amountOf(this.payload(), destinationOf(this.action.destination));
+      const amount =
+        this.action.kind !== 'smtp' && amountOf(this.payload(), destinationOf(this.action.destination));
       return amount ? `The amount is ${amount.text}. ` : '';
     } catch {
       return ''; // half typed; saving says what is wrong
@@ -176,16 +229,32 @@ export class Editor {
     const { action, problem, holdProblem } = this;
     const isLate = !allows(action, 'edit');
     const isStale = !isLate && !this.saving && action.revision > this.draft.revision;
+    const hasTwoBodies = action.kind === 'smtp' && Boolean(action.payload?.text && action.payload.html);
     const isHeld = allows(action, 'hold');
     update(this.messages, [
-      isLate && ['late', action.state, () => notice('bad', h('strong', {}, 'Too late. '),
-        `This action can no longer be edited: its state is “${label(action.state)}”. Your text stays here until you discard it.`)],
+      isLate && [
+        'late',
+        action.state,
+        () =>
+          notice(
+            'bad',
+            h('strong', {}, 'Too late. '),
+            `This action can no longer be edited: its state is “${label(action.state)}”. Your text stays here until you discard it.`,
+          ),
+      ],
+      hasTwoBodies && [
+        'bodies',
+        0,
+        () =>
+          notice('info', 'This mail has both text and HTML. Most recipients see the HTML, so change both.'),
+      ],
       isStale && ['stale', action.revision, () => this.conflict()],
       isHeld && holdProblem !== '' && ['hold', holdProblem, () => notice('bad', holdProblem)],
       !isLate && !isStale && problem !== '' && ['problem', problem, () => notice('bad', problem)],
     ]);
     this.saveButton.disabled = isLate || isStale;
-    this.hint.textContent = this.amountHint() + (isHeld && !holdProblem ? 'Its release is postponed while you edit.' : '');
+    this.hint.textContent =
+      this.amountHint() + (isHeld && !holdProblem ? 'Its release is postponed while you edit.' : '');
   }
 
   /** @param {{revision: number, payload: Json}} [saved] */
@@ -195,7 +264,8 @@ export class Editor {
   }
 
   discard() {
-    if (this.isDirty) ask('Discard your changes?', h('p', {}, 'What you typed will be gone.'), 'Discard', () => this.close());
+    if (this.isDirty)
+      ask('Discard your changes?', h('p', {}, 'What you typed will be gone.'), 'Discard', () => this.close());
     else this.close();
   }
 
@@ -205,11 +275,15 @@ export class Editor {
     this.saving = true;
     try {
       const payload = parse(stringify(this.payload()));
-      const { revision } = await change('PATCH', actionPath(this.action.key), { payload, revision: this.draft.revision });
+      const { revision } = await change('PATCH', actionPath(this.action.key), {
+        payload,
+        revision: this.draft.revision,
+      });
       toast(`Saved as revision ${revision}.`);
       this.close({ revision, payload });
     } catch (error) {
-      this.problem = explain(error) + (error instanceof Refusal && error.status !== 400 ? ' Your text is kept.' : '');
+      this.problem =
+        explain(error) + (error instanceof Refusal && error.status !== 400 ? ' Your text is kept.' : '');
     }
     this.saving = false;
     this.renderMessages();

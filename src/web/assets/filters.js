@@ -41,20 +41,33 @@ export class Filters {
   constructor(searchLabel, specs) {
     this.search = typedFilter('q', searchLabel);
     this.specs = [{ name: 'q', label: searchLabel }, ...specs];
-    this.controls = [this.search, ...specs.map((spec) => (spec.options ? menuFilter(spec) : typedFilter(spec.name, spec.label)))];
-    this.reset = button('Clear filters', () => {
-      this.search.value = '';
-      amendRoute(Object.fromEntries(this.specs.map(({ name }) => [name, ''])));
-      this.search.focus();
-    }, { class: 'link' });
-    this.node = h('div', { class: 'filters', role: 'search' },
-      h('div', {}, this.search, this.reset), h('div', {}, this.controls.slice(1)));
+    this.controls = [
+      this.search,
+      ...specs.map((spec) => (spec.options ? menuFilter(spec) : typedFilter(spec.name, spec.label))),
+    ];
+    this.reset = button(
+      'Clear filters',
+      () => {
+        this.search.value = '';
+        amendRoute(Object.fromEntries(this.specs.map(({ name }) => [name, ''])));
+        this.search.focus();
+      },
+      { class: 'link' },
+    );
+    this.node = h(
+      'div',
+      { class: 'filters', role: 'search' },
+      h('div', {}, this.search, this.reset),
+      h('div', {}, this.controls.slice(1)),
+    );
   }
 
   /** @param {Params} params @returns {boolean} Whether the filter is now another. */
   show(params) {
     const before = JSON.stringify(this.values);
-    this.values = Object.fromEntries(this.specs.filter(({ name }) => params[name]).map(({ name }) => [name, params[name]]));
+    this.values = Object.fromEntries(
+      this.specs.filter(({ name }) => params[name]).map(({ name }) => [name, params[name]]),
+    );
     this.render();
     return JSON.stringify(this.values) !== before;
   }
@@ -67,9 +80,13 @@ export class Filters {
       if (spec.options) {
         const options = new Map([['', spec.label], ...spec.options()]);
         if (!options.has(value)) options.set(value, value);
-        update(control, [...options].map(([name, text]) => [name, text, () => h('option', { value: name }, text)]));
+        update(
+          control,
+          [...options].map(([name, text]) => [name, text, () => h('option', { value: name }, text)]),
+        );
       }
-      if (control.value !== value && (spec.options || control !== document.activeElement)) control.value = value;
+      if (control.value !== value && (spec.options || control !== document.activeElement))
+        control.value = value;
       control.classList.toggle('active', value !== '');
     });
   }

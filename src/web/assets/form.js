@@ -1,5 +1,5 @@
-// A payload as a form: the destination's fields, then its other members. A field that nobody typed in keeps its value
-// exactly, and one that was typed in keeps its type.
+// A payload as a form: the destination's fields, then its other members. A field that nobody typed in keeps
+// its value exactly, and one that was typed in keeps its type.
 
 import { explain } from './api.js';
 import { h } from './dom.js';
@@ -23,8 +23,10 @@ function kindOf(value, spec) {
   if (type === 'attachments') return type;
   if (LISTS.includes(type)) return 'text';
   if (value instanceof Digits || ['number', 'integer'].includes(type)) return 'number';
-  if (typeof value === 'string') return type === 'string' || value.length > 80 || /[\r\n]/.test(value) ? 'long' : 'text';
-  if (value == null && ['line', 'url_part', 'string'].includes(type)) return type === 'string' ? 'long' : 'text';
+  if (typeof value === 'string')
+    return type === 'string' || value.length > 80 || /[\r\n]/.test(value) ? 'long' : 'text';
+  if (value == null && ['line', 'url_part', 'string'].includes(type))
+    return type === 'string' ? 'long' : 'text';
   return 'json';
 }
 
@@ -34,7 +36,10 @@ export function fieldsOf(payload, specs) {
   /** @param {string[]} path @param {FieldSpec} [spec] @returns {Field} */
   const field = (path, spec) => {
     const value = valueAt(payload, path);
-    const name = path.map(label).join(' › ').replace(/^Html$/, 'HTML');
+    const name = path
+      .map(label)
+      .join(' › ')
+      .replace(/^Html$/, 'HTML');
     return { id: JSON.stringify(path), path, name, kind: kindOf(value, spec), value, spec };
   };
   const fields = specs.map((spec) => field(spec.name.split('.'), spec));
@@ -58,7 +63,10 @@ function textOf({ kind, value }) {
 /** @param {Field} field @param {string} text @returns {Json} Undefined takes the member out. */
 function valueOf({ name, kind, value, spec }, text) {
   // For attachments, the text lists the places of those to remove.
-  if (kind === 'attachments') return value?.filter((/** @type {Json} */ _, /** @type {number} */ index) => !text.split(' ').includes(String(index)));
+  if (kind === 'attachments')
+    return value?.filter(
+      (/** @type {Json} */ _, /** @type {number} */ index) => !text.split(' ').includes(String(index)),
+    );
   if (text === '' && spec && !spec.required) return undefined;
   if (kind === 'text' || kind === 'long') return text;
   let parsed;
@@ -67,15 +75,23 @@ function valueOf({ name, kind, value, spec }, text) {
   } catch (error) {
     if (kind === 'json') throw new Error(`${name} must be JSON. ${explain(error)}`);
   }
-  if (kind === 'number' && !(parsed instanceof Digits)) throw new Error(`${name} must be a number, such as 1250 or 0.10.`);
+  if (kind === 'number' && !(parsed instanceof Digits))
+    throw new Error(`${name} must be a number, such as 1250 or 0.10.`);
   return parsed;
 }
 
-/** A copy of the payload with what was typed. @param {Json} payload @param {FieldSpec[]} specs @param {Record<string, string>} typed */
+/**
+ * A copy of the payload with what was typed.
+ * @param {Json} payload
+ * @param {FieldSpec[]} specs
+ * @param {Record<string, string>} typed
+ */
 export function withTyped(payload, specs, typed) {
   const copy = parse(stringify(payload));
   for (const field of fieldsOf(payload, specs).filter(({ id }) => id in typed)) {
-    const parent = field.path.slice(0, -1).reduce((inner, name) => (inner[name] ??= Object.create(null)), copy);
+    const parent = field.path
+      .slice(0, -1)
+      .reduce((inner, name) => (inner[name] ??= Object.create(null)), copy);
     parent[field.path[field.path.length - 1]] = valueOf(field, typed[field.id]);
   }
   return copy;
@@ -85,10 +101,19 @@ export function withTyped(payload, specs, typed) {
 function attachmentsControl({ value }, text, onType) {
   /** @type {Json[]} */
   const files = Array.isArray(value) ? value : [];
-  const boxes = files.map((_, index) => h('input', { type: 'checkbox', checked: !text.split(' ').includes(String(index)) }));
+  const boxes = files.map((_, index) =>
+    h('input', { type: 'checkbox', checked: !text.split(' ').includes(String(index)) }),
+  );
   const oninput = () => onType(boxes.flatMap((box, index) => (box.checked ? [] : [index])).join(' '));
-  return files.length > 0 && h('fieldset', { class: 'choices', oninput }, h('legend', {}, 'Attachments to keep'),
-    boxes.map((box, index) => h('label', {}, box, attachmentName(files[index] ?? {}))));
+  return (
+    files.length > 0 &&
+    h(
+      'fieldset',
+      { class: 'choices', oninput },
+      h('legend', {}, 'Attachments to keep'),
+      boxes.map((box, index) => h('label', {}, box, attachmentName(files[index] ?? {}))),
+    )
+  );
 }
 
 /** @param {Field} field @param {string} text @param {(text: string) => void} onType */
@@ -104,13 +129,23 @@ function control(field, text, onType) {
   return h('label', { class: 'field' }, h('span', {}, name), input);
 }
 
-/** @param {Field[]} fields @param {Record<string, string>} typed @param {(id: string, text: string) => void} onType */
+/**
+ * @param {Field[]} fields
+ * @param {Record<string, string>} typed
+ * @param {(id: string, text: string) => void} onType
+ */
 export function form(fields, typed, onType) {
   /** @param {Field} field */
-  const isMain = ({ id, value, spec }) => value !== undefined || id in typed || spec?.required || ALWAYS_SHOWN.includes(spec?.name ?? '');
+  const isMain = ({ id, value, spec }) =>
+    value !== undefined || id in typed || spec?.required || ALWAYS_SHOWN.includes(spec?.name ?? '');
   /** @param {Field[]} some */
-  const controls = (some) => some.map((field) => control(field, typed[field.id] ?? textOf(field), (text) => onType(field.id, text)));
+  const controls = (some) =>
+    some.map((field) => control(field, typed[field.id] ?? textOf(field), (text) => onType(field.id, text)));
   const rest = fields.filter((field) => !isMain(field));
-  return h('div', {}, controls(fields.filter(isMain)),
-    rest.length > 0 && h('details', {}, h('summary', {}, 'More fields'), controls(rest)));
+  return h(
+    'div',
+    {},
+    controls(fields.filter(isMain)),
+    rest.length > 0 && h('details', {}, h('summary', {}, 'More fields'), controls(rest)),
+  );
 }

@@ -35,7 +35,9 @@ class Parser {
   /** @param {string} what */
   expected(what) {
     const lines = this.text.slice(0, this.at).split('\n');
-    return new SyntaxError(`Line ${lines.length}, column ${lines[lines.length - 1].length + 1}: expected ${what}.`);
+    return new SyntaxError(
+      `Line ${lines.length}, column ${lines[lines.length - 1].length + 1}: expected ${what}.`,
+    );
   }
 
   /** @param {RegExp} pattern */
@@ -117,7 +119,12 @@ export function parse(text, exactMembers) {
   return value;
 }
 
-/** @param {Json} value @param {string} [step] One level of indentation. @param {string} [margin] @returns {string} */
+/**
+ * @param {Json} value
+ * @param {string} [step] One level of indentation.
+ * @param {string} [margin]
+ * @returns {string}
+ */
 export function stringify(value, step = '', margin = step && '\n') {
   if (value instanceof Digits) return value.text;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value ?? null);
@@ -132,7 +139,8 @@ export function stringify(value, step = '', margin = step && '\n') {
 }
 
 /** @param {Json} value @param {string[]} path @returns {Json} Undefined if there is nothing there. */
-export const valueAt = (value, path) => path.reduce((inner, name) => (isObject(inner) ? inner[name] : undefined), value);
+export const valueAt = (value, path) =>
+  path.reduce((inner, name) => (isObject(inner) ? inner[name] : undefined), value);
 
 /** A string as it is, and anything else as JSON. @param {Json} value */
 export const plain = (value) => (typeof value === 'string' ? value : stringify(value));
@@ -143,5 +151,7 @@ export const plain = (value) => (typeof value === 'string' ? value : stringify(v
  */
 export function leaves(value, path = []) {
   const members = isObject(value) || Array.isArray(value) ? Object.entries(value) : [];
-  return members.length ? members.flatMap(([name, item]) => leaves(item, [...path, name])) : [{ path, value }];
+  return members.length
+    ? members.flatMap(([name, item]) => leaves(item, [...path, name]))
+    : [{ path, value }];
 }

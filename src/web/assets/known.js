@@ -22,7 +22,10 @@ export const destinationOf = (name) => known.destinations.find((destination) => 
 export async function refreshKnown() {
   /** @type {Status} */
   const status = await get('/v1/status');
-  if (Date.now() - shapesReadAt > SHAPES_MAX_AGE_MS || !status.destinations.every(({ name }) => destinationOf(name))) {
+  if (
+    Date.now() - shapesReadAt > SHAPES_MAX_AGE_MS ||
+    !status.destinations.every(({ name }) => destinationOf(name))
+  ) {
     known.destinations = (await get('/v1/destinations')).destinations;
     shapesReadAt = Date.now();
   }

@@ -2,6 +2,7 @@
 
 import { Refusal, get, latestOnly } from './api.js';
 import { button, empty, h, notice, update } from './dom.js';
+import { draftKeys } from './drafts.js';
 import { Filters } from './filters.js';
 import { known } from './known.js';
 import { row } from './row.js';
@@ -27,17 +28,37 @@ class Group {
     this.limit = limit;
     this.box = h('input', { type: 'checkbox', 'aria-label': `Select all shown: ${title}` });
     this.box.addEventListener('change', () => list.selection.set(this.actions, this.box.checked));
-    this.showMore = button('Show more', () => {
-      this.limit = Math.min(MOST_ROWS, this.limit + PAGE);
-      list.reload();
-    }, { class: 'link more' });
-    this.node = h('section', { 'aria-label': title },
-      h('header', {}, h('label', { class: 'tick' }, this.box), h('h2', {}, title), this.count), this.rows, this.showMore);
+    this.showMore = button(
+      'Show more',
+      () => {
+        this.limit = Math.min(MOST_ROWS, this.limit + PAGE);
+        list.reload();
+      },
+      { class: 'link more' },
+    );
+    this.node = h(
+      'section',
+      { 'aria-label': title },
+      h('header', {}, h('label', { class: 'tick' }, this.box), h('h2', {}, title), this.count),
+      this.rows,
+      this.showMore,
+    );
   }
 
   /** @param {Selection} selection @param {string} openKey */
   render(selection, openKey) {
-    update(this.rows, this.actions.map((action) => [action.key, action, () => row(action, (on) => selection.set([action], on))]));
+    const drafts = new Set(draftKeys());
+    update(
+      this.rows,
+      this.actions.map((action) => {
+        const hasDraft = drafts.has(action.key);
+        return [
+          action.key,
+          [action, hasDraft],
+          () => row(action, hasDraft, (on) => selection.set([action], on)),
+        ];
+      }),
+    );
     this.actions.forEach(({ key }, index) => {
       const node = this.rows.children[index];
       /** @type {HTMLInputElement} */ (node.querySelector('input')).checked = selection.has(key);
@@ -55,13 +76,23 @@ class Group {
 export class List {
   filters = new Filters('Search', [
     { name: 'state', label: 'State', options: () => STATES.map((state) => [state, label(state)]) },
-    { name: 'destination', label: 'Destination', options: () => known.destinations.map(({ name }) => [name, name]) },
+    {
+      name: 'destination',
+      label: 'Destination',
+      options: () => known.destinations.map(({ name }) => [name, name]),
+    },
     { name: 'agent', label: 'Agent', options: () => known.status?.agents.map((name) => [name, name]) ?? [] },
     { name: 'run', label: 'Run' },
   ]);
   selection = new Selection(() => this.render());
   body = h('div', { class: 'groups', tabindex: -1 });
-  node = h('section', { class: 'list', 'aria-label': 'Actions' }, this.filters.node, this.body, this.selection.node);
+  node = h(
+    'section',
+    { class: 'list', 'aria-label': 'Actions' },
+    this.filters.node,
+    this.body,
+    this.selection.node,
+  );
   /** @type {Group[]} */
   groups = [];
   openKey = '';
@@ -82,11 +113,17 @@ export class List {
   show(params) {
     this.openKey = params.key ?? '';
     if (this.filters.show(params) || !this.groups.length) {
-      this.groups = params.state ? [new Group(this, label(params.state), { order: params.state === 'held' ? 'release' : 'newest' })] : [
-        new Group(this, 'Needs a person', { attention: 'true' }),
-        new Group(this, 'About to leave', { attention: 'false', state: 'held,retrying,sending', order: 'release' }),
-        new Group(this, 'Finished', { state: 'sent,cancelled,expired' }, 10),
-      ];
+      this.groups = params.state
+        ? [new Group(this, label(params.state), { order: params.state === 'held' ? 'release' : 'newest' })]
+        : [
+            new Group(this, 'Needs a person', { attention: 'true' }),
+            new Group(this, 'About to leave', {
+              attention: 'false',
+              state: 'held,retrying,sending',
+              order: 'release',
+            }),
+            new Group(this, 'Finished', { state: 'sent,cancelled,expired' }, 10),
+          ];
       this.loaded = false;
       this.selection.clear();
     }
@@ -96,10 +133,15 @@ export class List {
   async refresh() {
     const { groups } = this;
     try {
-      const pages = await this.latest(Promise.all(groups.map(({ query, limit }) =>
-        get('/v1/actions', { ...this.filters.values, ...query, limit }))));
+      const pages = await this.latest(
+        Promise.all(
+          groups.map(({ query, limit }) => get('/v1/actions', { ...this.filters.values, ...query, limit })),
+        ),
+      );
       if (!pages || groups !== this.groups) return;
-      groups.forEach((group, index) => Object.assign(group, { actions: pages[index].actions, more: Boolean(pages[index].next) }));
+      groups.forEach((group, index) =>
+        Object.assign(group, { actions: pages[index].actions, more: Boolean(pages[index].next) }),
+      );
       this.problem = '';
     } catch (error) {
       if (!(error instanceof Refusal) || error.status !== 400) throw error;
@@ -114,7 +156,8 @@ export class List {
   nothing(filtered) {
     if (this.problem) return notice('bad', this.problem);
     if (!this.loaded) return h('p', { class: 'empty' }, 'Loading…');
-    return filtered ? empty('Nothing matches', 'Try other words, or clear the filters.')
+    return filtered
+      ? empty('Nothing matches', 'Try other words, or clear the filters.')
       : empty('All clear', 'Nothing is waiting. What agents queue shows up here by itself.');
   }
 
@@ -125,7 +168,14 @@ export class List {
     const isEmpty = filtered ? !filled.length : !filled.some((group) => group !== this.groups.at(-1));
     update(this.body, [
       isEmpty && ['nothing', [this.loaded, this.problem, filtered], () => this.nothing(filtered)],
-      ...filled.map((group) => /** @type {import('./dom.js').Part} */ ([String(this.groups.indexOf(group)), filter, () => group.node])),
+      ...filled.map(
+        (group) =>
+          /** @type {import('./dom.js').Part} */ ([
+            String(this.groups.indexOf(group)),
+            filter,
+            () => group.node,
+          ]),
+      ),
     ]);
     for (const group of filled) group.render(this.selection, this.openKey);
     this.selection.render(this.actions, filter);

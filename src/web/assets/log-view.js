@@ -14,18 +14,44 @@ import { label } from './text.js';
 
 const PAGE = 100;
 const CHART_MAX_AGE_MS = 15_000;
-const TYPES = ['queued', 'skipped', 'replaced', 'flagged', 'edited', 'approved', 'held', 'cancelled', 'requeued', 'sent',
-  'retrying', 'failed', 'in_doubt', 'resolved', 'expired', 'erased', 'paused', 'resumed'];
+const TYPES = [
+  'queued',
+  'skipped',
+  'replaced',
+  'flagged',
+  'edited',
+  'approved',
+  'held',
+  'cancelled',
+  'requeued',
+  'sent',
+  'retrying',
+  'failed',
+  'in_doubt',
+  'resolved',
+  'expired',
+  'erased',
+  'paused',
+  'resumed',
+];
 /** @type {Record<string, {since: string, buckets: number}>} */
-const SPANS = { Hour: { since: '1h', buckets: 30 }, Day: { since: '24h', buckets: 24 }, Week: { since: '168h', buckets: 28 } };
+const SPANS = {
+  Hour: { since: '1h', buckets: 30 },
+  Day: { since: '24h', buckets: 24 },
+  Week: { since: '168h', buckets: 28 },
+};
 
 /** @param {LogEvent} event */
-const eventRow = (event) => h('tr', {},
-  h('td', { class: 'muted' }, fullTime(event.at)),
-  h('td', {}, h('span', { class: `badge ${event.type}` }, label(event.type))),
-  h('td', {}, event.key && h('a', { href: linkTo('outbox', { key: event.key }) }, event.key)),
-  h('td', {}, event.actor),
-  h('td', { class: 'muted' }, eventDetail(event)));
+const eventRow = (event) =>
+  h(
+    'tr',
+    {},
+    h('td', { class: 'muted' }, fullTime(event.at)),
+    h('td', {}, h('span', { class: `badge ${event.type}` }, label(event.type))),
+    h('td', {}, event.key && h('a', { href: linkTo('outbox', { key: event.key }) }, event.key)),
+    h('td', {}, event.actor),
+    h('td', { class: 'muted' }, eventDetail(event)),
+  );
 
 export class LogView {
   filters = new Filters('Search the log', [
@@ -38,12 +64,32 @@ export class LogView {
   rows = h('tbody');
   foot = h('div', { class: 'log-foot' });
   exportLink = h('a', { class: 'button', download: 'outbox-log.csv' }, 'Export CSV');
-  node = h('main', { class: 'page', tabindex: -1 },
+  node = h(
+    'main',
+    { class: 'page', tabindex: -1 },
     h('section', { class: 'card' }, h('header', {}, h('h2', {}, 'Activity'), this.spans), this.figure),
-    h('section', { class: 'card' }, h('header', {}, h('h2', {}, 'Log'), this.exportLink), this.filters.node,
-      h('table', { class: 'log' },
-        h('thead', {}, h('tr', {}, ['When', 'Event', 'Action', 'By', 'Detail'].map((name) => h('th', { scope: 'col' }, name)))), this.rows),
-      this.foot));
+    h(
+      'section',
+      { class: 'card' },
+      h('header', {}, h('h2', {}, 'Log'), this.exportLink),
+      this.filters.node,
+      h(
+        'table',
+        { class: 'log' },
+        h(
+          'thead',
+          {},
+          h(
+            'tr',
+            {},
+            ['When', 'Event', 'Action', 'By', 'Detail'].map((name) => h('th', { scope: 'col' }, name)),
+          ),
+        ),
+        this.rows,
+      ),
+      this.foot,
+    ),
+  );
   keys = { '/': () => this.filters.search.focus() };
   /** @type {LogEvent[]} */
   events = [];
@@ -61,7 +107,9 @@ export class LogView {
     this.span = Object.hasOwn(SPANS, params.span) ? params.span : 'Day';
     this.chartReadAt = 0;
     this.exportLink.href = withQuery('/v1/events.csv', this.filters.values);
-    update(this.spans, [['spans', this.span, () => switcher(Object.keys(SPANS), this.span, (span) => amendRoute({ span }))]]);
+    update(this.spans, [
+      ['spans', this.span, () => switcher(Object.keys(SPANS), this.span, (span) => amendRoute({ span }))],
+    ]);
   }
 
   async refresh() {
@@ -91,10 +139,21 @@ export class LogView {
       Object.assign(this, { events: [], next: null });
       problem = error.message;
     }
-    update(this.rows, this.events.map((event) => [String(event.id), event, () => eventRow(event)]));
+    update(
+      this.rows,
+      this.events.map((event) => [String(event.id), event, () => eventRow(event)]),
+    );
     update(this.foot, [
-      !this.events.length && ['none', problem, () => (problem ? notice('bad', problem) : empty('No events', 'Nothing in the log matches.'))],
-      Boolean(this.next) && ['older', 0, () => button('Show older', () => attempt(() => this.load(this.next)))],
+      !this.events.length && [
+        'none',
+        problem,
+        () => (problem ? notice('bad', problem) : empty('No events', 'Nothing in the log matches.')),
+      ],
+      Boolean(this.next) && [
+        'older',
+        0,
+        () => button('Show older', () => attempt(() => this.load(this.next))),
+      ],
     ]);
   }
 }

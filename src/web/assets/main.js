@@ -39,9 +39,22 @@ let problem = '';
 function renderFrame() {
   const attention = known.status?.attention ?? 0;
   document.title = attention ? `(${attention}) Outbox` : 'Outbox';
-  update(tabs, VIEWS.map(({ name, title }) => [name, [name === current?.name, attention], () =>
-    h('a', { href: linkTo(name), 'aria-current': name === current?.name && 'page', 'data-focus': name }, title,
-      name === 'outbox' && attention > 0 && h('span', { class: 'count', title: 'Need a person' }, String(attention)))]));
+  update(
+    tabs,
+    VIEWS.map(({ name, title }) => [
+      name,
+      [name === current?.name, attention],
+      () =>
+        h(
+          'a',
+          { href: linkTo(name), 'aria-current': name === current?.name && 'page', 'data-focus': name },
+          title,
+          name === 'outbox' &&
+            attention > 0 &&
+            h('span', { class: 'count', title: 'Need a person' }, String(attention)),
+        ),
+    ]),
+  );
   update(brake, [pauseButton()]);
   update(alerts, banners(problem));
 }
@@ -84,11 +97,22 @@ function leave() {
 function enter(reviewer) {
   leave();
   known.reviewer = reviewer;
-  fill(app, h('header', { class: 'top' },
-    h('img', { src: '/assets/icon.svg', alt: '', width: 28, height: 28 }), h('h1', { class: 'unseen' }, 'Outbox'), tabs, brake,
-    button('?', showShortcuts, { class: 'quiet roomy', 'aria-label': 'Keyboard shortcuts' }),
-    h('span', { class: 'muted roomy clip' }, reviewer),
-    button(icon('leave'), signOut, { class: 'quiet', 'aria-label': 'Sign out', title: 'Sign out' })), alerts, stage);
+  fill(
+    app,
+    h(
+      'header',
+      { class: 'top' },
+      h('img', { src: '/assets/icon.svg', alt: '', width: 28, height: 28 }),
+      h('h1', { class: 'unseen' }, 'Outbox'),
+      tabs,
+      brake,
+      button('?', showShortcuts, { class: 'quiet roomy', 'aria-label': 'Keyboard shortcuts' }),
+      h('span', { class: 'muted roomy clip' }, reviewer),
+      button(icon('leave'), signOut, { class: 'quiet', 'aria-label': 'Sign out', title: 'Sign out' }),
+    ),
+    alerts,
+    stage,
+  );
   showRoute();
 }
 
@@ -114,7 +138,7 @@ async function start(token) {
 const KEYS = { '?': showShortcuts, z: undoLast, P: togglePause };
 VIEWS.forEach(({ name }, index) => (KEYS[index + 1] = () => location.assign(linkTo(name))));
 
-listenForKeys((key) => (current ? current.view.keys[key] ?? KEYS[key] : undefined));
+listenForKeys((key) => (current ? (current.view.keys[key] ?? KEYS[key]) : undefined));
 window.addEventListener('hashchange', () => {
   const token = takeLinkToken();
   if (token) start(token);
@@ -122,7 +146,10 @@ window.addEventListener('hashchange', () => {
 });
 document.addEventListener('visibilitychange', refresh);
 news.addEventListener('changed', refresh);
-news.addEventListener('expired', () => current && askForToken('Your sign-in has ended. Unsaved edits are kept.'));
+news.addEventListener(
+  'expired',
+  () => current && askForToken('Your sign-in has ended. Unsaved edits are kept.'),
+);
 setInterval(tickAll, 500);
 dropOldDrafts();
 start(takeLinkToken());

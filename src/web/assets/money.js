@@ -4,7 +4,8 @@ import { Digits, valueAt } from './json.js';
 
 /** @import {Destination, Json} from './types.js' */
 
-// ISO 4217's minor units where they aren't 2. Intl has what shops print instead, which differs for HUF, IDR and others.
+// ISO 4217's minor units where they aren't 2. Intl has what shops print instead, which differs for HUF, IDR
+// and others.
 const EXPONENTS = {
   0: 'BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF',
   3: 'BHD IQD JOD KWD LYD OMR TND',
@@ -17,7 +18,12 @@ function formatted(minorUnits, currency) {
   const exponent = Number(Object.entries(EXPONENTS).find(([, codes]) => codes.includes(currency))?.[0] ?? 2);
   const digits = minorUnits.replace('-', '').padStart(exponent + 1, '0');
   const point = digits.length - exponent;
-  const format = new Intl.NumberFormat('en', { style: 'currency', currency, minimumFractionDigits: 0, maximumFractionDigits: 0 });
+  const format = new Intl.NumberFormat('en', {
+    style: 'currency',
+    currency,
+    minimumFractionDigits: 0,
+    maximumFractionDigits: 0,
+  });
   const sign = minorUnits.startsWith('-') ? '−' : '';
   return sign + format.format(BigInt(digits.slice(0, point))) + (exponent ? `.${digits.slice(point)}` : '');
 }
@@ -35,5 +41,8 @@ export function amountOf(payload, destination) {
   if (typeof written !== 'string' || !/^-?\d{1,40}(\.\d{1,40})?$/.test(written)) return null;
   if (typeof currency !== 'string' || !/^[a-z]{3}$/i.test(currency)) return null;
   const code = currency.toUpperCase();
-  return { text: CURRENCIES.has(code) && !written.includes('.') ? formatted(written, code) : `${written} ${code}`, fields };
+  return {
+    text: CURRENCIES.has(code) && !written.includes('.') ? formatted(written, code) : `${written} ${code}`,
+    fields,
+  };
 }

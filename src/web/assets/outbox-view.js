@@ -13,7 +13,8 @@ export function outboxView() {
   const list = new List(() => news.dispatchEvent(new Event('changed')));
   const reader = new Reader();
   const node = h('main', { class: 'panes' }, list.node, reader.node);
-  // The open action's place when it was opened: after a verb has moved it, "next" still means its old neighbour.
+  // The open action's place when it was opened: after a verb has moved it, "next" still means its old
+  // neighbour.
   /** @type {string[]} */
   let order = [];
 
@@ -48,7 +49,11 @@ export function outboxView() {
       j: () => step(1),
       k: () => step(-1),
       o: () => reader.node.focus(),
-      x: () => list.selection.set(list.actions.filter(({ key }) => key === reader.key), !list.selection.has(reader.key)),
+      x: () =>
+        list.selection.set(
+          list.actions.filter(({ key }) => key === reader.key),
+          !list.selection.has(reader.key),
+        ),
       b: () => /** @type {?HTMLElement} */ (list.selection.node.querySelector('button'))?.focus(),
       '/': () => list.filters.search.focus(),
       Escape: () => reader.editor || amendRoute({ key: '' }),

@@ -1,5 +1,6 @@
-// The reading pane. It follows the action's state by itself, but never swaps the content under the reviewer's eyes:
-// a revision by someone else is announced, and until it has been asked for, verbs name the old one and are refused.
+// The reading pane. It follows the action's state by itself, but never swaps the content under the reviewer's
+// eyes: a revision by someone else is announced, and until it has been asked for, verbs name the old one and
+// are refused.
 
 import { Refusal, actionPath, get, latestOnly } from './api.js';
 import { content, withTwin } from './content.js';
@@ -58,7 +59,8 @@ export class Reader {
       this.restUntil = isLarge ? Date.now() + (Date.now() - began) * REST_PER_LOADING_TIME : 0;
       this.action = action;
       if (!this.shown && loadDraft(key)) this.edit();
-      if (!this.shown || this.shown.revision === action.revision || action.payload === null) this.shown = action;
+      if (!this.shown || this.shown.revision === action.revision || action.payload === null)
+        this.shown = action;
       this.editor?.follow(action);
     } catch (error) {
       if (!(error instanceof Refusal) || ![400, 404].includes(error.status)) throw error;
@@ -83,7 +85,10 @@ export class Reader {
 
   /** The action's present state, with the revision that is on screen. */
   get target() {
-    return this.action && this.shown && { ...this.action, revision: this.shown.revision, summary: this.shown.summary };
+    return (
+      this.action &&
+      this.shown && { ...this.action, revision: this.shown.revision, summary: this.shown.summary }
+    );
   }
 
   /** @param {Verb} verb */
@@ -103,13 +108,32 @@ export class Reader {
   /** @param {Action} action @param {Verb[]} offered */
   toolbar(action, offered) {
     /** @param {Verb} verb */
-    const name = (verb) => (verb === 'approve' && action.state !== 'needs_approval' ? 'Send now' : label(verb));
-    return h('header', { class: 'toolbar' },
-      button([icon('back'), 'Outbox'], () => amendRoute({ key: '' }), { class: 'back quiet', 'aria-label': 'Back to the list' }),
-      h('div', { class: 'standing' }, stateBadge(action), isCountingDown(action) && h('span', {}, 'Leaves ', timing(action))),
-      h('div', { class: 'verbs', role: 'group', 'aria-label': 'Verbs' }, offered.map((verb) =>
-        button([icon(verb), name(verb)], () => this.run(verb),
-          { class: ['approve', 'resolve'].includes(verb) ? 'primary' : '', 'data-focus': verb }))));
+    const name = (verb) =>
+      verb === 'approve' && action.state !== 'needs_approval' ? 'Send now' : label(verb);
+    return h(
+      'header',
+      { class: 'toolbar' },
+      button([icon('back'), 'Outbox'], () => amendRoute({ key: '' }), {
+        class: 'back quiet',
+        'aria-label': 'Back to the list',
+      }),
+      h(
+        'div',
+        { class: 'standing' },
+        stateBadge(action),
+        isCountingDown(action) && h('span', {}, 'Leaves ', timing(action)),
+      ),
+      h(
+        'div',
+        { class: 'verbs', role: 'group', 'aria-label': 'Verbs' },
+        offered.map((verb) =>
+          button([icon(verb), name(verb)], () => this.run(verb), {
+            class: ['approve', 'resolve'].includes(verb) ? 'primary' : '',
+            'data-focus': verb,
+          }),
+        ),
+      ),
+    );
   }
 
   /** @param {Action} action */
@@ -118,32 +142,68 @@ export class Reader {
       this.shown = this.action;
       this.render();
     };
-    return h('div', { role: 'alert' }, notice('warn', h('strong', {}, 'Changed meanwhile. '),
-      `${action.revisions.at(-1)?.actor} wrote revision ${action.revision}. You are looking at an older one. `,
-      button(`Show revision ${action.revision}`, show)));
+    return h(
+      'div',
+      { role: 'alert' },
+      notice(
+        'warn',
+        h('strong', {}, 'Changed meanwhile. '),
+        `${action.revisions.at(-1)?.actor} wrote revision ${action.revision}. You are looking at an older one. `,
+        button(`Show revision ${action.revision}`, show),
+      ),
+    );
   }
 
   placeholder() {
-    if (this.problem) return empty('Can’t show this action', this.problem, ' ', h('a', { href: '#/outbox' }, 'Back to the list'));
+    if (this.problem)
+      return empty(
+        'Can’t show this action',
+        this.problem,
+        ' ',
+        h('a', { href: '#/outbox' }, 'Back to the list'),
+      );
     if (this.key) return h('p', { class: 'empty' }, 'Loading…');
-    return empty('Choose an action to review it', h('kbd', {}, 'j'), ' and ', h('kbd', {}, 'k'), ' move through the list. ',
-      h('kbd', {}, '?'), ' shows every shortcut.');
+    return empty(
+      'Choose an action to review it',
+      h('kbd', {}, 'j'),
+      ' and ',
+      h('kbd', {}, 'k'),
+      ' move through the list. ',
+      h('kbd', {}, '?'),
+      ' shows every shortcut.',
+    );
   }
 
   render() {
     const { action, shown, editor } = this;
-    if (!action || !shown) return update(this.node, [['none', [this.key, this.problem], () => this.placeholder()]]);
-    const offered = /** @type {Verb[]} */ (Object.keys(VERB_STATES)).filter((verb) => !editor && allows(action, verb));
+    if (!action || !shown)
+      return update(this.node, [['none', [this.key, this.problem], () => this.placeholder()]]);
+    const offered = /** @type {Verb[]} */ (Object.keys(VERB_STATES)).filter(
+      (verb) => !editor && allows(action, verb),
+    );
     const twin = action.flags.find((flag) => flag.twin)?.twin;
     update(this.node, [
-      ['toolbar', [action.state, action.release_at, isCountingDown(action), offered], () => this.toolbar(action, offered)],
-      ['body', Boolean(twin), () => h('div', { class: twin ? 'reading-body has-twin' : 'reading-body' }, this.main, this.aside)],
+      [
+        'toolbar',
+        [action.state, action.release_at, isCountingDown(action), offered],
+        () => this.toolbar(action, offered),
+      ],
+      [
+        'body',
+        Boolean(twin),
+        () => h('div', { class: twin ? 'reading-body has-twin' : 'reading-body' }, this.main, this.aside),
+      ],
     ]);
     update(this.main, [
       !editor && shown.revision < action.revision && ['newer', action.revision, () => this.newer(action)],
       alerts(action),
-      editor ? ['editor', 0, () => editor.node]
-        : ['content', [shown.revision, shown.payload === null, twin], () => (twin ? withTwin(shown, twin) : content(shown))],
+      editor
+        ? ['editor', 0, () => editor.node]
+        : [
+            'content',
+            [shown.revision, shown.payload === null, twin],
+            () => (twin ? withTwin(shown, twin) : content(shown)),
+          ],
     ]);
     update(this.aside, story(action));
   }

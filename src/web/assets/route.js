@@ -1,4 +1,5 @@
-// The address, as #/VIEW?name=value. It holds the filter and the open action, so links, Back and reload all work.
+// The address, as #/VIEW?name=value. It holds the filter and the open action, so links, Back and reload all
+// work.
 
 import { withQuery } from './api.js';
 

@@ -11,7 +11,11 @@ import { reveal, revealAll } from './text.js';
 
 /** @import {Json, Outline} from './types.js' */
 
-/** The whole members of a payload whose text may have been cut short. @param {string} summary @returns {Json} */
+/**
+ * The whole members of a payload whose text may have been cut short.
+ * @param {string} summary
+ * @returns {Json}
+ */
 function payloadIn(summary) {
   const cuts = [...summary.matchAll(/, "/g)].map(({ index }) => `${summary.slice(0, index)}}`).reverse();
   for (const text of [summary, ...cuts]) {
@@ -34,24 +38,43 @@ function headline({ destination: name, summary, key }) {
   const payload = payloadIn(summary);
   if (payload === undefined) return { kind: 'call', title: key, line: summary };
   const amount = amountOf(payload, destination);
-  const line = leaves(payload).filter(({ path }) => !amount?.fields.includes(path.join('.')))
-    .map(({ value }) => plain(value)).join(' · ');
+  const line = leaves(payload)
+    .filter(({ path }) => !amount?.fields.includes(path.join('.')))
+    .map(({ value }) => plain(value))
+    .join(' · ');
   return { kind: amount ? 'charge' : 'call', title: amount?.text ?? key, line };
 }
 
-/** @param {Outline} action @param {(on: boolean) => void} tick */
-export function row(action, tick) {
+/** @param {Outline} action @param {boolean} hasDraft @param {(on: boolean) => void} tick */
+export function row(action, hasDraft, tick) {
   const { kind, title, line } = headline(action);
   const box = h('input', {
-    type: 'checkbox', 'aria-label': reveal(`Select ${action.key}`), 'data-focus': `tick ${action.key}`,
+    type: 'checkbox',
+    'aria-label': reveal(`Select ${action.key}`),
+    'data-focus': `tick ${action.key}`,
     onchange: () => tick(box.checked),
   });
-  return h('li', { class: 'row', 'data-key': action.key },
+  return h(
+    'li',
+    { class: 'row', 'data-key': action.key },
     h('label', { class: 'tick' }, box),
-    h('a', { href: linkWith({ key: action.key }), 'data-focus': `row ${action.key}` },
+    h(
+      'a',
+      { href: linkWith({ key: action.key }), 'data-focus': `row ${action.key}` },
       h('div', {}, h('strong', { class: 'clip' }, title), timing(action)),
       h('div', {}, h('bdi', { class: 'clip' }, line)),
-      h('div', { class: 'muted' }, icon(kind),
-        h('span', { class: 'clip' }, `${action.destination} · ${action.agent}${action.edited ? ' · edited' : ''}`),
-        (action.state !== 'held' || action.blocked_by.length > 0) && stateBadge(action))));
+      h(
+        'div',
+        { class: 'muted' },
+        icon(kind),
+        h(
+          'span',
+          { class: 'clip' },
+          `${action.destination} · ${action.agent}${action.edited ? ' · edited' : ''}`,
+        ),
+        hasDraft && h('span', { class: 'badge' }, 'Draft'),
+        (action.state !== 'held' || action.blocked_by.length > 0) && stateBadge(action),
+      ),
+    ),
+  );
 }

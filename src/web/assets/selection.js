@@ -47,7 +47,9 @@ export class Selection {
   /** @param {string} verb */
   run(verb) {
     const actions = [...this.ticked.values()].map(({ key, revision }) => ({ key, revision }));
-    return attempt(() => runBulk(verb, this.wholeFilter ? { filter: this.filter } : { actions }, () => this.clear()));
+    return attempt(() =>
+      runBulk(verb, this.wholeFilter ? { filter: this.filter } : { actions }, () => this.clear()),
+    );
   }
 
   /** @param {string[]} verbs */
@@ -56,11 +58,23 @@ export class Selection {
       this.wholeFilter = true;
       this.onChange();
     };
-    return h('div', { role: 'group', 'aria-label': 'Selection' },
-      h('p', {}, h('strong', {}, this.wholeFilter ? 'All that match' : `${this.ticked.size} selected`),
-        !this.wholeFilter && button('Select all that match', widen, { class: 'link', 'data-focus': 'extent' }),
-        button('Clear', () => this.clear(), { class: 'link', 'data-focus': 'extent' })),
-      h('p', {}, verbs.map((verb) => button(label(verb), () => this.run(verb), { 'data-focus': verb }))));
+    return h(
+      'div',
+      { role: 'group', 'aria-label': 'Selection' },
+      h(
+        'p',
+        {},
+        h('strong', {}, this.wholeFilter ? 'All that match' : `${this.ticked.size} selected`),
+        !this.wholeFilter &&
+          button('Select all that match', widen, { class: 'link', 'data-focus': 'extent' }),
+        button('Clear', () => this.clear(), { class: 'link', 'data-focus': 'extent' }),
+      ),
+      h(
+        'p',
+        {},
+        verbs.map((verb) => button(label(verb), () => this.run(verb), { 'data-focus': verb })),
+      ),
+    );
   }
 
   /** @param {Outline[]} shown @param {Params} filter */
@@ -68,7 +82,11 @@ export class Selection {
     this.shown = shown;
     this.filter = filter;
     const states = this.wholeFilter ? [filter.state] : [...this.ticked.values()].map(({ state }) => state);
-    const verbs = Object.keys(BULK_VERBS).filter((verb) => states.some((state) => !state || BULK_VERBS[verb].states.includes(state)));
-    update(this.node, [states.length > 0 && ['bar', [this.wholeFilter, this.ticked.size, verbs], () => this.bar(verbs)]]);
+    const verbs = Object.keys(BULK_VERBS).filter((verb) =>
+      states.some((state) => !state || BULK_VERBS[verb].states.includes(state)),
+    );
+    update(this.node, [
+      states.length > 0 && ['bar', [this.wholeFilter, this.ticked.size, verbs], () => this.bar(verbs)],
+    ]);
   }
 }

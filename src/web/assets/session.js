@@ -14,7 +14,10 @@ export function takeLinkToken() {
   return token;
 }
 
-/** @param {string} token Empty to go by the cookie. @returns {Promise<?string>} The reviewer; null if there is no session. */
+/**
+ * @param {string} token Empty to go by the cookie.
+ * @returns {Promise<?string>} The reviewer; null if there is no session.
+ */
 export async function signIn(token) {
   try {
     if (token) await request('POST', '/v1/session', { token });
@@ -32,10 +35,22 @@ export async function signIn(token) {
 export function signInForm(message, onSignedIn) {
   const token = h('input', { type: 'password', required: true, autocomplete: 'current-password' });
   const problem = h('div', { role: 'alert' }, message && notice('warn', message));
-  const form = h('form', { class: 'card' },
-    h('img', { src: '/assets/icon.svg', alt: '', width: 40, height: 40 }), h('h1', {}, 'Sign in to Outbox'), problem,
-    labelled('Reviewer’s token', token), h('button', { class: 'primary' }, 'Sign in'),
-    h('p', { class: 'muted small' }, 'An operator makes one with', h('br'), h('code', {}, 'outbox token create NAME --role reviewer')));
+  const form = h(
+    'form',
+    { class: 'card' },
+    h('img', { src: '/assets/icon.svg', alt: '', width: 40, height: 40 }),
+    h('h1', {}, 'Sign in to Outbox'),
+    problem,
+    labelled('Reviewer’s token', token),
+    h('button', { class: 'primary' }, 'Sign in'),
+    h(
+      'p',
+      { class: 'muted small' },
+      'An operator makes one with',
+      h('br'),
+      h('code', {}, 'outbox token create NAME --role reviewer'),
+    ),
+  );
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
     try {
@@ -55,6 +70,12 @@ export function signOut() {
     drafts.forEach(dropDraft);
     location.replace(location.pathname);
   };
-  if (drafts.length) ask('Sign out?', h('p', {}, `That discards ${counted(drafts.length, 'unsaved draft')}.`), 'Sign out', leave);
+  if (drafts.length)
+    ask(
+      'Sign out?',
+      h('p', {}, `That discards ${counted(drafts.length, 'unsaved draft')}.`),
+      'Sign out',
+      leave,
+    );
   else attempt(leave);
 }

@@ -1,4 +1,5 @@
-// How each state is shown, and which verbs are offered in it. The database has the last word on what is allowed.
+// How each state is shown, and which verbs are offered in it. The database has the last word on what is
+// allowed.
 
 import { ago, countdown } from './clock.js';
 import { h } from './dom.js';
@@ -7,7 +8,17 @@ import { label } from './text.js';
 /** @import {Outline} from './types.js' */
 /** @typedef {keyof typeof VERB_STATES} Verb */
 
-export const STATES = ['needs_approval', 'in_doubt', 'failed', 'held', 'retrying', 'sending', 'sent', 'cancelled', 'expired'];
+export const STATES = [
+  'needs_approval',
+  'in_doubt',
+  'failed',
+  'held',
+  'retrying',
+  'sending',
+  'sent',
+  'cancelled',
+  'expired',
+];
 
 export const VERB_STATES = {
   approve: ['held', 'needs_approval', 'retrying'],

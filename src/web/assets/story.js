@@ -9,65 +9,143 @@ import { linkTo, linkWith } from './route.js';
 import { label, sentence } from './text.js';
 
 /** @import {Child, Part} from './dom.js' */
-/** @import {Action, LogEvent} from './types.js' */
+/** @import {Action, Json, LogEvent} from './types.js' */
 
 const OPEN_REVISIONS = 3;
 
 /** @param {string} title @param {Child[]} children */
 const block = (title, ...children) => h('section', { 'aria-label': title }, h('h3', {}, title), ...children);
 
+/** @param {Json} value */
+const readable = (value) =>
+  /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(plain(value)) ? fullTime(value) : plain(value);
+
 /** @param {LogEvent} event */
 export const eventDetail = ({ detail }) =>
-  leaves(detail).filter(({ value }) => value !== null && value !== false && !isObject(value))
-    .map(({ path, value }) => `${path.findLast((name) => !/^\d+$/.test(name))?.replaceAll('_', ' ')}: ${plain(value)}`).join(' · ');
+  leaves(detail)
+    .filter(({ value }) => value !== null && value !== false && !isObject(value))
+    .map(
+      ({ path, value }) =>
+        `${path.findLast((name) => !/^\d+$/.test(name))?.replaceAll('_', ' ')}: ${readable(value)}`,
+    )
+    .join(' · ');
 
 /** @param {Action} action @returns {Part} */
 export function alerts({ flags, doubt, error, state, blocked_by: parents, warnings }) {
-  return ['alerts', [flags, doubt, error, state, parents, warnings], () => h('div', { class: 'stack' },
-    doubt && notice('warn', doubt.summary),
-    flags.map(({ message }) => notice('warn', message)),
-    error && notice(state === 'failed' ? 'bad' : 'info', sentence(error)),
-    parents.length > 0 && notice('info', 'It waits for ',
-      parents.map((key, index) => [index > 0 && ', ', h('a', { href: linkWith({ key }) }, key)]), '.'),
-    warnings.map((warning) => notice('info', warning)))];
+  return [
+    'alerts',
+    [flags, doubt, error, state, parents, warnings],
+    () =>
+      h(
+        'div',
+        { class: 'stack' },
+        doubt && notice('warn', doubt.summary),
+        flags.map(({ message }) => notice('warn', message)),
+        error && notice(state === 'failed' ? 'bad' : 'info', sentence(error)),
+        parents.length > 0 &&
+          notice(
+            'info',
+            'It waits for ',
+            parents.map((key, index) => [index > 0 && ', ', h('a', { href: linkWith({ key }) }, key)]),
+            '.',
+          ),
+        warnings.map((warning) => notice('info', warning)),
+      ),
+  ];
 }
 
 /** @param {Action} action */
-const origin = (action) => block('Details', facts([
-  ['Key', h('code', {}, action.key)],
-  ['Agent', h('a', { href: linkTo('outbox', { agent: action.agent }) }, action.agent)],
-  ['Run', action.run && h('a', { href: linkTo('outbox', { run: action.run }) }, action.run)],
-  ['Through', action.destination],
-  ['Queued', fullTime(action.created_at)],
-  ['Expires', action.expires_at && fullTime(action.expires_at)],
-  ['Sent', action.sent_at && `${fullTime(action.sent_at)} (${action.settled_by})`],
-]));
+const origin = (action) =>
+  block(
+    'Details',
+    facts([
+      ['Key', h('code', {}, action.key)],
+      ['Agent', h('a', { href: linkTo('outbox', { agent: action.agent }) }, action.agent)],
+      ['Run', action.run && h('a', { href: linkTo('outbox', { run: action.run }) }, action.run)],
+      ['Through', action.destination],
+      ['Queued', fullTime(action.created_at)],
+      ['Expires', action.expires_at && fullTime(action.expires_at)],
+      ['Sent', action.sent_at && `${fullTime(action.sent_at)} (${action.settled_by})`],
+    ]),
+  );
 
 /** @param {Action} action */
 function revisions({ revisions: all }) {
-  return block('Revisions', all.slice(1).map(({ revision, actor, at, payload }, index) => {
-    const node = h('details', { open: index >= all.length - 1 - OPEN_REVISIONS },
-      h('summary', {}, `Revision ${revision} by ${actor}, `, ago(at)));
-    node.addEventListener('toggle', () => node.append(diff(all[index].payload, payload)), { once: true });
-    return node;
-  }).reverse());
+  return block(
+    'Revisions',
+    all
+      .slice(1)
+      .map(({ revision, actor, at, payload }, index) => {
+        const node = h(
+          'details',
+          { open: index >= all.length - 1 - OPEN_REVISIONS },
+          h('summary', {}, `Revision ${revision} by ${actor}, `, ago(at)),
+        );
+        node.addEventListener('toggle', () => node.append(diff(all[index].payload, payload)), { once: true });
+        return node;
+      })
+      .reverse(),
+  );
 }
 
 /** @param {[title: string, time: ?string, detail: Child][]} entries Oldest first. */
-const timeline = (entries) => h('ol', { class: 'timeline' }, entries.map(([title, time, detail]) =>
-  h('li', {}, h('div', {}, h('span', {}, title), time && ago(time)), h('div', { class: 'muted' }, detail))).reverse());
+const timeline = (entries) =>
+  h(
+    'ol',
+    { class: 'timeline' },
+    entries
+      .map(([title, time, detail]) =>
+        h(
+          'li',
+          {},
+          h('div', {}, h('span', {}, title), time && ago(time)),
+          h('div', { class: 'muted' }, detail),
+        ),
+      )
+      .reverse(),
+  );
 
 /** @param {Action} action @returns {(Part | false)[]} */
 export function story(action) {
   const { reason, result, attempts, events, summary } = action;
   return [
-    Boolean(reason) && ['reason', reason, () => block('The agent’s reason', h('blockquote', { dir: 'auto' }, reason))],
+    Boolean(reason) && [
+      'reason',
+      reason,
+      () => block('The agent’s reason', h('blockquote', { dir: 'auto' }, reason)),
+    ],
     ['origin', [action.sent_at, action.expires_at], () => origin(action)],
-    action.revisions.length > 1 && ['revisions', [action.revisions.at(-1)?.revision, summary], () => revisions(action)],
+    action.revisions.length > 1 && [
+      'revisions',
+      [action.revisions.at(-1)?.revision, summary],
+      () => revisions(action),
+    ],
     result !== null && ['result', result, () => block('Reply', fieldList(result))],
-    attempts.length > 0 && ['attempts', attempts, () => block('Attempts', timeline(attempts.map((attempt) =>
-      [`${attempt.number}. ${label(attempt.outcome ?? 'under way')}`, attempt.finished_at ?? attempt.passed_at, attempt.error ?? attempt.reference])))],
-    ['events', events, () => block('History', timeline(events.map((event) =>
-      [`${label(event.type)} by ${event.actor}`, event.at, eventDetail(event)])))],
+    attempts.length > 0 && [
+      'attempts',
+      attempts,
+      () =>
+        block(
+          'Attempts',
+          timeline(
+            attempts.map((attempt) => [
+              `${attempt.number}. ${label(attempt.outcome ?? 'under way')}`,
+              attempt.finished_at ?? attempt.passed_at,
+              attempt.error ?? attempt.reference,
+            ]),
+          ),
+        ),
+    ],
+    [
+      'events',
+      events,
+      () =>
+        block(
+          'History',
+          timeline(
+            events.map((event) => [`${label(event.type)} by ${event.actor}`, event.at, eventDetail(event)]),
+          ),
+        ),
+    ],
   ];
 }

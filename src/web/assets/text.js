@@ -1,15 +1,19 @@
-// Words for the screen. Characters that hide or reorder text are spelled out, so that nothing poses as something else.
+// Words for the screen. Characters that hide or reorder text are spelled out, so that nothing poses as
+// something else.
 
 const HIDDEN = /(?![\t\n]|\r\n)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffb]/gu;
 // Emoji and several scripts need joiners, direction marks and variation selectors. ASCII never does.
 const SHAPING = /^(?:[\u200c-\u200f]|[\ufe0e\ufe0f])$/u;
 
 /** @param {string} character */
-const spelled = (character) => `‹U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}›`;
+const spelled = (character) =>
+  `‹U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}›`;
 
 /** For any text. @param {string} text */
 export const reveal = (text) =>
-  text.replace(HIDDEN, (found, at) => (SHAPING.test(found) && text.charCodeAt(at - 1) > 127 ? found : spelled(found)));
+  text.replace(HIDDEN, (found, at) =>
+    SHAPING.test(found) && text.charCodeAt(at - 1) > 127 ? found : spelled(found),
+  );
 
 /** For an address or a file's name, where no hidden character has any business. @param {string} text */
 export const revealAll = (text) => text.replace(HIDDEN, spelled);
@@ -21,7 +25,8 @@ export const label = (name) => name.charAt(0).toUpperCase() + name.slice(1).repl
 export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** @param {string} text */
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? '' : '.');
+export const sentence = (text) =>
+  text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? '' : '.');
 
 /** @param {number} bytes */
 export function fileSize(bytes) {
