@@ -29,6 +29,13 @@ export function frameTests(rig) {
     );
     await see(page, 'charges is down');
     await rig.sql('UPDATE outbox_private.destination SET down_since = NULL, down_error = NULL');
+    // `dev` ends with its dispatcher, so only the answer can say that there is none.
+    await page.route('**/v1/status', async (route) => {
+      const status = await rig.api(rig.token('other'), 'GET', '/v1/status');
+      await route.fulfill({ json: { ...status, dispatcher: { ...status.dispatcher, alive: false } } });
+    });
+    await see(page, 'No dispatcher is running');
+    await page.unrouteAll({ behavior: 'wait' });
     await page.context().setOffline(true);
     await see(page, 'This page is out of date');
     await page.context().setOffline(false);
@@ -69,6 +76,19 @@ export function frameTests(rig) {
 }
 
 export function reachTests(rig) {
+  it('reaches an action by a digest’s link, even if its key looks like a path', async () => {
+    const page = await rig.blankPage();
+    await page.goto(rig.link);
+    await see(page, 'Pause all');
+    for (const key of ['.', '..', 'a/../b?c#d%2F+e']) {
+      await rig.mail(key);
+      await page.goto(`${rig.url}/#/actions/${encodeURIComponent(key)}`);
+      await page.getByRole('heading', { name: key, exact: true }).waitFor();
+      await press(page, 'Cancel');
+      await page.locator('.toolbar .cancelled').waitFor();
+    }
+  });
+
   it('shows one pane at a time on a phone, and nothing sticks out', async () => {
     await rig.mail('phone', { subject: 'W'.repeat(200), text: 'x'.repeat(3000) }, { run: 'phone' });
     const page = await rig.open({ run: 'phone' }, PHONE);

@@ -41,8 +41,11 @@ export function withQuery(path, query) {
     : path;
 }
 
-/** @param {string} key */
-export const actionPath = (key) => `/v1/actions/${encodeURIComponent(key)}`;
+/**
+ * A browser drops "." and ".." from a path, even encoded. A space shields them, and the database trims it.
+ * @param {string} key
+ */
+export const actionPath = (key) => `/v1/actions/${encodeURIComponent(key.replace(/^\.\.?$/, '$& '))}`;
 
 /** @param {string} method @param {string} path @param {Json} [body] @returns {Promise<Json>} */
 export async function request(method, path, body) {
