@@ -1,6 +1,6 @@
 -- Seeds an empty, migrated outbox with a day's history and a queue, straight into its tables. As the owner:
 --
---   psql -v finished=1000000 -v held=100000 -f tests/bench/fill.sql URL
+--   psql -v finished=1000000 -v held=100000 -v blocked=0 -f tests/bench/fill.sql URL
 --
 -- Among the oldest are a rare agent (auditor), destination (letters) and run (run-0). One finished action in a
 -- thousand failed, ten were cancelled, and one waiting action in a thousand needs approval.
@@ -15,16 +15,17 @@ INSERT INTO outbox_private.action (key, destination, agent, run, reason, created
                                    flags, attempts, finished_at, result, settled_by, error)
 SELECT 'digest-client-' || n, CASE WHEN n <= 5 THEN 'letters' WHEN n % 3 = 0 THEN 'posts' ELSE 'email' END,
        CASE WHEN n BETWEEN 6 AND 10 THEN 'auditor' ELSE 'agent-' || n % 8 END, 'run-' || n / 500,
-       'The weekly digest for client ' || n, at, state, 'ready', true,
-       CASE WHEN n > :finished THEN at + interval '2 days' ELSE at END,
+       'The weekly digest for client ' || n, at, state,
+       CASE WHEN n > :finished + :held THEN 'blocked' ELSE 'ready' END, true,
+       CASE WHEN n > :finished AND n <= :finished + :held THEN at + interval '2 days' ELSE at END,
        CASE state WHEN 'needs_approval' THEN outbox_private.flag('held_by_reviewer', 'Held for approval.') ELSE '[]' END,
        (state IN ('sent', 'failed'))::integer, CASE WHEN n <= :finished THEN at END,
        CASE state WHEN 'sent' THEN '{"status": 200}'::jsonb END, CASE state WHEN 'sent' THEN 'reply' END,
        CASE state WHEN 'failed' THEN 'The receiver refused it.' END
-FROM (SELECT n, now() - interval '23 hours' * (1 - n::float / (:finished + :held)) AS at,
+FROM (SELECT n, now() - interval '23 hours' * (1 - n::float / (:finished + :held + :blocked + 1)) AS at,
              CASE WHEN n > :finished THEN CASE WHEN n % 1000 = 0 THEN 'needs_approval' ELSE 'held' END
                   WHEN n % 1000 = 0 THEN 'failed' WHEN n % 100 = 50 THEN 'cancelled' ELSE 'sent' END AS state
-      FROM generate_series(1, :finished + :held) n) seed;
+      FROM generate_series(1, :finished + :held + :blocked) n) seed;
 
 INSERT INTO outbox_private.revision (action_id, revision, at, actor, payload, addresses, bytes)
 SELECT id, 1, created_at, agent,
@@ -45,7 +46,7 @@ FROM outbox_private.action a,
 WHERE e.type IS NOT NULL;
 
 -- As a dispatcher would have kept it.
-UPDATE outbox_private.tally_mark SET (done_id, noted_id) = (SELECT max(id), max(id) FROM outbox_private.event);
+UPDATE outbox_private.tally_mark SET (done_id, noted_id) = (SELECT coalesce(max(id), 0), coalesce(max(id), 0) FROM outbox_private.event);
 TRUNCATE outbox_private.tally;
 INSERT INTO outbox_private.tally SELECT t.* FROM outbox_private.tally_mark m, outbox_private.tally_of(0, m.done_id) t;
 COMMIT;

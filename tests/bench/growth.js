@@ -1,0 +1,87 @@
+// Does anything slow down as history and the queue grow?
+import { execFileSync } from 'node:child_process';
+import { outbox } from './outbox.js';
+import { httpReceiver } from './receivers.js';
+import { figure, median, printHeader, printRow, seconds, until } from './tools.js';
+import { startWeb } from './web.js';
+import { drain, enqueue } from './workloads.js';
+
+const NO_RECEIVER = 'http://127.0.0.1:9'; // for a config that sends nothing
+
+async function seeded(postgres, { finished = 0, held = 0, blocked = 0 }) {
+  const database = await postgres.createDatabase();
+  const queue = await outbox('Outbox', { keyed: true }).open(database, { url: NO_RECEIVER });
+  const variables = Object.entries({ finished, held, blocked }).flatMap(([name, value]) => ['-v', `${name}=${value}`]);
+  execFileSync(`${postgres.programs}/psql`, ['-q', ...variables, '-f', new URL('fill.sql', import.meta.url).pathname, database.url]);
+  await postgres.admin.query('CHECKPOINT');
+  return { queue, close: () => queue.close().then(database.drop) };
+}
+
+async function milliseconds(work, times = 9) {
+  const taken = [];
+  for (let i = 0; i < times; i += 1) taken.push(1000 * (await seconds(work)));
+  return median(taken);
+}
+
+async function measure(queue, round) {
+  const receiver = await httpReceiver();
+  queue.configure({ url: receiver.url, inFlight: 96 });
+  const first = round * 20_000;
+  const added = await enqueue(queue, 4000, first);
+  await queue.fill(6000, first + 4000);
+  const drained = await drain(queue, receiver, 10_000, null);
+  const started = await milliseconds(async () => {
+    const worker = queue.start();
+    await worker.says('active');
+    await worker.kill();
+  }, 3);
+  const web = await startWeb(queue);
+  const figures = {
+    'Enqueue, a second': added.rate,
+    'Drain, a second': drained.rate,
+    'Memory, MiB': drained.memory,
+    '`list`, ms': await milliseconds(() => queue.command('list', '--all')),
+    '`status`, ms': await milliseconds(() => queue.command('status')),
+    '`/metrics`, ms': await milliseconds(() => web.get('/metrics')),
+    'Start, ms': started,
+  };
+  await web.stop();
+  receiver.close();
+  return figures;
+}
+
+export async function growth({ postgres, rounds, sizes }) {
+  const outboxes = [{ title: 'Empty' }, ...sizes.map((finished) => ({ title: `${figure(finished)} finished`, finished })),
+    { title: '500,000 held and 500,000 blocked', held: 500_000, blocked: 500_000 }];
+  for (const one of outboxes) Object.assign(one, await seeded(postgres, one), { results: [] });
+  for (let round = 0; round < rounds; round += 1) {
+    for (const one of outboxes) one.results.push(await measure(one.queue, round));
+  }
+
+  const names = Object.keys(outboxes[0].results[0]);
+  const middle = (one, name) => median(one.results.map((result) => result[name]));
+  printHeader('Outbox', ...names, 'Bytes on disk an action');
+  for (const one of outboxes) {
+    const { rows } = await one.queue.client.query(`SELECT sum(pg_total_relation_size(oid)) /
+      (SELECT max(id) FROM outbox_private.action) AS bytes FROM pg_class
+      WHERE relnamespace = 'outbox_private'::regnamespace AND relkind = 'r'`);
+    const ratio = (name) => (one === outboxes[0] ? '' : ` (${figure(middle(one, name) / middle(outboxes[0], name))}×)`);
+    printRow(one.title, ...names.map((name) => figure(middle(one, name)) + ratio(name)), figure(Number(rows[0].bytes)));
+    await one.close();
+  }
+}
+
+const FIRST_SCREEN = ['status', 'actions?attention=true', 'actions?attention=false&order=release'];
+const PAGE_READS = ['actions', 'actions?state=sent', 'actions?state=failed', 'actions?agent=auditor', 'actions?destination=letters',
+  'actions?run=run-0', 'actions?q=no-such-text', 'events', 'events?q=no-such-text', 'activity', 'runs'];
+
+export async function page({ postgres }) {
+  const { queue, close } = await seeded(postgres, { finished: 1_000_000, held: 100_000 });
+  const web = await startWeb(queue);
+  await until(() => web.get('/v1/status'), 'a first answer');
+  printHeader('With 100,000 held and a million finished', 'ms');
+  printRow('The first screen: status and both lists', figure(await milliseconds(() => Promise.all(FIRST_SCREEN.map((path) => web.get(`/v1/${path}`))))));
+  for (const path of PAGE_READS) printRow(`\`/v1/${path}\``, figure(await milliseconds(() => web.get(`/v1/${path}`))));
+  await web.stop();
+  await close();
+}
