@@ -258,3 +258,44 @@ CREATE TABLE outbox_private.census (
 );
 INSERT INTO outbox_private.census (state)
 VALUES ('held'), ('needs_approval'), ('sending'), ('retrying'), ('in_doubt'), ('failed');
+
+-- A named piece of an agent's job, and its latest attempt.
+CREATE TABLE outbox_private.step (
+  key         text COLLATE "C" PRIMARY KEY,
+  state       text NOT NULL CHECK (state IN ('running', 'done', 'failed', 'reset')),
+  token       bigint NOT NULL,
+  attempt     integer NOT NULL,
+  agent       text NOT NULL,
+  run         text,
+  begun_id    bigint,  -- the event that began the attempt
+  began_at    timestamptz NOT NULL,
+  lease       interval NOT NULL,
+  lease_until timestamptz NOT NULL,
+  ttl         interval,
+  finished_at timestamptz,
+  expires_at  timestamptz,  -- `ttl` after the attempt, or else its lease, ended
+  result      jsonb,
+  error       text
+);
+CREATE INDEX step_expiry ON outbox_private.step (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE outbox_private.memo (
+  key        text COLLATE "C" PRIMARY KEY,
+  value      jsonb NOT NULL,
+  agent      text NOT NULL,
+  stored_at  timestamptz NOT NULL,
+  expires_at timestamptz
+);
+CREATE INDEX memo_expiry ON outbox_private.memo (expires_at) WHERE expires_at IS NOT NULL;
+
+-- What agents did in each run, as far as the log has been read. Only the dispatcher writes it.
+CREATE TABLE outbox_private.run (
+  name     text PRIMARY KEY,
+  last_id  bigint NOT NULL UNIQUE,
+  first_at timestamptz NOT NULL,
+  last_at  timestamptz NOT NULL,
+  counts   jsonb NOT NULL  -- its events by type
+);
+-- The condition is outbox_private.tells_of_run.
+CREATE INDEX event_run ON outbox_private.event (run, type, id)
+  WHERE run IS NOT NULL AND type IN ('queued', 'replaced', 'skipped', 'step_begun', 'step_done', 'step_failed', 'step_skipped');

@@ -14,26 +14,35 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE jsonb_typeof(payload) WHEN 'string' THEN outbox_private.json_in_string(payload) ELSE payload END
 $$;
 
+-- The limits of a payload, which a step's result and a stored value share. Returns the size as text.
+CREATE OR REPLACE FUNCTION outbox_private.bounded_bytes(field text, value jsonb) RETURNS integer
+LANGUAGE plpgsql AS $$
+DECLARE
+  bytes integer;
+BEGIN
+  IF value @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' THEN
+    PERFORM outbox_private.bad_input(field, 'is nested more than 64 levels deep');
+  END IF;
+  bytes := octet_length(value::text);
+  IF bytes > 25 * 1024 * 1024 THEN
+    PERFORM outbox_private.bad_input(field, format('has %s bytes, and the limit is 25 MiB', bytes));
+  END IF;
+  RETURN bytes;
+END $$;
+
 -- Checks what holds for every destination, and returns the size as text.
 CREATE OR REPLACE FUNCTION outbox_private.payload_bytes(payload jsonb, object_only boolean) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
   kind text := coalesce(jsonb_typeof(payload), 'null');
-  bytes integer;
 BEGIN
   IF kind <> 'object' AND (kind <> 'array' OR object_only) THEN
     PERFORM outbox_private.bad_input('payload', format('must be a JSON object%s, not %s',
       CASE WHEN NOT object_only THEN ' or array' END,
       CASE kind WHEN 'null' THEN 'null' WHEN 'array' THEN 'an array'
                 WHEN 'string' THEN 'a string that holds no valid one' ELSE 'a ' || kind END));
-  ELSIF payload @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' THEN
-    PERFORM outbox_private.bad_input('payload', 'is nested more than 64 levels deep');
   END IF;
-  bytes := octet_length(payload::text);
-  IF bytes > 25 * 1024 * 1024 THEN
-    PERFORM outbox_private.bad_input('payload', format('has %s bytes, and the limit is 25 MiB', bytes));
-  END IF;
-  RETURN bytes;
+  RETURN outbox_private.bounded_bytes('payload', payload);
 END $$;
 
 -- Refuses a payload that doesn't fit the destination's shape. Returns what a revision stores beside it.

@@ -18,9 +18,9 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.events_in(ids int8multirange, most integer)
-RETURNS TABLE (id bigint, action_id bigint, type text, detail jsonb) LANGUAGE sql STABLE AS $$
+RETURNS TABLE (id bigint, action_id bigint, type text, detail jsonb, run text, at timestamptz) LANGUAGE sql STABLE AS $$
   SELECT e.* FROM unnest(ids) span, LATERAL (
-    SELECT x.id, x.action_id, x.type, x.detail FROM outbox_private.event x
+    SELECT x.id, x.action_id, x.type, x.detail, x.run, x.at FROM outbox_private.event x
     WHERE x.id >= lower(span) AND x.id < coalesce(upper(span), 9223372036854775807) ORDER BY x.id LIMIT most) e
   LIMIT most
 $$;
@@ -85,6 +85,8 @@ BEGIN
   END IF;
   PERFORM outbox_private.note_news(got.raised, got.settled);
   DELETE FROM outbox_private.news WHERE trouble = ANY (got.recovered);
+
+  got.totals := coalesce(got.totals, '{}') || outbox_private.tally_runs(got.ids, batch);
 
   p.unread := p.unread - got.ids;
   IF holes_are_final AND NOT got.more THEN

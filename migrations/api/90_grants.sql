@@ -17,6 +17,7 @@ GRANT SELECT ON outbox.actions, outbox.revisions, outbox.attempts, outbox.events
   TO outbox_agent, outbox_reviewer, outbox_web;
 -- `outbox check` compares them with the config.
 GRANT SELECT ON outbox.destinations TO outbox_dispatcher;
+GRANT SELECT ON outbox.steps TO outbox_agent, outbox_reviewer, outbox_web;
 GRANT INSERT ON outbox.actions TO outbox_agent;
 GRANT UPDATE, DELETE ON outbox.actions TO outbox_reviewer;
 
@@ -40,9 +41,12 @@ BEGIN
       ('outbox_reviewer, outbox_web', 'outbox', '{edit, approve, hold, requeue, resolve, erase, pause, resume, activity}'),
       ('outbox_dispatcher', 'outbox_private', '{take_stock, check_digest}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{metrics}'),
+      ('outbox_agent, outbox_web', 'outbox', '{begin_step, finish_step, fail_step, extend_step, remember}'),
+      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{recall, request_key}'),
+      ('outbox_reviewer, outbox_web', 'outbox', '{reset_step, runs}'),
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
-       '{actor, has_role, is_acting, bearer, may_read}')
+       '{actor, has_role, is_acting, bearer, may_read, step_state}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/error.h"
+#include "core/nearest.h"
 #include "core/text.h"
 
 namespace outbox::store {
@@ -31,6 +34,21 @@ void require_storable_strings(const std::string& place, const Json& value) {
   }
 }
 
+void refuse_unknown_arguments(std::string_view function, std::span<const Parameter> parameters,
+                              const Json& arguments) {
+  std::vector<std::string> known;
+  known.reserve(parameters.size());
+  for (const Parameter& parameter : parameters) known.emplace_back(parameter.name);
+  for (const auto& [name, value] : arguments.members()) {
+    if (std::ranges::find(known, name) != known.end()) continue;
+    const auto near = nearest(name, known);
+    throw Error(Failure::bad_input,
+                fmt::format("unknown argument \"{}\"; {}", utf8_prefix(name, 60),
+                            near ? "did you mean " + *near + "?"
+                                 : fmt::format("{} takes {}", function, join(known, ", "))));
+  }
+}
+
 }  // namespace
 
 std::string text_argument(const std::string& name, const Json& value) {
@@ -42,6 +60,27 @@ std::string text_argument(const std::string& name, const Json& value) {
 std::string jsonb_argument(const std::string& name, const Json& value) {
   require_storable_strings(name, value);
   return value.dump();
+}
+
+Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,
+                  const Json& arguments) {
+  if (!arguments.is_object() && !arguments.is_null()) {
+    throw Error(Failure::bad_input, fmt::format("{} takes its arguments as a JSON object", function));
+  }
+  refuse_unknown_arguments(function, parameters, arguments);
+  std::vector<std::string> named;
+  Values values;
+  for (const Parameter& parameter : parameters) {
+    const Json& value = arguments[parameter.name];
+    if (value.is_null()) {
+      if (parameter.required) throw Error(Failure::bad_input, fmt::format("{} is missing", parameter.name));
+      continue;
+    }
+    values.emplace_back(parameter.convert(parameter.name, value));
+    named.push_back(fmt::format("{} => {}", parameter.name,
+                                replace_all(parameter.sql, "?", fmt::format("${}", values.size()))));
+  }
+  return database.json(fmt::format("SELECT to_jsonb(outbox.{}({}))", function, join(named, ", ")), values);
 }
 
 }  // namespace outbox::store

@@ -1,9 +1,11 @@
-// Checks that a caller's values reach SQL unchanged. Both throw Error(bad_input), naming the field.
+// Checks that a caller's values reach SQL unchanged. All throw Error(bad_input), naming the field.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "core/json.h"
+#include "store/connection.h"
 
 namespace outbox::store {
 
@@ -12,5 +14,17 @@ std::string text_argument(const std::string& name, const Json& value);
 
 // `value` as text. Each string inside it is checked likewise.
 std::string jsonb_argument(const std::string& name, const Json& value);
+
+struct Parameter {
+  const char* name;
+  std::string (*convert)(const std::string& name, const Json& value);
+  const char* sql;  // ? stands for the value
+  bool required = false;
+};
+
+// Calls outbox.FUNCTION with the members of `arguments` as named arguments. Null counts as absent, and an
+// unknown member is refused.
+Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,
+                  const Json& arguments);
 
 }  // namespace outbox::store

@@ -1,0 +1,65 @@
+#include "store/ledger.h"
+
+#include <fmt/core.h>
+
+#include "store/arguments.h"
+
+namespace outbox::store {
+namespace {
+
+std::string interval_argument(const std::string& name, const Json& value) {
+  if (!value.is_string()) throw Error(Failure::bad_input, name + " must be a duration such as \"15m\"");
+  try {
+    return fmt::format("{} milliseconds", parse_duration(value.string()).count());
+  } catch (const Error& error) {
+    throw Error(Failure::bad_input, fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+// Models and shells often quote a number.
+std::string digits_argument(const std::string& name, const Json& value) {
+  std::string digits = value.text();
+  if (digits.empty() || digits.size() > 18 || digits.find_first_not_of("0123456789") != std::string::npos) {
+    throw Error(Failure::bad_input, name + " must be a whole number");
+  }
+  return digits;
+}
+
+std::string truth_argument(const std::string& name, const Json& value) {
+  if (!value.is_bool()) throw Error(Failure::bad_input, name + " must be true or false");
+  return value.text();
+}
+
+std::vector<Parameter> ledger_parameters(std::string_view function) {
+  const Parameter key{"key", text_argument, "?::text", true};
+  const Parameter token{"token", digits_argument, "?::text", true};
+  const Parameter lease{"lease", interval_argument, "?::interval"};
+  const Parameter ttl{"ttl", interval_argument, "?::interval"};
+  if (function == "begin_step") {
+    return {key, {"run", text_argument, "?::text"}, lease, ttl, {"once", truth_argument, "?::boolean"}};
+  }
+  if (function == "finish_step") return {key, token, {"result", jsonb_argument, "?::jsonb"}};
+  if (function == "fail_step") return {key, token, {"error", text_argument, "?::text"}};
+  if (function == "extend_step") return {key, token, lease};
+  if (function == "reset_step" || function == "recall") return {key};
+  if (function == "remember") return {key, {"value", jsonb_argument, "?::jsonb", true}, ttl};
+  if (function == "request_key") {
+    return {{"name", text_argument, "?::text", true}, {"request", jsonb_argument, "?::jsonb", true}};
+  }
+  throw Error(Failure::bad_input, fmt::format("the ledger has no function {}", function));
+}
+
+}  // namespace
+
+Json call_ledger(Connection& database, std::string_view function, const Json& arguments) {
+  return call_by_name(database, function, ledger_parameters(function), arguments);
+}
+
+Json runs(Connection& database, const Json& arguments) {
+  const std::vector<Parameter> parameters{{"run", text_argument, "?::text"},
+                                          {"page_size", digits_argument, "least(?::bigint, 1001)::integer"},
+                                          {"cursor", text_argument, "?::text"}};
+  return call_by_name(database, "runs", parameters, arguments);
+}
+
+}  // namespace outbox::store
