@@ -6,7 +6,7 @@ add_compile_options($<$<CONFIG:Release>:-O0>)
 add_subdirectory(support)
 
 # Each folder is one GoogleTest program, FOLDER_tests.
-foreach(suite unit sql senders engine e2e faults)
+foreach(suite unit sql senders engine e2e web faults)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(NOT sources)
     continue()

@@ -54,6 +54,7 @@ Response apply_to_one(const Call& call, const Verb& verb) {
 }
 
 Response apply_to_many(const Call& call) {
+  call.link.owner_of(call.secret);
   const Verb& verb = verb_named(call.arguments.required_text("verb"));
   const Apply apply = verb.prepare(Arguments(object_or_nothing(call.arguments, "arguments"), verb.members));
   const Json selection = bulk_selection(call, verb);

@@ -1,7 +1,5 @@
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include "fixture.h"
+#include "support/notify_socket.h"
 
 namespace outbox::test {
 namespace {
@@ -94,21 +92,13 @@ TEST_F(Lifecycle, RefusesToStartWithoutItsRoleOrSchema) {
 }
 
 TEST_F(Lifecycle, KeepsSystemdInformed) {
-  const os::Descriptor systemd(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  file("notify").copy(address.sun_path, sizeof address.sun_path - 1);
-  ASSERT_EQ(bind(systemd.get(), reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
-  const auto hears = [&](const std::string& word) {
-    return eventually([&] {
-      return os::wait_readable(systemd.get(), 1s) && os::read_some(systemd.get(), "notify").starts_with(word);
-    });
-  };
+  const NotifySocket systemd;
   configure(http_toml("api"));
-  const auto daemon = start("", {.env = {{"NOTIFY_SOCKET", file("notify")}}});
-  EXPECT_TRUE(hears("READY=1\nSTATUS=active"));
-  EXPECT_TRUE(hears("WATCHDOG=1"));
+  const auto daemon = start("", {.env = {{"NOTIFY_SOCKET", systemd.path()}}});
+  EXPECT_TRUE(systemd.hears("READY=1\nSTATUS=active"));
+  EXPECT_TRUE(systemd.hears("WATCHDOG=1"));
   daemon->signal(SIGTERM);
-  EXPECT_TRUE(hears("STOPPING=1"));
+  EXPECT_TRUE(systemd.hears("STOPPING=1"));
 }
 
 }  // namespace
