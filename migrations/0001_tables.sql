@@ -27,6 +27,7 @@ CREATE TABLE outbox_private.destination (
   hold              interval NOT NULL CHECK (hold >= interval '0'),
   approval_required boolean NOT NULL,
   shape             jsonb NOT NULL,                  -- what a payload must look like
+  guards            jsonb NOT NULL DEFAULT '{}',     -- by setting; each guard's file says what it holds
   removed           boolean NOT NULL DEFAULT false,  -- no longer in the config: its actions wait
   down_since        timestamptz,
   down_error        text

@@ -9,15 +9,15 @@ BEGIN
   UPDATE outbox_private.control SET whereabouts = outbox_private.whereabouts() WHERE whereabouts IS NULL;
 
   WITH changed AS (
-    INSERT INTO outbox_private.destination AS d (name, kind, hold, approval_required, shape)
-    SELECT n.name, n.kind, n.hold_ms * interval '1 ms', n.approval_required, n.shape
+    INSERT INTO outbox_private.destination AS d (name, kind, hold, approval_required, shape, guards)
+    SELECT n.name, n.kind, n.hold_ms * interval '1 ms', n.approval_required, n.shape, coalesce(n.guards, '{}')
     FROM jsonb_to_recordset(destinations)
-      AS n (name text, kind text, hold_ms bigint, approval_required boolean, shape jsonb)
+      AS n (name text, kind text, hold_ms bigint, approval_required boolean, shape jsonb, guards jsonb)
     ON CONFLICT (name) DO UPDATE
       SET kind = excluded.kind, hold = excluded.hold, approval_required = excluded.approval_required,
-          shape = excluded.shape, removed = false
-      WHERE (d.kind, d.hold, d.approval_required, d.shape, d.removed) IS DISTINCT FROM
-            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, false)
+          shape = excluded.shape, guards = excluded.guards, removed = false
+      WHERE (d.kind, d.hold, d.approval_required, d.shape, d.guards, d.removed) IS DISTINCT FROM
+            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards, false)
     RETURNING d.name, d.hold, d.approval_required)
   INSERT INTO outbox_private.event (type, actor, detail)
   SELECT 'published', session_user,

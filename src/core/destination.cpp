@@ -11,6 +11,7 @@ Json published(const std::vector<Destination>& destinations) {
         {"hold_ms", destination.hold.count()},
         {"approval_required", destination.approval_required},
         {"shape", destination.description.shape},
+        {"guards", destination.guards},
     }));
   }
   return list;

@@ -36,6 +36,8 @@ struct Destination {
   std::string kind;
   Duration hold = 10min;
   bool approval_required = false;
+  // The settings of the guards that SQL enforces, by name, with their defaults filled in.
+  Json guards = Json::object();
   int concurrency = 8;
   RetryPolicy retry;
   std::optional<Lookup> lookup;
