@@ -10,6 +10,7 @@ std::vector<Command> commands() {
   all.push_back(dev_command());
   all.push_back(migrate_command());
   all.push_back(check_command());
+  all.push_back(drill_command());
   all.push_back(login_create_command());
   all.push_back(token_create_command());
   all.push_back(token_list_command());

@@ -15,6 +15,7 @@ Command web_command();
 Command dev_command();
 Command migrate_command();
 Command check_command();
+Command drill_command();
 Command login_create_command();
 Command token_create_command();
 Command token_list_command();

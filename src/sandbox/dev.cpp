@@ -5,13 +5,12 @@
 #include <filesystem>
 
 #include "os/files.h"
+#include "sandbox/private_outbox.h"
 #include "store/connection.h"
 #include "store/migrate.h"
 
 namespace outbox::sandbox {
 namespace {
-
-constexpr const char* kDevDatabase = "outbox";
 
 std::string dev_file(const char* name) {
   return fmt::format(".outbox/{}", name);
@@ -52,42 +51,28 @@ std::string Dev::save_config(const std::string& text) const {
 
 void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations) {
   postgres_.emplace(data_folder_ + "/postgres");
-  prepare_database(destinations);
+  store::Connection owner = prepare_database(*postgres_);
+  store::publish(owner, destinations);
 
   const std::string config = std::filesystem::absolute(config_path);
   const std::string state = std::filesystem::absolute(data_folder_ + "/state");
   // The URL holds a password, and any user can read a command line.
   dispatcher_.emplace(
       os::ProcessOptions{.argv = {program, "run", "--config", config, "--state-dir", state},
-                         .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", kDevDatabase)},
+                         .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", kPrivateDatabase)},
                                  {"NOTIFY_SOCKET", std::nullopt}}});
 
   start_web(program);
 
-  os::write_file(agent_url_path(), postgres_->url("agent", kDevDatabase) + "\n");
+  os::write_file(agent_url_path(), postgres_->url("agent", kPrivateDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");
-  os::write_file(dev_file("database-url"), postgres_->url("developer", kDevDatabase) + "\n");
-}
-
-// Each step is harmless to repeat, so a start that was cut short is finished by the next.
-void Dev::prepare_database(const Json& destinations) {
-  postgres_->create_login("developer", "CREATEROLE");
-  store::Connection admin(postgres_->url());
-  if (admin.query("SELECT 1 FROM pg_database WHERE datname = $1", {kDevDatabase}).empty()) {
-    admin.script(fmt::format("CREATE DATABASE {} OWNER developer", kDevDatabase));
-  }
-  store::Connection owner(postgres_->url("developer", kDevDatabase));
-  store::migrate(owner);
-  store::publish(owner, destinations);
-  postgres_->create_login("dispatcher", "IN ROLE outbox_dispatcher");
-  postgres_->create_login("agent", "IN ROLE outbox_agent");
-  postgres_->create_login("web", "IN ROLE outbox_web");
+  os::write_file(dev_file("database-url"), postgres_->url("developer", kPrivateDatabase) + "\n");
 }
 
 // The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
 void Dev::start_web(const std::string& program) {
-  const std::string url = web_.emplace(program, postgres_->url("web", kDevDatabase)).url();
-  store::Connection owner(postgres_->url("developer", kDevDatabase));
+  const std::string url = web_.emplace(program, postgres_->url("web", kPrivateDatabase)).url();
+  store::Connection owner(postgres_->url("developer", kPrivateDatabase));
   sign_in_link_ =
       url + "/#token=" + kept_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
   os::write_file(agent_token_path(),

@@ -47,7 +47,6 @@ class Dev {
   const std::string& sign_in_link() const { return sign_in_link_; }
 
  private:
-  void prepare_database(const Json& destinations);
   void start_web(const std::string& program);
 
   std::string data_folder_;

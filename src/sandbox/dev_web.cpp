@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "core/text.h"
 #include "os/files.h"
 #include "os/listen.h"
+#include "sandbox/private_outbox.h"
 #include "store/tokens.h"
 
 namespace outbox::sandbox {
@@ -24,10 +24,10 @@ bool is_free(const os::Address& address) {
 
 }  // namespace
 
-DevWeb::DevWeb(const std::string& program, const std::string& database_url) {
+DevWeb::DevWeb(const std::string& program, const std::string& database_url, Port port) {
   const os::Address usual{"127.0.0.1", os::kUsualWebPort};
   // Another program may still take the port between the look and the start.
-  if (is_free(usual) && start(program, database_url, usual.text())) return;
+  if (port == Port::usual && is_free(usual) && start(program, database_url, usual.text())) return;
   if (!start(program, database_url, "127.0.0.1:0"))
     throw Error(Failure::failed, "`outbox web` did not start");
 }
@@ -38,14 +38,10 @@ DevWeb::~DevWeb() {
 
 bool DevWeb::start(const std::string& program, const std::string& database_url, const std::string& address) {
   // Our own environment may hold providers' secrets, and a real config's [web] is meant for another place.
-  os::Environment env{{"OUTBOX_DATABASE_URL", database_url}};
-  for (const char* name : {"LD_LIBRARY_PATH", "TZ", "ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"}) {
-    if (const char* value = std::getenv(name)) env[name] = value;
-  }
   os::Pipe output = os::make_pipe();
   process_.emplace(
       os::ProcessOptions{.argv = {program, "web", "--json", "--config", "/dev/null", "--listen", address},
-                         .env = env,
+                         .env = bare_environment(database_url),
                          .inherit_env = false,
                          .out = output.write.get()});
   output.write.close();

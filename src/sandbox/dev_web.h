@@ -1,4 +1,4 @@
-// The real `outbox web` as a child of `dev`, with a token each for the developer and for an agent.
+// The real `outbox web` as a child of `dev` or `drill`, with a token each for the developer and for an agent.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,10 @@ namespace outbox::sandbox {
 
 class DevWeb {
  public:
-  // Returns once it listens: on the usual port if that is free, otherwise on any. Throws Error.
-  DevWeb(const std::string& program, const std::string& database_url);
+  enum class Port { usual, any };
+
+  // Returns once it listens. If the usual port is taken, any will do. Throws Error.
+  DevWeb(const std::string& program, const std::string& database_url, Port port = Port::usual);
   ~DevWeb();
 
   const std::string& url() const { return url_; }

@@ -1,0 +1,11 @@
+// The drill's report, for people.
+#pragma once
+
+#include "core/json.h"
+
+namespace outbox::cli {
+
+// `report` comes from sandbox::run_drill.
+void print_drill_report(const Json& report);
+
+}  // namespace outbox::cli

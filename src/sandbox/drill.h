@@ -1,0 +1,33 @@
+// The drill: shows on a private copy that doing everything twice sends nothing twice.
+//
+// It only reads production, and knows the destinations only as they are published, so it has no address,
+// secret or command of theirs. docs/drill.md describes the report.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/duration.h"
+#include "core/json.h"
+#include "os/signals.h"
+#include "store/connection.h"
+
+namespace outbox::sandbox {
+
+struct DrillPlan {
+  std::string program;  // this one
+  std::string production_url;
+  Duration since{};
+  std::vector<std::string> job;      // empty: replay the period's actions
+  std::optional<std::string> agent;  // whose actions the job owns; nothing for every agent's
+  // Told often what is under way.
+  std::function<void(const std::string&)> progress;
+};
+
+// Returns the report, whose "verdict" is passed, failed, job_failed or untested. A signal ends it with an
+// Error. Call it before any thread starts: it takes whatever leads to production out of the environment.
+Json run_drill(store::Connection production, const DrillPlan& plan, os::Signals& signals);
+
+}  // namespace outbox::sandbox

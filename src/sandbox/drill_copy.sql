@@ -1,0 +1,138 @@
+-- The drill's own schema, which only its private database gets: taking in the copy, and keeping it moving.
+CREATE SCHEMA drill;
+
+-- `carried` is what staging keeps of the published row.
+CREATE TABLE drill.destination (name text PRIMARY KEY, kind text NOT NULL, carried jsonb NOT NULL);
+
+-- What production says of each action.
+CREATE TABLE drill.copied (
+  id          bigint PRIMARY KEY,
+  agent       text NOT NULL,
+  state       text NOT NULL,
+  to_send     boolean NOT NULL,
+  in_period   boolean NOT NULL,
+  fingerprint bytea  -- of what the agent sent; null if erased or older
+);
+
+-- What the receivers got, by provider key.
+CREATE TABLE drill.arrival (id text NOT NULL, round integer NOT NULL);
+
+-- Where the actions and the log stood when each round began.
+CREATE TABLE drill.round (number integer PRIMARY KEY, action_id bigint NOT NULL, event_id bigint NOT NULL);
+
+-- Actions that were not recognised as duplicates when they were fired again.
+CREATE TABLE drill.misfire (id bigint NOT NULL, problem text NOT NULL);
+
+-- All of a published row carries over, but for what could keep an action from being sent.
+CREATE FUNCTION drill.take_destinations(published jsonb) RETURNS void LANGUAGE sql AS $$
+  INSERT INTO drill.destination
+  SELECT d ->> 'name', d ->> 'kind', d - '{sample, hold, approval_required, removed, down_since, down_error}'::text[]
+  FROM jsonb_array_elements(published) d;
+  SELECT outbox_private.publish((SELECT coalesce(jsonb_agg(carried || '{"hold_ms": 0, "approval_required": false}'), '[]')
+                                 FROM drill.destination));
+$$;
+
+-- The dispatcher publishes its stand-ins, and payloads must still be checked as production checks them.
+CREATE FUNCTION drill.carry_over() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN jsonb_populate_record(NEW, (SELECT d.carried FROM drill.destination d WHERE d.name = NEW.name));
+END $$;
+CREATE TRIGGER carry_over BEFORE INSERT OR UPDATE ON outbox_private.destination
+FOR EACH ROW EXECUTE FUNCTION drill.carry_over();
+
+-- A command's stand-in is reached over HTTP, and its result is the reply's body alone.
+CREATE FUNCTION drill.as_command_result() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF EXISTS (SELECT FROM drill.destination d WHERE d.name = NEW.destination COLLATE "default" AND d.kind = 'command') THEN
+    NEW.result := NEW.result -> 'body';
+  END IF;
+  RETURN NEW;
+END $$;
+CREATE TRIGGER as_command_result BEFORE UPDATE ON outbox_private.action
+FOR EACH ROW WHEN (NEW.state = 'sent' AND OLD.state <> 'sent') EXECUTE FUNCTION drill.as_command_result();
+
+-- For a replay, every action that has a payload is sent anew, and an erased one counts as sent. For a job, finished
+-- actions stay as they are, and the login `job` owns those of `job_agent`, or all if that is null.
+CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) RETURNS text LANGUAGE sql AS $$
+  WITH taken AS MATERIALIZED (
+    SELECT r.*, r.payload IS NOT NULL AND (NOT for_job OR r.finished_at IS NULL) AS to_send
+    FROM json_to_recordset(page -> 'rows') AS r (
+      id bigint, key text, destination text, agent text, run text, created_at timestamptz, after_keys text[], state text,
+      finished_at timestamptz, settled_by text, erased_at timestamptz, in_period boolean, result jsonb, payload jsonb,
+      addresses jsonb, bytes integer, fingerprint bytea)
+  ), actions AS (
+    INSERT INTO outbox_private.action (id, key, destination, agent, run, created_at, after_keys, state, stage, armed,
+                                       release_at, finished_at, settled_by, result, erased_at)
+    OVERRIDING SYSTEM VALUE
+    SELECT id, key, destination, CASE WHEN for_job AND agent = coalesce(job_agent, agent) THEN 'job' ELSE agent END,
+           run, created_at, after_keys, CASE WHEN to_send THEN 'held' WHEN for_job THEN state ELSE 'sent' END,
+           CASE WHEN after_keys IS NULL THEN 'ready' ELSE 'new' END, true, least(created_at, now()),
+           CASE WHEN NOT to_send THEN finished_at END,
+           CASE WHEN to_send THEN NULL WHEN for_job THEN settled_by ELSE 'person' END,
+           CASE WHEN NOT to_send THEN result END, erased_at
+    FROM taken
+  ), revisions AS (
+    INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
+    SELECT id, 1, agent, payload, addresses, coalesce(bytes, 0) FROM taken
+  )
+  INSERT INTO drill.copied SELECT id, agent, state, to_send, in_period, fingerprint FROM taken;
+  SELECT page ->> 'last';
+$$;
+
+CREATE FUNCTION drill.begin_round(number integer) RETURNS void LANGUAGE sql AS $$
+  SELECT setval(pg_get_serial_sequence('outbox_private.action', 'id'), max(id)) FROM outbox_private.action;
+  INSERT INTO drill.round
+  VALUES (number, (SELECT coalesce(max(id), 0) FROM outbox_private.action),
+          (SELECT coalesce(max(id), 0) FROM outbox_private.event));
+$$;
+
+-- A job's `not_before` must not make the drill wait.
+CREATE FUNCTION drill.hasten() RETURNS void LANGUAGE sql AS $$
+  UPDATE outbox_private.action SET not_before = NULL, release_at = now()
+  WHERE id IN (SELECT a.id FROM outbox_private.action a
+               WHERE a.id > (SELECT min(action_id) FROM drill.round) AND a.state = 'held' AND a.not_before > now()
+               FOR NO KEY UPDATE SKIP LOCKED);
+$$;
+
+-- Whether the dispatcher has anything left that it can do.
+CREATE FUNCTION drill.is_busy() RETURNS boolean LANGUAGE sql AS $$
+  SELECT EXISTS (SELECT FROM outbox_private.action WHERE state IN ('sending', 'retrying'))
+      OR EXISTS (SELECT FROM outbox_private.action WHERE state = 'held' AND stage <> 'blocked')
+      OR EXISTS (SELECT FROM outbox_private.wake)
+$$;
+
+-- Enqueues the next copied actions again, each as its agent. Returns {"last", "count"}, or null after the end.
+CREATE FUNCTION drill.fire_again(after bigint) RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  a record;
+  acting text;
+  receipt jsonb;
+  fired integer := 0;
+BEGIN
+  FOR a IN
+    SELECT c.id, c.agent, s.key, s.destination, s.run, s.after_keys, coalesce(r.payload, '{}') AS payload
+    FROM (SELECT * FROM drill.copied WHERE id > after ORDER BY id LIMIT 1000) c
+    JOIN outbox_private.action s USING (id)
+    JOIN outbox_private.revision r ON r.action_id = c.id AND r.revision = 1
+    ORDER BY c.agent, c.id
+  LOOP
+    IF acting IS DISTINCT FROM a.agent THEN
+      acting := a.agent;
+      PERFORM set_config('outbox.secret', outbox_private.new_secret('obt_'), true);
+      INSERT INTO outbox_private.token (hash, name, role)
+      VALUES (outbox_private.secret_hash(current_setting('outbox.secret')), acting, 'agent')
+      ON CONFLICT (name) DO UPDATE SET hash = excluded.hash;
+    END IF;
+    BEGIN
+      receipt := outbox.enqueue(a.key, a.destination, a.payload, after_keys => a.after_keys, run => a.run);
+      IF receipt ->> 'outcome' <> 'duplicate' THEN
+        INSERT INTO drill.misfire VALUES (a.id, format('was %s again, as %s', receipt ->> 'outcome', receipt -> 'key'));
+      END IF;
+    EXCEPTION WHEN SQLSTATE 'OB001' OR SQLSTATE 'OB002' OR SQLSTATE 'OB005' THEN
+      INSERT INTO drill.misfire VALUES (a.id, 'was refused when fired again: ' || SQLERRM);
+    END;
+    fired := fired + 1;
+    after := greatest(after, a.id);
+  END LOOP;
+  RETURN CASE WHEN fired > 0 THEN jsonb_build_object('last', after, 'count', fired) END;
+END $$;

@@ -1,0 +1,113 @@
+#include "sandbox/drill_staging.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "core/embedded.h"
+#include "sandbox/private_outbox.h"
+#include "store/tokens.h"
+
+namespace outbox {
+std::span<const EmbeddedFile> drill_sql_files();
+}
+
+namespace outbox::sandbox {
+namespace {
+
+// Nothing here has to survive a crash.
+Postgres::Settings throwaway_settings() {
+  return {{"fsync", "off"},        {"full_page_writes", "off"}, {"jit", "off"},
+          {"max_wal_size", "2GB"}, {"shared_buffers", "256MB"}, {"work_mem", "32MB"}};
+}
+
+}  // namespace
+
+Staging::Staging()
+    : postgres_(folder_.file("postgres"), throwaway_settings()), owner_(prepare_database(postgres_)) {
+  for (const EmbeddedFile& file : drill_sql_files()) owner_.script(std::string(file.content));
+}
+
+void Staging::copy(store::Connection& production, const DrillPlan& plan,
+                   const std::function<void(const std::string&)>& after_page) {
+  const std::string for_job = plan.job.empty() ? "false" : "true";
+  // `read` gets the end of the last page as $1. `take` gets the page as $1, and returns its end.
+  const auto copy_pages = [&](const std::string& what, const std::string& read, store::Values read_with,
+                              const std::string& take, store::Values take_with) {
+    read_with.insert(read_with.begin(), std::nullopt);
+    take_with.insert(take_with.begin(), std::nullopt);
+    for (int pages = 1;; ++pages) {
+      take_with.front() = production.text(read, read_with);
+      if (take_with.front() == "") return;
+      read_with.front() = owner_.text(take, take_with);
+      after_page(fmt::format("copying {}, page {}", what, pages));
+    }
+  };
+  production.transaction([&] {
+    production.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL jit = off");
+    const std::string published = production.text("SELECT outbox.drill_destinations()");
+    owner_.query("SELECT drill.take_destinations($1)", {published});
+    receivers_.emplace(Json::parse(published));
+    copy_pages("actions", "SELECT outbox.drill_actions($1, $2, $3)",
+               {fmt::format("{} milliseconds", plan.since.count()), for_job},
+               "SELECT drill.take_actions($1, $2, $3)", {for_job, plan.agent});
+    if (plan.job.empty()) return;
+    copy_pages("steps", "SELECT outbox.drill_steps($1)", {}, "SELECT drill.take_steps($1)", {});
+    copy_pages("values", "SELECT outbox.drill_values($1)", {}, "SELECT drill.take_values($1)", {});
+  });
+  // Empty tables stay unanalysed, or the dispatcher would keep plans that suit only empty ones.
+  owner_.script(
+      "DO $$ BEGIN IF (SELECT count(*) FROM drill.copied) > 1000 THEN "
+      "ANALYZE outbox_private.action, outbox_private.revision, drill.copied; END IF; END $$");
+}
+
+void Staging::start_dispatcher(const std::string& program) {
+  const std::string config = folder_.file("outbox.toml");
+  os::write_file(config, fmt::format("state_dir = {}\n\n{}", Json(folder_.file("state")).dump(),
+                                     receivers_.value().config()));
+  os::write_file(folder_.file("dispatcher.log"), "");
+  const os::Descriptor log(open(folder_.file("dispatcher.log").c_str(), O_WRONLY | O_CLOEXEC));
+  if (!log) os::throw_errno("open", folder_.file("dispatcher.log"));
+  dispatcher_.emplace(
+      os::ProcessOptions{.argv = {program, "run", "--config", config},
+                         .env = bare_environment(postgres_.url("dispatcher", kPrivateDatabase)),
+                         .inherit_env = false,
+                         .out = log.get(),
+                         .err = log.get()});
+}
+
+os::Environment Staging::admit_job(const std::string& program) {
+  postgres_.create_login("job", "IN ROLE outbox_agent");
+  owner_.script("GRANT CREATE ON SCHEMA public TO job");
+  web_.emplace(program, postgres_.url("web", kPrivateDatabase), DevWeb::Port::any);
+  return {{"OUTBOX_DATABASE_URL", postgres_.url("job", kPrivateDatabase)},
+          {"OUTBOX_URL", web_->url()},
+          {"OUTBOX_TOKEN", store::create_token(owner_, "job", "agent")},
+          {"OUTBOX_CONFIG", std::filesystem::absolute(folder_.file("outbox.toml")).string()},
+          {"OUTBOX_DRILL", "1"},
+          // Left unset, libpq's defaults could be production.
+          {"PGHOST", "127.0.0.1"},
+          {"PGPORT", std::to_string(postgres_.port())},
+          {"PGDATABASE", kPrivateDatabase},
+          {"PGUSER", "job"},
+          {"PGPASSWORD", postgres_.password("job")}};
+}
+
+std::size_t Staging::collect(int round) {
+  if (const auto status = dispatcher_.value().wait(0ms)) {
+    std::ifstream log(folder_.file("dispatcher.log"));
+    std::string last;
+    for (std::string line; std::getline(log, line);) last = line;
+    throw Error(Failure::failed,
+                fmt::format("the drill's dispatcher stopped with status {}: {}", *status, last));
+  }
+  if (web_) web_->require_running();
+  const Json arrivals = receivers_.value().take_arrivals();
+  owner_.query("INSERT INTO drill.arrival SELECT json_array_elements_text($1), $2",
+               {arrivals.dump(), std::to_string(round)});
+  return arrivals.items().size();
+}
+
+}  // namespace outbox::sandbox
