@@ -43,3 +43,25 @@ BEGIN
     )
     SELECT json_build_object('last', max(p.id), 'rows', json_agg(p)) FROM page p HAVING count(*) > 0);
 END $$;
+
+CREATE OR REPLACE FUNCTION outbox.drill_steps(after text) RETURNS json
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.require_role('run a drill', 'reviewer');
+  RETURN (SELECT json_build_object('last', max(s.key), 'rows', json_agg(s)) FROM (
+    SELECT *, sum(octet_length(concat(result, error))) OVER (ORDER BY key ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+              AS bytes_before
+    FROM (SELECT * FROM outbox_private.step WHERE key > coalesce(after, '') ORDER BY key LIMIT 1000) next) s
+    WHERE coalesce(s.bytes_before, 0) < 8000000 HAVING count(*) > 0);
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.drill_values(after text) RETURNS json
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.require_role('run a drill', 'reviewer');
+  RETURN (SELECT json_build_object('last', max(m.key), 'rows', json_agg(m)) FROM (
+    SELECT *, sum(octet_length(value::text)) OVER (ORDER BY key ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+              AS bytes_before
+    FROM (SELECT * FROM outbox_private.memo WHERE key > coalesce(after, '') ORDER BY key LIMIT 1000) next) m
+    WHERE coalesce(m.bytes_before, 0) < 8000000 HAVING count(*) > 0);
+END $$;

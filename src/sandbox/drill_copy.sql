@@ -79,6 +79,24 @@ CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) R
   SELECT page ->> 'last';
 $$;
 
+-- Whoever runs a step in production will never finish it here, so its lease is over.
+CREATE FUNCTION drill.take_steps(page json) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO outbox_private.step
+  SELECT (jsonb_populate_record(s, jsonb_build_object('begun_id', NULL, 'lease_until', least(s.lease_until, now())))).*
+  FROM json_populate_recordset(NULL::outbox_private.step, page -> 'rows') s;
+  RETURN page ->> 'last';
+END $$;
+
+-- A stored JSON null would read as SQL's.
+CREATE FUNCTION drill.take_values(page json) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO outbox_private.memo (key, value, agent, stored_at, expires_at)
+  SELECT key, coalesce(value, 'null'), agent, stored_at, expires_at
+  FROM json_populate_recordset(NULL::outbox_private.memo, page -> 'rows');
+  RETURN page ->> 'last';
+END $$;
+
 CREATE FUNCTION drill.begin_round(number integer) RETURNS void LANGUAGE sql AS $$
   SELECT setval(pg_get_serial_sequence('outbox_private.action', 'id'), max(id)) FROM outbox_private.action;
   INSERT INTO drill.round
