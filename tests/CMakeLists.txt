@@ -6,7 +6,7 @@ add_compile_options($<$<CONFIG:Release>:-O0>)
 add_subdirectory(support)
 
 # Each folder is one GoogleTest program, FOLDER_tests.
-foreach(suite unit sql senders engine e2e web faults)
+foreach(suite unit sql mcp senders engine e2e web faults)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(NOT sources)
     continue()
@@ -20,3 +20,7 @@ endforeach()
 add_test(NAME browser COMMAND node --test --test-reporter=spec tests/browser/page.test.js
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(browser PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)
+
+add_test(NAME mcp_client COMMAND node --test --test-reporter=spec tests/mcp/client.test.js
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(mcp_client PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)

@@ -1,4 +1,4 @@
-outbox_library(cli USES core os store config engine web sandbox smtp PRIVATE CLI11::CLI11)
+outbox_library(cli USES core os store config engine mcp web sandbox smtp PRIVATE CLI11::CLI11)
 
 add_executable(outbox main.cpp)
 target_link_libraries(outbox PRIVATE outbox_cli outbox_command outbox_http outbox_smtp)

@@ -19,6 +19,7 @@ std::vector<Command> commands() {
   // For agents.
   all.push_back(enqueue_command());
   all.push_back(wait_command());
+  all.push_back(mcp_command());
 
   // For reviewers.
   all.push_back(status_command());

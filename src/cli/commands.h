@@ -24,6 +24,7 @@ Command token_revoke_command();
 // For agents.
 Command enqueue_command();
 Command wait_command();
+Command mcp_command();
 
 // For reviewers.
 Command status_command();

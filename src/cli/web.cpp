@@ -3,7 +3,9 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "config/config.h"
+#include "mcp/protocol.h"
 #include "os/log.h"
+#include "web/call.h"
 #include "web/service.h"
 
 namespace outbox::cli {
@@ -24,9 +26,14 @@ WebConfig web_settings(Context& context) {
   return config;
 }
 
+Json answer_mcp(const web::Call& call, const std::string& name) {
+  const mcp::Caller caller{.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }};
+  return mcp::answer(call.request.body, caller, call.request.header("mcp-protocol-version"));
+}
+
 int run_web(Context& context) {
   const WebConfig config = web_settings(context);
-  web::run_service(context.database_url(), config, [&](const std::string& url) {
+  web::run_service(context.database_url(), config, answer_mcp, [&](const std::string& url) {
     if (context.json()) {
       print_json_line(Json::object({{"event", "listening"}, {"url", url}}));
     } else {

@@ -87,7 +87,7 @@ void App::vouch(const Admission& admission, Link& link) const {
 }
 
 Response App::answer(const Request& request, const Admission& admission, Link& link) const {
-  return admission.route->handle(Call(request, admission, browser_, link));
+  return admission.route->handle(Call(request, admission, browser_, mcp_, link));
 }
 
 }  // namespace outbox::web

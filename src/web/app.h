@@ -1,6 +1,7 @@
 // Decides what becomes of a request: its route, who is asking, and the answer. Thread-safe.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -11,7 +12,11 @@
 
 namespace outbox::web {
 
+class Call;
 struct Route;
+
+// Answers the MCP message in the call's body, for the token of that name. Null if no answer is due.
+using McpServer = std::function<Json(const Call& call, const std::string& name)>;
 
 // What a request's head says.
 struct Admission {
@@ -27,7 +32,8 @@ struct Admission {
 // All but protect() throw what problem_from() takes.
 class App {
  public:
-  explicit App(WebConfig config) : config_(std::move(config)), browser_(config_.public_url) {}
+  App(WebConfig config, McpServer mcp)
+      : config_(std::move(config)), browser_(config_.public_url), mcp_(std::move(mcp)) {}
 
   // Never blocks, and ignores the body.
   Admission admit(const Request& request) const;
@@ -42,6 +48,7 @@ class App {
 
   WebConfig config_;
   BrowserRules browser_;
+  McpServer mcp_;
 };
 
 }  // namespace outbox::web

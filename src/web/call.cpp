@@ -30,9 +30,9 @@ void require_few_values(std::string_view body) {
   }
 }
 
-Json parse_body(std::string_view body) {
-  if (trim(body).empty()) return Json::object();
+Json parse_body(std::string_view body, bool raw) {
   require_few_values(body);
+  if (raw || trim(body).empty()) return Json::object();
   Json parsed = Json::parse(body);
   if (!parsed.is_object()) throw Error(Failure::bad_input, "the body must be a JSON object");
   return parsed;
@@ -93,11 +93,13 @@ bool Arguments::flag(const std::string& name) const {
   return value == true;
 }
 
-Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, Link& over)
+Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
+           Link& over)
     : request(from),
       secret(admission.secret),
-      arguments(parse_body(from.body), admission.route->members),
+      arguments(parse_body(from.body, admission.route->raw_body), admission.route->members),
       browser(rules),
+      mcp(tools),
       link(over),
       parameters_(admission.parameters) {}
 

@@ -37,8 +37,9 @@ class Arguments {
 
 class Call {
  public:
-  // Reads the body as a JSON object; an empty one counts as {}.
-  Call(const Request& from, const Admission& admission, const BrowserRules& rules, Link& over);
+  // Reads the body as a JSON object; an empty one, or a route's raw one, counts as {}.
+  Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
+       Link& over);
 
   // From the path or the query. An empty value counts as absent.
   store::OptionalText parameter(std::string_view name) const;
@@ -52,6 +53,7 @@ class Call {
   const std::string& secret;
   const Arguments arguments;
   const BrowserRules& browser;
+  const McpServer& mcp;
   Link& link;
 
  private:

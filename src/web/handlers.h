@@ -30,6 +30,9 @@ Response show_health(const Call& call);
 Response show_html(const Call& call);
 Response download_attachment(const Call& call);
 
+// mcp.cpp
+Response serve_mcp(const Call& call);
+
 // session.cpp
 Response sign_in(const Call& call);
 Response show_session(const Call& call);

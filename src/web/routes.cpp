@@ -69,6 +69,12 @@ std::vector<Route> make_routes() {
       {"GET", "/v1/session", show_session},
       {.method = "DELETE", .path = "/v1/session", .handle = sign_out, .access = Access::anyone},
 
+      {.method = "POST",
+       .path = "/mcp",
+       .handle = serve_mcp,
+       .most_body_bytes = kLargeBodyBytes,
+       .raw_body = true},
+
       {.method = "GET", .path = "/", .access = Access::file},
       {.method = "GET", .path = "/assets/{name}", .access = Access::file},
       {.method = "GET", .path = "/openapi.json", .access = Access::file},

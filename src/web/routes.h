@@ -30,6 +30,7 @@ struct Route {
   Names members;
   std::size_t most_body_bytes = kSmallBodyBytes;
   Access access = Access::token;
+  bool raw_body = false;  // the handler parses it
 };
 
 const std::vector<Route>& routes();

@@ -33,13 +33,13 @@ void require_web_login(const std::string& database_url) {
 
 }  // namespace
 
-void run_service(const std::string& database_url, const WebConfig& config,
+void run_service(const std::string& database_url, const WebConfig& config, const McpServer& mcp,
                  const std::function<void(const std::string& url)>& on_ready) {
   require_web_login(database_url);
   os::Signals signals({SIGINT, SIGTERM});
   os::Listener listener = os::listen_on(config.listen);
   const std::string url = "http://" + listener.address.text();
-  const App app(config);
+  const App app(config, mcp);
   Workers workers(database_url);
   Server server(std::move(listener.socket), app, workers);
   if (!config.listen.is_loopback() && !config.public_url.starts_with("https:")) {

@@ -1,19 +1,14 @@
-// A real `outbox dev` and a real Chromium for one test file. OUTBOX_BINARY names the program, and
-// OUTBOX_CHROMIUM a browser other than the `chromium` on the PATH.
+// A real `outbox dev` and a real Chromium for one test file. OUTBOX_CHROMIUM names a browser
+// other than the `chromium` on the PATH.
 
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, mkdtempSync, chmodSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
-import { setTimeout as pause } from 'node:timers/promises';
-import { promisify } from 'node:util';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { Dev, PATIENCE_MS, until } from '../support/dev.js';
 
-const PATIENCE_MS = 60_000;
-const BINARY = resolve(process.env.OUTBOX_BINARY ?? 'build-test/outbox');
+export { until };
+
 const QUIET = [
   '--disable-gpu',
   '--disable-quic',
@@ -21,18 +16,8 @@ const QUIET = [
   '--disable-component-update',
   '--disable-sync',
 ];
-const run = promisify(execFile);
 
 export const PHONE = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
-
-/** Waits until `check` gives something true, and returns that. */
-export async function until(check) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await pause(50)) {
-    const found = await check();
-    if (found) return found;
-  }
-  assert.fail(`never came true: ${check}`);
-}
 
 export const press = (scope, name) => scope.getByRole('button', { name, exact: true }).click();
 export const see = (scope, text) => scope.getByText(text).first().waitFor();
@@ -40,34 +25,12 @@ export const reader = (page) => page.getByRole('region', { name: 'Action', exact
 export const dialog = (page) => page.getByRole('dialog');
 export const field = (page, name) => page.getByRole('textbox', { name, exact: true });
 
-export class Rig {
-  arrivals = [];
+export class Rig extends Dev {
   contexts = [];
   faults = [];
-  tokens = new Map();
 
   async start() {
-    this.folder = mkdtempSync(join(tmpdir(), 'outbox-browser-'));
-    chmodSync(this.folder, 0o755); // root's PostgreSQL runs as another user
-    this.options = {
-      cwd: this.folder,
-      env: { ...process.env, OUTBOX_CONFIG: undefined, OUTBOX_DATABASE_URL: undefined },
-    };
-    this.dev = spawn(BINARY, ['dev', '--json', '--hold', '10m'], this.options);
-    let log = '';
-    this.dev.stderr.on('data', (text) => (log += text));
-    this.ended = once(this.dev, 'close');
-    const ready = new Promise((resolve) =>
-      createInterface({ input: this.dev.stdout }).on('line', (line) => {
-        const event = JSON.parse(line);
-        if (event.event === 'ready') resolve(event);
-        else this.arrivals.push(event);
-      }),
-    );
-    this.link = (
-      await Promise.race([ready, this.ended.then(() => assert.fail(`outbox dev ended: ${log}`))])
-    ).sign_in_link;
-    this.url = new URL(this.link).origin;
+    await super.start();
     const executablePath =
       process.env.OUTBOX_CHROMIUM ??
       process.env.PATH.split(':')
@@ -79,30 +42,13 @@ export class Rig {
 
   async stop() {
     await this.browser?.close();
-    this.dev.kill('SIGTERM');
-    await this.ended;
-    rmSync(this.folder, { recursive: true, force: true });
+    await super.stop();
   }
 
   /** Closes a test's pages, and fails it if a script threw or the page broke its own security policy. */
   async endTest() {
     await Promise.all(this.contexts.splice(0).map((context) => context.close()));
     assert.deepEqual(this.faults.splice(0), []);
-  }
-
-  async cli(...args) {
-    return (await run(BINARY, args, this.options)).stdout.trim();
-  }
-
-  /** Runs SQL as the schema's owner. */
-  async sql(statement) {
-    const url = readFileSync(join(this.folder, '.outbox/database-url'), 'utf8').trim();
-    return (await run('psql', [url, '-XAtqc', statement])).stdout.trim();
-  }
-
-  token(name, role = 'reviewer') {
-    if (!this.tokens.has(name)) this.tokens.set(name, this.cli('token', 'create', name, '--role', role));
-    return this.tokens.get(name);
   }
 
   async api(token, method, path, body) {
@@ -150,10 +96,6 @@ export class Rig {
     await until(() =>
       this.sql(`UPDATE outbox_private.action SET ${assignments} WHERE key = '${key}' AND armed RETURNING id`),
     );
-  }
-
-  arrived(text) {
-    return until(() => this.arrivals.find((arrival) => JSON.stringify(arrival).includes(text)));
   }
 
   async blankPage(options) {

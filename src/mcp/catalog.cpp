@@ -1,0 +1,197 @@
+#include "mcp/catalog.h"
+
+#include <fmt/core.h>
+
+#include "core/duration.h"
+#include "mcp/payload_schema.h"
+
+namespace outbox::mcp {
+namespace {
+
+constexpr const char* kKeyLesson =
+    "The key names the piece of work, so build it only from facts that would be the same if this job ran "
+    "again: what, for whom and for which period, as in \"weekly-digest-2026-07-24-client-17\". Never put the "
+    "current time, a random id or your own wording in it, and never change it to try again.";
+
+Json text_property(std::string_view description) {
+  return Json::object({{"type", "string"}, {"description", description}});
+}
+
+Json any_property(std::string_view description) {
+  return Json::object({{"description", description}});
+}
+
+enum class Effect { reads, adds, overwrites, sends };
+
+struct ToolText {
+  std::string name;
+  std::string description;
+  Effect effect = Effect::adds;
+  bool idempotent = true;
+  Json::Object required;
+  Json::Object optional;
+};
+
+Json tool_from(const ToolText& text) {
+  Json properties = Json::object(text.required);
+  Json required = Json::array();
+  for (const auto& property : text.required) required.push_back(property.first);
+  for (const auto& [name, schema] : text.optional) properties.set(name, schema);
+  const Json schema = Json::object({{"type", "object"},
+                                    {"properties", properties},
+                                    {"required", required},
+                                    {"additionalProperties", false}});
+  const Json hints =
+      Json::object({{"readOnlyHint", text.effect == Effect::reads},
+                    {"destructiveHint", text.effect == Effect::overwrites || text.effect == Effect::sends},
+                    {"idempotentHint", text.idempotent},
+                    {"openWorldHint", text.effect == Effect::sends}});
+  return Json::object({{"name", text.name},
+                       {"description", text.description},
+                       {"inputSchema", schema},
+                       {"annotations", hints}});
+}
+
+Json::Object enqueue_options() {
+  return {
+      {"reason", text_property("Why this should be sent, in a sentence for the person who reviews it.")},
+      {"run", text_property("A label for this run of the job, which groups its steps and actions.")},
+      {"not_before", text_property("Send no earlier than this time, with its zone: 2026-07-24T09:00:00Z.")},
+      {"expires_at", text_property("Never send after this time, with its zone.")},
+      {"after_keys", Json::object({{"type", "array"},
+                                   {"items", Json::object({{"type", "string"}})},
+                                   {"description", "Keys of queued actions that must be sent first."}})},
+      {"bind", Json::parse(R"({
+         "type": "object",
+         "additionalProperties": {
+           "type": "object", "required": ["key", "pointer"],
+           "properties": {"key": {"type": "string"}, "pointer": {"type": "string"}}}})")
+                   .set("description",
+                        R"(Uses the result of an earlier action of yours. {"link": {"key": "post-17", )"
+                        R"("pointer": "/body/url"}} waits until post-17 is sent, and puts that part of its )"
+                        "result in place of {{link}} in the payload's strings.")},
+      {"if_different",
+       text_property("If the key is known with another payload: ignore (the default) keeps the first, error "
+                     "refuses, and replace updates your own action if it still waits and no person has "
+                     "touched it.")
+           .set("enum", Json::array({"ignore", "error", "replace"}))},
+  };
+}
+
+std::string when_it_goes(const Json& destination) {
+  if (destination["approval_required"] == true) return "once a person approves it";
+  const std::chrono::milliseconds hold(destination["hold_ms"].integer());
+  if (hold.count() == 0) return "without a wait for review";
+  return fmt::format("after {} in which a person may edit or cancel it", format_duration(hold));
+}
+
+std::vector<ToolText> action_tools() {
+  const Json key = text_property("The key that the action was queued under.");
+  return {
+      {.name = "action_status",
+       .description =
+           "Tells where a queued action stands and, once it is sent, gives the receiver's reply as "
+           "result. A held action goes out by itself, so there is no need to wait for it.",
+       .effect = Effect::reads,
+       .required = {{"key", key}}},
+      {.name = "cancel_action",
+       .description = "Cancels an action that you queued, if it has not left yet. Its key stays used: "
+                      "queueing it again sends nothing.",
+       .effect = Effect::overwrites,
+       .required = {{"key", key}},
+       .optional = {{"note", text_property("Why, for the log.")}}},
+  };
+}
+
+std::vector<ToolText> step_tools() {
+  const Json key = text_property("Names the stage and its work, the same in every run: research-post-17.");
+  const Json token = Json::object({{"type", "integer"}, {"description", "The token that begin_step gave."}});
+  const Json lease = text_property("How long other runs must keep off, such as 90s or 2h. Default: 15m.");
+  return {
+      {.name = "begin_step",
+       .description = "Call this before a stage of a job that should be done only once. Outcome go: do the "
+                      "work, then call finish_step or fail_step with the token; if previous is abandoned, "
+                      "part of it may have been done. Outcome done: skip the work and use result. Outcome "
+                      "busy: another run is doing it, so don't.",
+       .idempotent = false,
+       .required = {{"key", key}},
+       .optional = {{"run", text_property("A label for this run of the job.")},
+                    {"lease", lease},
+                    {"ttl", text_property("How long it counts as done, such as 24h. Default: for ever.")}}},
+      {.name = "finish_step",
+       .description = "Marks a step as done, and stores its result for later runs.",
+       .required = {{"key", key}, {"token", token}},
+       .optional = {{"result", any_property("Any JSON value that later stages need.")}}},
+      {.name = "fail_step",
+       .description = "Gives up a step that you began, so that a later run can do it.",
+       .required = {{"key", key}, {"token", token}},
+       .optional = {{"error", text_property("What went wrong.")}}},
+      {.name = "extend_step",
+       .description = "Renews the lease of a step that is taking long. If this is refused, stop the work: "
+                      "another run may have taken it over.",
+       .idempotent = false,
+       .required = {{"key", key}, {"token", token}},
+       .optional = {{"lease", lease}}},
+  };
+}
+
+std::vector<ToolText> value_tools() {
+  const Json key = text_property("Names the value, as in summary-task-771, or comes from request_key.");
+  return {
+      {.name = "remember",
+       .description = "Stores a value for later runs, in place of any that the key had.",
+       .effect = Effect::overwrites,
+       .required = {{"key", key}, {"value", any_property("Any JSON value.")}},
+       .optional = {{"ttl", text_property("How long to keep it, such as 24h. Default: for ever.")}}},
+      {.name = "recall",
+       .description = "Gives the value that was stored under a key, or null. Try it before costly work.",
+       .effect = Effect::reads,
+       .required = {{"key", key}}},
+      {.name = "request_key",
+       .description = "Makes a key for remember and recall from a request. The same request always gives the "
+                      "same key, whatever the order of its members.",
+       .effect = Effect::reads,
+       .required = {{"name", text_property("The kind of request, as in web-search.")},
+                    {"request", any_property("Any JSON value: all that the answer depends on.")}}},
+  };
+}
+
+}  // namespace
+
+bool builds_keys(const Json& destination) {
+  return destination["key_template"].is_string() || destination["guards"]["key_template"].is_string() ||
+         destination["shape"]["key_template"].is_string();
+}
+
+Json enqueue_tool(const Json& destination) {
+  const std::string& name = destination["name"].string();
+  const bool built = builds_keys(destination);
+  ToolText text{.name = std::string(kEnqueuePrefix) + name,
+                .description = fmt::format(
+                    "Queues one {} for the destination \"{}\", to be sent {}. {} The outcome \"duplicate\" "
+                    "is a success: "
+                    "this work was queued before, and is not sent again.",
+                    destination["kind"] == "smtp" ? "email" : "call", name, when_it_goes(destination),
+                    built ? "Outbox builds its key from the payload, and the receipt gives it." : kKeyLesson),
+                .effect = Effect::sends,
+                .optional = enqueue_options()};
+  (built ? text.optional : text.required)
+      .emplace_back("key",
+                    text_property(built ? "Not needed: this destination builds its own."
+                                        : "The same in every run of this work; up to 255 characters."));
+  text.required.emplace_back("payload", payload_schema(destination["shape"]));
+  return tool_from(text);
+}
+
+const Json::Array& fixed_tools() {
+  static const Json::Array all = [] {
+    Json::Array tools;
+    for (const auto& group : {action_tools(), step_tools(), value_tools()}) {
+      for (const ToolText& text : group) tools.push_back(tool_from(text));
+    }
+    return tools;
+  }();
+  return all;
+}
+
+}  // namespace outbox::mcp

@@ -1,0 +1,120 @@
+#include "mcp/tools.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "mcp/catalog.h"
+#include "store/arguments.h"
+#include "store/ledger.h"
+
+namespace outbox::mcp {
+namespace {
+
+Json usable_destinations(store::Connection& database) {
+  return database.json(R"(
+    SELECT jsonb_agg(to_jsonb(d) || jsonb_build_object('hold_ms', (extract(epoch FROM d.hold) * 1000)::bigint)
+                     ORDER BY d.name)
+    FROM outbox.destinations d WHERE NOT d.removed)");
+}
+
+const Json* tool_named(const Json::Array& tools, const std::string& name) {
+  const auto found = std::ranges::find_if(tools, [&](const Json& tool) { return tool["name"] == name; });
+  return found == tools.end() ? nullptr : &*found;
+}
+
+// Checks only the names. Values are for the store and SQL to judge, as in every other interface.
+void check_argument_names(const Json& tool, const Json& arguments) {
+  const Json& schema = tool["inputSchema"];
+  std::vector<std::string> known;
+  for (const auto& property : schema["properties"].members()) known.push_back(property.first);
+  for (const auto& [name, value] : arguments.members()) {
+    if (schema["properties"].find(name) != nullptr) continue;
+    throw Error(
+        Failure::bad_input,
+        fmt::format("unknown argument \"{}\"; {} takes {}{}", utf8_prefix(name, 60), tool["name"].text(),
+                    join(known, ", "),
+                    schema["properties"]["payload"].is_null() ? "" : ". The content goes in payload"));
+  }
+  for (const Json& name : schema["required"].items()) {
+    if (arguments.find(name.string()) == nullptr)
+      throw Error(Failure::bad_input, name.string() + " is missing");
+  }
+}
+
+// Models often write a structure as a string of JSON. SQL decodes a payload itself.
+void decode_structure(Json& arguments, const char* name) {
+  if (!arguments[name].is_string()) return;
+  auto decoded = Json::try_parse(arguments[name].string());
+  if (decoded && (decoded->is_object() || decoded->is_array())) arguments.set(name, std::move(*decoded));
+}
+
+Json enqueue_through(store::Connection& database, const std::string& name, Json& arguments) {
+  const Json destinations = usable_destinations(database);
+  std::vector<std::string> others;
+  for (const Json& destination : destinations.items()) {
+    others.push_back(std::string(kEnqueuePrefix) + destination["name"].string());
+    if (others.back() != name) continue;
+    check_argument_names(enqueue_tool(destination), arguments);
+    // SQL refuses an empty key unless it builds one, so two actions can never share this.
+    if (arguments["key"].is_null() && builds_keys(destination)) arguments.set("key", "");
+    decode_structure(arguments, "after_keys");
+    decode_structure(arguments, "bind");
+    return store::enqueue(database, arguments.set("destination", destination["name"]));
+  }
+  throw store::SqlError(
+      "OB002", fmt::format("\"{}\" names no destination that you may use; you have {}", utf8_prefix(name, 80),
+                           others.empty() ? "none" : join(others, ", ")));
+}
+
+Json known_receipt(store::Connection& database, const Json& arguments) {
+  const std::string key = store::text_argument("key", arguments["key"]);
+  Json receipt = store::receipt(database, key);
+  if (receipt.is_null()) throw store::SqlError("OB002", fmt::format("no action has the key \"{}\"", key));
+  return receipt;
+}
+
+// SQL would let a reviewer or the owner cancel anyone's action. A model with such a login gets no such power.
+Json cancel_own(store::Connection& database, const Json& arguments, const Caller& caller) {
+  const std::string key = known_receipt(database, arguments)["key"].string();
+  if (database
+          .text("SELECT 1 FROM outbox.actions WHERE key = $1 AND agent = coalesce($2, session_user::text)",
+                {key, caller.name})
+          .empty()) {
+    throw store::SqlError("42501", fmt::format("\"{}\" belongs to another agent", key));
+  }
+  const Json& note = arguments["note"];
+  return store::cancel(
+      database, key, note.is_null() ? std::nullopt : store::OptionalText(store::text_argument("note", note)));
+}
+
+}  // namespace
+
+Json list_tools(const Caller& caller) {
+  const Json destinations = caller.run(usable_destinations);
+  Json tools = Json::array();
+  for (const Json& destination : destinations.items()) tools.push_back(enqueue_tool(destination));
+  for (const Json& tool : fixed_tools()) tools.push_back(tool);
+  return tools;
+}
+
+bool could_be_tool(const std::string& name) {
+  return name.starts_with(kEnqueuePrefix) || tool_named(fixed_tools(), name) != nullptr;
+}
+
+ToolOutput call_tool(const std::string& name, Json arguments, const Caller& caller) {
+  Json value = caller.run([&](store::Connection& database) {
+    const Json* tool = tool_named(fixed_tools(), name);
+    if (tool == nullptr) return enqueue_through(database, name, arguments);
+    check_argument_names(*tool, arguments);
+    if (name == "action_status") return known_receipt(database, arguments);
+    if (name == "cancel_action") return cancel_own(database, arguments, caller);
+    return store::call_ledger(database, name, arguments);
+  });
+  // A model would take a key's quotes for part of it.
+  std::string text = name == "request_key" ? value.text() : value.dump();
+  return {.value = std::move(value), .text = std::move(text)};
+}
+
+}  // namespace outbox::mcp

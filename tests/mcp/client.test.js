@@ -1,0 +1,202 @@
+// Both transports, driven by the official SDK's client against a real `outbox dev`.
+
+import assert from 'node:assert/strict';
+import { after, before, describe, test } from 'node:test';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import {
+  InitializeResultSchema,
+  LATEST_PROTOCOL_VERSION,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/sdk/types.js';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { BINARY, Dev, until } from '../support/dev.js';
+
+const dev = new Dev();
+const clients = [];
+const INFO = { name: 'test', version: '1' };
+const mail = (subject) => ({ to: 'kim@example.com', subject, text: 'Hello' });
+
+const TRANSPORTS = {
+  async stdio(name, role) {
+    const url = await dev.cli('login', 'create', name, '--role', role);
+    return new StdioClientTransport({
+      command: BINARY,
+      args: ['mcp'],
+      env: { ...dev.options.env, OUTBOX_DATABASE_URL: url },
+    });
+  },
+  async http(name, role) {
+    const headers = { Authorization: `Bearer ${await dev.token(name, role)}` };
+    return new StreamableHTTPClientTransport(new URL('/mcp', dev.url), { requestInit: { headers } });
+  },
+};
+
+async function connect(kind, role = 'agent') {
+  const client = new Client(INFO);
+  clients.push(client);
+  await client.connect(await TRANSPORTS[kind](`${kind}_${clients.length}`, role));
+  return client;
+}
+
+async function callText(client, name, args, isError = false) {
+  const result = await client.callTool({ name, arguments: args });
+  assert.equal(result.isError, isError, result.content[0].text);
+  return result.content[0].text;
+}
+const call = async (client, name, args) => JSON.parse(await callText(client, name, args));
+const refused = async (client, name, args, why) =>
+  assert.match(await callText(client, name, args, true), why);
+
+const BOTH = {
+  async 'agrees on each revision that the SDK speaks'(client) {
+    for (const asked of [...SUPPORTED_PROTOCOL_VERSIONS, '2999-01-01']) {
+      const params = { protocolVersion: asked, capabilities: {}, clientInfo: INFO };
+      const { protocolVersion } = await client.request(
+        { method: 'initialize', params },
+        InitializeResultSchema,
+      );
+      assert.equal(protocolVersion, asked === '2999-01-01' ? LATEST_PROTOCOL_VERSION : asked);
+    }
+  },
+
+  async 'lists a tool for each destination, with a schema that a validator can use'(client) {
+    const { tools } = await client.listTools();
+    assert.equal(
+      tools.map((tool) => tool.name).join(' '),
+      'enqueue_charges enqueue_email enqueue_posts action_status cancel_action ' +
+        'begin_step finish_step fail_step extend_step remember recall request_key',
+    );
+    const [, fits] = tools.map((tool) => new AjvJsonSchemaValidator().getValidator(tool.inputSchema));
+    assert.ok(fits({ key: 'k', payload: { ...mail('s'), cc: ['lee@example.com'] } }).valid);
+    assert.ok(!fits({ key: 'k', payload: { ...mail('s'), body: 'x' } }).valid);
+    assert.ok(!fits({ payload: mail('s') }).valid);
+    assert.match(tools[1].description, /after 10m .* Never put the current time/);
+  },
+
+  async 'sends once, however the second call is worded'(client, key) {
+    const first = await call(client, 'enqueue_email', {
+      key,
+      payload: JSON.stringify(mail(key)),
+      run: 'r',
+      reason: 'why',
+    });
+    assert.equal(first.outcome, 'queued');
+    await dev.cli('approve', key);
+    await until(async () => (await call(client, 'action_status', { key })).state === 'sent');
+    const { structuredContent: again } = await client.callTool({
+      name: 'enqueue_email',
+      arguments: { key, payload: mail('Other') },
+    });
+    assert.deepEqual([again.outcome, again.state, again.differs], ['duplicate', 'sent', true]);
+    await dev.arrived(key);
+    await refused(client, 'cancel_action', { key }, /OB003/);
+  },
+
+  async 'refuses in words that say what to correct'(client, key) {
+    await refused(
+      client,
+      'enqueue_email',
+      { key, payload: { ...mail(key), body: 'x' } },
+      /unknown member "body"/,
+    );
+    await refused(client, 'enqueue_email', { key, ...mail(key) }, /unknown argument "to".*goes in payload/);
+    await refused(
+      client,
+      'enqueue_email',
+      { key, payload: {}, destination: 'posts' },
+      /unknown argument "destination"/,
+    );
+    await refused(client, 'enqueue_email', { payload: mail(key) }, /key is missing/);
+    await refused(client, 'enqueue_mail', { key, payload: mail(key) }, /you have .*enqueue_email/);
+    await refused(client, 'action_status', { key }, /no action has the key/);
+    await call(client, 'enqueue_email', { key, payload: mail(key) });
+    const child = await call(client, 'enqueue_posts', {
+      key: `${key}-2`,
+      payload: { key },
+      after_keys: JSON.stringify([key]),
+    });
+    assert.deepEqual(child.blocked_by, [key]);
+  },
+
+  async 'gives a reviewer none of its powers'(client, key, kind) {
+    await call(client, 'enqueue_email', { key, payload: mail(key) });
+    const reviewer = await connect(kind, 'reviewer');
+    for (const name of [
+      'approve',
+      'edit',
+      'hold',
+      'requeue',
+      'resolve',
+      'erase',
+      'pause',
+      'resume',
+      'reset_step',
+    ]) {
+      await assert.rejects(reviewer.callTool({ name, arguments: { key } }), { code: -32602 });
+    }
+    await refused(reviewer, 'cancel_action', { key }, /another agent/);
+    assert.equal((await call(client, 'cancel_action', { key, note: 'mistake' })).state, 'cancelled');
+  },
+
+  async 'does a step once, and keeps values'(client, key) {
+    const failed = await call(client, 'begin_step', { key, run: 'r', lease: '5m', ttl: '24h' });
+    assert.equal((await call(client, 'begin_step', { key })).outcome, 'busy');
+    await call(client, 'fail_step', { key, token: failed.token, error: 'no luck' });
+    const { token, previous } = await call(client, 'begin_step', { key });
+    assert.equal(previous, 'failed');
+    const { tools } = await client.listTools();
+    const { inputSchema } = tools.find((tool) => tool.name === 'finish_step');
+    assert.ok(new AjvJsonSchemaValidator().getValidator(inputSchema)({ key, token }).valid);
+    await refused(client, 'finish_step', { key, token: failed.token }, /OB004/);
+    await call(client, 'extend_step', { key, token, lease: '1h' });
+    await call(client, 'finish_step', { key, token, result: { n: 1 } });
+    assert.deepEqual((await call(client, 'begin_step', { key })).result, { n: 1 });
+
+    const stored = await callText(client, 'request_key', { name: key, request: { a: 1, b: 2 } });
+    assert.equal(await callText(client, 'request_key', { name: key, request: { b: 2, a: 1 } }), stored);
+    assert.ok(stored.startsWith(key));
+    assert.equal(await call(client, 'recall', { key: stored }), null);
+    await call(client, 'remember', { key: stored, value: 'text', ttl: '1h' });
+    assert.equal(await call(client, 'recall', { key: stored }), 'text');
+  },
+};
+
+describe('MCP', () => {
+  before(() => dev.start());
+  after(async () => {
+    await Promise.all(clients.map((client) => client.close()));
+    await dev.stop();
+  });
+
+  for (const kind of Object.keys(TRANSPORTS)) {
+    Object.entries(BOTH).forEach(([name, check], index) => {
+      test(`${kind} ${name}`, async () => check(await connect(kind), `${kind}-work-${index}`, kind));
+    });
+  }
+
+  test('http wants a live token, its own origin and a known revision', async () => {
+    const Authorization = `Bearer ${await dev.token('plain', 'agent')}`;
+    const ping = '{"jsonrpc":"2.0","id":1,"method":"ping"}';
+    const status = async (headers, body = ping, method = 'POST') => {
+      const response = await fetch(`${dev.url}/mcp`, {
+        method,
+        headers: { Authorization, ...headers },
+        body,
+      });
+      await response.arrayBuffer();
+      return response.status;
+    };
+    assert.equal(await status({ Origin: dev.url }), 200);
+    assert.equal(await status({}, `[${ping}]`), 200);
+    assert.equal(await status({}, '{"jsonrpc":"2.0","method":"notifications/initialized"}'), 202);
+    assert.equal(await status({}, '{oops'), 400);
+    assert.equal(await status({ 'MCP-Protocol-Version': '2999-01-01' }), 400);
+    assert.equal(await status({ Origin: 'https://other.example' }), 403);
+    assert.equal(await status({ Authorization: '' }), 401);
+    assert.equal(await status({}, null, 'GET'), 405);
+    await dev.cli('token', 'revoke', 'plain');
+    assert.equal(await status({}), 401);
+  });
+});

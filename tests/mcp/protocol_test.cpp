@@ -1,0 +1,101 @@
+#include "mcp/protocol.h"
+
+#include <gmock/gmock.h>
+
+#include "mcp/catalog.h"
+#include "mcp/payload_schema.h"
+
+namespace outbox::mcp {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+Json without_database(std::string_view text) {
+  return answer(text, {.run = [](const Work&) {
+                  ADD_FAILURE() << "it reached for the database";
+                  return Json();
+                }});
+}
+
+TEST(McpProtocol, AnswersAMalformedMessageWithItsCodeAndAnyUsableId) {
+  const std::vector<std::tuple<std::string, int, Json>> cases{
+      {"", -32700, nullptr},
+      {R"({"jsonrpc": "2.0", "id": 1)", -32700, nullptr},
+      {"\"\xff\"", -32700, nullptr},
+      {std::string(100'000, '['), -32700, nullptr},
+      {R"({"jsonrpc": "2.0", "id": 1, "id": 2, "method": "ping"})", -32700, nullptr},
+      {"7", -32600, nullptr},
+      {"[]", -32600, nullptr},
+      {Json::array(Json::Array(21, Json::object())).dump(), -32600, nullptr},
+      {R"({"jsonrpc": "2.0", "id": null, "method": "ping"})", -32600, nullptr},
+      {R"({"jsonrpc": "2.0", "id": [], "method": "ping"})", -32600, nullptr},
+      {R"({"jsonrpc": "1.0", "id": 1, "method": "ping"})", -32600, 1},
+      {R"({"jsonrpc": "2.0", "id": "a", "method": 5})", -32600, "a"},
+      {R"({"jsonrpc": "2.0", "id": 0, "method": "resources/list"})", -32601, 0},
+      {R"({"jsonrpc": "2.0", "id": 1, "method": "initialize"})", -32602, 1},
+      {R"({"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {"cursor": "x"}})", -32602, 1},
+      {R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": []})", -32602, 1},
+      {R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": 1}})", -32602, 1},
+      {R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "recall", "arguments": 1}})",
+       -32602, 1}};
+  for (const auto& [text, code, id] : cases) {
+    const Json response = without_database(text);
+    EXPECT_EQ(response["error"]["code"], Json(code)) << text.substr(0, 100);
+    EXPECT_EQ(response["id"], id) << text.substr(0, 100);
+  }
+}
+
+TEST(McpProtocol, NeverAnswersANotificationOrAResponse) {
+  for (const char* text : {R"({"jsonrpc": "2.0", "method": "notifications/initialized"})",
+                           R"({"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "recall"}})",
+                           R"({"jsonrpc": "2.0", "id": null, "error": {"code": -32700}})",
+                           R"([{"jsonrpc": "2.0", "id": 1, "result": {}}])"}) {
+    EXPECT_EQ(without_database(text), Json()) << text;
+  }
+}
+
+TEST(McpProtocol, AnswersEachRequestOfABatchUnderItsOwnId) {
+  const Json responses = without_database(R"([
+    {"jsonrpc": "2.0", "id": 123456789012345678901234567890, "method": "ping"},
+    {"jsonrpc": "2.0", "method": "notifications/cancelled"}, 5])");
+  ASSERT_EQ(responses.items().size(), 2U);
+  EXPECT_EQ(responses.items()[0].dump(),
+            R"({"jsonrpc":"2.0","id":123456789012345678901234567890,"result":{}})");
+  EXPECT_EQ(responses.items()[1]["error"]["code"], Json(-32600));
+}
+
+TEST(McpProtocol, KeepsAnInternalErrorFromTheCaller) {
+  const Json response =
+      answer(R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "recall"}})",
+             {.run = [](const Work&) -> Json { throw store::SqlError("XX001", "bad page in base/5"); }});
+  EXPECT_EQ(response["result"]["isError"], Json(true));
+  EXPECT_THAT(response.dump(), Not(HasSubstr("base/5")));
+}
+
+TEST(McpSchema, CarriesADestinationsOwnFields) {
+  const Json schema = payload_schema(Json::parse(R"({"fields": [
+    {"name": "order.id", "type": "url_part", "required": true},
+    {"name": "order.id", "type": "integer", "required": true, "min": 1, "max": 99999999999999999999},
+    {"name": "price", "type": "number", "min": 0.10},
+    {"name": "tone", "type": "string", "min_length": 2, "max_length": 5, "one_of": ["dry", "warm"]},
+    {"name": "tags", "type": "array", "max_length": 3}, {"name": "tags.0", "type": "string"},
+    {"name": "draft", "type": "boolean", "required": false}]})"));
+  EXPECT_EQ(schema["required"], Json::array({"order"}));
+  EXPECT_EQ(schema["properties"], Json::parse(R"({
+    "order": {"type": "object", "additionalProperties": true, "required": ["id"],
+              "properties": {"id": {"type": "integer", "minimum": 1, "maximum": 99999999999999999999}}},
+    "price": {"type": "number", "minimum": 0.10},
+    "tone": {"type": "string", "minLength": 2, "maxLength": 5, "enum": ["dry", "warm"]},
+    "tags": {"type": "array", "items": {}, "maxItems": 3}, "draft": {"type": "boolean"}})"));
+}
+
+TEST(McpSchema, AsksForNoKeyWhereTheDestinationBuildsIt) {
+  Json destination = Json::parse(R"({"name": "charges", "kind": "http", "hold_ms": 0, "shape": {}})");
+  EXPECT_EQ(enqueue_tool(destination)["inputSchema"]["required"], Json::array({"key", "payload"}));
+  destination.set("key_template", "charge-{invoice}");
+  EXPECT_EQ(enqueue_tool(destination)["inputSchema"]["required"], Json::array({"payload"}));
+}
+
+}  // namespace
+}  // namespace outbox::mcp
