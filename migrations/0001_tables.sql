@@ -71,6 +71,7 @@ CREATE TABLE outbox_private.action (
   expires_at  timestamptz,
   after_keys  text[],  -- null if there are none
   bind        jsonb,
+  unfilled    jsonb,   -- the part of `bind` that is still awaited; null once the payload is no template
   own         boolean NOT NULL DEFAULT false,  -- a digest: no hold, approval or pause stops it
 
   state       text NOT NULL,
@@ -108,6 +109,7 @@ CREATE TABLE outbox_private.action (
                                           'sent', 'failed', 'cancelled', 'expired')),
   CONSTRAINT known_stage CHECK (stage IN ('new', 'blocked', 'ready')),
   CONSTRAINT ready_means_armed CHECK (armed OR stage <> 'ready'),
+  CONSTRAINT template_is_unarmed CHECK (unfilled IS NULL OR NOT armed),
   CONSTRAINT doubt_is_sticky CHECK (doubt_since IS NULL OR state IN ('sending', 'retrying', 'in_doubt')),
   CONSTRAINT doubt_has_a_start CHECK (doubt_since IS NOT NULL OR state <> 'in_doubt'),
   CONSTRAINT sent_has_a_witness CHECK ((state = 'sent') = (settled_by IS NOT NULL)),
@@ -118,6 +120,8 @@ CREATE TABLE outbox_private.action (
 -- The dispatcher's indexes hold only waiting actions, so history never slows it down.
 CREATE INDEX action_to_arm ON outbox_private.action (id)
   WHERE stage = 'new' AND state IN ('held', 'needs_approval');
+CREATE INDEX action_to_fill ON outbox_private.action (id)
+  WHERE unfilled IS NOT NULL AND stage = 'new' AND state IN ('held', 'needs_approval');
 CREATE INDEX action_due ON outbox_private.action (destination, agent, release_at, id)
   WHERE stage = 'ready' AND state IN ('held', 'retrying');
 CREATE INDEX action_expiry ON outbox_private.action (expires_at)

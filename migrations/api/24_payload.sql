@@ -14,6 +14,9 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE jsonb_typeof(payload) WHEN 'string' THEN outbox_private.json_in_string(payload) ELSE payload END
 $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.payload_limit() RETURNS integer
+LANGUAGE sql IMMUTABLE AS $$ SELECT 25 * 1024 * 1024 $$;
+
 -- The limits of a payload, which a step's result and a stored value share. Returns the size as text.
 CREATE OR REPLACE FUNCTION outbox_private.bounded_bytes(field text, value jsonb) RETURNS integer
 LANGUAGE plpgsql AS $$
@@ -24,7 +27,7 @@ BEGIN
     PERFORM outbox_private.bad_input(field, 'is nested more than 64 levels deep');
   END IF;
   bytes := octet_length(value::text);
-  IF bytes > 25 * 1024 * 1024 THEN
+  IF bytes > outbox_private.payload_limit() THEN
     PERFORM outbox_private.bad_input(field, format('has %s bytes, and the limit is 25 MiB', bytes));
   END IF;
   RETURN bytes;
@@ -46,7 +49,10 @@ BEGIN
 END $$;
 
 -- Refuses a payload that doesn't fit the destination's shape. Returns what a revision stores beside it.
+-- With `unfilled` bindings it is a template: a member with a syntax of its own, if it holds a placeholder, is
+-- checked only once it is filled.
 CREATE OR REPLACE FUNCTION outbox_private.check_payload(d outbox_private.destination, payload jsonb,
+                                                        unfilled jsonb DEFAULT NULL,
                                                         OUT addresses jsonb, OUT bytes integer)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -60,6 +66,9 @@ DECLARE
   recipients integer := 0;
 BEGIN
   bytes := outbox_private.payload_bytes(payload, d.shape @> '{"object": true}');
+  IF unfilled IS NOT NULL THEN
+    PERFORM outbox_private.check_template(payload, bytes, unfilled);
+  END IF;
   FOR i IN 0 .. jsonb_array_length(fields) - 1 LOOP
     spec := fields -> i;
     known := array_append(known, split_part(spec ->> 'name', '.', 1));
@@ -67,6 +76,12 @@ BEGIN
     IF value IS NULL OR value = 'null' THEN
       CONTINUE WHEN NOT spec @> '{"required": true}';
       PERFORM outbox_private.bad_input('payload.' || (spec ->> 'name'), 'is missing');
+    END IF;
+    IF unfilled IS NOT NULL AND spec ->> 'type' NOT IN ('string', 'line', 'url_part') THEN
+      IF outbox_private.names_in(value::text, unfilled) <> '{}' THEN
+        filled := array_append(filled, spec ->> 'name');
+        CONTINUE;
+      END IF;
     END IF;
     parsed := outbox_private.check_field(spec, value);
     CONTINUE WHEN coalesce(parsed, value) IN ('""', '[]', '{}');
@@ -98,5 +113,5 @@ CREATE OR REPLACE FUNCTION outbox_private.add_revision(a outbox_private.action, 
 LANGUAGE sql AS $$
   INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
   SELECT a.id, a.revision + 1, outbox_private.actor(), new_payload, c.addresses, c.bytes
-  FROM outbox_private.check_payload(d, new_payload) c
+  FROM outbox_private.check_payload(d, new_payload, a.unfilled) c
 $$;

@@ -6,10 +6,11 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT state IN ('held', 'needs_approval', 'retryin
 CREATE OR REPLACE FUNCTION outbox_private.blocked_by(a outbox_private.action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF a.after_keys IS NULL OR NOT outbox_private.is_waiting(a.state) THEN
+  IF (a.after_keys IS NULL AND a.unfilled IS NULL) OR NOT outbox_private.is_waiting(a.state) THEN
     RETURN '[]';
   END IF;
-  RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]') FROM outbox_private.unsent_parents(a.after_keys) p);
+  RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]')
+          FROM outbox_private.unsent_parents(a.after_keys || outbox_private.bound_keys(a.unfilled)) p);
 END $$;
 
 -- What may keep a waiting action from leaving on time, as sentences.
@@ -35,7 +36,8 @@ CREATE OR REPLACE FUNCTION outbox_private.standing(a outbox_private.action) RETU
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN CASE a.state
-    WHEN 'held' THEN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at)
+    WHEN 'held' THEN CASE WHEN a.unfilled IS NOT NULL THEN 'waits for the results that it binds, and is reviewed then'
+                          ELSE 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at) END
     WHEN 'needs_approval' THEN 'waits for a person''s approval'
     WHEN 'sending' THEN 'is being sent now'
     WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
@@ -55,7 +57,7 @@ CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.action, le
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF NOT outbox_private.oversees(a.agent) THEN
-    a.result := NULL; a.error := NULL; a.flags := '[]'; a.after_keys := NULL;
+    a.result := NULL; a.error := NULL; a.flags := '[]'; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
   RETURN jsonb_build_object(
     'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,

@@ -1,12 +1,28 @@
 -- Enqueue. A new key is the hot path: it locks nothing that exists, and opens no subtransaction.
 
--- The keys as they are stored, or null for none. Each must exist. An action may only await older ones,
--- which rules out cycles; `child_id` is null for a new action.
+-- A parent must exist. An action may only await older ones, which rules out cycles; `child_id` is null for a
+-- new action.
+CREATE OR REPLACE FUNCTION outbox_private.check_parent(field text, parent_key text, child_id bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  parent_id bigint := (SELECT p.id FROM outbox_private.action p WHERE p.key = parent_key);
+BEGIN
+  IF parent_key IS NULL THEN
+    PERFORM outbox_private.bad_input(field, 'must not hold null');
+  ELSIF parent_id IS NULL THEN
+    RAISE SQLSTATE 'OB002' USING HINT = 'Enqueue that one first',
+      MESSAGE = field || ': no action has the key ' || outbox_private.quoted(parent_key);
+  ELSIF parent_id >= child_id THEN
+    PERFORM outbox_private.bad_input(field, format('names %s, which was not queued before this action',
+                                                   outbox_private.quoted(parent_key)));
+  END IF;
+END $$;
+
+-- The keys as they are stored, or null for none.
 CREATE OR REPLACE FUNCTION outbox_private.checked_parents(after_keys text[], child_id bigint) RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
   keys text[];
-  parent record;
 BEGIN
   IF coalesce(cardinality(after_keys), 0) = 0 THEN
     RETURN NULL;
@@ -15,17 +31,7 @@ BEGIN
   IF cardinality(keys) > 1000 THEN
     PERFORM outbox_private.bad_input('after_keys', 'has more than 1,000 keys');
   END IF;
-  FOR parent IN SELECT k AS key, (SELECT p.id FROM outbox_private.action p WHERE p.key = k) FROM unnest(keys) k LOOP
-    IF parent.key IS NULL THEN
-      PERFORM outbox_private.bad_input('after_keys', 'must not hold null');
-    ELSIF parent.id IS NULL THEN
-      RAISE SQLSTATE 'OB002' USING HINT = 'Enqueue that one first',
-        MESSAGE = 'after_keys: no action has the key ' || outbox_private.quoted(parent.key);
-    ELSIF parent.id >= child_id THEN
-      PERFORM outbox_private.bad_input('after_keys', format('names %s, which was not queued before this action',
-                                                            outbox_private.quoted(parent.key)));
-    END IF;
-  END LOOP;
+  PERFORM outbox_private.check_parent('after_keys', k, child_id) FROM unnest(keys) k;
   RETURN keys;
 END $$;
 
@@ -51,19 +57,23 @@ CREATE OR REPLACE FUNCTION outbox_private.insert_action(asked outbox_private.act
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
   d outbox_private.destination := outbox_private.find_destination(asked.destination, even_if_removed => false);
-  checked record := outbox_private.check_payload(d, new_payload);
+  checked record;
   a outbox_private.action;
 BEGIN
+  IF asked.bind IS NOT NULL THEN
+    asked.bind := outbox_private.checked_bind(asked.bind, new_payload, NULL);
+  END IF;
+  checked := outbox_private.check_payload(d, new_payload, asked.bind);
   asked.after_keys := outbox_private.checked_parents(asked.after_keys, NULL);
-  asked.flags := outbox_private.approval_flags(d);
+  asked.flags := CASE WHEN asked.bind IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END;
   asked.created_at := clock_timestamp();
   asked.release_at := outbox_private.earliest_release(d, asked.not_before, asked.expires_at);
   WITH added AS (
     INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
-                                       after_keys, state, release_at, flags)
+                                       after_keys, bind, unfilled, state, release_at, flags)
     VALUES (asked.key, d.name, asked.agent, asked.run, asked.reason, asked.created_at, asked.not_before,
-            asked.expires_at, asked.after_keys, outbox_private.state_under(asked.flags), asked.release_at,
-            asked.flags)
+            asked.expires_at, asked.after_keys, asked.bind, asked.bind, outbox_private.state_under(asked.flags),
+            asked.release_at, asked.flags)
     ON CONFLICT (key) DO NOTHING RETURNING *
   ), first_revision AS (
     INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
@@ -82,7 +92,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Returns null, and keeps no lock, if a reviewer or the dispatcher got there first. Nothing that holds the
--- action back is dropped: its flags, its parents and its times stay, or grow.
+-- action back is dropped: its flags, its parents, its bindings and its times stay, or grow.
 CREATE OR REPLACE FUNCTION outbox_private.replace_action(asked outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
@@ -93,10 +103,11 @@ BEGIN
   IF NOT outbox_private.is_replaceable(a) THEN
     RAISE SQLSTATE 'OB003';  -- only rolling this block back frees the row
   END IF;
+  a.unfilled := outbox_private.checked_bind(asked.bind, new_payload, a);
   PERFORM outbox_private.add_revision(a, d, new_payload);
   UPDATE outbox_private.action
   SET revision = revision + 1, agent_revision = revision + 1, generation = generation + (attempts > 0)::integer,
-      stage = 'new', armed = false, reason = coalesce(asked.reason, reason),
+      stage = 'new', armed = false, bind = a.unfilled, unfilled = a.unfilled, reason = coalesce(asked.reason, reason),
       not_before = greatest(not_before, asked.not_before), expires_at = coalesce(asked.expires_at, expires_at),
       after_keys = outbox_private.checked_parents(after_keys || asked.after_keys, id),
       release_at = outbox_private.earliest_release(d, greatest(release_at, asked.not_before),
@@ -122,7 +133,9 @@ BEGIN
     RAISE SQLSTATE 'OB005' USING HINT = 'Each action needs a key of its own', MESSAGE = format(
       'the key %s already names an action for the destination %s', outbox_private.quoted(a.key), a.destination);
   END IF;
-  SELECT r.payload IS NOT NULL AND r.payload IS DISTINCT FROM new_payload INTO differs
+  SELECT r.payload IS NOT NULL
+         AND (r.payload IS DISTINCT FROM new_payload OR NOT coalesce(a.bind, '{}') @> coalesce(asked.bind, '{}'))
+  INTO differs
   FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.agent_revision;
 
   IF differs AND if_different = 'error' THEN
@@ -161,6 +174,7 @@ BEGIN
   asked.not_before := not_before;
   asked.expires_at := expires_at;
   asked.after_keys := after_keys;
+  asked.bind := nullif(nullif(outbox_private.decoded(bind), 'null'), '{}');
   asked.run := nullif(run, '');
   asked.reason := reason;
   payload := outbox_private.decoded(payload);
@@ -170,8 +184,6 @@ BEGIN
           outbox_private.check_note('reason', reason), outbox_private.commit_durably();
   IF if_different NOT IN ('ignore', 'error', 'replace') THEN
     PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
-  ELSIF bind <> 'null' THEN
-    PERFORM outbox_private.bad_input('bind', 'is not supported by this version of Outbox');
   END IF;
 
   IF NOT EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) THEN

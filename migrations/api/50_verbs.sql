@@ -26,14 +26,19 @@ BEGIN
   a := outbox_private.begin_change('edit', key, '{held, needs_approval, retrying, failed, cancelled, expired}',
                                    revision);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
-  PERFORM outbox_private.add_revision(a, d, outbox_private.decoded(payload));
+  payload := outbox_private.decoded(payload);
+  IF a.bind IS NOT NULL THEN
+    a := outbox_private.rebound(a, payload);
+  END IF;
+  PERFORM outbox_private.add_revision(a, d, payload);
   IF outbox_private.is_waiting(a.state) THEN
     a.release_at := greatest(a.release_at, clock_timestamp() + least(d.hold, interval '1 minute'));
   END IF;
   -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
   UPDATE outbox_private.action
   SET revision = a.revision + 1, generation = generation + (attempts > 0)::integer, edited = true,
-      reviewed = true, release_at = a.release_at
+      reviewed = true, release_at = a.release_at, unfilled = a.unfilled, stage = a.stage, state = a.state,
+      flags = a.flags, error = a.error
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'edited', jsonb_build_object('revision', a.revision));
   RETURN outbox_private.receipt_of(a, 'Edited: the action');
@@ -51,6 +56,8 @@ BEGIN
     RAISE SQLSTATE 'OB004' USING
       MESSAGE = format('%s was replaced by its agent, and is at revision %s', outbox_private.quoted(a.key), a.revision),
       HINT = 'Look at it, and name the revision that you approve';
+  ELSIF a.unfilled IS NOT NULL THEN
+    RETURN outbox_private.approve_template(a);
   END IF;
   approved_flags := jsonb_path_query_array(a.flags, '$[*].code');
   IF a.doubt_since IS NULL THEN
@@ -99,7 +106,7 @@ BEGIN
   PERFORM outbox_private.require_role('requeue', 'reviewer');
   a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
-  a.flags := outbox_private.approval_flags(d);
+  a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END;
   a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
   detail := jsonb_build_object('from', a.state);
   IF a.expires_at < a.release_at + interval '1 minute' THEN

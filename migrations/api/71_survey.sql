@@ -1,4 +1,4 @@
--- The dispatcher's rounds: arming, unblocking and expiry. Each takes a bounded batch, and skips actions
+-- The dispatcher's rounds: filling, arming, unblocking and expiry. Each takes a bounded batch, and skips actions
 -- that others have locked, so that nobody's open transaction can stall it.
 
 -- Sends the children of woken parents back to arming.
@@ -58,7 +58,7 @@ DECLARE
 BEGIN
   WITH fresh AS MATERIALIZED (
     SELECT a.id, a.destination, a.armed, a.after_keys, a.flags FROM outbox_private.action a
-    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')
+    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
     ORDER BY a.id LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
   ), affordable AS MATERIALIZED (
     SELECT f.* FROM (
@@ -116,6 +116,7 @@ DECLARE
   batch CONSTANT integer := 1000;
   moment timestamptz := clock_timestamp();
   todo record;
+  busy boolean := false;
 BEGIN
   SELECT c.heartbeat_at NOT BETWEEN moment - interval '2 seconds' AND moment AS heartbeat,
          EXISTS (SELECT FROM outbox_private.wake) AS waking,
@@ -148,5 +149,9 @@ BEGIN
   IF todo.waking THEN
     PERFORM outbox_private.wake_waiters(batch);
   END IF;
-  RETURN jsonb_build_object('busy', (todo.waking OR todo.arming) AND outbox_private.arm(batch), 'beat', own_beat);
+  IF todo.waking OR todo.arming THEN
+    busy := outbox_private.fill_templates();
+    busy := outbox_private.arm(batch) OR busy;
+  END IF;
+  RETURN jsonb_build_object('busy', busy, 'beat', own_beat);
 END $$;

@@ -10,7 +10,7 @@ LANGUAGE sql STABLE AS $$
         SELECT agent, release_at, own
         FROM (SELECT * FROM outbox_private.action a WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')
               ORDER BY a.id LIMIT 1000) unarmed
-        WHERE destination = target AND state = 'held' AND after_keys IS NULL) q
+        WHERE destination = target AND state = 'held' AND after_keys IS NULL AND unfilled IS NULL) q
   WHERE q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent))
 $$;
 
