@@ -18,6 +18,7 @@ const TYPES = [
   'queued',
   'skipped',
   'replaced',
+  'filled',
   'flagged',
   'edited',
   'approved',
