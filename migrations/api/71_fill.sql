@@ -42,7 +42,7 @@ END $$;
 -- The template with its placeholders filled. It works on the JSON text, which never
 -- holds a raw control character: one fences in each value and breaks up its braces, so that no value is, or
 -- helps to form, a placeholder. The size is known before the text is built.
-CREATE OR REPLACE FUNCTION outbox_private.filled(template jsonb, bindings jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION outbox_private.with_results(template jsonb, bindings jsonb) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   fence CONSTANT text := chr(1);
@@ -98,7 +98,7 @@ BEGIN
   BEGIN
     SELECT r.payload INTO STRICT payload FROM outbox_private.revision r
     WHERE r.action_id = a.id AND r.revision = a.revision;
-    payload := outbox_private.filled(payload, a.unfilled);
+    payload := outbox_private.with_results(payload, a.unfilled);
     checked := outbox_private.check_payload(outbox_private.find_destination(a.destination, even_if_removed => true),
                                             payload);
   EXCEPTION WHEN OTHERS OR query_canceled THEN

@@ -65,6 +65,7 @@ void print_overview(const Json& action, const Json& now) {
   print_field("In doubt", local_time(action["doubt_since"]));
   print_field("Sent", local_time(action["sent_at"]));
   print_field("Settled by", action["settled_by"].text());
+  if (action["state"] == "needs_approval") print_field("Error", action["error"].text());
   for (const Json& flag : action["flags"].items()) {
     print_field("Flag", fmt::format("{}: {}", flag["code"].text(), flag["message"].text()));
   }
