@@ -14,7 +14,8 @@ using OptionalText = std::optional<std::string>;
 
 // `arguments` is an object with the SQL function's own names; null counts as absent. An unknown name, a
 // wrong type and a time with no zone throw Error(bad_input).
-Json enqueue(Connection& database, const Json& arguments);
+// `secret` is as for call_by_name().
+Json enqueue(Connection& database, const Json& arguments, const OptionalText& secret = std::nullopt);
 std::vector<std::string> enqueue_argument_names();
 
 // Null if the key is unknown.

@@ -63,7 +63,7 @@ std::string jsonb_argument(const std::string& name, const Json& value) {
 }
 
 Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,
-                  const Json& arguments) {
+                  const Json& arguments, const std::optional<std::string>& secret) {
   if (!arguments.is_object() && !arguments.is_null()) {
     throw Error(Failure::bad_input, fmt::format("{} takes its arguments as a JSON object", function));
   }
@@ -80,7 +80,12 @@ Json call_by_name(Connection& database, std::string_view function, std::span<con
     named.push_back(fmt::format("{} => {}", parameter.name,
                                 replace_all(parameter.sql, "?", fmt::format("${}", values.size()))));
   }
-  return database.json(fmt::format("SELECT to_jsonb(outbox.{}({}))", function, join(named, ", ")), values);
+  std::string sql = fmt::format("SELECT to_jsonb(outbox.{}({}))", function, join(named, ", "));
+  if (secret) {
+    values.emplace_back(storable(*secret));
+    sql += fmt::format(" FROM outbox.act_as(${})", values.size());
+  }
+  return database.json(sql, values);
 }
 
 }  // namespace outbox::store

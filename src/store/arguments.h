@@ -23,8 +23,9 @@ struct Parameter {
 };
 
 // Calls outbox.FUNCTION with the members of `arguments` as named arguments. Null counts as absent, and an
-// unknown member is refused.
+// unknown member is refused. With a `secret`, the same statement first does act_as(), which saves the round
+// trips of a transaction.
 Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,
-                  const Json& arguments);
+                  const Json& arguments, const std::optional<std::string>& secret = std::nullopt);
 
 }  // namespace outbox::store

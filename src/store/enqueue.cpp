@@ -41,11 +41,11 @@ std::vector<std::string> enqueue_argument_names() {
   return names;
 }
 
-Json enqueue(Connection& database, const Json& arguments) {
+Json enqueue(Connection& database, const Json& arguments, const OptionalText& secret) {
   if (!arguments.is_object()) {
     throw Error(Failure::bad_input, "expected a JSON object with key, destination and payload");
   }
-  return call_by_name(database, "enqueue", kEnqueueParameters, arguments);
+  return call_by_name(database, "enqueue", kEnqueueParameters, arguments, secret);
 }
 
 }  // namespace outbox::store

@@ -36,9 +36,17 @@ Json bulk_selection(const Call& call, const Verb& verb) {
 
 }  // namespace
 
+// One round trip. A repeat after a lost connection is at worst a duplicate.
 Response enqueue_action(const Call& call) {
-  const Json receipt = call.as_caller(
-      [&](store::Connection& database) { return store::enqueue(database, call.arguments.all()); });
+  Json receipt;
+  try {
+    call.link.as_server([&](store::Connection& database) {
+      receipt = store::enqueue(database, call.arguments.all(), call.secret);
+    });
+  } catch (const Error& error) {
+    if (error.failure() == Failure::bad_input) call.link.owner_of(call.secret);  // a bad token is told first
+    throw;
+  }
   return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);
 }
 
