@@ -44,7 +44,8 @@ BEGIN
       ('outbox_agent, outbox_web', 'outbox', '{begin_step, finish_step, fail_step, extend_step, remember}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{recall, request_key}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{reset_step, runs}'),
-      ('outbox_reviewer', 'outbox', '{drill_destinations, drill_actions, drill_steps, drill_values}'),
+      ('outbox_agent, outbox_reviewer', 'outbox', '{drill_destinations}'),  -- tells an agent which role it lacks
+      ('outbox_reviewer', 'outbox', '{drill_actions, drill_steps, drill_values}'),
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
        '{actor, has_role, is_acting, bearer, may_read, step_state}')

@@ -182,6 +182,28 @@ TEST_F(DrillTest, AJobMeetsOldKeysStepsAndValues) {
             Json::parse(R"({"queued": 0, "duplicates": 1, "steps_skipped": 1, "effects": 0, "status": 0})"));
 }
 
+TEST_F(DrillTest, ABoundActionFindsTheMembersOfARealResult) {
+  rig.enqueue("earlier", "crm");
+  alter("earlier",
+        R"(state = 'sent', settled_by = 'reply', finished_at = now(), result = '{"board": "sales"}')");
+  const Json found = report(job(R"(
+    "$PROGRAM" enqueue task crm --payload '{}'
+    "$PROGRAM" enqueue tell email --payload '{"to": "kim@example.com", "text": "On {{board}}"}' \
+      --bind '{"board": {"key": "task", "pointer": "/board"}}')"),
+                            0);
+  EXPECT_EQ(found["rounds"].items().at(0)["effects"], 2);
+  EXPECT_EQ(found["unsent"]["count"], 0);
+}
+
+TEST_F(DrillTest, CopiesMoreThanOnePage) {
+  rig.sql(
+      "SELECT count(outbox.enqueue('big-' || i, 'crm', jsonb_build_object('text', repeat(i::text, 5000000))))"
+      " FROM generate_series(1, 3) i");
+  const Json found = report({}, 0);
+  EXPECT_EQ(found["rounds"].items().at(0)["effects"], 3);
+  EXPECT_EQ(found["rounds"].items().at(1)["duplicates"], 3);
+}
+
 TEST_F(DrillTest, ReportsAFailingJobAsSuch) {
   const auto result = drill(job(R"("$PROGRAM" enqueue task crm --payload '{}'; exit 7)"));
   EXPECT_EQ(result.status, 1);
@@ -202,7 +224,8 @@ TEST_F(DrillTest, CtrlCRemovesEverything) {
 TEST_F(DrillTest, RefusesWhatItCannotDo) {
   EXPECT_EQ(drill({"--", "./no-such-job"}).status, 2);
   EXPECT_EQ(drill({"--since", "0s"}).status, 2);
-  EXPECT_THAT(drill({"--database", rig.database().url("alice")}).err, HasSubstr("drill"));
+  EXPECT_EQ(drill({"--agent", "nobody", "--", "true"}).status, 2);
+  EXPECT_THAT(drill({"--database", rig.database().url("alice")}).err, HasSubstr("may not run a drill"));
 
   os::write_file(
       work.file("outbox.toml"),
