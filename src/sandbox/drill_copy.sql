@@ -23,10 +23,18 @@ CREATE TABLE drill.round (number integer PRIMARY KEY, action_id bigint NOT NULL,
 -- Actions that were not recognised as duplicates when they were fired again.
 CREATE TABLE drill.misfire (id bigint NOT NULL, problem text NOT NULL);
 
+-- The guards that shape a key or refuse a payload. Any other could hold an action back.
+CREATE FUNCTION drill.carried_guards(guards jsonb) RETURNS jsonb LANGUAGE sql AS $$
+  SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(guards)
+  WHERE key IN ('key', 'key_template', 'weak_keys', 'fields')
+$$;
+
 -- All of a published row carries over, but for what could keep an action from being sent.
 CREATE FUNCTION drill.take_destinations(published jsonb) RETURNS void LANGUAGE sql AS $$
   INSERT INTO drill.destination
-  SELECT d ->> 'name', d ->> 'kind', d - '{sample, hold, approval_required, removed, down_since, down_error}'::text[]
+  SELECT d ->> 'name', d ->> 'kind',
+         d - '{sample, hold, approval_required, removed, down_since, down_error}'::text[]
+         || jsonb_build_object('guards', drill.carried_guards(d -> 'guards'))
   FROM jsonb_array_elements(published) d;
   SELECT outbox_private.publish((SELECT coalesce(jsonb_agg(carried || '{"hold_ms": 0, "approval_required": false}'), '[]')
                                  FROM drill.destination));

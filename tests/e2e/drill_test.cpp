@@ -236,12 +236,18 @@ TEST_F(DrillTest, RefusesWhatItCannotDo) {
   EXPECT_FALSE(std::filesystem::exists(rig.file("ran")));
 }
 
+TEST_F(DrillTest, KeepsOnlyTheGuardsThatHoldNothingBack) {
+  rig.sql(R"(UPDATE outbox_private.destination SET guards = '{"weak_keys": "refuse", "rate": "1/1h"}')");
+  const auto result = drill(job(R"(psql -Atc "SELECT 'guards: ' || guards::text FROM outbox.destinations")"));
+  EXPECT_THAT(result.err, HasSubstr(R"(guards: {"weak_keys": "refuse"})"));
+}
+
 // A new column either shapes keys and payloads, and carries over, or guards sending, and must be left out
 // by drill.take_destinations.
 TEST_F(DrillTest, KnowsEveryPublishedColumn) {
   EXPECT_EQ(rig.sql("SELECT string_agg(name, ' ' ORDER BY name COLLATE \"C\")"
                     " FROM jsonb_object_keys(outbox.drill_destinations() -> 0) name"),
-            "approval_required down_error down_since hold kind name removed sample shape");
+            "approval_required down_error down_since guards hold kind name removed sample shape");
 }
 
 }  // namespace
