@@ -20,6 +20,10 @@ std::vector<Command> commands() {
   all.push_back(enqueue_command());
   all.push_back(wait_command());
   all.push_back(mcp_command());
+  all.push_back(step_command());
+  all.push_back(remember_command());
+  all.push_back(recall_command());
+  all.push_back(request_key_command());
 
   // For reviewers.
   all.push_back(status_command());
@@ -35,6 +39,8 @@ std::vector<Command> commands() {
   all.push_back(pause_command());
   all.push_back(resume_command());
   all.push_back(log_command());
+  all.push_back(runs_command());
+  all.push_back(reset_step_command());
   return all;
 }
 

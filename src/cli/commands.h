@@ -25,6 +25,10 @@ Command token_revoke_command();
 Command enqueue_command();
 Command wait_command();
 Command mcp_command();
+Command step_command();
+Command remember_command();
+Command recall_command();
+Command request_key_command();
 
 // For reviewers.
 Command status_command();
@@ -40,5 +44,7 @@ Command erase_command();
 Command pause_command();
 Command resume_command();
 Command log_command();
+Command runs_command();
+Command reset_step_command();
 
 }  // namespace outbox::cli

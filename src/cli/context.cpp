@@ -47,6 +47,10 @@ std::optional<int> Context::integer(const std::string& name, int least, int most
   return number;
 }
 
+std::optional<std::string> Context::run_name() const {
+  return has("run") ? value("run") : option_or_variable("run", "OUTBOX_RUN");
+}
+
 std::optional<std::string> Context::named_config_path() const {
   return option_or_variable("config", "OUTBOX_CONFIG");
 }

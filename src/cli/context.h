@@ -40,6 +40,9 @@ class Context {
   bool json() const { return has("json"); }
   std::span<const SenderKind> sender_kinds() const { return kinds_; }
 
+  // --run or OUTBOX_RUN, if either is set.
+  std::optional<std::string> run_name() const;
+
   // --config or OUTBOX_CONFIG, if either is set.
   std::optional<std::string> named_config_path() const;
   // That, or else the first there is of: the running `dev`'s, ./outbox.toml, /etc/outbox/outbox.toml.

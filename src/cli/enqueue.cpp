@@ -26,7 +26,7 @@ std::vector<Option> single_action_options() {
        .help = "Wait until this action is sent; may be repeated",
        .repeated = true},
       {"bind", "JSON", "Parts of earlier actions' results to put into the payload"},
-      {"run", "RUN", "The job's run that this belongs to"},
+      {"run", "RUN", "The job's run that this belongs to (or OUTBOX_RUN)"},
       {"reason", "TEXT", "Why it is to be sent, for the reviewer"},
       {"if-different", "WHAT", "If the key is known with another payload: error or replace"},
   };
@@ -48,9 +48,10 @@ int enqueue_one(Context& context) {
   Json arguments =
       Json::object({{"key", context.required("KEY")}, {"destination", context.required("DESTINATION")}});
   arguments.set("payload", given_payload(context));
-  for (const char* name : {"not-before", "expires-at", "run", "reason", "if-different"}) {
+  for (const char* name : {"not-before", "expires-at", "reason", "if-different"}) {
     arguments.set(replace_all(name, "-", "_"), context.value(name));
   }
+  arguments.set("run", context.run_name());
   const std::vector<std::string> parents = context.values("after");
   if (!parents.empty()) arguments.set("after_keys", Json(Json::Array(parents.begin(), parents.end())));
   if (const auto bind = context.value("bind")) arguments.set("bind", read_json_option("--bind", *bind));
@@ -84,7 +85,10 @@ int enqueue_batch(Context& context) {
   store::Connection database = context.connect();
   Json receipts = Json::array();
   database.transaction([&] {
-    batch.for_each([&](const Json& arguments) { receipts.push_back(store::enqueue(database, arguments)); });
+    batch.for_each([&](Json arguments) {
+      if (arguments.is_object() && arguments["run"].is_null()) arguments.set("run", context.run_name());
+      receipts.push_back(store::enqueue(database, arguments));
+    });
   });
   context.json() ? print_json(receipts) : print_batch_receipts(receipts);
   return 0;

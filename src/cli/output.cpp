@@ -27,6 +27,10 @@ void print_lines(std::string_view text) {
   for (const std::string_view line : split(text, '\n')) print_line(line);
 }
 
+void print_bytes(const std::string& bytes) {
+  write_standard_output(bytes);
+}
+
 void print_json(const Json& json) {
   write_standard_output(json.pretty() + "\n");
 }

@@ -20,6 +20,9 @@ void print_line(std::string_view text = "");
 // Keeps line breaks. Not for an agent's or a provider's text, which could pose as further lines.
 void print_lines(std::string_view text);
 
+// Unchanged, and so only for what the user's own command printed.
+void print_bytes(const std::string& bytes);
+
 void print_json(const Json& json);
 void print_json_line(const Json& json);
 

@@ -1,6 +1,7 @@
 #include "web/routes.h"
 
 #include "web/handlers.h"
+#include "web/ledger.h"
 
 namespace outbox::web {
 namespace {
@@ -20,7 +21,7 @@ Route verb_route(std::string_view method, std::string_view path, const std::stri
 }
 
 std::vector<Route> make_routes() {
-  return {
+  std::vector<Route> all{
       {"POST", "/v1/actions", enqueue_action, {}, store::enqueue_argument_names(), kLargeBodyBytes},
       {"GET",
        "/v1/actions",
@@ -79,6 +80,8 @@ std::vector<Route> make_routes() {
       {.method = "GET", .path = "/assets/{name}", .access = Access::file},
       {.method = "GET", .path = "/openapi.json", .access = Access::file},
   };
+  for (Route& route : ledger_routes()) all.push_back(std::move(route));
+  return all;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ import { after, afterEach, before, describe } from 'node:test';
 import { bulkTests, verbTests } from './verbs.js';
 import { draftTests, editorTests } from './editing.js';
 import { Rig } from './rig.js';
+import { runsTests } from './runs.js';
 import { hostileTextTests, showingTests } from './showing.js';
 import { frameTests, reachTests } from './using.js';
 
@@ -21,6 +22,7 @@ describe('the review page', () => {
     hostileTextTests,
     frameTests,
     reachTests,
+    runsTests,
   ])
     group(rig);
 });

@@ -20,7 +20,8 @@ os::ProcessOptions outbox_process(const std::vector<std::string>& arguments, con
                              .cwd = options.cwd.empty() ? empty_folder.path() : options.cwd,
                              .input = options.input};
   process.argv.insert(process.argv.end(), arguments.begin(), arguments.end());
-  for (const char* name : {"OUTBOX_CONFIG", "OUTBOX_DATABASE_URL", "VISUAL", "EDITOR", "NOTIFY_SOCKET"}) {
+  for (const char* name :
+       {"OUTBOX_CONFIG", "OUTBOX_DATABASE_URL", "OUTBOX_RUN", "VISUAL", "EDITOR", "NOTIFY_SOCKET"}) {
     process.env.try_emplace(name, std::nullopt);
   }
   return process;

@@ -19,7 +19,7 @@ const SHEET = [
   ['x', 'Select the open action'],
   ['b', 'Go to the selection’s verbs'],
   ['P', 'Pause or resume everything'],
-  ['1 2', 'Switch between the tabs'],
+  ['1 2 3', 'Switch between the tabs'],
   ['?', 'This sheet'],
 ];
 

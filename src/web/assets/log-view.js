@@ -34,6 +34,11 @@ const TYPES = [
   'erased',
   'paused',
   'resumed',
+  'step_begun',
+  'step_done',
+  'step_failed',
+  'step_skipped',
+  'step_reset',
 ];
 /** @type {Record<string, {since: string, buckets: number}>} */
 const SPANS = {
@@ -42,6 +47,10 @@ const SPANS = {
   Week: { since: '168h', buckets: 28 },
 };
 
+/** A step's key names no action. @param {LogEvent} event */
+const subjectLink = ({ type, key, run }) =>
+  type.startsWith('step_') ? linkTo('runs', { run: run ?? '' }) : linkTo('outbox', { key: key ?? '' });
+
 /** @param {LogEvent} event */
 const eventRow = (event) =>
   h(
@@ -49,7 +58,7 @@ const eventRow = (event) =>
     {},
     h('td', { class: 'muted' }, fullTime(event.at)),
     h('td', {}, h('span', { class: `badge ${event.type}` }, label(event.type))),
-    h('td', {}, event.key && h('a', { href: linkTo('outbox', { key: event.key }) }, event.key)),
+    h('td', {}, event.key && h('a', { href: subjectLink(event) }, event.key)),
     h('td', {}, event.actor),
     h('td', { class: 'muted' }, eventDetail(event)),
   );

@@ -12,6 +12,7 @@ import { known, refreshKnown } from './known.js';
 import { LogView } from './log-view.js';
 import { outboxView } from './outbox-view.js';
 import { currentRoute, linkTo } from './route.js';
+import { RunsView } from './runs-view.js';
 import { signIn, signInForm, signOut, takeLinkToken } from './session.js';
 
 /** @import {View} from './types.js' */
@@ -20,6 +21,7 @@ import { signIn, signInForm, signOut, takeLinkToken } from './session.js';
 const VIEWS = [
   { name: 'outbox', title: 'Outbox', create: outboxView },
   { name: 'log', title: 'Log', create: () => new LogView() },
+  { name: 'runs', title: 'Runs', create: () => new RunsView() },
 ];
 
 const POLL_MS = 2000;

@@ -1,0 +1,130 @@
+#include <fstream>
+#include <sstream>
+
+#include "command_fixture.h"
+#include "support/rig.h"
+
+namespace outbox::test {
+namespace {
+
+class StepCommand : public CommandTest {
+ protected:
+  static Words step(const std::string& key, const std::string& script, const Words& options = {}) {
+    Words words{"step", key};
+    words.insert(words.end(), options.begin(), options.end());
+    words.insert(words.end(), {"--", "sh", "-c", script});
+    return words;
+  }
+  std::string note(const std::string& word) const {
+    return "echo " + word + " >> " + folder.file("done") + "; ";
+  }
+  std::string notes() const {
+    return (std::ostringstream() << std::ifstream(folder.file("done")).rdbuf()).str();
+  }
+  std::string state() { return owner.text("SELECT state FROM outbox.steps"); }
+  void end_leases() { owner.query("UPDATE outbox_private.step SET lease_until = now()"); }
+
+  const std::string hang = "echo started; exec sleep 600";
+};
+
+TEST_F(StepCommand, AJobKilledInItsLastStageRedoesOnlyThat) {
+  for (const std::string stage : {"1", "2", "3", "4"}) {
+    EXPECT_EQ(agent(step(stage, note(stage) + "echo out" + stage, {"--run", "first"})).status, 0);
+  }
+  Daemon last(step("5", note("5") + hang, {"--run", "first"}), as("alice"));
+  ASSERT_TRUE(last.wait_for_output("started"));
+  last.signal(SIGKILL);
+  last.wait();
+  end_leases();
+  for (const std::string stage : {"1", "2", "3", "4", "5"}) {
+    EXPECT_EQ(agent(step(stage, note(stage) + "echo out" + stage, {"--run", "second"})).out,
+              "out" + stage + "\n");
+  }
+  EXPECT_EQ(notes(), "1\n2\n3\n4\n5\n5\n");
+  agent({"enqueue", "a", "posts", "--payload", "{}"}, {.env = {{"OUTBOX_RUN", "second"}}});
+  const std::string report = reviewer({"runs"}).out;
+  for (const char* part :
+       {"second (duplicate)  by alice: 1 stage, 1 action, 4 skips", "first  by alice: 5 stages", "abandoned",
+        "2 runs, 1 duplicate run, 0 duplicate effects prevented, 4 steps skipped"}) {
+    EXPECT_THAT(report, testing::HasSubstr(part));
+  }
+}
+
+TEST_F(StepCommand, AnOverlappingRunIsBusyAndASignalIsPassedOn) {
+  Daemon first(step("s", "trap 'exit 7' TERM; echo started; while :; do sleep 1; done"), as("alice"));
+  ASSERT_TRUE(first.wait_for_output("started"));
+  expect_refusal(agent(step("s", note("second"))), 75, "another run");
+  first.signal(SIGTERM);
+  EXPECT_EQ(first.wait(), 7);
+  EXPECT_EQ(state(), "failed");
+  EXPECT_EQ(agent(step("s", note("$OUTBOX_STEP_PREVIOUS"), {"--once"})).status, 0);
+  EXPECT_EQ(notes(), "failed\n");
+}
+
+TEST_F(StepCommand, InputPassesThroughAndOutputComesBackByteForByte) {
+  int key = 0;
+  for (const std::string& bytes : {std::string("a\0\xff\x1b", 4), std::string("caf\u00e9\r\n"), std::string(),
+                                   std::string(300'000, 'x')}) {
+    EXPECT_EQ(agent(step(std::to_string(++key), "cat"), {.input = bytes}).out, bytes);
+    const auto again = agent(step(std::to_string(key), "exit 9"));
+    EXPECT_EQ(again.status, 0);
+    EXPECT_EQ(again.out, bytes);
+  }
+}
+
+TEST_F(StepCommand, OnceRefusesAfterACrashUntilAReset) {
+  EXPECT_EQ(agent(step("s", "kill -KILL $$")).status, 137);
+  for (int call = 0; call < 2; ++call)
+    expect_refusal(agent(step("s", note("ran"), {"--once"})), 3, "reset-step");
+  EXPECT_EQ(reviewer({"reset-step", "s"}).status, 0);
+  expect_refusal(agent({"step", "s", "--once", "--", "./missing"}), 127, "cannot run");
+  EXPECT_EQ(agent(step("s", note("ran"), {"--once"})).status, 0);
+  EXPECT_EQ(notes(), "ran\n");
+}
+
+TEST_F(StepCommand, TheLeaseIsRenewedAndLosingItEndsTheCommand) {
+  Daemon first(step("s", hang, {"--lease", "9s"}), as("alice"));
+  ASSERT_TRUE(first.wait_for_output("started"));
+  ASSERT_TRUE(eventually(
+      [&] { return owner.text("SELECT lease_until > began_at + '9s' FROM outbox.steps") == "t"; }));
+  owner.transaction([&] {
+    end_leases();
+    EXPECT_EQ(owner.json("SELECT outbox.begin_step('s')")["outcome"], "go");
+  });
+  EXPECT_EQ(first.wait(), 3);
+  EXPECT_EQ(state(), "running");
+}
+
+TEST_F(StepCommand, ALeaseThatCannotBeRenewedEndsTheCommand) {
+  Daemon first(step("s", "trap '' TERM; " + hang, {"--lease", "4s"}), as("alice"));
+  ASSERT_TRUE(first.wait_for_output("started"));
+  owner.script("BEGIN; SELECT FROM outbox_private.step FOR UPDATE");
+  EXPECT_EQ(first.wait(), 3);
+}
+
+TEST_F(StepCommand, OutputOverTheLimitIsRefusedAndTheCommandStaysDone) {
+  for (int call = 0; call < 2; ++call) {
+    expect_refusal(agent(step("s", note("ran") + "head -c 26214401 /dev/zero")), 1, "26214401 bytes");
+  }
+  EXPECT_EQ(notes(), "ran\n");
+}
+
+TEST_F(StepCommand, ValuesAreRememberedAndRecalled) {
+  EXPECT_EQ(agent({"recall", "v"}).status, 1);
+  EXPECT_EQ(agent({"remember", "v", "-", "--ttl", "1h"}, {.input = "[0.10]"}).status, 0);
+  EXPECT_EQ(agent({"recall", "v"}).out, "[0.10]\n");
+  EXPECT_THAT(agent({"request-key", "ask", "{}"}).out, testing::StartsWith("ask:44136fa355b3"));
+}
+
+TEST(ExpiredValues, AreClearedByTheDispatcher) {
+  Rig rig;
+  rig.configure(destination_toml("posts", "http", "url = 'http://127.0.0.1:1/'"));
+  rig.sql(
+      "SELECT outbox.remember(n::text, '1', CASE WHEN n > 1 THEN interval '1ms' END) FROM generate_series(1, "
+      "2500) n");
+  const auto dispatcher = rig.start();
+  EXPECT_TRUE(rig.gives("SELECT array_agg(key) FROM outbox_private.memo", "{1}"));
+}
+
+}  // namespace
+}  // namespace outbox::test
