@@ -184,7 +184,7 @@ CREATE TABLE outbox_private.event (
 CREATE INDEX event_action ON outbox_private.event (action_id, id) WHERE action_id IS NOT NULL;
 CREATE INDEX event_xid ON outbox_private.event (xid);
 
--- The log by the minute, up to `tally_mark.done_id`. Only the dispatcher writes them.
+-- The log by the minute, but for `progress.unread`. Only the dispatcher writes it.
 CREATE TABLE outbox_private.tally (
   minute    timestamptz PRIMARY KEY,
   first_id  bigint NOT NULL,
@@ -194,13 +194,6 @@ CREATE TABLE outbox_private.tally (
   cancelled bigint NOT NULL,
   failed    bigint NOT NULL
 );
-CREATE TABLE outbox_private.tally_mark (
-  only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-  done_id  bigint NOT NULL DEFAULT 0,
-  noted_id bigint NOT NULL DEFAULT 0,
-  noted_by xid8 NOT NULL DEFAULT '0'
-);
-INSERT INTO outbox_private.tally_mark DEFAULT VALUES;
 
 -- Which blocked action awaits which parent. Only the dispatcher writes it.
 CREATE TABLE outbox_private.waiter (

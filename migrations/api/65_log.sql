@@ -1,42 +1,12 @@
 -- The log in pages, and summed up for a chart. Both lean on `tally`, which spares `event` an index on time.
 
--- Events in (after_id, to_id], by the minute.
-CREATE OR REPLACE FUNCTION outbox_private.tally_of(after_id bigint, to_id bigint) RETURNS SETOF outbox_private.tally
-LANGUAGE sql STABLE AS $$
-  SELECT date_bin('1 minute', at, to_timestamp(0)), min(id), max(id),
-         count(*) FILTER (WHERE type = 'sent' OR type = 'resolved' AND detail ->> 'verdict' = 'sent'),
-         count(*) FILTER (WHERE type = 'skipped'), count(*) FILTER (WHERE type = 'cancelled'),
-         count(*) FILTER (WHERE type = 'failed' OR type = 'resolved' AND detail ->> 'verdict' = 'not_sent')
-  FROM outbox_private.event WHERE id > after_id AND id <= to_id GROUP BY 1
-$$;
-
--- Adds a batch of events to the tally; the dispatcher's heartbeat calls it. Ids commit out of order, so it
--- notes the latest, and counts up to that only once every transaction that was open then has ended.
-CREATE OR REPLACE FUNCTION outbox_private.keep_tally(batch integer) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-  m outbox_private.tally_mark := (SELECT t FROM outbox_private.tally_mark t);
-  latest bigint := (SELECT max(id) FROM outbox_private.event);
-  reached bigint := least(m.noted_id, m.done_id + batch);
-BEGIN
-  -- A transaction id from the future was another cluster's.
-  IF m.done_id >= latest OR m.noted_by BETWEEN pg_snapshot_xmin(pg_current_snapshot()) AND pg_current_xact_id() THEN
-    RETURN;
-  END IF;
-  INSERT INTO outbox_private.tally AS t SELECT * FROM outbox_private.tally_of(m.done_id, reached)
-  ON CONFLICT (minute) DO UPDATE
-  SET last_id = excluded.last_id, sent = t.sent + excluded.sent, skipped = t.skipped + excluded.skipped,
-      cancelled = t.cancelled + excluded.cancelled, failed = t.failed + excluded.failed;
-  UPDATE outbox_private.tally_mark SET done_id = reached, noted_id = coalesce(latest, 0), noted_by = pg_current_xact_id();
-END $$;
-
 CREATE OR REPLACE FUNCTION outbox.activity(since interval DEFAULT '24 hours', buckets integer DEFAULT 24) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
 SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-  done bigint := (SELECT done_id FROM outbox_private.tally_mark);
-  latest bigint := (SELECT coalesce(max(id), 0) FROM outbox_private.event);
-  untallied bigint := greatest(done, latest - 100000);
+  unread int8multirange := (SELECT p.unread FROM outbox_private.progress p);
+  recent int8multirange := int8multirange(int8range((SELECT max(id) - 99999 FROM outbox_private.event), NULL));
+  exact boolean := NOT EXISTS (SELECT FROM outbox_private.events_in(unread - recent, 1));
   step interval;
   start timestamptz;
 BEGIN
@@ -48,13 +18,13 @@ BEGIN
   END IF;
   step := ceil(extract(epoch FROM since) / buckets / 60) * interval '1 minute';
   start := date_bin('1 minute', statement_timestamp(), to_timestamp(0)) + interval '1 minute' - step * buckets;
-  RETURN jsonb_build_object('step_seconds', extract(epoch FROM step)::bigint, 'exact', untallied = done, 'buckets', (
+  RETURN jsonb_build_object('step_seconds', extract(epoch FROM step)::bigint, 'exact', exact, 'buckets', (
     SELECT jsonb_agg(jsonb_build_object('at', outbox_private.utc(at), 'sent', coalesce(sent, 0),
              'skipped', coalesce(skipped, 0), 'cancelled', coalesce(cancelled, 0), 'failed', coalesce(failed, 0)) ORDER BY at)
     FROM generate_series(start, start + step * (buckets - 1), step) at
     LEFT JOIN (SELECT date_bin(step, minute, start) AS at, sum(sent) AS sent, sum(skipped) AS skipped,
                       sum(cancelled) AS cancelled, sum(failed) AS failed
-               FROM (TABLE outbox_private.tally UNION ALL SELECT * FROM outbox_private.tally_of(untallied, latest)) t
+               FROM (TABLE outbox_private.tally UNION ALL SELECT * FROM outbox_private.tally_of(unread * recent)) t
                WHERE minute >= start GROUP BY 1) sums USING (at)));
 END $$;
 
@@ -71,9 +41,11 @@ CREATE OR REPLACE FUNCTION outbox_private.log_routes(since timestamptz, until ti
 LANGUAGE sql STABLE AS $$
   SELECT 'true' WHERE since IS NULL AND until IS NULL
   UNION ALL
-  SELECT 'a.id > ' || done_id FROM outbox_private.tally_mark WHERE num_nonnulls(since, until) > 0
+  SELECT 'a.id >= ' || lower(unread) FROM outbox_private.progress WHERE num_nonnulls(since, until) > 0
   UNION ALL
-  SELECT format('a.id BETWEEN %s AND %s', min(first_id), max(last_id)) FROM outbox_private.tally
+  SELECT format('a.id BETWEEN %s AND %s', min(first_id),
+                least(max(last_id), (SELECT lower(unread) - 1 FROM outbox_private.progress)))
+  FROM outbox_private.tally
   WHERE num_nonnulls(since, until) > 0
     AND minute BETWEEN coalesce(since - interval '1 minute', '-infinity') AND coalesce(until, 'infinity')
   HAVING count(*) > 0

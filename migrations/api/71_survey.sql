@@ -141,7 +141,6 @@ BEGIN
   END IF;
   IF todo.heartbeat THEN
     UPDATE outbox_private.control SET heartbeat_at = moment, beat = beat + 1 RETURNING beat INTO own_beat;
-    PERFORM outbox_private.keep_tally(30000);
   END IF;
   IF todo.expiry THEN
     PERFORM outbox_private.expire(batch, moment);

@@ -25,6 +25,25 @@ RETURNS TABLE (id bigint, action_id bigint, type text, detail jsonb, run text, a
   LIMIT most
 $$;
 
+-- These events by the minute.
+CREATE OR REPLACE FUNCTION outbox_private.tally_of(ids int8multirange) RETURNS SETOF outbox_private.tally
+LANGUAGE sql STABLE AS $$
+  SELECT date_bin('1 minute', at, to_timestamp(0)), min(id), max(id),
+         count(*) FILTER (WHERE kind = 'sent'), count(*) FILTER (WHERE kind = 'skipped'),
+         count(*) FILTER (WHERE kind = 'cancelled'), count(*) FILTER (WHERE kind = 'failed')
+  FROM (SELECT id, at, outbox_private.counted_as(type, detail) AS kind FROM outbox_private.events_in(ids, NULL)) e
+  GROUP BY 1
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.tally_minutes(ids int8multirange) RETURNS void
+LANGUAGE sql AS $$
+  INSERT INTO outbox_private.tally AS t SELECT * FROM outbox_private.tally_of(ids)
+  ON CONFLICT (minute) DO UPDATE
+  SET first_id = least(t.first_id, excluded.first_id), last_id = greatest(t.last_id, excluded.last_id),
+      sent = t.sent + excluded.sent, skipped = t.skipped + excluded.skipped,
+      cancelled = t.cancelled + excluded.cancelled, failed = t.failed + excluded.failed
+$$;
+
 -- The open transactions that may hold an event's id: each locks the table before it draws one. A prepared
 -- transaction changes its name, so all of those go by one.
 CREATE OR REPLACE FUNCTION outbox_private.log_writers() RETURNS text[]
@@ -45,24 +64,14 @@ BEGIN
   ON CONFLICT (action_id) DO UPDATE SET number = excluded.number;
 END $$;
 
--- Reads one batch. Returns whether there may be more.
-CREATE OR REPLACE FUNCTION outbox_private.read_log(own_epoch bigint) RETURNS boolean
+-- Reads one batch, for a caller that is the only reader. Returns whether there may be more.
+CREATE OR REPLACE FUNCTION outbox_private.read_batch(holes_are_final boolean) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   batch CONSTANT integer := 5000;
   p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
-  holes_are_final boolean := false;
   got record;
 BEGIN
-  -- Asked first, so that the read below sees whatever those transactions committed.
-  IF p.holes_below IS NOT NULL THEN
-    holes_are_final := NOT outbox_private.log_writers() && (p.hole_writers || '{prepared}');
-  END IF;
-  IF NOT (holes_are_final OR EXISTS (SELECT FROM outbox_private.events_in(p.unread, 1)))
-     OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
-    RETURN false;
-  END IF;
-
   WITH e AS MATERIALIZED (SELECT * FROM outbox_private.events_in(p.unread, batch))
   SELECT count(*) = batch AS more,
          CASE WHEN count(*) = max(id) - min(id) + 1 THEN int8multirange(int8range(min(id), max(id), '[]'))
@@ -76,6 +85,7 @@ BEGIN
            AS settled,
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
+  PERFORM outbox_private.tally_minutes(got.ids);
 
   -- One look spares a look at each new action. For the range, see count_state.
   IF (SELECT a.id FROM outbox_private.action a WHERE a.state BETWEEN 'needs_approval' AND 'needs_approval'
@@ -100,6 +110,24 @@ BEGIN
   UPDATE outbox_private.progress SET unread = p.unread, holes_below = p.holes_below, hole_writers = p.hole_writers,
                                      totals = outbox_private.summed(totals, got.totals);
   RETURN got.more;
+END $$;
+
+-- Reads a batch if there is one, as the active dispatcher. Returns whether there may be more.
+CREATE OR REPLACE FUNCTION outbox_private.read_log(own_epoch bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
+  holes_are_final boolean := false;
+BEGIN
+  -- Asked first, so that the read below sees whatever those transactions committed.
+  IF p.holes_below IS NOT NULL THEN
+    holes_are_final := NOT outbox_private.log_writers() && (p.hole_writers || '{prepared}');
+  END IF;
+  IF NOT (holes_are_final OR EXISTS (SELECT FROM outbox_private.events_in(p.unread, 1)))
+     OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+    RETURN false;
+  END IF;
+  RETURN outbox_private.read_batch(holes_are_final);
 END $$;
 
 -- Counts, by destination, the next 10,000 actions in a state. `stopped_at` is null if that was all of them.

@@ -44,10 +44,9 @@ SELECT a.created_at, a.id, a.key, e.type, CASE e.type WHEN 'queued' THEN a.agent
 FROM outbox_private.action a,
      LATERAL (VALUES ('queued'), (CASE WHEN a.finished_at IS NOT NULL THEN a.state END)) e (type)
 WHERE e.type IS NOT NULL;
-
--- As a dispatcher would have kept it.
-UPDATE outbox_private.tally_mark SET (done_id, noted_id) = (SELECT coalesce(max(id), 0), coalesce(max(id), 0) FROM outbox_private.event);
-TRUNCATE outbox_private.tally;
-INSERT INTO outbox_private.tally SELECT t.* FROM outbox_private.tally_mark m, outbox_private.tally_of(0, m.done_id) t;
 COMMIT;
-VACUUM ANALYZE outbox_private.action, outbox_private.revision, outbox_private.event, outbox_private.tally;
+VACUUM ANALYZE outbox_private.action, outbox_private.revision, outbox_private.event;
+
+-- As a dispatcher would have read it.
+DO $$ BEGIN WHILE outbox_private.read_batch(false) LOOP COMMIT; END LOOP; END $$;
+VACUUM ANALYZE outbox_private.tally, outbox_private.progress, outbox_private.news;

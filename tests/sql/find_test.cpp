@@ -1,7 +1,6 @@
 #include "fixture.h"
 #include "store/bulk.h"
 #include "store/reports.h"
-#include "support/eventually.h"
 
 namespace outbox::test {
 namespace {
@@ -54,15 +53,16 @@ TEST_F(Finding, ChartAndLogCountEachEventOnceThoughItCommitsLate) {
   enqueue("k");
   bob.script("BEGIN; SELECT outbox.enqueue('k', 'posts', '{}')");
   enqueue("k");
-  for (int round = 0; round < 3; ++round) owner.script("SELECT outbox_private.keep_tally(100)");
+  const Json filter = Json::object({{"type", "skipped"}, {"since", "2001-01-01T00:00Z"}});
+  owner.script("SELECT outbox_private.read_batch(false)");
   bob.script("COMMIT");
-  EXPECT_TRUE(eventually([&] {
-    owner.script("SELECT outbox_private.keep_tally(100)");
-    return owner.text("SELECT sum(skipped) FROM outbox_private.tally") == "2";
-  }));
+  EXPECT_EQ(store::activity(rita, 1h, 1)["buckets"].items().at(0)["skipped"], 2);
+  EXPECT_EQ(store::log(rita, filter, 50)["events"].items().size(), 2U);
+  owner.script("SELECT outbox_private.read_batch(false)");
+  EXPECT_EQ(owner.text("SELECT sum(skipped) FROM outbox_private.tally"), "2");
+  EXPECT_EQ(owner.text("SELECT totals ->> 'skipped' FROM outbox_private.progress"), "2");
   enqueue("k");
   EXPECT_EQ(store::activity(rita, 1h, 1)["buckets"].items().at(0)["skipped"], 3);
-  const Json filter = Json::object({{"type", "skipped"}, {"since", "2001-01-01T00:00Z"}});
   EXPECT_EQ(store::log(rita, filter, 50)["events"].items().size(), 3U);
   EXPECT_EQ(store::log(bob, Json::object({{"key", "k"}}), 50)["events"].items().size(), 1U);
 }
