@@ -104,6 +104,8 @@ CREATE TABLE outbox_private.action (
   settled_by  text,
   error       text,
   erased_at   timestamptz,
+  -- While cancelled: the `state` and `flags` that it had, and who may undo that (`by`; null if several cancelled).
+  cancelled_from jsonb,
 
   CONSTRAINT known_state CHECK (state IN ('held', 'needs_approval', 'sending', 'retrying', 'in_doubt',
                                           'sent', 'failed', 'cancelled', 'expired')),

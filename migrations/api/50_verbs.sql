@@ -8,12 +8,54 @@ BEGIN
   PERFORM outbox_private.require_role('cancel', 'agent', 'reviewer'), outbox_private.check_note('note', note);
   a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}', revision);
   IF a.state <> 'cancelled' THEN
-    UPDATE outbox_private.action SET state = 'cancelled', finished_at = clock_timestamp(), flags = '[]'
+    UPDATE outbox_private.action SET state = 'cancelled', finished_at = clock_timestamp(), flags = '[]',
+      cancelled_from = jsonb_build_object('state', state, 'flags', flags, 'by', outbox_private.actor())
     WHERE id = a.id RETURNING * INTO a;
     INSERT INTO outbox_private.wake VALUES (a.id);
     PERFORM outbox_private.log_change(a, 'cancelled', jsonb_build_object('note', note));
+  ELSIF a.cancelled_from ->> 'by' <> outbox_private.actor() THEN
+    -- This caller is told that it will not be sent, so the first one's undo must not bring it back.
+    UPDATE outbox_private.action SET cancelled_from = cancelled_from - 'by' WHERE id = a.id;
   END IF;
   RETURN outbox_private.receipt_of(a, 'This action');
+END $$;
+
+-- The flags of an action that has ended, with those that a cancel put aside.
+CREATE OR REPLACE FUNCTION outbox_private.last_flags(a outbox_private.action) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RETURN outbox_private.merged_flags(coalesce(a.cancelled_from -> 'flags', '[]'), a.flags);
+END $$;
+
+-- Takes back the caller's own cancel. The action never leaves sooner, or with less approval, than without it.
+CREATE OR REPLACE FUNCTION outbox.uncancel(key text, revision integer DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  reviewer text := outbox_private.require_role('undo a cancel', 'reviewer');
+  a outbox_private.action := outbox_private.begin_change('uncancel', key, '{cancelled}', revision);
+  d outbox_private.destination := outbox_private.find_destination(a.destination, even_if_removed => true);
+BEGIN
+  IF a.cancelled_from ->> 'by' IS DISTINCT FROM reviewer THEN
+    RAISE SQLSTATE 'OB003' USING HINT = 'Requeue it if it should go after all',
+      MESSAGE = format('someone else has cancelled %s, so it stays cancelled', outbox_private.quoted(a.key));
+  END IF;
+  a.state := a.cancelled_from ->> 'state';
+  a.flags := outbox_private.last_flags(a);
+  IF a.state <> 'failed' THEN
+    a.flags := outbox_private.merged_flags(a.flags, CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d)
+                                                         ELSE '[]' END);
+    a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
+    a.stage := CASE a.state WHEN 'retrying' THEN a.stage ELSE 'new' END;
+    a.release_at := greatest(a.release_at, clock_timestamp() + least(d.hold, interval '1 minute'));
+    a.finished_at := NULL;
+  END IF;
+  UPDATE outbox_private.action
+  SET state = a.state, flags = a.flags, stage = a.stage, release_at = a.release_at, finished_at = a.finished_at,
+      reviewed = true, cancelled_from = NULL
+  WHERE id = a.id RETURNING * INTO a;
+  INSERT INTO outbox_private.wake VALUES (a.id);
+  PERFORM outbox_private.log_change(a, 'requeued', jsonb_build_object('from', 'cancelled', 'undo', true));
+  RETURN outbox_private.receipt_of(a, 'The cancel is undone: the action');
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL) RETURNS jsonb
@@ -106,7 +148,8 @@ BEGIN
   PERFORM outbox_private.require_role('requeue', 'reviewer');
   a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
-  a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END;
+  a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END
+             || jsonb_path_query_array(outbox_private.last_flags(a), '$[*] ? (@.code == "restored")');
   a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
   detail := jsonb_build_object('from', a.state);
   IF a.expires_at < a.release_at + interval '1 minute' THEN
@@ -116,7 +159,7 @@ BEGIN
   UPDATE outbox_private.action
   SET state = outbox_private.state_under(a.flags), flags = a.flags, stage = 'new', armed = false, reviewed = true,
       release_at = a.release_at, expires_at = a.expires_at, generation = generation + 1, failures = 0,
-      failing_since = NULL, finished_at = NULL, result = NULL, error = NULL
+      failing_since = NULL, finished_at = NULL, result = NULL, error = NULL, cancelled_from = NULL
   WHERE id = a.id RETURNING * INTO a;
   INSERT INTO outbox_private.wake VALUES (a.id);
   PERFORM outbox_private.log_change(a, 'requeued', detail);

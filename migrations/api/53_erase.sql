@@ -15,7 +15,7 @@ BEGIN
   END IF;
   UPDATE outbox_private.action
   SET erased_at = coalesce(erased_at, clock_timestamp()), reason = NULL, result = NULL, error = NULL, bind = NULL,
-      unfilled = NULL, flags = '[]'
+      unfilled = NULL, flags = '[]', cancelled_from = NULL
   WHERE id = a.id RETURNING * INTO a;
   RETURN outbox_private.receipt_of(a, 'Erased: the action');
 END $$;

@@ -103,6 +103,10 @@ BEGIN
     RETURNING a.id, a.key, a.run, a.flags)
   INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
   SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags) FROM flagged;
+  -- These may have been requeued and sent in the time that was lost. The flag waits for the next requeue.
+  UPDATE outbox_private.action a SET flags = outbox_private.with_restored_flag(a.flags)
+  WHERE a.id > done_to AND a.id <= done_to + batch AND a.state IN ('failed', 'cancelled', 'expired')
+    AND a.erased_at IS NULL;
 
   UPDATE outbox_private.control
   SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);
@@ -143,7 +147,7 @@ BEGIN
   INSERT INTO outbox_private.revision (action_id, revision, actor, bytes) SELECT id, 1, session_user, 0 FROM spent;
 
   UPDATE outbox_private.action
-  SET state = 'in_doubt', doubt_since = coalesce(doubt_since, passed), finished_at = NULL,
+  SET state = 'in_doubt', doubt_since = coalesce(doubt_since, passed), finished_at = NULL, cancelled_from = NULL,
       flags = outbox_private.with_restored_flag(flags), attempts = greatest(attempts + 1, call.number),
       generation = greatest(generation, call.generation),
       error = 'The dispatcher''s journal shows a call that the database had forgotten.'

@@ -40,7 +40,7 @@ BEGIN
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{receipt, cancel, status, list, count, inspect, log}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{edit, approve, hold, requeue, resolve, erase, pause, resume, activity}'),
       ('outbox_dispatcher', 'outbox_private', '{take_stock, check_digest}'),
-      ('outbox_reviewer, outbox_web', 'outbox', '{metrics}'),
+      ('outbox_reviewer, outbox_web', 'outbox', '{metrics, uncancel}'),
       ('outbox_agent, outbox_web', 'outbox', '{begin_step, finish_step, fail_step, extend_step, remember}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{recall, request_key}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{reset_step, runs}'),

@@ -55,6 +55,10 @@ Json requeue(Connection& database, const std::string& key, std::optional<int> re
   return database.json("SELECT outbox.requeue($1, $2::integer)", {key, revision_text(revision)});
 }
 
+Json uncancel(Connection& database, const std::string& key, std::optional<int> revision) {
+  return database.json("SELECT outbox.uncancel($1, $2::integer)", {key, revision_text(revision)});
+}
+
 Json resolve(Connection& database, const std::string& key, const std::string& verdict,
              const OptionalText& note, std::optional<int> revision) {
   return database.json("SELECT outbox.resolve($1, $2, $3, $4::integer)",

@@ -35,6 +35,7 @@ Json hold_for(Connection& database, const std::string& key, Duration from_now,
 // The same, but only if the action is held or retrying, and would leave within `margin`.
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
 Json requeue(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
+Json uncancel(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
 Json resolve(Connection& database, const std::string& key, const std::string& verdict,
              const OptionalText& note, std::optional<int> revision = std::nullopt);
 Json erase(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);

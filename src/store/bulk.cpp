@@ -46,6 +46,7 @@ Json filter_for_verb(Json filter, std::string_view verb) {
   Json::Array states{"held", "needs_approval", "retrying"};
   if (verb == "hold") states = {"held", "retrying"};
   if (verb == "requeue") states = {"failed", "cancelled", "expired"};
+  if (verb == "uncancel") states = {Json("cancelled")};
   if (verb == "resolve") states = {Json("in_doubt")};
   if (verb == "erase") states = {"sent", "failed", "cancelled", "expired"};
   if (verb == "cancel") states.emplace_back("failed");

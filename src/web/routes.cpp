@@ -38,6 +38,7 @@ std::vector<Route> make_routes() {
       verb_route("POST", "/v1/actions/{key}/approve", "approve"),
       verb_route("POST", "/v1/actions/{key}/hold", "hold"),
       verb_route("POST", "/v1/actions/{key}/requeue", "requeue"),
+      verb_route("POST", "/v1/actions/{key}/uncancel", "uncancel"),
       verb_route("POST", "/v1/actions/{key}/resolve", "resolve"),
       verb_route("POST", "/v1/actions/{key}/erase", "erase"),
       {"GET", "/v1/actions/{key}/html", show_html, {"revision"}},

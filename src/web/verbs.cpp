@@ -49,6 +49,7 @@ const Verb& verb_named(const std::string& name) {
       {"approve", {}, [](const Arguments&) { return Apply(store::approve); }},
       {"hold", {"until", "for"}, prepare_hold},
       {"requeue", {}, [](const Arguments&) { return Apply(store::requeue); }},
+      {"uncancel", {}, [](const Arguments&) { return Apply(store::uncancel); }},
       {"resolve", {"verdict", "note"}, prepare_resolve},
       {"replace", {"old", "new"}, prepare_replace},
       {"erase", {}, [](const Arguments&) { return Apply(store::erase); }},

@@ -59,6 +59,51 @@ TEST_F(Verbs, EditKeepsDigitsAndRevisionsAndLeavesAMinute) {
   EXPECT_THAT(verdict(rita, "SELECT outbox.edit('k', '1')"), StartsWith("OB001"));
 }
 
+TEST_F(Verbs, UndoPutsBackTheWaitThatACancelEnded) {
+  const std::string standing =
+      "(state, flags, release_at, expires_at, generation, finished_at IS NULL)::text";
+  for (const std::string state : {"held", "needs_approval", "retrying", "failed"}) {
+    enqueue(state, "{}", ", expires_at => now() + '1 hour'");
+    rita.query("SELECT outbox.hold($1, '2999-01-01Z')", {state});
+    if (state == "needs_approval") rita.query("SELECT outbox.hold($1)", {state});
+    force(state, state);
+    const std::string before = peek(state, standing);
+    rita.query("SELECT outbox.cancel($1)", {state});
+    EXPECT_THAT(verdict(rita, "SELECT outbox.uncancel($1, 2)", {state}), StartsWith("OB004"));
+    rita.query("SELECT outbox.uncancel($1, 1)", {state});
+    EXPECT_EQ(peek(state, standing), before);
+    EXPECT_THAT(verdict(rita, "SELECT outbox.uncancel($1)", {state}), StartsWith("OB003"));
+  }
+}
+
+TEST_F(Verbs, UndoNeverTakesBackAnothersCancel) {
+  enqueue("before");
+  enqueue("after");
+  alice.script("SELECT outbox.cancel('before')");
+  rita.script("SELECT outbox.cancel('before'), outbox.cancel('after')");
+  owner.script("SELECT outbox.cancel('after')");
+  for (const std::string key : {"before", "after"}) {
+    EXPECT_THAT(verdict(rita, "SELECT outbox.uncancel($1)", {key}), StartsWith("OB003 someone else"));
+    EXPECT_THAT(verdict(alice, "SELECT outbox.uncancel($1)", {key}), StartsWith("42501"));
+  }
+}
+
+TEST_F(Verbs, NothingThatARestoreMayHaveForgottenComesBackUnapproved) {
+  for (const char* key : {"waiting", "undone", "cancelled", "cancelled, undone", "failed", "expired"})
+    enqueue(key);
+  force("failed", "failed");
+  force("expired", "expired");
+  rita.script("SELECT outbox.cancel('cancelled'), outbox.cancel('cancelled, undone')");
+  owner.script("SELECT outbox_private.notice_restore('a test'); SELECT outbox_private.quarantine()");
+  rita.script("SELECT outbox.cancel('waiting'), outbox.cancel('undone')");
+  for (const std::string key : {"waiting", "undone", "cancelled", "cancelled, undone", "failed", "expired"}) {
+    rita.query(key.ends_with("undone") ? "SELECT outbox.uncancel($1)" : "SELECT outbox.requeue($1)", {key});
+    EXPECT_EQ(peek(key, "state || jsonb_path_query_array(flags, '$[*].code')::text"),
+              R"(needs_approval["restored"])")
+        << key;
+  }
+}
+
 TEST_F(Verbs, HoldOnlyPostpones) {
   const Json queued = enqueue("k");
   EXPECT_EQ(rita.json("SELECT outbox.hold('k', now() + '5 min')")["release_at"], queued["release_at"]);

@@ -1,15 +1,12 @@
 // The verbs on one action. Each names the revision that the reviewer was looking at.
 
 import { actionPath, change } from './api.js';
-import { fullTime, secondsUntil } from './clock.js';
+import { fullTime } from './clock.js';
 import { ask, attempt, choices, toast } from './dialog.js';
 import { facts, h, labelled } from './dom.js';
 import { destinationOf } from './known.js';
 
 /** @import {Action, Json} from './types.js' */
-
-// With a shorter window, an action could leave between being requeued and being held again.
-const SAFE_WINDOW_SECONDS = 10;
 
 /** @param {Action} action @param {string} verb @param {Json} [more] */
 const post = ({ key, revision }, verb, more) =>
@@ -38,34 +35,18 @@ export const verdictFields = () => [
 /** A form's values as a verb's arguments. @param {Record<string, string>} values */
 export const filledIn = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value));
 
-/**
- * Requeues, and puts back the wait that the action had.
- * @param {Action} action As it was before the cancel.
- */
-async function uncancel(action) {
-  const receipt = await post(action, 'requeue');
-  if (receipt.state === 'held') {
-    if (action.state === 'needs_approval') await post(action, 'hold');
-    else if (secondsUntil(action.release_at) > secondsUntil(receipt.release_at) + 1)
-      await post(action, 'hold', { until: action.release_at });
-  }
-  toast('Restored.');
-}
-
-/** Undo must never send what wouldn't have left without the cancel. @param {Action} action */
-function canUncancel(action) {
-  const destination = destinationOf(action.destination);
-  if (!destination || action.state === 'failed') return false;
-  return destination.approval_required || destination.hold_seconds >= SAFE_WINDOW_SECONDS;
-}
+/** @param {Action} action */
+const uncancel = (action) =>
+  attempt(async () => {
+    const receipt = await post(action, 'uncancel');
+    toast(['Restored.', ...receipt.warnings].join(' '));
+  });
 
 /** @param {Action} action */
 export const cancel = (action) =>
   attempt(async () => {
     await change('DELETE', actionPath(action.key), { revision: action.revision });
-    toast('Cancelled. It will not be sent.', {
-      undo: canUncancel(action) ? () => attempt(() => uncancel(action)) : undefined,
-    });
+    toast('Cancelled. It will not be sent.', { undo: () => uncancel(action) });
   });
 
 /** @param {Action} action */
