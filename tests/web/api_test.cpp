@@ -57,6 +57,8 @@ TEST_F(Api, EachVerbActsOnlyOnTheRevisionThatWasSeen) {
   leads_to("POST /v1/actions/k/hold", "", "needs_approval");
   leads_to("POST /v1/actions/k/approve", "", "held");
   leads_to("DELETE /v1/actions/k", "", "cancelled");
+  leads_to("POST /v1/actions/k/uncancel", "", "held");
+  leads_to("DELETE /v1/actions/k", "", "cancelled");
   EXPECT_TRUE(is_problem(review("POST /v1/actions/k/approve"), 409, "OB003"));
   leads_to("POST /v1/actions/k/requeue", "", "held");
   sql("UPDATE outbox_private.action SET state = 'sending', armed = true, attempts = 1");
