@@ -24,10 +24,21 @@ Json listed_actions(const Json& actions) {
   return Json::object({{"count", actions.items().size()}, {"actions", actions}, {"more", false}});
 }
 
+// A list passes over such a member. Here, a variable that a script left unset would select every action.
+void require_values(const Json& filter) {
+  if (filter.is_null()) return;
+  for (const auto& [name, value] : filter.members()) {
+    if (value.is_null() || value == "" || (value.is_array() && value.items().empty())) {
+      throw Error(Failure::bad_input, "filter." + name + " is empty: give it a value, or leave it out");
+    }
+  }
+}
+
 Json bulk_selection(const Call& call, const Verb& verb) {
   const Json& filter = object_or_nothing(call.arguments, "filter");
   const Json& actions = call.arguments.all()["actions"];
   if (filter.is_null() == actions.is_null()) throw Error(Failure::bad_input, "give either filter or actions");
+  require_values(filter);
   return call.as_caller([&](store::Connection& database) {
     return filter.is_null() ? listed_actions(actions)
                             : store::select_actions(database, store::filter_for_verb(filter, verb.name));
