@@ -11,8 +11,9 @@ namespace {
 // As a provider would, it answers with the id of what it has made.
 HttpReply made_up_reply(const HttpRequest& request) {
   const bool is_charge = request.target == "/charges";
-  const Json body = Json::object({{"id", (is_charge ? "charge_" : "post_") + to_hex(random_bytes(6))},
-                                  {"status", is_charge ? "succeeded" : "published"}});
+  const std::string id = (is_charge ? "charge_" : "post_") + to_hex(random_bytes(6));
+  Json body = Json::object({{"id", id}, {"status", is_charge ? "succeeded" : "published"}});
+  if (!is_charge) body.set("url", "https://blog.example.com/" + id);
   return {.status = 201, .headers = {{"Content-Type", "application/json"}}, .body = body.dump()};
 }
 
