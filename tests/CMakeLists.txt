@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 
 # Optimising the tests themselves would cost more time than it saves.
 add_compile_options($<$<CONFIG:Release>:-O0>)
@@ -13,7 +14,7 @@ foreach(suite unit sql mcp senders engine e2e web faults)
   endif()
   add_executable(${suite}_tests ${sources})
   target_link_libraries(${suite}_tests PRIVATE outbox_support outbox_cli outbox_command outbox_http outbox_smtp
-                                               GTest::gmock_main)
+                                               GTest::gmock_main rapidcheck)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()
 
