@@ -12,6 +12,8 @@
 namespace outbox {
 namespace {
 
+constexpr std::size_t kUsualMembers = 8;
+
 template <typename Type, typename Variant>
 auto& expect(Variant& value, const char* wanted) {
   auto* held = std::get_if<Type>(&value);
@@ -143,6 +145,7 @@ Json& Json::set(std::string_view name, Json value) {
     old = std::move(value);
     return *this;
   }
+  if (members().empty()) members().reserve(kUsualMembers);
   members().emplace_back(name, std::move(value));
   return *this;
 }

@@ -1,6 +1,5 @@
 #include "engine/attempt.h"
 
-#include "core/crypto.h"
 #include "core/error.h"
 #include "core/policy.h"
 #include "engine/chance.h"
@@ -42,7 +41,7 @@ class Turn {
     const std::string reference = destination_.sender->reference(action_);
     Pass pass(desk, journal,
               {.action = snapshot_,
-               .ticket = to_hex(random_bytes(8)),
+               .ticket = new_ticket(),
                .provider_key = action_.id,
                .reference = reference != action_.id ? reference : "",
                .repeat_window = repeat_window(destination_)},

@@ -1,18 +1,14 @@
-// Randomness for jitter.
+// Cheap randomness for the send path; not for secrets. Thread-safe.
 #pragma once
 
-#include <cstdint>
-#include <cstring>
-
-#include "core/crypto.h"
+#include <string>
 
 namespace outbox::engine {
 
-// From 0 to 1. Thread-safe.
-inline double chance() {
-  std::uint16_t bits = 0;
-  std::memcpy(&bits, random_bytes(sizeof bits).data(), sizeof bits);
-  return bits / 65535.0;
-}
+// From 0 to 1, for jitter.
+double chance();
+
+// Names one attempt.
+std::string new_ticket();
 
 }  // namespace outbox::engine

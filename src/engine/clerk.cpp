@@ -51,6 +51,7 @@ Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch>
   collect();
   const store::Exchanged answer = commit(connection, epoch, petitions);
 
+  const log::Batch lines;
   Round round{.active = answer.active, .woke = answer.woke};
   for (Finished& finished : std::exchange(pending_, {})) {
     if (finished.report && answer.locked.contains(finished.id) && !finished.report->ticket.empty()) {

@@ -1,5 +1,8 @@
 #include "engine/crew.h"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <system_error>
 #include <utility>
 
@@ -41,6 +44,11 @@ std::deque<store::DueAction> Crew::take_back() {
 }
 
 void Crew::serve() {
+  // A commit wakes many of these at once. As batch threads they let the database thread finish its round
+  // first, and so keep the server busy. It is only a hint, so a refusal is no matter.
+  const sched_param no_priority{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
+
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });

@@ -1,11 +1,13 @@
 #include "os/log.h"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
+#include <mutex>
 
 #include "core/text.h"
 
@@ -20,13 +22,42 @@ bool writes_to_systemd() {
          stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
 }
 
+thread_local int open_batches = 0;
+thread_local std::string held_lines;
+
+void write_held_lines() {
+  if (open_batches > 0 || held_lines.empty()) return;
+  std::fwrite(held_lines.data(), 1, held_lines.size(), stderr);
+  held_lines.clear();
+}
+
+class StandardErrorSink : public spdlog::sinks::base_sink<std::mutex> {
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    held_lines.append(line.data(), line.size());
+    write_held_lines();
+  }
+
+  void flush_() override {}
+};
+
 spdlog::logger make_logger(bool to_systemd) {
-  spdlog::logger logger("outbox", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  spdlog::logger logger("outbox", std::make_shared<StandardErrorSink>());
   logger.set_pattern(to_systemd ? "%v" : "%Y-%m-%d %H:%M:%S.%e %l: %v");
   return logger;
 }
 
 }  // namespace
+
+Batch::Batch() {
+  ++open_batches;
+}
+
+Batch::~Batch() {
+  --open_batches;
+  write_held_lines();
+}
 
 void write(Level level, std::string_view line) {
   static const bool to_systemd = writes_to_systemd();

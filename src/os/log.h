@@ -13,6 +13,15 @@ enum class Level { info, warning, error };
 
 void write(Level level, std::string_view line);
 
+// While one lives, this thread's lines are held back, and then written at once.
+class Batch {
+ public:
+  Batch();
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch();
+};
+
 template <typename... Values>
 void info(fmt::format_string<Values...> format, Values&&... values) {
   write(Level::info, fmt::format(format, std::forward<Values>(values)...));

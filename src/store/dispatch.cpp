@@ -56,11 +56,10 @@ Json confirmed_write(Connection& connection, const std::string& sql, const Value
 }
 
 Json version_of(const Snapshot& action) {
-  return Json::object({{"id", action.id},
-                       {"key", action.key},
-                       {"revision", action.revision},
-                       {"generation", action.generation},
-                       {"attempts", action.attempts}});
+  Json row;
+  row.set("id", action.id).set("key", action.key).set("revision", action.revision);
+  row.set("generation", action.generation).set("attempts", action.attempts);
+  return row;
 }
 
 std::string stored_error(std::string_view error) {
