@@ -18,10 +18,11 @@ async function contrast(bench, title, options, ways) {
   printRow(title, ...rates.map(spread), `${figure(median(rates[1]) / median(rates[0]))}×`);
 }
 
-const enqueues = (queue) => enqueue(queue, 5000);
+const enqueuing = (bench) => (queue) => enqueue(queue, 200 + bench.scaled(4800));
 const drains = (count) => (queue, receiver) => drain(queue, receiver, count);
 
 export async function http(bench) {
+  const enqueues = enqueuing(bench);
   printHeader('A second', 'SQL', 'HTTP', 'Ratio');
   await contrast(bench, 'Enqueue, 4 clients', {}, [[usual, enqueues], [usual, async (queue) => {
     const web = await startWeb(queue);
@@ -31,19 +32,21 @@ export async function http(bench) {
 }
 
 export async function guards(bench) {
+  const [enqueues, count] = [enqueuing(bench), bench.scaled(20_000)];
   const bare = outbox('No guards', { keyed: true, settings: 'lookalike = false\nweak_keys = "allow"' });
   printHeader('A second', 'No guards', 'Default guards', 'Ratio');
   await contrast(bench, 'Enqueue, 4 clients', {}, [[bare, enqueues], [usual, enqueues]]);
-  await contrast(bench, 'Drain 20,000, 96 in flight', { inFlight: 96 }, [[bare, drains(20_000)], [usual, drains(20_000)]]);
+  await contrast(bench, `Drain ${figure(count)}, 96 in flight`, { inFlight: 96 }, [[bare, drains(count)], [usual, drains(count)]]);
 }
 
 export async function snapshot(bench) {
+  const count = bench.scaled(100_000);
   printHeader('A second', 'Usual', 'An old snapshot open', 'Ratio');
-  await contrast(bench, 'Drain 100,000, 96 in flight', { inFlight: 96 }, [[usual, drains(100_000)],
+  await contrast(bench, `Drain ${figure(count)}, 96 in flight`, { inFlight: 96 }, [[usual, drains(count)],
     [usual, async (queue, receiver, database) => {
       const reader = await connect(database.url);
       await reader.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
-      return drains(100_000)(queue, receiver).finally(() => reader.end());
+      return drains(count)(queue, receiver).finally(() => reader.end());
     }]]);
 }
 
@@ -66,27 +69,39 @@ export async function idle(bench) {
   for (const c of contenders) printRow(c.name, ...['own', 'server', 'memory'].map((name) => spread(values(c, name))));
 }
 
-export async function payloads({ postgres }) {
-  printHeader('Payload, 8 at a time', 'Enqueue, ms a MiB', 'Drain, ms a MiB', 'Peak memory, MiB');
-  for (const [mebibytes, count] of [[1, 96], [5, 24], [25, 12]]) {
-    await trial(postgres, usual, { inFlight: 8 }, async (queue, receiver) => {
-      const text = `SELECT outbox.enqueue('big-' || $1, 'posts', jsonb_build_object('id', 'n=' || $1 || ';', 'text', text)) FROM big`;
-      await queue.client.query(`CREATE TEMP TABLE big AS SELECT string_agg(md5(n::text), '') AS text
-        FROM generate_series(1, ${mebibytes * 32_768 - 2}) n`);
-      const adding = await seconds(async () => {
-        for (let n = 0; n < count; n += 1) await queue.client.query(text, [n]);
+/** Queues `count` payloads of that size, and returns the seconds that it took. */
+async function addLarge(queue, kind, mebibytes, count) {
+  await queue.client.query(`CREATE TEMP TABLE big AS SELECT string_agg(md5(n::text), ' ') AS text
+    FROM generate_series(1, ${Math.floor((mebibytes * 2 ** 20 - 400) / 33)}) n`);
+  const statement = `SELECT outbox.enqueue($1, 'posts', $2::jsonb || jsonb_build_object('text', text)) FROM big`;
+  return seconds(async () => {
+    for (let n = 0; n < count; n += 1) await queue.client.query(statement, [`big-${n}`, payload(kind, n)]);
+  });
+}
+
+export async function payloads({ postgres, scaled }) {
+  printHeader('Payload, up to 256 at a time', 'Enqueue, ms a MiB', 'Drain, ms a MiB', 'Dispatcher, ms of CPU a MiB',
+    'Peak memory, MiB', 'Memory afterwards, MiB');
+  for (const kind of ['http', 'mail']) {
+    for (const [mebibytes, count] of [[1, scaled(200)], [5, scaled(40)], [25, scaled(12)]]) {
+      await trial(postgres, usual, { kind, inFlight: 256 }, async (queue, receiver) => {
+        const adding = await addLarge(queue, kind, mebibytes, count);
+        const worker = queue.start();
+        const sending = await seconds(() => until(() => receiver.distinct === count, 'every arrival'));
+        await sleep(2500); // for it to give memory back
+        const perMebibyte = [adding, sending, worker.cpuSeconds()].map((spent) => (1000 * spent) / count / mebibytes);
+        printRow(`${mebibytes} MiB, ${kind}`, ...[...perMebibyte, worker.peakMemory(), worker.memory()].map(figure));
+        await worker.kill();
       });
-      const { rate, memory } = await drain(queue, receiver, count, null);
-      printRow(`${mebibytes} MiB`, figure((1000 * adding) / count / mebibytes), figure(1000 / rate / mebibytes), figure(memory));
-    });
+    }
   }
 }
 
-export async function drill({ postgres }) {
+export async function drill({ postgres, scaled }) {
   await trial(postgres, usual, { inFlight: 96 }, async (queue, receiver) => {
-    await drain(queue, receiver, 100_000);
+    await drain(queue, receiver, scaled(100_000));
     printHeader('Drill', 'Seconds');
-    printRow('100,000 actions', figure(await seconds(() => queue.command('drill'))));
+    printRow(`${figure(scaled(100_000))} actions`, figure(await seconds(() => queue.command('drill'))));
   });
 }
 

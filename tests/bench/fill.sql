@@ -5,7 +5,20 @@
 -- Among the oldest are a rare agent (auditor), destination (letters) and run (run-0). One finished action in a
 -- thousand failed, ten were cancelled, and one waiting action in a thousand needs approval.
 \set ON_ERROR_STOP on
+SET maintenance_work_mem = '512MB';
+SET jit = off;
+SET synchronous_commit = off;
 BEGIN;
+-- Indexes are built once, after the load.
+CREATE TEMP TABLE dropped ON COMMIT DROP AS
+SELECT coalesce('ALTER TABLE ' || i.indrelid::regclass || ' DROP CONSTRAINT ' || quote_ident(c.conname),
+                'DROP INDEX ' || i.indexrelid::regclass) AS undo,
+       coalesce('ALTER TABLE ' || i.indrelid::regclass || ' ADD CONSTRAINT ' || quote_ident(c.conname) || ' '
+                || pg_get_constraintdef(c.oid), pg_get_indexdef(i.indexrelid)) AS redo
+FROM pg_index i LEFT JOIN pg_constraint c ON c.conindid = i.indexrelid
+WHERE i.indrelid = ANY ('{outbox_private.action, outbox_private.revision, outbox_private.attempt, outbox_private.event}'::regclass[]);
+SELECT undo FROM dropped \gexec
+
 INSERT INTO outbox_private.destination (name, kind, hold, approval_required, shape)
 VALUES ('email', 'smtp', '10 min', false, '{}'), ('posts', 'http', '10 min', false, '{}'),
        ('letters', 'http', '10 min', false, '{}')
@@ -44,9 +57,18 @@ SELECT a.created_at, a.id, a.key, e.type, CASE e.type WHEN 'queued' THEN a.agent
 FROM outbox_private.action a,
      LATERAL (VALUES ('queued'), (CASE WHEN a.finished_at IS NOT NULL THEN a.state END)) e (type)
 WHERE e.type IS NOT NULL;
+
+SELECT redo FROM dropped \gexec
 COMMIT;
-VACUUM ANALYZE outbox_private.action, outbox_private.revision, outbox_private.event;
+VACUUM ANALYZE outbox_private.action, outbox_private.revision, outbox_private.attempt, outbox_private.event;
 
 -- As a dispatcher would have read it.
+SET enable_seqscan = off;
+SET plan_cache_mode = force_generic_plan;
 DO $$ BEGIN WHILE outbox_private.read_batch(false) LOOP COMMIT; END LOOP; END $$;
-VACUUM ANALYZE outbox_private.tally, outbox_private.progress, outbox_private.news;
+UPDATE outbox_private.census c
+SET began_at = now(), began_with = (SELECT totals FROM outbox_private.progress),
+    depths = (SELECT coalesce(jsonb_object_agg(destination, n), '{}')
+              FROM (SELECT destination, count(*) AS n FROM outbox_private.action
+                    WHERE state = c.state AND state <> 'sent' GROUP BY 1) counted);
+VACUUM ANALYZE outbox_private.tally, outbox_private.progress, outbox_private.news, outbox_private.run;

@@ -23,13 +23,14 @@ async function milliseconds(work, times = 9) {
   return median(taken);
 }
 
-async function measure(queue, round) {
+async function measure(queue, round, scaled) {
   const receiver = await httpReceiver();
   queue.configure({ url: receiver.url, inFlight: 96 });
-  const first = round * 20_000;
-  const added = await enqueue(queue, 4000, first);
-  await queue.fill(6000, first + 4000);
-  const drained = await drain(queue, receiver, 10_000, null);
+  const [singly, inBulk] = [200 + scaled(3800), scaled(6000)];
+  const first = round * (singly + inBulk);
+  const added = await enqueue(queue, singly, first);
+  await queue.fill(inBulk, first + singly);
+  const drained = await drain(queue, receiver, singly + inBulk, null);
   const started = await milliseconds(async () => {
     const worker = queue.start();
     await worker.says('active');
@@ -50,12 +51,13 @@ async function measure(queue, round) {
   return figures;
 }
 
-export async function growth({ postgres, rounds, sizes }) {
+export async function growth({ postgres, rounds, sizes, scaled }) {
+  const half = scaled(500_000);
   const outboxes = [{ title: 'Empty' }, ...sizes.map((finished) => ({ title: `${figure(finished)} finished`, finished })),
-    { title: '500,000 held and 500,000 blocked', held: 500_000, blocked: 500_000 }];
+    { title: `${figure(half)} held and ${figure(half)} blocked`, held: half, blocked: half }];
   for (const one of outboxes) Object.assign(one, await seeded(postgres, one), { results: [] });
   for (let round = 0; round < rounds; round += 1) {
-    for (const one of outboxes) one.results.push(await measure(one.queue, round));
+    for (const one of outboxes) one.results.push(await measure(one.queue, round, scaled));
   }
 
   const names = Object.keys(outboxes[0].results[0]);
@@ -75,11 +77,12 @@ const FIRST_SCREEN = ['status', 'actions?attention=true', 'actions?attention=fal
 const PAGE_READS = ['actions', 'actions?state=sent', 'actions?state=failed', 'actions?agent=auditor', 'actions?destination=letters',
   'actions?run=run-0', 'actions?q=no-such-text', 'events', 'events?q=no-such-text', 'activity', 'runs'];
 
-export async function page({ postgres }) {
-  const { queue, close } = await seeded(postgres, { finished: 1_000_000, held: 100_000 });
+export async function page({ postgres, scaled }) {
+  const [finished, held] = [scaled(1_000_000), scaled(100_000)];
+  const { queue, close } = await seeded(postgres, { finished, held });
   const web = await startWeb(queue);
   await until(() => web.get('/v1/status'), 'a first answer');
-  printHeader('With 100,000 held and a million finished', 'ms');
+  printHeader(`With ${figure(held)} held and ${figure(finished)} finished`, 'ms');
   printRow('The first screen: status and both lists', figure(await milliseconds(() => Promise.all(FIRST_SCREEN.map((path) => web.get(`/v1/${path}`))))));
   for (const path of PAGE_READS) printRow(`\`/v1/${path}\``, figure(await milliseconds(() => web.get(`/v1/${path}`))));
   await web.stop();

@@ -10,14 +10,16 @@ const { values, positionals } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
     finished: { type: 'string', default: '100000,1000000' },
+    scale: { type: 'string', default: '1' },
     minutes: { type: 'string', default: '30' },
   },
 });
 const known = [...COMPARISONS, ...Object.keys(studies)];
 const names = positionals.length > 0 ? positionals : COMPARISONS;
-const options = { rounds: Number(values.rounds), sizes: values.finished.split(',').map(Number), minutes: Number(values.minutes) };
+const options = { rounds: Number(values.rounds), sizes: values.finished.split(',').map(Number), minutes: Number(values.minutes),
+  scale: Number(values.scale) };
 if (!names.every((name) => known.includes(name)) || !Object.values(options).flat().every((n) => n > 0)) {
-  console.error(`usage: scripts/bench [--rounds N] [--finished N,N] [--minutes N] [${known.join('|')}]...`);
+  console.error(`usage: scripts/bench [--rounds N] [--finished N,N] [--minutes N] [--scale SHARE] [${known.join('|')}]...`);
   process.exit(2);
 }
 
@@ -28,7 +30,8 @@ try {
   console.log(`${os.cpus().length} cores of ${os.cpus()[0].model}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, ` +
     `PostgreSQL ${rows[0].server_version}, Node ${process.version}, load ${os.loadavg()[0].toFixed(1)} at the start. ` +
     `Medians of ${options.rounds}, with the least and the greatest.`);
-  const bench = { postgres, ...options };
+  // `--scale` shrinks the studies' counts, to try them out.
+  const bench = { postgres, ...options, scaled: (count) => Math.ceil(count * options.scale) };
   const compared = names.filter((name) => COMPARISONS.includes(name));
   if (compared.length > 0) await compare(bench, compared);
   for (const name of names) await studies[name]?.(bench);

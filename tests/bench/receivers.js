@@ -77,6 +77,7 @@ export function smtpReceiver() {
         ending = verb === 'DATA' ? '\r\n.\r\n' : '\r\n';
         socket.write(replies[verb] ?? '250 ok\r\n');
       }
+      if (pending.length > 4000) pending = pending.slice(0, 2000) + pending.slice(-5); // a large body is dropped
     });
   });
 }
