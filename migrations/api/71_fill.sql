@@ -123,7 +123,7 @@ END $$;
 
 -- Looks at new and woken templates for a tenth of a second, since this holds the control row. Returns whether
 -- it ran out of time.
-CREATE OR REPLACE FUNCTION outbox_private.fill_templates() RETURNS boolean
+CREATE OR REPLACE FUNCTION outbox_private.fill_templates(from_id bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   deadline CONSTANT timestamptz := clock_timestamp() + interval '100 ms';
@@ -133,7 +133,7 @@ BEGIN
   WHILE clock_timestamp() < deadline LOOP
     SELECT * INTO a FROM outbox_private.action t
     WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-      AND t.id > coalesce(a.id, 0)
+      AND t.id > coalesce(a.id, from_id - 1)
     ORDER BY t.id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
       RETURN false;
