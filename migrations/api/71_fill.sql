@@ -82,9 +82,6 @@ BEGIN
       state = CASE WHEN found_flags @> '[{"code": "bind_failed"}]' THEN 'needs_approval'
                    ELSE outbox_private.state_under(kept) END
   WHERE id = a.id;
-  INSERT INTO outbox_private.bound
-  SELECT p.id, a.id FROM outbox_private.action p WHERE p.key = ANY (outbox_private.bound_keys(a.unfilled))
-  ON CONFLICT DO NOTHING;
   IF NOT a.flags @> found_flags THEN
     PERFORM outbox_private.log_change(a, 'flagged', jsonb_build_object('flags', kept || found_flags));
   END IF;
@@ -123,7 +120,7 @@ END $$;
 
 -- Looks at new and woken templates for a tenth of a second, since this holds the control row. Returns whether
 -- it ran out of time.
-CREATE OR REPLACE FUNCTION outbox_private.fill_templates(from_id bigint) RETURNS boolean
+CREATE OR REPLACE FUNCTION outbox_private.fill_templates() RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   deadline CONSTANT timestamptz := clock_timestamp() + interval '100 ms';
@@ -133,7 +130,7 @@ BEGIN
   WHILE clock_timestamp() < deadline LOOP
     SELECT * INTO a FROM outbox_private.action t
     WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-      AND t.id > coalesce(a.id, from_id - 1)
+      AND t.id > coalesce(a.id, 0)
     ORDER BY t.id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
       RETURN false;

@@ -51,14 +51,14 @@ END $$;
 
 -- Starts the window of actions that it sees for the first time, and looks at their parents. Returns
 -- whether more is likely to be due at once. Parents count towards the batch, since this holds the control row.
-CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer, from_id bigint DEFAULT 0) RETURNS boolean
+CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   busy boolean;
 BEGIN
   WITH fresh AS MATERIALIZED (
     SELECT a.id, a.destination, a.armed, a.after_keys, a.flags FROM outbox_private.action a
-    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL AND a.id >= from_id
+    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
     ORDER BY a.id LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
   ), affordable AS MATERIALIZED (
     SELECT f.* FROM (
@@ -90,13 +90,12 @@ BEGIN
   RETURN coalesce(busy, false);
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, earliest timestamptz, moment timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, moment timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   WITH overdue AS MATERIALIZED (
     SELECT a.id FROM outbox_private.action a
-    WHERE a.expires_at BETWEEN earliest AND moment
-      AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL
+    WHERE a.expires_at <= moment AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL
     ORDER BY a.expires_at LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
   ), expired AS (
     UPDATE outbox_private.action a SET state = 'expired', finished_at = moment
@@ -109,8 +108,8 @@ BEGIN
   SELECT id, key, run, 'expired', session_user FROM expired;
 END $$;
 
--- One round, and the heartbeat. Returns {"busy", "beat", "due"}: whether to come again soon, the beat to bring then,
--- and due_destinations(). Null if the caller is no longer the active dispatcher. With nothing to do it writes nothing.
+-- One round, and the heartbeat. Returns {"busy", "beat"}: whether to come again soon, and the beat to bring
+-- then. Null if the caller is no longer the active dispatcher. With nothing to do it writes nothing.
 CREATE OR REPLACE FUNCTION outbox_private.survey(own_epoch bigint, own_beat bigint) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -121,13 +120,15 @@ DECLARE
 BEGIN
   SELECT c.heartbeat_at NOT BETWEEN moment - interval '2 seconds' AND moment AS heartbeat,
          EXISTS (SELECT FROM outbox_private.wake) AS waking,
-         fresh.first_id IS NOT NULL AS arming, fresh.*, earliest IS NOT NULL AS expiry, earliest
-  INTO todo FROM outbox_private.control c, outbox_private.first_to_arm() fresh, outbox_private.first_expiry(moment) earliest
-  WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
+         (SELECT min(a.id) FROM outbox_private.action a
+          WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')) IS NOT NULL AS arming,
+         (SELECT min(a.expires_at) FROM outbox_private.action a
+          WHERE a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL) <= moment AS expiry
+  INTO todo FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
   IF NOT FOUND THEN
     RETURN NULL;
   ELSIF (todo.heartbeat OR todo.waking OR todo.arming OR todo.expiry) IS NOT TRUE THEN
-    RETURN jsonb_build_object('busy', false, 'beat', own_beat, 'due', outbox_private.due_destinations());
+    RETURN jsonb_build_object('busy', false, 'beat', own_beat);
   ELSIF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN NULL;
   END IF;
@@ -142,15 +143,14 @@ BEGIN
     UPDATE outbox_private.control SET heartbeat_at = moment, beat = beat + 1 RETURNING beat INTO own_beat;
   END IF;
   IF todo.expiry THEN
-    PERFORM outbox_private.expire(batch, todo.earliest, moment);
+    PERFORM outbox_private.expire(batch, moment);
   END IF;
   IF todo.waking THEN
     PERFORM outbox_private.wake_waiters(batch);
-    todo.first_id := todo.searched_from;
   END IF;
   IF todo.waking OR todo.arming THEN
-    busy := outbox_private.fill_templates(todo.first_id);
-    busy := outbox_private.arm(batch, todo.first_id) OR busy;
+    busy := outbox_private.fill_templates();
+    busy := outbox_private.arm(batch) OR busy;
   END IF;
-  RETURN jsonb_build_object('busy', busy, 'beat', own_beat, 'due', outbox_private.due_destinations());
+  RETURN jsonb_build_object('busy', busy, 'beat', own_beat);
 END $$;

@@ -2,17 +2,17 @@
 
 -- Each agent's earliest ready action for a destination, by skipping through the index.
 CREATE OR REPLACE FUNCTION outbox_private.queue_heads(target text)
-RETURNS SETOF outbox_private.queue_head LANGUAGE sql STABLE AS $$
+RETURNS TABLE (agent text, release_at timestamptz, own boolean) LANGUAGE sql STABLE AS $$
   WITH RECURSIVE queue AS (
-    (SELECT a.agent, a.release_at, a.id, a.own FROM outbox_private.action a
+    (SELECT a.agent, a.release_at, a.own FROM outbox_private.action a
      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-     ORDER BY a.agent, a.release_at, a.id LIMIT 1)
+     ORDER BY a.agent, a.release_at LIMIT 1)
     UNION ALL
     SELECT next.* FROM queue q, LATERAL (
-      SELECT a.agent, a.release_at, a.id, a.own FROM outbox_private.action a
+      SELECT a.agent, a.release_at, a.own FROM outbox_private.action a
       WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
         AND a.agent > q.agent
-      ORDER BY a.agent, a.release_at, a.id LIMIT 1) next
+      ORDER BY a.agent, a.release_at LIMIT 1) next
   )
   SELECT * FROM queue
 $$;
@@ -20,18 +20,18 @@ $$;
 -- The ids of a destination's due actions, taking its agents in turn so that one's flood doesn't starve
 -- another. `busy` lists those that the dispatcher already has in hand.
 CREATE OR REPLACE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamptz)
-RETURNS bigint[] LANGUAGE plpgsql AS $$
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN ARRAY(
     WITH open AS MATERIALIZED (
-      SELECT q.* FROM outbox_private.resumed_heads(target, busy, moment) q
+      SELECT q.* FROM outbox_private.queue_heads(target) q
       WHERE q.release_at <= moment AND (q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent)))
     )
     SELECT due.id FROM open q, LATERAL (
       SELECT a.id, row_number() OVER (ORDER BY a.release_at, a.id ROWS UNBOUNDED PRECEDING) AS turn
       FROM outbox_private.action a
       WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-        AND a.agent = q.agent AND (a.release_at, a.id) >= (q.release_at, q.id) AND a.release_at <= moment
+        AND a.agent = q.agent AND a.release_at BETWEEN q.release_at AND moment
         AND a.id NOT IN (SELECT unnest(busy))
       ORDER BY a.release_at, a.id LIMIT most) due
     ORDER BY due.turn, random() LIMIT most);
@@ -70,11 +70,10 @@ BEGIN
       AND (t.outcome = 'unknown' OR t.number = a.doubt_from));
 END $$;
 
--- `wants` is [{"destination", "actions", "bytes"}]. The first action that doesn't fit in `bytes` ends a
--- destination's rows, and comes without its payload.
+-- `wants` is [{"destination", "actions", "bytes"}]. The last action of each may go past `bytes`.
 CREATE OR REPLACE FUNCTION outbox_private.due(wants jsonb, busy bigint[])
 RETURNS TABLE (id bigint, revision integer, generation integer, attempts integer, key text, destination text,
-               agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb, bytes integer)
+               agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
@@ -84,21 +83,23 @@ DECLARE
 BEGIN
   FOR want IN
     SELECT w.* FROM jsonb_to_recordset(wants) AS w (destination text, actions integer, bytes bigint)
+    WHERE (SELECT a.release_at FROM outbox_private.action a
+           WHERE a.destination = w.destination AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
+           ORDER BY a.agent LIMIT 1) IS NOT NULL
   LOOP
     ids := outbox_private.due_ids(want.destination, want.actions, busy, moment);
     CONTINUE WHEN ids = '{}';
     RETURN QUERY
       SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", want.destination,
              f.agent COLLATE "default", f.history,
-             outbox_private.provider_key(own_id, f.key, f.generation),
-             CASE WHEN f.bytes_before + f.bytes <= want.bytes THEN f.payload END, f.addresses, f.bytes
-      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses, r.bytes,
+             outbox_private.provider_key(own_id, f.key, f.generation), f.payload, f.addresses
+      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses,
                    CASE WHEN a.attempts + a.questions > 0 THEN outbox_private.history(a, a.attempts) END AS history,
                    sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
             FROM unnest(ids) AS picked (id)
             JOIN outbox_private.action a ON a.id = picked.id
             JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision) f
-      WHERE f.bytes_before <= want.bytes;
+      WHERE f.bytes_before < want.bytes;
   END LOOP;
 END $$;
 

@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION outbox_private.earliest_due(target text) RETURNS timestamptz
 LANGUAGE sql STABLE AS $$
   SELECT min(q.release_at)
-  FROM (SELECT agent, release_at, own FROM outbox_private.queue_heads(target)
+  FROM (SELECT * FROM outbox_private.queue_heads(target)
         UNION ALL
         SELECT agent, release_at, own
         FROM (SELECT * FROM outbox_private.action a WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')

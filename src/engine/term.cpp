@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "os/log.h"
-#include "os/memory.h"
 #include "store/stock.h"
 
 namespace outbox::engine {
@@ -18,9 +17,6 @@ constexpr Duration kLongestSurveyGap = 250ms;
 constexpr Duration kStockGap = 1s;
 constexpr Duration kStockGapWhenBehind = 50ms;
 constexpr Duration kStockGapAfterError = 1min;
-
-// Of payload text, read since free memory was last given back.
-constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;
 
 }  // namespace
 
@@ -43,8 +39,7 @@ bool Term::advance(bool take_new_work) {
 
   const bool notified = connection_.take_notifications();
   if ((notified || round.woke || os::BootClock::now() >= next_survey_) && !survey()) return false;
-  // A lane that has learnt the size of its next payload can now borrow for it.
-  if (take_new_work && read_due()) read_due();
+  if (take_new_work) read_due();
   // One that came with the answer to a statement is already off the socket.
   if (connection_.take_notifications()) next_survey_ = {};
   return true;
@@ -58,21 +53,15 @@ bool Term::survey() {
   if (const bool rest = survey_gap_ >= kRestingSurveyGap; rest && !resting_)
     resting_ = store::rest(connection_, true);
   const std::int64_t last_beat = tenure_.beat;
-  const std::optional<store::Surveyed> found = store::survey(connection_, tenure_);
-  if (!found) return false;
+  const std::optional<bool> busy = store::survey(connection_, tenure_);
+  if (!busy) return false;
   if (tenure_.beat != last_beat) journal_.mark(tenure_.beat);
   // One action after a long rest is no sign of more to come.
-  survey_gap_ =
-      std::clamp(found->busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
+  survey_gap_ = std::clamp(*busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
   if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
   next_survey_ = os::BootClock::now() + survey_gap_;
-  if (os::BootClock::now() >= next_stock_) {
-    take_stock();
-    release_memory();
-  }
-  for (auto& [name, lane] : lanes_) {
-    if (!found->due || found->due->contains(name)) lane.look_again();
-  }
+  if (os::BootClock::now() >= next_stock_) take_stock();
+  for (auto& [name, lane] : lanes_) lane.look_again();
   return true;
 }
 
@@ -87,43 +76,23 @@ void Term::take_stock() {
   next_stock_ = os::BootClock::now() + gap;
 }
 
-void Term::release_memory() {
-  if (bytes_read_ < kBytesWorthReleasing) return;
-  if (std::ranges::any_of(lanes_,
-                          [](auto& lane) { return lane.second.claim().in_hand > kBytesWorthReleasing; }))
-    return;
-  os::release_free_memory();
-  bytes_read_ = 0;
-}
-
-// Returns whether a payload didn't fit.
-bool Term::read_due() {
-  std::vector<Claim> claims;
-  claims.reserve(lanes_.size());
-  for (auto& [name, lane] : lanes_) claims.push_back(lane.claim());
-  const std::vector<std::size_t> rooms = share_bytes(claims);
-
-  auto room = rooms.begin();
+void Term::read_due() {
   std::vector<store::Want> wants;
   std::vector<store::ActionId> busy;
   for (auto& [name, lane] : lanes_) {
-    auto want = lane.want(*room++);
+    auto want = lane.want();
     if (!want) continue;
     wants.push_back(std::move(*want));
     lane.list_busy(busy);
   }
-  if (wants.empty()) return false;
+  if (wants.empty()) return;
 
-  bool cut_short = false;
   std::map<std::string, std::vector<store::DueAction>> found;
   for (store::DueAction& due : store::read_due(connection_, wants, busy)) {
-    cut_short |= due.payload.empty();
-    bytes_read_ += due.payload.size();
     found[due.action.destination].push_back(std::move(due));
   }
   for (const store::Want& want : wants)
     lanes_.at(want.destination).start(want, std::move(found[want.destination]));
-  return cut_short;
 }
 
 void Term::publish_health() {

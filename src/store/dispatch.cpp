@@ -128,16 +128,12 @@ void step_down(Connection& connection, Epoch epoch) {
   connection.query("SELECT outbox_private.step_down($1)", {std::to_string(epoch)});
 }
 
-std::optional<Surveyed> survey(Connection& connection, Tenure& tenure) {
+std::optional<bool> survey(Connection& connection, Tenure& tenure) {
   const Json round = confirmed_write(connection, "SELECT outbox_private.survey($1, $2)",
                                      {std::to_string(tenure.epoch), std::to_string(tenure.beat)});
   if (round.is_null()) return std::nullopt;
   tenure.beat = round["beat"].integer();
-  Surveyed found{.busy = round["busy"].boolean()};
-  if (round["due"].is_null()) return found;
-  found.due.emplace();
-  for (const Json& name : round["due"].items()) found.due->insert(name.string());
-  return found;
+  return round["busy"].boolean();
 }
 
 bool rest(Connection& connection, bool resting) {
@@ -161,7 +157,7 @@ std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>&
     const auto column = [&](std::size_t index) {
       return std::move(row[kSnapshotColumns + index]).value_or("");
     };
-    due.push_back({snapshot_from(row), column(0), column(1), column(2), std::stoul(column(3))});
+    due.push_back({snapshot_from(row), column(0), column(1), column(2)});
   }
   return due;
 }
