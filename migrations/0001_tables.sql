@@ -83,6 +83,8 @@ CREATE TABLE outbox_private.action (
   armed       boolean NOT NULL DEFAULT false,
   release_at  timestamptz NOT NULL,  -- also the time of the next try; never before `not_before`
   flags       jsonb NOT NULL DEFAULT '[]',  -- [{"code", "message"}]: why a person is needed
+  approved_flags jsonb,  -- those that a person saw and approved, since the latest change or requeue
+  key_parts   jsonb,     -- if the destination built the key: the values in it, by path
 
   revision       integer NOT NULL DEFAULT 1,
   agent_revision integer NOT NULL DEFAULT 1,      -- the latest that the agent itself wrote
@@ -147,8 +149,12 @@ CREATE TABLE outbox_private.revision (
   payload   jsonb,  -- null once erased
   addresses jsonb,  -- the address fields, parsed: {"to": [{"name", "address"}]}; null if there are none
   bytes     integer NOT NULL,  -- of the payload as text, so that the dispatcher can bound its memory
+  fingerprint uuid,         -- a hash of what makes a lookalike; null if this can't be anyone's twin
+  compared_at timestamptz,  -- when that content was queued, or requeued
+  echo        boolean NOT NULL DEFAULT false,  -- it was found to have a twin
   PRIMARY KEY (action_id, revision)
 );
+CREATE INDEX revision_likeness ON outbox_private.revision (fingerprint, echo, compared_at) WHERE fingerprint IS NOT NULL;
 
 -- One try. The gate writes it before the call leaves; a try that failed earlier has no `passed_at`.
 CREATE TABLE outbox_private.attempt (

@@ -110,8 +110,10 @@ END $$;
 -- raises its `revision`.
 CREATE OR REPLACE FUNCTION outbox_private.add_revision(a outbox_private.action, d outbox_private.destination,
                                                        new_payload jsonb) RETURNS void
-LANGUAGE sql AS $$
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM outbox_private.check_key_parts(a, new_payload);
   INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
   SELECT a.id, a.revision + 1, outbox_private.actor(), new_payload, c.addresses, c.bytes
-  FROM outbox_private.check_payload(d, new_payload, a.unfilled) c
-$$;
+  FROM outbox_private.check_payload(d, new_payload, a.unfilled) c;
+END $$;

@@ -24,6 +24,8 @@ BEGIN
     SELECT to_jsonb(array_remove(ARRAY[
       CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
            THEN 'Sending is paused: it waits until a person resumes.' END,
+      CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
+           THEN 'Its key ' || outbox_private.weak_key_advice(a.key) || '.' END,
       CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
       CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
       CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at

@@ -58,6 +58,8 @@ RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
   d outbox_private.destination := outbox_private.find_destination(asked.destination, even_if_removed => false);
   checked record;
+  print uuid;
+  likeness jsonb := '[]';
   a outbox_private.action;
 BEGIN
   IF asked.bind IS NOT NULL THEN
@@ -66,18 +68,31 @@ BEGIN
   checked := outbox_private.check_payload(d, new_payload, asked.bind);
   asked.after_keys := outbox_private.checked_parents(asked.after_keys, NULL);
   asked.flags := CASE WHEN asked.bind IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END;
+  IF asked.bind IS NULL AND outbox_private.judges_payloads(d.guards) THEN
+    asked.flags := asked.flags || outbox_private.payload_flags(d, new_payload, checked.addresses);
+  END IF;
+  IF d.guards ->> 'weak_keys' = 'refuse' AND asked.key_parts IS NULL THEN
+    PERFORM outbox_private.refuse_weak_key(asked.key);
+  END IF;
   asked.created_at := clock_timestamp();
+  IF d.guards ? 'lookalike' THEN
+    print := outbox_private.fingerprint(d, new_payload, checked.addresses, asked.bind);
+    likeness := outbox_private.lookalike_flags(d, 0, print, asked.created_at);
+    asked.flags := asked.flags || likeness;
+  END IF;
   asked.release_at := outbox_private.earliest_release(d, asked.not_before, asked.expires_at);
   WITH added AS (
     INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
-                                       after_keys, bind, unfilled, state, release_at, flags)
+                                       after_keys, bind, unfilled, state, release_at, flags, key_parts)
     VALUES (asked.key, d.name, asked.agent, asked.run, asked.reason, asked.created_at, asked.not_before,
             asked.expires_at, asked.after_keys, asked.bind, asked.bind, outbox_private.state_under(asked.flags),
-            asked.release_at, asked.flags)
+            asked.release_at, asked.flags, asked.key_parts)
     ON CONFLICT (key) DO NOTHING RETURNING *
   ), first_revision AS (
-    INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
-    SELECT id, revision, agent, new_payload, checked.addresses, checked.bytes FROM added
+    INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint,
+                                         compared_at, echo)
+    SELECT id, revision, agent, new_payload, checked.addresses, checked.bytes, print, created_at, likeness <> '[]'
+    FROM added
   ), logged AS (
     INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
     SELECT id, key, 'queued', agent, run, jsonb_build_object('destination', destination) FROM added
@@ -91,8 +106,8 @@ LANGUAGE sql STABLE AS $$
   SELECT a.agent = outbox_private.actor() AND a.state IN ('held', 'needs_approval') AND NOT a.reviewed
 $$;
 
--- Returns null, and keeps no lock, if a reviewer or the dispatcher got there first. Nothing that holds the
--- action back is dropped: its flags, its parents, its bindings and its times stay, or grow.
+-- Returns null, and keeps no lock, if a reviewer or the dispatcher got there first. Only the flags that the
+-- old payload earned are dropped: its other flags, its parents, its bindings and its times stay, or grow.
 CREATE OR REPLACE FUNCTION outbox_private.replace_action(asked outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
@@ -115,7 +130,7 @@ BEGIN
   WHERE id = a.id RETURNING * INTO a;
   a.run := asked.run;
   PERFORM outbox_private.log_change(a, 'replaced', jsonb_build_object('revision', a.revision));
-  RETURN a;
+  RETURN outbox_private.rejudge(a.id, 'replaced');
 EXCEPTION WHEN SQLSTATE 'OB003' THEN
   RETURN NULL;
 END $$;
@@ -132,6 +147,8 @@ BEGIN
   IF a.destination <> asked.destination THEN
     RAISE SQLSTATE 'OB005' USING HINT = 'Each action needs a key of its own', MESSAGE = format(
       'the key %s already names an action for the destination %s', outbox_private.quoted(a.key), a.destination);
+  ELSIF a.key_parts <> asked.key_parts THEN
+    PERFORM outbox_private.check_same_parts(a, asked.key_parts);
   END IF;
   SELECT r.payload IS NOT NULL
          AND (r.payload IS DISTINCT FROM new_payload OR NOT coalesce(a.bind, '{}') @> coalesce(asked.bind, '{}'))
@@ -160,12 +177,14 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox.enqueue(
-  key text, destination text, payload jsonb, not_before timestamptz DEFAULT NULL,
+  key text DEFAULT NULL, destination text DEFAULT NULL, payload jsonb DEFAULT NULL, not_before timestamptz DEFAULT NULL,
   expires_at timestamptz DEFAULT NULL, after_keys text[] DEFAULT NULL, bind jsonb DEFAULT NULL,
   run text DEFAULT NULL, reason text DEFAULT NULL, if_different text DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   asked outbox_private.action;
+  template text;
+  known_key boolean;
   a outbox_private.action;
 BEGIN
   asked.agent := outbox_private.require_role('enqueue', 'agent');
@@ -179,6 +198,15 @@ BEGIN
   asked.reason := reason;
   payload := outbox_private.decoded(payload);
 
+  SELECT (SELECT d.guards ->> 'key_template' FROM outbox_private.destination d WHERE d.name = enqueue.destination),
+         EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) INTO template, known_key;
+  IF template IS NOT NULL THEN
+    SELECT b.key, b.parts, EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key)
+    INTO asked.key, asked.key_parts, known_key FROM outbox_private.built_key(template, payload, asked.bind) b;
+  ELSIF key IS NULL THEN
+    PERFORM outbox_private.bad_input('key', 'is missing');
+  END IF;
+
   PERFORM outbox_private.check_name('key', asked.key), outbox_private.check_name('destination', destination),
           CASE WHEN asked.run IS NOT NULL THEN outbox_private.check_name('run', run) END,
           outbox_private.check_note('reason', reason), outbox_private.commit_durably();
@@ -186,7 +214,7 @@ BEGIN
     PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
   END IF;
 
-  IF NOT EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) THEN
+  IF NOT known_key THEN
     a := outbox_private.insert_action(asked, payload);
   END IF;
   IF a.id IS NULL THEN

@@ -44,6 +44,7 @@ BEGIN
   IF a.state <> 'failed' THEN
     a.flags := outbox_private.merged_flags(a.flags, CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d)
                                                          ELSE '[]' END);
+    a.flags := a.flags || outbox_private.fresh_flags(d, a.id, a.revision, a.flags || coalesce(a.approved_flags, '[]'));
     a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
     a.stage := CASE a.state WHEN 'retrying' THEN a.stage ELSE 'new' END;
     a.release_at := greatest(a.release_at, clock_timestamp() + least(d.hold, interval '1 minute'));
@@ -83,6 +84,7 @@ BEGIN
       flags = a.flags, error = a.error
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'edited', jsonb_build_object('revision', a.revision));
+  a := outbox_private.rejudge(a.id, 'edited');
   RETURN outbox_private.receipt_of(a, 'Edited: the action');
 END $$;
 
@@ -90,7 +92,7 @@ CREATE OR REPLACE FUNCTION outbox.approve(key text, revision integer DEFAULT NUL
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
-  approved_flags jsonb;
+  codes jsonb;
 BEGIN
   PERFORM outbox_private.require_role('approve', 'reviewer');
   a := outbox_private.begin_change('approve', key, '{held, needs_approval, retrying}', revision);
@@ -101,17 +103,18 @@ BEGIN
   ELSIF a.unfilled IS NOT NULL THEN
     RETURN outbox_private.approve_template(a);
   END IF;
-  approved_flags := jsonb_path_query_array(a.flags, '$[*].code');
+  codes := jsonb_path_query_array(a.flags, '$[*].code');
   IF a.doubt_since IS NULL THEN
     a.state := CASE a.state WHEN 'retrying' THEN 'retrying' ELSE 'held' END;
+    a.approved_flags := outbox_private.merged_flags(coalesce(a.approved_flags, '[]'), a.flags);
     a.armed := true; a.reviewed := true; a.flags := '[]';
   END IF;
   UPDATE outbox_private.action
-  SET state = a.state, armed = a.armed, reviewed = a.reviewed, flags = a.flags,
+  SET state = a.state, armed = a.armed, reviewed = a.reviewed, flags = a.flags, approved_flags = a.approved_flags,
       release_at = greatest(clock_timestamp(), not_before)
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'approved', jsonb_build_object('revision', a.revision,
-                                                                      'flags', nullif(approved_flags, '[]')));
+                                                                      'flags', nullif(codes, '[]')));
   PERFORM outbox_private.hurry();
   RETURN outbox_private.receipt_of(a, 'Approved: the action');
 END $$;
@@ -163,6 +166,7 @@ BEGIN
   WHERE id = a.id RETURNING * INTO a;
   INSERT INTO outbox_private.wake VALUES (a.id);
   PERFORM outbox_private.log_change(a, 'requeued', detail);
+  a := outbox_private.rejudge(a.id, 'requeued');
   IF outbox_private.is_imminent(a) THEN
     PERFORM outbox_private.hurry();
   END IF;

@@ -6,7 +6,8 @@ DECLARE
 BEGIN
   PERFORM outbox_private.require_role('erase', 'reviewer');
   a := outbox_private.begin_change('erase', key, '{sent, failed, cancelled, expired}', revision);
-  UPDATE outbox_private.revision SET payload = NULL, addresses = NULL, bytes = 0 WHERE action_id = a.id;
+  UPDATE outbox_private.revision SET payload = NULL, addresses = NULL, bytes = 0, fingerprint = NULL
+  WHERE action_id = a.id;
   UPDATE outbox_private.attempt SET result = NULL, error = NULL, digest = NULL WHERE action_id = a.id;
   UPDATE outbox_private.event SET detail = detail - '{note, flags}'::text[]
   WHERE action_id = a.id AND detail ?| '{note, flags}';
@@ -15,7 +16,7 @@ BEGIN
   END IF;
   UPDATE outbox_private.action
   SET erased_at = coalesce(erased_at, clock_timestamp()), reason = NULL, result = NULL, error = NULL, bind = NULL,
-      unfilled = NULL, flags = '[]', cancelled_from = NULL
+      unfilled = NULL, flags = '[]', approved_flags = NULL, cancelled_from = NULL
   WHERE id = a.id RETURNING * INTO a;
   RETURN outbox_private.receipt_of(a, 'Erased: the action');
 END $$;

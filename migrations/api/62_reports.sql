@@ -118,6 +118,10 @@ BEGIN
       SELECT r.payload FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision)),
     'kind', (outbox_private.find_destination(a.destination, even_if_removed => true)).kind,
     'doubt', outbox_private.explain_doubt(a),
+    'twin', (
+      SELECT outbox_private.outline(t) || jsonb_build_object('payload', r.payload)
+      FROM outbox_private.action t JOIN outbox_private.revision r ON r.action_id = t.id AND r.revision = t.revision
+      WHERE t.key = jsonb_path_query_first(a.flags, '$[*].twin') #>> '{}' AND outbox_private.oversees(t.agent)),
     'revisions', (
       SELECT jsonb_agg(jsonb_build_object(
                'key', a.key, 'revision', r.revision, 'at', outbox_private.utc(r.at), 'actor', r.actor,

@@ -116,6 +116,7 @@ BEGIN
       state = outbox_private.state_under(a.flags)
   WHERE id = a.id;
   PERFORM outbox_private.log_change(a, 'filled', jsonb_build_object('revision', a.revision + 1));
+  PERFORM outbox_private.rejudge(a.id, 'filled');
 END $$;
 
 -- Looks at new and woken templates for a tenth of a second, since this holds the control row. Returns whether

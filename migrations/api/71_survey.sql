@@ -50,24 +50,38 @@ BEGIN
 END $$;
 
 -- Starts the window of actions that it sees for the first time, and looks at their parents. Returns
--- whether more is likely to be due at once. Parents count towards the batch, since this holds the control row.
+-- whether more is likely to be due at once. Parents, and payloads that a guard must read, count towards the batch,
+-- since this holds the control row. An approval covers only the flags that the action had then.
 CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
+  judging text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE outbox_private.judges_payloads(guards));
   busy boolean;
 BEGIN
   WITH fresh AS MATERIALIZED (
-    SELECT a.id, a.destination, a.armed, a.after_keys, a.flags FROM outbox_private.action a
+    SELECT a.id, a.destination, a.armed, a.after_keys, a.flags, a.revision, a.approved_flags
+    FROM outbox_private.action a
     WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
     ORDER BY a.id LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
   ), affordable AS MATERIALIZED (
     SELECT f.* FROM (
-      SELECT *, sum(cardinality(after_keys)) OVER (ROWS UNBOUNDED PRECEDING) AS parents_so_far FROM fresh) f
-    WHERE f.after_keys IS NULL OR f.parents_so_far <= 5 * batch
+      SELECT *, sum(cardinality(after_keys)) OVER so_far AS parents_so_far, sum(bytes) OVER so_far - bytes AS bytes_before
+      FROM (SELECT f.*, CASE WHEN f.destination = ANY (judging) THEN (
+                          SELECT r.bytes FROM outbox_private.revision r
+                          WHERE r.action_id = f.id AND r.revision = f.revision) END AS bytes
+            FROM fresh f OFFSET 0) sized
+      WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)) f
+    WHERE (f.after_keys IS NULL OR f.parents_so_far <= 5 * batch) AND (f.bytes IS NULL OR f.bytes_before < 1024 * batch)
   ), judged AS MATERIALIZED (
     SELECT f.id, f.flags AS old_flags,
            CASE WHEN NOT f.armed THEN outbox_private.window_end(d, clock_timestamp()) END AS window_end,
-           CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END AS approval,
+           CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END
+           || CASE WHEN f.bytes IS NOT NULL OR (d.guards ? 'lookalike' AND (
+                     SELECT (SELECT true FROM outbox_private.revision o
+                             WHERE o.fingerprint = r.fingerprint AND o.action_id <> f.id LIMIT 1)
+                     FROM outbox_private.revision r WHERE r.action_id = f.id AND r.revision = f.revision))
+                   THEN outbox_private.fresh_flags(d, f.id, f.revision, f.flags || coalesce(f.approved_flags, '[]'))
+                   ELSE '[]' END AS approval,
            CASE WHEN f.after_keys IS NOT NULL THEN outbox_private.await_parents(f.id, f.after_keys) END AS parents
     FROM affordable f JOIN outbox_private.destination d ON d.name = f.destination COLLATE "default"
   ), armed AS (
