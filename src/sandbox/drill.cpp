@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "core/text.h"
 #include "os/clock.h"
 #include "sandbox/drill_staging.h"
 
@@ -13,8 +14,17 @@ namespace {
 
 constexpr Duration kLongestDrillStall = 2min;
 
+// What a PostgreSQL URL leads to, whoever logs in and with whatever options. Other text is left as it is.
+std::string database_named_by(std::string_view url) {
+  if (!url.starts_with("postgresql://") && !url.starts_with("postgres://")) return std::string(url);
+  url.remove_prefix(url.find("//") + 2);
+  const std::size_t at = url.substr(0, url.find('/')).rfind('@');
+  if (at != std::string_view::npos) url.remove_prefix(at + 1);
+  return "postgresql://" + replace_all(url.substr(0, url.find('?')), ":5432/", "/");
+}
+
 // libpq would apply production's PG variables to staging too, and the job inherits what is left. Returns the
-// names of other variables that held production's URL.
+// names of other variables that held a URL of production: the drill's login is seldom the job's.
 std::vector<std::string> forget_production(const std::string& url) {
   std::vector<std::string> doomed;
   std::vector<std::string> aliases;
@@ -25,7 +35,7 @@ std::vector<std::string> forget_production(const std::string& url) {
     const bool libpqs = name.starts_with("PG") && name.find('_') == std::string::npos;
     if (ours || libpqs || name == "CREDENTIALS_DIRECTORY" || name == "NOTIFY_SOCKET") {
       doomed.push_back(name);
-    } else if (text == name + "=" + url) {
+    } else if (database_named_by(text.substr(text.find('=') + 1)) == database_named_by(url)) {
       aliases.push_back(name);
     }
   }
@@ -67,6 +77,8 @@ class Drill {
     for (const std::string& name : url_aliases) env[name] = env["OUTBOX_DATABASE_URL"];
     std::vector<int> statuses;
     for (const int round : {1, 2}) {
+      // Within one second, a key made of the time would be the same in both runs.
+      if (round == 2) pause("waiting for the clock to move on", 1s);
       begin_round(round);
       statuses.push_back(run_job(env));
       drain();

@@ -38,7 +38,7 @@ class DrillTest : public ::testing::Test {
   RunOptions options() {
     return {.env = {{"OUTBOX_DATABASE_URL", rig.database().url("rita")},
                     {"OUTBOX_CONFIG", rig.config_path()},
-                    {"DATABASE_URL", rig.database().url("rita")},
+                    {"DATABASE_URL", rig.database().url("alice")},
                     {"TMPDIR", temporary.path()},
                     {"PROGRAM", program_path()}},
             .cwd = work.path()};
@@ -114,6 +114,27 @@ TEST_F(DrillTest, FailsWhenAKeyDoesNotStopItsRepeat) {
   EXPECT_EQ(found["verdict"], "failed");
   EXPECT_EQ(found["rounds"].items().at(1)["effects"], 1);
   EXPECT_THAT(found["mismatches"].dump(), HasSubstr("was queued again"));
+}
+
+TEST_F(DrillTest, FailsWhenAReceiverSeesAnActionTwice) {
+  // The stand-in's reply has the call's provider key as its id, so the job can repeat the call.
+  const Json found = report(job(R"sh(
+    "$PROGRAM" enqueue task crm --payload '{}'
+    "$PROGRAM" --json wait task | python3 -c 'import http.client, json, os, re, sys
+receiver = re.search("http://(.*)/crm", open(os.environ["OUTBOX_CONFIG"]).read())[1]
+call = http.client.HTTPConnection(receiver)
+call.request("POST", "/crm", "{}", {"Idempotency-Key": json.load(sys.stdin)["result"]["id"]})
+assert call.getresponse().status == 200')sh"),
+                            1);
+  EXPECT_EQ(found["verdict"], "failed");
+  EXPECT_EQ(found["repeated"]["count"], 0);
+  EXPECT_EQ(found["mismatches"]["items"],
+            Json::parse(R"([{"key": "task", "destination": "crm", "problem": "arrived 3 times, not 1"}])"));
+}
+
+TEST_F(DrillTest, FailsAQuickJobWhoseKeyHoldsTheSecond) {
+  const Json found = report(job(R"sh("$PROGRAM" enqueue "task-$(date +%s)" crm --payload '{}')sh"), 1);
+  EXPECT_EQ(found["repeated"]["count"], 1);
 }
 
 TEST_F(DrillTest, NamesOnePayloadUnderTwoKeys) {
