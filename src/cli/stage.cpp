@@ -16,6 +16,11 @@ bool was_told_to_ignore(int number) {
   return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+// Stopping this process alone would leave the command running without a lease, so these do nothing.
+bool is_stop_signal(int number) {
+  return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
 class RunningStage {
  public:
   RunningStage(const os::ProcessOptions& options, os::Pipe pipe)
@@ -52,9 +57,8 @@ class RunningStage {
     }
   }
 
-  // Stopping this process alone would leave the command running without a lease, so Ctrl-Z does nothing.
   void pass_on(int number, bool ended) {
-    if (number == 0 || number == SIGTSTP || (!end_.lease_lost && was_told_to_ignore(number))) return;
+    if (number == 0 || is_stop_signal(number) || (!end_.lease_lost && was_told_to_ignore(number))) return;
     ended ? stop_copying(EINTR) : static_cast<void>(kill(-process_.pid(), number));
   }
 
@@ -90,6 +94,10 @@ class RunningStage {
 };
 
 }  // namespace
+
+bool asks_to_end(int number) {
+  return number != 0 && !is_stop_signal(number) && !was_told_to_ignore(number);
+}
 
 StageEnd run_stage(os::ProcessOptions options, const Lease& lease, os::Signals& signals) {
   std::optional<RunningStage> stage;

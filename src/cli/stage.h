@@ -22,6 +22,9 @@ struct StageEnd {
   int write_error = 0;  // the errno that ended the copy to standard output
 };
 
+// False for no signal (0), for one that only stops a process, and for one that is ignored, as under nohup.
+bool asks_to_end(int number);
+
 // Throws os::NotStarted.
 StageEnd run_stage(os::ProcessOptions options, const Lease& lease, os::Signals& signals);
 

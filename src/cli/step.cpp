@@ -76,7 +76,7 @@ void record_step(Watch& watch, os::Signals& signals, const char* function, const
       if (error.failure() != Failure::busy) throw;
     }
     if (recorded) return;
-  } while (os::BootClock::now() < deadline && !signals.wait(250ms));
+  } while (os::BootClock::now() < deadline && !asks_to_end(signals.wait(250ms).value_or(0)));
   throw Error(Failure::failed,
               fmt::format("the end of the step {} could not be recorded, so it will count as abandoned",
                           arguments["key"].text()));
@@ -119,7 +119,7 @@ int run_step(Context& context) {
                                                        {"once", context.has("once")}}));
   if (answer["outcome"] != "go") return skip_step(key, answer);
 
-  os::Signals signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGTSTP};
+  os::Signals signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU};
   Watch watch(context, std::move(database));
   Json step = Json::object({{"key", key}, {"token", answer["token"]}});
   const os::ProcessOptions options{.argv = context.values("CMD"),

@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "command_fixture.h"
+#include "support/locations.h"
 #include "support/rig.h"
 
 namespace outbox::test {
@@ -102,6 +103,43 @@ TEST_F(StepCommand, ALeaseThatCannotBeRenewedEndsTheCommand) {
   EXPECT_EQ(first.wait(), 3);
 }
 
+TEST_F(StepCommand, ATerminalsStopSignalsLeaveItWatchingTheCommand) {
+  Daemon first(step("s", hang), as("alice"));
+  ASSERT_TRUE(first.wait_for_output("started"));
+  for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU, SIGTERM}) first.signal(number);
+  EXPECT_EQ(first.wait(), 128 + SIGTERM);
+}
+
+TEST_F(StepCommand, AnEndThatComesWhileTheDatabaseIsDownIsRecordedLater) {
+  const std::string go = folder.file("go");
+  Daemon first(step("s", note("ran") + "echo started; until [ -e " + go + " ]; do sleep 0.1; done"),
+               as("alice"));
+  ASSERT_TRUE(first.wait_for_output("started"));
+  Database::server().stop();
+  std::ofstream(go).close();
+  EXPECT_TRUE(first.wait_for_output("trying again"));
+  first.signal(SIGTSTP);
+  Database::server().start();
+  EXPECT_EQ(first.wait(), 0) << first.output();
+  EXPECT_EQ(agent(step("s", note("again"))).out, "started\n");
+  EXPECT_EQ(notes(), "ran\n");
+}
+
+TEST_F(StepCommand, TheCommandReadsATerminalOnStandardInput) {
+  const std::string typist = R"(import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0:
+    os.execv(sys.argv[1], sys.argv[1:])
+os.write(terminal, b"typed\n")
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])))";
+  const auto ended =
+      os::run_process({.argv = {"python3", "-c", typist, program_path(), "step", "s", "--", "head", "-n1"},
+                       .env = as("alice").env},
+                      kPatience);
+  EXPECT_EQ(ended.status, 0) << ended.err;
+  EXPECT_EQ(agent(step("s", "exit 9")).out, "typed\n");
+}
+
 TEST_F(StepCommand, OutputOverTheLimitIsRefusedAndTheCommandStaysDone) {
   for (int call = 0; call < 2; ++call) {
     expect_refusal(agent(step("s", note("ran") + "head -c 26214401 /dev/zero")), 1, "26214401 bytes");
@@ -113,6 +151,10 @@ TEST_F(StepCommand, ValuesAreRememberedAndRecalled) {
   EXPECT_EQ(agent({"recall", "v"}).status, 1);
   EXPECT_EQ(agent({"remember", "v", "-", "--ttl", "1h"}, {.input = "[0.10]"}).status, 0);
   EXPECT_EQ(agent({"recall", "v"}).out, "[0.10]\n");
+  EXPECT_EQ(agent({"remember", "v", "null"}).status, 0);
+  const auto null = agent({"recall", "v"});
+  EXPECT_EQ(null.status, 0);
+  EXPECT_EQ(null.out, "null\n");
   EXPECT_THAT(agent({"request-key", "ask", "{}"}).out, testing::StartsWith("ask:44136fa355b3"));
 }
 
