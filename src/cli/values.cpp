@@ -21,9 +21,10 @@ int run_remember(Context& context) {
 }
 
 int run_recall(Context& context) {
-  const Json value = ask_ledger(context, "recall", {{"key", context.required("KEY")}});
-  if (!value.is_null() || context.json()) print_json_line(value);
-  return value.is_null() ? 1 : 0;
+  store::Connection database = context.connect();
+  const Json found = store::recall(database, context.required("KEY"));
+  if (!found.is_null() || context.json()) print_json_line(found["value"]);
+  return found.is_null() ? 1 : 0;
 }
 
 int run_request_key(Context& context) {

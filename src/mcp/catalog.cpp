@@ -117,7 +117,12 @@ std::vector<ToolText> step_tools() {
        .required = {{"key", key}},
        .optional = {{"run", text_property("A label for this run of the job.")},
                     {"lease", lease},
-                    {"ttl", text_property("How long it counts as done, such as 24h. Default: for ever.")}}},
+                    {"ttl", text_property("How long it counts as done, such as 24h. Default: for ever.")},
+                    {"once",
+                     any_property(
+                         "True for work that must not be repeated after a crash. If an earlier "
+                         "run was cut off, the outcome is abandoned: don't do the work, and tell a person.")
+                         .set("type", "boolean")}}},
       {.name = "finish_step",
        .description = "Marks a step as done, and stores its result for later runs.",
        .required = {{"key", key}, {"token", token}},

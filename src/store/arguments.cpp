@@ -72,7 +72,9 @@ Json call_by_name(Connection& database, std::string_view function, std::span<con
   Values values;
   for (const Parameter& parameter : parameters) {
     const Json& value = arguments[parameter.name];
-    if (value.is_null()) {
+    const bool written_null =
+        parameter.takes_null && arguments.is_object() && arguments.find(parameter.name) != nullptr;
+    if (value.is_null() && !written_null) {
       if (parameter.required) throw Error(Failure::bad_input, fmt::format("{} is missing", parameter.name));
       continue;
     }

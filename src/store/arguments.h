@@ -20,9 +20,10 @@ struct Parameter {
   std::string (*convert)(const std::string& name, const Json& value);
   const char* sql;  // ? stands for the value
   bool required = false;
+  bool takes_null = false;  // a null that is written out is a value
 };
 
-// Calls outbox.FUNCTION with the members of `arguments` as named arguments. Null counts as absent, and an
+// Calls outbox.FUNCTION with the members of `arguments` as named arguments. Null is absent by default, and an
 // unknown member is refused. With a `secret`, the same statement first does act_as(), which saves the round
 // trips of a transaction.
 Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,

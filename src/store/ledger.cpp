@@ -42,9 +42,9 @@ std::vector<Parameter> ledger_parameters(std::string_view function) {
   if (function == "fail_step") return {key, token, {"error", text_argument, "?::text"}};
   if (function == "extend_step") return {key, token, lease};
   if (function == "reset_step" || function == "recall") return {key};
-  if (function == "remember") return {key, {"value", jsonb_argument, "?::jsonb", true}, ttl};
+  if (function == "remember") return {key, {"value", jsonb_argument, "?::jsonb", true, true}, ttl};
   if (function == "request_key") {
-    return {{"name", text_argument, "?::text", true}, {"request", jsonb_argument, "?::jsonb", true}};
+    return {{"name", text_argument, "?::text", true}, {"request", jsonb_argument, "?::jsonb", true, true}};
   }
   throw Error(Failure::bad_input, fmt::format("the ledger has no function {}", function));
 }
@@ -53,6 +53,11 @@ std::vector<Parameter> ledger_parameters(std::string_view function) {
 
 Json call_ledger(Connection& database, std::string_view function, const Json& arguments) {
   return call_by_name(database, function, ledger_parameters(function), arguments);
+}
+
+Json recall(Connection& database, const std::string& key) {
+  return database.json("SELECT jsonb_build_object('value', v) FROM outbox.recall($1) v WHERE v IS NOT NULL",
+                       {text_argument("key", key)});
 }
 
 Json runs(Connection& database, const Json& arguments) {

@@ -14,6 +14,9 @@ namespace outbox::store {
 // recall gives the value or null, request_key a string, and the others an object.
 Json call_ledger(Connection& database, std::string_view function, const Json& arguments);
 
+// Gives {"value"}, or null if there is none, and so tells a stored null from a miss.
+Json recall(Connection& database, const std::string& key);
+
 // Takes run, page_size and cursor, all optional. Gives {"runs", "totals", "next", "exact", "now"}.
 Json runs(Connection& database, const Json& arguments);
 

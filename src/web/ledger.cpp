@@ -17,9 +17,10 @@ Handler calling(const char* function) {
 }
 
 Response recall_value(const Call& call) {
-  const Json value = ledger_answer(call, "recall");
-  if (value.is_null()) throw store::SqlError("OB002", "no value has the key " + Json(call.key()).dump());
-  return json_response(value);
+  const Json found =
+      call.as_caller([&](store::Connection& database) { return store::recall(database, call.key()); });
+  if (found.is_null()) throw store::SqlError("OB002", "no value has the key " + Json(call.key()).dump());
+  return json_response(found["value"]);
 }
 
 Response make_request_key(const Call& call) {

@@ -61,6 +61,12 @@ TEST_F(McpStdio, KeepsTheDigitsOfNumbers) {
   EXPECT_EQ(responses.at(2)["result"]["content"].items().at(0)["text"].text(), numbers.dump());
 }
 
+TEST_F(McpStdio, OnceDoesNotBeginAnAbandonedStep) {
+  owner.query("SELECT outbox.extend_step('s', outbox.begin_step('s') ->> 'token', '0')");
+  const auto responses = serve(database.url("alice"), call("begin_step", R"({"key":"s","once":true})"));
+  EXPECT_EQ(responses.at(0)["result"]["structuredContent"]["outcome"], Json("abandoned"));
+}
+
 TEST_F(McpStdio, EvenTheOwnerAndAReviewerCancelOnlyTheirOwn) {
   serve(database.url("alice"), call("enqueue_posts", R"({"key":"hers","payload":{}})"));
   for (const char* login : {"owner", "rita", "bob", "postgres"}) {

@@ -34,6 +34,10 @@ TEST_F(LedgerApi, AValueIsStoredUnderItsRequest) {
   EXPECT_TRUE(is_problem(agent("GET " + path), 404, "OB002"));
   EXPECT_EQ(agent("PUT " + path, R"({"value": {"a": 1}, "ttl": "1d"})").status, 200);
   EXPECT_EQ(agent("GET " + path).json(), Json::object({{"a", 1}}));
+  EXPECT_TRUE(is_problem(agent("PUT " + path, "{}"), 400, "OB001", "value"));
+  EXPECT_EQ(agent("PUT " + path, R"({"value": null})").status, 200);
+  EXPECT_EQ(agent("GET " + path).status, 200);
+  EXPECT_EQ(agent("GET " + path).json(), Json());
 }
 
 }  // namespace
