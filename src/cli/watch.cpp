@@ -5,8 +5,22 @@
 #include "cli/output.h"
 
 namespace outbox::cli {
+namespace {
+
+// A restarting `outbox dev` takes its URL away for a while, and a secret's source may be down too.
+bool knows_database_url(Context& context) {
+  try {
+    context.database_url();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 void Watch::look(const std::function<void(store::Connection&)>& work) {
+  if (!connection_ && !knows_database_url(context_)) return;
   try {
     if (!connection_) connection_ = context_.connect();
     work(*connection_);

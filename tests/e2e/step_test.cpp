@@ -158,6 +158,22 @@ TEST_F(StepCommand, ValuesAreRememberedAndRecalled) {
   EXPECT_THAT(agent({"request-key", "ask", "{}"}).out, testing::StartsWith("ask:44136fa355b3"));
 }
 
+TEST(StepUnderDev, OutlastsARestartOfDev) {
+  const os::TempDir folder;
+  const RunOptions here{.cwd = folder.path()};
+  Daemon first_dev({"dev"}, here);
+  ASSERT_TRUE(first_dev.wait_for_output("Outbox is ready"));
+  Daemon step({"step", "s", "--", "sh", "-c", "echo started; until [ -e go ]; do sleep 0.1; done"}, here);
+  ASSERT_TRUE(step.wait_for_output("started"));
+  first_dev.signal(SIGTERM);
+  first_dev.wait();
+  std::ofstream(folder.file("go")).close();
+  ASSERT_TRUE(step.wait_for_output("trying again"));
+  const Daemon second_dev({"dev"}, here);
+  EXPECT_EQ(step.wait(), 0) << step.output();
+  EXPECT_EQ(run_outbox({"step", "s", "--", "false"}, here).out, "started\n");
+}
+
 TEST(ExpiredValues, AreClearedByTheDispatcher) {
   Rig rig;
   rig.configure(destination_toml("posts", "http", "url = 'http://127.0.0.1:1/'"));
