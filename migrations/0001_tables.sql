@@ -44,6 +44,21 @@ CREATE TABLE outbox_private.pause (
   UNIQUE NULLS NOT DISTINCT (destination, agent)
 );
 
+-- The enqueues that count towards `pause_agent_above`. Only the dispatcher writes it.
+CREATE TABLE outbox_private.intake (
+  destination text COLLATE "C",
+  agent       text COLLATE "C",
+  at          timestamptz,
+  action_id   bigint,
+  PRIMARY KEY (destination, agent, at, action_id)
+);
+
+-- When a person last lifted a pause of the whole agent: what it had queued by then no longer counts.
+CREATE TABLE outbox_private.resumed (
+  agent text COLLATE "C" PRIMARY KEY,
+  at    timestamptz NOT NULL
+);
+
 -- Secrets are stored as SHA-256 hashes. Revoking deletes the row, without which its sessions are void.
 CREATE TABLE outbox_private.token (
   hash       bytea PRIMARY KEY,
@@ -122,9 +137,9 @@ CREATE TABLE outbox_private.action (
 );
 
 -- The dispatcher's indexes hold only waiting actions, so history never slows it down.
-CREATE INDEX action_to_arm ON outbox_private.action (id)
-  WHERE stage = 'new' AND state IN ('held', 'needs_approval');
-CREATE INDEX action_to_fill ON outbox_private.action (id)
+CREATE INDEX action_to_arm ON outbox_private.action (agent, id)
+  WHERE unfilled IS NULL AND stage = 'new' AND state IN ('held', 'needs_approval');
+CREATE INDEX action_to_fill ON outbox_private.action (agent, id)
   WHERE unfilled IS NOT NULL AND stage = 'new' AND state IN ('held', 'needs_approval');
 CREATE INDEX action_due ON outbox_private.action (destination, agent, release_at, id)
   WHERE stage = 'ready' AND state IN ('held', 'retrying');

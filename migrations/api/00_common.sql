@@ -23,10 +23,18 @@ LANGUAGE sql STABLE AS $$
               ELSE '[]' END
 $$;
 
+-- When `length` of reviewing that begins at `opens` is over.
+CREATE OR REPLACE FUNCTION outbox_private.review_end(d outbox_private.destination, opens timestamptz, length interval)
+RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN CASE WHEN d.guards ? 'review_hours' THEN outbox_private.after_hours(d.guards -> 'review_hours', opens, length)
+              ELSE opens + length END;
+END $$;
+
 -- When a review window that opens at `opens` closes.
 CREATE OR REPLACE FUNCTION outbox_private.window_end(d outbox_private.destination, opens timestamptz)
 RETURNS timestamptz LANGUAGE sql STABLE AS $$
-  SELECT opens + d.hold
+  SELECT outbox_private.review_end(d, opens, d.hold)
 $$;
 
 -- The parents that are not yet sent.

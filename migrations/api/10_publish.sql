@@ -5,6 +5,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
+  -- A time zone that this server doesn't know must fail here, not at an enqueue.
+  PERFORM now() AT TIME ZONE (zone #>> '{}') FROM jsonb_path_query(destinations, '$[*].guards.review_hours.zone') zone;
   -- No action can exist before the first destination does.
   UPDATE outbox_private.control SET whereabouts = outbox_private.whereabouts() WHERE whereabouts IS NULL;
 

@@ -73,7 +73,8 @@ BEGIN
   IF NOT FOUND THEN
     RAISE SQLSTATE 'OB002' USING MESSAGE = 'there is no destination ' || outbox_private.quoted(wanted),
       HINT = coalesce('The destinations are: ' || (SELECT string_agg(name, ', ' ORDER BY name)
-                                                   FROM outbox_private.destination WHERE NOT removed),
+                                                   FROM outbox_private.destination
+                                                   WHERE NOT removed AND outbox_private.is_shown(guards)),
                       'None is published yet: run `outbox migrate` or `outbox run` with a config file');
   END IF;
   RETURN d;

@@ -133,6 +133,7 @@ BEGIN
       PERFORM outbox_private.bad_input(field,
         'goes into the URL, so it must be a number, or a string other than "", "." and ".."');
     END IF;
+  ELSE PERFORM outbox_private.check_json_type(field, value, spec ->> 'type');
   END CASE;
   RETURN addresses;
 END $$;

@@ -84,6 +84,10 @@ BEGIN
       END IF;
     END IF;
     parsed := outbox_private.check_field(spec, value);
+    IF spec ?| '{json_type, min, max, min_length, max_length, one_of}' THEN
+      PERFORM outbox_private.check_field_rules(spec, value, parsed)
+      WHERE unfilled IS NULL OR outbox_private.names_in(value::text, unfilled) = '{}';
+    END IF;
     CONTINUE WHEN coalesce(parsed, value) IN ('""', '[]', '{}');
     filled := array_append(filled, spec ->> 'name');
     CONTINUE WHEN parsed IS NULL;
@@ -98,6 +102,8 @@ BEGIN
   END IF;
   IF recipients > 1000 THEN
     PERFORM outbox_private.bad_input('payload', format('has %s recipients, and the limit is 1,000', recipients));
+  ELSIF d.guards ? 'recipients' THEN
+    PERFORM outbox_private.refuse_denied(d, addresses);
   END IF;
   FOR i IN 0 .. jsonb_array_length(any_of) - 1 LOOP
     IF NOT (any_of -> i) ?| filled THEN

@@ -23,7 +23,11 @@ BEGIN
   RETURN (
     SELECT to_jsonb(array_remove(ARRAY[
       CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
-           THEN 'Sending is paused: it waits until a person resumes.' END,
+           THEN concat('Sending is paused: it waits until a person resumes.',
+                       (SELECT ' ' || p.reason FROM outbox_private.pause p
+                        WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END,
+      CASE WHEN d.guards ? 'review_hours' AND a.state = 'held' AND NOT a.own AND a.release_at > clock_timestamp() + d.hold
+           THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END,
       CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
            THEN 'Its key ' || outbox_private.weak_key_advice(a.key) || '.' END,
       CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,

@@ -8,6 +8,9 @@ RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
   flags jsonb := '[]';
 BEGIN
+  IF d.guards ? 'recipients' THEN
+    flags := flags || outbox_private.recipient_flags(d, addresses);
+  END IF;
   RETURN flags;
 END $$;
 

@@ -56,7 +56,8 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.insert_action(asked outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.find_destination(asked.destination, even_if_removed => false);
+  d outbox_private.destination := outbox_private.open_to(
+    asked.agent, outbox_private.find_destination(asked.destination, even_if_removed => false));
   checked record;
   print uuid;
   likeness jsonb := '[]';
@@ -111,7 +112,8 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.replace_action(asked outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.find_destination(asked.destination, even_if_removed => false);
+  d outbox_private.destination := outbox_private.open_to(
+    asked.agent, outbox_private.find_destination(asked.destination, even_if_removed => false));
   a outbox_private.action;
 BEGIN
   a := outbox_private.lock_action(asked.key);
@@ -144,6 +146,10 @@ DECLARE
   differs boolean;
 BEGIN
   SELECT * INTO STRICT a FROM outbox_private.action WHERE key = asked.key;
+  IF a.agent <> asked.agent THEN
+    PERFORM outbox_private.open_to(asked.agent, d) FROM outbox_private.destination d
+    WHERE d.name = asked.destination COLLATE "default";
+  END IF;
   IF a.destination <> asked.destination THEN
     RAISE SQLSTATE 'OB005' USING HINT = 'Each action needs a key of its own', MESSAGE = format(
       'the key %s already names an action for the destination %s', outbox_private.quoted(a.key), a.destination);

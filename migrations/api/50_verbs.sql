@@ -42,12 +42,14 @@ BEGIN
   a.state := a.cancelled_from ->> 'state';
   a.flags := outbox_private.last_flags(a);
   IF a.state <> 'failed' THEN
+    PERFORM outbox_private.refuse_denied_since(a);
     a.flags := outbox_private.merged_flags(a.flags, CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d)
                                                          ELSE '[]' END);
     a.flags := a.flags || outbox_private.fresh_flags(d, a.id, a.revision, a.flags || coalesce(a.approved_flags, '[]'));
     a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
     a.stage := CASE a.state WHEN 'retrying' THEN a.stage ELSE 'new' END;
-    a.release_at := greatest(a.release_at, clock_timestamp() + least(d.hold, interval '1 minute'));
+    a.release_at := greatest(a.release_at,
+                             outbox_private.review_end(d, clock_timestamp(), least(d.hold, interval '1 minute')));
     a.finished_at := NULL;
   END IF;
   UPDATE outbox_private.action
@@ -75,7 +77,8 @@ BEGIN
   END IF;
   PERFORM outbox_private.add_revision(a, d, payload);
   IF outbox_private.is_waiting(a.state) THEN
-    a.release_at := greatest(a.release_at, clock_timestamp() + least(d.hold, interval '1 minute'));
+    a.release_at := greatest(a.release_at,
+                             outbox_private.review_end(d, clock_timestamp(), least(d.hold, interval '1 minute')));
   END IF;
   -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
   UPDATE outbox_private.action
@@ -103,6 +106,7 @@ BEGIN
   ELSIF a.unfilled IS NOT NULL THEN
     RETURN outbox_private.approve_template(a);
   END IF;
+  PERFORM outbox_private.refuse_denied_since(a);
   codes := jsonb_path_query_array(a.flags, '$[*].code');
   IF a.doubt_since IS NULL THEN
     a.state := CASE a.state WHEN 'retrying' THEN 'retrying' ELSE 'held' END;
@@ -150,6 +154,7 @@ DECLARE
 BEGIN
   PERFORM outbox_private.require_role('requeue', 'reviewer');
   a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision);
+  PERFORM outbox_private.refuse_denied_since(a);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
   a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END
              || jsonb_path_query_array(outbox_private.last_flags(a), '$[*] ? (@.code == "restored")');

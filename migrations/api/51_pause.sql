@@ -56,10 +56,17 @@ DECLARE
   lifted boolean;
 BEGIN
   PERFORM outbox_private.begin_pause_change('resume', destination, agent);
-  DELETE FROM outbox_private.pause p
-  WHERE (resume.destination IS NULL OR p.destination = resume.destination)
-    AND (resume.agent IS NULL OR p.agent = resume.agent);
-  lifted := FOUND;
+  WITH gone AS (
+    DELETE FROM outbox_private.pause p
+    WHERE (resume.destination IS NULL OR p.destination = resume.destination)
+      AND (resume.agent IS NULL OR p.agent = resume.agent)
+    RETURNING p.*
+  ), noted AS (
+    INSERT INTO outbox_private.resumed
+    SELECT g.agent, clock_timestamp() FROM gone g WHERE g.agent IS NOT NULL AND g.destination IS NULL
+    ON CONFLICT ON CONSTRAINT resumed_pkey DO UPDATE SET at = excluded.at
+  )
+  SELECT count(*) > 0 INTO lifted FROM gone;
   IF lifted THEN
     PERFORM outbox_private.log_change(NULL, 'resumed', jsonb_build_object('destination', destination, 'agent', agent));
     PERFORM outbox_private.hurry();

@@ -20,6 +20,14 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT a.state IN ('needs_approval', 'in_doubt', 'failed') OR (a.state = 'held' AND a.flags <> '[]')
 $$;
 
+-- Whether actions that need no person wait for a destination that is no longer configured.
+CREATE OR REPLACE FUNCTION outbox_private.strands_actions(target text, removed boolean) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT removed AND (SELECT a.agent FROM outbox_private.action a
+                      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
+                      ORDER BY a.agent LIMIT 1) IS NOT NULL
+$$;
+
 -- An action without its payload and result.
 CREATE OR REPLACE FUNCTION outbox_private.outline(a outbox_private.action) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
@@ -33,6 +41,9 @@ LANGUAGE sql STABLE AS $$
     'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
     'doubt_since', outbox_private.utc(a.doubt_since), 'summary', outbox_private.summary(a),
     'blocked_by', outbox_private.blocked_by(a), 'warnings', outbox_private.warnings(a),
+    'stranded', outbox_private.is_waiting(a.state)
+                AND EXISTS (SELECT FROM outbox_private.destination d
+                            WHERE d.removed AND d.name = a.destination COLLATE "default"),
     'paused', outbox_private.is_waiting(a.state) AND NOT a.own
               AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
 $$;
@@ -73,6 +84,7 @@ BEGIN
     'destinations', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                        'name', d.name, 'kind', d.kind, 'hold_seconds', trim_scale(extract(epoch FROM d.hold)),
                        'approval_required', d.approval_required, 'removed', d.removed,
+                       'stranded', outbox_private.strands_actions(d.name, d.removed),
                        'down_since', outbox_private.utc(d.down_since), 'down_error', d.down_error,
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, caller))) ORDER BY d.name), '[]')
                      FROM outbox.destinations d));

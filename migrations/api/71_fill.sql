@@ -127,15 +127,18 @@ DECLARE
   deadline CONSTANT timestamptz := clock_timestamp() + interval '100 ms';
   a outbox_private.action;
   parents text[];
+  last_agent text := '';  -- agents take turns
 BEGIN
   WHILE clock_timestamp() < deadline LOOP
     SELECT * INTO a FROM outbox_private.action t
     WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-      AND t.id > coalesce(a.id, 0)
-    ORDER BY t.id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
-    IF NOT FOUND THEN
+      AND t.agent > last_agent
+    ORDER BY t.agent, t.id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
+    IF NOT FOUND AND last_agent = '' THEN
       RETURN false;
     END IF;
+    last_agent := coalesce(a.agent, '');
+    CONTINUE WHEN NOT FOUND;
     parents := outbox_private.bound_keys(a.unfilled);
     IF outbox_private.await_parents(a.id, parents) IS NULL THEN
       PERFORM outbox_private.fill(a);

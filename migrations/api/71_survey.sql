@@ -55,14 +55,13 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
+  picked CONSTANT bigint[] := outbox_private.next_to_arm(batch);
   judging text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE outbox_private.judges_payloads(guards));
   busy boolean;
 BEGIN
   WITH fresh AS MATERIALIZED (
     SELECT a.id, a.destination, a.armed, a.after_keys, a.flags, a.revision, a.approved_flags
-    FROM outbox_private.action a
-    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
-    ORDER BY a.id LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
+    FROM unnest(picked) AS turn (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = turn.id OFFSET 0) a
   ), affordable AS MATERIALIZED (
     SELECT f.* FROM (
       SELECT *, sum(cardinality(after_keys)) OVER so_far AS parents_so_far, sum(bytes) OVER so_far - bytes AS bytes_before
@@ -134,8 +133,11 @@ DECLARE
 BEGIN
   SELECT c.heartbeat_at NOT BETWEEN moment - interval '2 seconds' AND moment AS heartbeat,
          EXISTS (SELECT FROM outbox_private.wake) AS waking,
-         (SELECT min(a.id) FROM outbox_private.action a
-          WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')) IS NOT NULL AS arming,
+         coalesce((SELECT min(a.agent) FROM outbox_private.action a
+                   WHERE a.unfilled IS NULL AND a.stage = 'new' AND a.state IN ('held', 'needs_approval')),
+                  (SELECT min(a.agent) FROM outbox_private.action a
+                   WHERE a.unfilled IS NOT NULL AND a.stage = 'new' AND a.state IN ('held', 'needs_approval')))
+         IS NOT NULL AS arming,
          (SELECT min(a.expires_at) FROM outbox_private.action a
           WHERE a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL) <= moment AS expiry
   INTO todo FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;

@@ -62,6 +62,7 @@ DECLARE
   d outbox_private.destination;
 BEGIN
   d.shape := shape;
+  d := outbox_private.unguarded(d);
   PERFORM outbox_private.check_payload(d, outbox_private.filled(template, jsonb_build_object(
     'summary', 'Outbox: 1 failed', 'details', E'several\nlines', 'url', 'https://example.com/')));
 END $$;

@@ -8,6 +8,10 @@ LANGUAGE sql STABLE AS $$
                 p.reason)
   FROM outbox_private.pause p WHERE p.automatic
   UNION ALL
+  SELECT 'removed ' || d.name, 'removed',
+         format('Actions wait for %s, which is no longer configured. Put it back, or cancel them.', d.name)
+  FROM outbox_private.destination d WHERE outbox_private.strands_actions(d.name, d.removed)
+  UNION ALL
   SELECT 'down ' || d.name, 'down', format('The destination %s has been down since %s. %s', d.name,
                                            outbox_private.utc(d.down_since), outbox_private.inert(d.down_error))
   FROM outbox_private.destination d
@@ -56,6 +60,7 @@ LANGUAGE sql STABLE AS $$
       SELECT string_agg(format(CASE n WHEN 1 THEN one ELSE many END, n), ', ' ORDER BY rank)
       FROM (VALUES (1, 'paused', 'sending is paused', 'sending is paused'),
                    (2, 'down', '1 destination is down', '%s destinations are down'),
+                   (0, 'removed', '1 destination is missing', '%s destinations are missing'),
                    (3, 'in_doubt', '1 in doubt', '%s in doubt'), (4, 'failed', '1 failed', '%s failed'),
                    (5, 'needs_approval', '1 needs approval', '%s need approval'),
                    (6, 'blocked', '1 blocked', '%s blocked')) AS phrase (rank, kind, one, many)
@@ -71,7 +76,8 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.queue_own(target text, new_payload jsonb) RETURNS outbox_private.action
 LANGUAGE plpgsql AS $$
 DECLARE
-  checked record := outbox_private.check_payload(outbox_private.find_destination(target, false), new_payload);
+  checked record := outbox_private.check_payload(
+    outbox_private.unguarded(outbox_private.find_destination(target, false)), new_payload);
   a outbox_private.action;
 BEGIN
   INSERT INTO outbox_private.action (key, destination, agent, reason, created_at, release_at, state, stage, armed, own)

@@ -48,7 +48,7 @@ BEGIN
       ('outbox_reviewer', 'outbox', '{drill_actions, drill_steps, drill_values}'),
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
-       '{actor, has_role, is_acting, bearer, may_read, step_state}')
+       '{actor, has_role, is_acting, bearer, may_read, step_state, admits, is_shown}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP

@@ -16,6 +16,7 @@ std::string flag_messages(const Json& action) {
 }
 
 std::string what_it_awaits(const Json& action, const Json& now) {
+  if (action["stranded"] == Json(true)) return "destination no longer configured";
   if (action["paused"] == Json(true)) return "paused";
   if (!action["blocked_by"].items().empty()) return "after " + in_one_line(action["blocked_by"]);
   if (time_between(now, action["release_at"]).value_or(Duration::max()) <= 0ms) return "due now";
@@ -85,6 +86,10 @@ std::vector<std::string> obstacles_in(const Json& status) {
   }
   for (const Json& pause : status["paused"].items()) obstacles.push_back(describe_pause(pause));
   for (const Json& destination : status["destinations"].items()) {
+    if (destination["stranded"] == Json(true)) {
+      obstacles.push_back(
+          fmt::format("actions wait for {}, which is no longer configured", destination["name"].text()));
+    }
     if (destination["down_since"].is_null() || destination["removed"] == Json(true)) continue;
     obstacles.push_back(fmt::format("{} is down since {}: {}", destination["name"].text(),
                                     local_time(destination["down_since"]), destination["down_error"].text()));

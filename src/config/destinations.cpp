@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "config/audience.h"
+#include "config/fields.h"
 #include "config/probes.h"
+#include "config/review_hours.h"
 #include "config/unsupported.h"
 #include "core/text.h"
 
@@ -75,6 +78,9 @@ Destination read_destination(const std::string& name, const Table& settings,
   read_pace(settings, destination);
   destination.retry = read_retry(settings);
   destination.description = kind.describe(settings);
+  read_fields(settings, destination.description.shape);
+  read_audience(settings, destination);
+  read_review_hours(settings, destination);
   destination.sender = kind.create(settings);
   destination.lookup = read_lookup(settings, destination.retry, kinds);
   destination.secrets = settings.secrets();

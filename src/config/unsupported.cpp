@@ -9,17 +9,8 @@ struct Unsupported {
 };
 
 constexpr Unsupported kUnsupported[] = {
-    {Section::destination, "agents"},
-    {Section::destination, "amount"},
-    {Section::destination, "fields"},
-    {Section::destination, "key"},
-    {Section::destination, "lookalike"},
-    {Section::destination, "only_if"},
-    {Section::destination, "pause_agent_above"},
-    {Section::destination, "rate"},
-    {Section::destination, "recipients"},
-    {Section::destination, "review_hours"},
-    {Section::destination, "weak_keys"},
+    {Section::destination, "amount"},  {Section::destination, "key"},  {Section::destination, "lookalike"},
+    {Section::destination, "only_if"}, {Section::destination, "rate"}, {Section::destination, "weak_keys"},
 };
 
 }  // namespace

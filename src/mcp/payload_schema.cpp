@@ -40,8 +40,11 @@ void describe_field(Json& schema, const Json& field) {
   for (const auto& [keyword, value] : schemas_by_type()[field["type"].text()].members()) {
     schema.set(keyword, value);
   }
+  for (const auto& [keyword, value] : schemas_by_type()[field["json_type"].text()].members()) {
+    schema.set(keyword, value);
+  }
   if (schema.find("type") != nullptr) schema.erase("anyOf");
-  const bool array = field["type"] == "array";
+  const bool array = schema["type"] == "array" || field["type"] == "addresses";
   for (const auto& [setting, keyword] : {std::pair{"min", "minimum"},
                                          {"max", "maximum"},
                                          {"min_length", array ? "minItems" : "minLength"},

@@ -16,7 +16,7 @@ Json usable_destinations(store::Connection& database) {
   return database.json(R"(
     SELECT jsonb_agg(to_jsonb(d) || jsonb_build_object('hold_ms', (extract(epoch FROM d.hold) * 1000)::bigint)
                      ORDER BY d.name)
-    FROM outbox.destinations d WHERE NOT d.removed)");
+    FROM outbox.destinations d WHERE d.may_enqueue)");
 }
 
 const Json* tool_named(const Json::Array& tools, const std::string& name) {

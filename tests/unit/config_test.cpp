@@ -108,8 +108,7 @@ TEST_F(ConfigFile, DoesNotBlameAValidSettingThatWasNotReadYet) {
 }
 
 TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
-  for (const std::string name : {"agents", "amount", "fields", "key", "lookalike", "only_if",
-                                 "pause_agent_above", "rate", "recipients", "review_hours", "weak_keys"}) {
+  for (const std::string name : {"amount", "key", "lookalike", "only_if", "rate", "weak_keys"}) {
     EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
               "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
   }

@@ -84,5 +84,10 @@ export function banners(problem) {
       ({ name, down_since: since, down_error: error }) =>
         since !== null && banner('bad', `${name} is down, and its actions wait.`, error ?? '', ago(since)),
     ),
+    ...(status?.destinations ?? []).map(
+      ({ name, stranded }) =>
+        stranded &&
+        banner('bad', `${name} is no longer configured, and its actions wait.`, 'Put it back, or cancel them.'),
+    ),
   ];
 }

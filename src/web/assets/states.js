@@ -45,10 +45,11 @@ export function stateBadge(action) {
 
 /** @param {Outline} action */
 export const isCountingDown = (action) =>
-  ['held', 'retrying'].includes(action.state) && !action.blocked_by.length && !action.paused;
+  ['held', 'retrying'].includes(action.state) && !action.blocked_by.length && !action.paused && !action.stranded;
 
 /** When it leaves, or else how old it is. @param {Outline} action */
 export function timing(action) {
   if (isCountingDown(action)) return countdown(action.release_at);
+  if (action.stranded) return h('span', {}, 'no destination');
   return action.paused ? h('span', {}, 'paused') : ago(action.sent_at ?? action.created_at);
 }

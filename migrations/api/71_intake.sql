@@ -1,0 +1,93 @@
+-- Which actions are armed next, and the brake on an agent that queues too many. The dispatcher does both while
+-- it holds the control row, so an enqueue shares no row with anyone, and nothing leaves before it is counted.
+
+-- Locks up to `batch` actions that await arming, and returns them with the agents taking turns.
+CREATE OR REPLACE FUNCTION outbox_private.next_to_arm(batch integer) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  agents text[] := ARRAY(
+    WITH RECURSIVE seen (name) AS (
+      SELECT '' COLLATE "C"
+      UNION ALL
+      SELECT (SELECT a.agent FROM outbox_private.action a
+              WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL AND a.agent > name
+              ORDER BY a.agent LIMIT 1)
+      FROM seen WHERE name IS NOT NULL)
+    SELECT name FROM seen WHERE name <> '');
+  reached bigint[];  -- each agent's latest id so far
+  unspent integer := cardinality(agents);
+  share integer;
+  got bigint[];
+  ids bigint[] := '{}';
+BEGIN
+  -- First one each, then equal shares of what room is left.
+  WHILE unspent > 0 AND cardinality(ids) < batch LOOP
+    share := CASE WHEN ids = '{}' AND unspent > 1 THEN 1 ELSE greatest((batch - cardinality(ids)) / unspent, 1) END;
+    FOR i IN 1 .. cardinality(agents) LOOP
+      CONTINUE WHEN agents[i] IS NULL OR cardinality(ids) = batch;
+      -- Asked as a range: given an equality, the planner may walk all history by id.
+      got := ARRAY(SELECT a.id FROM outbox_private.action a
+                   WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
+                     AND (a.agent, a.id) > (agents[i], coalesce(reached[i], 0)) AND a.agent <= agents[i]
+                   ORDER BY a.agent, a.id LIMIT share FOR NO KEY UPDATE SKIP LOCKED);
+      ids := ids || got;
+      reached[i] := got[share];
+      IF reached[i] IS NULL THEN
+        agents[i] := NULL;
+        unspent := unspent - 1;
+      END IF;
+    END LOOP;
+  END LOOP;
+  PERFORM outbox_private.count_intake(ids) WHERE EXISTS (
+    SELECT FROM outbox_private.destination d WHERE d.name >= '' AND d.guards ? 'pause_agent_above');
+  RETURN ids;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.pause_flood(flooder text, reason text) RETURNS void
+LANGUAGE sql AS $$
+  WITH added AS (
+    INSERT INTO outbox_private.pause (agent, actor, reason, automatic) VALUES (flooder, '(outbox)', reason, true)
+    ON CONFLICT DO NOTHING RETURNING actor)
+  INSERT INTO outbox_private.event (type, actor, detail)
+  SELECT 'paused', actor, jsonb_build_object('agent', flooder, 'reason', reason) FROM added
+$$;
+
+-- Pauses each agent that these actions take past guards.pause_agent_above, {"count", "period_ms", "text"}. An
+-- action counts once, at the time that it was queued, and not at all if a person has resumed its agent since.
+CREATE OR REPLACE FUNCTION outbox_private.count_intake(ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  fresh record;
+  period interval;
+BEGIN
+  FOR fresh IN
+    WITH noted AS (
+      INSERT INTO outbox_private.intake (destination, agent, at, action_id)
+      SELECT a.destination, a.agent, a.created_at, a.id
+      FROM outbox_private.action a
+      WHERE a.id = ANY (ids) AND NOT a.own
+        AND (SELECT d.guards ? 'pause_agent_above' FROM outbox_private.destination d
+             WHERE d.name = a.destination COLLATE "default")
+        AND a.created_at > ALL (SELECT r.at FROM outbox_private.resumed r WHERE r.agent = a.agent)
+        AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(NULL, a.agent) p WHERE p.agent IS NOT NULL)
+      ON CONFLICT DO NOTHING RETURNING *)
+    SELECT n.destination, n.agent, min(n.at) AS first_at, max(n.at) AS last_at,
+           (SELECT r.at FROM outbox_private.resumed r WHERE r.agent = n.agent) AS resumed_at,
+           (SELECT d.guards -> 'pause_agent_above' FROM outbox_private.destination d
+            WHERE d.name = n.destination COLLATE "default") AS rule
+    FROM noted n GROUP BY n.destination, n.agent
+  LOOP
+    period := (fresh.rule -> 'period_ms')::bigint * interval '1 ms';
+    -- Later enqueues may have been counted already, since transactions commit in any order.
+    IF EXISTS (SELECT FROM (SELECT i.at, lag(i.at, (fresh.rule -> 'count')::integer) OVER (ORDER BY i.at) AS earlier
+                            FROM outbox_private.intake i
+                            WHERE i.destination = fresh.destination AND i.agent = fresh.agent
+                              AND i.at > greatest(fresh.first_at - period, fresh.resumed_at)
+                              AND i.at < fresh.last_at + period) run
+               WHERE run.at >= fresh.first_at AND run.earlier > run.at - period) THEN
+      PERFORM outbox_private.pause_flood(fresh.agent, format(
+        'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
+        fresh.rule ->> 'text', fresh.destination));
+    END IF;
+  END LOOP;
+END $$;
