@@ -238,7 +238,7 @@ TEST_F(Audience, ReviewHoursAgreeWithCountingMinutes) {
   rc::detail::TestParams parameters;
   parameters.seed = 6;
   parameters.maxSuccess = 150;
-  const auto result = rc::detail::checkTestable(property, {}, parameters);
+  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters);
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << rc::toString(result);
 }
 
