@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/dry_run.h"
 #include "cli/input.h"
 #include "cli/output.h"
 #include "cli/table.h"
@@ -56,7 +57,13 @@ int enqueue_one(Context& context) {
   if (!parents.empty()) arguments.set("after_keys", Json(Json::Array(parents.begin(), parents.end())));
   if (const auto bind = context.value("bind")) arguments.set("bind", read_json_option("--bind", *bind));
   store::Connection database = context.connect();
-  print_receipt(context, store::enqueue(database, arguments));
+  if (context.has("dry-run")) {
+    const Json receipts =
+        rehearse(database, [&] { return Json::array({store::enqueue(database, arguments)}); });
+    context.json() ? print_json(receipts.items().front()) : print_rehearsal(receipts);
+  } else {
+    print_receipt(context, store::enqueue(database, arguments));
+  }
   return 0;
 }
 
@@ -84,13 +91,20 @@ int enqueue_batch(Context& context) {
   const Batch batch(context.required("batch"));
   store::Connection database = context.connect();
   Json receipts = Json::array();
-  database.transaction([&] {
+  const auto enqueue_all = [&] {
     batch.for_each([&](Json arguments) {
       if (arguments.is_object() && arguments["run"].is_null()) arguments.set("run", context.run_name());
       receipts.push_back(store::enqueue(database, arguments));
     });
-  });
-  context.json() ? print_json(receipts) : print_batch_receipts(receipts);
+    return receipts;
+  };
+  if (context.has("dry-run")) {
+    receipts = rehearse(database, enqueue_all);
+    context.json() ? print_json(receipts) : print_rehearsal(receipts);
+  } else {
+    database.transaction(enqueue_all);
+    context.json() ? print_json(receipts) : print_batch_receipts(receipts);
+  }
   return 0;
 }
 
@@ -101,6 +115,7 @@ Command enqueue_command() {
   options.push_back(
       {"batch", "FILE",
        "Queue many, all or none: JSON Lines or one JSON array of enqueue's arguments; - for standard input"});
+  options.push_back({"dry-run", "", "Show what would be sent and which guards would apply; store nothing"});
   return {
       .name = "enqueue",
       .audience = Audience::agents,
@@ -108,7 +123,7 @@ Command enqueue_command() {
       .details =
           "The key names the work, so it must be the same each time the job runs. A known key is no error: "
           "nothing changes, and the first action's state and result are shown.",
-      .arguments = {{"KEY", "Names the work: welcome-client-17", false},
+      .arguments = {{"KEY", "Names the work: welcome-client-17; '' if the destination builds it", false},
                     {"DESTINATION", "One that `outbox status` lists", false}},
       .options = std::move(options),
       .examples = {"outbox enqueue welcome-client-17 email --payload \\",

@@ -3,50 +3,25 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/output.h"
+#include "cli/payload.h"
 #include "cli/table.h"
-#include "core/crypto.h"
 #include "core/text.h"
 #include "store/reports.h"
 
 namespace outbox::cli {
 namespace {
 
-void print_field(std::string_view label, const std::string& value) {
-  if (!value.empty()) print_line(fmt::format("{:<12} {}", std::string(label) + ":", value));
-}
-
-// The bar marks each line as the agent's or the provider's, so that none can pose as ours.
-void print_quoted(std::string_view title, std::string_view text) {
-  print_lines(fmt::format("\n{}:", title));
-  const std::string plain = replace_all(replace_all(text, "\r\n", "\n"), "\t", "    ");
-  for (const std::string_view line : split(plain, '\n')) print_line(fmt::format("  | {}", line));
-}
-
-std::string attachment_summary(const Json& attachment) {
-  const std::string type = attachment["content_type"].text();
-  return fmt::format("{} ({}{} bytes)", attachment["filename"].text(), type.empty() ? "" : type + ", ",
-                     from_base64(attachment["content_base64"].text()).value_or("").size());
-}
-
-void print_mail(const Json& mail) {
-  print_line();
-  for (const auto& [name, label] : {std::pair("from", "From"),
-                                    {"to", "To"},
-                                    {"cc", "Cc"},
-                                    {"bcc", "Bcc"},
-                                    {"reply_to", "Reply-To"},
-                                    {"subject", "Subject"},
-                                    {"in_reply_to", "In-Reply-To"},
-                                    {"references", "References"}}) {
-    print_field(label, in_one_line(mail[name]));
+// The names of the members that differ.
+std::string changed_members(const Json& before, const Json& after) {
+  if (!before.is_object() || !after.is_object()) return "";
+  std::vector<std::string> names;
+  for (const auto& [name, value] : after.members()) {
+    if (before[name] != value) names.push_back(name);
   }
-  for (const auto& [name, value] : mail["headers"].members())
-    print_field("Header", name + ": " + value.text());
-  for (const Json& attachment : mail["attachments"].items())
-    print_field("Attachment", attachment_summary(attachment));
-  // Both parts: a recipient may see either, and they needn't agree.
-  if (!mail["text"].is_null()) print_quoted("Text", mail["text"].text());
-  if (!mail["html"].is_null()) print_quoted("HTML", mail["html"].text());
+  for (const auto& [name, value] : before.members()) {
+    if (after.find(name) == nullptr) names.push_back(name);
+  }
+  return join(names, ", ");
 }
 
 void print_overview(const Json& action, const Json& now) {
@@ -70,6 +45,17 @@ void print_overview(const Json& action, const Json& now) {
   for (const Json& flag : action["flags"].items()) {
     print_field("Flag", fmt::format("{}: {}", flag["code"].text(), flag["message"].text()));
   }
+  for (const Json& warning : action["warnings"].items()) print_field("Warning", warning.text());
+}
+
+void print_twin(const Json& twin, const Json& kind, const Json& payload) {
+  if (twin.is_null()) return;
+  print_line();
+  print_field("Twin", fmt::format("{} ({}), queued {} by {}", twin["key"].text(), twin["state"].text(),
+                                  local_time(twin["created_at"]), twin["agent"].text()));
+  if (twin["payload"].is_null()) return;
+  print_field("Differs in", changed_members(twin["payload"], payload));
+  print_payload(kind, twin["payload"]);
 }
 
 void print_doubt(const Json& doubt) {
@@ -89,19 +75,6 @@ void print_doubt(const Json& doubt) {
   for (const Json& step : doubt["commands"].items()) {
     print_line(fmt::format("  {:<33} {}", step["when"].text() + ":", step["command"].text()));
   }
-}
-
-// The names of the members that differ.
-std::string changed_members(const Json& before, const Json& after) {
-  if (!before.is_object() || !after.is_object()) return "";
-  std::vector<std::string> names;
-  for (const auto& [name, value] : after.members()) {
-    if (before[name] != value) names.push_back(name);
-  }
-  for (const auto& [name, value] : before.members()) {
-    if (after.find(name) == nullptr) names.push_back(name);
-  }
-  return join(names, ", ");
 }
 
 void print_revisions(const Json::Array& revisions) {
@@ -145,11 +118,8 @@ void print_inspection(const Json& report) {
   const Json& action = report["action"];
   print_overview(action, report["now"]);
   print_doubt(report["doubt"]);
-  if (report["kind"] == "smtp") {
-    print_mail(action["payload"]);
-  } else {
-    print_quoted("Payload", action["payload"].pretty());
-  }
+  print_payload(report["kind"], action["payload"]);
+  print_twin(report["twin"], report["kind"], action["payload"]);
   if (!action["result"].is_null()) print_quoted("Result", action["result"].pretty());
   print_revisions(report["revisions"].items());
   print_attempts(report["attempts"].items());

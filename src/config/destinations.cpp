@@ -8,6 +8,7 @@
 #include "config/audience.h"
 #include "config/fields.h"
 #include "config/probes.h"
+#include "config/repeats.h"
 #include "config/review_hours.h"
 #include "config/unsupported.h"
 #include "core/text.h"
@@ -81,6 +82,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   read_fields(settings, destination.description.shape);
   read_audience(settings, destination);
   read_review_hours(settings, destination);
+  read_repeat_guards(settings, destination);
   destination.sender = kind.create(settings);
   destination.lookup = read_lookup(settings, destination.retry, kinds);
   destination.secrets = settings.secrets();

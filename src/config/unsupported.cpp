@@ -9,8 +9,9 @@ struct Unsupported {
 };
 
 constexpr Unsupported kUnsupported[] = {
-    {Section::destination, "amount"},  {Section::destination, "key"},  {Section::destination, "lookalike"},
-    {Section::destination, "only_if"}, {Section::destination, "rate"}, {Section::destination, "weak_keys"},
+    {Section::destination, "amount"},
+    {Section::destination, "only_if"},
+    {Section::destination, "rate"},
 };
 
 }  // namespace

@@ -164,8 +164,7 @@ std::vector<ToolText> value_tools() {
 }  // namespace
 
 bool builds_keys(const Json& destination) {
-  return destination["key_template"].is_string() || destination["guards"]["key_template"].is_string() ||
-         destination["shape"]["key_template"].is_string();
+  return destination["guards"]["key_template"].is_string();
 }
 
 Json enqueue_tool(const Json& destination) {

@@ -57,8 +57,6 @@ Json enqueue_through(store::Connection& database, const std::string& name, Json&
     others.push_back(std::string(kEnqueuePrefix) + destination["name"].string());
     if (others.back() != name) continue;
     check_argument_names(enqueue_tool(destination), arguments);
-    // SQL refuses an empty key unless it builds one, so two actions can never share this.
-    if (arguments["key"].is_null() && builds_keys(destination)) arguments.set("key", "");
     decode_structure(arguments, "after_keys");
     decode_structure(arguments, "bind");
     return store::enqueue(database, arguments.set("destination", destination["name"]));

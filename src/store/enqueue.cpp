@@ -20,7 +20,7 @@ std::string keys_argument(const std::string& name, const Json& value) {
 }
 
 constexpr std::array<Parameter, 10> kEnqueueParameters{{
-    {"key", text_argument, "?::text", true},
+    {"key", text_argument, "?::text"},
     {"destination", text_argument, "?::text", true},
     {"payload", jsonb_argument, "?::jsonb", true},
     {"not_before", time_argument, "?::timestamptz"},

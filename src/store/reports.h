@@ -25,7 +25,7 @@ Json log(Connection& database, const Json& filter, int limit, const OptionalText
 // {"step_seconds", "exact", "buckets": [{"at", "sent", "skipped", "cancelled", "failed"}]}.
 Json activity(Connection& database, Duration since, int buckets);
 
-// {"action", "kind", "revisions", "attempts", "events"}.
+// {"action", "kind", "twin", "revisions", "attempts", "events"}.
 Json inspect(Connection& database, const std::string& key);
 
 }  // namespace outbox::store

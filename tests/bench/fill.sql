@@ -40,13 +40,13 @@ FROM (SELECT n, now() - interval '23 hours' * (1 - n::float / (:finished + :held
                   WHEN n % 1000 = 0 THEN 'failed' WHEN n % 100 = 50 THEN 'cancelled' ELSE 'sent' END AS state
       FROM generate_series(1, :finished + :held + :blocked) n) seed;
 
-INSERT INTO outbox_private.revision (action_id, revision, at, actor, payload, addresses, bytes)
-SELECT id, 1, created_at, agent,
-       jsonb_build_object('to', 'client' || id || '@example.com', 'subject', 'Your week ' || id,
+INSERT INTO outbox_private.revision (action_id, revision, at, actor, payload, addresses, bytes, fingerprint, compared_at)
+SELECT id, 1, created_at, agent, payload, addresses, 130, outbox_private.fingerprint(d, payload, addresses, NULL), created_at
+FROM outbox_private.action JOIN outbox_private.destination d ON d.name = destination COLLATE "default", LATERAL (
+SELECT jsonb_build_object('to', 'client' || id || '@example.com', 'subject', 'Your week ' || id,
                           'text', 'Hello, here is what happened in your account this week.'),
        CASE destination WHEN 'email' THEN jsonb_build_object('to', jsonb_build_array(
-         jsonb_build_object('name', '', 'address', 'client' || id || '@example.com'))) END, 130
-FROM outbox_private.action;
+         jsonb_build_object('name', '', 'address', 'client' || id || '@example.com'))) END) content (payload, addresses);
 
 INSERT INTO outbox_private.attempt (action_id, number, revision, epoch, ticket, provider_key, passed_at, finished_at, outcome)
 SELECT id, 1, 1, 0, id::text, md5(key), finished_at, finished_at, CASE state WHEN 'sent' THEN 'delivered' ELSE 'rejected' END

@@ -46,6 +46,24 @@ TEST_F(EnqueueCommand, ADuplicateSucceedsAndShowsTheFirstResult) {
   EXPECT_EQ(agent({"enqueue", "k", "posts", "--payload", "[1]", "--if-different", "error"}).status, 2);
 }
 
+TEST_F(EnqueueCommand, ADryRunShowsWhatWouldHappenAndStoresNothing) {
+  queue("known");
+  const std::string log = reviewer({"log", "--json"}).out;
+  const auto one =
+      agent({"enqueue", "run-1784884203", "posts", "--payload", R"({"a": "hello"})", "--dry-run"});
+  EXPECT_EQ(one.status, 0) << one.err;
+  EXPECT_THAT(one.out, HasSubstr("run-1784884203: would be queued"));
+  EXPECT_THAT(one.out, HasSubstr("hello"));
+  const auto batch = agent({"enqueue", "--batch", "-", "--dry-run", "--json"},
+                           {.input = batch_line("known") + "\n" + batch_line("new")});
+  const Json receipts = Json::parse(batch.out);
+  ASSERT_EQ(receipts.items().size(), 2U);
+  EXPECT_EQ(receipts.items()[0]["outcome"], "duplicate");
+  EXPECT_EQ(receipts.items()[1]["payload"].dump(), R"({"n":0.10})");
+  EXPECT_EQ(action_count(), "1");
+  EXPECT_EQ(reviewer({"log", "--json"}).out, log);
+}
+
 TEST_F(EnqueueCommand, BadInputIsNamedAndSpendsNoKey) {
   const auto with = [&](const std::string& payload, const std::string& time = "2099-01-01T00:00Z") {
     return agent({"enqueue", "k", "posts", "--payload", payload, "--not-before", time});

@@ -93,7 +93,7 @@ TEST(McpSchema, CarriesADestinationsOwnFields) {
 TEST(McpSchema, AsksForNoKeyWhereTheDestinationBuildsIt) {
   Json destination = Json::parse(R"({"name": "charges", "kind": "http", "hold_ms": 0, "shape": {}})");
   EXPECT_EQ(enqueue_tool(destination)["inputSchema"]["required"], Json::array({"key", "payload"}));
-  destination.set("key_template", "charge-{invoice}");
+  destination.set("guards", Json::object({{"key_template", "charge-{invoice}"}}));
   EXPECT_EQ(enqueue_tool(destination)["inputSchema"]["required"], Json::array({"payload"}));
 }
 

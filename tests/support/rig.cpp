@@ -13,7 +13,8 @@ std::string destination_toml(const std::string& name, const std::string& kind, c
     return ("\n" + settings).find("\n" + setting + " =") == std::string::npos ? setting + " = " + value + "\n"
                                                                               : "";
   };
-  return fmt::format("[destinations.{}]\nkind = \"{}\"\n{}{}{}\n", name, kind, unless_set("hold", R"("0s")"),
+  return fmt::format("[destinations.{}]\nkind = \"{}\"\n{}{}{}{}\n", name, kind,
+                     unless_set("hold", R"("0s")"), unless_set("lookalike", "false"),
                      unless_set("retry", R"({ first = "20ms", max = "200ms" })"), settings);
 }
 

@@ -108,7 +108,7 @@ TEST_F(ConfigFile, DoesNotBlameAValidSettingThatWasNotReadYet) {
 }
 
 TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
-  for (const std::string name : {"amount", "key", "lookalike", "only_if", "rate", "weak_keys"}) {
+  for (const std::string name : {"amount", "only_if", "rate"}) {
     EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
               "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
   }
