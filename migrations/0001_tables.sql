@@ -100,6 +100,7 @@ CREATE TABLE outbox_private.action (
   flags       jsonb NOT NULL DEFAULT '[]',  -- [{"code", "message"}]: why a person is needed
   approved_flags jsonb,  -- those that a person saw and approved, since the latest change or requeue
   key_parts   jsonb,     -- if the destination built the key: the values in it, by path
+  spends      boolean NOT NULL DEFAULT false,  -- it has passed the gate under a limit, so it may be in `spending`
 
   revision       integer NOT NULL DEFAULT 1,
   agent_revision integer NOT NULL DEFAULT 1,      -- the latest that the agent itself wrote
@@ -320,3 +321,42 @@ CREATE TABLE outbox_private.run (
 -- The condition is outbox_private.tells_of_run.
 CREATE INDEX event_run ON outbox_private.event (run, type, id)
   WHERE run IS NOT NULL AND type IN ('queued', 'replaced', 'skipped', 'step_begun', 'step_done', 'step_failed', 'step_skipped');
+
+-- The money of each action that passed the gate in the last 24 hours. Only the gate writes it, and its totals.
+CREATE TABLE outbox_private.spending (
+  action_id   bigint PRIMARY KEY,
+  destination text NOT NULL,
+  currency    text NOT NULL,
+  amount      bigint NOT NULL,
+  until       timestamptz NOT NULL,
+  counts      boolean NOT NULL  -- false once it proved to have no effect; a late report can still undo that
+);
+CREATE INDEX spending_age ON outbox_private.spending (destination, currency, until);
+
+CREATE TABLE outbox_private.spent (
+  destination text,
+  currency    text,
+  total       numeric NOT NULL,      -- of the spending that counts
+  swept_to    timestamptz NOT NULL,  -- no spending ends before this
+  PRIMARY KEY (destination, currency)
+);
+
+-- Spending whose `counts` may be out of date.
+CREATE TABLE outbox_private.recount (
+  destination text NOT NULL,
+  currency    text NOT NULL,
+  action_id   bigint NOT NULL
+);
+CREATE INDEX recount_total ON outbox_private.recount (destination, currency);
+CREATE INDEX recount_action ON outbox_private.recount (action_id);
+
+-- A destination's latest passes, as many as its rate allows in a period. Only the gate writes it.
+CREATE TABLE outbox_private.recent_pass (
+  destination text,
+  number      bigint,
+  at          timestamptz NOT NULL,
+  action_id   bigint NOT NULL,
+  attempt     integer NOT NULL,
+  agent       text NOT NULL,
+  PRIMARY KEY (destination, number)
+);

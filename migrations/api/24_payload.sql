@@ -100,6 +100,9 @@ BEGIN
   IF d.shape @> '{"closed": true}' THEN
     PERFORM outbox_private.check_members('payload', payload, known);
   END IF;
+  IF d.guards ? 'amount' THEN
+    PERFORM outbox_private.check_money(d.guards -> 'amount', payload, unfilled);
+  END IF;
   IF recipients > 1000 THEN
     PERFORM outbox_private.bad_input('payload', format('has %s recipients, and the limit is 1,000', recipients));
   ELSIF d.guards ? 'recipients' THEN

@@ -32,6 +32,7 @@ BEGIN
            THEN 'Its key ' || outbox_private.weak_key_advice(a.key) || '.' END,
       CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
       CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
+      CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
       CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
            THEN 'It expires before its release, so it will not be sent.' END], NULL))
     FROM outbox_private.destination d WHERE d.name = a.destination);

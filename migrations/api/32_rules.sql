@@ -11,6 +11,9 @@ BEGIN
   IF d.guards ? 'recipients' THEN
     flags := flags || outbox_private.recipient_flags(d, addresses);
   END IF;
+  IF d.guards ? 'amount' THEN
+    flags := flags || outbox_private.money_flags(d, payload);
+  END IF;
   RETURN flags;
 END $$;
 

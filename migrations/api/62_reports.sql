@@ -40,6 +40,7 @@ LANGUAGE sql STABLE AS $$
     'not_before', outbox_private.utc(a.not_before), 'expires_at', outbox_private.utc(a.expires_at),
     'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
     'doubt_since', outbox_private.utc(a.doubt_since), 'summary', outbox_private.summary(a),
+    'amount', outbox_private.shown_amount(a),
     'blocked_by', outbox_private.blocked_by(a), 'warnings', outbox_private.warnings(a),
     'stranded', outbox_private.is_waiting(a.state)
                 AND EXISTS (SELECT FROM outbox_private.destination d

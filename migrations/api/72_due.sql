@@ -18,14 +18,23 @@ RETURNS TABLE (agent text, release_at timestamptz, own boolean) LANGUAGE sql STA
 $$;
 
 -- The ids of a destination's due actions, taking its agents in turn so that one's flood doesn't starve
--- another. `busy` lists those that the dispatcher already has in hand.
-CREATE OR REPLACE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamptz)
+-- another. `busy` lists those that the dispatcher already has in hand. Under a rate, `room` is what that allows,
+-- and the turns go on from the agent that passed last; digests need no room.
+CREATE OR REPLACE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamptz,
+                                                  room integer DEFAULT NULL)
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  last_agent text;
 BEGIN
+  IF room IS NOT NULL THEN
+    last_agent := (outbox_private.latest_pass(target)).agent;
+    most := least(most, greatest(room, 1));
+  END IF;
   RETURN ARRAY(
     WITH open AS MATERIALIZED (
       SELECT q.* FROM outbox_private.queue_heads(target) q
-      WHERE q.release_at <= moment AND (q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent)))
+      WHERE q.release_at <= moment
+        AND (q.own OR room IS DISTINCT FROM 0 AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent)))
     )
     SELECT due.id FROM open q, LATERAL (
       SELECT a.id, row_number() OVER (ORDER BY a.release_at, a.id ROWS UNBOUNDED PRECEDING) AS turn
@@ -34,7 +43,8 @@ BEGIN
         AND a.agent = q.agent AND a.release_at BETWEEN q.release_at AND moment
         AND a.id NOT IN (SELECT unnest(busy))
       ORDER BY a.release_at, a.id LIMIT most) due
-    ORDER BY due.turn, random() LIMIT most);
+    ORDER BY due.turn, q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
+    LIMIT most);
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.ms_since(moment timestamptz) RETURNS numeric
@@ -54,7 +64,8 @@ CREATE OR REPLACE FUNCTION outbox_private.history(a outbox_private.action, last 
 LANGUAGE plpgsql AS $$
 DECLARE
   known jsonb := jsonb_build_object('failures', a.failures, 'failing_ms', outbox_private.ms_since(a.failing_since),
-                                    'questions', a.questions);
+                                    'questions', a.questions, 'unconditional',
+                                    a.own OR outbox_private.is_waived(a, outbox_private.only_if_flag(a, '')));
 BEGIN
   IF a.doubt_since IS NULL OR a.doubt_from > last THEN
     RETURN known;
@@ -70,7 +81,7 @@ BEGIN
       AND (t.outcome = 'unknown' OR t.number = a.doubt_from));
 END $$;
 
--- `wants` is [{"destination", "actions", "bytes"}]. The last action of each may go past `bytes`.
+-- `wants` is [{"destination", "actions", "bytes", "room"}]. The last action of each may go past `bytes`.
 CREATE OR REPLACE FUNCTION outbox_private.due(wants jsonb, busy bigint[])
 RETURNS TABLE (id bigint, revision integer, generation integer, attempts integer, key text, destination text,
                agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb)
@@ -82,19 +93,20 @@ DECLARE
   ids bigint[];
 BEGIN
   FOR want IN
-    SELECT w.* FROM jsonb_to_recordset(wants) AS w (destination text, actions integer, bytes bigint)
+    SELECT w.* FROM jsonb_to_recordset(wants) AS w (destination text, actions integer, bytes bigint, room integer)
     WHERE (SELECT a.release_at FROM outbox_private.action a
            WHERE a.destination = w.destination AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
            ORDER BY a.agent LIMIT 1) IS NOT NULL
   LOOP
-    ids := outbox_private.due_ids(want.destination, want.actions, busy, moment);
+    ids := outbox_private.due_ids(want.destination, want.actions, busy, moment, want.room);
     CONTINUE WHEN ids = '{}';
     RETURN QUERY
       SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", want.destination,
              f.agent COLLATE "default", f.history,
              outbox_private.provider_key(own_id, f.key, f.generation), f.payload, f.addresses
       FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses,
-                   CASE WHEN a.attempts + a.questions > 0 THEN outbox_private.history(a, a.attempts) END AS history,
+                   CASE WHEN a.attempts + a.questions > 0 OR a.own OR a.approved_flags IS NOT NULL
+                        THEN outbox_private.history(a, a.attempts) END AS history,
                    sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
             FROM unnest(ids) AS picked (id)
             JOIN outbox_private.action a ON a.id = picked.id

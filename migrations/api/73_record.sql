@@ -78,6 +78,9 @@ BEGIN
   IF NOT (CASE WHEN r.ticket IS NULL THEN outbox_private.add_attempt(a, r)
                ELSE outbox_private.close_attempt(a, r) END) THEN
     RETURN;
+  ELSIF r.next = 'needs_approval' THEN
+    PERFORM outbox_private.turn_back(a, outbox_private.only_if_flag(a, r.error));
+    RETURN;
   END IF;
 
   UPDATE outbox_private.action

@@ -6,11 +6,12 @@ CREATE OR REPLACE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb)
 LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
+  limited text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE guards ?| '{amount, rate}');
   passed bigint[];
 BEGIN
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
-    SELECT r.*,
+    SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
@@ -23,9 +24,12 @@ BEGIN
                                             repeat_ms bigint, key text),
     LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
+  ), allowed AS MATERIALIZED (
+    SELECT r.* FROM asked r
+    WHERE CASE WHEN r.may_go AND r.is_limited THEN outbox_private.within_limits(r.id, moment) ELSE r.may_go END
   ), sending AS (
-    UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1
-    FROM asked r WHERE a.id = r.id AND r.may_go
+    UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1, spends = a.spends OR r.is_limited
+    FROM allowed r WHERE a.id = r.id
     RETURNING r.*
   ), written AS (
     INSERT INTO outbox_private.attempt

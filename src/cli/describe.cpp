@@ -19,7 +19,10 @@ std::string what_it_awaits(const Json& action, const Json& now) {
   if (action["stranded"] == Json(true)) return "destination no longer configured";
   if (action["paused"] == Json(true)) return "paused";
   if (!action["blocked_by"].items().empty()) return "after " + in_one_line(action["blocked_by"]);
-  if (time_between(now, action["release_at"]).value_or(Duration::max()) <= 0ms) return "due now";
+  if (time_between(now, action["release_at"]).value_or(Duration::max()) <= 0ms) {
+    const Json::Array& warnings = action["warnings"].items();
+    return warnings.empty() ? "due now" : warnings.front().text();
+  }
   return relative_time(action["release_at"], now);
 }
 

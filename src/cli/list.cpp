@@ -36,8 +36,9 @@ void print_actions(const Json& page) {
   // The key is never cut: it is what the next command needs.
   Table table({{"KEY"}, {"DESTINATION"}, {"STATE"}, {"WHEN OR WHY", 12}, {"SUMMARY", 16}});
   for (const Json& action : page["actions"].items()) {
+    const std::string amount = action["amount"].is_null() ? "" : action["amount"].text() + ": ";
     table.add({action["key"].text(), action["destination"].text(), action["state"].text(),
-               situation_of(action, page["now"]), action["summary"].text()});
+               situation_of(action, page["now"]), amount + action["summary"].text()});
   }
   table.print();
   if (!page["next"].is_null()) {

@@ -29,6 +29,7 @@ void print_overview(const Json& action, const Json& now) {
   print_field("Key", action["key"].text());
   print_field("State", action["state"].text() + (situation.empty() ? "" : " (" + situation + ")"));
   print_field("Destination", action["destination"].text());
+  print_field("Amount", action["amount"].text());
   print_field("Revision", action["revision"].text());
   print_field("Queued", fmt::format("{} by {}", local_time(action["created_at"]), action["agent"].text()));
   print_field("Run", action["run"].text());

@@ -8,7 +8,6 @@
 #include "config/notify.h"
 #include "config/presets.h"
 #include "config/table.h"
-#include "config/unsupported.h"
 #include "core/error.h"
 #include "os/files.h"
 
@@ -42,7 +41,6 @@ void read_database(const config::Table& database, Config& loaded) {
 }
 
 Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
-  config::refuse_unsupported(root, config::Section::root);
   Config loaded{.state_dir = root.path("state_dir").value_or(default_state_dir())};
   if (const auto* database = root.table("database")) read_database(*database, loaded);
   if (const auto* web = root.table("web")) loaded.web = read_web(*web);

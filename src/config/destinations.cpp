@@ -7,10 +7,10 @@
 
 #include "config/audience.h"
 #include "config/fields.h"
+#include "config/limits.h"
 #include "config/probes.h"
 #include "config/repeats.h"
 #include "config/review_hours.h"
-#include "config/unsupported.h"
 #include "core/text.h"
 
 namespace outbox::config {
@@ -71,7 +71,6 @@ RetryPolicy read_retry(const Settings& settings) {
 
 Destination read_destination(const std::string& name, const Table& settings,
                              std::span<const SenderKind> kinds) {
-  refuse_unsupported(settings, Section::destination);
   const SenderKind& kind = read_kind(settings, kinds);
   Destination destination{.name = name, .kind = std::string(kind.name)};
   settings.text("preset");  // already applied; asking makes it a known setting
@@ -85,6 +84,8 @@ Destination read_destination(const std::string& name, const Table& settings,
   read_repeat_guards(settings, destination);
   destination.sender = kind.create(settings);
   destination.lookup = read_lookup(settings, destination.retry, kinds);
+  destination.only_if = read_condition(settings, kinds);
+  read_limits(settings, destination.guards);
   destination.secrets = settings.secrets();
   settings.refuse_unknown();
   return destination;

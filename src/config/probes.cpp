@@ -43,4 +43,17 @@ std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& r
   return lookup;
 }
 
+std::optional<Condition> read_condition(const Table& destination, std::span<const SenderKind> kinds) {
+  const Table* settings = destination.table("only_if");
+  if (settings == nullptr) return std::nullopt;
+  Condition condition{.probe = read_probe(destination, "only_if", kinds)};
+  condition.max_age = settings->duration("max_age", 1ms).value_or(condition.max_age);
+  if (settings->peek("pointer") != nullptr) {
+    const Json equals = settings->value("equals");
+    condition.expectation = fmt::format("{} to be {}", settings->required_text("pointer"),
+                                        equals.is_null() ? "there" : equals.dump());
+  }
+  return condition;
+}
+
 }  // namespace outbox::config

@@ -19,4 +19,6 @@ std::shared_ptr<Probe> read_probe(const Table& destination, std::string_view nam
 std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& retry,
                                   std::span<const SenderKind> kinds);
 
+std::optional<Condition> read_condition(const Table& destination, std::span<const SenderKind> kinds);
+
 }  // namespace outbox::config

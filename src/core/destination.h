@@ -31,6 +31,15 @@ struct Lookup {
   Duration give_up_after = 1h;
 };
 
+// Asks the world, just before a send, whether it should still happen.
+struct Condition {
+  std::shared_ptr<Probe> probe;
+  // An answer that is older at the gate is asked for again.
+  Duration max_age = 30s;
+  // For people, in words that follow "expected"; may be empty.
+  std::string expectation;
+};
+
 struct Destination {
   std::string name;
   std::string kind;
@@ -41,6 +50,7 @@ struct Destination {
   int concurrency = 8;
   RetryPolicy retry;
   std::optional<Lookup> lookup;
+  std::optional<Condition> only_if;
   Description description;
   std::shared_ptr<Sender> sender;
   // All that its settings name, unread: `run` and `check` read each at the start.

@@ -83,6 +83,8 @@ std::string_view name_of(Next next) {
       return "retrying";
     case Next::failed:
       return "failed";
+    case Next::needs_approval:
+      return "needs_approval";
     case Next::in_doubt:
       break;
   }
@@ -145,6 +147,31 @@ std::optional<Step> step_before_send(Answer answer, const History& history, cons
               .delay = rest_when_down(destination.retry, history.questions, chance),
               .questions = history.questions + 1,
               .remark = "It waits until the lookup can say whether it already exists."};
+}
+
+std::optional<Step> step_after_condition(Answer answer, const History& history,
+                                         const Destination& destination, double chance) {
+  if (answer == Answer::yes) return std::nullopt;
+  if (answer == Answer::none) {
+    return Step{.next = Next::retrying,
+                .delay = rest_when_down(destination.retry, history.questions, chance),
+                .doubt = history.doubt,
+                .questions = history.questions + 1,
+                .remark = "It waits until only_if can say whether it should still be sent."};
+  }
+  const std::string& expectation = destination.only_if->expectation;
+  const std::string no = expectation.empty() ? "only_if answered no"
+                                             : fmt::format("only_if expected {}, and it isn't", expectation);
+  if (!history.doubt) {
+    return Step{.next = Next::needs_approval,
+                .remark = fmt::format(
+                    "Just before the send, {}: approve it to send it all the same, or cancel it.", no)};
+  }
+  // The doubtful call may itself be why the answer has changed.
+  return Step{.next = destination.lookup ? Next::retrying : Next::in_doubt,
+              .doubt = true,
+              .repeatable = false,
+              .remark = fmt::format("An attempt may have arrived, and it isn't repeated: {}.", no)};
 }
 
 Duration rest_when_down(const RetryPolicy& retry, int times, double chance) {

@@ -17,8 +17,9 @@ namespace outbox {
 struct History {
   int failures = 0;
   Duration failing_for{};
-  int questions = 0;   // lookups in a row that settled nothing
-  bool doubt = false;  // an earlier attempt may have arrived; the rest is about that
+  int questions = 0;           // lookups in a row that settled nothing
+  bool unconditional = false;  // a person has overruled `only_if`, or it is a digest
+  bool doubt = false;          // an earlier attempt may have arrived; the rest is about that
 
   Duration since_first_pass{};
   Duration since_last_pass{};
@@ -27,7 +28,7 @@ struct History {
   std::string reference;  // what the receiver knows it as, unless that is the provider key
 };
 
-enum class Next { sent, retrying, failed, in_doubt };
+enum class Next { sent, retrying, failed, in_doubt, needs_approval };
 
 std::string_view name_of(Next next);
 
@@ -60,6 +61,10 @@ Step step_after_lookup(std::optional<Answer> answer, const History& history, con
 // After the lookup before a send; nothing if the send may go ahead.
 std::optional<Step> step_before_send(Answer answer, const History& history, const Destination& destination,
                                      double chance);
+
+// After `only_if` was asked; nothing if the send may go ahead.
+std::optional<Step> step_after_condition(Answer answer, const History& history,
+                                         const Destination& destination, double chance);
 
 // How long to leave a destination alone that was found down `times` times before, in a row.
 Duration rest_when_down(const RetryPolicy& retry, int times, double chance);

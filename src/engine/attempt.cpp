@@ -31,7 +31,7 @@ class Turn {
 
   std::optional<store::Report> run(Desk& desk, Journal& journal) {
     if (history_.doubt && !may_repeat(history_, destination_)) return settle_doubt();
-    if (!cleared_by_lookup()) return std::move(instead_);
+    if (!cleared()) return std::move(instead_);
     std::optional<store::Report> report = send(desk, journal);
     return call_has_changed_ ? settle_doubt() : instead_ ? std::move(instead_) : std::move(report);
   }
@@ -47,7 +47,7 @@ class Turn {
                .repeat_window = repeat_window(destination_)},
               [this](const Digest& digest) {
                 call_has_changed_ = history_.doubt && digest.hash != history_.digest;
-                return !call_has_changed_ && cleared_by_lookup();
+                return !call_has_changed_ && cleared();
               });
     store::Report report{.action = snapshot_};
     report.outcome =
@@ -68,6 +68,20 @@ class Turn {
     }
     journal.note_outcome(report);
     return report;
+  }
+
+  // The lookup comes first: what already exists needs nobody's approval.
+  bool cleared() { return cleared_by_lookup() && cleared_by_condition(); }
+
+  // Asks `only_if`, unless its "yes" is still fresh. False: record `instead_`.
+  bool cleared_by_condition() {
+    if (!destination_.only_if || history_.unconditional) return true;
+    if (confirmed_at_ && os::BootClock::now() - *confirmed_at_ <= destination_.only_if->max_age) return true;
+    Finding finding = ask(*destination_.only_if->probe);
+    confirmed_at_ = os::BootClock::now();
+    const auto step = step_after_condition(finding.answer, history_, destination_, chance());
+    if (step) instead_ = report_of(std::move(finding), *step);
+    return !step;
   }
 
   // Asks the lookup that comes before a send, unless its "no" is still fresh. False: record `instead_`.
@@ -92,12 +106,14 @@ class Turn {
     return report_of(std::move(finding), std::move(step));
   }
 
-  Finding look_up() {
+  Finding look_up() { return ask(*destination_.lookup->probe); }
+
+  Finding ask(Probe& probe) {
     // The config may have changed since the doubtful call, and with it the Message-ID that a mail would get.
     std::string reference =
         history_.reference.empty() ? destination_.sender->reference(action_) : history_.reference;
     const std::string provider_key = std::exchange(action_.id, std::move(reference));
-    Finding finding = contained([&] { return destination_.lookup->probe->ask(action_); },
+    Finding finding = contained([&] { return probe.ask(action_); },
                                 [](const char* problem) { return Finding{.error = problem}; });
     action_.id = provider_key;
     return finding;
@@ -115,6 +131,7 @@ class Turn {
   Action action_;
   const Destination& destination_;
   std::optional<os::Instant> cleared_at_;
+  std::optional<os::Instant> confirmed_at_;
   std::optional<store::Report> instead_;
   bool call_has_changed_ = false;
 };

@@ -21,6 +21,8 @@ void log_report(const store::Report& report) {
                        name_of(report.outcome.fact));
     case Next::failed:
       return log::warning("failed: {}; `outbox show` has the reason", subject);
+    case Next::needs_approval:
+      return log::warning("needs approval: {}; only_if answered no", subject);
     case Next::in_doubt:
       return log::warning("in doubt: {} may have arrived; see `outbox show`, then `outbox resolve`", subject);
   }

@@ -49,6 +49,13 @@ void Lane::start(const store::Want& want, std::vector<store::DueAction> due) {
   dry_ = due.size() < want.actions && bytes_in_hand_ < kMostBytesInHand;
 }
 
+std::vector<store::ActionId> Lane::in_hand() const {
+  std::vector<store::ActionId> ids;
+  ids.reserve(in_hand_.size());
+  for (const auto& [id, bytes] : in_hand_) ids.push_back(id);
+  return ids;
+}
+
 void Lane::list_busy(std::vector<store::ActionId>& ids) const {
   for (const auto& [id, bytes] : in_hand_) ids.push_back(id);
   for (const auto& [until, id] : refused_) ids.push_back(id);
@@ -56,6 +63,7 @@ void Lane::list_busy(std::vector<store::ActionId>& ids) const {
 
 void Lane::finish(const Finished& finished) {
   release(finished.id);
+  if (has_rate()) look_again();  // it has given up its claim, or its period has begun
   if (!finished.report) {
     refused_.emplace_back(os::BootClock::now() + kRestAfterRefusal, finished.id);
     return;

@@ -29,6 +29,8 @@ class Lane {
   // Something may have become due since the last read.
   void look_again() { dry_ = false; }
 
+  bool has_rate() const { return destination_.guards.find("rate") != nullptr; }
+  std::vector<store::ActionId> in_hand() const;
   // The actions that a read must leave out.
   void list_busy(std::vector<store::ActionId>& ids) const;
 

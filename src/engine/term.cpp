@@ -82,6 +82,14 @@ void Term::read_due() {
   for (auto& [name, lane] : lanes_) {
     auto want = lane.want();
     if (!want) continue;
+    if (lane.has_rate()) {
+      const store::Allowance allowance = store::read_allowance(connection_, *want, lane.in_hand());
+      want->room = allowance.room;
+      if (allowance.wait) {
+        const Duration wait = std::max(*allowance.wait, kShortestSurveyGap);
+        next_survey_ = std::min(next_survey_, os::BootClock::now() + wait);
+      }
+    }
     wants.push_back(std::move(*want));
     lane.list_busy(busy);
   }

@@ -26,7 +26,7 @@ CREATE TABLE drill.misfire (id bigint NOT NULL, problem text NOT NULL);
 -- The guards that shape a key or refuse a payload. Any other could hold an action back.
 CREATE FUNCTION drill.carried_guards(guards jsonb) RETURNS jsonb LANGUAGE sql AS $$
   SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(guards)
-  WHERE key IN ('key_template', 'weak_keys', 'fields')
+  WHERE key IN ('key_template', 'weak_keys', 'fields', 'amount')
 $$;
 
 -- All of a published row carries over, but for what could keep an action from being sent.

@@ -8,4 +8,7 @@ namespace outbox::store {
 // The entries of status(), each with its payloads' "shape".
 Json destinations(Connection& database);
 
+// The digits after the point, by currency code, wherever they aren't two.
+Json currency_exponents(Connection& database);
+
 }  // namespace outbox::store

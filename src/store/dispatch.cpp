@@ -24,6 +24,7 @@ History history_from(const Json& json) {
   History history{.failures = static_cast<int>(json["failures"].integer()),
                   .failing_for = Duration(json["failing_ms"].integer()),
                   .questions = static_cast<int>(json["questions"].integer()),
+                  .unconditional = json["unconditional"].boolean(),
                   .doubt = !json["doubt"].is_null()};
   if (!history.doubt) return history;
   history.since_first_pass = Duration(json["first_pass_ms"].integer());
@@ -91,6 +92,13 @@ Json request_row(const PassRequest& request) {
   return row;
 }
 
+std::string id_array(const std::vector<ActionId>& ids) {
+  std::vector<std::string> items;
+  items.reserve(ids.size());
+  for (const ActionId id : ids) items.push_back(std::to_string(id));
+  return "{" + join(items, ",") + "}";
+}
+
 std::unordered_set<ActionId> id_set(const Json& ids) {
   std::unordered_set<ActionId> set;
   for (const Json& id : ids.items()) set.insert(id.integer());
@@ -140,20 +148,27 @@ bool rest(Connection& connection, bool resting) {
   return connection.text("SELECT outbox_private.rest($1)", {resting ? "t" : "f"}) == "t";
 }
 
+Allowance read_allowance(Connection& connection, const Want& want, const std::vector<ActionId>& in_hand) {
+  const Json answer = connection.json("SELECT outbox_private.allowance($1, $2, $3)",
+                                      {want.destination, std::to_string(want.actions), id_array(in_hand)});
+  Allowance allowance{.room = static_cast<std::size_t>(answer["room"].integer())};
+  if (!answer["wait_ms"].is_null()) allowance.wait = Duration(answer["wait_ms"].integer());
+  return allowance;
+}
+
 std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
                                 const std::vector<ActionId>& busy) {
   Json wanted = Json::array();
   for (const Want& want : wants) {
-    wanted.push_back(
-        Json::object({{"destination", want.destination}, {"actions", want.actions}, {"bytes", want.bytes}}));
+    wanted.push_back(Json::object({{"destination", want.destination},
+                                   {"actions", want.actions},
+                                   {"bytes", want.bytes},
+                                   {"room", want.room}}));
   }
-  std::vector<std::string> ids;
-  ids.reserve(busy.size());
-  for (const ActionId id : busy) ids.push_back(std::to_string(id));
 
   std::vector<DueAction> due;
-  for (Values& row : connection.query("SELECT * FROM outbox_private.due($1, $2)",
-                                      {wanted.dump(), "{" + join(ids, ",") + "}"})) {
+  for (Values& row :
+       connection.query("SELECT * FROM outbox_private.due($1, $2)", {wanted.dump(), id_array(busy)})) {
     const auto column = [&](std::size_t index) {
       return std::move(row[kSnapshotColumns + index]).value_or("");
     };

@@ -40,6 +40,12 @@ struct Want {
   std::string destination;
   std::size_t actions = 0;
   std::size_t bytes = 0;
+  std::optional<std::size_t> room;  // what the destination's rate allows, if it has one
+};
+
+struct Allowance {
+  std::size_t room = 0;
+  std::optional<Duration> wait;  // until there is more, if that is known
 };
 
 struct PassRequest {
@@ -98,6 +104,8 @@ std::optional<bool> survey(Connection& connection, Tenure& tenure);
 // Asks agents to notify, or not to. Returns whether they now will.
 bool rest(Connection& connection, bool resting);
 
+// How many of the wanted actions the rate would let pass now, after those `in_hand`.
+Allowance read_allowance(Connection& connection, const Want& want, const std::vector<ActionId>& in_hand);
 std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
                                 const std::vector<ActionId>& busy);
 std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,

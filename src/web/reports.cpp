@@ -69,7 +69,8 @@ Json show_status(const Call& /*call*/, store::Connection& database) {
 }
 
 Json list_destinations(const Call& /*call*/, store::Connection& database) {
-  return Json::object({{"destinations", store::destinations(database)}});
+  return Json::object(
+      {{"destinations", store::destinations(database)}, {"exponents", store::currency_exponents(database)}});
 }
 
 Json list_actions(const Call& call, store::Connection& database) {

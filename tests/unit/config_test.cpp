@@ -107,13 +107,6 @@ TEST_F(ConfigFile, DoesNotBlameAValidSettingThatWasNotReadYet) {
   EXPECT_THAT(refusal("[destinations.a]\nhold = '1m'"), HasSubstr(R"(kind is required: one of "sample")"));
 }
 
-TEST_F(ConfigFile, RefusesWhatThisVersionDoesNotHonour) {
-  for (const std::string name : {"amount", "only_if", "rate"}) {
-    EXPECT_EQ(refusal(with_destination(name + " = 'x'")),
-              "outbox.toml:4: destinations.posts." + name + " is not supported by this version of Outbox");
-  }
-}
-
 TEST_F(ConfigFile, ADestinationsNameMustSuitAToolAndAUrl) {
   const auto named = [](const std::string& name) {
     return "destinations.'" + name + "' = { kind = 'sample', target = 'x' }\n";

@@ -12,6 +12,8 @@ export const known = {
   status: null,
   /** @type {Destination[]} */
   destinations: [],
+  /** @type {Record<string, number>} Digits after the point, for currencies that don't have two. */
+  exponents: {},
 };
 
 let shapesReadAt = 0;
@@ -26,7 +28,8 @@ export async function refreshKnown() {
     Date.now() - shapesReadAt > SHAPES_MAX_AGE_MS ||
     !status.destinations.every(({ name }) => destinationOf(name))
   ) {
-    known.destinations = (await get('/v1/destinations')).destinations;
+    const { destinations, exponents } = await get('/v1/destinations');
+    Object.assign(known, { destinations, exponents });
     shapesReadAt = Date.now();
   }
   known.status = status;

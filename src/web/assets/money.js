@@ -1,21 +1,16 @@
 // Finds the amount in a payload and writes it in its currency. The digits are moved as text, never divided.
 
 import { Digits, valueAt } from './json.js';
+import { known } from './known.js';
 
 /** @import {Destination, Json} from './types.js' */
 
-// ISO 4217's minor units where they aren't 2. Intl has what shops print instead, which differs for HUF, IDR
-// and others.
-const EXPONENTS = {
-  0: 'BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF',
-  3: 'BHD IQD JOD KWD LYD OMR TND',
-  4: 'CLF UYW',
-};
 const CURRENCIES = new Set(Intl.supportedValuesOf('currency'));
 
 /** @param {string} minorUnits A whole number. @param {string} currency */
 function formatted(minorUnits, currency) {
-  const exponent = Number(Object.entries(EXPONENTS).find(([, codes]) => codes.includes(currency))?.[0] ?? 2);
+  // Not Intl's: it has what shops print, which differs from ISO 4217 for HUF, IDR and others.
+  const exponent = known.exponents[currency] ?? 2;
   const digits = minorUnits.replace('-', '').padStart(exponent + 1, '0');
   const point = digits.length - exponent;
   const format = new Intl.NumberFormat('en', {
@@ -34,9 +29,10 @@ function formatted(minorUnits, currency) {
  * @returns {?{text: string, fields: string[]}} Null if the payload has no amount.
  */
 export function amountOf(payload, destination) {
-  const spec = destination?.amount ?? destination?.shape?.amount;
+  const spec = destination?.amount;
   const fields = [spec?.field ?? 'amount', spec?.currency_field ?? 'currency'];
-  const [amount, currency] = fields.map((field) => valueAt(payload, field.split('.')));
+  const [amount, named] = fields.map((field) => valueAt(payload, field.split('.')));
+  const currency = spec?.currency ?? named;
   const written = amount instanceof Digits ? amount.text : amount;
   if (typeof written !== 'string' || !/^-?\d{1,40}(\.\d{1,40})?$/.test(written)) return null;
   if (typeof currency !== 'string' || !/^[a-z]{3}$/i.test(currency)) return null;

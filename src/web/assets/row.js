@@ -29,20 +29,21 @@ function payloadIn(summary) {
 }
 
 /** @param {Outline} action @returns {{kind: 'mail' | 'charge' | 'call', title: string, line: string}} */
-function headline({ destination: name, summary, key }) {
+function headline({ destination: name, summary, key, amount: guarded }) {
   const destination = destinationOf(name);
   if (destination?.kind === 'smtp') {
     const [, to, subject] = /^(.*?@.*?): (.*)$/s.exec(summary) ?? ['', key, summary];
     return { kind: 'mail', title: revealAll(to), line: subject };
   }
   const payload = payloadIn(summary);
-  if (payload === undefined) return { kind: 'call', title: key, line: summary };
+  if (payload === undefined) return { kind: guarded ? 'charge' : 'call', title: guarded ?? key, line: summary };
   const amount = amountOf(payload, destination);
   const line = leaves(payload)
     .filter(({ path }) => !amount?.fields.includes(path.join('.')))
     .map(({ value }) => plain(value))
     .join(' · ');
-  return { kind: amount ? 'charge' : 'call', title: amount?.text ?? key, line };
+  const title = guarded ?? amount?.text;
+  return { kind: title ? 'charge' : 'call', title: title ?? key, line };
 }
 
 /** @param {Outline} action @param {boolean} hasDraft @param {(on: boolean) => void} tick */

@@ -13,14 +13,14 @@
  * @typedef {{key: string, destination: string, state: string, agent: string, run: ?string, reason: ?string,
  *            revision: number, flags: Flag[], error: ?string, edited: boolean, summary: string, created_at: string,
  *            release_at: string, expires_at: ?string, sent_at: ?string, doubt_since: ?string, settled_by: ?string,
- *            blocked_by: string[], warnings: string[], paused: boolean, stranded: boolean}} Outline
+ *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean}} Outline
  * @typedef {Outline & {kind: string, payload: Json, result: Json, doubt: ?Doubt, revisions: Revision[],
  *            attempts: Attempt[], events: LogEvent[]}} Action
  * @typedef {{name: string, type: string, required?: boolean, description?: string, allowed?: string[]}} FieldSpec
- * @typedef {{field?: string, currency_field?: string}} AmountSpec
+ * @typedef {{field?: string, currency_field?: string, currency?: string}} AmountSpec
  * @typedef {{name: string, kind: string, hold_seconds: number, approval_required: boolean, down_since: ?string,
  *            stranded: boolean,
- *            down_error: ?string, amount?: AmountSpec, shape?: {fields?: FieldSpec[], amount?: AmountSpec}}} Destination
+ *            down_error: ?string, amount?: ?AmountSpec, shape?: {fields?: FieldSpec[]}}} Destination
  * @typedef {{destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
  * @typedef {{attention: number, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
  *            destinations: Destination[]}} Status

@@ -1,0 +1,136 @@
+-- Amounts of money. The guard `amount` is {"field", "currency_field" or "currency"}; `approve_above` and
+-- `daily_cap` map currencies, in lower case, to minor units. The gate enforces the cap (74_limits.sql).
+
+-- ISO 4217's minor units where they aren't 2. The review page reads them too.
+CREATE OR REPLACE FUNCTION outbox.currency_exponents() RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT '{"BIF": 0, "CLP": 0, "DJF": 0, "GNF": 0, "ISK": 0, "JPY": 0, "KMF": 0, "KRW": 0, "PYG": 0, "RWF": 0,
+           "UGX": 0, "UYI": 0, "VND": 0, "VUV": 0, "XAF": 0, "XOF": 0, "XPF": 0, "BHD": 3, "IQD": 3, "JOD": 3,
+           "KWD": 3, "LYD": 3, "OMR": 3, "TND": 3, "CLF": 4, "UYW": 4}'::jsonb
+$$;
+
+-- `money` is {"amount", "currency"}. Gives "$1,200.50", "¥700" or "KWD 0.700".
+CREATE OR REPLACE FUNCTION outbox_private.money_text(money jsonb) RETURNS text
+LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+  code text := upper(money ->> 'currency' COLLATE "C");
+  exponent integer := coalesce((outbox.currency_exponents() ->> code)::integer, 2);
+  digits text := repeat('0', exponent + 1 - length(money ->> 'amount')) || (money ->> 'amount');
+  point integer := length(digits) - exponent;
+BEGIN
+  RETURN concat(CASE code WHEN 'USD' THEN '$' WHEN 'EUR' THEN U&'\20AC' WHEN 'GBP' THEN U&'\00A3'
+                          WHEN 'JPY' THEN U&'\00A5' ELSE code || ' ' END,
+                regexp_replace(left(digits, point), '(\d)(?=(\d{3})+$)', '\1,', 'g'),
+                '.' || nullif(substr(digits, point + 1), ''));
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.minor_units(value jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN jsonb_typeof(value) = 'number' AND value::text ~ '^[1-9][0-9]{0,17}$' THEN value END
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.currency_code(value jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN jsonb_typeof(value) = 'string' AND (value #>> '{}') COLLATE "C" ~ '^[A-Za-z]{3}$'
+              THEN lower((value #>> '{}') COLLATE "C") END
+$$;
+
+-- A payload's {"amount", "currency"}; null unless both are valid.
+CREATE OR REPLACE FUNCTION outbox_private.money_in(spec jsonb, payload jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+  amount jsonb := outbox_private.minor_units(payload #> string_to_array(spec ->> 'field', '.'));
+  currency text := outbox_private.currency_code(
+    coalesce(spec -> 'currency', payload #> string_to_array(spec ->> 'currency_field', '.')));
+BEGIN
+  RETURN CASE WHEN amount IS NOT NULL AND currency IS NOT NULL
+              THEN jsonb_build_object('amount', amount, 'currency', currency) END;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.money_of(a outbox_private.action, spec jsonb) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT outbox_private.money_in(spec, r.payload) FROM outbox_private.revision r
+  WHERE r.action_id = a.id AND r.revision = a.revision
+$$;
+
+-- As in `summary`, a large payload isn't unpacked for a listing.
+CREATE OR REPLACE FUNCTION outbox_private.shown_amount(a outbox_private.action) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT outbox_private.money_text(outbox_private.money_in(d.guards -> 'amount', r.payload))
+  FROM outbox_private.destination d, outbox_private.revision r
+  WHERE d.name = a.destination COLLATE "default" AND d.guards ? 'amount'
+    AND r.action_id = a.id AND r.revision = a.revision AND r.bytes <= 1024 * 1024
+$$;
+
+-- Some receivers ignore letter case, and a form writes a.b as a[b]: such a member could override the checked one.
+CREATE OR REPLACE FUNCTION outbox_private.refuse_other_spellings(payload jsonb, path text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  FOR i IN 1 .. cardinality(path) LOOP
+    EXIT WHEN jsonb_typeof(payload #> path[: i - 1]) IS DISTINCT FROM 'object';
+    PERFORM outbox_private.bad_input('payload', format('has the member %s, which a receiver could take for %s',
+                                                       outbox_private.quoted(name), array_to_string(path, '.')))
+    FROM jsonb_object_keys(payload #> path[: i - 1]) name
+    WHERE name <> path[i] AND lower(btrim(split_part(name, '[', 1))) = lower(path[i]);
+  END LOOP;
+END $$;
+
+-- A member that awaits a binding is checked once it is filled.
+CREATE OR REPLACE FUNCTION outbox_private.check_money(spec jsonb, payload jsonb, unfilled jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  setting text;
+  path text[];
+BEGIN
+  FOREACH setting IN ARRAY '{field, currency_field}'::text[] LOOP
+    path := string_to_array(spec ->> setting, '.');
+    CONTINUE WHEN path IS NULL;
+    IF unfilled IS NOT NULL THEN
+      CONTINUE WHEN outbox_private.names_in(coalesce(payload #> path, payload #> path[:1])::text, unfilled) <> '{}';
+    END IF;
+    PERFORM outbox_private.refuse_other_spellings(payload, path);
+    IF setting = 'field' AND outbox_private.minor_units(payload #> path) IS NULL THEN
+      PERFORM outbox_private.bad_input('payload.' || (spec ->> setting),
+        'must be a positive whole number of minor units, with no point or quotes and at most 18 digits: '
+        '1999 for 19.99 usd, 700 for 700 jpy');
+    ELSIF setting = 'currency_field' AND outbox_private.currency_code(payload #> path) IS NULL THEN
+      PERFORM outbox_private.bad_input('payload.' || (spec ->> setting), 'must be a three-letter currency code, like usd');
+    END IF;
+  END LOOP;
+END $$;
+
+-- A flag that names its money, so that approving it covers no other amount.
+CREATE OR REPLACE FUNCTION outbox_private.money_flag(code text, money jsonb, message text) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_set(outbox_private.flag(code, message), '{0,covers}', money)
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.unlisted_currency_flag(d outbox_private.destination, money jsonb)
+RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT outbox_private.money_flag('unlisted_currency', money, format(
+    '%s is in a currency that the limits of %s don''t list, so it needs a person''s approval.',
+    outbox_private.money_text(money), d.name))
+$$;
+
+-- The flags that a payload earns by its amount.
+CREATE OR REPLACE FUNCTION outbox_private.money_flags(d outbox_private.destination, payload jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  money jsonb := outbox_private.money_in(d.guards -> 'amount', payload);
+  currency text := money ->> 'currency';
+  threshold jsonb := d.guards -> 'approve_above' -> currency;
+  flags jsonb := '[]';
+BEGIN
+  IF money IS NULL THEN  -- it was queued before the guard was configured
+    RETURN outbox_private.flag('no_amount', 'It has no valid amount and currency. Edit it, or approve it as it is.');
+  END IF;
+  IF NOT (d.guards -> 'approve_above') ? currency OR NOT (d.guards -> 'daily_cap') ? currency THEN
+    flags := outbox_private.unlisted_currency_flag(d, money);
+  END IF;
+  IF money -> 'amount' > threshold THEN
+    flags := flags || outbox_private.flag('approve_above', format(
+      '%s is more than the %s that %s sends without a person''s approval.', outbox_private.money_text(money),
+      outbox_private.money_text(jsonb_set(money, '{amount}', threshold)), d.name));
+  END IF;
+  RETURN flags;
+END $$;
