@@ -23,13 +23,6 @@ constexpr int kSendData = 354;
 
 constexpr const char* kServerClosed = "the server closed the connection";
 
-// 0 unless this is a reply's last line, as libcurl sees it. `line` still has its ending.
-int final_status(std::string_view line) {
-  if (line.size() < 4 || line.find_first_not_of("0123456789") != 3) return 0;
-  if (line[3] != ' ' && line.size() != 5) return 0;
-  return std::stoi(std::string(line.substr(0, 3)));
-}
-
 }  // namespace
 
 Session::Session(const Options& options, Account account)

@@ -52,6 +52,12 @@ Outcome conclude(const Transcript& transcript, const Envelope& envelope) {
 
 }  // namespace
 
+int final_status(std::string_view line) {
+  if (line.size() < 4 || line.find_first_not_of("0123456789") != 3) return 0;
+  if (line[3] != ' ' && line.size() != 5) return 0;
+  return std::stoi(std::string(line.substr(0, 3)));
+}
+
 bool Transcript::login_refused() const {
   return !ready && reply && (reply->status == kBadCredentials || reply->status == kChallenge);
 }

@@ -7,6 +7,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/outcome.h"
@@ -25,6 +26,9 @@ struct Reply {
   int status = 0;
   std::string text;  // its lines as they came, joined by LF
 };
+
+// 0 unless this is a reply's last line, as libcurl sees it. `line` still has its ending.
+int final_status(std::string_view line);
 
 struct Transcript {
   // Greeted, secured and logged in, perhaps for an earlier mail.

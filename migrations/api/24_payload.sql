@@ -22,9 +22,21 @@ CREATE OR REPLACE FUNCTION outbox_private.bounded_bytes(field text, value jsonb)
 LANGUAGE plpgsql AS $$
 DECLARE
   bytes integer;
+  number numeric;
 BEGIN
   IF value @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' THEN
     PERFORM outbox_private.bad_input(field, 'is nested more than 64 levels deep');
+  END IF;
+  -- 1e100000 takes a few bytes here and 100 kB as text, so long numbers are added up first.
+  IF pg_column_size(value) > 4096 THEN
+    bytes := 0;
+    FOR number IN SELECT n::numeric FROM jsonb_path_query(value, 'strict $.** ? (@.type() == "number")') n
+                  WHERE scale(n::numeric) > 30 OR abs(n::numeric) > 1e30 LOOP
+      bytes := bytes + length(number::text);
+      IF bytes > outbox_private.payload_limit() THEN
+        PERFORM outbox_private.bad_input(field, 'has numbers that, written out in full, pass the limit of 25 MiB');
+      END IF;
+    END LOOP;
   END IF;
   bytes := octet_length(value::text);
   IF bytes > outbox_private.payload_limit() THEN

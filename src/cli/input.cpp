@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "cli/progress.h"
+#include "core/json_input.h"
 #include "core/text.h"
 #include "os/files.h"
 #include "store/connection.h"
@@ -20,9 +24,18 @@ std::string source_name(const std::string& path) {
 Json parse_from(const std::string& source, std::string_view text) {
   if (trim(text).empty()) throw Error(Failure::bad_input, source + " is empty: expected JSON");
   try {
-    return Json::parse(text);
+    return parse_json_input(text);
   } catch (const Error& error) {
     throw Error(Failure::bad_input, fmt::format("{}: {}", source, error.what()));
+  }
+}
+
+// Parsed again at its true place if it fails, so that the parser's own line number is right.
+Json parse_line(const std::string& source, std::string_view line, std::size_t number) {
+  try {
+    return parse_json_input(line);
+  } catch (const Error&) {
+    return parse_from(source, std::string(number - 1, '\n').append(line));
   }
 }
 
@@ -64,24 +77,41 @@ Batch::Batch(const std::string& path)
 void Batch::for_each(const std::function<void(const Json&)>& take) const {
   const std::string_view content = trim(text_);
   // An array, or one object spread over several lines, as PowerShell writes an array of one.
-  if (content.starts_with('[') || trim(content.substr(0, content.find('\n'))) == "{") {
-    Json items = parse_from(name_, text_);
-    if (items.is_object()) items = Json::array({items});
-    std::size_t number = 0;
-    for (const Json& item : items.items()) take_at(fmt::format("{}: item {}", name_, ++number), item, take);
-    return;
+  const bool one_value = content.starts_with('[') || trim(content.substr(0, content.find('\n'))) == "{";
+  one_value ? for_each_item(take) : for_each_line(take);
+}
+
+void Batch::for_each_item(const std::function<void(const Json&)>& take) const {
+  Progress progress(name_, text_.size());
+  std::size_t number = 0;
+  std::size_t line = 1;
+  std::size_t counted_to = 0;
+  bool taking = false;
+  try {
+    read_json_items(text_, [&](const Json& item, std::size_t offset) {
+      line += std::ranges::count(std::string_view(text_).substr(counted_to, offset - counted_to), '\n');
+      counted_to = offset;
+      taking = true;
+      take_at(fmt::format("{}: line {}, item {}", name_, line, ++number), item, take);
+      taking = false;
+      progress.step(offset);
+    });
+  } catch (const Error& error) {
+    if (taking) throw;
+    throw Error(Failure::bad_input, fmt::format("{}: {} (nothing was queued)", name_, error.what()));
   }
+}
+
+void Batch::for_each_line(const std::function<void(const Json&)>& take) const {
+  Progress progress(name_, text_.size());
   std::size_t number = 0;
   for (std::string_view rest = text_; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
     ++number;
     if (trim(line).empty()) continue;
-    const std::string place = fmt::format("{}: line {}", name_, number);
-    auto item = Json::try_parse(line);
-    // Parsed again at its true place, so that the parser's own line number is right.
-    if (!item) item = parse_from(name_, std::string(number - 1, '\n').append(line));
-    take_at(place, *item, take);
+    take_at(fmt::format("{}: line {}", name_, number), parse_line(name_, line, number), take);
+    progress.step(text_.size() - rest.size());
   }
 }
 

@@ -19,10 +19,14 @@ class Batch {
   // JSON Lines, or one JSON array. `path` may be "-".
   explicit Batch(const std::string& path);
 
-  // In the file's order. An Error from `take` is thrown again with the item's place in front.
+  // In the file's order, showing progress on a terminal. An Error from `take` is thrown again with the item's
+  // place in front.
   void for_each(const std::function<void(const Json&)>& take) const;
 
  private:
+  void for_each_item(const std::function<void(const Json&)>& take) const;
+  void for_each_line(const std::function<void(const Json&)>& take) const;
+
   std::string name_;
   std::string text_;
 };

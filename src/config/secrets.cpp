@@ -42,6 +42,8 @@ std::string bare_secret(std::string_view text) {
   // Up to the first line break after which all is blank.
   text = text.substr(0, text.find_first_of("\r\n", text.find_last_not_of(" \t\r\n") + 1));
   if (trim(text).empty()) throw Error(Failure::bad_input, "it is empty");
+  // From the last line break before which all is blank.
+  text.remove_prefix(text.find_last_of("\r\n", text.find_first_not_of(" \t\r\n")) + 1);
   if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
     throw Error(Failure::bad_input, "it must hold only the value, as one line of text");
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/json_input.h"
 #include "core/text.h"
 #include "mcp/tools.h"
 #include "os/log.h"
@@ -162,7 +163,7 @@ Json answer(std::string_view text, const Caller& caller, std::string_view revisi
   }
   Json message;
   try {
-    message = Json::parse(text);
+    message = parse_json_input(text);
   } catch (const Error& error) {
     return rpc_error(nullptr, kParseError, error.what());
   }

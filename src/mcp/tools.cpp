@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/json_input.h"
 #include "core/text.h"
 #include "mcp/catalog.h"
 #include "store/arguments.h"
@@ -46,8 +47,8 @@ void check_argument_names(const Json& tool, const Json& arguments) {
 // Models often write a structure as a string of JSON. SQL decodes a payload itself.
 void decode_structure(Json& arguments, const char* name) {
   if (!arguments[name].is_string()) return;
-  auto decoded = Json::try_parse(arguments[name].string());
-  if (decoded && (decoded->is_object() || decoded->is_array())) arguments.set(name, std::move(*decoded));
+  auto decoded = json_in_string(name, arguments[name].string());
+  if (decoded) arguments.set(name, std::move(*decoded));
 }
 
 Json enqueue_through(store::Connection& database, const std::string& name, Json& arguments) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/json_input.h"
 #include "core/nearest.h"
 #include "core/text.h"
 
@@ -58,6 +59,8 @@ std::string text_argument(const std::string& name, const Json& value) {
 }
 
 std::string jsonb_argument(const std::string& name, const Json& value) {
+  // SQL decodes a payload that comes as a string, and would silently keep the last of a repeated member.
+  if (name == "payload" && value.is_string()) json_in_string(name, value.string());
   require_storable_strings(name, value);
   return value.dump();
 }

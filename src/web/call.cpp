@@ -6,6 +6,7 @@
 #include <charconv>
 #include <limits>
 
+#include "core/json_input.h"
 #include "core/nearest.h"
 #include "core/text.h"
 #include "store/arguments.h"
@@ -14,26 +15,14 @@
 namespace outbox::web {
 namespace {
 
-// A parsed value takes some forty times the memory of a "0,".
-constexpr std::size_t kMostValues = 1'000'000;
-
-void require_few_values(std::string_view body) {
-  std::size_t values = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < body.size(); ++at) {
-    const char byte = body[at];
-    if (byte == '\\') ++at;
-    if (byte == '"') in_string = !in_string;
-    if (!in_string && (byte == ',' || byte == ']' || byte == '}') && ++values > kMostValues) {
-      throw Refusal(413, fmt::format("the body may hold at most {} JSON values", kMostValues));
-    }
-  }
-}
-
 Json parse_body(std::string_view body, bool raw) {
-  require_few_values(body);
   if (raw || trim(body).empty()) return Json::object();
-  Json parsed = Json::parse(body);
+  Json parsed;
+  try {
+    parsed = parse_json_input(body);
+  } catch (const UnfitJson& error) {
+    throw Refusal(error.too_large() ? 413 : 400, error.what());
+  }
   if (!parsed.is_object()) throw Error(Failure::bad_input, "the body must be a JSON object");
   return parsed;
 }

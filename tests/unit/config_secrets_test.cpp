@@ -36,7 +36,7 @@ TEST_F(ConfigSecret, ComesFromEachSource) {
 }
 
 TEST_F(ConfigSecret, IsTheSameHoweverItsFileWasSaved) {
-  for (const std::string& saved : {"ké"s, "ké\n"s, "ké\r\n"s, "ké\n \t\n\n"s, "\xEF\xBB\xBFké\r\n"s,
+  for (const std::string& saved : {"ké"s, "ké\n"s, "ké\r\n"s, "\r\n \nké\n \t\n\n"s, "\xEF\xBB\xBFké\r\n"s,
                                    "\xFF\xFEk\0\xE9\0\r\0\n\0"s, "\xFE\xFF\0k\0\xE9"s}) {
     os::write_file(folder.file("key"), saved);
     EXPECT_EQ(bearer("{ file = 'key' }")->value(), "ké");

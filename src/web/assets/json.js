@@ -92,6 +92,7 @@ class Parser {
       this.items('}', () => {
         if (!this.take('"')) throw this.expected('a name in double quotes');
         const name = this.string();
+        if (exact && name in object) throw this.expected(`${JSON.stringify(name)} only once in this object`);
         if (!this.take(':')) throw this.expected('a colon');
         object[name] = this.value(exact || this.exactMembers.includes(name), depth + 1);
       });
