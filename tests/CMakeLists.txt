@@ -7,7 +7,7 @@ add_compile_options($<$<CONFIG:Release>:-O0>)
 add_subdirectory(support)
 
 # Each folder is one GoogleTest program, FOLDER_tests.
-foreach(suite unit sql mcp senders engine e2e web faults)
+foreach(suite unit parsers sql mcp senders engine e2e web faults)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(NOT sources)
     continue()
@@ -17,6 +17,9 @@ foreach(suite unit sql mcp senders engine e2e web faults)
                                                GTest::gmock_main rapidcheck)
   add_test(NAME ${suite} COMMAND ${suite}_tests)
 endforeach()
+
+add_test(NAME page_json COMMAND node --test --test-reporter=spec tests/parsers/json.test.js
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_test(NAME browser COMMAND node --test --test-reporter=spec tests/browser/page.test.js
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -22,6 +22,12 @@ job_count() {
   echo "${OUTBOX_JOBS:-$((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))}"
 }
 
+# without_randomisation COMMAND...: older sanitizers can't start under a newer kernel's address randomisation.
+# Some containers forbid this cure.
+without_randomisation() {
+  if setarch --addr-no-randomize true 2>/dev/null; then setarch --addr-no-randomize "$@"; else "$@"; fi
+}
+
 # packages_of GROUP...
 packages_of() {
   local group

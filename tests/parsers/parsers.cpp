@@ -1,0 +1,219 @@
+#include "parsers.h"
+
+#include <fstream>
+#include <stdexcept>
+
+#include "core/json_input.h"
+#include "core/text.h"
+#include "core/text_file.h"
+#include "core/timestamp.h"
+#include "engine/journal_format.h"
+#include "http/form.h"
+#include "http/response_reader.h"
+#include "http/url_template.h"
+#include "os/files.h"
+#include "os/listen.h"
+#include "smtp/address.h"
+#include "smtp/transcript.h"
+#include "web/browser.h"
+
+namespace outbox::test {
+namespace {
+
+std::string as_utf16(std::string_view text, bool big_endian) {
+  std::string bytes;
+  const auto put = [&](char32_t unit) {
+    bytes += static_cast<char>(big_endian ? unit >> 8U : unit);
+    bytes += static_cast<char>(big_endian ? unit : unit >> 8U);
+  };
+  put(0xFEFF);
+  while (!text.empty()) {
+    const char32_t code = take_code_point(text);
+    if (code >= 0x10000) put(0xD800 + ((code - 0x10000) >> 10U));
+    put(code >= 0x10000 ? 0xDC00 + (code & 0x3FFU) : code);
+  }
+  return bytes;
+}
+
+void check_text_file(const std::string& bytes) {
+  const std::string text = decode_text_file(bytes, "file");
+  require(storable(text) == text, "the text is UTF-8 with no NUL");
+  for (const std::string& saved : {"\xEF\xBB\xBF" + text, as_utf16(text, false), as_utf16(text, true)}) {
+    require(decode_text_file(saved, "file") == text, "each encoding gives the same text");
+  }
+}
+
+void check_duration(const std::string& bytes) {
+  const Duration duration = parse_duration(bytes);
+  require(parse_duration(" " + ascii_lower(bytes) + "\r\n") == duration, "case and space make no difference");
+  require(parse_duration(std::to_string(duration.count()) + "ms") == duration, "nor does the unit");
+  const Duration shown = parse_duration(format_duration(duration));
+  require(shown <= duration && shown >= duration / 2, "what is shown reads back, rounded down");
+}
+
+void check_timestamp(const std::string& bytes) {
+  const Timestamp time = try_parse_timestamp(checked_timestamp("time", bytes)).value();
+  const std::string shown = format_timestamp(time);
+  if (shown < "1980" || shown.find('-') != 4) return;  // old zones have offsets of odd seconds
+  require(try_parse_timestamp(shown) == std::chrono::floor<std::chrono::seconds>(time), "it reads back");
+  require(!try_parse_timestamp(shown.substr(0, 19)), "without its zone, it is refused");
+}
+
+void check_json(const std::string& bytes) {
+  const Json value = parse_json_input(bytes);
+  const std::string text = value.dump();
+  require(Json::parse(text).dump() == text && Json::parse(value.pretty()) == value, "it reads back");
+  require(parse_json_input(as_utf16(text, false)) == value, "UTF-16 gives the same value");
+  Json items = Json::array();
+  read_json_items(text, [&](const Json& item, std::size_t offset) {
+    require(offset < text.size(), "an item is in the text");
+    items.push_back(item);
+  });
+  require(items == (value.is_array() ? value : Json::array({value})), "item by item, it is the same");
+}
+
+void check_pointer(const std::string& bytes) {
+  const Json document = Json::object({{bytes, Json::array({1, 2})}});
+  require((document.at_pointer(bytes) == &document) == bytes.empty(), "only the empty pointer is the whole");
+  const Json* found = document.at_pointer("/" + replace_all(replace_all(bytes, "~", "~0"), "/", "~1") + "/1");
+  require(found != nullptr && *found == Json(2), "any name can be reached");
+}
+
+void check_url_template(const std::string& bytes) {
+  const http::UrlTemplate url(bytes);
+  Json payload = Json::object();
+  for (const std::string& name : url.names()) payload.set(name, "../@?#");
+  const std::string filled = url.fill(payload);
+  require(filled.find("../@?#") == std::string::npos, "a value is encoded");
+  const auto parsed = curl::parse_url(filled);
+  require(!parsed || parsed->origin() == url.fixed().origin(), "a payload doesn't choose the host");
+  require(url.remainder(payload).members().empty(), "the URL's members leave the body");
+}
+
+void check_form(const std::string& bytes) {
+  const std::string text = storable(bytes);
+  const std::string form = http::encode_form(Json::object({{text, Json::array({text})}, {"b", text}}));
+  require(web::parse_target("/?" + form).query == web::Pairs{{text + "[0]", text}, {"b", text}},
+          "a server reads back the names and values");
+}
+
+void check_target(const std::string& bytes) {
+  const web::Target target = web::parse_target(bytes);
+  std::string again;
+  for (const std::string& segment : target.segments) again += "/" + curl::percent_encode(segment);
+  require(storable(curl::percent_decode(again)) == curl::percent_decode(again), "the path is UTF-8");
+  again += "?";
+  for (const auto& [name, value] : target.query) {
+    again += curl::percent_encode(name) + "=" + curl::percent_encode(value) + "&";
+  }
+  const web::Target second = web::parse_target(again);
+  require(second.segments == target.segments && second.query == target.query, "it reads back");
+}
+
+void check_cookies(const std::string& bytes) {
+  const web::BrowserRules rules("https://outbox.example");
+  const std::string own(split(rules.cookie_for({}, "session"), ';').front());
+  if (bytes.find(own.substr(0, own.find('='))) != std::string::npos) return;
+  require(rules.session_of({.headers = {{"cookie", bytes}}}).empty(), "no other cookie is a session");
+  require(rules.session_of({.headers = {{"cookie", bytes + "; " + own + ";" + bytes}}}) == "session",
+          "other cookies don't hide ours");
+}
+
+void check_listen_address(const std::string& bytes) {
+  const auto address = os::parse_address(bytes);
+  if (!address) throw Error(Failure::bad_input, std::string(os::kAddressRule));
+  require(os::parse_address(address->text()).value().text() == address->text(), "it reads back");
+}
+
+void check_http_reply(const std::string& bytes) {
+  http::ResponseReader reader(8);
+  for (const std::string_view line : split(bytes, '\n')) reader.add_line(std::string(line) + "\n");
+  require(reader.add_body(bytes) == (bytes.size() <= 8), "a long body is noticed");
+  const http::Response response = reader.take();
+  require(response.body == bytes.substr(0, 8), "the body is bounded");
+  require(response.status == 0 || response.status >= 200, "an interim status is never final");
+  for (const auto& [name, value] : response.headers) {
+    require(name == ascii_lower(name) && value.find('\n') == std::string::npos, "a header is one line");
+  }
+}
+
+void check_smtp_reply(const std::string& bytes) {
+  const int status = smtp::final_status(bytes);
+  require(status == 0 || std::to_string(1000 + status).substr(1) == bytes.substr(0, 3), "the status leads");
+  for (const bool released : {false, true}) {
+    const Fact fact =
+        smtp::judge({.ready = true, .dot_released = released, .reply = {{status, bytes}}}, {}).fact;
+    require(fact != Fact::delivered || (released && bytes[0] == '2'), "only a 2xx to the dot is a delivery");
+    require(fact != Fact::try_later || !released || bytes[0] == '4', "after the dot, only a 4xx is retried");
+  }
+}
+
+void check_wire_address(const std::string& bytes) {
+  const std::string address = smtp::wire_address(bytes);
+  require(address.find_first_of(std::string_view("\r\n\0", 3)) == std::string::npos, "it is one line");
+  require(smtp::is_ascii(smtp::domain_of(address)), "its domain is ASCII");
+}
+
+void check_journal(const std::string& bytes) {
+  static const os::TempDir folder;
+  const std::string name = folder.file("segment");
+  const std::string key = storable(bytes);
+  const std::string ticket = "longer than the damage: " + key;
+  std::ofstream(name + engine::kSegmentSuffix)
+      << bytes << engine::ask_line({.action = {.key = key}, .ticket = ticket}) << '\n'
+      << bytes << engine::go_line(ticket);
+  int found = 0;
+  for (const engine::JournalEntry& entry : engine::read_segment(name).entries) {
+    if (entry.call.ticket == ticket && entry.call.key == key && entry.left) ++found;
+  }
+  require(found == 1, "damage spoils no other line");
+}
+
+}  // namespace
+
+void require(bool holds, std::string_view what) {
+  if (!holds) throw std::logic_error("this doesn't hold: " + std::string(what));
+}
+
+bool ParserCheck::accepts(const std::string& bytes) const {
+  try {
+    check(bytes);
+    return true;
+  } catch (const Error& error) {
+    require(error.failure() == Failure::bad_input && *error.what() != '\0',
+            "a refusal is bad input, with a cause");
+    return false;
+  }
+}
+
+const std::vector<ParserCheck>& parser_checks() {
+  static const std::vector<ParserCheck> all{
+      {"text file", check_text_file, {"Zoë 😀\r\n", as_utf16("Zoë 😀\n", false), as_utf16("😀", true)}},
+      {"duration", check_duration, {"10 min", "1h30m", "1.5 Hours", "250ms", "5000w"}},
+      {"timestamp",
+       check_timestamp,
+       {"2026-07-24T09:10:00.5Z", "2028-02-29 23:59+02:00", "2026-12-31 00:00 UTC"}},
+      {"JSON",
+       check_json,
+       {R"({"a": [0.10, -1e30, true, null], "b": {"c": "\u00e9\n😀"}})", R"([{"a":1},2,[]])"}},
+      {"JSON pointer", check_pointer, {"/a/0", "/~0~1", ""}},
+      {"URL template", check_url_template, {"https://a.example/x/{id}?q={b}", "http://[::1]:80/{a}{b}"}},
+      {"form", check_form, {"a=b&c[0]+%20 é"}},
+      {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
+      {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
+      {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},
+      {"HTTP reply", check_http_reply, {"HTTP/1.1 100 Go\r\n\r\nHTTP/2 201\r\nA: b\r\n c\r\na: d\r\n\r\n"}},
+      {"SMTP reply", check_smtp_reply, {"250 2.0.0 Ok\r\n", "451-Wait\r\n", "550\r\n", "221 Bye\r\n"}},
+      {"envelope address",
+       check_wire_address,
+       {"kim@example.com", "用户@bücher.example", "\"a b\"@[192.0.2.1]"}},
+      {"journal",
+       check_journal,
+       {"[\"ask\",\"t\",\"k\",\"d\",\"a\",1,1,5,null]\n[\"end\",\"t\",\"delivered\"]\n[\"reply\",\"t\",{},"
+        "\"\",9,true]",
+        R"(["outbox-journal",1,null])"}},
+  };
+  return all;
+}
+
+}  // namespace outbox::test

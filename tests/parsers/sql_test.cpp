@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "core/crypto.h"
+#include "core/text.h"
+#include "core/timestamp.h"
+#include "parsers.h"
+#include "property.h"
+#include "store/connection.h"
+#include "support/database.h"
+
+namespace outbox::test {
+namespace {
+
+class SqlParsers : public testing::Test {
+ protected:
+  // Nothing if a private function refuses its input in Outbox's own words. Any other error is thrown.
+  std::optional<Json> call(const std::string& function, const store::Values& values) {
+    try {
+      return owner.json("SELECT to_jsonb(outbox_private." + function + ")", values);
+    } catch (const store::SqlError& error) {
+      if (error.sqlstate() != "OB001") throw;
+      return std::nullopt;
+    }
+  }
+  std::optional<Json> addresses(const Json& list) { return call("parse_addresses('to', $1)", {list.dump()}); }
+
+  Database database;
+  store::Connection owner = database.connect("owner");
+};
+
+TEST_F(SqlParsers, AnAddressThatWasReadReadsAsItself) {
+  for_all(200, [&] {
+    const Json found = addresses(storable(mutation_of({R"("Roe, \"K\"" <kim@example.com>; b@x.example (B))",
+                                                       R"(Team: "a b"@[192.0.2.1], 用户@bücher.example;)"})))
+                           .value_or(Json());
+    for (const Json& mailbox : found.items()) {
+      const Json again = addresses(mailbox["address"]).value();
+      require(again.items().size() == 1 && again.items()[0]["address"] == mailbox["address"], again.dump());
+    }
+  });
+}
+
+TEST_F(SqlParsers, CommasSemicolonsAndArraysSplitAlike) {
+  for_all(50, [&] {
+    Json list = Json::array();
+    std::string line;
+    for (int left = number_from(1, 5); left > 0; --left) {
+      list.push_back(
+          one_of({"a@x.example", "B <b@x.example>", R"("C; c, c" <c@x.example>)", "d@x.example (;)"}));
+      line += list.items().back().string() + one_of({",", ";", ", ", " ; ", ",,"});
+    }
+    require(addresses(line).value() == addresses(list).value(), line);
+    require(addresses(line).value().items().size() == list.items().size(), line);
+  });
+}
+
+TEST_F(SqlParsers, Base64MayBeWrappedAnywhere) {
+  for_all(100, [&] {
+    const std::string bytes = mutation_of({"Some bytes of an attachment"});
+    std::string text = to_base64(bytes);
+    for (int breaks = number_from(0, 4); breaks > 0; --breaks) {
+      const int place = number_from(0, static_cast<int>(text.size()));
+      text.insert(place, one_of({"\n", "\r\n", " "}));
+    }
+    require(call("is_base64($1)", {text}) == Json(true) && from_base64(text) == bytes, text);
+    require(call("is_base64($1)", {"*" + text}) == Json(false), text);
+  });
+}
+
+TEST_F(SqlParsers, AKeyTemplateTakesValuesAsPlainText) {
+  for_all(100, [&] {
+    const std::string value = storable(mutation_of({"{b}", " client\\1 é ", "2026-07-24T09:10"}));
+    const Json payload = Json::object({{"a", Json::object({{"id", value}})}, {"b", Json::Number{"17.0"}}});
+    const auto built = call("built_key('k-{a.id}-{b}', $1, NULL)", {payload.dump()});
+    if (!built) return;
+    const std::string key = (*built)["key"].string();
+    require(key == "k-" + call("normal_key($1)", {value}).value().string() + "-17", key);
+    call("refuse_weak_key($1)", {key});
+  });
+}
+
+TEST_F(SqlParsers, PostgresReadsATimeAsWeDo) {
+  for_all(300, [&] {
+    const std::string text =
+        mutation_of({"2026-07-24T09:10:00.5Z", "2028-02-29 23:59-02:30", "2026-01-02 03:04 UTC"});
+    const auto time = try_parse_timestamp(text);
+    if (!time || storable(text) != text) return;
+    try {
+      const std::string read = owner.text("SELECT floor(extract(epoch FROM $1::timestamptz) * 1000)", {text});
+      require(read == std::to_string(time->time_since_epoch().count()), read);
+    } catch (const store::SqlError& error) {
+      require(error.sqlstate().starts_with("22"), error.what());
+    }
+  });
+}
+
+TEST_F(SqlParsers, HugeExponentsAreRefusedBeforeTheyAreWrittenOut) {
+  // As text, this would pass PostgreSQL's own limit of 1 GB.
+  EXPECT_FALSE(call("bounded_bytes('payload', ('[' || repeat('1e100000,', 20000) || '0]')::jsonb)", {}));
+  EXPECT_EQ(call("bounded_bytes('payload', ('[' || repeat('1e40,', 1000) || '0]')::jsonb)", {}),
+            Json(43'003));
+}
+
+}  // namespace
+}  // namespace outbox::test
