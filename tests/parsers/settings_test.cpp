@@ -33,5 +33,14 @@ TEST_F(SavedConfig, GivesTheSameHoldWhateverItsLineEnds) {
   });
 }
 
+TEST_F(SavedConfig, GivesTheSameRateInEverySpelling) {
+  for_all(20, [&] {
+    const int count = number_from(1, 1'000'000);
+    const std::string text = fmt::format("rate = '{}{}'", count, one_of({"/1m", " / 60 s", "/minute"}));
+    const Json rate = load(with_destination(text)).destinations.at(0).guards["rate"];
+    require(rate["count"] == Json(count) && rate["period_ms"] == Json(60'000), text);
+  });
+}
+
 }  // namespace
 }  // namespace outbox::test
