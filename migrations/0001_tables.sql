@@ -232,6 +232,27 @@ CREATE TABLE outbox_private.wake (
   parent_id bigint NOT NULL
 );
 
+-- Whose results a template that had to wait binds, so that `retain` spares them. Only the dispatcher adds to it.
+CREATE TABLE outbox_private.bound (
+  parent_id bigint NOT NULL,
+  child_id  bigint NOT NULL,
+  PRIMARY KEY (parent_id, child_id)
+);
+
+-- The destinations that have `retain`, and the last event that it has dealt with for each.
+CREATE TABLE outbox_private.retention (
+  destination text COLLATE "C" PRIMARY KEY,
+  retain      interval NOT NULL CHECK (retain > interval '0'),
+  read_to     bigint NOT NULL DEFAULT 0
+);
+
+-- Actions that `retain` has passed over, and when it looks at each again.
+CREATE TABLE outbox_private.spared (
+  action_id bigint PRIMARY KEY,
+  until     timestamptz NOT NULL
+);
+CREATE INDEX spared_until ON outbox_private.spared (until);
+
 -- What a dispatcher says of one attempt, and the step that its policy chose (store/dispatch.h).
 CREATE TYPE outbox_private.report AS (
   -- The action as it was read. The key counts too, since ids can recur once a backup is restored.

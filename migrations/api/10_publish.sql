@@ -25,6 +25,7 @@ BEGIN
   SELECT 'published', session_user,
          jsonb_build_object('destination', name, 'hold', hold, 'approval_required', approval_required)
   FROM changed;
+  PERFORM outbox_private.publish_retention(destinations);
 
   WITH gone AS (
     UPDATE outbox_private.destination d SET removed = true, down_since = NULL, down_error = NULL

@@ -82,6 +82,9 @@ BEGIN
       state = CASE WHEN found_flags @> '[{"code": "bind_failed"}]' THEN 'needs_approval'
                    ELSE outbox_private.state_under(kept) END
   WHERE id = a.id;
+  INSERT INTO outbox_private.bound
+  SELECT p.id, a.id FROM outbox_private.action p WHERE p.key = ANY (outbox_private.bound_keys(a.unfilled))
+  ON CONFLICT DO NOTHING;
   IF NOT a.flags @> found_flags THEN
     PERFORM outbox_private.log_change(a, 'flagged', jsonb_build_object('flags', kept || found_flags));
   END IF;

@@ -81,10 +81,11 @@ BEGIN
       AND (t.outcome = 'unknown' OR t.number = a.doubt_from));
 END $$;
 
--- `wants` is [{"destination", "actions", "bytes", "room"}]. The last action of each may go past `bytes`.
+-- `wants` is [{"destination", "actions", "bytes", "room"}]. The first action that doesn't fit in `bytes` ends a
+-- destination's rows, and comes without its payload.
 CREATE OR REPLACE FUNCTION outbox_private.due(wants jsonb, busy bigint[])
 RETURNS TABLE (id bigint, revision integer, generation integer, attempts integer, key text, destination text,
-               agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb)
+               agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb, bytes integer)
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
@@ -103,15 +104,16 @@ BEGIN
     RETURN QUERY
       SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", want.destination,
              f.agent COLLATE "default", f.history,
-             outbox_private.provider_key(own_id, f.key, f.generation), f.payload, f.addresses
-      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses,
+             outbox_private.provider_key(own_id, f.key, f.generation),
+             CASE WHEN f.bytes_before + f.bytes <= want.bytes THEN f.payload END, f.addresses, f.bytes
+      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses, r.bytes,
                    CASE WHEN a.attempts + a.questions > 0 OR a.own OR a.approved_flags IS NOT NULL
                         THEN outbox_private.history(a, a.attempts) END AS history,
                    sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
             FROM unnest(ids) AS picked (id)
             JOIN outbox_private.action a ON a.id = picked.id
             JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision) f
-      WHERE f.bytes_before < want.bytes;
+      WHERE f.bytes_before <= want.bytes;
   END LOOP;
 END $$;
 

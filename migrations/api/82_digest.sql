@@ -140,5 +140,5 @@ BEGIN
     PERFORM outbox_private.note_troubles(own_epoch, notify);
     PERFORM outbox_private.send_digest(own_epoch, notify);
   END IF;
-  RETURN outbox_private.clear_expired();
+  RETURN greatest(outbox_private.clear_expired(), outbox_private.apply_retention(own_epoch));
 END $$;

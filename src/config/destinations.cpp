@@ -76,6 +76,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   settings.text("preset");  // already applied; asking makes it a known setting
   read_review(settings, destination);
   read_pace(settings, destination);
+  destination.retain = settings.duration("retain", 1s);
   destination.retry = read_retry(settings);
   destination.description = kind.describe(settings);
   read_fields(settings, destination.description.shape);

@@ -10,6 +10,7 @@ Json published(const std::vector<Destination>& destinations) {
         {"kind", destination.kind},
         {"hold_ms", destination.hold.count()},
         {"approval_required", destination.approval_required},
+        {"retain_ms", destination.retain ? Json(destination.retain->count()) : Json()},
         {"shape", destination.description.shape},
         {"guards", destination.guards},
     }));

@@ -48,6 +48,8 @@ struct Destination {
   // The settings of the guards that SQL enforces, by name, with their defaults filled in.
   Json guards = Json::object();
   int concurrency = 8;
+  // How long a finished action keeps its content. Nothing means for ever.
+  std::optional<Duration> retain;
   RetryPolicy retry;
   std::optional<Lookup> lookup;
   std::optional<Condition> only_if;

@@ -13,9 +13,6 @@ namespace {
 constexpr Duration kReadAheadTime = 100ms;
 constexpr std::size_t kMostReadAhead = 1000;
 
-// Of payload text; one payload may go past it.
-constexpr std::size_t kMostBytesInHand = std::size_t{32} << 20U;
-
 // An action that someone keeps locked is refused again and again, and must not block those behind it.
 constexpr Duration kRestAfterRefusal = 1s;
 
@@ -28,25 +25,37 @@ Lane::Lane(const Destination& destination, Desk& desk, Journal& journal)
         desk.finish({id, destination.name, attempt(std::move(due), destination, desk, journal)});
       }) {}
 
-std::optional<store::Want> Lane::want() {
-  const os::Instant now = os::BootClock::now();
-  while (!refused_.empty() && refused_.front().first <= now) refused_.pop_front();
-  if (dry_ || now < resting_until_ || bytes_in_hand_ >= kMostBytesInHand) return std::nullopt;
-
+std::size_t Lane::vacancies() {
+  if (dry_ || os::BootClock::now() < resting_until_) return 0;
   // While the destination is down, one action at a time finds out whether it is back.
   const std::size_t threads = problem_.empty() ? destination_.concurrency : 1;
   const std::size_t ahead = problem_.empty() ? recent_pace() : 0;
-  if (in_hand_.size() >= threads + ahead / 2) return std::nullopt;
-  return store::Want{destination_.name, threads + ahead - in_hand_.size(), kMostBytesInHand - bytes_in_hand_};
+  return in_hand_.size() >= threads + ahead / 2 ? 0 : threads + ahead - in_hand_.size();
+}
+
+Claim Lane::claim() {
+  return {bytes_in_hand_, needed_ > 0 && vacancies() > 0 ? needed_ : 0, needed_since_};
+}
+
+std::optional<store::Want> Lane::want(std::size_t room) {
+  while (!refused_.empty() && refused_.front().first <= os::BootClock::now()) refused_.pop_front();
+  const std::size_t actions = vacancies();
+  if (actions == 0 || (room < needed_ && !look_again_)) return std::nullopt;
+  return store::Want{destination_.name, actions, room};
 }
 
 void Lane::start(const store::Want& want, std::vector<store::DueAction> due) {
+  const bool cut_short = !due.empty() && due.back().payload.empty();
+  if (needed_ == 0 || due.size() > 1) needed_since_ = os::BootClock::now();
+  needed_ = cut_short ? due.back().bytes : 0;
+  if (cut_short) due.pop_back();
   for (store::DueAction& action : due) {
-    in_hand_[action.action.id] = action.payload.size();
-    bytes_in_hand_ += action.payload.size();
+    in_hand_[action.action.id] = action.bytes;
+    bytes_in_hand_ += action.bytes;
     crew_.add(std::move(action));
   }
-  dry_ = due.size() < want.actions && bytes_in_hand_ < kMostBytesInHand;
+  dry_ = due.size() < want.actions && !cut_short;
+  look_again_ = false;
 }
 
 std::vector<store::ActionId> Lane::in_hand() const {

@@ -1,6 +1,6 @@
 // One destination's share of the dispatcher: how much it has in hand, how much more it wants, and whether
-// it is down. Lanes share no threads and no limits, so a slow or dead one delays no other. For the database
-// thread only.
+// it is down. Lanes share no threads, and no limit but engine/budget.h, so a slow or dead one delays no
+// other. For the database thread only.
 #pragma once
 
 #include <deque>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/destination.h"
+#include "engine/budget.h"
 #include "engine/crew.h"
 #include "engine/desk.h"
 #include "engine/journal.h"
@@ -23,11 +24,16 @@ class Lane {
 
   const Destination& destination() const { return destination_; }
 
-  // What to read now, if anything. Pass on the answer, even an empty one, to start().
-  std::optional<store::Want> want();
+  Claim claim();
+  // What to read now, if anything, with room for so many bytes. Pass on the answer, even an empty one, to
+  // start().
+  std::optional<store::Want> want(std::size_t room);
   void start(const store::Want& want, std::vector<store::DueAction> due);
   // Something may have become due since the last read.
-  void look_again() { dry_ = false; }
+  void look_again() {
+    dry_ = false;
+    look_again_ = true;
+  }
 
   bool has_rate() const { return destination_.guards.find("rate") != nullptr; }
   std::vector<store::ActionId> in_hand() const;
@@ -43,6 +49,7 @@ class Lane {
   const std::string& problem() const { return problem_; }
 
  private:
+  std::size_t vacancies();
   void release(store::ActionId id);
   void note_health(const Outcome& outcome);
   std::size_t recent_pace();
@@ -53,6 +60,9 @@ class Lane {
   std::deque<std::pair<os::Instant, store::ActionId>> refused_;  // left alone until then
   std::deque<os::Instant> finishes_;
   bool dry_ = false;
+  bool look_again_ = false;
+  std::size_t needed_ = 0;  // by the next payload, which didn't fit
+  os::Instant needed_since_;
 
   std::string problem_;
   int times_down_ = 0;

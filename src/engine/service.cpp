@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 #include "os/log.h"
+#include "os/memory.h"
 #include "os/signals.h"
 
 namespace outbox::engine {
@@ -54,6 +55,7 @@ class Supervisor {
 }  // namespace
 
 void run_service(Setup setup) {
+  os::map_large_blocks();
   os::Signals signals({SIGINT, SIGTERM});
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is a full disk, not a reason to die
   Dispatcher dispatcher(std::move(setup));

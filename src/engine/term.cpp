@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/log.h"
+#include "os/memory.h"
 #include "store/stock.h"
 
 namespace outbox::engine {
@@ -17,6 +18,9 @@ constexpr Duration kLongestSurveyGap = 250ms;
 constexpr Duration kStockGap = 1s;
 constexpr Duration kStockGapWhenBehind = 50ms;
 constexpr Duration kStockGapAfterError = 1min;
+
+// Of payload text, read since free memory was last given back.
+constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;
 
 }  // namespace
 
@@ -39,7 +43,8 @@ bool Term::advance(bool take_new_work) {
 
   const bool notified = connection_.take_notifications();
   if ((notified || round.woke || os::BootClock::now() >= next_survey_) && !survey()) return false;
-  if (take_new_work) read_due();
+  // A lane that has learnt the size of its next payload can now borrow for it.
+  if (take_new_work && read_due()) read_due();
   // One that came with the answer to a statement is already off the socket.
   if (connection_.take_notifications()) next_survey_ = {};
   return true;
@@ -60,7 +65,10 @@ bool Term::survey() {
   survey_gap_ = std::clamp(*busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
   if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
   next_survey_ = os::BootClock::now() + survey_gap_;
-  if (os::BootClock::now() >= next_stock_) take_stock();
+  if (os::BootClock::now() >= next_stock_) {
+    take_stock();
+    release_memory();
+  }
   for (auto& [name, lane] : lanes_) lane.look_again();
   return true;
 }
@@ -76,11 +84,27 @@ void Term::take_stock() {
   next_stock_ = os::BootClock::now() + gap;
 }
 
-void Term::read_due() {
+void Term::release_memory() {
+  if (bytes_read_ < kBytesWorthReleasing) return;
+  if (std::ranges::any_of(lanes_,
+                          [](auto& lane) { return lane.second.claim().in_hand > kBytesWorthReleasing; }))
+    return;
+  os::release_free_memory();
+  bytes_read_ = 0;
+}
+
+// Returns whether a payload didn't fit.
+bool Term::read_due() {
+  std::vector<Claim> claims;
+  claims.reserve(lanes_.size());
+  for (auto& [name, lane] : lanes_) claims.push_back(lane.claim());
+  const std::vector<std::size_t> rooms = share_bytes(claims);
+
+  auto room = rooms.begin();
   std::vector<store::Want> wants;
   std::vector<store::ActionId> busy;
   for (auto& [name, lane] : lanes_) {
-    auto want = lane.want();
+    auto want = lane.want(*room++);
     if (!want) continue;
     if (lane.has_rate()) {
       const store::Allowance allowance = store::read_allowance(connection_, *want, lane.in_hand());
@@ -93,14 +117,18 @@ void Term::read_due() {
     wants.push_back(std::move(*want));
     lane.list_busy(busy);
   }
-  if (wants.empty()) return;
+  if (wants.empty()) return false;
 
+  bool cut_short = false;
   std::map<std::string, std::vector<store::DueAction>> found;
   for (store::DueAction& due : store::read_due(connection_, wants, busy)) {
+    cut_short |= due.payload.empty();
+    bytes_read_ += due.payload.size();
     found[due.action.destination].push_back(std::move(due));
   }
   for (const store::Want& want : wants)
     lanes_.at(want.destination).start(want, std::move(found[want.destination]));
+  return cut_short;
 }
 
 void Term::publish_health() {

@@ -38,7 +38,8 @@ class Term {
  private:
   bool survey();
   void take_stock();
-  void read_due();
+  void release_memory();
+  bool read_due();
   void publish_health();
 
   store::Connection& connection_;
@@ -52,6 +53,7 @@ class Term {
   os::Instant next_survey_;
   Duration survey_gap_{};
   bool resting_ = false;
+  std::size_t bytes_read_ = 0;
   std::map<std::string, std::string> published_problems_;
 };
 

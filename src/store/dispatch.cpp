@@ -172,7 +172,7 @@ std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>&
     const auto column = [&](std::size_t index) {
       return std::move(row[kSnapshotColumns + index]).value_or("");
     };
-    due.push_back({snapshot_from(row), column(0), column(1), column(2)});
+    due.push_back({snapshot_from(row), column(0), column(1), column(2), std::stoul(column(3))});
   }
   return due;
 }

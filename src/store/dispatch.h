@@ -32,8 +32,9 @@ struct Snapshot {
 struct DueAction {
   Snapshot action;
   std::string provider_key;
-  std::string payload;    // JSON
+  std::string payload;    // JSON; empty if it didn't fit in the bytes that were wanted
   std::string addresses;  // JSON, or empty
+  std::size_t bytes = 0;  // of the payload
 };
 
 struct Want {
