@@ -253,6 +253,9 @@ CREATE TABLE outbox_private.spared (
 );
 CREATE INDEX spared_until ON outbox_private.spared (until);
 
+-- An agent's earliest ready action for a destination.
+CREATE TYPE outbox_private.queue_head AS (agent text COLLATE "C", release_at timestamptz, id bigint, own boolean);
+
 -- What a dispatcher says of one attempt, and the step that its policy chose (store/dispatch.h).
 CREATE TYPE outbox_private.report AS (
   -- The action as it was read. The key counts too, since ids can recur once a backup is restored.

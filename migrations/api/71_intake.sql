@@ -1,20 +1,14 @@
 -- Which actions are armed next, and the brake on an agent that queues too many. The dispatcher does both while
 -- it holds the control row, so an enqueue shares no row with anyone, and nothing leaves before it is counted.
 
--- Locks up to `batch` actions that await arming, and returns them with the agents taking turns.
-CREATE OR REPLACE FUNCTION outbox_private.next_to_arm(batch integer) RETURNS bigint[]
+-- Locks up to `batch` actions that await arming, and returns them with the agents taking turns. `heads` is
+-- from unarmed_heads().
+CREATE OR REPLACE FUNCTION outbox_private.next_to_arm(batch integer, heads jsonb) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
-  agents text[] := ARRAY(
-    WITH RECURSIVE seen (name) AS (
-      SELECT '' COLLATE "C"
-      UNION ALL
-      SELECT (SELECT a.agent FROM outbox_private.action a
-              WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL AND a.agent > name
-              ORDER BY a.agent LIMIT 1)
-      FROM seen WHERE name IS NOT NULL)
-    SELECT name FROM seen WHERE name <> '');
-  reached bigint[];  -- each agent's latest id so far
+  agents text[] := ARRAY(SELECT key FROM jsonb_each(heads) ORDER BY key COLLATE "C");
+  -- Each agent's latest id so far.
+  reached bigint[] := ARRAY(SELECT value::bigint - 1 FROM jsonb_each(heads) ORDER BY key COLLATE "C");
   unspent integer := cardinality(agents);
   share integer;
   got bigint[];
@@ -28,7 +22,7 @@ BEGIN
       -- Asked as a range: given an equality, the planner may walk all history by id.
       got := ARRAY(SELECT a.id FROM outbox_private.action a
                    WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
-                     AND (a.agent, a.id) > (agents[i], coalesce(reached[i], 0)) AND a.agent <= agents[i]
+                     AND (a.agent, a.id) > (agents[i], reached[i]) AND a.agent <= agents[i]
                    ORDER BY a.agent, a.id LIMIT share FOR NO KEY UPDATE SKIP LOCKED);
       ids := ids || got;
       reached[i] := got[share];

@@ -52,10 +52,10 @@ END $$;
 -- Starts the window of actions that it sees for the first time, and looks at their parents. Returns
 -- whether more is likely to be due at once. Parents, and payloads that a guard must read, count towards the batch,
 -- since this holds the control row. An approval covers only the flags that the action had then.
-CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer) RETURNS boolean
+CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer, heads jsonb DEFAULT NULL) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-  picked CONSTANT bigint[] := outbox_private.next_to_arm(batch);
+  picked CONSTANT bigint[] := outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads()));
   judging text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE outbox_private.judges_payloads(guards));
   busy boolean;
 BEGIN
@@ -103,12 +103,13 @@ BEGIN
   RETURN coalesce(busy, false);
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, moment timestamptz) RETURNS void
+CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, earliest timestamptz, moment timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
   WITH overdue AS MATERIALIZED (
     SELECT a.id FROM outbox_private.action a
-    WHERE a.expires_at <= moment AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL
+    WHERE a.expires_at BETWEEN earliest AND moment
+      AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL
     ORDER BY a.expires_at LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
   ), expired AS (
     UPDATE outbox_private.action a SET state = 'expired', finished_at = moment
@@ -121,8 +122,8 @@ BEGIN
   SELECT id, key, run, 'expired', session_user FROM expired;
 END $$;
 
--- One round, and the heartbeat. Returns {"busy", "beat"}: whether to come again soon, and the beat to bring
--- then. Null if the caller is no longer the active dispatcher. With nothing to do it writes nothing.
+-- One round, and the heartbeat. Returns {"busy", "beat", "due"}: whether to come again soon, the beat to bring then,
+-- and due_destinations(). Null if the caller is no longer the active dispatcher. With nothing to do it writes nothing.
 CREATE OR REPLACE FUNCTION outbox_private.survey(own_epoch bigint, own_beat bigint) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -133,18 +134,15 @@ DECLARE
 BEGIN
   SELECT c.heartbeat_at NOT BETWEEN moment - interval '2 seconds' AND moment AS heartbeat,
          EXISTS (SELECT FROM outbox_private.wake) AS waking,
-         coalesce((SELECT min(a.agent) FROM outbox_private.action a
-                   WHERE a.unfilled IS NULL AND a.stage = 'new' AND a.state IN ('held', 'needs_approval')),
-                  (SELECT min(a.agent) FROM outbox_private.action a
-                   WHERE a.unfilled IS NOT NULL AND a.stage = 'new' AND a.state IN ('held', 'needs_approval')))
-         IS NOT NULL AS arming,
-         (SELECT min(a.expires_at) FROM outbox_private.action a
-          WHERE a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL) <= moment AS expiry
-  INTO todo FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
+         heads <> '{}' AS arming, heads, outbox_private.templates_wait() AS filling,
+         earliest IS NOT NULL AS expiry, earliest
+  INTO todo
+  FROM outbox_private.control c, outbox_private.unarmed_heads() heads, outbox_private.first_expiry(moment) earliest
+  WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
   IF NOT FOUND THEN
     RETURN NULL;
-  ELSIF (todo.heartbeat OR todo.waking OR todo.arming OR todo.expiry) IS NOT TRUE THEN
-    RETURN jsonb_build_object('busy', false, 'beat', own_beat);
+  ELSIF (todo.heartbeat OR todo.waking OR todo.arming OR todo.filling OR todo.expiry) IS NOT TRUE THEN
+    RETURN jsonb_build_object('busy', false, 'beat', own_beat, 'due', outbox_private.due_destinations());
   ELSIF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN NULL;
   END IF;
@@ -159,14 +157,16 @@ BEGIN
     UPDATE outbox_private.control SET heartbeat_at = moment, beat = beat + 1 RETURNING beat INTO own_beat;
   END IF;
   IF todo.expiry THEN
-    PERFORM outbox_private.expire(batch, moment);
+    PERFORM outbox_private.expire(batch, todo.earliest, moment);
   END IF;
   IF todo.waking THEN
     PERFORM outbox_private.wake_waiters(batch);
   END IF;
-  IF todo.waking OR todo.arming THEN
+  IF todo.waking OR todo.filling THEN
     busy := outbox_private.fill_templates();
     busy := outbox_private.arm(batch) OR busy;
+  ELSIF todo.arming THEN
+    busy := outbox_private.arm(batch, todo.heads);
   END IF;
-  RETURN jsonb_build_object('busy', busy, 'beat', own_beat);
+  RETURN jsonb_build_object('busy', busy, 'beat', own_beat, 'due', outbox_private.due_destinations());
 END $$;

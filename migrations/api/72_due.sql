@@ -2,17 +2,17 @@
 
 -- Each agent's earliest ready action for a destination, by skipping through the index.
 CREATE OR REPLACE FUNCTION outbox_private.queue_heads(target text)
-RETURNS TABLE (agent text, release_at timestamptz, own boolean) LANGUAGE sql STABLE AS $$
+RETURNS SETOF outbox_private.queue_head LANGUAGE sql STABLE AS $$
   WITH RECURSIVE queue AS (
-    (SELECT a.agent, a.release_at, a.own FROM outbox_private.action a
+    (SELECT a.agent, a.release_at, a.id, a.own FROM outbox_private.action a
      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-     ORDER BY a.agent, a.release_at LIMIT 1)
+     ORDER BY a.agent, a.release_at, a.id LIMIT 1)
     UNION ALL
     SELECT next.* FROM queue q, LATERAL (
-      SELECT a.agent, a.release_at, a.own FROM outbox_private.action a
+      SELECT a.agent, a.release_at, a.id, a.own FROM outbox_private.action a
       WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
         AND a.agent > q.agent
-      ORDER BY a.agent, a.release_at LIMIT 1) next
+      ORDER BY a.agent, a.release_at, a.id LIMIT 1) next
   )
   SELECT * FROM queue
 $$;
@@ -22,7 +22,7 @@ $$;
 -- and the turns go on from the agent that passed last; digests need no room.
 CREATE OR REPLACE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamptz,
                                                   room integer DEFAULT NULL)
-RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
   last_agent text;
 BEGIN
@@ -32,7 +32,7 @@ BEGIN
   END IF;
   RETURN ARRAY(
     WITH open AS MATERIALIZED (
-      SELECT q.* FROM outbox_private.queue_heads(target) q
+      SELECT q.* FROM outbox_private.resumed_heads(target, busy, moment) q
       WHERE q.release_at <= moment
         AND (q.own OR room IS DISTINCT FROM 0 AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent)))
     )
@@ -40,7 +40,7 @@ BEGIN
       SELECT a.id, row_number() OVER (ORDER BY a.release_at, a.id ROWS UNBOUNDED PRECEDING) AS turn
       FROM outbox_private.action a
       WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-        AND a.agent = q.agent AND a.release_at BETWEEN q.release_at AND moment
+        AND a.agent = q.agent AND (a.release_at, a.id) >= (q.release_at, q.id) AND a.release_at <= moment
         AND a.id NOT IN (SELECT unnest(busy))
       ORDER BY a.release_at, a.id LIMIT most) due
     ORDER BY due.turn, q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
@@ -95,9 +95,6 @@ DECLARE
 BEGIN
   FOR want IN
     SELECT w.* FROM jsonb_to_recordset(wants) AS w (destination text, actions integer, bytes bigint, room integer)
-    WHERE (SELECT a.release_at FROM outbox_private.action a
-           WHERE a.destination = w.destination AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-           ORDER BY a.agent LIMIT 1) IS NOT NULL
   LOOP
     ids := outbox_private.due_ids(want.destination, want.actions, busy, moment, want.room);
     CONTINUE WHEN ids = '{}';

@@ -5,12 +5,13 @@
 CREATE OR REPLACE FUNCTION outbox_private.earliest_due(target text) RETURNS timestamptz
 LANGUAGE sql STABLE AS $$
   SELECT min(q.release_at)
-  FROM (SELECT * FROM outbox_private.queue_heads(target)
+  FROM (SELECT agent, release_at, own FROM outbox_private.queue_heads(target)
         UNION ALL
         SELECT agent, release_at, own
-        FROM (SELECT * FROM outbox_private.action a WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval')
-              ORDER BY a.id LIMIT 1000) unarmed
-        WHERE destination = target AND state = 'held' AND after_keys IS NULL AND unfilled IS NULL) q
+        FROM (SELECT * FROM outbox_private.action a
+              WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
+              ORDER BY a.agent, a.id LIMIT 1000) unarmed
+        WHERE destination = target AND state = 'held' AND after_keys IS NULL) q
   WHERE q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent))
 $$;
 

@@ -84,7 +84,7 @@ BEGIN
   -- `bound` lacks the templates that no survey has looked at yet.
   templates := ARRAY(SELECT t.unfilled FROM outbox_private.action t
                      WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-                     ORDER BY t.id LIMIT batch);
+                     ORDER BY t.agent, t.id LIMIT batch);
   IF cardinality(templates) = batch THEN
     RETURN false;
   END IF;

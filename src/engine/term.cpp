@@ -58,18 +58,21 @@ bool Term::survey() {
   if (const bool rest = survey_gap_ >= kRestingSurveyGap; rest && !resting_)
     resting_ = store::rest(connection_, true);
   const std::int64_t last_beat = tenure_.beat;
-  const std::optional<bool> busy = store::survey(connection_, tenure_);
-  if (!busy) return false;
+  const std::optional<store::Surveyed> found = store::survey(connection_, tenure_);
+  if (!found) return false;
   if (tenure_.beat != last_beat) journal_.mark(tenure_.beat);
   // One action after a long rest is no sign of more to come.
-  survey_gap_ = std::clamp(*busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
+  survey_gap_ =
+      std::clamp(found->busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
   if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
   next_survey_ = os::BootClock::now() + survey_gap_;
   if (os::BootClock::now() >= next_stock_) {
     take_stock();
     release_memory();
   }
-  for (auto& [name, lane] : lanes_) lane.look_again();
+  for (auto& [name, lane] : lanes_) {
+    if (!found->due || found->due->contains(name)) lane.look_again();
+  }
   return true;
 }
 

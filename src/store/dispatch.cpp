@@ -136,12 +136,16 @@ void step_down(Connection& connection, Epoch epoch) {
   connection.query("SELECT outbox_private.step_down($1)", {std::to_string(epoch)});
 }
 
-std::optional<bool> survey(Connection& connection, Tenure& tenure) {
+std::optional<Surveyed> survey(Connection& connection, Tenure& tenure) {
   const Json round = confirmed_write(connection, "SELECT outbox_private.survey($1, $2)",
                                      {std::to_string(tenure.epoch), std::to_string(tenure.beat)});
   if (round.is_null()) return std::nullopt;
   tenure.beat = round["beat"].integer();
-  return round["busy"].boolean();
+  Surveyed found{.busy = round["busy"].boolean()};
+  if (round["due"].is_null()) return found;
+  found.due.emplace();
+  for (const Json& name : round["due"].items()) found.due->insert(name.string());
+  return found;
 }
 
 bool rest(Connection& connection, bool resting) {

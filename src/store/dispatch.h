@@ -92,6 +92,12 @@ struct Tenure {
   std::int64_t beat = 0;  // the latest heartbeat whose commit was confirmed
 };
 
+struct Surveyed {
+  bool busy = false;  // come again soon
+  // The destinations that have something due. Nothing means that any may have.
+  std::optional<std::unordered_set<std::string>> due;
+};
+
 // Sets the session's limits and listens for new work. Throws Error if a pooler is in the way.
 void prepare_for_dispatch(Connection& connection);
 
@@ -99,8 +105,8 @@ void prepare_for_dispatch(Connection& connection);
 std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate);
 void step_down(Connection& connection, Epoch epoch);
 
-// Arms, unblocks, expires and beats. Says whether to come again soon; nothing if the epoch is over.
-std::optional<bool> survey(Connection& connection, Tenure& tenure);
+// Arms, unblocks, expires and beats. Nothing if the epoch is over.
+std::optional<Surveyed> survey(Connection& connection, Tenure& tenure);
 
 // Asks agents to notify, or not to. Returns whether they now will.
 bool rest(Connection& connection, bool resting);

@@ -27,5 +27,32 @@ TEST_F(Backlog, PayloadsBeyondADestinationsShareBorrowAndAStuckOneDelaysNoOther)
   EXPECT_TRUE(gives(sent, "7"));
 }
 
+TEST_F(Backlog, DrainsUnderAnOldSnapshotAndFindsWhatTurnsUpBehindItsBookmarks) {
+  configure(http_toml("api"));
+  // As if every sweep were slow.
+  sql("CREATE OR REPLACE FUNCTION outbox_private.sweep_gap(cost interval) RETURNS interval "
+      "LANGUAGE sql AS $$ SELECT interval '500 ms' $$");
+  store::Connection reader = database().connect("owner");
+  reader.script("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+  store::Connection late = database().connect("bob");
+  late.script(R"(BEGIN; SELECT outbox.enqueue('late', 'api', '{"key": "late"}'),
+                 outbox.enqueue('stale', 'api', '{}', not_before => now() + '1 s', expires_at => now() + '1.001 s'))");
+  const auto dispatcher = start();
+  enqueue("parent", "api", std::nullopt, ", not_before => '2999-01-01'");
+  enqueue("child", "api", std::nullopt, ", after_keys => '{parent}'");
+  sql("SELECT count(outbox.enqueue('k' || n, 'api', jsonb_build_object('key', 'k' || n))) "
+      "FROM generate_series(1, 600) n");
+  const std::string sent = "SELECT count(*) FROM outbox.actions WHERE state = 'sent'";
+  ASSERT_TRUE(gives(sent, "600"));
+
+  late.script("COMMIT");
+  sql("UPDATE outbox_private.action SET not_before = NULL, release_at = now() - interval '1 h' "
+      "WHERE key = 'parent'");
+  EXPECT_TRUE(reaches("late", "sent"));
+  EXPECT_TRUE(reaches("child", "sent"));
+  EXPECT_TRUE(reaches("stale", "expired"));
+  EXPECT_EQ(sql("SELECT count(*) FROM outbox.attempts"), "603");
+}
+
 }  // namespace
 }  // namespace outbox::test
