@@ -58,17 +58,40 @@ LANGUAGE sql STABLE AS $$
     SELECT (SELECT min(agent) FROM outbox_private.action WHERE state = 'sent' AND agent > name)
     FROM seen WHERE name IS NOT NULL)
   SELECT coalesce(jsonb_agg(name ORDER BY name), '[]')
-  FROM ((SELECT name FROM seen LIMIT 1000) UNION (SELECT agent FROM outbox_private.action ORDER BY id DESC LIMIT 5000)) n
+  FROM ((SELECT name FROM seen LIMIT 1000) UNION (SELECT agent FROM outbox_private.action ORDER BY id DESC LIMIT 1000)) n
   WHERE name IS NOT NULL
 $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.most_counted() RETURNS integer
+LANGUAGE sql IMMUTABLE AS $$ SELECT 10000 $$;
+
+-- What outbox.count answers for a state other than `sent`, or with a null `wanted`, for what needs a person. A
+-- reviewer's count can come from an index alone.
+CREATE OR REPLACE FUNCTION outbox_private.status_count(wanted text) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off AS $$
+DECLARE
+  most CONSTANT integer := outbox_private.most_counted();
+  n integer;
+BEGIN
+  IF NOT outbox_private.has_role('reviewer') THEN
+    RETURN outbox.count(jsonb_build_object('state', wanted, 'attention', CASE WHEN wanted IS NULL THEN true END));
+  ELSIF wanted IS NULL THEN
+    SELECT count(*) INTO n
+    FROM (SELECT FROM outbox_private.action a WHERE outbox_private.needs_person(a) ORDER BY a.id DESC LIMIT most + 1) s;
+  ELSE
+    SELECT count(*) INTO n FROM (SELECT FROM outbox_private.action a WHERE a.state <> 'sent' AND a.state = ANY (ARRAY[wanted])
+                                 ORDER BY a.state DESC, a.id DESC LIMIT most + 1) s;
+  END IF;
+  RETURN jsonb_build_object('count', least(n, most), 'exact', n <= most);
+END $$;
 
 CREATE OR REPLACE FUNCTION outbox.status() RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   caller text := outbox_private.require_role('read the status', 'agent', 'reviewer');
-  counts jsonb := (SELECT jsonb_object_agg(s, outbox.count(jsonb_build_object('state', s)))
+  counts jsonb := (SELECT jsonb_object_agg(s, outbox_private.status_count(s))
                    FROM unnest('{held, needs_approval, sending, retrying, in_doubt, failed}'::text[]) s);
-  attention jsonb := outbox.count('{"attention": true}');
+  attention jsonb := outbox_private.status_count(NULL);
 BEGIN
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()),

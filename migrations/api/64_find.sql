@@ -169,5 +169,6 @@ END $$;
 
 CREATE OR REPLACE FUNCTION outbox.count(filter jsonb DEFAULT '{}') RETURNS jsonb
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-  SELECT jsonb_build_object('count', cardinality(ids), 'exact', next IS NULL) FROM outbox_private.find(filter, 10000, NULL)
+  SELECT jsonb_build_object('count', cardinality(ids), 'exact', next IS NULL)
+  FROM outbox_private.find(filter, outbox_private.most_counted(), NULL)
 $$;

@@ -130,16 +130,16 @@ BEGIN
   RETURN outbox_private.read_batch(holes_are_final);
 END $$;
 
--- Counts, by destination, the next 10,000 actions in a state. `stopped_at` is null if that was all of them.
+-- Counts, by destination, the next `most` actions in a state. `stopped_at` is null if that was all of them.
 -- The state is asked for as a range: given an equality, the planner may walk all history by id instead.
-CREATE OR REPLACE FUNCTION outbox_private.count_state(wanted text, after_id bigint, OUT depths jsonb,
-                                                      OUT stopped_at bigint)
+CREATE OR REPLACE FUNCTION outbox_private.count_state(wanted text, after_id bigint, most integer,
+                                                      OUT depths jsonb, OUT stopped_at bigint)
 LANGUAGE sql STABLE AS $$
-  SELECT coalesce(jsonb_object_agg(destination, n), '{}'), CASE WHEN sum(n) = 10000 THEN max(last_id) END
+  SELECT coalesce(jsonb_object_agg(destination, n), '{}'), CASE WHEN sum(n) = most THEN max(last_id) END
   FROM (SELECT destination, count(*) AS n, max(id) AS last_id
         FROM (SELECT a.id, a.destination FROM outbox_private.action a
               WHERE (a.state, a.id) > (wanted, after_id) AND a.state <= wanted AND a.state <> 'sent'
-              ORDER BY a.state, a.id LIMIT 10000) batch
+              ORDER BY a.state, a.id LIMIT most) batch
         GROUP BY destination) counted
 $$;
 
@@ -157,7 +157,7 @@ BEGIN
                             AND began_at NOT BETWEEN now() - interval '15 seconds' AND now()
   LOOP
     EXIT WHEN NOT outbox_private.lock_as_dispatcher(own_epoch);
-    batch := outbox_private.count_state(c.state, c.counted_to);
+    batch := outbox_private.count_state(c.state, c.counted_to, 10000);
     c.partial := outbox_private.summed(c.partial, batch.depths);
     UPDATE outbox_private.census
     SET began_at = CASE counted_to WHEN 0 THEN now() ELSE began_at END,

@@ -34,7 +34,8 @@ BEGIN
                  SELECT coalesce(jsonb_object_agg(d.name, greatest(0, (seen.depths ->> d.name)::bigint,
                           CASE WHEN seen.stopped_at IS NOT NULL THEN (c.depths ->> d.name)::bigint END)), '{}')
                  FROM outbox_private.destination d))
-               FROM outbox_private.census c, outbox_private.count_state(c.state, 0) seen),
+               FROM outbox_private.census c, outbox_private.count_state(c.state, 0, (
+                 SELECT CASE WHEN sum(value::bigint) >= 1000 THEN 100 ELSE 1000 END FROM jsonb_each_text(c.depths))) seen),
     'destinations', (SELECT coalesce(jsonb_object_agg(d.name, jsonb_build_object(
                        'overdue', greatest(0, round(extract(epoch FROM now() - outbox_private.earliest_due(d.name)), 3)),
                        'down', (d.down_since IS NOT NULL)::integer,
