@@ -24,7 +24,7 @@ export function outbox(name, defaults) {
     async open(database, options) {
       const config = `${database.folder}/outbox.toml`;
       const flags = ['--config', config, '--database', database.url];
-      const command = (...args) => execFileSync(PROGRAM, [...args, ...flags], { encoding: 'utf8', maxBuffer: 1 << 28 });
+      const command = (...args) => execFileSync(PROGRAM, [...args, ...flags], { encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28 });
       let kind;
       const configure = (chosen) => {
         kind = chosen.kind;
