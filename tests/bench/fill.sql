@@ -41,12 +41,13 @@ FROM (SELECT n, now() - interval '23 hours' * (1 - n::float / (:finished + :held
       FROM generate_series(1, :finished + :held + :blocked) n) seed;
 
 INSERT INTO outbox_private.revision (action_id, revision, at, actor, payload, addresses, bytes, fingerprint, compared_at)
-SELECT id, 1, created_at, agent, payload, addresses, 130, outbox_private.fingerprint(d, payload, addresses, NULL), created_at
-FROM outbox_private.action JOIN outbox_private.destination d ON d.name = destination COLLATE "default", LATERAL (
-SELECT jsonb_build_object('to', 'client' || id || '@example.com', 'subject', 'Your week ' || id,
+SELECT id, 1, created_at, agent,
+       jsonb_build_object('to', 'client' || id || '@example.com', 'subject', 'Your week ' || id,
                           'text', 'Hello, here is what happened in your account this week.'),
        CASE destination WHEN 'email' THEN jsonb_build_object('to', jsonb_build_array(
-         jsonb_build_object('name', '', 'address', 'client' || id || '@example.com'))) END) content (payload, addresses);
+         jsonb_build_object('name', '', 'address', 'client' || id || '@example.com'))) END, 130,
+       md5(key)::uuid, created_at
+FROM outbox_private.action;
 
 INSERT INTO outbox_private.attempt (action_id, number, revision, epoch, ticket, provider_key, passed_at, finished_at, outcome)
 SELECT id, 1, 1, 0, id::text, md5(key), finished_at, finished_at, CASE state WHEN 'sent' THEN 'delivered' ELSE 'rejected' END
