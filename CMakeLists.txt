@@ -59,6 +59,8 @@ add_subdirectory(dispatchers/http)
 add_subdirectory(dispatchers/smtp)
 add_subdirectory(src/cli)
 
+include(cmake/install.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -5,6 +5,7 @@ namespace outbox::cli {
 std::vector<Command> commands() {
   std::vector<Command> all;
   // For operators.
+  all.push_back(init_command());
   all.push_back(run_command());
   all.push_back(web_command());
   all.push_back(dev_command());
@@ -15,6 +16,8 @@ std::vector<Command> commands() {
   all.push_back(token_create_command());
   all.push_back(token_list_command());
   all.push_back(token_revoke_command());
+  all.push_back(completion_command());
+  all.push_back(manual_command());
 
   // For agents.
   all.push_back(enqueue_command());

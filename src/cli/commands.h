@@ -10,6 +10,7 @@ namespace outbox::cli {
 std::vector<Command> commands();
 
 // For operators.
+Command init_command();
 Command run_command();
 Command web_command();
 Command dev_command();
@@ -20,6 +21,8 @@ Command login_create_command();
 Command token_create_command();
 Command token_list_command();
 Command token_revoke_command();
+Command completion_command();
+Command manual_command();
 
 // For agents.
 Command enqueue_command();

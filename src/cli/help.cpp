@@ -27,13 +27,17 @@ std::string help_entry(const std::string& start, std::size_t indent, std::string
 std::string options_help(const std::string& title, const std::vector<Option>& options) {
   std::string text = options.empty() ? "" : "\n" + title + ":\n";
   for (const Option& option : options) {
-    const std::string letter = option.letter != '\0' ? fmt::format("-{}, ", option.letter) : "";
-    text += help_entry(fmt::format("  {}--{} {} ", letter, option.name, option.value), 26, option.help);
+    text += help_entry("  " + spelling_of(option) + " ", 26, option.help);
   }
   return text;
 }
 
 }  // namespace
+
+std::string spelling_of(const Option& option) {
+  const std::string letter = option.letter != '\0' ? fmt::format("-{}, ", option.letter) : "";
+  return fmt::format("{}--{}{}{}", letter, option.name, option.value.empty() ? "" : " ", option.value);
+}
 
 std::string usage_of(const Command& command) {
   std::string usage = "outbox " + command.name;
@@ -49,12 +53,8 @@ std::string usage_of(const Command& command) {
 }
 
 std::string program_help(const std::vector<Command>& all) {
-  std::string text =
-      "Outbox holds an agent's email, charge or post for review, then sends it once.\n\n"
-      "Usage: outbox COMMAND [OPTIONS]\n";
-  for (const auto& [audience, title] : {std::pair(Audience::operators, "operators"),
-                                        {Audience::agents, "agents"},
-                                        {Audience::reviewers, "reviewers"}}) {
+  std::string text = fmt::format("Outbox {}.\n\nUsage: outbox COMMAND [OPTIONS]\n", kPurpose);
+  for (const auto& [audience, title] : kAudiences) {
     text += fmt::format("\nFor {}:\n", title);
     for (const Command& command : all) {
       if (command.audience == audience) text += help_entry("  " + command.name + " ", 16, command.summary);
@@ -62,7 +62,8 @@ std::string program_help(const std::vector<Command>& all) {
   }
   return text + options_help("Options, before or after the command", global_options()) +
          "\nTo try it, run `outbox dev`. For examples, `outbox COMMAND --help`.\n"
-         "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 too late or stale,\n75 busy or timed out.";
+         "Exit status: " +
+         std::string(kExitStatuses);
 }
 
 std::string command_help(const Command& command) {

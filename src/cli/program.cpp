@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/parser.h"
+#include "store/migrate.h"
 
 namespace outbox::cli {
 namespace {
@@ -43,7 +44,9 @@ int run_program(const std::vector<std::string>& words, std::span<const SenderKin
     Invocation invocation = parse_command_line(words, all);
     Context context(std::move(invocation.given), kinds);
     if (context.has("version")) {
-      print_line(json ? Json::object({{"version", version}}).dump() : fmt::format("outbox {}", version));
+      const int schema = store::schema_version();
+      print_line(json ? Json::object({{"version", version}, {"schema", schema}}).dump()
+                      : fmt::format("outbox {} (schema {})", version, schema));
     } else if (invocation.command == nullptr) {
       print_lines(program_help(all));
     } else if (context.has("help")) {
