@@ -11,6 +11,11 @@
 
 #include "core/text.h"
 
+// 7.10 replaces exec_params and errorhandler, and deprecates them.
+#if PQXX_VERSION_MAJOR * 100 + PQXX_VERSION_MINOR >= 710
+#define OUTBOX_PQXX_7_10
+#endif
+
 namespace outbox::store {
 namespace {
 
@@ -88,29 +93,52 @@ pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const
 #if PQXX_VERSION_MAJOR >= 7
   pqxx::params list;
   for (const char* text : texts) text != nullptr ? list.append(pqxx::zview(text)) : list.append();
-  return work.exec_params(sql, list);
 #else
-  return work.exec_params(sql, pqxx::prepare::make_dynamic_params(texts));
+  const auto list = pqxx::prepare::make_dynamic_params(texts);
 #endif
+#ifdef OUTBOX_PQXX_7_10
+  return work.exec(sql, list);
+#else
+  return work.exec_params(sql, list);
+#endif
+}
+
+void keep_warning(const char* report, std::vector<std::string>& warnings) {
+  constexpr std::size_t kMostKept = 100;
+  if (warnings.size() < kMostKept && !std::string_view(report).starts_with("NOTICE")) {
+    warnings.push_back(message_of(report));
+  }
 }
 
 }  // namespace
 
 // Not in the anonymous namespace, because Connection::State holds one.
+#ifdef OUTBOX_PQXX_7_10
+class WarningCollector {
+ public:
+  explicit WarningCollector(pqxx::connection& link) : link_(link) {
+    link_.set_notice_handler([this](pqxx::zview report) { keep_warning(report.c_str(), warnings); });
+  }
+  ~WarningCollector() { link_.set_notice_handler({}); }
+
+  std::vector<std::string> warnings;
+
+ private:
+  pqxx::connection& link_;
+};
+#else
 class WarningCollector : public pqxx::errorhandler {
  public:
   using pqxx::errorhandler::errorhandler;
 
   bool operator()(const char* report) noexcept override {
-    constexpr std::size_t kMostKept = 100;
-    if (warnings.size() < kMostKept && !std::string_view(report).starts_with("NOTICE")) {
-      warnings.push_back(message_of(report));
-    }
+    keep_warning(report, warnings);
     return true;
   }
 
   std::vector<std::string> warnings;
 };
+#endif
 
 SqlError::SqlError(std::string sqlstate, const std::string& message)
     : Error(failure_of(sqlstate), message), sqlstate_(std::move(sqlstate)) {}
