@@ -10,16 +10,19 @@
 #include "http/response_reader.h"
 
 namespace outbox::http {
-namespace {
 
-using Clock = std::chrono::steady_clock;
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
 
 // Holds the parsed certificate authorities, known addresses and a kept connection between requests.
+// Not in the anonymous namespace, because Client::Sessions holds them.
 struct Session {
   curl::Sockets sockets;
   Multi multi{curl_multi_init(), curl_multi_cleanup};
 };
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
 
 struct Transfer {
   const std::function<bool()>& may_send;
