@@ -5,6 +5,7 @@ outbox=$1
 unset OUTBOX_CONFIG OUTBOX_DATABASE_URL
 folder=$(mktemp -d)
 cd "$folder"
+touch dev.log
 "$outbox" dev --hold 1h >dev.log 2>&1 &
 dev=$!
 finish() {
