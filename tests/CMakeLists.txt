@@ -7,7 +7,7 @@ add_compile_options($<$<CONFIG:Release>:-O0>)
 add_subdirectory(support)
 
 # Each folder is one GoogleTest program, FOLDER_tests.
-foreach(suite unit parsers sql mcp senders engine e2e web faults)
+foreach(suite unit parsers sql mcp senders engine e2e web upgrade faults)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(NOT sources)
     continue()

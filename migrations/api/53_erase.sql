@@ -28,5 +28,6 @@ BEGIN
   a := outbox_private.begin_change('erase', key, '{sent, failed, cancelled, expired}', revision);
   PERFORM outbox_private.blank(ARRAY[a.id], '{}');
   SELECT * INTO a FROM outbox_private.action WHERE id = a.id;
-  RETURN outbox_private.receipt_of(a, 'Erased: the action');
+  RETURN outbox_private.receipt_of(a, 'Erased: the action')
+         || jsonb_build_object('warnings', outbox_private.erase_digests_about(a));
 END $$;

@@ -100,10 +100,7 @@ BEGIN
     'exact', NOT jsonb_path_exists(jsonb_build_array(counts, attention), 'strict $.** ? (@.exact == false)'),
     'agents', CASE WHEN outbox_private.has_role('reviewer') THEN outbox_private.agent_names()
                    ELSE jsonb_build_array(caller) END,
-    'dispatcher', (SELECT jsonb_build_object('alive', outbox_private.dispatcher_alive(), 'name', c.dispatcher,
-                                             'since', outbox_private.utc(c.active_since),
-                                             'heartbeat_at', outbox_private.utc(c.heartbeat_at))
-                   FROM outbox_private.control c),
+    'dispatcher', outbox_private.dispatcher_status(),
     'paused', outbox_private.pause_list(),
     'destinations', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                        'name', d.name, 'kind', d.kind, 'hold_seconds', trim_scale(extract(epoch FROM d.hold)),

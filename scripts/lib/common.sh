@@ -38,6 +38,8 @@ packages_of() {
 
 is_installed() {
   if [[ $1 == postgresql && -n ${OUTBOX_POSTGRES_BIN:-} ]]; then return 0; fi
+  # Postfix would replace this machine's own mail server. Its test is skipped instead.
+  if [[ $1 == postfix && -e /usr/sbin/sendmail ]]; then return 0; fi
   dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
 }
 
@@ -47,6 +49,10 @@ apt_install() (
   local service unwanted=()
   is_installed dovecot-core || unwanted+=(dovecot-core:dovecot)
   is_installed prometheus || unwanted+=(prometheus:prometheus)
+  if [[ " $* " == *" postfix "* ]]; then
+    unwanted+=(postfix:postfix)
+    echo 'postfix postfix/main_mailer_type select No configuration' | as_root debconf-set-selections
+  fi
   if [[ " $* " == *" postgresql "* ]]; then
     local setting=/etc/postgresql-common/createcluster.d/outbox-install.conf
     trap 'as_root rm -f "$setting"' EXIT
@@ -56,8 +62,8 @@ apt_install() (
   as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand."
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
-  # The tests start a Dovecot of their own, and use only promtool of Prometheus: the services that these
-  # packages have just started aren't wanted.
+  # The tests start a Dovecot and a Postfix of their own, and use only promtool of Prometheus: the services that
+  # these packages have just started aren't wanted.
   for service in "${unwanted[@]}"; do
     if [[ -d /run/systemd/system ]] && is_installed "${service%:*}"; then
       as_root systemctl disable --now "${service#*:}.service"

@@ -33,6 +33,9 @@ struct SecretSource {
   std::optional<Duration> ttl;
   // Bad input stops a service for good, so a source that may recover by itself fails otherwise.
   Failure failure = Failure::bad_input;
+  // Where it lies, if in a file.
+  std::string file;
+  bool exposed_in_config = false;
 };
 
 // Takes off what editors and shells put around a value. Spaces stay: a password may have them.
@@ -77,6 +80,8 @@ class SourcedSecret final : public Secret {
   }
 
   std::string identity() override { return source_.identity ? *source_.identity : value(); }
+
+  const SecretSource& source() const { return source_; }
 
  private:
   void read_source(std::unique_lock<std::mutex>& lock) {
@@ -133,7 +138,9 @@ SecretSource environment_source(const Table& source, const std::string& variable
 }
 
 SecretSource file_source(const std::string& path) {
-  return {"the file " + path, [path] { return os::read_text_file(path, kLargestSecretBytes); }};
+  return {.name = "the file " + path,
+          .read = [path] { return os::read_text_file(path, kLargestSecretBytes); },
+          .file = path};
 }
 
 SecretSource credential_source(const Table& source, const std::string& credential) {
@@ -197,6 +204,20 @@ SecretSource named_source(const Table& table, std::string_view name) {
   table.fail(name, fmt::format("must have exactly one source: {}", kSecretForms));
 }
 
+// Plain URLs, user names and headers are read as secrets too, and most hold none.
+bool is_confidential(std::string_view name, std::string_view text) {
+  const std::string lower = ascii_lower(name);
+  for (const char* word : {"password", "bearer", "secret", "token", "key", "authorization"}) {
+    if (lower.find(word) != std::string::npos) return true;
+  }
+  if (text.find("password=") != std::string_view::npos) return true;
+  const std::size_t scheme = text.find("://");
+  if (scheme == std::string_view::npos) return false;
+  text.remove_prefix(scheme + 3);
+  text = text.substr(0, text.find_first_of("/?"));
+  return text.find('@') != std::string_view::npos && text.find(':') < text.find('@');
+}
+
 SecretSource plain_source(const Table& table, std::string_view name) {
   const Json written = table.value(name);
   if (!written.is_string()) table.fail(name, fmt::format("must be {}", kSecretForms));
@@ -205,7 +226,9 @@ SecretSource plain_source(const Table& table, std::string_view name) {
   if (text.starts_with("${") && text.ends_with('}')) {
     table.fail(name, R"(looks like a variable, but strings aren't expanded: write { env = "NAME" })");
   }
-  return {"the config", [text] { return text; }};
+  return {.name = "the config",
+          .read = [text] { return text; },
+          .exposed_in_config = is_confidential(name, text)};
 }
 
 }  // namespace
@@ -214,6 +237,12 @@ std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name
   const bool named = table.peek(name)->type == Node::Type::table;
   return std::make_shared<SourcedSecret>(table.place(name),
                                          named ? named_source(table, name) : plain_source(table, name));
+}
+
+std::string file_holding(const Secret& secret, const std::string& config_path) {
+  const auto* sourced = dynamic_cast<const SourcedSecret*>(&secret);
+  if (sourced == nullptr) return "";
+  return sourced->source().exposed_in_config ? config_path : sourced->source().file;
 }
 
 }  // namespace outbox::config

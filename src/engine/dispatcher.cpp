@@ -120,8 +120,9 @@ void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
     desk_.wait(term.patience(), connection.socket());
   }
   close_gate();
-  log::warning("epoch {} is over: another dispatcher has taken over, or the database was restored",
-               tenure.epoch);
+  log::warning(
+      "epoch {} is over: another dispatcher has taken over, or the database was restored or migrated",
+      tenure.epoch);
 }
 
 void Dispatcher::close_gate() {

@@ -1,6 +1,8 @@
 #include "store/dispatch.h"
 
 #include "core/text.h"
+#include "store/health.h"
+#include "store/migrate.h"
 
 namespace outbox::store {
 namespace {
@@ -108,7 +110,7 @@ std::unordered_set<ActionId> id_set(const Json& ids) {
 }  // namespace
 
 void prepare_for_dispatch(Connection& connection) {
-  if (connection.text("SELECT pg_backend_pid()") != std::to_string(connection.announced_pid())) {
+  if (is_pooled(connection)) {
     throw Error(Failure::failed,
                 "the dispatcher's connection goes through a pooler such as PgBouncer, which can't keep its "
                 "session's lock: give `outbox run` a URL that leads straight to PostgreSQL. Agents may use "
@@ -124,11 +126,14 @@ void prepare_for_dispatch(Connection& connection) {
 }
 
 std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate) {
+  require_current_schema(connection);
   const Json tenure =
       confirmed_write(connection, "SELECT outbox_private.take_over($1, $2, $3, $4)",
                       {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
                        candidate.trust_failover ? "t" : "f"});
   if (tenure.is_null()) return std::nullopt;
+  // A migration may have come in between. Any later one ends this epoch.
+  require_current_schema(connection);
   return Tenure{tenure["epoch"].integer(), tenure["beat"].integer()};
 }
 

@@ -16,13 +16,91 @@ Server describe_server(Connection& connection) {
   const Json facts = connection.json(R"(
     SELECT json_build_object('database', current_database(), 'login', session_user,
       'version', split_part(current_setting('server_version'), ' ', 1),
+      'encoding', current_setting('server_encoding'),
+      'may_dispatch', coalesce(pg_has_role(to_regrole('outbox_dispatcher'), 'USAGE'), false),
       'read_only', current_setting('transaction_read_only')::boolean,
       'fsync', current_setting('fsync')::boolean))");
   return {.database = facts["database"].string(),
           .login = facts["login"].string(),
           .version = facts["version"].string(),
+          .encoding = facts["encoding"].string(),
+          .may_dispatch = facts["may_dispatch"].boolean(),
           .read_only = facts["read_only"].boolean(),
           .fsync = facts["fsync"].boolean()};
+}
+
+bool is_pooled(Connection& connection) {
+  return connection.text("SELECT pg_backend_pid()") != std::to_string(connection.announced_pid());
+}
+
+std::vector<VacuumHolder> vacuum_holders(Connection& connection) {
+  // A snapshot counts only in its own database, or from a standby. A transaction id counts anywhere, since
+  // every new snapshot reaches back to it: so of two that are equally old, the one with the id is the cause.
+  const Json found = connection.json(R"sql(
+    WITH holders (what, remedy, transactions, since, is_cause) AS (
+      SELECT format('the transaction of process %s (%s)', pid, concat_ws(', ', 'login ' || usename,
+                    'database ' || datname, 'application ' || nullif(application_name, ''), state)),
+             format('SELECT pg_terminate_backend(%s)', pid),
+             greatest(age(backend_xid), CASE WHEN coalesce(datname = current_database(), true) THEN age(backend_xmin) END),
+             xact_start, backend_xid IS NOT NULL
+      FROM pg_stat_activity
+      WHERE pid <> pg_backend_pid() AND usename IS NOT NULL AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum)
+      UNION ALL
+      SELECT format('the prepared transaction %L (login %s, database %s)', gid, owner, database),
+             format('COMMIT PREPARED %L, or ROLLBACK PREPARED', gid), age(transaction), prepared, true
+      FROM pg_prepared_xacts
+      UNION ALL
+      SELECT format('the replication slot %s (%s)', slot_name, CASE WHEN active THEN 'in use' ELSE 'not in use' END),
+             format('end its standby''s long query, or SELECT pg_drop_replication_slot(%L)', slot_name),
+             age(xmin), NULL, true
+      FROM pg_replication_slots)
+    SELECT coalesce(json_agg(h), '[]') FROM (
+      SELECT what, remedy, transactions, extract(epoch FROM now() - since)::bigint AS seconds FROM holders o
+      WHERE transactions IS NOT NULL
+        AND (is_cause OR since < now() - interval '1 minute'
+             OR NOT EXISTS (SELECT FROM holders c WHERE c.is_cause AND c.transactions = o.transactions))
+      ORDER BY transactions DESC, is_cause DESC, since LIMIT 5) h)sql");
+  std::vector<VacuumHolder> holders;
+  for (const Json& row : found.items()) {
+    holders.push_back({row["what"].string(), row["remedy"].string(), row["transactions"].integer()});
+    if (!row["seconds"].is_null()) holders.back().open_for = std::chrono::seconds(row["seconds"].integer());
+  }
+  return holders;
+}
+
+Json who_is_at_work(Connection& connection) {
+  if (connection.text("SELECT has_schema_privilege('outbox_private', 'USAGE')") == "t") {
+    return connection.json("SELECT outbox_private.who_is_at_work()");
+  }
+  return connection.json(R"(
+    SELECT s || jsonb_build_object('waiting', jsonb_path_exists(s, '$.counts ? (@.held + @.retrying + @.sending > 0)'))
+    FROM (SELECT outbox.status() AS s
+          WHERE pg_has_role('outbox_agent', 'USAGE') OR pg_has_role('outbox_reviewer', 'USAGE') OFFSET 0) status)");
+}
+
+std::vector<std::string> agents_with_more_rights(Connection& connection, const Json& agents) {
+  // Superusers have every role, and from PostgreSQL 16 on, so has the owner that made them: those are agents
+  // only if they have queued something.
+  return first_column(connection.query(R"sql(
+    SELECT format('the agent %I %s', r.rolname, more.rights)
+    FROM pg_roles r, pg_namespace n, LATERAL (SELECT CASE
+      WHEN r.rolsuper THEN 'is a superuser'
+      WHEN pg_has_role(r.oid, n.nspowner, 'MEMBER') THEN 'owns the outbox'
+      ELSE 'also has ' || nullif(concat_ws(', ',
+        CASE WHEN r.rolcreaterole THEN 'CREATEROLE' END, CASE WHEN r.rolreplication THEN 'REPLICATION' END,
+        (SELECT string_agg(g.rolname, ', ' ORDER BY g.rolname) FROM pg_roles g
+         WHERE (g.rolsuper OR g.rolname IN ('outbox_reviewer', 'outbox_dispatcher', 'outbox_web', 'pg_read_all_data',
+                  'pg_write_all_data', 'pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program'))
+           AND pg_has_role(r.oid, g.oid, 'MEMBER')),
+        (SELECT 'rights on the tables in outbox_private' FROM pg_class c, aclexplode(c.relacl) acl
+         WHERE c.relnamespace = n.oid AND (acl.grantee = 0 OR pg_has_role(r.oid, acl.grantee, 'MEMBER')) LIMIT 1)), '')
+      END AS rights) more
+    WHERE n.nspname = 'outbox_private' AND r.rolcanlogin AND more.rights IS NOT NULL
+      AND has_database_privilege(r.oid, current_database(), 'CONNECT')
+      AND ($1::jsonb ? r.rolname::text
+           OR pg_has_role(r.oid, 'outbox_agent', 'MEMBER') AND NOT pg_has_role(r.oid, n.nspowner, 'MEMBER'))
+    ORDER BY r.rolname LIMIT 20)sql",
+                                       {agents.dump()}));
 }
 
 std::vector<std::string> other_outboxes(Connection& connection) {

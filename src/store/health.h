@@ -1,6 +1,8 @@
 // Questions about the database's set-up, for `outbox check`. They only read.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,12 +15,36 @@ struct Server {
   std::string database;
   std::string login;
   std::string version;
+  std::string encoding;
+  // The login has the dispatcher's role, or as a superuser, every role.
+  bool may_dispatch = false;
   bool read_only = false;
   bool fsync = true;
 };
 
 // Needs no schema.
 Server describe_server(Connection& connection);
+
+// Whether the session at the server is another than the one that the connection was told of.
+bool is_pooled(Connection& connection);
+
+// A transaction, prepared transaction or replication slot that keeps vacuum from removing dead rows.
+struct VacuumHolder {
+  std::string what;
+  std::string remedy;                // a statement
+  std::int64_t transactions = 0;     // that have begun since
+  std::optional<Duration> open_for;  // if this login may see it
+};
+
+// The oldest five, oldest first. Any login may ask.
+std::vector<VacuumHolder> vacuum_holders(Connection& connection);
+
+// {"dispatcher", "agents"} as in outbox.status(), and whether any action is "waiting" for a dispatcher. Null
+// for a login that may not know.
+Json who_is_at_work(Connection& connection);
+
+// A phrase for each login that is an agent, by its role or by being among `agents`, and may do more.
+std::vector<std::string> agents_with_more_rights(Connection& connection, const Json& agents);
 
 // The cluster's other databases that hold an outbox. Needs no right to connect to them.
 std::vector<std::string> other_outboxes(Connection& connection);

@@ -40,12 +40,15 @@ int number_of(const EmbeddedFile& file) {
   return std::stoi(std::string(file.path));
 }
 
-std::string api_hash() {
-  std::string hash;
-  for (const EmbeddedFile& file : migration_files()) {
-    if (is_api_file(file)) hash = hash_of({hash, file.path, file.content});
-  }
-  return hash;
+const std::string& api_hash() {
+  static const std::string whole = [] {
+    std::string hash;
+    for (const EmbeddedFile& file : migration_files()) {
+      if (is_api_file(file)) hash = hash_of({hash, file.path, file.content});
+    }
+    return hash;
+  }();
+  return whole;
 }
 
 bool is_current(const InstalledSchema& schema) {
@@ -133,6 +136,15 @@ void apply_file(Connection& connection, const EmbeddedFile& file) {
   }
 }
 
+// No dispatcher sends by functions that it wasn't built for: its epoch ends with the commit, and it can't
+// take over again. Every write of a dispatcher's locks this row first, so doing the same avoids a deadlock
+// with it.
+void begin_upgrade(Connection& connection) {
+  connection.script("UPDATE outbox_private.control SET epoch = epoch + 1, dispatcher = NULL WHERE epoch > 0");
+  // Until api/ has dropped them, old signatures make calls in the new bodies ambiguous.
+  connection.script("SET LOCAL check_function_bodies = off");
+}
+
 MigrateReport migrate_in_transaction(Connection& connection) {
   // Waiting for another migration delays nobody. Waiting for a table does: agents queue up behind it.
   connection.script(
@@ -145,6 +157,7 @@ MigrateReport migrate_in_transaction(Connection& connection) {
 
   if (before.version == 0) connection.script(kCreateSchemas);
   become_schema_owner(connection);
+  if (before.version > 0) begin_upgrade(connection);
   for (const EmbeddedFile& file : migration_files()) {
     if (is_api_file(file) || number_of(file) > before.version) apply_file(connection, file);
   }
@@ -178,10 +191,17 @@ MigrateReport migrate(Connection& connection) {
 void require_current_schema(Connection& connection) {
   const InstalledSchema schema = installed_schema(connection);
   if (is_current(schema)) return;
+  const std::string mend = "run `outbox migrate` as the database's owner";
+  if (schema.version == 0) throw Error(Failure::failed, "this database has no outbox yet: " + mend);
+  if (schema.version < schema_version()) {
+    throw Error(
+        Failure::failed,
+        fmt::format("the database's schema (version {}) is older than this program's (version {}): {}",
+                    schema.version, schema_version(), mend));
+  }
   throw Error(Failure::failed,
-              fmt::format("{}: run `outbox migrate` as the database's owner",
-                          schema.version == 0 ? "this database has no outbox yet"
-                                              : "the database's schema is from another version of outbox"));
+              "the database's schema is from another version of outbox: with the newer of the two, " + mend +
+                  ", and restart what still runs the older");
 }
 
 int schema_version() {

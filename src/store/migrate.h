@@ -16,8 +16,8 @@ struct MigrateReport {
 };
 
 // All or nothing, and safe when several run at once. Creates the cluster's four roles if they are missing.
-// Agents and the dispatcher may keep working: it gives way to their locks, and tries again for about a
-// minute.
+// Agents may keep working: it gives way to their locks, and tries again for about a minute. If it changes
+// anything, dispatchers of another version send nothing more.
 MigrateReport migrate(Connection& connection);
 
 // Throws unless the database has exactly the schema that migrate() would leave.

@@ -1,7 +1,10 @@
+#include <sys/stat.h>
+
 #include <atomic>
 
 #include "sandbox/http_receiver.h"
 #include "setup_fixture.h"
+#include "support/rig.h"
 
 namespace outbox {
 namespace {
@@ -114,6 +117,135 @@ TEST_F(CheckCommand, WarnsOfAnotherOutboxInTheCluster) {
   EXPECT_EQ(check(), 0);
   EXPECT_THAT(finding("cluster"), AllOf(StartsWith("warning"), HasSubstr(other.name()),
                                         Not(HasSubstr(unrelated.name())), Not(HasSubstr(database.name()))));
+}
+
+TEST_F(CheckCommand, WarnsThatFsyncIsOffAndFailsForAnotherEncoding) {
+  EXPECT_THAT(outbox_at(database.url(), {"check"}).out, HasSubstr("warning  database: fsync is off"));
+  auto admin = database.connect("postgres");
+  admin.script("CREATE DATABASE checked_latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0");
+  EXPECT_EQ(check(test::Database::server().url("owner", "checked_latin")), 1);
+  EXPECT_THAT(finding("encoding"), AllOf(StartsWith("failed"), HasSubstr("LATIN1")));
+  admin.script("DROP DATABASE checked_latin WITH (FORCE)");
+}
+
+TEST_F(CheckCommand, FailsForASchemaThatIsTooOldOrTooNew) {
+  database.connect().script("UPDATE outbox.schema_version SET api_hash = 'old'");
+  EXPECT_EQ(check(), 1);
+  EXPECT_THAT(finding("schema"), HasSubstr("outbox migrate"));
+  database.connect().script("UPDATE outbox.schema_version SET version = version + 1");
+  EXPECT_EQ(check(), 1);
+  EXPECT_THAT(finding("schema"), HasSubstr("upgrade outbox"));
+}
+
+constexpr const char* kSpendTransactions =
+    "DO $$ BEGIN FOR i IN 1 .. 1100 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$";
+
+TEST_F(CheckCommand, NamesTheSnapshotThatHoldsVacuumBackToAnyLogin) {
+  auto reader = database.connect("rita");
+  reader.script("BEGIN ISOLATION LEVEL REPEATABLE READ");
+  const std::string process = "process " + reader.text("SELECT pg_backend_pid()") + " (login rita";
+  EXPECT_EQ(check(), 0);
+  EXPECT_THAT(finding("vacuum"), StartsWith("ok"));
+  database.connect().script(kSpendTransactions);
+  for (const char* login : {"dispatcher", "postgres"}) {
+    EXPECT_EQ(check(database.url(login)), 0);
+    EXPECT_THAT(finding("vacuum"), AllOf(StartsWith("warning"), HasSubstr(process))) << login;
+  }
+  EXPECT_THAT(finding("vacuum"), HasSubstr("open for"));
+  reader.script("COMMIT");
+  check();
+  EXPECT_THAT(finding("vacuum"), StartsWith("ok"));
+}
+
+TEST_F(CheckCommand, NamesThePreparedTransactionAndTheSlotThatHoldVacuumBack) {
+  const os::TempDir primary_folder;
+  const os::TempDir replica_folder;
+  const sandbox::Postgres primary(primary_folder.path(),
+                                  {{"fsync", "off"}, {"max_prepared_transactions", "1"}});
+  primary.create_login("plain");
+  store::Connection admin(primary.url());
+  admin.script("SELECT pg_create_physical_replication_slot('left_behind')");
+  {
+    const sandbox::Postgres replica(replica_folder.path(),
+                                    {{"fsync", "off"},
+                                     {"max_prepared_transactions", "1"},
+                                     {"hot_standby_feedback", "on"},
+                                     {"primary_slot_name", "left_behind"}},
+                                    &primary);
+    ASSERT_TRUE(
+        test::eventually([&] { return !admin.text("SELECT xmin FROM pg_replication_slots").empty(); }));
+  }
+  admin.script("BEGIN; SELECT pg_current_xact_id(); PREPARE TRANSACTION 'forgotten'");
+  admin.script(kSpendTransactions);
+  EXPECT_THAT(outbox_at(primary.url("plain"), {"check"}).out,
+              AllOf(HasSubstr("held back by the prepared transaction 'forgotten'"),
+                    HasSubstr("held back by the replication slot left_behind")));
+}
+
+TEST_F(CheckCommand, FailsForAMissingDispatcherOnlyOnceOneHasRunAndActionsWait) {
+  test::Rig rig;
+  rig.configure(reachable("posts"));
+  rig.enqueue("k", "posts");
+  const std::string url = rig.database().url("dispatcher");
+  EXPECT_EQ(check(url), 0);
+  EXPECT_THAT(finding("dispatcher"), StartsWith("warning: none has run yet"));
+  const auto daemon = rig.start();
+  EXPECT_EQ(check(url), 0);
+  EXPECT_THAT(finding("dispatcher"), StartsWith("ok"));
+  daemon->signal(SIGTERM);
+  daemon->wait();
+  for (const char* login : {"dispatcher", "rita"}) {
+    EXPECT_EQ(check(rig.database().url(login)), 1);
+    EXPECT_THAT(finding("dispatcher"), AllOf(StartsWith("failed"), HasSubstr("waiting"))) << login;
+  }
+  rig.sql("SELECT outbox.cancel('k')");
+  EXPECT_EQ(check(url), 0);
+  EXPECT_THAT(finding("dispatcher"), StartsWith("warning: none has been active since"));
+  EXPECT_EQ(check(rig.database().url("web")), 0);
+}
+
+TEST_F(CheckCommand, WarnsOfASecretThatOthersCanRead) {
+  const auto with_mode = [&](const std::string& file, mode_t mode) {
+    EXPECT_EQ(chmod(folder.file(file).c_str(), mode), 0);
+    EXPECT_EQ(check(), 0);
+    return finding("secret files");
+  };
+  os::write_file(folder.file("token"), "hunter2");
+  write_config(reachable("posts", "bearer = { file = 'token' }"));
+  EXPECT_THAT(with_mode("outbox.toml", 0644), StartsWith("ok"));
+  EXPECT_THAT(with_mode("token", 0640), StartsWith("ok"));
+  EXPECT_THAT(with_mode("token", 0644), AllOf(StartsWith("warning"), HasSubstr("/token"), HasSubstr("0644")));
+  write_config(reachable("posts", "bearer = 'hunter2'"));
+  EXPECT_THAT(with_mode("outbox.toml", 0644), AllOf(StartsWith("warning"), HasSubstr("outbox.toml")));
+  EXPECT_THAT(report.dump(), Not(HasSubstr("hunter2")));
+}
+
+TEST_F(CheckCommand, FailsForAStateDirThatCannotHoldAJournal) {
+  write_config("state_dir = 'var/state'\n" + reachable("posts"));
+  EXPECT_EQ(check(), 0);
+  EXPECT_THAT(finding("state_dir"), StartsWith("ok"));
+  for (const char* path : {"outbox.toml", "outbox.toml/state"}) {
+    write_config(fmt::format("state_dir = '{}'\n", path) + reachable("posts"));
+    EXPECT_EQ(check(), 1);
+    EXPECT_THAT(finding("state_dir"), StartsWith("failed")) << path;
+  }
+}
+
+TEST_F(CheckCommand, WarnsOfAgentsWithMoreRightsThanTheyNeed) {
+  write_config(reachable("posts"));
+  ASSERT_EQ(outbox_at(database.url(), {"migrate"}).status, 0);
+  auto admin = database.connect("postgres");
+  admin.script(
+      "CREATE ROLE overreaching LOGIN IN ROLE outbox_agent, outbox_reviewer;"
+      "GRANT UPDATE ON outbox_private.action TO bob");
+  database.connect().script("SELECT outbox.enqueue('k', 'posts', '{}')");
+  const auto result = outbox_at(database.url("dispatcher"), {"check"});
+  admin.script("DROP ROLE overreaching");
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.out,
+              AllOf(HasSubstr("agent overreaching also has outbox_reviewer\n"),
+                    HasSubstr("agent bob also has rights on the tables"), HasSubstr("agent owner owns"),
+                    Not(HasSubstr("agent alice")), Not(HasSubstr("agent postgres"))));
 }
 
 }  // namespace

@@ -52,6 +52,12 @@ TEST_F(Pooler, ServesAgentsAndIsRefusedByTheDispatcher) {
   const auto refused = run_outbox({"run", "--config", config_path(), "--database", pooled("dispatcher")});
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.err, testing::HasSubstr("PgBouncer"));
+
+  const auto checked = run_outbox({"check", "--database", pooled("dispatcher")});
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_THAT(checked.out, testing::HasSubstr("failed   pooler: "));
+  EXPECT_THAT(run_outbox({"check", "--database", pooled("alice")}).out,
+              testing::HasSubstr("warning  pooler: "));
 }
 
 }  // namespace

@@ -1,0 +1,87 @@
+// The checks that reach out to destinations and their lookups.
+#include <fmt/core.h>
+
+#include <future>
+
+#include "cli/checkup.h"
+#include "config/config.h"
+#include "store/health.h"
+
+namespace outbox::cli {
+namespace {
+
+Finding reach_destination(const Destination& destination, const std::string& name) {
+  if (!unreadable_secrets(destination, name).empty()) {
+    return {name, Finding::Verdict::warning, "not tried, because a secret can't be read",
+            "Mend the secret, and check again."};
+  }
+  try {
+    return {name, Finding::Verdict::ok, destination.sender->check()};
+  } catch (const std::exception& error) {
+    return failed_check(name, error,
+                        fmt::format("See that the server is up, and that [destinations.{}] has the right "
+                                    "url, TLS settings and credentials.",
+                                    destination.name));
+  }
+}
+
+// A wrong "no" sends twice, so a lookup has to find what is known to have arrived.
+Finding try_lookup(const Destination& destination, Probe& probe, const Json& sent, const std::string& name) {
+  if (sent.is_null()) {
+    return {name, Finding::Verdict::warning, "not tried, because nothing has been sent there yet",
+            "Send one action, and check again."};
+  }
+  Action action{.key = sent["key"].string(),
+                .id = sent["id"].string(),
+                .destination = destination.name,
+                .payload = sent["payload"],
+                .addresses = sent["addresses"]};
+  action.id =
+      sent["reference"].is_null() ? destination.sender->reference(action) : sent["reference"].string();
+  outbox::Finding found;
+  try {
+    found = probe.ask(action);
+  } catch (const std::exception& error) {
+    found.error = error.what();
+  }
+  const std::string subject = fmt::format("{}, the latest action that was sent", Json(action.key).dump());
+  if (found.answer == Answer::yes) return {name, Finding::Verdict::ok, "it finds " + subject};
+  if (found.answer == Answer::none) {
+    return {name, Finding::Verdict::warning, fmt::format("no answer about {}: {}", subject, found.error),
+            "While it gives no answer, doubts are left to a person, and with before_send nothing leaves."};
+  }
+  return {name, Finding::Verdict::failed,
+          fmt::format("it answers no about {}: a wrong no sends an action twice", subject),
+          fmt::format("Correct the lookup of [destinations.{}], unless the receiver has since deleted that "
+                      "action, or doesn't list it yet.",
+                      destination.name)};
+}
+
+}  // namespace
+
+// All at once, so that dead destinations cost one timeout between them.
+void check_destinations(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr) return;
+  std::vector<std::future<Finding>> answers;
+  answers.reserve(checkup.config->destinations.size());
+  for (const Destination& destination : checkup.config->destinations) {
+    answers.push_back(std::async(std::launch::async, reach_destination, std::cref(destination),
+                                 fmt::format("{} {}", name, destination.name)));
+  }
+  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+}
+
+void check_lookups(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr || !checkup.database || !checkup.schema_is_current) return;
+  std::vector<std::future<Finding>> answers;
+  for (const Destination& destination : checkup.config->destinations) {
+    if (!destination.lookup) continue;
+    answers.push_back(std::async(std::launch::async, try_lookup, std::cref(destination),
+                                 std::ref(*destination.lookup->probe),
+                                 store::latest_sent(*checkup.database, destination.name),
+                                 fmt::format("{} {}", name, destination.name)));
+  }
+  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+}
+
+}  // namespace outbox::cli

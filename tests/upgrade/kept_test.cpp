@@ -1,0 +1,73 @@
+// Each folder schema-N holds an outbox as that version left it, from scripts/keep-dump. Today's program must
+// open every one whole.
+#include <filesystem>
+
+#include "../engine/fixture.h"
+#include "store/migrate.h"
+#include "support/locations.h"
+
+namespace outbox::test {
+namespace {
+
+class KeptOutbox : public EngineTest, public testing::WithParamInterface<int> {
+ protected:
+  static std::string kept(const std::string& name) {
+    return source_path("tests/upgrade/schema-" + std::to_string(GetParam()) + "/" + name);
+  }
+
+  static std::string text_of(const std::string& path) { return os::read_file(path, 16U << 20U); }
+
+  // A later version may show more of a row, but neither less nor other rows.
+  void expect_contents() {
+    const Json wanted = Json::parse(text_of(kept("contents.json")));
+    sql("SET timezone = 'UTC'");
+    const Json found = Json::parse(sql(text_of(source_path("tests/upgrade/contents.sql"))));
+    for (const auto& [part, rows] : wanted.members()) {
+      ASSERT_FALSE(rows.items().empty()) << part;
+      EXPECT_EQ(found[part].items().size(), rows.items().size()) << part;
+      EXPECT_EQ(sql("SELECT jsonb_agg(r) FROM jsonb_array_elements($1) r WHERE NOT $2::jsonb @> "
+                    "jsonb_build_array(r)",
+                    {rows.dump(), found[part].dump()}),
+                "")
+          << "missing from " << part;
+    }
+  }
+};
+
+TEST_P(KeptOutbox, OpensWholeAndCarriesOn) {
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  database().connect().script(text_of(kept("dump.sql")));
+  store::Connection owner = database().connect();
+  store::migrate(owner);
+  expect_contents();
+  EXPECT_EQ(sql("SELECT count(DISTINCT state) FROM outbox.actions"), "9");
+
+  store::Connection web = database().connect("web");
+  web.script("BEGIN; SELECT outbox.act_as('obt_example')");
+  EXPECT_EQ(web.json("SELECT outbox.recall('value')"), Json::parse(R"({"n": 9223372036854775809})"));
+  web.script("COMMIT");
+  EXPECT_EQ(sql("SELECT outbox.begin_step('step-done') ->> 'outcome'"), "done");
+
+  // Loading a dump is a restore. Only the journal knows that these two arrived.
+  std::filesystem::copy(kept("state"), state_dir(), std::filesystem::copy_options::recursive);
+  configure(http_toml("api"));
+  const auto daemon = start();
+  EXPECT_TRUE(reaches("sending", "sent"));
+  EXPECT_TRUE(reaches("after-the-dump", "sent"));
+  EXPECT_EQ(action("doubted")["state"], "in_doubt");
+  for (const char* key : {"sent", "erased", "cancelled", "after-the-dump"}) {
+    EXPECT_EQ(enqueue(key, "api")["outcome"], "duplicate") << key;
+  }
+
+  sql("SELECT outbox.resume()");
+  sql("SELECT outbox.approve('needs-approval')");
+  ASSERT_TRUE(reaches("needs-approval", "sent"));
+  flush();
+  EXPECT_THAT(arrivals.order(), testing::ElementsAre("needs-approval", "flush-1"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Schema, KeptOutbox, testing::Range(1, store::schema_version() + 1),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace outbox::test
