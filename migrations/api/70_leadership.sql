@@ -55,6 +55,17 @@ BEGIN
   RETURN coalesce(outbox_private.is_active(c, own_epoch), false);
 END $$;
 
+-- Publishes a reloaded config, if this session is still the active dispatcher. Says whether it is.
+CREATE OR REPLACE FUNCTION outbox_private.republish(own_epoch bigint, destinations jsonb) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+    RETURN false;
+  END IF;
+  PERFORM outbox_private.publish(destinations);
+  RETURN true;
+END $$;
+
 -- Takes or drops the lock that hurry() looks for, and says whether it is now held.
 CREATE OR REPLACE FUNCTION outbox_private.rest(resting boolean) RETURNS boolean
 LANGUAGE sql AS $$

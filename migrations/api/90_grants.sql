@@ -33,7 +33,7 @@ BEGIN
        '{identify, has_forgotten, write_back, quarantine}'),
       ('outbox_dispatcher', 'outbox_private',
        '{publish, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
-      ('outbox_dispatcher', 'outbox_private', '{latest_sent, allowance, who_is_at_work}'),
+      ('outbox_dispatcher', 'outbox_private', '{republish, latest_sent, allowance, who_is_at_work}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{currency_exponents}'),
       ('outbox_web', 'outbox', '{act_as, open_session, close_session}'),
       -- These check the role again, so outbox_web gets only what the token that it presents has.

@@ -39,7 +39,7 @@ class Turn {
  private:
   std::optional<store::Report> send(Desk& desk, Journal& journal) {
     const std::string reference = destination_.sender->reference(action_);
-    Pass pass(desk, journal,
+    Pass pass(desk, journal, *destination_.sender,
               {.action = snapshot_,
                .ticket = new_ticket(),
                .provider_key = action_.id,

@@ -10,8 +10,7 @@
 
 namespace outbox::engine {
 
-Crew::Crew(std::size_t most_threads, std::function<void(store::DueAction)> work)
-    : most_threads_(most_threads), work_(std::move(work)) {}
+Crew::Crew(std::size_t most_threads, Work work) : most_threads_(most_threads), work_(std::move(work)) {}
 
 Crew::~Crew() {
   {
@@ -28,11 +27,12 @@ void Crew::add(store::DueAction due) {
   const bool short_handed = working_ + queue_.size() > threads_.size();
   lock.unlock();
   changed_.notify_one();
-  if (!short_handed || threads_.size() == most_threads_) return;
+  if (!short_handed || threads_.size() >= most_threads_) return;
   try {
     threads_.emplace_back([this] { serve(); });
   } catch (const std::system_error& error) {
     if (threads_.empty()) throw;
+    lock.lock();
     most_threads_ = threads_.size();
     log::warning("can't start another thread ({}): going on with {} at once", error.what(), most_threads_);
   }
@@ -43,6 +43,13 @@ std::deque<store::DueAction> Crew::take_back() {
   return std::exchange(queue_, {});
 }
 
+void Crew::reassign(std::size_t most_threads, Work work) {
+  const std::lock_guard lock(mutex_);
+  most_threads_ = most_threads;
+  work_ = std::move(work);
+  changed_.notify_all();
+}
+
 void Crew::serve() {
   // A commit wakes many of these at once. As batch threads they let the database thread finish its round
   // first, and so keep the server busy. It is only a hint, so a refusal is no matter.
@@ -51,13 +58,14 @@ void Crew::serve() {
 
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [&] { return ending_ || !queue_.empty(); });
+    changed_.wait(lock, [&] { return ending_ || (!queue_.empty() && working_ < most_threads_); });
     if (ending_) return;
     store::DueAction due = std::move(queue_.front());
     queue_.pop_front();
     ++working_;
+    const Work work = work_;
     lock.unlock();
-    work_(std::move(due));
+    work(std::move(due));
     lock.lock();
     --working_;
   }

@@ -14,19 +14,23 @@ namespace outbox::engine {
 
 class Crew {
  public:
-  Crew(std::size_t most_threads, std::function<void(store::DueAction)> work);
+  using Work = std::function<void(store::DueAction)>;
+
+  Crew(std::size_t most_threads, Work work);
   // Drops the queue, and waits for the work in progress.
   ~Crew();
 
   // These are for one thread, the owner's.
   void add(store::DueAction due);
   std::deque<store::DueAction> take_back();
+  // Work in progress goes on as it began, and counts towards the new limit.
+  void reassign(std::size_t most_threads, Work work);
 
  private:
   void serve();
 
   std::size_t most_threads_;
-  std::function<void(store::DueAction)> work_;
+  Work work_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<store::DueAction> queue_;

@@ -14,11 +14,11 @@ Desk::Desk() : bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (bell_.get() < 0) throw Error(Failure::failed, "can't start: out of file descriptors");
 }
 
-Verdict Desk::ask(store::PassRequest request, Duration limit) {
+Verdict Desk::ask(const Sender& sender, store::PassRequest request, Duration limit) {
   const auto petition = std::make_shared<Petition>(Petition{.request = std::move(request)});
   std::future<Verdict> verdict = petition->verdict.get_future();
   std::unique_lock lock(mutex_);
-  if (!open_) return Verdict::refused;
+  if (!senders_.contains(&sender)) return Verdict::refused;
   petitions_.push_back(petition);
   wake_if_waiting(lock);
   if (verdict.wait_for(limit) == std::future_status::ready) return verdict.get();
@@ -44,14 +44,14 @@ std::vector<Finished> Desk::take_finished() {
   return std::exchange(finished_, {});
 }
 
-void Desk::open() {
+void Desk::open(std::set<const Sender*> senders) {
   const std::lock_guard lock(mutex_);
-  open_ = true;
+  senders_ = std::move(senders);
 }
 
 void Desk::close() {
   const std::lock_guard lock(mutex_);
-  open_ = false;
+  senders_.clear();
   for (const auto& petition : std::exchange(petitions_, {})) petition->verdict.set_value(Verdict::refused);
 }
 

@@ -6,8 +6,10 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
+#include "core/sender.h"
 #include "os/descriptor.h"
 #include "store/dispatch.h"
 
@@ -36,15 +38,16 @@ class Desk {
   Desk();
 
   // For sending threads. Blocks for at most `limit`.
-  Verdict ask(store::PassRequest request, Duration limit);
+  Verdict ask(const Sender& sender, store::PassRequest request, Duration limit);
   void finish(Finished finished);
 
   // For the database thread, which must answer every petition that it takes.
   std::vector<std::shared_ptr<Petition>> take_petitions();
   std::vector<Finished> take_finished();
 
-  // A closed desk refuses at once. It starts closed.
-  void open();
+  // A closed desk refuses at once. It starts closed. An open one hears only `senders`, so a call that was
+  // prepared under an earlier config never passes.
+  void open(std::set<const Sender*> senders);
   void close();
 
   // Returns when there is something to take, on wake(), when `socket` can be read, or after `limit`.
@@ -55,7 +58,7 @@ class Desk {
   void wake_if_waiting(std::unique_lock<std::mutex>& lock);
 
   std::mutex mutex_;
-  bool open_ = false;
+  std::set<const Sender*> senders_;
   bool waiting_ = false;
   std::vector<std::shared_ptr<Petition>> petitions_;
   std::vector<Finished> finished_;

@@ -41,9 +41,7 @@ bool is_passing(const Error& error) {
 }  // namespace
 
 Dispatcher::Dispatcher(Setup setup) : setup_(std::move(setup)), name_(own_name()) {
-  for (const Destination& destination : setup_.destinations) {
-    lanes_.try_emplace(destination.name, destination, desk_, journal_);
-  }
+  arrange_lanes();
 }
 
 void Dispatcher::stop() {
@@ -54,10 +52,12 @@ void Dispatcher::stop() {
 
 void Dispatcher::run() {
   while (!done() && !out_of_patience()) {
+    adopt_offer();
     try {
       use_connection();
     } catch (const Error& error) {
       close_gate();
+      outgoing_.reset();
       if (!has_worked_ && !is_passing(error)) throw;
       wait_to_reconnect(error);
     }
@@ -72,25 +72,35 @@ void Dispatcher::run() {
 void Dispatcher::use_connection() {
   pulse_.beat();
   store::Connection connection(setup_.database_url);
-  const Pulse::Watch watch(pulse_, connection);
+  std::optional<Pulse::Watch> watch(std::in_place, pulse_, connection);
   store::require_current_schema(connection);
   store::prepare_for_dispatch(connection);
   if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);
   // Outcomes go first: they can be recorded even if the journal can't be kept.
   hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
-  journal_.open(store::identify(connection).outbox_id);
-  if (const auto tenure = stand_by(connection)) serve(connection, *tenure);
+  const std::string outbox_id = store::identify(connection).outbox_id;
+  handover_.note_outbox(outbox_id);
+  journal_.open(outbox_id);
+  const auto tenure = stand_by(connection);
+  if (!tenure) return;
+  const std::string url = setup_.database_url;
+  serve(connection, *tenure);
+  watch.reset();
+  if (setup_.database_url != url) outgoing_.emplace(std::move(connection));
 }
 
 std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection) {
-  store::Candidate candidate{
-      .name = name_, .destinations = published(setup_.destinations), .trust_failover = setup_.trust_failover};
   for (bool first = true; !done(); first = false) {
     pulse_.beat();
+    if (adopt_offer()) break;
     std::int64_t& seen_beat = seen_beats_[journal_.folder().path()];
-    candidate.known_beat = std::max(journal_.folder().read_mark().beat, seen_beat);
+    const store::Candidate candidate{.name = name_,
+                                     .destinations = published(setup_.destinations),
+                                     .known_beat = std::max(journal_.folder().read_mark().beat, seen_beat),
+                                     .trust_failover = setup_.trust_failover};
     const auto tenure = stopping_ ? std::nullopt : store::take_over(connection, candidate);
     has_worked_ = true;
+    outgoing_.reset();
     if (tenure) return tenure;
     if (!stopping_) seen_beat = store::identify(connection).beat;
     if (first) Recovery(connection, journal_, clerk_, lanes_, pulse_).run(std::nullopt);
@@ -106,13 +116,15 @@ std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection)
 void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
   Recovery(connection, journal_, clerk_, lanes_, pulse_).run(tenure);
   pulse_.set_status("active");
-  log::info("active as {}, epoch {}, with {} destination(s)", name_, tenure.epoch, lanes_.size());
+  log::info("active as {}, epoch {}, with {} destination(s)", name_, tenure.epoch,
+            setup_.destinations.size());
 
-  desk_.open();
+  open_gate();
   Term term(connection, tenure, lanes_, clerk_, journal_, setup_.notify);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
     pulse_.beat();
+    if (!reload_in_term(connection, tenure.epoch)) return;
     if (stopping_) close_gate();
     if (!term.advance(!stopping_)) break;
     if (done()) return store::step_down(connection, tenure.epoch);
@@ -123,6 +135,54 @@ void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
   log::warning(
       "epoch {} is over: another dispatcher has taken over, or the database was restored or migrated",
       tenure.epoch);
+}
+
+// Only this thread passes calls, so none passes between the publishing and the switch. Returns false if the
+// term must end, to go on under another URL.
+bool Dispatcher::reload_in_term(store::Connection& connection, store::Epoch epoch) {
+  std::erase_if(lanes_, [](const auto& lane) { return lane.second.retired() && lane.second.idle(); });
+  const Setup* next = stopping_ ? nullptr : handover_.offered();
+  if (next == nullptr) return true;
+  try {
+    if (next->database_url == setup_.database_url) {
+      store::republish(connection, epoch, published(next->destinations));
+    }
+  } catch (const store::SqlError& refusal) {
+    handover_.refuse(fmt::format("the database didn't take the destinations: {}", refusal.what()));
+    return true;
+  }
+  if (adopt_offer()) return false;
+  open_gate();
+  return true;
+}
+
+// Leaves the gate closed if there was an offer. Returns whether the database's URL has changed.
+bool Dispatcher::adopt_offer() {
+  const Setup* next = stopping_ ? nullptr : handover_.offered();
+  if (next == nullptr) return false;
+  const bool moved = next->database_url != setup_.database_url;
+  if (moved) log::info("the database's URL has changed: connecting again");
+  close_gate();
+  setup_ = *next;
+  arrange_lanes();
+  handover_.accept();
+  return moved;
+}
+
+void Dispatcher::arrange_lanes() {
+  for (auto& [name, lane] : lanes_) {
+    if (std::ranges::count(setup_.destinations, name, &Destination::name) == 0) lane.retire();
+  }
+  for (const Destination& destination : setup_.destinations) {
+    const auto [lane, added] = lanes_.try_emplace(destination.name, destination, desk_, journal_);
+    if (!added) lane->second.reconfigure(destination);
+  }
+}
+
+void Dispatcher::open_gate() {
+  std::set<const Sender*> senders;
+  for (const Destination& destination : setup_.destinations) senders.insert(destination.sender.get());
+  desk_.open(std::move(senders));
 }
 
 void Dispatcher::close_gate() {

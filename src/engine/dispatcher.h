@@ -6,23 +6,14 @@
 #include <atomic>
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "core/destination.h"
 #include "engine/clerk.h"
 #include "engine/desk.h"
 #include "engine/pulse.h"
+#include "engine/setup.h"
 #include "engine/term.h"
 
 namespace outbox::engine {
-
-struct Setup {
-  std::string database_url;
-  std::string state_dir;
-  bool trust_failover = false;
-  std::vector<Destination> destinations;
-  std::optional<Notify> notify;
-};
 
 class Dispatcher {
  public:
@@ -36,18 +27,30 @@ class Dispatcher {
 
   // From any thread.
   void stop();
+  // Returns once `next` is in force. Throws Error, with nothing changed, if it can't be. One call at a time,
+  // and after stop() it may never return.
+  void reload(Setup next) {
+    handover_.offer(std::move(next), [this] { desk_.wake(); });
+  }
   Pulse& pulse() { return pulse_; }
 
  private:
   void use_connection();
   std::optional<store::Tenure> stand_by(store::Connection& connection);
   void serve(store::Connection& connection, store::Tenure tenure);
+  bool reload_in_term(store::Connection& connection, store::Epoch epoch);
+  bool adopt_offer();
+  void arrange_lanes();
+  void open_gate();
   void close_gate();
   void wait_to_reconnect(const Error& cause);
   bool done() const { return stopping_ && clerk_.unrecorded() == 0; }
   bool out_of_patience();
 
   Setup setup_;
+  Handover handover_{setup_};
+  // After a change of URL, the old session keeps a standby out until the new one has taken over.
+  std::optional<store::Connection> outgoing_;
   std::string name_;
   Pulse pulse_;
   Desk desk_;

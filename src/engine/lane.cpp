@@ -1,5 +1,8 @@
 #include "engine/lane.h"
 
+#include <system_error>
+#include <thread>
+
 #include "core/policy.h"
 #include "engine/attempt.h"
 #include "engine/chance.h"
@@ -16,19 +19,57 @@ constexpr std::size_t kMostReadAhead = 1000;
 // An action that someone keeps locked is refused again and again, and must not block those behind it.
 constexpr Duration kRestAfterRefusal = 1s;
 
+// A sender may wait for its receiver as it closes its connections, so whoever lets go of it last doesn't.
+std::shared_ptr<const Destination> share_destination(Destination destination) {
+  return {new Destination(std::move(destination)), [](const Destination* unused) {
+            try {
+              std::thread([unused] { delete unused; }).detach();
+            } catch (const std::system_error&) {
+              delete unused;
+            }
+          }};
+}
+
 }  // namespace
 
-Lane::Lane(const Destination& destination, Desk& desk, Journal& journal)
-    : destination_(destination),
-      crew_(destination.concurrency, [&destination, &desk, &journal](store::DueAction due) {
-        const store::ActionId id = due.action.id;
-        desk.finish({id, destination.name, attempt(std::move(due), destination, desk, journal)});
-      }) {}
+Lane::Lane(Destination destination, Desk& desk, Journal& journal)
+    : destination_(share_destination(std::move(destination))),
+      desk_(desk),
+      journal_(journal),
+      crew_(destination_->concurrency, work()) {}
+
+Crew::Work Lane::work() const {
+  return [destination = destination_, &desk = desk_, &journal = journal_](store::DueAction due) {
+    const store::ActionId id = due.action.id;
+    desk.finish({id, destination->name, attempt(std::move(due), *destination, desk, journal)});
+  };
+}
+
+void Lane::reconfigure(Destination destination) {
+  disown_work();
+  destination_ = share_destination(std::move(destination));
+  crew_.reassign(destination_->concurrency, work());
+  // If it is down, the new settings may be the cure.
+  times_down_ = 0;
+  resting_until_ = {};
+  look_again();
+}
+
+void Lane::retire() {
+  disown_work();
+  problem_.clear();
+  resting_until_ = os::Instant::max();
+}
+
+void Lane::disown_work() {
+  drop_queue();
+  for (const auto& [id, bytes] : in_hand_) inherited_.insert(id);
+}
 
 std::size_t Lane::vacancies() {
   if (dry_ || os::BootClock::now() < resting_until_) return 0;
   // While the destination is down, one action at a time finds out whether it is back.
-  const std::size_t threads = problem_.empty() ? destination_.concurrency : 1;
+  const std::size_t threads = problem_.empty() ? destination_->concurrency : 1;
   const std::size_t ahead = problem_.empty() ? recent_pace() : 0;
   return in_hand_.size() >= threads + ahead / 2 ? 0 : threads + ahead - in_hand_.size();
 }
@@ -41,7 +82,7 @@ std::optional<store::Want> Lane::want(std::size_t room) {
   while (!refused_.empty() && refused_.front().first <= os::BootClock::now()) refused_.pop_front();
   const std::size_t actions = vacancies();
   if (actions == 0 || (room < needed_ && !look_again_)) return std::nullopt;
-  return store::Want{destination_.name, actions, room};
+  return store::Want{destination_->name, actions, room};
 }
 
 void Lane::start(const store::Want& want, std::vector<store::DueAction> due) {
@@ -73,6 +114,8 @@ void Lane::list_busy(std::vector<store::ActionId>& ids) const {
 void Lane::finish(const Finished& finished) {
   release(finished.id);
   if (has_rate()) look_again();  // it has given up its claim, or its period has begun
+  // How it fared under the old settings says nothing of the new ones.
+  if (inherited_.erase(finished.id) > 0) return look_again();
   if (!finished.report) {
     refused_.emplace_back(os::BootClock::now() + kRestAfterRefusal, finished.id);
     return;
@@ -94,13 +137,13 @@ void Lane::note_health(const Outcome& outcome) {
   if (outcome.fact == Fact::destination_down) {
     drop_queue();
     if (os::BootClock::now() < resting_until_) return;  // it was in flight when the first one failed
-    const Duration rest = rest_when_down(destination_.retry, times_down_++, chance());
+    const Duration rest = rest_when_down(destination_->retry, times_down_++, chance());
     resting_until_ = os::BootClock::now() + rest;
     problem_ = outcome.error.empty() ? "It can't be reached." : outcome.error;
-    log::warning("destination {} is down, next try in {}: {}", destination_.name, format_duration(rest),
+    log::warning("destination {} is down, next try in {}: {}", destination_->name, format_duration(rest),
                  problem_);
   } else if (!problem_.empty() && (outcome.fact == Fact::delivered || !outcome.result.is_null())) {
-    log::info("destination {} is back", destination_.name);
+    log::info("destination {} is back", destination_->name);
     problem_.clear();
     times_down_ = 0;
     resting_until_ = {};

@@ -4,9 +4,11 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "core/destination.h"
@@ -20,9 +22,17 @@ namespace outbox::engine {
 
 class Lane {
  public:
-  Lane(const Destination& destination, Desk& desk, Journal& journal);
+  Lane(Destination destination, Desk& desk, Journal& journal);
 
-  const Destination& destination() const { return destination_; }
+  const Destination& destination() const { return *destination_; }
+
+  // After a reload. What a thread has begun goes on under the old settings, and counts towards the new
+  // limits.
+  void reconfigure(Destination destination);
+  // Its destination is gone from the config: it takes nothing more, unless it is reconfigured.
+  void retire();
+  bool retired() const { return resting_until_ == os::Instant::max(); }
+  bool idle() const { return in_hand_.empty(); }
 
   Claim claim();
   // What to read now, if anything, with room for so many bytes. Pass on the answer, even an empty one, to
@@ -35,7 +45,7 @@ class Lane {
     look_again_ = true;
   }
 
-  bool has_rate() const { return destination_.guards.find("rate") != nullptr; }
+  bool has_rate() const { return destination_->guards.find("rate") != nullptr; }
   std::vector<store::ActionId> in_hand() const;
   // The actions that a read must leave out.
   void list_busy(std::vector<store::ActionId>& ids) const;
@@ -50,11 +60,16 @@ class Lane {
 
  private:
   std::size_t vacancies();
+  Crew::Work work() const;
+  void disown_work();
   void release(store::ActionId id);
   void note_health(const Outcome& outcome);
   std::size_t recent_pace();
 
-  const Destination& destination_;
+  std::shared_ptr<const Destination> destination_;
+  Desk& desk_;
+  Journal& journal_;
+  std::unordered_set<store::ActionId> inherited_;             // in hand since before a reload
   std::unordered_map<store::ActionId, std::size_t> in_hand_;  // with each one's bytes
   std::size_t bytes_in_hand_ = 0;
   std::deque<std::pair<os::Instant, store::ActionId>> refused_;  // left alone until then

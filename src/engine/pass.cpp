@@ -19,7 +19,7 @@ Verdict Pass::obtain(const Digest& digest) {
   if (!still_wanted_(digest)) return Verdict::refused;
   const os::Instant asked = os::BootClock::now();
   request_.digest = digest.hash;
-  const Verdict verdict = desk_.ask(request_, kLongestGateWait);
+  const Verdict verdict = desk_.ask(sender_, request_, kLongestGateWait);
   if (verdict != Verdict::passed) return verdict;
 
   // Last of all, the clock: a process that was frozen meanwhile may have been replaced, and its call settled.

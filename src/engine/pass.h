@@ -13,10 +13,11 @@ namespace outbox::engine {
 class Pass : public Gate {
  public:
   // `still_wanted` is asked first, and may keep the request from reaching the database.
-  Pass(Desk& desk, Journal& journal, store::PassRequest request,
+  Pass(Desk& desk, Journal& journal, const Sender& sender, store::PassRequest request,
        std::function<bool(const Digest&)> still_wanted)
       : desk_(desk),
         journal_(journal),
+        sender_(sender),
         request_(std::move(request)),
         still_wanted_(std::move(still_wanted)) {}
 
@@ -31,6 +32,7 @@ class Pass : public Gate {
 
   Desk& desk_;
   Journal& journal_;
+  const Sender& sender_;
   store::PassRequest request_;
   std::function<bool(const Digest&)> still_wanted_;
   std::optional<Verdict> verdict_;

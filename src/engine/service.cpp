@@ -4,9 +4,11 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <ctime>
 #include <future>
 
 #include "core/text.h"
+#include "engine/dispatcher.h"
 #include "os/log.h"
 #include "os/memory.h"
 #include "os/signals.h"
@@ -18,10 +20,15 @@ namespace {
 constexpr Duration kLongestStatement = 15s;
 // No wait of the database thread's is this long, so systemd may restart us.
 constexpr Duration kSignOfAHang = 45s;
+constexpr Duration kWatchdogGap = 1s;
 
 class Supervisor {
  public:
-  explicit Supervisor(Dispatcher& dispatcher) : dispatcher_(dispatcher) {}
+  Supervisor(Dispatcher& dispatcher, const std::function<Setup()>& read_setup)
+      : dispatcher_(dispatcher), read_setup_(read_setup) {}
+
+  // One that comes during a reload is served after it: the files may have changed since they were read.
+  void ask_for_reload() { reload_wanted_ = true; }
 
   void stop() {
     if (std::exchange(stopping_, true)) return;
@@ -36,34 +43,82 @@ class Supervisor {
     if (silence > kLongestStatement && pulse.interrupt()) {
       log::error("no answer from the database for {}: dropping the connection", format_duration(silence));
     }
-    if (std::string status = pulse.status(); status != status_) {
+    const bool reloaded = reload_.valid() && reload_.wait_for(0s) == std::future_status::ready;
+    if (reloaded) end_reload();
+    if (std::string status = pulse.status(); status != status_ || reloaded) {
       status_ = std::move(status);
-      sd_notify(0, fmt::format("{}STATUS={}", stopping_ ? "" : "READY=1\n", printable(status_)).c_str());
+      const char* ready = stopping_ || reload_.valid() ? "" : "READY=1\n";
+      sd_notify(0, fmt::format("{}STATUS={}", ready, printable(status_ + complaint_)).c_str());
     }
-    if (silence < kSignOfAHang) sd_notify(0, "WATCHDOG=1");
+    if (reload_wanted_ && !reload_.valid() && !stopping_ && !status_.empty()) begin_reload();
+    if (silence >= kSignOfAHang || os::BootClock::now() < next_beat_) return;
+    sd_notify(0, "WATCHDOG=1");
+    next_beat_ = os::BootClock::now() + kWatchdogGap;
   }
 
-  // Only a start and a stop have anyone waiting for them.
-  Duration gap() const { return stopping_ || status_.empty() ? 20ms : 500ms; }
+  // Only a start, a reload and a stop have anyone waiting for them.
+  Duration gap() const { return stopping_ || status_.empty() || reload_.valid() ? 20ms : 500ms; }
 
  private:
+  void begin_reload() {
+    reload_wanted_ = false;
+    log::info("reloading the config and its secrets");
+    timespec now{};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    const auto microseconds =
+        (std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec)) / 1us;
+    sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", microseconds).c_str());
+    try {
+      reload_ = std::async(std::launch::async, [this] { dispatcher_.reload(read_setup_()); });
+    } catch (const std::system_error&) {
+      std::promise<void> no_thread;
+      no_thread.set_exception(std::current_exception());
+      reload_ = no_thread.get_future();
+    }
+  }
+
+  void end_reload() {
+    try {
+      reload_.get();
+      complaint_.clear();
+      log::info("reloaded: the new config is in force");
+    } catch (const std::exception& error) {
+      const std::string problem = fmt::format("reload failed, so the old config stays: {}", error.what());
+      complaint_ = "; " + problem;
+      log::error("{}", problem);
+    }
+  }
+
   Dispatcher& dispatcher_;
+  const std::function<Setup()>& read_setup_;
+  bool reload_wanted_ = false;
+  std::future<void> reload_;  // a stop doesn't wait for it
+  std::string complaint_;     // ends the status line until a reload succeeds
   bool stopping_ = false;
   std::string status_;
+  os::Instant next_beat_;
 };
 
 }  // namespace
 
-void run_service(Setup setup) {
+void run_service(const std::function<Setup()>& read_setup) {
   os::map_large_blocks();
-  os::Signals signals({SIGINT, SIGTERM});
+  // While the first secrets are read, a hangup waits its turn, and a stop ends the process at once.
+  const os::Signals early({SIGHUP});
+  Setup setup = read_setup();
+  os::Signals signals({SIGINT, SIGTERM, SIGHUP});
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is a full disk, not a reason to die
   Dispatcher dispatcher(std::move(setup));
-  Supervisor supervisor(dispatcher);
+  Supervisor supervisor(dispatcher, read_setup);
   std::future<void> running = std::async(std::launch::async, [&] { dispatcher.run(); });
   while (running.wait_for(0s) != std::future_status::ready) {
     supervisor.look();
-    if (signals.wait(supervisor.gap())) supervisor.stop();
+    const std::optional<int> signal = signals.wait(supervisor.gap());
+    if (signal == SIGHUP) {
+      supervisor.ask_for_reload();
+    } else if (signal) {
+      supervisor.stop();
+    }
   }
 
   int status = 0;

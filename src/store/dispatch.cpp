@@ -137,6 +137,11 @@ std::optional<Tenure> take_over(Connection& connection, const Candidate& candida
   return Tenure{tenure["epoch"].integer(), tenure["beat"].integer()};
 }
 
+void republish(Connection& connection, Epoch epoch, const Json& destinations) {
+  confirmed_write(connection, "SELECT to_jsonb(outbox_private.republish($1, $2))",
+                  {std::to_string(epoch), destinations.dump()});
+}
+
 void step_down(Connection& connection, Epoch epoch) {
   connection.query("SELECT outbox_private.step_down($1)", {std::to_string(epoch)});
 }

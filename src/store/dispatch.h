@@ -103,6 +103,8 @@ void prepare_for_dispatch(Connection& connection);
 
 // Nothing if another dispatcher is alive.
 std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate);
+// Publishes, unless another dispatcher has taken over.
+void republish(Connection& connection, Epoch epoch, const Json& destinations);
 void step_down(Connection& connection, Epoch epoch);
 
 // Arms, unblocks, expires and beats. Nothing if the epoch is over.

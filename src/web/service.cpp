@@ -35,6 +35,7 @@ void require_web_login(const std::string& database_url) {
 
 void run_service(const std::string& database_url, const WebConfig& config, const McpServer& mcp,
                  const std::function<void(const std::string& url)>& on_ready) {
+  std::signal(SIGHUP, SIG_IGN);  // it has nothing to reload, and may be signalled along with `run`
   require_web_login(database_url);
   os::Signals signals({SIGINT, SIGTERM});
   os::Listener listener = os::listen_on(config.listen);

@@ -46,6 +46,13 @@ TEST_F(WebService, TellsSystemdAndFinishesItsRequestsWhenStopped) {
   EXPECT_EQ(service.daemon().wait(), 0);
 }
 
+TEST_F(WebService, OutlivesAHangup) {
+  web.daemon().signal(SIGHUP);
+  EXPECT_EQ(web.call(web.reviewer, "GET /v1/status").status, 200);
+  web.daemon().signal(SIGTERM);
+  EXPECT_EQ(web.daemon().wait(), 0);
+}
+
 TEST_F(WebService, ReadsNoProvidersSecret) {
   os::write_file(file("real.toml"),
                  destination_toml("posts", "http",

@@ -1,0 +1,68 @@
+#include "engine/setup.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "store/dispatch.h"
+#include "store/migrate.h"
+#include "store/restore.h"
+#include "store/stock.h"
+
+namespace outbox::engine {
+
+void Handover::offer(Setup next, const std::function<void()>& ring) {
+  std::error_code absent;
+  if (next.state_dir != state_dir_ && !std::filesystem::equivalent(next.state_dir, state_dir_, absent)) {
+    throw Error(
+        Failure::bad_input,
+        fmt::format("state_dir can't change from {} to {} while running: stop, move the folder, and start",
+                    state_dir_, next.state_dir));
+  }
+  const std::string url = next.database_url;
+  try {
+    if (url != database_url_ || next.notify) try_out(next);
+  } catch (const store::ConnectionError&) {
+    if (url != database_url_) throw;  // an outage is no fault of the config's
+  }
+
+  std::unique_lock lock(mutex_);
+  offer_ = std::move(next);
+  refusal_ = {};
+  auto refusal = refusal_.get_future();
+  lock.unlock();
+  ring();
+  if (const auto reason = refusal.get()) throw Error(Failure::failed, *reason);
+  database_url_ = url;
+}
+
+void Handover::try_out(const Setup& next) {
+  store::Connection connection(next.database_url);
+  store::require_current_schema(connection);
+  store::prepare_for_dispatch(connection);
+  if (next.notify) store::check_digest(connection, *next.notify);
+  const std::string id = store::identify(connection).outbox_id;
+  const std::lock_guard lock(mutex_);
+  // The outcomes of calls in flight belong to the outbox that passed them.
+  if (!outbox_id_.empty() && id != outbox_id_) {
+    throw Error(Failure::bad_input, "the database's URL leads to another outbox: that takes a restart");
+  }
+}
+
+const Setup* Handover::offered() {
+  const std::lock_guard lock(mutex_);
+  return offer_ ? &*offer_ : nullptr;
+}
+
+void Handover::answer(std::optional<std::string> refusal) {
+  const std::lock_guard lock(mutex_);
+  offer_.reset();
+  refusal_.set_value(std::move(refusal));
+}
+
+void Handover::note_outbox(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  outbox_id_ = id;
+}
+
+}  // namespace outbox::engine
