@@ -19,16 +19,22 @@ $$;
 
 -- The ids of a destination's due actions, taking its agents in turn so that one's flood doesn't starve
 -- another. `busy` lists those that the dispatcher already has in hand. Under a rate, `room` is what that allows,
--- and the turns go on from the agent that passed last; digests need no room.
+-- and the turns go on from the agent that passed last; digests need no room. There a busy action that hasn't
+-- passed has had its turn, or else an agent that keeps many locked would always be next.
 CREATE OR REPLACE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamptz,
                                                   room integer DEFAULT NULL)
 RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
   last_agent text;
+  turns_had jsonb;  -- by agent
 BEGIN
   IF room IS NOT NULL THEN
     last_agent := (outbox_private.latest_pass(target)).agent;
     most := least(most, greatest(room, 1));
+    SELECT jsonb_object_agg(had.agent, had.turns) INTO turns_had FROM (
+      SELECT a.agent, count(*) AS turns
+      FROM unnest(busy) b (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = b.id OFFSET 0) a
+      WHERE a.destination = target AND a.state IN ('held', 'retrying') GROUP BY a.agent) had;
   END IF;
   RETURN ARRAY(
     WITH open AS MATERIALIZED (
@@ -43,7 +49,8 @@ BEGIN
         AND a.agent = q.agent AND (a.release_at, a.id) >= (q.release_at, q.id) AND a.release_at <= moment
         AND a.id NOT IN (SELECT unnest(busy))
       ORDER BY a.release_at, a.id LIMIT most) due
-    ORDER BY due.turn, q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
+    ORDER BY due.turn + coalesce((turns_had -> q.agent)::integer, 0),
+             q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
     LIMIT most);
 END $$;
 
