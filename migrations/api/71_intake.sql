@@ -83,5 +83,11 @@ BEGIN
         'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
         fresh.rule ->> 'text', fresh.destination));
     END IF;
+    -- A day is spared for transactions that commit late. More can go than a batch adds.
+    DELETE FROM outbox_private.intake WHERE ctid = ANY (ARRAY(
+      SELECT i.ctid FROM outbox_private.intake i
+      WHERE i.destination = fresh.destination AND i.agent = fresh.agent
+        AND i.at < fresh.first_at - period - interval '24 hours'
+      ORDER BY i.at LIMIT 2 * cardinality(ids)));
   END LOOP;
 END $$;
