@@ -1,5 +1,14 @@
 -- Lookalikes: the same content under another key. `guards.lookalike` is {"window_ms", "fields"}, or absent if off.
 
+-- JSON text with 100.0 written as 100, and 1.50 as 1.5. Strings stay as they are, and so does a long text, since
+-- the dispatcher runs this too.
+CREATE OR REPLACE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN octet_length(content) > 16384 OR content !~ '[.][0-9]*0(?:[],}]|$)' THEN content ELSE (
+    SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
+    FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)) END
+$$;
+
 -- Covers the destination and the payload, or those of the named fields that it has. Addresses count as a set, in
 -- lower case and without names. A template's bindings count, since they decide what it will say.
 CREATE OR REPLACE FUNCTION outbox_private.fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb,
@@ -28,7 +37,7 @@ BEGIN
     SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload
     FROM (SELECT name, payload #> string_to_array(name, '.') AS value FROM jsonb_array_elements_text(fields) name) named;
   END IF;
-  content := payload::text;
+  content := outbox_private.without_trailing_zeros(payload::text);
   IF unfilled IS NOT NULL THEN
     content := content || CASE WHEN outbox_private.names_in(content, unfilled) <> '{}' THEN unfilled::text ELSE '' END;
   END IF;

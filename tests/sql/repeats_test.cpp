@@ -97,6 +97,12 @@ TEST_F(RepeatGuards, AFilledTemplateCanBeALookalike) {
   EXPECT_EQ(standing("b"), "needs_approval a");
 }
 
+TEST_F(RepeatGuards, ZerosThatEndAFractionCountOnlyInText) {
+  enqueue("a", R"([100, 1.5, "v1.1,"])");
+  EXPECT_EQ(enqueue("b", R"([100.0, 1.50, "v1.1,"])")["state"], "needs_approval");
+  EXPECT_EQ(enqueue("c", R"([100.0, 1.50, "v1.10,"])")["state"], "held");
+}
+
 TEST_F(RepeatGuards, NamedFieldsDecideAlone) {
   guard(R"({"lookalike": {"window_ms": 60000, "fields": ["meta.invoice"]}})");
   enqueue("a", R"({"meta": {"invoice": 1}, "text": "x"})");
