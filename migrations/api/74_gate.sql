@@ -1,5 +1,23 @@
 -- The gate: the one durable write between an intention and the outside world.
 
+-- A retrying action isn't armed again after an edit, so a twin that was let through before the edit committed is
+-- found here. Turns the locked action back if it has one.
+CREATE OR REPLACE FUNCTION outbox_private.stopped_as_lookalike(wanted bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+  a outbox_private.action;
+  d outbox_private.destination;
+  flag jsonb := '[]';
+BEGIN
+  SELECT * INTO STRICT a FROM outbox_private.action WHERE id = wanted;
+  d := outbox_private.find_destination(a.destination, even_if_removed => true);
+  IF d.guards ? 'lookalike' AND NOT coalesce(a.approved_flags, '[]') @> '[{"code": "lookalike"}]' THEN
+    flag := outbox_private.recheck_likeness(d, a.id, a.revision);
+  END IF;
+  PERFORM outbox_private.turn_back(a, flag) WHERE flag <> '[]';
+  RETURN flag <> '[]';
+END $$;
+
 -- Sets `sending` and writes the attempt for each request whose action is unchanged and may go now.
 -- Returns their ids. The caller holds the control row.
 CREATE OR REPLACE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bigint[]
@@ -12,6 +30,7 @@ BEGIN
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
     SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
+           a.edited AND a.attempts > 0 AND a.doubt_since IS NULL AND NOT a.own AS may_be_unjudged,
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
@@ -26,7 +45,10 @@ BEGIN
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
-    WHERE CASE WHEN r.may_go AND r.is_limited THEN outbox_private.within_limits(r.id, moment) ELSE r.may_go END
+    WHERE CASE WHEN r.may_go IS NOT TRUE THEN false
+               WHEN CASE WHEN r.may_be_unjudged THEN outbox_private.stopped_as_lookalike(r.id) END THEN false
+               WHEN r.is_limited THEN outbox_private.within_limits(r.id, moment)
+               ELSE true END
   ), sending AS (
     UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1, spends = a.spends OR r.is_limited
     FROM allowed r WHERE a.id = r.id
