@@ -11,7 +11,7 @@ namespace {
 class SavedConfig : public ConfigFixture {};
 
 TEST_F(SavedConfig, IsReadOrRefusedWithItsName) {
-  const std::vector<std::string> settings{"hold = '10 min'", "rate = '60/1m'", "key_template = 'a-{b.c}-{d}'",
+  const std::vector<std::string> settings{"hold = '10 min'", "rate = '60/1m'", "key = 'a-{b.c}-{d}'",
                                           "bearer = { env = 'KEY' }", "rules = [{ status = 409 }]"};
   for_all(100, [&] {
     try {
