@@ -29,7 +29,8 @@ export async function trial(postgres, contender, options, work) {
 export async function race({ postgres, rounds }, contenders, options, work) {
   const results = new Map(contenders.map((contender) => [contender, []]));
   for (let round = 0; round < rounds; round += 1) {
-    for (const contender of contenders) results.get(contender).push(await trial(postgres, contender, options, work));
+    for (const contender of contenders)
+      results.get(contender).push(await trial(postgres, contender, options, work));
   }
   return (contender, name) => results.get(contender)?.map((result) => result[name]);
 }
@@ -46,7 +47,9 @@ const comparisons = {
   async drain(bench) {
     const runs = [];
     for (const inFlight of [24, 96, 256]) {
-      const values = await race(bench, ALL, { inFlight }, (queue, receiver) => drain(queue, receiver, 20_000));
+      const values = await race(bench, ALL, { inFlight }, (queue, receiver) =>
+        drain(queue, receiver, 20_000),
+      );
       report(`Drain 20,000 posts, ${inFlight} in flight, a second`, (c) => values(c, 'rate'), Math.max);
       runs.push(values);
     }
@@ -55,11 +58,15 @@ const comparisons = {
     report('Peak memory, 24 in flight, MiB', (c) => runs[0](c, 'memory'), Math.min);
   },
   async slow(bench) {
-    const values = await race(bench, ALL, { inFlight: 256, delayMs: 50 }, (queue, receiver) => drain(queue, receiver, 20_000));
+    const values = await race(bench, ALL, { inFlight: 256, delayMs: 50 }, (queue, receiver) =>
+      drain(queue, receiver, 20_000),
+    );
     report('Drain, 50 ms receiver, 256 in flight, a second', (c) => values(c, 'rate'), Math.max);
   },
   async mail(bench) {
-    const values = await race(bench, [plain, ...PEERS], { kind: 'mail' }, (queue, receiver) => drain(queue, receiver, 5000));
+    const values = await race(bench, [plain, ...PEERS], { kind: 'mail' }, (queue, receiver) =>
+      drain(queue, receiver, 5000),
+    );
     report('Drain 5,000 mails, 24 in flight, a second', (c) => values(c, 'rate'), Math.max);
   },
   async latency(bench) {
@@ -72,9 +79,13 @@ const comparisons = {
   },
   // This receiver honours no key, so Outbox is given none.
   async repeats(bench) {
-    for (const [title, options, kills] of [['20 kills', { delayMs: 20, batchSize: 24 }, 20], ['100 lost replies', { dropEvery: 20 }, 0]]) {
-      const values = await race({ ...bench, rounds: 1 }, [plain, ...PEERS], options,
-        (queue, receiver) => repeats(queue, receiver, 2000, kills));
+    for (const [title, options, kills] of [
+      ['20 kills', { delayMs: 20, batchSize: 24 }, 20],
+      ['100 lost replies', { dropEvery: 20 }, 0],
+    ]) {
+      const values = await race({ ...bench, rounds: 1 }, [plain, ...PEERS], options, (queue, receiver) =>
+        repeats(queue, receiver, 2000, kills),
+      );
       report(`Sent twice, of 2,000, under ${title}`, (c) => values(c, 'twice'), Math.min);
       report('Left in doubt for a person', (c) => values(c, 'doubts'), Math.min);
     }

@@ -13,7 +13,8 @@ const usual = outbox('Outbox', { keyed: true });
 async function contrast(bench, title, options, ways) {
   const rates = ways.map(() => []);
   for (let round = 0; round < bench.rounds; round += 1) {
-    for (const [i, [contender, work]] of ways.entries()) rates[i].push((await trial(bench.postgres, contender, options, work)).rate);
+    for (const [i, [contender, work]] of ways.entries())
+      rates[i].push((await trial(bench.postgres, contender, options, work)).rate);
   }
   printRow(title, ...rates.map(spread), `${figure(median(rates[1]) / median(rates[0]))}×`);
 }
@@ -24,30 +25,48 @@ const drains = (count) => (queue, receiver) => drain(queue, receiver, count);
 export async function http(bench) {
   const enqueues = enqueuing(bench);
   printHeader('A second', 'SQL', 'HTTP', 'Ratio');
-  await contrast(bench, 'Enqueue, 4 clients', {}, [[usual, enqueues], [usual, async (queue) => {
-    const web = await startWeb(queue);
-    const add = (n) => web.post('/v1/actions', { key: `post-${n}`, destination: 'posts', payload: payload('post', n) });
-    return enqueues({ producer: () => ({ add, close() {} }) }).finally(web.stop);
-  }]]);
+  await contrast(bench, 'Enqueue, 4 clients', {}, [
+    [usual, enqueues],
+    [
+      usual,
+      async (queue) => {
+        const web = await startWeb(queue);
+        const add = (n) =>
+          web.post('/v1/actions', { key: `post-${n}`, destination: 'posts', payload: payload('post', n) });
+        return enqueues({ producer: () => ({ add, close() {} }) }).finally(web.stop);
+      },
+    ],
+  ]);
 }
 
 export async function guards(bench) {
   const [enqueues, count] = [enqueuing(bench), bench.scaled(20_000)];
   const bare = outbox('No guards', { keyed: true, settings: 'lookalike = false\nweak_keys = "allow"' });
   printHeader('A second', 'No guards', 'Default guards', 'Ratio');
-  await contrast(bench, 'Enqueue, 4 clients', {}, [[bare, enqueues], [usual, enqueues]]);
-  await contrast(bench, `Drain ${figure(count)}, 96 in flight`, { inFlight: 96 }, [[bare, drains(count)], [usual, drains(count)]]);
+  await contrast(bench, 'Enqueue, 4 clients', {}, [
+    [bare, enqueues],
+    [usual, enqueues],
+  ]);
+  await contrast(bench, `Drain ${figure(count)}, 96 in flight`, { inFlight: 96 }, [
+    [bare, drains(count)],
+    [usual, drains(count)],
+  ]);
 }
 
 export async function snapshot(bench) {
   const count = bench.scaled(100_000);
   printHeader('A second', 'Usual', 'An old snapshot open', 'Ratio');
-  await contrast(bench, `Drain ${figure(count)}, 96 in flight`, { inFlight: 96 }, [[usual, drains(count)],
-    [usual, async (queue, receiver, database) => {
-      const reader = await connect(database.url);
-      await reader.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
-      return drains(count)(queue, receiver).finally(() => reader.end());
-    }]]);
+  await contrast(bench, `Drain ${figure(count)}, 96 in flight`, { inFlight: 96 }, [
+    [usual, drains(count)],
+    [
+      usual,
+      async (queue, receiver, database) => {
+        const reader = await connect(database.url);
+        await reader.query('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1');
+        return drains(count)(queue, receiver).finally(() => reader.end());
+      },
+    ],
+  ]);
 }
 
 export async function idle(bench) {
@@ -66,7 +85,8 @@ export async function idle(bench) {
     return { own, server, memory };
   });
   printHeader('Destinations at rest', 'Dispatcher, % of a core', 'Its server process, %', 'Memory, MiB');
-  for (const c of contenders) printRow(c.name, ...['own', 'server', 'memory'].map((name) => spread(values(c, name))));
+  for (const c of contenders)
+    printRow(c.name, ...['own', 'server', 'memory'].map((name) => spread(values(c, name))));
 }
 
 /** Queues `count` payloads of that size, and returns the seconds that it took. */
@@ -80,17 +100,32 @@ async function addLarge(queue, kind, mebibytes, count) {
 }
 
 export async function payloads({ postgres, scaled }) {
-  printHeader('Payload, up to 256 at a time', 'Enqueue, ms a MiB', 'Drain, ms a MiB', 'Dispatcher, ms of CPU a MiB',
-    'Peak memory, MiB', 'Memory afterwards, MiB');
+  printHeader(
+    'Payload, up to 256 at a time',
+    'Enqueue, ms a MiB',
+    'Drain, ms a MiB',
+    'Dispatcher, ms of CPU a MiB',
+    'Peak memory, MiB',
+    'Memory afterwards, MiB',
+  );
   for (const kind of ['http', 'mail']) {
-    for (const [mebibytes, count] of [[1, scaled(200)], [5, scaled(40)], [25, scaled(12)]]) {
+    for (const [mebibytes, count] of [
+      [1, scaled(200)],
+      [5, scaled(40)],
+      [25, scaled(12)],
+    ]) {
       await trial(postgres, usual, { kind, inFlight: 256 }, async (queue, receiver) => {
         const adding = await addLarge(queue, kind, mebibytes, count);
         const worker = queue.start();
         const sending = await seconds(() => until(() => receiver.distinct === count, 'every arrival'));
         await sleep(2500); // for it to give memory back
-        const perMebibyte = [adding, sending, worker.cpuSeconds()].map((spent) => (1000 * spent) / count / mebibytes);
-        printRow(`${mebibytes} MiB, ${kind}`, ...[...perMebibyte, worker.peakMemory(), worker.memory()].map(figure));
+        const perMebibyte = [adding, sending, worker.cpuSeconds()].map(
+          (spent) => (1000 * spent) / count / mebibytes,
+        );
+        printRow(
+          `${mebibytes} MiB, ${kind}`,
+          ...[...perMebibyte, worker.peakMemory(), worker.memory()].map(figure),
+        );
         await worker.kill();
       });
     }

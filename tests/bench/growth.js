@@ -11,8 +11,17 @@ const NO_RECEIVER = 'http://127.0.0.1:9'; // for a config that sends nothing
 async function seeded(postgres, { finished = 0, held = 0, blocked = 0 }) {
   const database = await postgres.createDatabase();
   const queue = await outbox('Outbox', { keyed: true }).open(database, { url: NO_RECEIVER });
-  const variables = Object.entries({ finished, held, blocked }).flatMap(([name, value]) => ['-v', `${name}=${value}`]);
-  execFileSync(`${postgres.programs}/psql`, ['-q', ...variables, '-f', new URL('fill.sql', import.meta.url).pathname, database.url]);
+  const variables = Object.entries({ finished, held, blocked }).flatMap(([name, value]) => [
+    '-v',
+    `${name}=${value}`,
+  ]);
+  execFileSync(`${postgres.programs}/psql`, [
+    '-q',
+    ...variables,
+    '-f',
+    new URL('fill.sql', import.meta.url).pathname,
+    database.url,
+  ]);
   await postgres.admin.query('CHECKPOINT');
   return { queue, close: () => queue.close().then(database.drop) };
 }
@@ -53,8 +62,11 @@ async function measure(queue, round, scaled) {
 
 export async function growth({ postgres, rounds, sizes, scaled }) {
   const half = scaled(500_000);
-  const outboxes = [{ title: 'Empty' }, ...sizes.map((finished) => ({ title: `${figure(finished)} finished`, finished })),
-    { title: `${figure(half)} held and ${figure(half)} blocked`, held: half, blocked: half }];
+  const outboxes = [
+    { title: 'Empty' },
+    ...sizes.map((finished) => ({ title: `${figure(finished)} finished`, finished })),
+    { title: `${figure(half)} held and ${figure(half)} blocked`, held: half, blocked: half },
+  ];
   for (const one of outboxes) Object.assign(one, await seeded(postgres, one), { results: [] });
   for (let round = 0; round < rounds; round += 1) {
     for (const one of outboxes) one.results.push(await measure(one.queue, round, scaled));
@@ -67,15 +79,31 @@ export async function growth({ postgres, rounds, sizes, scaled }) {
     const { rows } = await one.queue.client.query(`SELECT sum(pg_total_relation_size(oid)) /
       (SELECT max(id) FROM outbox_private.action) AS bytes FROM pg_class
       WHERE relnamespace = 'outbox_private'::regnamespace AND relkind = 'r'`);
-    const ratio = (name) => (one === outboxes[0] ? '' : ` (${figure(middle(one, name) / middle(outboxes[0], name))}×)`);
-    printRow(one.title, ...names.map((name) => figure(middle(one, name)) + ratio(name)), figure(Number(rows[0].bytes)));
+    const ratio = (name) =>
+      one === outboxes[0] ? '' : ` (${figure(middle(one, name) / middle(outboxes[0], name))}×)`;
+    printRow(
+      one.title,
+      ...names.map((name) => figure(middle(one, name)) + ratio(name)),
+      figure(Number(rows[0].bytes)),
+    );
     await one.close();
   }
 }
 
 const FIRST_SCREEN = ['status', 'actions?attention=true', 'actions?attention=false&order=release'];
-const PAGE_READS = ['actions', 'actions?state=sent', 'actions?state=failed', 'actions?agent=auditor', 'actions?destination=letters',
-  'actions?run=run-0', 'actions?q=no-such-text', 'events', 'events?q=no-such-text', 'activity', 'runs'];
+const PAGE_READS = [
+  'actions',
+  'actions?state=sent',
+  'actions?state=failed',
+  'actions?agent=auditor',
+  'actions?destination=letters',
+  'actions?run=run-0',
+  'actions?q=no-such-text',
+  'events',
+  'events?q=no-such-text',
+  'activity',
+  'runs',
+];
 
 export async function page({ postgres, scaled }) {
   const [finished, held] = [scaled(1_000_000), scaled(100_000)];
@@ -83,8 +111,12 @@ export async function page({ postgres, scaled }) {
   const web = await startWeb(queue);
   await until(() => web.get('/v1/status'), 'a first answer');
   printHeader(`With ${figure(held)} held and ${figure(finished)} finished`, 'ms');
-  printRow('The first screen: status and both lists', figure(await milliseconds(() => Promise.all(FIRST_SCREEN.map((path) => web.get(`/v1/${path}`))))));
-  for (const path of PAGE_READS) printRow(`\`/v1/${path}\``, figure(await milliseconds(() => web.get(`/v1/${path}`))));
+  printRow(
+    'The first screen: status and both lists',
+    figure(await milliseconds(() => Promise.all(FIRST_SCREEN.map((path) => web.get(`/v1/${path}`))))),
+  );
+  for (const path of PAGE_READS)
+    printRow(`\`/v1/${path}\``, figure(await milliseconds(() => web.get(`/v1/${path}`))));
   await web.stop();
   await close();
 }

@@ -16,10 +16,21 @@ const { values, positionals } = parseArgs({
 });
 const known = [...COMPARISONS, ...Object.keys(studies)];
 const names = positionals.length > 0 ? positionals : COMPARISONS;
-const options = { rounds: Number(values.rounds), sizes: values.finished.split(',').map(Number), minutes: Number(values.minutes),
-  scale: Number(values.scale) };
-if (!names.every((name) => known.includes(name)) || !Object.values(options).flat().every((n) => n > 0)) {
-  console.error(`usage: scripts/bench [--rounds N] [--finished N,N] [--minutes N] [--scale SHARE] [${known.join('|')}]...`);
+const options = {
+  rounds: Number(values.rounds),
+  sizes: values.finished.split(',').map(Number),
+  minutes: Number(values.minutes),
+  scale: Number(values.scale),
+};
+if (
+  !names.every((name) => known.includes(name)) ||
+  !Object.values(options)
+    .flat()
+    .every((n) => n > 0)
+) {
+  console.error(
+    `usage: scripts/bench [--rounds N] [--finished N,N] [--minutes N] [--scale SHARE] [${known.join('|')}]...`,
+  );
   process.exit(2);
 }
 
@@ -27,9 +38,11 @@ const postgres = await startPostgres();
 process.on('SIGINT', () => postgres.stop().finally(() => process.exit(130)));
 try {
   const { rows } = await postgres.admin.query('SHOW server_version');
-  console.log(`${os.cpus().length} cores of ${os.cpus()[0].model}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, ` +
-    `PostgreSQL ${rows[0].server_version}, Node ${process.version}, load ${os.loadavg()[0].toFixed(1)} at the start. ` +
-    `Medians of ${options.rounds}, with the least and the greatest.`);
+  console.log(
+    `${os.cpus().length} cores of ${os.cpus()[0].model}, ${Math.round(os.totalmem() / 2 ** 30)} GiB, ` +
+      `PostgreSQL ${rows[0].server_version}, Node ${process.version}, load ${os.loadavg()[0].toFixed(1)} at the start. ` +
+      `Medians of ${options.rounds}, with the least and the greatest.`,
+  );
   // `--scale` shrinks the studies' counts, to try them out.
   const bench = { postgres, ...options, scaled: (count) => Math.ceil(count * options.scale) };
   const compared = names.filter((name) => COMPARISONS.includes(name));

@@ -1,5 +1,6 @@
 // Payloads of about 300 bytes, each with its number.
-const FILLER = 'Here is what happened in your account this week, and what is planned for the next one. '.repeat(3);
+const FILLER =
+  'Here is what happened in your account this week, and what is planned for the next one. '.repeat(3);
 
 export function payload(kind, n) {
   return kind === 'mail'

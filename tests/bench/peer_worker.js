@@ -15,7 +15,12 @@ async function mailer() {
   const [{ default: nodemailer }, net] = await Promise.all([import('nodemailer'), import('node:net')]);
   const { hostname: host, port } = new URL(url);
   const transport = nodemailer.createTransport({
-    host, port, pool: true, maxConnections: inFlight, maxMessages: Infinity, ignoreTLS: true,
+    host,
+    port,
+    pool: true,
+    maxConnections: inFlight,
+    maxMessages: Infinity,
+    ignoreTLS: true,
     getSocket(_, done) {
       const connection = net.connect({ host, port, noDelay: true }, () => done(null, { connection }));
     },
@@ -27,8 +32,19 @@ const send = await (kind === 'mail' ? mailer() : poster());
 
 if (peer === 'graphile') {
   const { Logger, run } = await import('graphile-worker');
-  const worker = { concurrentJobs: inFlight, maxPoolSize: 25, localQueue: { size: 500 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 };
-  await run({ connectionString: database, taskList: { send }, logger: new Logger(() => () => {}), preset: { worker } });
+  const worker = {
+    concurrentJobs: inFlight,
+    maxPoolSize: 25,
+    localQueue: { size: 500 },
+    completeJobBatchDelay: 0,
+    failJobBatchDelay: 0,
+  };
+  await run({
+    connectionString: database,
+    taskList: { send },
+    logger: new Logger(() => () => {}),
+    preset: { worker },
+  });
 } else {
   const { default: PgBoss } = await import('pg-boss');
   const boss = await new PgBoss({ connectionString: database, schedule: false }).start();

@@ -22,10 +22,14 @@ export const graphileWorker = {
     await runMigrations({ connectionString: database.url, logger: new Logger(() => () => {}) });
     const client = await connect(database.url);
     return {
-      fill: (count) => inSlices(0, count, (numbers) => client.query(
-        `SELECT count(*) FROM graphile_worker.add_jobs(ARRAY(
+      fill: (count) =>
+        inSlices(0, count, (numbers) =>
+          client.query(
+            `SELECT count(*) FROM graphile_worker.add_jobs(ARRAY(
            SELECT json_populate_record(NULL::graphile_worker.job_spec, e) FROM json_array_elements($1) e))`,
-        [JSON.stringify(numbers.map((n) => ({ identifier: 'send', payload: payload(options.kind, n) })))])),
+            [JSON.stringify(numbers.map((n) => ({ identifier: 'send', payload: payload(options.kind, n) })))],
+          ),
+        ),
       async producer() {
         const own = await connect(database.url);
         const text = `SELECT graphile_worker.add_job('send', $1)`;
@@ -33,9 +37,12 @@ export const graphileWorker = {
       },
       start: workerStarter('graphile', database, options),
       // What the expiry of a dead worker's locks does, without the four hours' wait.
-      afterKill: () => client.query(
-        'UPDATE graphile_worker._private_jobs SET locked_at = NULL, locked_by = NULL, attempts = 0 WHERE locked_at IS NOT NULL'),
-      finished: async () => (await client.query('SELECT FROM graphile_worker._private_jobs LIMIT 1')).rowCount === 0,
+      afterKill: () =>
+        client.query(
+          'UPDATE graphile_worker._private_jobs SET locked_at = NULL, locked_by = NULL, attempts = 0 WHERE locked_at IS NOT NULL',
+        ),
+      finished: async () =>
+        (await client.query('SELECT FROM graphile_worker._private_jobs LIMIT 1')).rowCount === 0,
       close: () => client.end(),
     };
   },
@@ -44,14 +51,17 @@ export const graphileWorker = {
 export const pgBoss = {
   name: 'pg-boss',
   async open(database, options) {
-    const startBoss = () => new PgBoss({ connectionString: database.url, supervise: false, schedule: false, max: 1 }).start();
+    const startBoss = () =>
+      new PgBoss({ connectionString: database.url, supervise: false, schedule: false, max: 1 }).start();
     const stopBoss = (boss) => boss.stop({ graceful: false });
     const boss = await startBoss();
     await boss.createQueue('send', { retryLimit: 100 });
     const client = await connect(database.url);
     return {
-      fill: (count) => inSlices(0, count, (numbers) =>
-        boss.insert(numbers.map((n) => ({ name: 'send', data: payload(options.kind, n) })))),
+      fill: (count) =>
+        inSlices(0, count, (numbers) =>
+          boss.insert(numbers.map((n) => ({ name: 'send', data: payload(options.kind, n) }))),
+        ),
       async producer() {
         const own = await startBoss();
         return { add: (n) => own.send('send', payload(options.kind, n)), close: () => stopBoss(own) };
@@ -59,7 +69,8 @@ export const pgBoss = {
       start: workerStarter('boss', database, options),
       // What the expiry of a dead worker's jobs does, without the 15 minutes' wait.
       afterKill: () => client.query(`UPDATE pgboss.job SET state = 'retry' WHERE state = 'active'`),
-      finished: async () => (await client.query(`SELECT FROM pgboss.job WHERE state < 'completed' LIMIT 1`)).rowCount === 0,
+      finished: async () =>
+        (await client.query(`SELECT FROM pgboss.job WHERE state < 'completed' LIMIT 1`)).rowCount === 0,
       close: () => Promise.all([client.end(), stopBoss(boss)]),
     };
   },

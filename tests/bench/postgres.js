@@ -31,8 +31,18 @@ export async function startPostgres() {
   if (account.uid) fs.chownSync(folder, account.uid, account.gid);
   execFileSync(
     `${programs}/initdb`,
-    ['-D', `${folder}/data`, '-U', 'postgres', '-E', 'UTF8', '--locale=C.UTF-8', '-A', 'scram-sha-256',
-      `--pwfile=${folder}/password`],
+    [
+      '-D',
+      `${folder}/data`,
+      '-U',
+      'postgres',
+      '-E',
+      'UTF8',
+      '--locale=C.UTF-8',
+      '-A',
+      'scram-sha-256',
+      `--pwfile=${folder}/password`,
+    ],
     account,
   );
 
@@ -53,7 +63,11 @@ export async function startPostgres() {
     async createDatabase() {
       const name = `bench_${++databases}`;
       await admin.query(`CREATE DATABASE ${name}`);
-      return { url: url(name), folder: `${folder}/${name}`, drop: () => admin.query(`DROP DATABASE ${name} (FORCE)`) };
+      return {
+        url: url(name),
+        folder: `${folder}/${name}`,
+        drop: () => admin.query(`DROP DATABASE ${name} (FORCE)`),
+      };
     },
     async stop() {
       server.kill('SIGQUIT');

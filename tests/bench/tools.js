@@ -56,7 +56,8 @@ export function startDaemon(program, args, log) {
 
 /** Of a process's living threads. */
 export function cpuSeconds(pid) {
-  const spent = (task) => Number(fs.readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8').split(' ')[0]);
+  const spent = (task) =>
+    Number(fs.readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8').split(' ')[0]);
   return fs.readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + spent(task), 0) / 1e9;
 }
 
@@ -68,7 +69,10 @@ export function percentile(values, share) {
 export const median = (values) => percentile(values, 0.5);
 
 export function figure(value) {
-  return value.toLocaleString('en', Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 });
+  return value.toLocaleString(
+    'en',
+    Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
+  );
 }
 
 /** The median, with the least and the greatest. */

@@ -7,7 +7,10 @@ export async function drain(queue, receiver, count, first = 0) {
   const worker = queue.start();
   await until(() => receiver.distinct >= count, 'every arrival');
   await until(queue.finished, 'the records');
-  const result = { rate: count / ((performance.now() - receiver.firstAt) / 1000), memory: worker.peakMemory() };
+  const result = {
+    rate: count / ((performance.now() - receiver.firstAt) / 1000),
+    memory: worker.peakMemory(),
+  };
   await worker.kill();
   if (receiver.calls !== count) throw new Error(`${receiver.calls} calls arrived for ${count} actions`);
   return result;
@@ -34,9 +37,12 @@ export async function latency(queue, receiver, count) {
 export async function enqueue(queue, count, first = 0) {
   const producers = await Promise.all([1, 2, 3, 4].map(() => queue.producer()));
   let next = first;
-  const addUpTo = (end) => Promise.all(producers.map(async (producer) => {
-    while (next < end) await producer.add(next++);
-  }));
+  const addUpTo = (end) =>
+    Promise.all(
+      producers.map(async (producer) => {
+        while (next < end) await producer.add(next++);
+      }),
+    );
   await addUpTo(first + 200); // each session plans its statements first
   const rate = (count - 200) / (await seconds(() => addUpTo(first + count)));
   await Promise.all(producers.map((producer) => producer.close()));
@@ -55,8 +61,12 @@ export async function repeats(queue, receiver, count, kills) {
     await queue.afterKill();
     worker = queue.start();
   }
-  await until(async () => (await queue.finished()) && (await queue.nothingWaits?.() ?? true), 'the end', { gapMs: 100 });
+  await until(async () => (await queue.finished()) && ((await queue.nothingWaits?.()) ?? true), 'the end', {
+    gapMs: 100,
+  });
   await worker.kill();
-  const doubts = await queue.client?.query(`SELECT count(*)::int FROM outbox.actions WHERE state = 'in_doubt'`);
+  const doubts = await queue.client?.query(
+    `SELECT count(*)::int FROM outbox.actions WHERE state = 'in_doubt'`,
+  );
   return { twice: receiver.twice(), doubts: doubts?.rows[0].count ?? 0 };
 }

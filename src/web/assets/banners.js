@@ -87,7 +87,11 @@ export function banners(problem) {
     ...(status?.destinations ?? []).map(
       ({ name, stranded }) =>
         stranded &&
-        banner('bad', `${name} is no longer configured, and its actions wait.`, 'Put it back, or cancel them.'),
+        banner(
+          'bad',
+          `${name} is no longer configured, and its actions wait.`,
+          'Put it back, or cancel them.',
+        ),
     ),
   ];
 }

@@ -36,7 +36,8 @@ function headline({ destination: name, summary, key, amount: guarded }) {
     return { kind: 'mail', title: revealAll(to), line: subject };
   }
   const payload = payloadIn(summary);
-  if (payload === undefined) return { kind: guarded ? 'charge' : 'call', title: guarded ?? key, line: summary };
+  if (payload === undefined)
+    return { kind: guarded ? 'charge' : 'call', title: guarded ?? key, line: summary };
   const amount = amountOf(payload, destination);
   const line = leaves(payload)
     .filter(({ path }) => !amount?.fields.includes(path.join('.')))

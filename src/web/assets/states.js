@@ -45,7 +45,10 @@ export function stateBadge(action) {
 
 /** @param {Outline} action */
 export const isCountingDown = (action) =>
-  ['held', 'retrying'].includes(action.state) && !action.blocked_by.length && !action.paused && !action.stranded;
+  ['held', 'retrying'].includes(action.state) &&
+  !action.blocked_by.length &&
+  !action.paused &&
+  !action.stranded;
 
 /** When it leaves, or else how old it is. @param {Outline} action */
 export function timing(action) {
