@@ -87,7 +87,9 @@ TEST_F(PresetRun, WordPressFindsADraftWhoseReplyWasLost) {
   configure(example("wordpress"));
   const auto daemon = start();
   for (const auto& [key, settled_by] : {std::pair("first", "lookup"), std::pair("again", "preexisting")}) {
-    enqueue(key, "wordpress", R"({"slug":"release-2","status":"draft"})");
+    // Reworded, as a model would: the very same payload would be held as a lookalike.
+    enqueue(key, "wordpress",
+            Json::object({{"slug", "release-2"}, {"status", "draft"}, {"title", key}}).dump());
     ASSERT_TRUE(reaches(key, "sent"));
     EXPECT_EQ(action(key)["settled_by"], settled_by);
   }
