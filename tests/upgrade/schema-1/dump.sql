@@ -2517,6 +2517,12 @@ BEGIN
         'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
         fresh.rule ->> 'text', fresh.destination));
     END IF;
+    -- A day is spared for transactions that commit late. More can go than a batch adds.
+    DELETE FROM outbox_private.intake WHERE ctid = ANY (ARRAY(
+      SELECT i.ctid FROM outbox_private.intake i
+      WHERE i.destination = fresh.destination AND i.agent = fresh.agent
+        AND i.at < fresh.first_at - period - interval '24 hours'
+      ORDER BY i.at LIMIT 2 * cardinality(ids)));
   END LOOP;
 END $$;
 
@@ -2729,10 +2735,15 @@ CREATE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[],
     AS $$
 DECLARE
   last_agent text;
+  turns_had jsonb;  -- by agent
 BEGIN
   IF room IS NOT NULL THEN
     last_agent := (outbox_private.latest_pass(target)).agent;
     most := least(most, greatest(room, 1));
+    SELECT jsonb_object_agg(had.agent, had.turns) INTO turns_had FROM (
+      SELECT a.agent, count(*) AS turns
+      FROM unnest(busy) b (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = b.id OFFSET 0) a
+      WHERE a.destination = target AND a.state IN ('held', 'retrying') GROUP BY a.agent) had;
   END IF;
   RETURN ARRAY(
     WITH open AS MATERIALIZED (
@@ -2747,7 +2758,8 @@ BEGIN
         AND a.agent = q.agent AND (a.release_at, a.id) >= (q.release_at, q.id) AND a.release_at <= moment
         AND a.id NOT IN (SELECT unnest(busy))
       ORDER BY a.release_at, a.id LIMIT most) due
-    ORDER BY due.turn, q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
+    ORDER BY due.turn + coalesce((turns_had -> q.agent)::integer, 0),
+             q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
     LIMIT most);
 END $$;
 
@@ -3277,7 +3289,7 @@ BEGIN
     SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload
     FROM (SELECT name, payload #> string_to_array(name, '.') AS value FROM jsonb_array_elements_text(fields) name) named;
   END IF;
-  content := payload::text;
+  content := outbox_private.without_trailing_zeros(payload::text);
   IF unfilled IS NOT NULL THEN
     content := content || CASE WHEN outbox_private.names_in(content, unfilled) <> '{}' THEN unfilled::text ELSE '' END;
   END IF;
@@ -4405,6 +4417,7 @@ BEGIN
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
     SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
+           a.edited AND a.attempts > 0 AND a.doubt_since IS NULL AND NOT a.own AS may_be_unjudged,
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
@@ -4419,7 +4432,10 @@ BEGIN
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
-    WHERE CASE WHEN r.may_go AND r.is_limited THEN outbox_private.within_limits(r.id, moment) ELSE r.may_go END
+    WHERE CASE WHEN r.may_go IS NOT TRUE THEN false
+               WHEN CASE WHEN r.may_be_unjudged THEN outbox_private.stopped_as_lookalike(r.id) END THEN false
+               WHEN r.is_limited THEN outbox_private.within_limits(r.id, moment)
+               ELSE true END
   ), sending AS (
     UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1, spends = a.spends OR r.is_limited
     FROM allowed r WHERE a.id = r.id
@@ -5100,6 +5116,20 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.republish(own_epoch bigint, destinations jsonb) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+  IF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+    RETURN false;
+  END IF;
+  PERFORM outbox_private.publish(destinations);
+  RETURN true;
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.require_owner(verb text) RETURNS void
     LANGUAGE plpgsql STABLE
     AS $$
@@ -5575,6 +5605,25 @@ $$;
 CREATE FUNCTION outbox_private.step_state(state text, lease_until timestamp with time zone, expires_at timestamp with time zone) RETURNS text
     LANGUAGE sql
     RETURN CASE WHEN (expires_at <= clock_timestamp()) THEN 'expired'::text WHEN ((state = 'running'::text) AND (lease_until <= clock_timestamp())) THEN 'abandoned'::text ELSE state END;
+
+
+
+CREATE FUNCTION outbox_private.stopped_as_lookalike(wanted bigint) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  a outbox_private.action;
+  d outbox_private.destination;
+  flag jsonb := '[]';
+BEGIN
+  SELECT * INTO STRICT a FROM outbox_private.action WHERE id = wanted;
+  d := outbox_private.find_destination(a.destination, even_if_removed => true);
+  IF d.guards ? 'lookalike' AND NOT coalesce(a.approved_flags, '[]') @> '[{"code": "lookalike"}]' THEN
+    flag := outbox_private.recheck_likeness(d, a.id, a.revision);
+  END IF;
+  PERFORM outbox_private.turn_back(a, flag) WHERE flag <> '[]';
+  RETURN flag <> '[]';
+END $$;
 
 
 
@@ -6326,6 +6375,16 @@ $_$;
 
 
 
+CREATE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    AS $_$
+  SELECT CASE WHEN octet_length(content) > 16384 OR content !~ '[.][0-9]*0(?:[],}]|$)' THEN content ELSE (
+    SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
+    FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)) END
+$_$;
+
+
+
 CREATE FUNCTION outbox_private.write_action() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
@@ -6698,38 +6757,38 @@ CREATE TABLE outbox_private.wake (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 1, '94278c0338cd4d130ef0d6b8e62853369b4a8d9e17296f0e1f82755c44075415');
+INSERT INTO outbox.schema_version VALUES (true, 1, '0096b08d8b4ecf0aab9fe6f9ef989372a7c83013703405f729caeadcd5bc9dbe');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.21688+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2026-12-25 10:30:52.238892+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 10:30:52.355291+00', '2026-12-26 10:30:52.354587+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 10:30:52.354587+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:30:52.373029+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 10:30:52.227501+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 10:30:52.27675+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.216492+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 10:30:52.238853+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 10:30:52.302228+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 10:30:52.303027+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 10:30:52.27946+00', '2027-10-21 10:30:52.278736+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 10:30:52.278736+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 10:30:52.287597+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 10:30:52.35493+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.188032+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:30:52.225525+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:30:52.383918+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.208575+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 10:30:52.226414+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:30:52.385289+00', 0, '2026-12-25 10:30:52.385289+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.202671+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 10:30:52.226355+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 10:30:52.445226+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.204374+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 11:30:52.445932+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:30:52.445932+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.215896+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 10:32:28.356424+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:30:52.445738+00', 1, '2026-12-25 10:30:52.445738+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 10:30:52.327916+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 10:30:52.433046+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:30:52.530938+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 10:30:52.26891+00', NULL, '2026-12-25 10:30:54.268473+00', NULL, NULL, NULL, false, 'expired', 'ready', true, '2026-12-25 10:30:52.344469+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:30:54.292459+00', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 10:30:52.19832+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:30:52.226294+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:30:52.383918+00', NULL, 'reply', NULL, '2026-12-25 10:30:54.346976+00', NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:30:52.210176+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:30:52.226444+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:30:52.446052+00', 0, NULL, 1, true, '2026-12-25 10:30:54.355401+00', NULL, 'person', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.83291+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2026-12-25 10:38:43.860917+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.841292+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 10:38:43.888839+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.832417+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 10:38:43.860893+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.884626+00', '2027-10-21 10:38:43.884+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 10:38:43.884+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.892533+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 10:38:43.914668+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.911757+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 10:38:43.916485+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.936022+00', '2026-12-26 10:38:43.935487+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 10:38:43.935487+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:43.944108+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.803961+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:43.859934+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:44.047213+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.828305+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 10:38:43.860815+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:44.048937+00', 0, '2026-12-25 10:38:44.048937+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.825203+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 11:38:44.049591+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:44.049591+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.821766+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 10:38:43.860757+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 10:38:44.081226+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.83179+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 10:40:19.944614+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:43.992057+00', 1, '2026-12-25 10:38:43.992057+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.926023+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:44.076267+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:44.120545+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 10:38:43.875556+00', NULL, '2026-12-25 10:38:45.875123+00', NULL, NULL, NULL, false, 'expired', 'ready', true, '2026-12-25 10:38:43.891087+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:46.123791+00', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 10:38:43.81495+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:43.860676+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:44.080772+00', NULL, 'reply', NULL, '2026-12-25 10:38:46.165317+00', NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.830258+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:43.860841+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:44.049321+00', 0, NULL, 1, true, '2026-12-25 10:38:46.173947+00', NULL, 'person', NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'ff7613355d9c4f2a', '2d90c31b-8700-430e-85a8-9aa505fbe71a', NULL, 'cad05ab18aed5ad489bbb3b2182c7cdfaea10f1ff2c8bae62917079680d53918', '2026-12-25 10:30:52.310067+00', NULL, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'c7dbc8a23b8c2408', '5739b86c-ee05-4cfa-8ff1-01d9fcf39770', NULL, 'e25f66f92d8ff2f6f5aa36a6e6e67dc4f8b93b43cee22f819537d78a0ec8a97a', '2026-12-25 10:30:52.260694+00', NULL, '2026-12-25 10:30:52.383918+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'b987a45cef8d1312', '0ee7b154-01ec-403d-8a3e-02da8a59654c', NULL, '640ac7461e6413b1d7ce49d751190492da7923008439270c737ddb5c1d048cf9', '2026-12-25 10:30:52.260694+00', NULL, '2026-12-25 10:30:52.385573+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'be84237afe1d7220', '31aaacf3-799c-4f48-898c-471725895cdd', NULL, 'c73c6418b397e4d3a6b3d6956215705a29c17c108aa4ecf931f69f35084ed3e6', '2026-12-25 10:30:52.310067+00', NULL, '2026-12-25 10:30:52.445277+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '5797c356f89df7f6', '18817a35-b433-4f23-8f23-ac98bff250ef', NULL, 'c4fdf501613d50a2d181efec41ea9eff95a0bfe68a6041b9a0ba266a573c809d', '2026-12-25 10:30:52.310067+00', NULL, '2026-12-25 10:30:52.44577+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '96f1ce7687a8bc2c', '4d16bea3-6c5f-4a59-89d3-cbe90514a3df', NULL, 'eb8ccbad4dca10ed7131e67c729bb2199573fdfede8988352d5987b3ea69baa1', '2026-12-25 10:30:52.310067+00', NULL, '2026-12-25 10:30:52.445945+00', 'try_later', false, NULL, 'the program ended with status 75');
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '3217f0a13edc2db7', 'e6268989-ef9f-4d35-8287-d04f0a524a61', NULL, '746a9e3a5c87af8a762e0830d5ed9fec33a418a90794a93d482e0b42db562792', '2026-12-25 10:30:52.310067+00', NULL, '2026-12-25 10:30:52.446064+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '42329da08b73766a', '5da12df3-f231-49a1-87ee-f1960c51d47d', NULL, 'bd924acff3c00a9e0ca3b43ff68e1aa15b9d75842db6e36d5ce7fd4e78709635', '2026-12-25 10:30:52.478841+00', NULL, '2026-12-25 10:30:52.530938+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '0e372c6115dafba5', '1bbd7aa5-2de8-4833-881a-669087f4b91e', NULL, NULL, '2026-12-25 10:30:52.260694+00', NULL, '2026-12-25 10:30:52.383918+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '159d7d7abdf1e791', '78c247b0-02b9-4f29-80f2-a2c017d85e12', NULL, 'acc78f527b9c4872987db42ab279f5fe0ba7829c7e20dad81a622fc770c8dcf7', '2026-12-25 10:38:43.898555+00', NULL, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '801240f18603f401', 'e37129d6-ceee-48ec-805c-fac76e9f4466', NULL, 'd19232d20f2781e654035167093efb5e8a71cd3b09e8b516b043d288cd268aec', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:43.992477+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'bdc3ce00e3b170fc', '18d8571b-0298-4d32-85c8-1f380a26565d', NULL, 'd4648c6848ea22541b307ea4f6a246d9c383d96630c8ec578a34cded5a82045b', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.047213+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'afa4d22283af627c', 'a645e1cf-f660-4759-839a-68ad76434442', NULL, '6ad7d78181ac0a5afb6061d7628991591d6651b55674f76ac7a9870a6affd074', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.048997+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'e6b237a5ae02d3ed', '6e5220f3-def1-4fb0-8855-15a6590acbee', NULL, '2db398ac3c39330ab8dcc59a6f35cb97052d36279f9a2ff363232d73253640d3', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.049358+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '2cd47f0be2aca689', '70954720-270c-40f2-836c-504ace26c2f9', NULL, 'cec993cb05766d120ba71e6630ad95150a118bd963d91488053c145690c98738', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.049626+00', 'try_later', false, NULL, 'the program ended with status 75');
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'd06b47476d8c73d4', '19e624d4-2689-4965-8c98-e5e3f4def623', NULL, 'a27f1642fd9fed6f11a15cdcab37a9ba9698e521fbe6a57af897a9c4b46b4a06', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.081278+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'be328b53a3d254e6', '92fd77ad-004e-475f-8dac-ed9efc651647', NULL, 'ed34e6b82f986473ef3908cb72ef1c627d4c95290de8ae472f7c9fffec42594c', '2026-12-25 10:38:44.088882+00', NULL, '2026-12-25 10:38:44.120545+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'd8c891207d2d0f56', '683aef92-da10-48e6-83b8-3aec1d8f8ff9', NULL, NULL, '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.080772+00', 'delivered', false, NULL, NULL);
 
 
 
@@ -6738,16 +6797,16 @@ INSERT INTO outbox_private.bound VALUES (1, 15);
 
 
 
-INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 10:30:51.617814+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 10:30:51.617814+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 10:30:51.617814+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 10:30:51.617814+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 10:30:51.617814+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 10:30:51.617814+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '6a7fef5c-a3d5-4e0a-ad13-6af38195771c', 1, 'host:1/000000', 9663, 1537702598, '2026-12-25 10:30:51.582307+00', '2026-12-25 10:30:53.784521+00', 2, '{"tables": "16401", "cluster": "7723187202596562243", "database": "16385", "timeline": "00000001"}', NULL);
+INSERT INTO outbox_private.control VALUES (true, 'f60732e9-39c5-4c81-a59f-68f82f2e72b7', 1, 'host:1/000000', 9106, 1084884342, '2026-12-25 10:38:43.321049+00', '2026-12-25 10:38:45.36638+00', 2, '{"tables": "16401", "cluster": "7723189236171784585", "database": "16385", "timeline": "00000001"}', NULL);
 
 
 
@@ -6761,63 +6820,63 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 10:30:51.402095+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 10:30:51.402431+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 10:30:51.402449+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 10:30:51.406591+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 10:30:51.40671+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 10:30:51.406725+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 10:30:51.406739+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 10:30:51.584689+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 10:30:51.641667+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 10:30:51.655905+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '739');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 10:30:52.160278+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 10:30:52.171394+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 10:30:52.194713+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 10:30:52.199786+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 10:30:52.203451+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 10:30:52.204942+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 10:30:52.209341+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 10:30:52.214933+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 10:30:52.216187+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 10:30:52.216687+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 10:30:52.217035+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 10:30:52.227973+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 10:30:52.233906+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 10:30:52.245707+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 10:30:52.269427+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '748');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 10:30:52.279872+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '750');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 10:30:52.288066+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 10:30:52.303547+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 10:30:52.328458+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 10:30:52.355887+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 10:30:52.373768+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 10:30:52.383918+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 10:30:52.383918+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 10:30:52.386033+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 10:30:52.389852+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 10:30:52.400946+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 35, "attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 10:30:52.409974+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 10:30:52.415443+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 37, "error": "An error", "attempt": 1}', '764');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 10:30:52.421563+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 10:30:52.435564+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 10:30:52.445654+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 10:30:52.445912+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 10:30:52.44604+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 10:30:52.446147+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 10:30:52.515102+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '775');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 10:30:52.530938+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '776');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 10:30:54.295237+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '779');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 10:30:54.346813+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 10:30:54.355897+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 10:30:54.360947+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 10:38:43.166255+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 10:38:43.168115+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 10:38:43.168142+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 10:38:43.168154+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 10:38:43.168166+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 10:38:43.168176+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 10:38:43.168189+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 10:38:43.296916+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 10:38:43.309581+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 10:38:43.326313+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 10:38:43.782552+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 10:38:43.785105+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 10:38:43.8115+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 10:38:43.818126+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 10:38:43.822705+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 10:38:43.825926+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 10:38:43.829456+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 10:38:43.83115+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 10:38:43.832099+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 10:38:43.832662+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 10:38:43.833106+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 10:38:43.841848+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 10:38:43.851515+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 10:38:43.864701+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 10:38:43.876293+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 10:38:43.885226+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 10:38:43.893064+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '750');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 10:38:43.916916+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 10:38:43.930823+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 10:38:43.936626+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 10:38:43.944791+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '757');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 10:38:43.953609+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '759');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 10:38:43.95949+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '759');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 10:38:43.967272+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 10:38:43.968029+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 10:38:43.978872+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 10:38:43.993143+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 10:38:44.047213+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 10:38:44.049269+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 10:38:44.049552+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 10:38:44.049806+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 10:38:44.065896+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 10:38:44.080772+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 10:38:44.081514+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 10:38:44.082176+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 10:38:44.120545+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '777');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 10:38:46.12564+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 10:38:46.165168+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '781');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 10:38:46.174611+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '781');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 10:38:46.183603+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '785');
 
 
 
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 10:30:52.44452+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 10:38:43.986686+00', NULL);
 
 
 
@@ -6828,8 +6887,8 @@ INSERT INTO outbox_private.news VALUES (4, 10, NULL);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 10:30:52.159253+00', false);
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 10:30:52.171101+00', false);
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 10:38:43.778123+00', false);
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 10:38:43.784902+00', false);
 
 
 
@@ -6849,32 +6908,28 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 10:30:52.194869+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '25fd3332-1a84-7a39-9b5c-2191556dac7c', '2026-12-25 10:30:52.188032+00', false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 10:30:52.203485+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '109272e7-ff08-c42c-bd1b-e18b008ce3e8', '2026-12-25 10:30:52.202671+00', false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 10:30:52.204967+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'ce652096-2228-5c33-cd70-463a24a2efa8', '2026-12-25 10:30:52.204374+00', false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 10:30:52.209376+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'fa19917f-d26e-c99f-49e3-2182af398e49', '2026-12-25 10:30:52.208575+00', false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 10:30:52.214981+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'f9c2b327-c193-ef55-a659-7d48ea82379c', '2026-12-25 10:30:52.210176+00', false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 10:30:52.216215+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, '79c807ea-aa74-ff10-2e29-7d09987512a1', '2026-12-25 10:30:52.215896+00', false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 10:30:52.216703+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'e587bde1-2781-f071-6a07-c378b0043920', '2026-12-25 10:30:52.216492+00', false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 10:30:52.217049+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, '820bd5fa-af88-ae60-6670-316396924b3b', '2026-12-25 10:30:52.21688+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 10:30:52.228008+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 10:30:52.227501+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 10:30:52.244645+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 10:30:52.256922+00', false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 10:30:52.269459+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 10:30:52.26891+00', false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 10:30:52.279901+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 10:30:52.27946+00', false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 10:30:52.288094+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 10:30:52.287597+00', false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 10:30:52.303588+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 10:30:52.302228+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 10:30:52.328494+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 10:30:52.327916+00', false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 10:30:52.355921+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 10:30:52.355291+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 10:30:52.420876+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 10:30:52.430859+00', false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 10:30:52.199832+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 10:30:52.19832+00', false);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 10:38:43.811632+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 10:38:43.803961+00', false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 10:38:43.822938+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 10:38:43.821766+00', false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 10:38:43.825963+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 10:38:43.825203+00', false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 10:38:43.829496+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 10:38:43.828305+00', false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 10:38:43.831185+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 10:38:43.830258+00', false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 10:38:43.832133+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 10:38:43.83179+00', false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 10:38:43.832684+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 10:38:43.832417+00', false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 10:38:43.833122+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 10:38:43.83291+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 10:38:43.841879+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 10:38:43.841292+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 10:38:43.855213+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 10:38:43.866231+00', false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 10:38:43.876328+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 10:38:43.875556+00', false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 10:38:43.885259+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 10:38:43.884626+00', false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 10:38:43.893094+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 10:38:43.892533+00', false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 10:38:43.916954+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 10:38:43.911757+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 10:38:43.930873+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 10:38:43.926023+00', false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 10:38:43.936662+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 10:38:43.936022+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 10:38:44.064953+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 10:38:44.070208+00', false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 10:38:43.81817+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 10:38:43.81495+00', false);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 36, '2026-12-25 10:30:52.194713+00', '2026-12-25 10:30:52.400946+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
+INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 10:38:43.8115+00', '2026-12-25 10:38:43.95949+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -6886,22 +6941,26 @@ INSERT INTO outbox_private.run VALUES ('run-1', 36, '2026-12-25 10:30:52.194713+
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798194652389130, 1, 'developer', 'run-1', 35, '2026-12-25 10:30:52.38913+00', '00:15:00', '2026-12-25 10:45:52.38913+00', NULL, '2026-12-25 10:30:52.400311+00', NULL, '{"pages": 3}', NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798194652409757, 1, 'developer', NULL, 37, '2026-12-25 10:30:52.409757+00', '00:15:00', '2026-12-25 10:45:52.409757+00', NULL, '2026-12-25 10:30:52.410434+00', NULL, NULL, 'An error');
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798194652435298, 1, 'developer', NULL, 40, '2026-12-25 10:30:52.435298+00', '00:15:00', '2026-12-25 10:45:52.435298+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.tally VALUES ('2026-12-25 10:30:00+00', 1, 46, 3, 0, 1, 1);
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798195123952839, 1, 'developer', 'run-1', 32, '2026-12-25 10:38:43.952839+00', '00:15:00', '2026-12-25 10:53:43.952839+00', NULL, '2026-12-25 10:38:43.958954+00', NULL, '{"pages": 3}', NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798195123967021, 1, 'developer', NULL, 34, '2026-12-25 10:38:43.967021+00', '00:15:00', '2026-12-25 10:53:43.967021+00', NULL, '2026-12-25 10:38:43.967817+00', NULL, NULL, 'An error');
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798195123977253, 1, 'developer', NULL, 36, '2026-12-25 10:38:43.977253+00', '00:15:00', '2026-12-25 10:53:43.977253+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 10:30:51.655576+00');
+INSERT INTO outbox_private.tally VALUES ('2026-12-25 10:38:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
-INSERT INTO outbox_private.waiter VALUES (12, 14);
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 10:38:43.309304+00');
+
+
+
 INSERT INTO outbox_private.waiter VALUES (12, 13);
+INSERT INTO outbox_private.waiter VALUES (12, 14);
 
 
 
@@ -8293,6 +8352,11 @@ REVOKE ALL ON FUNCTION outbox_private.replace_action(asked outbox_private.action
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.republish(own_epoch bigint, destinations jsonb) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.republish(own_epoch bigint, destinations jsonb) TO outbox_dispatcher;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.require_owner(verb text) FROM PUBLIC;
 
 
@@ -8404,6 +8468,10 @@ GRANT ALL ON FUNCTION outbox_private.step_state(state text, lease_until timestam
 GRANT ALL ON FUNCTION outbox_private.step_state(state text, lease_until timestamp with time zone, expires_at timestamp with time zone) TO outbox_reviewer;
 GRANT ALL ON FUNCTION outbox_private.step_state(state text, lease_until timestamp with time zone, expires_at timestamp with time zone) TO outbox_dispatcher;
 GRANT ALL ON FUNCTION outbox_private.step_state(state text, lease_until timestamp with time zone, expires_at timestamp with time zone) TO outbox_web;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.stopped_as_lookalike(wanted bigint) FROM PUBLIC;
 
 
 
@@ -8572,6 +8640,10 @@ REVOKE ALL ON FUNCTION outbox_private.within_limits(wanted bigint, moment timest
 
 
 REVOKE ALL ON FUNCTION outbox_private.without_bind_flags(flags jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.without_trailing_zeros(content text) FROM PUBLIC;
 
 
 
