@@ -29,4 +29,8 @@ add_test(NAME mcp_client COMMAND node --test --test-reporter=spec tests/mcp/clie
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(mcp_client PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)
 
+add_test(NAME manual COMMAND node --test --test-reporter=spec tests/docs/manual.test.js
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(manual PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)
+
 add_test(NAME units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/units.sh $<TARGET_FILE:outbox>)
