@@ -183,6 +183,7 @@ CREATE TABLE outbox_private.attempt (
   reference    text,           -- what the receiver calls it, if not `provider_key`: a mail's Message-ID
   digest       text,           -- covers the account's secret: no view shows it
   passed_at    timestamptz,
+  settling_ms  bigint,         -- how long after that the call may still turn up
   repeat_until timestamptz,    -- while the provider is sure to know its key; null if it carried none
   finished_at  timestamptz,
   outcome      text,           -- delivered, try_later, rejected, destination_down or unknown

@@ -81,7 +81,7 @@ BEGIN
     SELECT jsonb_build_object(
              'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
              'reference', min(t.reference), 'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
-             'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
+             'settling_ms', coalesce(max(t.settling_ms), 0), 'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
     FROM outbox_private.attempt t
     WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last
       -- A late report may have cleared the first attempt since. Its key and its age still stand.

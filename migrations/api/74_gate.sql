@@ -40,7 +40,7 @@ BEGIN
                            WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
-                                            repeat_ms bigint, key text),
+                                            repeat_ms bigint, settling_ms bigint, key text),
     LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
@@ -55,8 +55,9 @@ BEGIN
     RETURNING r.*
   ), written AS (
     INSERT INTO outbox_private.attempt
-      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, repeat_until)
-    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment,
+      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, settling_ms,
+       repeat_until)
+    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
            -- A provider counts a key's life from the first call that carried it.
            CASE WHEN repeat_ms IS NULL OR attempts = 0 THEN moment + repeat_ms * interval '1 ms'
                 ELSE (SELECT least(min(t.passed_at), moment) + s.repeat_ms * interval '1 ms'

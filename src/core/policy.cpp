@@ -70,6 +70,10 @@ std::optional<Duration> repeat_window(const Destination& destination) {
   return window > 0ms ? std::optional(window) : std::nullopt;
 }
 
+Duration settling_time(const Destination& destination) {
+  return longest_call(destination) + (destination.lookup ? destination.lookup->settle : 0ms);
+}
+
 bool may_repeat(const History& history, const Destination& destination) {
   return history.repeatable && history.since_first_pass < repeat_window(destination).value_or(0ms) &&
          history.failing_for < destination.retry.give_up_after;
@@ -118,7 +122,8 @@ Step step_after_lookup(std::optional<Answer> answer, const History& history, con
   }
 
   const RetryPolicy& retry = destination.retry;
-  const Duration to_settle = longest_call(destination) + destination.lookup->settle - history.since_last_pass;
+  // Shortening the settings doesn't hurry a call that has already left.
+  const Duration to_settle = std::max(settling_time(destination), history.settling) - history.since_last_pass;
   if (answer == Answer::no && to_settle <= 0ms) {
     if (history.failing_for < retry.give_up_after) {
       return {.next = Next::retrying, .remark = "The lookup found that it hadn't arrived."};

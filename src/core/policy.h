@@ -23,6 +23,7 @@ struct History {
 
   Duration since_first_pass{};
   Duration since_last_pass{};
+  Duration settling{};      // the longest settling_time() that was in force at any of its passes
   bool repeatable = false;  // it had a key that is still good, and nothing has barred a repeat
   std::string digest;
   std::string reference;  // what the receiver knows it as, unless that is the provider key
@@ -45,6 +46,9 @@ struct Step {
 
 // How long after its first pass a call may be repeated under its key; nothing if it may not.
 std::optional<Duration> repeat_window(const Destination& destination);
+
+// How long after its pass a call may still turn up at the receiver.
+Duration settling_time(const Destination& destination);
 
 // For an action in doubt: whether to repeat the call, provided that its digest is still the same.
 bool may_repeat(const History& history, const Destination& destination);

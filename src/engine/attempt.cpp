@@ -44,7 +44,8 @@ class Turn {
                .ticket = new_ticket(),
                .provider_key = action_.id,
                .reference = reference != action_.id ? reference : "",
-               .repeat_window = repeat_window(destination_)},
+               .repeat_window = repeat_window(destination_),
+               .settling = settling_time(destination_)},
               [this](const Digest& digest) {
                 call_has_changed_ = history_.doubt && digest.hash != history_.digest;
                 return !call_has_changed_ && cleared();

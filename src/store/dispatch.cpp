@@ -31,6 +31,7 @@ History history_from(const Json& json) {
   if (!history.doubt) return history;
   history.since_first_pass = Duration(json["first_pass_ms"].integer());
   history.since_last_pass = Duration(json["last_pass_ms"].integer());
+  history.settling = Duration(json["settling_ms"].integer());
   history.repeatable = json["repeatable"].boolean();
   history.digest = json["digest"].text();
   history.reference = json["reference"].text();
@@ -90,6 +91,7 @@ Json request_row(const PassRequest& request) {
   Json row = version_of(request.action);
   row.set("ticket", request.ticket).set("provider_key", request.provider_key).set("digest", request.digest);
   if (!request.reference.empty()) row.set("reference", storable(request.reference));
+  row.set("settling_ms", request.settling.count());
   if (request.repeat_window) row.set("repeat_ms", request.repeat_window->count());
   return row;
 }

@@ -56,6 +56,7 @@ struct PassRequest {
   std::string reference;  // empty if it is the provider key
   std::string digest;
   std::optional<Duration> repeat_window;
+  Duration settling{};
 };
 
 struct Report {

@@ -118,6 +118,17 @@ TEST_F(DoubtAfterACrash, IsLookedUpOnceTheProviderHasForgottenTheKey) {
   EXPECT_EQ(arrivals.count("slow"), 1);
 }
 
+TEST_F(DoubtAfterACrash, KeepsTheSettleTimeOfItsCallWhenTheSettingIsShortened) {
+  crash_in_mid_call(lookup_toml(R"(, settle = "1h")"));
+  let_time_pass("10 minutes");
+  const auto daemon = start_with(lookup_toml(R"(, settle = "1s")"));
+  ASSERT_TRUE(asked_again());
+  EXPECT_EQ(arrivals.count("slow"), 1);
+  let_time_pass("1 hour");
+  ASSERT_TRUE(reaches("slow", "sent"));
+  EXPECT_EQ(arrivals.count("slow"), 2);
+}
+
 TEST_F(DoubtAfterACrash, IsNotRepeatedUnderAnotherAccount) {
   crash_in_mid_call(kKeyed + std::string(R"(bearer = "first")"));
   const auto daemon = start_with(kKeyed + std::string(R"(bearer = "second")"));

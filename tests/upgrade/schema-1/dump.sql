@@ -3395,7 +3395,7 @@ BEGIN
     SELECT jsonb_build_object(
              'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
              'reference', min(t.reference), 'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
-             'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
+             'settling_ms', coalesce(max(t.settling_ms), 0), 'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
     FROM outbox_private.attempt t
     WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last
       -- A late report may have cleared the first attempt since. Its key and its age still stand.
@@ -4427,7 +4427,7 @@ BEGIN
                            WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
-                                            repeat_ms bigint, key text),
+                                            repeat_ms bigint, settling_ms bigint, key text),
     LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
@@ -4442,8 +4442,9 @@ BEGIN
     RETURNING r.*
   ), written AS (
     INSERT INTO outbox_private.attempt
-      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, repeat_until)
-    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment,
+      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, settling_ms,
+       repeat_until)
+    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
            -- A provider counts a key's life from the first call that carried it.
            CASE WHEN repeat_ms IS NULL OR attempts = 0 THEN moment + repeat_ms * interval '1 ms'
                 ELSE (SELECT least(min(t.passed_at), moment) + s.repeat_ms * interval '1 ms'
@@ -6476,6 +6477,7 @@ CREATE TABLE outbox_private.attempt (
     reference text,
     digest text,
     passed_at timestamp with time zone,
+    settling_ms bigint,
     repeat_until timestamp with time zone,
     finished_at timestamp with time zone,
     outcome text,
@@ -6757,38 +6759,38 @@ CREATE TABLE outbox_private.wake (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 1, '0096b08d8b4ecf0aab9fe6f9ef989372a7c83013703405f729caeadcd5bc9dbe');
+INSERT INTO outbox.schema_version VALUES (true, 1, 'fcdf7a24a57380e9b0123fc877576aa9074bc462145a089f2fbd6c5ced91b9c0');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.83291+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2026-12-25 10:38:43.860917+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.841292+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 10:38:43.888839+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.832417+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 10:38:43.860893+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.884626+00', '2027-10-21 10:38:43.884+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 10:38:43.884+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.892533+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 10:38:43.914668+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.911757+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 10:38:43.916485+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.936022+00', '2026-12-26 10:38:43.935487+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 10:38:43.935487+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:43.944108+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.803961+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:43.859934+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:44.047213+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.828305+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 10:38:43.860815+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:44.048937+00', 0, '2026-12-25 10:38:44.048937+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.825203+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 11:38:44.049591+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:44.049591+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.821766+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 10:38:43.860757+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 10:38:44.081226+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.83179+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 10:40:19.944614+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:43.992057+00', 1, '2026-12-25 10:38:43.992057+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 10:38:43.926023+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:44.076267+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:44.120545+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 10:38:43.875556+00', NULL, '2026-12-25 10:38:45.875123+00', NULL, NULL, NULL, false, 'expired', 'ready', true, '2026-12-25 10:38:43.891087+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:46.123791+00', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 10:38:43.81495+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:43.860676+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:38:44.080772+00', NULL, 'reply', NULL, '2026-12-25 10:38:46.165317+00', NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:38:43.830258+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:38:43.860841+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:38:44.049321+00', 0, NULL, 1, true, '2026-12-25 10:38:46.173947+00', NULL, 'person', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.032766+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2026-12-25 10:43:16.058916+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.073246+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 10:43:16.145907+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.04322+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 10:43:16.067539+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.032313+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 10:43:16.058904+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.06863+00', '2027-10-21 10:43:16.068309+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 10:43:16.068309+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.103036+00', '2026-12-26 10:43:16.10272+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 10:43:16.10272+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.107371+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.085292+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 10:43:16.085759+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.002663+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.050003+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.162571+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.022985+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 10:43:16.058863+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.164974+00', 0, '2026-12-25 10:43:16.164974+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.018976+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 11:43:16.165362+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.165362+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.013325+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 10:43:16.058826+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 10:43:16.204665+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.031722+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 10:44:52.098046+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.16519+00', 1, '2026-12-25 10:43:16.16519+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.099541+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.199423+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.252595+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 10:43:16.064849+00', NULL, '2026-12-25 10:43:18.064598+00', NULL, NULL, NULL, false, 'expired', 'ready', true, '2026-12-25 10:43:16.079818+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:18.254824+00', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 10:43:16.01185+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.058739+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.204378+00', NULL, 'reply', NULL, '2026-12-25 10:43:18.304278+00', NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.026069+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.058878+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.163956+00', 0, NULL, 1, true, '2026-12-25 10:43:18.306317+00', NULL, 'person', NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '159d7d7abdf1e791', '78c247b0-02b9-4f29-80f2-a2c017d85e12', NULL, 'acc78f527b9c4872987db42ab279f5fe0ba7829c7e20dad81a622fc770c8dcf7', '2026-12-25 10:38:43.898555+00', NULL, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '801240f18603f401', 'e37129d6-ceee-48ec-805c-fac76e9f4466', NULL, 'd19232d20f2781e654035167093efb5e8a71cd3b09e8b516b043d288cd268aec', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:43.992477+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'bdc3ce00e3b170fc', '18d8571b-0298-4d32-85c8-1f380a26565d', NULL, 'd4648c6848ea22541b307ea4f6a246d9c383d96630c8ec578a34cded5a82045b', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.047213+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'afa4d22283af627c', 'a645e1cf-f660-4759-839a-68ad76434442', NULL, '6ad7d78181ac0a5afb6061d7628991591d6651b55674f76ac7a9870a6affd074', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.048997+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'e6b237a5ae02d3ed', '6e5220f3-def1-4fb0-8855-15a6590acbee', NULL, '2db398ac3c39330ab8dcc59a6f35cb97052d36279f9a2ff363232d73253640d3', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.049358+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '2cd47f0be2aca689', '70954720-270c-40f2-836c-504ace26c2f9', NULL, 'cec993cb05766d120ba71e6630ad95150a118bd963d91488053c145690c98738', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.049626+00', 'try_later', false, NULL, 'the program ended with status 75');
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'd06b47476d8c73d4', '19e624d4-2689-4965-8c98-e5e3f4def623', NULL, 'a27f1642fd9fed6f11a15cdcab37a9ba9698e521fbe6a57af897a9c4b46b4a06', '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.081278+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'be328b53a3d254e6', '92fd77ad-004e-475f-8dac-ed9efc651647', NULL, 'ed34e6b82f986473ef3908cb72ef1c627d4c95290de8ae472f7c9fffec42594c', '2026-12-25 10:38:44.088882+00', NULL, '2026-12-25 10:38:44.120545+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'd8c891207d2d0f56', '683aef92-da10-48e6-83b8-3aec1d8f8ff9', NULL, NULL, '2026-12-25 10:38:43.898555+00', NULL, '2026-12-25 10:38:44.080772+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'd2aa1c51e74ffa4c', 'fdd76166-5f72-4dfa-828a-1fefed698acb', NULL, '789d42d31ef6622b99b34a37a5eab346499a54dec8642f134c177c57f716ed36', '2026-12-25 10:43:16.070421+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '98ae9b2d6b4bd0a7', 'a9b9e816-9bf8-43a7-8314-3a53e1d7fb29', NULL, 'a1c1d5c314b547e7d477e057c34623149ebe76f32ea1d647cdc6637205ca8483', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.162571+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '102f7b5b93661706', '6386fe5d-d5a4-4603-83ad-0fe34551f343', NULL, 'e4beef4528fc7ded647db57af15009c37dc1c7a92955a74a09b51e9571808e6e', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.164328+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'c5208d05bd08985f', '8d5cbd18-5da0-434b-8ba2-c72cf51fca0c', NULL, '14062713c5c97fdf9e969772417751202d223502f919fb5dc4c825b3d9b95b1f', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.165004+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '89bd171bda3f0ca3', 'd5641889-cf5e-42e9-8b90-c1f80beb3cb6', NULL, '6e4bc14ae054025844e8f73d50d7b1f68cfff4367b2943e4c41bb5bfeeb3d404', '2026-12-25 10:43:16.070421+00', 96000, NULL, '2026-12-25 10:43:16.165208+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'c4b70d4b72f34e61', '4b80d48c-b4c0-40bf-871b-93e58f133619', NULL, '0261c2c842c16746e5be8013e41efca9959a576c1f7dcdc8f0c43b2e1a340b35', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.165379+00', 'try_later', false, NULL, 'the program ended with status 75');
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '613bfbd53baab65e', '31a5f0f7-e8c0-4c2c-8838-484cc6fd54ec', NULL, 'b15af51eaef93e1fedea38bb98e6e827e616b41cd44d635f55739a05c54e0797', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.204701+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '73ab463992d9d798', 'bb4a31ad-b967-4ff1-80db-d914f72e5757', NULL, 'e974ce39c702089a14b6e1720fb5ff4172594265489e7b805f3511022ccf06d5', '2026-12-25 10:43:16.214395+00', 36000, NULL, '2026-12-25 10:43:16.252595+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '1bc2011e19782234', '9cc9d5e4-1f3c-4529-8aa9-54eb29d0c739', NULL, NULL, '2026-12-25 10:43:16.120858+00', 36000, NULL, '2026-12-25 10:43:16.204378+00', 'delivered', false, NULL, NULL);
 
 
 
@@ -6797,16 +6799,16 @@ INSERT INTO outbox_private.bound VALUES (1, 15);
 
 
 
-INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 10:38:43.346792+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
-INSERT INTO outbox_private.control VALUES (true, 'f60732e9-39c5-4c81-a59f-68f82f2e72b7', 1, 'host:1/000000', 9106, 1084884342, '2026-12-25 10:38:43.321049+00', '2026-12-25 10:38:45.36638+00', 2, '{"tables": "16401", "cluster": "7723189236171784585", "database": "16385", "timeline": "00000001"}', NULL);
+INSERT INTO outbox_private.control VALUES (true, '112cd195-cc37-4d0f-9b01-9a9b44dd7021', 1, 'host:1/000000', 15875, 588717919, '2026-12-25 10:43:15.568898+00', '2026-12-25 10:43:17.745928+00', 2, '{"tables": "16401", "cluster": "7723190394228464981", "database": "16385", "timeline": "00000001"}', NULL);
 
 
 
@@ -6820,63 +6822,63 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 10:38:43.166255+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 10:38:43.168115+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 10:38:43.168142+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 10:38:43.168154+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 10:38:43.168166+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 10:38:43.168176+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 10:38:43.168189+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 10:38:43.296916+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 10:38:43.309581+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 10:38:43.326313+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 10:38:43.782552+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 10:38:43.785105+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 10:38:43.8115+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 10:38:43.818126+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 10:38:43.822705+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 10:38:43.825926+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 10:38:43.829456+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 10:38:43.83115+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 10:38:43.832099+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 10:38:43.832662+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 10:38:43.833106+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 10:38:43.841848+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 10:38:43.851515+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 10:38:43.864701+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 10:38:43.876293+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 10:38:43.885226+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 10:38:43.893064+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '750');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 10:38:43.916916+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 10:38:43.930823+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 10:38:43.936626+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 10:38:43.944791+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 10:38:43.953609+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 10:38:43.95949+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 10:38:43.967272+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 10:38:43.968029+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 10:38:43.978872+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 10:38:43.993143+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 10:38:44.047213+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 10:38:44.049269+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 10:38:44.049552+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 10:38:44.049806+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 10:38:44.065896+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '773');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 10:38:44.080772+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '774');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 10:38:44.081514+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '774');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 10:38:44.082176+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 10:38:44.120545+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '777');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 10:38:46.12564+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 10:38:46.165168+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '781');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 10:38:46.174611+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '781');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 10:38:46.183603+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '785');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 10:43:15.448732+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 10:43:15.448941+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 10:43:15.448951+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 10:43:15.448957+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 10:43:15.448962+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 10:43:15.44897+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 10:43:15.448975+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 10:43:15.570383+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 10:43:15.592734+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 10:43:15.598443+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 10:43:15.979357+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 10:43:15.98141+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 10:43:16.00563+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 10:43:16.012576+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 10:43:16.01393+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 10:43:16.019744+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 10:43:16.02525+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 10:43:16.031012+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 10:43:16.032029+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 10:43:16.032535+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 10:43:16.032947+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 10:43:16.043751+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 10:43:16.04633+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 10:43:16.057223+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 10:43:16.065324+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 10:43:16.068948+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 10:43:16.073545+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 10:43:16.08606+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 10:43:16.099927+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 10:43:16.103377+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 10:43:16.107814+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 10:43:16.119375+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 10:43:16.120235+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 10:43:16.129197+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 10:43:16.12962+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 10:43:16.135261+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '765');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 10:43:16.162571+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 10:43:16.164903+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 10:43:16.165165+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 10:43:16.165342+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 10:43:16.165506+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 10:43:16.192595+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 10:43:16.204378+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 10:43:16.204828+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 10:43:16.231541+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '776');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 10:43:16.252595+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '777');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 10:43:18.256016+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 10:43:18.304191+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '781');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 10:43:18.306697+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '781');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 10:43:18.319657+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '785');
 
 
 
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 10:38:43.986686+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 10:43:16.138328+00', NULL);
 
 
 
@@ -6887,8 +6889,8 @@ INSERT INTO outbox_private.news VALUES (4, 10, NULL);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 10:38:43.778123+00', false);
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 10:38:43.784902+00', false);
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 10:43:15.974249+00', false);
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 10:43:15.981272+00', false);
 
 
 
@@ -6908,32 +6910,28 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 10:38:43.811632+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 10:38:43.803961+00', false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 10:38:43.822938+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 10:38:43.821766+00', false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 10:38:43.825963+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 10:38:43.825203+00', false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 10:38:43.829496+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 10:38:43.828305+00', false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 10:38:43.831185+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 10:38:43.830258+00', false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 10:38:43.832133+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 10:38:43.83179+00', false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 10:38:43.832684+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 10:38:43.832417+00', false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 10:38:43.833122+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 10:38:43.83291+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 10:38:43.841879+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 10:38:43.841292+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 10:38:43.855213+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 10:38:43.866231+00', false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 10:38:43.876328+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 10:38:43.875556+00', false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 10:38:43.885259+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 10:38:43.884626+00', false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 10:38:43.893094+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 10:38:43.892533+00', false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 10:38:43.916954+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 10:38:43.911757+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 10:38:43.930873+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 10:38:43.926023+00', false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 10:38:43.936662+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 10:38:43.936022+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 10:38:44.064953+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 10:38:44.070208+00', false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 10:38:43.81817+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 10:38:43.81495+00', false);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 10:43:16.005715+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 10:43:16.002663+00', false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 10:43:16.013959+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 10:43:16.013325+00', false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 10:43:16.019783+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 10:43:16.018976+00', false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 10:43:16.025289+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 10:43:16.022985+00', false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 10:43:16.031047+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 10:43:16.026069+00', false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 10:43:16.032055+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 10:43:16.031722+00', false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 10:43:16.032567+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 10:43:16.032313+00', false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 10:43:16.032963+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 10:43:16.032766+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 10:43:16.043781+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 10:43:16.04322+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 10:43:16.056215+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 10:43:16.058304+00', false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 10:43:16.065345+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 10:43:16.064849+00', false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 10:43:16.068968+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 10:43:16.06863+00', false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 10:43:16.073564+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 10:43:16.073246+00', false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 10:43:16.086086+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 10:43:16.085292+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 10:43:16.099951+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 10:43:16.099541+00', false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 10:43:16.1034+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 10:43:16.103036+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 10:43:16.191595+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 10:43:16.193826+00', false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 10:43:16.012612+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 10:43:16.01185+00', false);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 10:38:43.8115+00', '2026-12-25 10:38:43.95949+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
+INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 10:43:16.00563+00', '2026-12-25 10:43:16.120235+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -6945,22 +6943,26 @@ INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 10:38:43.8115+00
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798195123952839, 1, 'developer', 'run-1', 32, '2026-12-25 10:38:43.952839+00', '00:15:00', '2026-12-25 10:53:43.952839+00', NULL, '2026-12-25 10:38:43.958954+00', NULL, '{"pages": 3}', NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798195123967021, 1, 'developer', NULL, 34, '2026-12-25 10:38:43.967021+00', '00:15:00', '2026-12-25 10:53:43.967021+00', NULL, '2026-12-25 10:38:43.967817+00', NULL, NULL, 'An error');
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798195123977253, 1, 'developer', NULL, 36, '2026-12-25 10:38:43.977253+00', '00:15:00', '2026-12-25 10:53:43.977253+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.tally VALUES ('2026-12-25 10:38:00+00', 1, 46, 3, 0, 1, 1);
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798195396118858, 1, 'developer', 'run-1', 32, '2026-12-25 10:43:16.118858+00', '00:15:00', '2026-12-25 10:58:16.118858+00', NULL, '2026-12-25 10:43:16.119974+00', NULL, '{"pages": 3}', NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798195396129018, 1, 'developer', NULL, 34, '2026-12-25 10:43:16.129018+00', '00:15:00', '2026-12-25 10:58:16.129018+00', NULL, '2026-12-25 10:43:16.129499+00', NULL, NULL, 'An error');
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798195396135099, 1, 'developer', NULL, 36, '2026-12-25 10:43:16.135099+00', '00:15:00', '2026-12-25 10:58:16.135099+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 10:38:43.309304+00');
+INSERT INTO outbox_private.tally VALUES ('2026-12-25 10:43:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
-INSERT INTO outbox_private.waiter VALUES (12, 13);
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 10:43:15.598236+00');
+
+
+
 INSERT INTO outbox_private.waiter VALUES (12, 14);
+INSERT INTO outbox_private.waiter VALUES (12, 13);
 
 
 
