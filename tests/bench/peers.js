@@ -52,7 +52,9 @@ export const pgBoss = {
   name: 'pg-boss',
   async open(database, options) {
     const startBoss = () =>
-      new PgBoss({ connectionString: database.url, supervise: false, schedule: false, max: 1 }).start();
+      new PgBoss({ connectionString: database.url, supervise: false, schedule: false, max: 1 })
+        .on('error', () => {}) // its connections may still be closing when the database is dropped
+        .start();
     const stopBoss = (boss) => boss.stop({ graceful: false });
     const boss = await startBoss();
     await boss.createQueue('send', { retryLimit: 100 });

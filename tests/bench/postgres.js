@@ -52,6 +52,7 @@ export async function startPostgres() {
     ['-D', `${folder}/data`, '-p', port, '-k', '', '-h', '127.0.0.1'],
     { ...account, stdio: ['ignore', 'ignore', fs.openSync(`${folder}/log`, 'w')] },
   );
+  process.on('exit', () => server.kill('SIGQUIT'));
   const url = (database) => `postgresql://postgres:${password}@127.0.0.1:${port}/${database}?sslmode=disable`;
   const admin = await until(() => connect(url('postgres')).catch(() => null), 'PostgreSQL to start');
   let databases = 0;
