@@ -13,11 +13,12 @@ namespace outbox::http {
 
 using Multi = std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)>;
 
-// Holds the parsed certificate authorities, known addresses and a kept connection between requests.
+// Holds the parsed certificate authorities, known addresses, a kept connection and a handle between requests.
 // Not in the anonymous namespace, because Client::Sessions holds them.
 struct Session {
   curl::Sockets sockets;
   Multi multi{curl_multi_init(), curl_multi_cleanup};
+  std::optional<curl::Easy> easy;
 };
 
 namespace {
@@ -67,15 +68,24 @@ void aim(curl::Easy& easy, const std::string& url) {
   easy.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
 }
 
-// `lines` and the request's body must outlive the transfer.
+curl::Easy& handle_of(Session& session, const ClientOptions& options) {
+  if (session.easy) return *session.easy;
+  curl::Easy& easy = session.easy.emplace(curl_options(options));
+  session.sockets.attach(easy);
+  easy.set(CURLOPT_USERAGENT, "outbox");
+  easy.set(CURLOPT_PREREQFUNCTION, before_request);
+  easy.set(CURLOPT_HEADERFUNCTION, on_header_line);
+  easy.set(CURLOPT_WRITEFUNCTION, on_body_bytes);
+  return easy;
+}
+
+// Replaces all that an earlier request set. `lines` and the request's body must outlive the transfer.
 void load_request(curl::Easy& easy, curl::List& lines, const Request& request, bool keep_alive) {
   aim(easy, request.url);
   easy.set(CURLOPT_CUSTOMREQUEST, request.method);
-  easy.set(CURLOPT_USERAGENT, "outbox");
-  if (request.body) {
-    easy.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body->size()));
-    easy.set(CURLOPT_POSTFIELDS, request.body->data());
-  }
+  easy.set(CURLOPT_POSTFIELDSIZE_LARGE, request.body ? static_cast<curl_off_t>(request.body->size()) : 0);
+  easy.set(CURLOPT_POSTFIELDS, request.body ? request.body->data() : "");
+  if (!request.body) easy.set(CURLOPT_HTTPGET, 1L);
   // To libcurl, "Name;" is an empty header and "Name:" is none.
   for (const auto& [name, value] : request.headers) lines.append(name + (value.empty() ? ";" : ": " + value));
   lines.append("Expect:");  // a 417 would make libcurl send again
@@ -151,18 +161,12 @@ Response Client::exchange(const Request& request, const std::function<bool()>& m
                     .timeout = options_.timeout,
                     .reader = ResponseReader(options_.most_body_bytes)};
   curl::List lines;
-  curl::Easy easy(curl_options(options_));
-  session->sockets.attach(easy);
+  curl::Easy& easy = handle_of(*session, options_);
   load_request(easy, lines, request, options_.keep_alive);
-  easy.set(CURLOPT_PREREQFUNCTION, before_request);
   easy.set(CURLOPT_PREREQDATA, &transfer);
-  easy.set(CURLOPT_HEADERFUNCTION, on_header_line);
   easy.set(CURLOPT_HEADERDATA, &transfer.reader);
-  easy.set(CURLOPT_WRITEFUNCTION, on_body_bytes);
   easy.set(CURLOPT_WRITEDATA, &transfer.reader);
-
   const CURLcode code = drive(session->multi.get(), easy.get(), transfer);
-  sessions_->give_back(std::move(session));
 
   Response response = transfer.reader.take();
   // The code never proves that nothing left: a hidden repeat may end in "couldn't connect".
@@ -174,9 +178,11 @@ Response Client::exchange(const Request& request, const std::function<bool()>& m
   if (code != CURLE_OK) {
     response.truncated = true;
     response.failure = failure_of(easy, code, transfer);
+    session->easy.reset();  // it would give this failure's errno for the next one
   } else if (response.status == 0) {
     response.failure = "the server gave no final status";
   }
+  sessions_->give_back(std::move(session));
   return response;
 }
 
