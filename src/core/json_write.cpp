@@ -1,19 +1,26 @@
+#include "core/json_write.h"
+
 #include <fmt/core.h>
 
-#include "core/json.h"
+#include <array>
+
 #include "core/text.h"
 
 namespace outbox {
 namespace {
 
+// The bytes that stand for themselves in a string.
+constexpr auto kPlainBytes = [] {
+  std::array<bool, 256> plain{};
+  for (std::size_t byte = ' '; byte <= '~'; ++byte) plain[byte] = byte != '"' && byte != '\\';
+  return plain;
+}();
+
 void write_string(std::string_view text, std::string& out) {
   out += '"';
   while (!text.empty()) {
     std::size_t plain = 0;
-    while (plain < text.size() && text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' &&
-           text[plain] != '\\') {
-      ++plain;
-    }
+    while (plain < text.size() && kPlainBytes[static_cast<unsigned char>(text[plain])]) ++plain;
     out += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty()) break;
@@ -59,6 +66,14 @@ void write_value(const Json& json, int depth, std::string& out) {
 }
 
 }  // namespace
+
+void append_json(std::string& out, std::string_view text) {
+  write_string(text, out);
+}
+
+void append_json_value(std::string& out, const Json& value) {
+  write_value(value, -1, out);
+}
 
 std::string Json::dump() const {
   std::string out;

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <unordered_map>
 
+#include "core/json_write.h"
 #include "core/text.h"
 #include "os/files.h"
 
@@ -16,8 +17,13 @@ namespace {
 constexpr int kJournalVersion = 1;
 constexpr std::size_t kLargestJournalFile = std::size_t{1} << 30U;
 
-std::string line_of(Json::Array items) {
-  return "\n" + Json(std::move(items)).dump();
+std::string line_of(std::string_view type, const auto&... items) {
+  constexpr std::size_t kUsualLine = 200;
+  std::string line;
+  line.reserve(kUsualLine);
+  append_json(line.append("\n["), type);
+  (append_json(line.append(","), items), ...);
+  return std::move(line.append("]"));
 }
 
 // Names this file in this boot. A copy, or the same file after a power cut, may lack its last lines.
@@ -113,28 +119,28 @@ class SegmentParser {
 }  // namespace
 
 std::string header_line(const std::string& path) {
-  return line_of({"outbox-journal", kJournalVersion, origin_of(path)});
+  return line_of("outbox-journal", kJournalVersion, origin_of(path));
 }
 
 std::string ask_line(const store::PassRequest& request) {
   const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
   const store::Snapshot& action = request.action;
-  return line_of({"ask", request.ticket, action.key, action.destination, action.agent, action.generation,
-                  action.attempts + 1, now.count(), request.reference});
+  return line_of("ask", request.ticket, action.key, action.destination, action.agent, action.generation,
+                  action.attempts + 1, now.count(), request.reference);
 }
 
 std::string go_line(const std::string& ticket) {
-  return line_of({"go", ticket});
+  return line_of("go", ticket);
 }
 
 std::string end_line(const store::Report& report) {
-  return line_of({"end", report.ticket, name_of(report.outcome.fact)});
+  return line_of("end", report.ticket, name_of(report.outcome.fact));
 }
 
 std::string reply_line(const store::Report& report) {
   const Outcome& outcome = report.outcome;
-  return line_of({"reply", report.ticket, outcome.result, outcome.error,
-                  outcome.retry_after ? Json(outcome.retry_after->count()) : Json(), outcome.repeatable});
+  return line_of("reply", report.ticket, outcome.result, outcome.error,
+                  outcome.retry_after ? Json(outcome.retry_after->count()) : Json(), outcome.repeatable);
 }
 
 SegmentContent read_segment(const std::string& name) {

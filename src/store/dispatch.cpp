@@ -1,5 +1,6 @@
 #include "store/dispatch.h"
 
+#include "core/json_write.h"
 #include "core/text.h"
 #include "store/health.h"
 #include "store/migrate.h"
@@ -59,23 +60,21 @@ Json confirmed_write(Connection& connection, const std::string& sql, const Value
   return answer;
 }
 
-Json version_of(const Snapshot& action) {
-  Json row;
-  row.set("id", action.id).set("key", action.key).set("revision", action.revision);
-  row.set("generation", action.generation).set("attempts", action.attempts);
-  return row;
+JsonRows& add_version(JsonRows& rows, const Snapshot& action) {
+  return rows.set("key", action.key).set("revision", action.revision).set("generation", action.generation);
 }
 
 std::string stored_error(std::string_view error) {
   return storable(utf8_prefix(error, kLongestStoredError));
 }
 
-Json report_row(const Report& report) {
-  Json row = version_of(report.action);
-  if (!report.ticket.empty()) row.set("ticket", report.ticket);
-  row.set("next", name_of(report.step.next)).set("result", storable_json(report.outcome.result));
-  if (report.step.next == Next::sent && !report.ticket.empty()) return row;
-  return row.set("attempted", report.attempted)
+void add_report(JsonRows& rows, const Report& report) {
+  rows.next_row().set("id", report.action.id).set("attempts", report.action.attempts);
+  if (!report.ticket.empty()) rows.set("ticket", report.ticket);
+  rows.set("next", name_of(report.step.next)).set("result", storable_json(report.outcome.result));
+  if (report.step.next == Next::sent && !report.ticket.empty()) return;  // the ticket names all the rest
+  add_version(rows, report.action)
+      .set("attempted", report.attempted)
       .set("presumed", report.presumed)
       .set("repeatable", report.step.repeatable)
       .set("questions", report.step.questions)
@@ -87,13 +86,12 @@ Json report_row(const Report& report) {
       .set("counts", report.step.counts);
 }
 
-Json request_row(const PassRequest& request) {
-  Json row = version_of(request.action);
-  row.set("ticket", request.ticket).set("provider_key", request.provider_key).set("digest", request.digest);
-  if (!request.reference.empty()) row.set("reference", storable(request.reference));
-  row.set("settling_ms", request.settling.count());
-  if (request.repeat_window) row.set("repeat_ms", request.repeat_window->count());
-  return row;
+void add_request(JsonRows& rows, const PassRequest& request) {
+  rows.next_row().set("id", request.action.id).set("attempts", request.action.attempts);
+  add_version(rows, request.action).set("ticket", request.ticket).set("provider_key", request.provider_key);
+  rows.set("digest", request.digest).set("settling_ms", request.settling.count());
+  if (!request.reference.empty()) rows.set("reference", storable(request.reference));
+  if (request.repeat_window) rows.set("repeat_ms", request.repeat_window->count());
 }
 
 std::string id_array(const std::vector<ActionId>& ids) {
@@ -206,14 +204,14 @@ std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> ep
 Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
                    const std::vector<const Report*>& reports,
                    const std::vector<const PassRequest*>& requests) {
-  Json report_rows = Json::array();
-  for (const Report* report : reports) report_rows.push_back(report_row(*report));
-  Json request_rows = Json::array();
-  for (const PassRequest* request : requests) request_rows.push_back(request_row(*request));
+  JsonRows report_rows;
+  for (const Report* report : reports) add_report(report_rows, *report);
+  JsonRows request_rows;
+  for (const PassRequest* request : requests) add_request(request_rows, *request);
 
-  const Json answer =
-      confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3)",
-                      {std::to_string(epoch.value_or(-1)), report_rows.dump(), request_rows.dump()});
+  const Json answer = confirmed_write(
+      connection, "SELECT outbox_private.exchange($1, $2, $3)",
+      {std::to_string(epoch.value_or(-1)), std::move(report_rows).finish(), std::move(request_rows).finish()});
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),
           .locked = id_set(answer["locked"]),
