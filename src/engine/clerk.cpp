@@ -49,12 +49,13 @@ std::size_t Clerk::in_flight() const {
 Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch> epoch) {
   // In this order, a thread's next pass never commits before its last report, so a crash leaves no more
   // in doubt than one call a thread.
-  const auto petitions = desk_.take_petitions();
+  const std::shared_ptr<Hearing> hearing = desk_.take_hearing();
   collect();
-  const store::Exchanged answer = commit(connection, epoch, petitions);
+  const store::Exchanged answer = commit(connection, epoch, *hearing);
 
   const log::Batch lines;
   Round round{.active = answer.active, .woke = answer.woke};
+  round.done.reserve(pending_.size());
   for (Finished& finished : std::exchange(pending_, {})) {
     if (finished.report && answer.locked.contains(finished.id) && !finished.report->ticket.empty()) {
       pending_.push_back(std::move(finished));
@@ -72,14 +73,14 @@ Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch>
 }
 
 store::Exchanged Clerk::commit(store::Connection& connection, std::optional<store::Epoch> epoch,
-                               const std::vector<std::shared_ptr<Petition>>& petitions) {
+                               Hearing& hearing) {
   std::vector<const store::Report*> reports;
   for (const Finished& finished : pending_) {
     if (finished.report) reports.push_back(&*finished.report);
   }
   std::vector<const store::PassRequest*> requests;
-  requests.reserve(petitions.size());
-  for (const auto& petition : petitions) requests.push_back(&petition->request);
+  requests.reserve(hearing.petitions.size());
+  for (const Petition& petition : hearing.petitions) requests.push_back(&petition.request);
   if (reports.empty() && requests.empty()) return {.active = true};
 
   const auto tell = [&](Petition& petition, Verdict verdict) {
@@ -88,19 +89,21 @@ store::Exchanged Clerk::commit(store::Connection& connection, std::optional<stor
     } else {
       tickets_.insert(petition.request.ticket);
     }
-    petition.verdict.set_value(verdict);
+    petition.verdict = verdict;
   };
   store::Exchanged answer;
   try {
     journal_.note_requests(requests);
     answer = store::exchange(connection, epoch, reports, requests);
   } catch (...) {
-    for (const auto& petition : petitions) tell(*petition, Verdict::unconfirmed);
+    for (Petition& petition : hearing.petitions) tell(petition, Verdict::unconfirmed);
+    hearing.over.set_value();
     throw;
   }
-  for (const auto& petition : petitions) {
-    tell(*petition, answer.passed.contains(petition->request.action.id) ? Verdict::passed : Verdict::refused);
+  for (Petition& petition : hearing.petitions) {
+    tell(petition, answer.passed.contains(petition.request.action.id) ? Verdict::passed : Verdict::refused);
   }
+  hearing.over.set_value();
   return answer;
 }
 

@@ -40,8 +40,7 @@ class Clerk {
   std::size_t in_flight() const;
 
  private:
-  store::Exchanged commit(store::Connection& connection, std::optional<store::Epoch> epoch,
-                          const std::vector<std::shared_ptr<Petition>>& petitions);
+  store::Exchanged commit(store::Connection& connection, std::optional<store::Epoch> epoch, Hearing& hearing);
 
   Desk& desk_;
   Journal& journal_;

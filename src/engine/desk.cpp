@@ -15,17 +15,19 @@ Desk::Desk() : bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
 }
 
 Verdict Desk::ask(const Sender& sender, store::PassRequest request, Duration limit) {
-  const auto petition = std::make_shared<Petition>(Petition{.request = std::move(request)});
-  std::future<Verdict> verdict = petition->verdict.get_future();
   std::unique_lock lock(mutex_);
   if (!senders_.contains(&sender)) return Verdict::refused;
-  petitions_.push_back(petition);
+  const std::shared_ptr<Hearing> hearing = hearing_;
+  const std::shared_future<void> end = hearing->end;
+  const auto petition = hearing->petitions.insert(hearing->petitions.end(), {.request = std::move(request)});
   wake_if_waiting(lock);
-  if (verdict.wait_for(limit) == std::future_status::ready) return verdict.get();
+  if (end.wait_for(limit) == std::future_status::ready) return petition->verdict;
 
   // Left here, it could be passed after its own report of "unused" had been recorded.
   lock.lock();
-  return std::erase(petitions_, petition) > 0 ? Verdict::refused : Verdict::unconfirmed;
+  if (hearing != hearing_) return Verdict::unconfirmed;
+  hearing->petitions.erase(petition);
+  return Verdict::refused;
 }
 
 void Desk::finish(Finished finished) {
@@ -34,9 +36,10 @@ void Desk::finish(Finished finished) {
   wake_if_waiting(lock);
 }
 
-std::vector<std::shared_ptr<Petition>> Desk::take_petitions() {
+std::shared_ptr<Hearing> Desk::take_hearing() {
+  auto next = std::make_shared<Hearing>();
   const std::lock_guard lock(mutex_);
-  return std::exchange(petitions_, {});
+  return std::exchange(hearing_, std::move(next));
 }
 
 std::vector<Finished> Desk::take_finished() {
@@ -52,12 +55,14 @@ void Desk::open(std::set<const Sender*> senders) {
 void Desk::close() {
   const std::lock_guard lock(mutex_);
   senders_.clear();
-  for (const auto& petition : std::exchange(petitions_, {})) petition->verdict.set_value(Verdict::refused);
+  const auto hearing = std::exchange(hearing_, std::make_shared<Hearing>());
+  for (Petition& petition : hearing->petitions) petition.verdict = Verdict::refused;
+  hearing->over.set_value();
 }
 
 void Desk::wait(Duration limit, int socket) {
   std::unique_lock lock(mutex_);
-  if (!petitions_.empty() || !finished_.empty() || limit <= 0ms) return;
+  if (!hearing_->petitions.empty() || !finished_.empty() || limit <= 0ms) return;
   waiting_ = true;
   lock.unlock();
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <future>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -23,7 +24,14 @@ enum class Verdict {
 
 struct Petition {
   store::PassRequest request;
-  std::promise<Verdict> verdict;
+  Verdict verdict = Verdict::unconfirmed;
+};
+
+// The petitions that share a commit. One signal wakes all their threads, which may then read their verdicts.
+struct Hearing {
+  std::list<Petition> petitions;
+  std::promise<void> over;
+  std::shared_future<void> end = over.get_future();
 };
 
 // A sending thread is done with an action.
@@ -41,8 +49,8 @@ class Desk {
   Verdict ask(const Sender& sender, store::PassRequest request, Duration limit);
   void finish(Finished finished);
 
-  // For the database thread, which must answer every petition that it takes.
-  std::vector<std::shared_ptr<Petition>> take_petitions();
+  // For the database thread, which must end every hearing that it takes.
+  std::shared_ptr<Hearing> take_hearing();
   std::vector<Finished> take_finished();
 
   // A closed desk refuses at once. It starts closed. An open one hears only `senders`, so a call that was
@@ -60,7 +68,7 @@ class Desk {
   std::mutex mutex_;
   std::set<const Sender*> senders_;
   bool waiting_ = false;
-  std::vector<std::shared_ptr<Petition>> petitions_;
+  std::shared_ptr<Hearing> hearing_ = std::make_shared<Hearing>();
   std::vector<Finished> finished_;
   os::Descriptor bell_;
 };
