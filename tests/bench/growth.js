@@ -40,24 +40,34 @@ async function measure(queue, round, scaled) {
   const added = await enqueue(queue, singly, first);
   await queue.fill(inBulk, first + singly);
   const drained = await drain(queue, receiver, singly + inBulk, null);
-  const started = await milliseconds(async () => {
-    const worker = queue.start();
-    await worker.says('active');
-    await worker.kill();
-  }, 3);
-  const web = await startWeb(queue);
-  const figures = {
+  receiver.close();
+  return {
     'Enqueue, a second': added.rate,
     'Drain, a second': drained.rate,
     'Memory, MiB': drained.memory,
-    '`list`, ms': await milliseconds(() => queue.command('list', '--all')),
-    '`status`, ms': await milliseconds(() => queue.command('status')),
-    '`/metrics`, ms': await milliseconds(() => web.get('/metrics')),
-    'Start, ms': started,
   };
-  await web.stop();
-  receiver.close();
-  return figures;
+}
+
+const BRIEF_TASKS = {
+  '`list`, ms': ({ queue }) => queue.command('list', '--all'),
+  '`status`, ms': ({ queue }) => queue.command('status'),
+  '`/metrics`, ms': ({ web }) => web.get('/metrics'),
+  async 'Start, ms'({ queue }) {
+    const worker = queue.start();
+    await worker.says('active');
+    await worker.kill();
+  },
+};
+
+/** The outboxes take turns at every single call, since the machine's speed changes within seconds. */
+async function measureBriefTasks(outboxes) {
+  for (const one of outboxes) one.web = await startWeb(one.queue);
+  for (const [name, task] of Object.entries(BRIEF_TASKS)) {
+    for (let turn = 0; turn < 25; turn += 1) {
+      for (const one of outboxes) (one.figures[name] ??= []).push(1000 * (await seconds(() => task(one))));
+    }
+  }
+  for (const one of outboxes) await one.web.stop();
 }
 
 export async function growth({ postgres, rounds, sizes, scaled }) {
@@ -67,13 +77,17 @@ export async function growth({ postgres, rounds, sizes, scaled }) {
     ...sizes.map((finished) => ({ title: `${figure(finished)} finished`, finished })),
     { title: `${figure(half)} held and ${figure(half)} blocked`, held: half, blocked: half },
   ];
-  for (const one of outboxes) Object.assign(one, await seeded(postgres, one), { results: [] });
+  for (const one of outboxes) Object.assign(one, await seeded(postgres, one), { figures: {} });
   for (let round = 0; round < rounds; round += 1) {
-    for (const one of outboxes) one.results.push(await measure(one.queue, round, scaled));
+    for (const one of outboxes) {
+      for (const [name, value] of Object.entries(await measure(one.queue, round, scaled)))
+        (one.figures[name] ??= []).push(value);
+    }
   }
+  await measureBriefTasks(outboxes);
 
-  const names = Object.keys(outboxes[0].results[0]);
-  const middle = (one, name) => median(one.results.map((result) => result[name]));
+  const names = Object.keys(outboxes[0].figures);
+  const middle = (one, name) => median(one.figures[name]);
   printHeader('Outbox', ...names, 'Bytes on disk an action');
   for (const one of outboxes) {
     const { rows } = await one.queue.client.query(`SELECT sum(pg_total_relation_size(oid)) /
