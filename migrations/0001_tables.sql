@@ -29,9 +29,10 @@ CREATE TABLE outbox_private.destination (
   shape             jsonb NOT NULL,                  -- what a payload must look like
   guards            jsonb NOT NULL DEFAULT '{}',     -- by setting; each guard's file says what it holds
   removed           boolean NOT NULL DEFAULT false,  -- no longer in the config: its actions wait
+  braked            boolean NOT NULL DEFAULT false,  -- some destination's `pause_agent_above` may stop its actions
   down_since        timestamptz,
   down_error        text
-);
+) WITH (toast_tuple_target = 8160);  -- or each enqueue would decompress a mail's shape several times
 
 -- Null stands for every destination, or every agent.
 CREATE TABLE outbox_private.pause (
@@ -74,6 +75,22 @@ CREATE TABLE outbox_private.session (
   expires_at timestamptz NOT NULL
 );
 
+-- What holds for every action. PostgreSQL parses a table's checks anew for each statement, which takes longer than
+-- the write itself; a function's body it keeps.
+CREATE FUNCTION outbox_private.is_sound(state text, stage text, armed boolean, template boolean, doubted boolean,
+                                        witnessed boolean, finished boolean) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF stage <> ALL ('{new, blocked, ready}') OR template AND (armed OR stage = 'ready') THEN
+    RETURN false;
+  ELSIF NOT (doubted OR witnessed OR finished) THEN
+    RETURN state = ANY ('{held, sending, needs_approval, retrying}');
+  ELSIF doubted THEN
+    RETURN state = ANY ('{sending, retrying, in_doubt}') AND NOT (witnessed OR finished);
+  END IF;
+  RETURN finished AND CASE WHEN witnessed THEN state = 'sent' ELSE state = ANY ('{failed, cancelled, expired}') END;
+END $$;
+
 CREATE TABLE outbox_private.action (
   id          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   key         text COLLATE "C" NOT NULL UNIQUE,
@@ -89,12 +106,13 @@ CREATE TABLE outbox_private.action (
   unfilled    jsonb,   -- the part of `bind` that is still awaited; null once the payload is no template
   own         boolean NOT NULL DEFAULT false,  -- a digest: no hold, approval or pause stops it
 
-  state       text NOT NULL,
+  state       text COLLATE "C" NOT NULL,
   -- Where a waiting action stands with the dispatcher. 'new': it has to be armed, or looked at again;
   -- 'blocked': it awaits a parent; 'ready': only `release_at` and, in `needs_approval`, a person hold it.
-  stage       text NOT NULL DEFAULT 'new',
+  stage       text COLLATE "C" NOT NULL DEFAULT 'new',
   -- False until a dispatcher has started the window and applied the approval rules. Until then
   -- `release_at` is only the earliest time, and arming moves it to the window's end if that is later.
+  -- One that is 'ready' all the same has no window, and is armed by the gate.
   armed       boolean NOT NULL DEFAULT false,
   release_at  timestamptz NOT NULL,  -- also the time of the next try; never before `not_before`
   flags       jsonb NOT NULL DEFAULT '[]',  -- [{"code", "message"}]: why a person is needed
@@ -125,16 +143,8 @@ CREATE TABLE outbox_private.action (
   -- While cancelled: the `state` and `flags` that it had, and who may undo that (`by`; null if several cancelled).
   cancelled_from jsonb,
 
-  CONSTRAINT known_state CHECK (state IN ('held', 'needs_approval', 'sending', 'retrying', 'in_doubt',
-                                          'sent', 'failed', 'cancelled', 'expired')),
-  CONSTRAINT known_stage CHECK (stage IN ('new', 'blocked', 'ready')),
-  CONSTRAINT ready_means_armed CHECK (armed OR stage <> 'ready'),
-  CONSTRAINT template_is_unarmed CHECK (unfilled IS NULL OR NOT armed),
-  CONSTRAINT doubt_is_sticky CHECK (doubt_since IS NULL OR state IN ('sending', 'retrying', 'in_doubt')),
-  CONSTRAINT doubt_has_a_start CHECK (doubt_since IS NOT NULL OR state <> 'in_doubt'),
-  CONSTRAINT sent_has_a_witness CHECK ((state = 'sent') = (settled_by IS NOT NULL)),
-  CONSTRAINT finished_has_a_time
-    CHECK ((state IN ('sent', 'failed', 'cancelled', 'expired')) = (finished_at IS NOT NULL))
+  CONSTRAINT sound CHECK (outbox_private.is_sound(state, stage, armed, unfilled IS NOT NULL, doubt_since IS NOT NULL,
+                                                  settled_by IS NOT NULL, finished_at IS NOT NULL))
 );
 
 -- The dispatcher's indexes hold only waiting actions, so history never slows it down.
@@ -191,7 +201,7 @@ CREATE TABLE outbox_private.attempt (
   result       jsonb,          -- null if delivered: the action has it
   error        text,
   PRIMARY KEY (action_id, number)
-);
+) WITH (fillfactor = 50);  -- each row is updated once, which costs least on its own page
 CREATE INDEX attempt_presumed ON outbox_private.attempt (ticket) WHERE presumed;
 
 -- The log. Append-only, but for `erase`. `detail` never holds a payload or a reply.

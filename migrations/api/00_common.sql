@@ -1,10 +1,13 @@
 -- What the verbs and the dispatcher's functions share.
 
+CREATE OR REPLACE FUNCTION outbox_private.commits_durably() RETURNS boolean
+LANGUAGE sql STABLE AS $$ SELECT current_setting('synchronous_commit') IN ('on', 'remote_apply') $$;
+
 -- Raises synchronous_commit until the commit; a SET clause on a function would end before it.
 CREATE OR REPLACE FUNCTION outbox_private.commit_durably() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+  IF NOT outbox_private.commits_durably() THEN
     PERFORM set_config('synchronous_commit', 'on', true);
   END IF;
 END $$;
@@ -27,8 +30,10 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.review_end(d outbox_private.destination, opens timestamptz, length interval)
 RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN CASE WHEN d.guards ? 'review_hours' THEN outbox_private.after_hours(d.guards -> 'review_hours', opens, length)
-              ELSE opens + length END;
+  IF d.guards ? 'review_hours' THEN
+    RETURN outbox_private.after_hours(d.guards -> 'review_hours', opens, length);
+  END IF;
+  RETURN opens + length;
 END $$;
 
 -- When a review window that opens at `opens` closes.
@@ -73,14 +78,19 @@ LANGUAGE sql AS $$
     WHERE c.dispatcher IS NOT NULL AND c.heartbeat_at > clock_timestamp() - interval '20 seconds')
 $$;
 
--- Tells a resting dispatcher that there is work. NOTIFY takes a global lock at commit, so it is sent only
--- while the dispatcher rests, which it shows by holding an advisory lock that this tries for an instant.
--- A missed call costs only time: the dispatcher also polls.
+-- A resting dispatcher holds an advisory lock, which this tries for an instant.
+CREATE OR REPLACE FUNCTION outbox_private.dispatcher_rests() RETURNS boolean
+LANGUAGE sql AS $$
+  SELECT NOT CASE WHEN pg_try_advisory_lock_shared(1869968482, 0) THEN pg_advisory_unlock_shared(1869968482, 0)
+                  ELSE false END
+$$;
+
+-- Tells the dispatcher that there is work. NOTIFY takes a global lock at commit, so it is sent only while the
+-- dispatcher rests. A missed call costs only time: the dispatcher also polls.
 CREATE OR REPLACE FUNCTION outbox_private.hurry() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF NOT (CASE WHEN pg_try_advisory_lock_shared(1869968482, 0)
-               THEN pg_advisory_unlock_shared(1869968482, 0) ELSE false END) THEN
+  IF outbox_private.dispatcher_rests() THEN
     PERFORM pg_notify('outbox', '');
   END IF;
 END $$;

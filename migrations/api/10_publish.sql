@@ -25,6 +25,8 @@ BEGIN
   SELECT 'published', session_user,
          jsonb_build_object('destination', name, 'hold', hold, 'approval_required', approval_required)
   FROM changed;
+  UPDATE outbox_private.destination SET braked = NOT braked
+  WHERE braked <> (destinations @? '$[*].guards.pause_agent_above');
   PERFORM outbox_private.publish_retention(destinations);
 
   WITH gone AS (

@@ -40,15 +40,20 @@ CREATE OR REPLACE FUNCTION outbox_private.actor() RETURNS text
 LANGUAGE sql STABLE
 RETURN CASE WHEN outbox_private.is_acting() THEN (outbox_private.bearer()).name ELSE session_user::text END;
 
--- Whether the caller is an 'agent' or a 'reviewer'. The schema's owner, current_user here, is both.
+-- Whether the login is an 'agent' or a 'reviewer'. The schema's owner, current_user here, is both.
+CREATE OR REPLACE FUNCTION outbox_private.login_has_role(role text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT pg_has_role(session_user, 'outbox_' || role, 'MEMBER') OR pg_has_role(session_user, current_user, 'MEMBER')
+$$;
+
+-- The same for the caller, who may be acting for another.
 CREATE OR REPLACE FUNCTION outbox_private.has_role(role text) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF outbox_private.is_acting() THEN
     RETURN (outbox_private.bearer()).role = role;
   END IF;
-  RETURN pg_has_role(session_user, 'outbox_' || role, 'MEMBER')
-      OR pg_has_role(session_user, current_user, 'MEMBER');
+  RETURN outbox_private.login_has_role(role);
 END $$;
 
 -- Returns the actor, who must have one of the roles.

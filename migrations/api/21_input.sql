@@ -31,14 +31,18 @@ LANGUAGE sql IMMUTABLE AS $$
               ELSE normalize(btrim(key, E' \t\n\r\f\u000b\u00a0\u2002\u2003\u2009\u202f\u3000\ufeff'), NFC) END
 $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.is_name(value text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT coalesce(length(value), 0) BETWEEN 1 AND 255 AND NOT outbox_private.has_control(value)
+$$;
+
 CREATE OR REPLACE FUNCTION outbox_private.check_name(field text, value text) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF value IS NULL OR length(value) NOT BETWEEN 1 AND 255 THEN
-    PERFORM outbox_private.bad_input(field, format('must have 1 to 255 characters, and has %s',
-                                                   coalesce(length(value), 0)));
-  ELSIF outbox_private.has_control(value) THEN
-    PERFORM outbox_private.bad_input(field, 'must not hold a control character');
+  IF NOT outbox_private.is_name(value) THEN
+    PERFORM outbox_private.bad_input(field, CASE
+      WHEN length(value) BETWEEN 1 AND 255 THEN 'must not hold a control character'
+      ELSE format('must have 1 to 255 characters, and has %s', coalesce(length(value), 0)) END);
   END IF;
 END $$;
 

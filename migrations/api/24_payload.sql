@@ -60,6 +60,12 @@ BEGIN
   RETURN outbox_private.bounded_bytes('payload', payload);
 END $$;
 
+-- Whether check_payload asks more of a finished payload than payload_bytes does.
+CREATE OR REPLACE FUNCTION outbox_private.has_fields(d outbox_private.destination) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT NOT '{"object": false, "fields": []}' @> d.shape OR d.guards ?| '{amount, recipients}'
+$$;
+
 -- Refuses a payload that doesn't fit the destination's shape. Returns what a revision stores beside it.
 -- With `unfilled` bindings it is a template: a member with a syntax of its own, if it holds a placeholder, is
 -- checked only once it is filled.

@@ -59,7 +59,7 @@ BEGIN
 END $$;
 
 -- What in a key seems to change from run to run; null if nothing does.
-CREATE OR REPLACE FUNCTION outbox_private.weakness(key text) RETURNS text
+CREATE OR REPLACE FUNCTION outbox_private.find_weakness(key text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   day CONSTANT text := '(?:19|20)[0-9]{2}[-_./]?(?:0[1-9]|1[0-2])[-_./]?(?:0[1-9]|[12][0-9]|3[01])';
@@ -67,10 +67,6 @@ DECLARE
   sixty CONSTANT text := '[0-5][0-9]';
   word text;
 BEGIN
-  -- Most keys end here.
-  IF key COLLATE "C" !~ '[0-9][:T][0-9]|[0-9]{10}|[0-9]{2}[-_ ][0-9]{6}|[A-Za-z0-9]{12}|[0-9]{2}[-_ ][0-9]{2}[-_.][0-9]{2}[-_.][0-9]' THEN
-    RETURN NULL;
-  END IF;
   -- Hashes, name-based UUIDs and Stripe's ids are the same in every run.
   key := regexp_replace(key COLLATE "C", '[[:<:]](?:[0-9a-f]{64}|[0-9a-f]{40})[[:>:]]'
     '|[0-9a-f]{8}-[0-9a-f]{4}-[35][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}'
@@ -95,17 +91,25 @@ BEGIN
   RETURN CASE WHEN key ~ '0[.][0-9]{12}' THEN 'a random id' END;
 END $$;
 
--- In words that follow "key"; null for a sound key.
-CREATE OR REPLACE FUNCTION outbox_private.weak_key_advice(key text) RETURNS text
+-- The same, with one pattern to clear most keys.
+CREATE OR REPLACE FUNCTION outbox_private.weakness(key text) RETURNS text
 LANGUAGE sql STABLE AS $$
-  SELECT 'seems to hold ' || outbox_private.weakness(key) || ', so the next run would use another and send this again: '
+  SELECT CASE WHEN key COLLATE "C" ~ '[0-9][:T][0-9]|[0-9]{10}|[0-9]{2}[-_ ][0-9]{6}|[A-Za-z0-9]{12}'
+                                     '|[0-9]{2}[-_ ][0-9]{2}[-_.][0-9]{2}[-_.][0-9]'
+              THEN outbox_private.find_weakness(key) END
+$$;
+
+-- In words that follow "key"; null if `weakness` is.
+CREATE OR REPLACE FUNCTION outbox_private.weak_key_advice(weakness text) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT 'seems to hold ' || weakness || ', so the next run would use another and send this again: '
          || 'build keys only from what names the work, like weekly-digest-2026-07-24-client-17'
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.refuse_weak_key(key text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-  advice text := outbox_private.weak_key_advice(key);
+  advice text := outbox_private.weak_key_advice(outbox_private.weakness(key));
 BEGIN
   IF advice IS NOT NULL THEN
     PERFORM outbox_private.bad_input('key', advice);

@@ -1,12 +1,10 @@
 -- Lookalikes: the same content under another key. `guards.lookalike` is {"window_ms", "fields"}, or absent if off.
 
--- JSON text with 100.0 written as 100, and 1.50 as 1.5. Strings stay as they are, and so does a long text, since
--- the dispatcher runs this too.
+-- JSON text with 100.0 written as 100, and 1.50 as 1.5. Strings stay as they are.
 CREATE OR REPLACE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
-  SELECT CASE WHEN octet_length(content) > 16384 OR content !~ '[.][0-9]*0(?:[],}]|$)' THEN content ELSE (
-    SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
-    FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)) END
+  SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
+  FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)
 $$;
 
 -- Covers the destination and the payload, or those of the named fields that it has. Addresses count as a set, in
@@ -37,12 +35,30 @@ BEGIN
     SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload
     FROM (SELECT name, payload #> string_to_array(name, '.') AS value FROM jsonb_array_elements_text(fields) name) named;
   END IF;
-  content := outbox_private.without_trailing_zeros(payload::text);
+  content := payload;
+  -- A long text stays as it is, since the dispatcher runs this too.
+  IF octet_length(content) <= 16384 AND content COLLATE "C" ~ '[.][0-9]*0(?:[],}]|$)' THEN
+    content := outbox_private.without_trailing_zeros(content);
+  END IF;
   IF unfilled IS NOT NULL THEN
     content := content || CASE WHEN outbox_private.names_in(content, unfilled) <> '{}' THEN unfilled::text ELSE '' END;
   END IF;
   RETURN encode(substr(sha256(convert_to(d.name || ' ' || content, 'UTF8')), 1, 16), 'hex')::uuid;
 END $$;
+
+-- One row if any other action has ever had this content. For most there is none, and so no twin.
+CREATE OR REPLACE FUNCTION outbox_private.same_content(own_id bigint, print uuid) RETURNS SETOF boolean
+LANGUAGE sql STABLE AS $$
+  SELECT true FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> own_id
+  ORDER BY r.echo, r.compared_at LIMIT 1
+$$;
+
+-- The same for a stored revision.
+CREATE OR REPLACE FUNCTION outbox_private.shares_content(own_id bigint, own_revision integer) RETURNS SETOF boolean
+LANGUAGE sql STABLE AS $$
+  SELECT same FROM outbox_private.revision r, outbox_private.same_content(own_id, r.fingerprint) same
+  WHERE r.action_id = own_id AND r.revision = own_revision
+$$;
 
 -- The flag for content with this fingerprint that appeared at `moment`; empty if it has no twin. A twin came
 -- earlier within the window, or came later and was let through or ended while this was still uncommitted.
@@ -55,8 +71,7 @@ DECLARE
   twin_id bigint;
   twin record;
 BEGIN
-  PERFORM FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> own_id
-  ORDER BY r.echo, r.compared_at LIMIT 1;
+  PERFORM FROM outbox_private.same_content(own_id, print);
   IF NOT FOUND THEN
     RETURN '[]';
   END IF;

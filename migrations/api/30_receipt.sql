@@ -3,48 +3,65 @@
 CREATE OR REPLACE FUNCTION outbox_private.is_waiting(state text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT state IN ('held', 'needs_approval', 'retrying') $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.has_parents(a outbox_private.action) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT a.after_keys IS NOT NULL OR a.unfilled IS NOT NULL $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.blocked_by(a outbox_private.action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF (a.after_keys IS NULL AND a.unfilled IS NULL) OR NOT outbox_private.is_waiting(a.state) THEN
+  IF NOT (outbox_private.has_parents(a) AND outbox_private.is_waiting(a.state)) THEN
     RETURN '[]';
   END IF;
   RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]')
           FROM outbox_private.unsent_parents(a.after_keys || outbox_private.bound_keys(a.unfilled)) p);
 END $$;
 
--- What may keep a waiting action from leaving on time, as sentences.
+-- What may keep a waiting action from leaving on time, as sentences. `paused`: a pause covers its agent and `d`.
+CREATE OR REPLACE FUNCTION outbox_private.warnings_under(a outbox_private.action, d outbox_private.destination,
+                                                         paused boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  weakness text := CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
+                        THEN outbox_private.weakness(a.key) END;
+BEGIN
+  IF NOT (paused OR d.removed OR d.guards ?| '{review_hours, rate}')
+     AND weakness IS NULL AND d.down_since IS NULL AND a.expires_at IS NULL THEN
+    RETURN '[]';
+  END IF;
+  RETURN to_jsonb(array_remove(ARRAY[
+    CASE WHEN paused AND NOT a.own
+         THEN concat('Sending is paused: it waits until a person resumes.',
+                     (SELECT ' ' || p.reason FROM outbox_private.pause p
+                      WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END,
+    CASE WHEN d.guards ? 'review_hours' AND a.state = 'held' AND NOT a.own AND a.release_at > clock_timestamp() + d.hold
+         THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END,
+    'Its key ' || outbox_private.weak_key_advice(weakness) || '.',
+    CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
+    CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
+    CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
+    CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
+         THEN 'It expires before its release, so it will not be sent.' END], NULL));
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.warnings(a outbox_private.action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF NOT outbox_private.is_waiting(a.state) THEN
     RETURN '[]';
   END IF;
-  RETURN (
-    SELECT to_jsonb(array_remove(ARRAY[
-      CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
-           THEN concat('Sending is paused: it waits until a person resumes.',
-                       (SELECT ' ' || p.reason FROM outbox_private.pause p
-                        WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END,
-      CASE WHEN d.guards ? 'review_hours' AND a.state = 'held' AND NOT a.own AND a.release_at > clock_timestamp() + d.hold
-           THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END,
-      CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
-           THEN 'Its key ' || outbox_private.weak_key_advice(a.key) || '.' END,
-      CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
-      CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
-      CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
-      CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
-           THEN 'It expires before its release, so it will not be sent.' END], NULL))
-    FROM outbox_private.destination d WHERE d.name = a.destination);
+  RETURN (SELECT outbox_private.warnings_under(a, d, EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
+          FROM outbox_private.destination d WHERE d.name = a.destination);
 END $$;
 
 -- Where an action stands, in words that follow "it".
 CREATE OR REPLACE FUNCTION outbox_private.standing(a outbox_private.action) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+  IF a.state = 'held' AND a.unfilled IS NULL THEN
+    RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
+  END IF;
   RETURN CASE a.state
-    WHEN 'held' THEN CASE WHEN a.unfilled IS NOT NULL THEN 'waits for the results that it binds, and is reviewed then'
-                          ELSE 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at) END
+    WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
     WHEN 'needs_approval' THEN 'waits for a person''s approval'
     WHEN 'sending' THEN 'is being sent now'
     WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
@@ -58,7 +75,20 @@ BEGIN
   END;
 END $$;
 
--- `lead` opens the message. Another agent learns the state, and nothing of the content or the reply.
+-- `lead` opens the message.
+CREATE OR REPLACE FUNCTION outbox_private.receipt_with(a outbox_private.action, lead text, outcome text,
+                                                       differs boolean, warnings jsonb) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_object(
+    'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,
+    'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
+    'blocked_by', CASE WHEN outbox_private.has_parents(a) THEN outbox_private.blocked_by(a) ELSE '[]' END,
+    'flags', a.flags, 'result', a.result, 'settled_by', a.settled_by, 'error', a.error, 'warnings', warnings,
+    'message', concat(lead, ' ', outbox_private.standing(a),
+                      CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'))
+$$;
+
+-- Another agent learns the state, and nothing of the content or the reply.
 CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.action, lead text, outcome text DEFAULT NULL,
                                                      differs boolean DEFAULT false) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
@@ -66,13 +96,7 @@ BEGIN
   IF NOT outbox_private.oversees(a.agent) THEN
     a.result := NULL; a.error := NULL; a.flags := '[]'; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
-  RETURN jsonb_build_object(
-    'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,
-    'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
-    'blocked_by', outbox_private.blocked_by(a), 'flags', a.flags, 'result', a.result,
-    'settled_by', a.settled_by, 'error', a.error, 'warnings', outbox_private.warnings(a),
-    'message', concat(lead, ' ', outbox_private.standing(a),
-                      CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'));
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a));
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox.receipt(key text) RETURNS jsonb

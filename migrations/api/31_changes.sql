@@ -25,6 +25,10 @@ BEGIN
     RAISE insufficient_privilege USING MESSAGE = outbox_private.quoted(seen.key) || ' belongs to another agent';
   END IF;
   SELECT * INTO STRICT a FROM outbox_private.action WHERE id = seen.id FOR NO KEY UPDATE;
+  -- Only what nobody has touched is left for the gate to arm.
+  IF a.stage = 'ready' AND NOT a.armed THEN
+    UPDATE outbox_private.action SET stage = 'new' WHERE id = a.id RETURNING * INTO a;
+  END IF;
   RETURN a;
 EXCEPTION WHEN lock_not_available THEN
   RAISE lock_not_available USING

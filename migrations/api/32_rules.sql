@@ -21,6 +21,14 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.judges_payloads(guards jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT guards ?| '{amount, recipients}' $$;
 
+-- Whether arming has no window to start and no rule to apply, but for lookalikes. An action that awaits nothing
+-- else is then ready from the start, and the gate arms it. A guard that isn't listed here rules that out.
+CREATE OR REPLACE FUNCTION outbox_private.gate_can_arm(d outbox_private.destination) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT d.hold = '0' AND NOT d.approval_required AND NOT d.braked
+         AND d.guards - '{lookalike, weak_keys, key_template, agents, rate}'::text[] = '{}'
+$$;
+
 -- The flags of one revision that are news: `known` holds those that it has, and those that a person approved.
 -- It takes columns, since a whole row would have its payload read.
 CREATE OR REPLACE FUNCTION outbox_private.fresh_flags(d outbox_private.destination, own_id bigint,

@@ -1,4 +1,7 @@
 -- Enqueue. A new key is the hot path: it locks nothing that exists, and opens no subtransaction.
+--
+-- Its time goes to setting up expressions, calls and statements, which PostgreSQL does anew in each transaction,
+-- but only for those that it reaches. So whatever the usual call doesn't need stands behind an IF.
 
 -- A parent must exist. An action may only await older ones, which rules out cycles; `child_id` is null for a
 -- new action.
@@ -42,9 +45,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   release_at timestamptz := greatest(outbox_private.window_end(d, clock_timestamp()), not_before);
 BEGIN
-  IF not_before IS NOT NULL OR expires_at IS NOT NULL THEN
-    PERFORM outbox_private.check_time('not_before', not_before), outbox_private.check_time('expires_at', expires_at);
-  END IF;
+  PERFORM outbox_private.check_time('not_before', not_before), outbox_private.check_time('expires_at', expires_at);
   IF expires_at <= release_at THEN
     PERFORM outbox_private.bad_input('expires_at', format(
       'is %s, but the action can''t be sent before %s', outbox_private.utc(expires_at), outbox_private.utc(release_at)));
@@ -52,54 +53,75 @@ BEGIN
   RETURN release_at;
 END $$;
 
--- `asked` holds enqueue's arguments. Returns null if another transaction took the key first.
-CREATE OR REPLACE FUNCTION outbox_private.insert_action(asked outbox_private.action, new_payload jsonb)
-RETURNS outbox_private.action LANGUAGE plpgsql AS $$
+-- `a` holds enqueue's arguments. Returns the receipt, or null if another transaction took the key first.
+CREATE OR REPLACE FUNCTION outbox_private.insert_action(a outbox_private.action, new_payload jsonb,
+                                                        d outbox_private.destination, paused boolean) RETURNS jsonb
+LANGUAGE plpgsql AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.open_to(
-    asked.agent, outbox_private.find_destination(asked.destination, even_if_removed => false));
   checked record;
+  addresses jsonb;
+  bytes integer;
   print uuid;
-  likeness jsonb := '[]';
-  a outbox_private.action;
+  likeness jsonb;
 BEGIN
-  IF asked.bind IS NOT NULL THEN
-    asked.bind := outbox_private.checked_bind(asked.bind, new_payload, NULL);
+  IF d.removed IS NOT FALSE OR d.guards ? 'agents' THEN
+    d := outbox_private.open_to(a.agent, outbox_private.find_destination(a.destination, even_if_removed => false));
   END IF;
-  checked := outbox_private.check_payload(d, new_payload, asked.bind);
-  asked.after_keys := outbox_private.checked_parents(asked.after_keys, NULL);
-  asked.flags := CASE WHEN asked.bind IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END;
-  IF asked.bind IS NULL AND outbox_private.judges_payloads(d.guards) THEN
-    asked.flags := asked.flags || outbox_private.payload_flags(d, new_payload, checked.addresses);
+  IF a.bind IS NOT NULL THEN
+    a.bind := outbox_private.checked_bind(a.bind, new_payload, NULL);
+    a.unfilled := a.bind;
   END IF;
-  IF d.guards ->> 'weak_keys' = 'refuse' AND asked.key_parts IS NULL THEN
-    PERFORM outbox_private.refuse_weak_key(asked.key);
+  IF a.bind IS NOT NULL OR outbox_private.has_fields(d) THEN
+    checked := outbox_private.check_payload(d, new_payload, a.bind);
+    addresses := checked.addresses; bytes := checked.bytes;
+  ELSE
+    bytes := outbox_private.payload_bytes(new_payload, false);
   END IF;
-  asked.created_at := clock_timestamp();
+  IF a.after_keys IS NOT NULL THEN
+    a.after_keys := outbox_private.checked_parents(a.after_keys, NULL);
+  END IF;
+  a.flags := '[]';
+  IF a.bind IS NULL AND (d.approval_required OR outbox_private.judges_payloads(d.guards)) THEN
+    a.flags := outbox_private.approval_flags(d) || outbox_private.payload_flags(d, new_payload, addresses);
+  END IF;
+  IF d.guards ->> 'weak_keys' = 'refuse' AND a.key_parts IS NULL THEN
+    PERFORM outbox_private.refuse_weak_key(a.key);
+  END IF;
+  a.created_at := clock_timestamp();
   IF d.guards ? 'lookalike' THEN
-    print := outbox_private.fingerprint(d, new_payload, checked.addresses, asked.bind);
-    likeness := outbox_private.lookalike_flags(d, 0, print, asked.created_at);
-    asked.flags := asked.flags || likeness;
+    print := outbox_private.fingerprint(d, new_payload, addresses, a.bind);
+    PERFORM FROM outbox_private.same_content(0, print);
+    IF FOUND THEN
+      likeness := nullif(outbox_private.lookalike_flags(d, 0, print, a.created_at), '[]');
+      a.flags := a.flags || coalesce(likeness, '[]');
+    END IF;
   END IF;
-  asked.release_at := outbox_private.earliest_release(d, asked.not_before, asked.expires_at);
-  WITH added AS (
-    INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
-                                       after_keys, bind, unfilled, state, release_at, flags, key_parts)
-    VALUES (asked.key, d.name, asked.agent, asked.run, asked.reason, asked.created_at, asked.not_before,
-            asked.expires_at, asked.after_keys, asked.bind, asked.bind, outbox_private.state_under(asked.flags),
-            asked.release_at, asked.flags, asked.key_parts)
-    ON CONFLICT (key) DO NOTHING RETURNING *
-  ), first_revision AS (
-    INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint,
-                                         compared_at, echo)
-    SELECT id, revision, agent, new_payload, checked.addresses, checked.bytes, print, created_at, likeness <> '[]'
-    FROM added
-  ), logged AS (
-    INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
-    SELECT id, key, 'queued', agent, run, jsonb_build_object('destination', destination) FROM added
-  )
-  SELECT * INTO a FROM added;
-  RETURN a;
+  a.state := outbox_private.state_under(a.flags);
+  IF a.not_before IS NULL AND a.expires_at IS NULL THEN
+    a.release_at := outbox_private.window_end(d, a.created_at);
+  ELSE
+    a.release_at := outbox_private.earliest_release(d, a.not_before, a.expires_at);
+  END IF;
+  a.stage := CASE WHEN outbox_private.gate_can_arm(d) AND a.state = 'held' AND a.not_before IS NULL
+                       AND NOT outbox_private.has_parents(a) THEN 'ready' ELSE 'new' END;
+
+  INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
+                                     after_keys, bind, unfilled, state, stage, release_at, flags, key_parts)
+  VALUES (a.key, a.destination, a.agent, a.run, a.reason, a.created_at, a.not_before, a.expires_at, a.after_keys,
+          a.bind, a.unfilled, a.state, a.stage, a.release_at, a.flags, a.key_parts)
+  ON CONFLICT (key) DO NOTHING RETURNING id, revision, edited, own INTO a.id, a.revision, a.edited, a.own;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
+                                       echo)
+  VALUES (a.id, a.revision, a.agent, new_payload, addresses, bytes, print, a.created_at, likeness IS NOT NULL);
+  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
+  VALUES (a.id, a.key, 'queued', a.agent, a.run, jsonb_build_object('destination', a.destination));
+  IF outbox_private.is_imminent(a) AND outbox_private.dispatcher_rests() THEN
+    PERFORM outbox_private.hurry();
+  END IF;
+  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, outbox_private.warnings_under(a, d, paused));
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.is_replaceable(a outbox_private.action) RETURNS boolean
@@ -189,44 +211,57 @@ CREATE OR REPLACE FUNCTION outbox.enqueue(
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   asked outbox_private.action;
-  template text;
-  known_key boolean;
-  a outbox_private.action;
+  seen record;
+  d outbox_private.destination;
+  receipt jsonb;
 BEGIN
-  asked.agent := outbox_private.require_role('enqueue', 'agent');
+  IF NOT outbox_private.is_acting() AND outbox_private.login_has_role('agent') THEN
+    asked.agent := session_user;
+  ELSE
+    asked.agent := outbox_private.require_role('enqueue', 'agent');
+  END IF;
   asked.key := outbox_private.normal_key(key);
   asked.destination := destination;
-  asked.not_before := not_before;
-  asked.expires_at := expires_at;
-  asked.after_keys := after_keys;
-  asked.bind := nullif(nullif(outbox_private.decoded(bind), 'null'), '{}');
-  asked.run := nullif(run, '');
-  asked.reason := reason;
   payload := outbox_private.decoded(payload);
+  IF num_nonnulls(not_before, expires_at, after_keys, bind) > 0 THEN
+    asked.not_before := not_before;
+    asked.expires_at := expires_at;
+    asked.after_keys := after_keys;
+    asked.bind := nullif(nullif(outbox_private.decoded(bind), 'null'), '{}');
+  END IF;
 
-  SELECT (SELECT d.guards ->> 'key_template' FROM outbox_private.destination d WHERE d.name = enqueue.destination),
-         EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) INTO template, known_key;
-  IF template IS NOT NULL THEN
+  SELECT (SELECT x FROM outbox_private.destination x WHERE x.name = enqueue.destination) AS destination,
+         EXISTS (SELECT FROM outbox_private.pauses_on(asked.destination, asked.agent)) AS paused,
+         EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) AS known_key INTO seen;
+  d := seen.destination;
+  IF d.guards ? 'key_template' THEN
     SELECT b.key, b.parts, EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key)
-    INTO asked.key, asked.key_parts, known_key FROM outbox_private.built_key(template, payload, asked.bind) b;
-  ELSIF key IS NULL THEN
-    PERFORM outbox_private.bad_input('key', 'is missing');
+    INTO asked.key, asked.key_parts, seen.known_key
+    FROM outbox_private.built_key(d.guards ->> 'key_template', payload, asked.bind) b;
   END IF;
 
-  PERFORM outbox_private.check_name('key', asked.key), outbox_private.check_name('destination', destination),
-          CASE WHEN asked.run IS NOT NULL THEN outbox_private.check_name('run', run) END,
-          outbox_private.check_note('reason', reason), outbox_private.commit_durably();
-  IF if_different NOT IN ('ignore', 'error', 'replace') THEN
-    PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
+  IF d.name IS NULL OR NOT outbox_private.is_name(asked.key) THEN
+    PERFORM outbox_private.bad_input('key', 'is missing') WHERE asked.key IS NULL;
+    PERFORM outbox_private.check_name('key', asked.key), outbox_private.check_name('destination', destination);
+  END IF;
+  IF num_nonnulls(run, reason, if_different) > 0 THEN
+    asked.run := nullif(run, '');
+    asked.reason := reason;
+    PERFORM CASE WHEN asked.run IS NOT NULL THEN outbox_private.check_name('run', run) END,
+            outbox_private.check_note('reason', reason);
+    IF if_different NOT IN ('ignore', 'error', 'replace') THEN
+      PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
+    END IF;
+  END IF;
+  IF NOT outbox_private.commits_durably() THEN
+    PERFORM outbox_private.commit_durably();
   END IF;
 
-  IF NOT known_key THEN
-    a := outbox_private.insert_action(asked, payload);
+  IF NOT seen.known_key THEN
+    receipt := outbox_private.insert_action(asked, payload, d, seen.paused);
   END IF;
-  IF a.id IS NULL THEN
+  IF receipt IS NULL THEN
     RETURN outbox_private.enqueue_again(asked, payload, if_different);
-  ELSIF outbox_private.is_imminent(a) THEN
-    PERFORM outbox_private.hurry();
   END IF;
-  RETURN outbox_private.receipt_of(a, 'Queued: the action', 'queued');
+  RETURN receipt;
 END $$;

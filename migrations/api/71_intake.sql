@@ -32,8 +32,6 @@ BEGIN
       END IF;
     END LOOP;
   END LOOP;
-  PERFORM outbox_private.count_intake(ids) WHERE EXISTS (
-    SELECT FROM outbox_private.destination d WHERE d.name >= '' AND d.guards ? 'pause_agent_above');
   RETURN ids;
 END $$;
 

@@ -49,16 +49,17 @@ BEGIN
           WHERE f ->> 'code' <> 'parent_not_sent' AND NOT added @> jsonb_build_array(f)) || added;
 END $$;
 
--- Starts the window of actions that it sees for the first time, and looks at their parents. Returns
+-- Starts the window of locked actions that it sees for the first time, and looks at their parents. Returns
 -- whether more is likely to be due at once. Parents, and payloads that a guard must read, count towards the batch,
 -- since this holds the control row. An approval covers only the flags that the action had then.
-CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer, heads jsonb DEFAULT NULL) RETURNS boolean
+CREATE OR REPLACE FUNCTION outbox_private.arm_these(picked bigint[], batch integer DEFAULT 1000) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-  picked CONSTANT bigint[] := outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads()));
   judging text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE outbox_private.judges_payloads(guards));
   busy boolean;
 BEGIN
+  PERFORM outbox_private.count_intake(picked) WHERE EXISTS (
+    SELECT FROM outbox_private.destination d WHERE d.name >= '' AND d.guards ? 'pause_agent_above');
   WITH fresh AS MATERIALIZED (
     SELECT a.id, a.destination, a.armed, a.after_keys, a.flags, a.revision, a.approved_flags
     FROM unnest(picked) AS turn (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = turn.id OFFSET 0) a
@@ -75,10 +76,8 @@ BEGIN
     SELECT f.id, f.flags AS old_flags,
            CASE WHEN NOT f.armed THEN outbox_private.window_end(d, clock_timestamp()) END AS window_end,
            CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END
-           || CASE WHEN f.bytes IS NOT NULL OR (d.guards ? 'lookalike' AND (
-                     SELECT (SELECT true FROM outbox_private.revision o
-                             WHERE o.fingerprint = r.fingerprint AND o.action_id <> f.id LIMIT 1)
-                     FROM outbox_private.revision r WHERE r.action_id = f.id AND r.revision = f.revision))
+           || CASE WHEN f.bytes IS NOT NULL OR (d.guards ? 'lookalike' AND EXISTS (
+                     SELECT FROM outbox_private.shares_content(f.id, f.revision)))
                    THEN outbox_private.fresh_flags(d, f.id, f.revision, f.flags || coalesce(f.approved_flags, '[]'))
                    ELSE '[]' END AS approval,
            CASE WHEN f.after_keys IS NOT NULL THEN outbox_private.await_parents(f.id, f.after_keys) END AS parents
@@ -101,6 +100,12 @@ BEGIN
   SELECT count(*) = batch OR count(*) < (SELECT count(*) FROM fresh) OR min(release_at) <= clock_timestamp()
   INTO busy FROM armed;
   RETURN coalesce(busy, false);
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.arm(batch integer, heads jsonb DEFAULT NULL) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN outbox_private.arm_these(outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads())), batch);
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, earliest timestamptz, moment timestamptz) RETURNS void

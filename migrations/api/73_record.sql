@@ -75,6 +75,10 @@ DECLARE
   a outbox_private.action;
 BEGIN
   SELECT * INTO a FROM outbox_private.action WHERE id = r.id;
+  IF a.state = 'held' AND a.stage = 'ready' AND NOT a.armed THEN  -- it ended before the gate could arm it
+    PERFORM outbox_private.arm_these(ARRAY[a.id]);
+    SELECT * INTO a FROM outbox_private.action WHERE id = r.id;
+  END IF;
   IF NOT (CASE WHEN r.ticket IS NULL THEN outbox_private.add_attempt(a, r)
                ELSE outbox_private.close_attempt(a, r) END) THEN
     RETURN;

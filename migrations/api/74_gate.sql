@@ -20,24 +20,38 @@ END $$;
 
 -- Sets `sending` and writes the attempt for each request whose action is unchanged and may go now.
 -- Returns their ids. The caller holds the control row.
+--
+-- The same write arms an action that is ready but unarmed, if arming would find nothing. If its destination has
+-- changed or it may have a twin, it is armed in full first, and judged again.
 CREATE OR REPLACE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
-  limited text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE guards ?| '{amount, rate}');
+  limited text[];
+  gone text[];
+  windowless text[];
+  any_pause boolean;
   passed bigint[];
+  unarmed bigint[];
 BEGIN
+  SELECT coalesce(array_agg(d.name) FILTER (WHERE d.guards ?| '{amount, rate}'), '{}'),
+         coalesce(array_agg(d.name) FILTER (WHERE d.removed), '{}'),
+         coalesce(array_agg(d.name) FILTER (WHERE outbox_private.gate_can_arm(d)), '{}'),
+         EXISTS (SELECT FROM outbox_private.pause)
+  INTO limited, gone, windowless, any_pause FROM outbox_private.destination d;
+
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
     SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
            a.edited AND a.attempts > 0 AND a.doubt_since IS NULL AND NOT a.own AS may_be_unjudged,
+           NOT a.armed AND (a.destination <> ALL (windowless)
+                            OR EXISTS (SELECT FROM outbox_private.shares_content(r.id, a.revision))) AS needs_arming,
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
-           AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
+           AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
            AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
-           AND (a.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
-           AND NOT EXISTS (SELECT FROM outbox_private.destination d
-                           WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
+           AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
+           AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
                                             repeat_ms bigint, settling_ms bigint, key text),
@@ -45,12 +59,13 @@ BEGIN
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
-    WHERE CASE WHEN r.may_go IS NOT TRUE THEN false
+    WHERE CASE WHEN r.may_go IS NOT TRUE OR r.needs_arming THEN false
                WHEN CASE WHEN r.may_be_unjudged THEN outbox_private.stopped_as_lookalike(r.id) END THEN false
                WHEN r.is_limited THEN outbox_private.within_limits(r.id, moment)
                ELSE true END
   ), sending AS (
-    UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1, spends = a.spends OR r.is_limited
+    UPDATE outbox_private.action a
+    SET state = 'sending', armed = true, attempts = a.attempts + 1, spends = a.spends OR r.is_limited
     FROM allowed r WHERE a.id = r.id
     RETURNING r.*
   ), written AS (
@@ -65,7 +80,15 @@ BEGIN
     FROM sending s
     RETURNING action_id
   )
-  SELECT array_agg(action_id) INTO passed FROM written;
+  SELECT array_agg(action_id), (SELECT array_agg(id) FROM asked WHERE may_go AND needs_arming)
+  INTO passed, unarmed FROM written;
+
+  IF unarmed IS NOT NULL THEN
+    PERFORM outbox_private.arm_these(unarmed);
+    RETURN passed || outbox_private.pass(own_epoch, (
+      SELECT coalesce(jsonb_agg(r), '[]') FROM jsonb_array_elements(requests) r
+      WHERE (SELECT a.armed FROM outbox_private.action a WHERE a.id = (r -> 'id')::bigint AND a.id = ANY (unarmed))));
+  END IF;
   RETURN passed;
 END $$;
 

@@ -1,6 +1,7 @@
 #include "engine/term.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "os/log.h"
 #include "os/memory.h"
@@ -41,8 +42,12 @@ bool Term::advance(bool take_new_work) {
     next_survey_ = std::min(next_survey_, os::BootClock::now() + finished.report->step.delay);
   }
 
-  const bool notified = connection_.take_notifications();
-  if ((notified || round.woke || os::BootClock::now() >= next_survey_) && !survey()) return false;
+  if (connection_.take_notifications()) {
+    stirred_ = true;
+    const bool guessed = take_new_work && resting_ && read_latest_lane();
+    next_survey_ = std::min(next_survey_, os::BootClock::now() + (guessed ? kShortestSurveyGap : 0ms));
+  }
+  if ((round.woke || os::BootClock::now() >= next_survey_) && !survey()) return false;
   // A lane that has learnt the size of its next payload can now borrow for it.
   if (take_new_work && read_due()) read_due();
   // One that came with the answer to a statement is already off the socket.
@@ -62,8 +67,8 @@ bool Term::survey() {
   if (!found) return false;
   if (tenure_.beat != last_beat) journal_.mark(tenure_.beat);
   // One action after a long rest is no sign of more to come.
-  survey_gap_ =
-      std::clamp(found->busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
+  const bool busy = std::exchange(stirred_, false) || found->busy;
+  survey_gap_ = std::clamp(busy ? survey_gap_ / 8 : survey_gap_ * 2, kShortestSurveyGap, kLongestSurveyGap);
   if (resting_ && survey_gap_ == kShortestSurveyGap) resting_ = store::rest(connection_, false);
   next_survey_ = os::BootClock::now() + survey_gap_;
   if (os::BootClock::now() >= next_stock_) {
@@ -94,6 +99,16 @@ void Term::release_memory() {
     return;
   os::release_free_memory();
   bytes_read_ = 0;
+}
+
+// What wakes an idle dispatcher is most often for the destination that had the last action, and needs no
+// arming. Then its call needn't wait for a survey. Returns whether that was so.
+bool Term::read_latest_lane() {
+  const auto lane = lanes_.find(latest_lane_);
+  if (lane == lanes_.end() || !lane->second.idle()) return false;
+  lane->second.look_again();
+  read_due();
+  return !lane->second.idle();
 }
 
 // Returns whether a payload didn't fit.
@@ -129,8 +144,12 @@ bool Term::read_due() {
     bytes_read_ += due.payload.size();
     found[due.action.destination].push_back(std::move(due));
   }
-  for (const store::Want& want : wants)
-    lanes_.at(want.destination).start(want, std::move(found[want.destination]));
+  for (const store::Want& want : wants) {
+    std::vector<store::DueAction>& due = found[want.destination];
+    stirred_ |= !resting_ && !due.empty() && due.size() < want.actions;
+    if (!due.empty()) latest_lane_ = want.destination;
+    lanes_.at(want.destination).start(want, std::move(due));
+  }
   return cut_short;
 }
 

@@ -39,6 +39,7 @@ class Term {
   bool survey();
   void take_stock();
   void release_memory();
+  bool read_latest_lane();
   bool read_due();
   void publish_health();
 
@@ -53,6 +54,8 @@ class Term {
   os::Instant next_survey_;
   Duration survey_gap_{};
   bool resting_ = false;
+  bool stirred_ = false;  // new work has turned up since the last survey, perhaps with nothing to arm
+  std::string latest_lane_;
   std::size_t bytes_read_ = 0;
   std::map<std::string, std::string> published_problems_;
 };

@@ -15,7 +15,7 @@ TEST_F(Lifecycle, AStopFinishesTheCallInFlightAndStartsNoOther) {
   ASSERT_TRUE(arrivals.wait_for("slow"));
   daemon->signal(SIGTERM);
   ASSERT_TRUE(daemon->wait_for_output("stopping"));
-  enqueue("next", "api");
+  enqueue("next", "api", std::nullopt, ", not_before => now()");  // so that a survey has to arm it
   ASSERT_TRUE(gives("SELECT armed FROM outbox_private.action WHERE key = 'next'", "t"));
   latch.open();
   EXPECT_EQ(daemon->wait(), 0);

@@ -385,46 +385,59 @@ CREATE FUNCTION outbox.enqueue(key text DEFAULT NULL::text, destination text DEF
     AS $$
 DECLARE
   asked outbox_private.action;
-  template text;
-  known_key boolean;
-  a outbox_private.action;
+  seen record;
+  d outbox_private.destination;
+  receipt jsonb;
 BEGIN
-  asked.agent := outbox_private.require_role('enqueue', 'agent');
+  IF NOT outbox_private.is_acting() AND outbox_private.login_has_role('agent') THEN
+    asked.agent := session_user;
+  ELSE
+    asked.agent := outbox_private.require_role('enqueue', 'agent');
+  END IF;
   asked.key := outbox_private.normal_key(key);
   asked.destination := destination;
-  asked.not_before := not_before;
-  asked.expires_at := expires_at;
-  asked.after_keys := after_keys;
-  asked.bind := nullif(nullif(outbox_private.decoded(bind), 'null'), '{}');
-  asked.run := nullif(run, '');
-  asked.reason := reason;
   payload := outbox_private.decoded(payload);
+  IF num_nonnulls(not_before, expires_at, after_keys, bind) > 0 THEN
+    asked.not_before := not_before;
+    asked.expires_at := expires_at;
+    asked.after_keys := after_keys;
+    asked.bind := nullif(nullif(outbox_private.decoded(bind), 'null'), '{}');
+  END IF;
 
-  SELECT (SELECT d.guards ->> 'key_template' FROM outbox_private.destination d WHERE d.name = enqueue.destination),
-         EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) INTO template, known_key;
-  IF template IS NOT NULL THEN
+  SELECT (SELECT x FROM outbox_private.destination x WHERE x.name = enqueue.destination) AS destination,
+         EXISTS (SELECT FROM outbox_private.pauses_on(asked.destination, asked.agent)) AS paused,
+         EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) AS known_key INTO seen;
+  d := seen.destination;
+  IF d.guards ? 'key_template' THEN
     SELECT b.key, b.parts, EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key)
-    INTO asked.key, asked.key_parts, known_key FROM outbox_private.built_key(template, payload, asked.bind) b;
-  ELSIF key IS NULL THEN
-    PERFORM outbox_private.bad_input('key', 'is missing');
+    INTO asked.key, asked.key_parts, seen.known_key
+    FROM outbox_private.built_key(d.guards ->> 'key_template', payload, asked.bind) b;
   END IF;
 
-  PERFORM outbox_private.check_name('key', asked.key), outbox_private.check_name('destination', destination),
-          CASE WHEN asked.run IS NOT NULL THEN outbox_private.check_name('run', run) END,
-          outbox_private.check_note('reason', reason), outbox_private.commit_durably();
-  IF if_different NOT IN ('ignore', 'error', 'replace') THEN
-    PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
+  IF d.name IS NULL OR NOT outbox_private.is_name(asked.key) THEN
+    PERFORM outbox_private.bad_input('key', 'is missing') WHERE asked.key IS NULL;
+    PERFORM outbox_private.check_name('key', asked.key), outbox_private.check_name('destination', destination);
+  END IF;
+  IF num_nonnulls(run, reason, if_different) > 0 THEN
+    asked.run := nullif(run, '');
+    asked.reason := reason;
+    PERFORM CASE WHEN asked.run IS NOT NULL THEN outbox_private.check_name('run', run) END,
+            outbox_private.check_note('reason', reason);
+    IF if_different NOT IN ('ignore', 'error', 'replace') THEN
+      PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
+    END IF;
+  END IF;
+  IF NOT outbox_private.commits_durably() THEN
+    PERFORM outbox_private.commit_durably();
   END IF;
 
-  IF NOT known_key THEN
-    a := outbox_private.insert_action(asked, payload);
+  IF NOT seen.known_key THEN
+    receipt := outbox_private.insert_action(asked, payload, d, seen.paused);
   END IF;
-  IF a.id IS NULL THEN
+  IF receipt IS NULL THEN
     RETURN outbox_private.enqueue_again(asked, payload, if_different);
-  ELSIF outbox_private.is_imminent(a) THEN
-    PERFORM outbox_private.hurry();
   END IF;
-  RETURN outbox_private.receipt_of(a, 'Queued: the action', 'queued');
+  RETURN receipt;
 END $$;
 
 
@@ -1092,6 +1105,22 @@ CREATE FUNCTION outbox_private.actor() RETURNS text
     RETURN CASE WHEN outbox_private.is_acting() THEN (outbox_private.bearer()).name ELSE (SESSION_USER)::text END;
 
 
+
+CREATE FUNCTION outbox_private.is_sound(state text, stage text, armed boolean, template boolean, doubted boolean, witnessed boolean, finished boolean) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+BEGIN
+  IF stage <> ALL ('{new, blocked, ready}') OR template AND (armed OR stage = 'ready') THEN
+    RETURN false;
+  ELSIF NOT (doubted OR witnessed OR finished) THEN
+    RETURN state = ANY ('{held, sending, needs_approval, retrying}');
+  ELSIF doubted THEN
+    RETURN state = ANY ('{sending, retrying, in_doubt}') AND NOT (witnessed OR finished);
+  END IF;
+  RETURN finished AND CASE WHEN witnessed THEN state = 'sent' ELSE state = ANY ('{failed, cancelled, expired}') END;
+END $$;
+
+
 SET default_tablespace = '';
 
 SET default_table_access_method = heap;
@@ -1111,8 +1140,8 @@ CREATE TABLE outbox_private.action (
     bind jsonb,
     unfilled jsonb,
     own boolean DEFAULT false NOT NULL,
-    state text NOT NULL,
-    stage text DEFAULT 'new'::text NOT NULL,
+    state text NOT NULL COLLATE pg_catalog."C",
+    stage text DEFAULT 'new'::text NOT NULL COLLATE pg_catalog."C",
     armed boolean DEFAULT false NOT NULL,
     release_at timestamp with time zone NOT NULL,
     flags jsonb DEFAULT '[]'::jsonb NOT NULL,
@@ -1137,14 +1166,7 @@ CREATE TABLE outbox_private.action (
     error text,
     erased_at timestamp with time zone,
     cancelled_from jsonb,
-    CONSTRAINT doubt_has_a_start CHECK (((doubt_since IS NOT NULL) OR (state <> 'in_doubt'::text))),
-    CONSTRAINT doubt_is_sticky CHECK (((doubt_since IS NULL) OR (state = ANY (ARRAY['sending'::text, 'retrying'::text, 'in_doubt'::text])))),
-    CONSTRAINT finished_has_a_time CHECK (((state = ANY (ARRAY['sent'::text, 'failed'::text, 'cancelled'::text, 'expired'::text])) = (finished_at IS NOT NULL))),
-    CONSTRAINT known_stage CHECK ((stage = ANY (ARRAY['new'::text, 'blocked'::text, 'ready'::text]))),
-    CONSTRAINT known_state CHECK ((state = ANY (ARRAY['held'::text, 'needs_approval'::text, 'sending'::text, 'retrying'::text, 'in_doubt'::text, 'sent'::text, 'failed'::text, 'cancelled'::text, 'expired'::text]))),
-    CONSTRAINT ready_means_armed CHECK ((armed OR (stage <> 'ready'::text))),
-    CONSTRAINT sent_has_a_witness CHECK (((state = 'sent'::text) = (settled_by IS NOT NULL))),
-    CONSTRAINT template_is_unarmed CHECK (((unfilled IS NULL) OR (NOT armed)))
+    CONSTRAINT sound CHECK (outbox_private.is_sound(state, stage, armed, (unfilled IS NOT NULL), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
 );
 
 
@@ -1179,10 +1201,12 @@ CREATE TABLE outbox_private.destination (
     shape jsonb NOT NULL,
     guards jsonb DEFAULT '{}'::jsonb NOT NULL,
     removed boolean DEFAULT false NOT NULL,
+    braked boolean DEFAULT false NOT NULL,
     down_since timestamp with time zone,
     down_error text,
     CONSTRAINT destination_hold_check CHECK ((hold >= '00:00:00'::interval))
-);
+)
+WITH (toast_tuple_target='8160');
 
 
 
@@ -1378,11 +1402,21 @@ END $_$;
 CREATE FUNCTION outbox_private.arm(batch integer, heads jsonb DEFAULT NULL::jsonb) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
+BEGIN
+  RETURN outbox_private.arm_these(outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads())), batch);
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.arm_these(picked bigint[], batch integer DEFAULT 1000) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
 DECLARE
-  picked CONSTANT bigint[] := outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads()));
   judging text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE outbox_private.judges_payloads(guards));
   busy boolean;
 BEGIN
+  PERFORM outbox_private.count_intake(picked) WHERE EXISTS (
+    SELECT FROM outbox_private.destination d WHERE d.name >= '' AND d.guards ? 'pause_agent_above');
   WITH fresh AS MATERIALIZED (
     SELECT a.id, a.destination, a.armed, a.after_keys, a.flags, a.revision, a.approved_flags
     FROM unnest(picked) AS turn (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = turn.id OFFSET 0) a
@@ -1399,10 +1433,8 @@ BEGIN
     SELECT f.id, f.flags AS old_flags,
            CASE WHEN NOT f.armed THEN outbox_private.window_end(d, clock_timestamp()) END AS window_end,
            CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END
-           || CASE WHEN f.bytes IS NOT NULL OR (d.guards ? 'lookalike' AND (
-                     SELECT (SELECT true FROM outbox_private.revision o
-                             WHERE o.fingerprint = r.fingerprint AND o.action_id <> f.id LIMIT 1)
-                     FROM outbox_private.revision r WHERE r.action_id = f.id AND r.revision = f.revision))
+           || CASE WHEN f.bytes IS NOT NULL OR (d.guards ? 'lookalike' AND EXISTS (
+                     SELECT FROM outbox_private.shares_content(f.id, f.revision)))
                    THEN outbox_private.fresh_flags(d, f.id, f.revision, f.flags || coalesce(f.approved_flags, '[]'))
                    ELSE '[]' END AS approval,
            CASE WHEN f.after_keys IS NOT NULL THEN outbox_private.await_parents(f.id, f.after_keys) END AS parents
@@ -1579,7 +1611,7 @@ CREATE FUNCTION outbox_private.blocked_by(a outbox_private.action) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
-  IF (a.after_keys IS NULL AND a.unfilled IS NULL) OR NOT outbox_private.is_waiting(a.state) THEN
+  IF NOT (outbox_private.has_parents(a) AND outbox_private.is_waiting(a.state)) THEN
     RETURN '[]';
   END IF;
   RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]')
@@ -1782,8 +1814,7 @@ BEGIN
   IF outbox_private.is_acting() THEN
     RETURN (outbox_private.bearer()).role = role;
   END IF;
-  RETURN pg_has_role(session_user, 'outbox_' || role, 'MEMBER')
-      OR pg_has_role(session_user, current_user, 'MEMBER');
+  RETURN outbox_private.login_has_role(role);
 END $$;
 
 
@@ -2170,11 +2201,10 @@ CREATE FUNCTION outbox_private.check_name(field text, value text) RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  IF value IS NULL OR length(value) NOT BETWEEN 1 AND 255 THEN
-    PERFORM outbox_private.bad_input(field, format('must have 1 to 255 characters, and has %s',
-                                                   coalesce(length(value), 0)));
-  ELSIF outbox_private.has_control(value) THEN
-    PERFORM outbox_private.bad_input(field, 'must not hold a control character');
+  IF NOT outbox_private.is_name(value) THEN
+    PERFORM outbox_private.bad_input(field, CASE
+      WHEN length(value) BETWEEN 1 AND 255 THEN 'must not hold a control character'
+      ELSE format('must have 1 to 255 characters, and has %s', coalesce(length(value), 0)) END);
   END IF;
 END $$;
 
@@ -2445,10 +2475,16 @@ CREATE FUNCTION outbox_private.commit_durably() RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  IF current_setting('synchronous_commit') NOT IN ('on', 'remote_apply') THEN
+  IF NOT outbox_private.commits_durably() THEN
     PERFORM set_config('synchronous_commit', 'on', true);
   END IF;
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.commits_durably() RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$ SELECT current_setting('synchronous_commit') IN ('on', 'remote_apply') $$;
 
 
 
@@ -2659,6 +2695,15 @@ $$;
 
 
 
+CREATE FUNCTION outbox_private.dispatcher_rests() RETURNS boolean
+    LANGUAGE sql
+    AS $$
+  SELECT NOT CASE WHEN pg_try_advisory_lock_shared(1869968482, 0) THEN pg_advisory_unlock_shared(1869968482, 0)
+                  ELSE false END
+$$;
+
+
+
 CREATE FUNCTION outbox_private.dispatcher_status() RETURNS jsonb
     LANGUAGE sql
     AS $$
@@ -2787,9 +2832,7 @@ CREATE FUNCTION outbox_private.earliest_release(d outbox_private.destination, no
 DECLARE
   release_at timestamptz := greatest(outbox_private.window_end(d, clock_timestamp()), not_before);
 BEGIN
-  IF not_before IS NOT NULL OR expires_at IS NOT NULL THEN
-    PERFORM outbox_private.check_time('not_before', not_before), outbox_private.check_time('expires_at', expires_at);
-  END IF;
+  PERFORM outbox_private.check_time('not_before', not_before), outbox_private.check_time('expires_at', expires_at);
   IF expires_at <= release_at THEN
     PERFORM outbox_private.bad_input('expires_at', format(
       'is %s, but the action can''t be sent before %s', outbox_private.utc(expires_at), outbox_private.utc(release_at)));
@@ -3263,9 +3306,44 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.find_weakness(key text) RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $_$
+DECLARE
+  day CONSTANT text := '(?:19|20)[0-9]{2}[-_./]?(?:0[1-9]|1[0-2])[-_./]?(?:0[1-9]|[12][0-9]|3[01])';
+  hour CONSTANT text := '(?:[01][0-9]|2[0-3])';
+  sixty CONSTANT text := '[0-5][0-9]';
+  word text;
+BEGIN
+  -- Hashes, name-based UUIDs and Stripe's ids are the same in every run.
+  key := regexp_replace(key COLLATE "C", '[[:<:]](?:[0-9a-f]{64}|[0-9a-f]{40})[[:>:]]'
+    '|[0-9a-f]{8}-[0-9a-f]{4}-[35][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}'
+    '|[[:<:]](?:in|pi|ch|cus|sub|evt|re|po|pm|txn)_[A-Za-z0-9]{14,}', '#', 'g');
+  IF key ~* '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}' THEN
+    RETURN 'a random id';
+  ELSIF key ~ format('(?:^|[^0-9])%1$s(?:T%2$s[-_.:]?%3$s|[-_ :]%2$s[-_.]%3$s[-_.]%3$s(?![0-9])'
+                     '|[-_ ]?(?!00)%2$s%3$s%3$s(?:[0-9]{3}){0,2}(?![0-9])|:%2$s:%3$s:%3$s)', day, hour, sixty)
+     OR regexp_replace(key, day, '#', 'g') ~ format('(?:^|[^0-9:])(?:[0-9]|%1$s):%2$s(?![0-9])|:%1$s:%2$s:%2$s(?![0-9])',
+                                                    hour, sixty) THEN
+    RETURN 'a time of day';
+  END IF;
+  FOREACH word IN ARRAY regexp_split_to_array(key, '[^A-Za-z0-9]+') LOOP
+    IF substring(word FROM '^[A-Za-z]*([0-9]{10})(?:[0-9]{3}){0,3}$')::bigint
+       BETWEEN 1500000000 AND extract(epoch FROM now() + interval '1 year') THEN
+      RETURN 'a timestamp';
+    ELSIF length(word) >= 12 AND regexp_count(word, '[0-9][A-Za-z]|[a-z][A-Z][A-Z0-9]')
+                                 >= (CASE WHEN word ~ '^[0-9a-f]+$' THEN 2 WHEN length(word) >= 16 THEN 3 ELSE 4 END) THEN
+      RETURN 'a random id';
+    END IF;
+  END LOOP;
+  RETURN CASE WHEN key ~ '0[.][0-9]{12}' THEN 'a random id' END;
+END $_$;
+
+
+
 CREATE FUNCTION outbox_private.fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb, unfilled jsonb) RETURNS uuid
     LANGUAGE plpgsql STABLE
-    AS $$
+    AS $_$
 DECLARE
   fields jsonb := d.guards #> '{lookalike, fields}';
   field text;
@@ -3289,12 +3367,16 @@ BEGIN
     SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload
     FROM (SELECT name, payload #> string_to_array(name, '.') AS value FROM jsonb_array_elements_text(fields) name) named;
   END IF;
-  content := outbox_private.without_trailing_zeros(payload::text);
+  content := payload;
+  -- A long text stays as it is, since the dispatcher runs this too.
+  IF octet_length(content) <= 16384 AND content COLLATE "C" ~ '[.][0-9]*0(?:[],}]|$)' THEN
+    content := outbox_private.without_trailing_zeros(content);
+  END IF;
   IF unfilled IS NOT NULL THEN
     content := content || CASE WHEN outbox_private.names_in(content, unfilled) <> '{}' THEN unfilled::text ELSE '' END;
   END IF;
   RETURN encode(substr(sha256(convert_to(d.name || ' ' || content, 'UTF8')), 1, 16), 'hex')::uuid;
-END $$;
+END $_$;
 
 
 
@@ -3362,10 +3444,27 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.gate_can_arm(d outbox_private.destination) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT d.hold = '0' AND NOT d.approval_required AND NOT d.braked
+         AND d.guards - '{lookalike, weak_keys, key_template, agents, rate}'::text[] = '{}'
+$$;
+
+
+
 CREATE FUNCTION outbox_private.has_control(value text) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     AS $$
   SELECT value ~ E'[\\u0001-\\u001f\\u007f-\\u009f\\u2028\\u2029]'
+$$;
+
+
+
+CREATE FUNCTION outbox_private.has_fields(d outbox_private.destination) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT NOT '{"object": false, "fields": []}' @> d.shape OR d.guards ?| '{amount, recipients}'
 $$;
 
 
@@ -3377,6 +3476,12 @@ CREATE FUNCTION outbox_private.has_forgotten(calls jsonb) RETURNS boolean
   SELECT EXISTS (SELECT FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c
                  WHERE outbox_private.is_forgotten(c))
 $$;
+
+
+
+CREATE FUNCTION outbox_private.has_parents(a outbox_private.action) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT a.after_keys IS NOT NULL OR a.unfilled IS NOT NULL $$;
 
 
 
@@ -3408,8 +3513,7 @@ CREATE FUNCTION outbox_private.hurry() RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  IF NOT (CASE WHEN pg_try_advisory_lock_shared(1869968482, 0)
-               THEN pg_advisory_unlock_shared(1869968482, 0) ELSE false END) THEN
+  IF outbox_private.dispatcher_rests() THEN
     PERFORM pg_notify('outbox', '');
   END IF;
 END $$;
@@ -3447,54 +3551,74 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.insert_action(asked outbox_private.action, new_payload jsonb) RETURNS outbox_private.action
+CREATE FUNCTION outbox_private.insert_action(a outbox_private.action, new_payload jsonb, d outbox_private.destination, paused boolean) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.open_to(
-    asked.agent, outbox_private.find_destination(asked.destination, even_if_removed => false));
   checked record;
+  addresses jsonb;
+  bytes integer;
   print uuid;
-  likeness jsonb := '[]';
-  a outbox_private.action;
+  likeness jsonb;
 BEGIN
-  IF asked.bind IS NOT NULL THEN
-    asked.bind := outbox_private.checked_bind(asked.bind, new_payload, NULL);
+  IF d.removed IS NOT FALSE OR d.guards ? 'agents' THEN
+    d := outbox_private.open_to(a.agent, outbox_private.find_destination(a.destination, even_if_removed => false));
   END IF;
-  checked := outbox_private.check_payload(d, new_payload, asked.bind);
-  asked.after_keys := outbox_private.checked_parents(asked.after_keys, NULL);
-  asked.flags := CASE WHEN asked.bind IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END;
-  IF asked.bind IS NULL AND outbox_private.judges_payloads(d.guards) THEN
-    asked.flags := asked.flags || outbox_private.payload_flags(d, new_payload, checked.addresses);
+  IF a.bind IS NOT NULL THEN
+    a.bind := outbox_private.checked_bind(a.bind, new_payload, NULL);
+    a.unfilled := a.bind;
   END IF;
-  IF d.guards ->> 'weak_keys' = 'refuse' AND asked.key_parts IS NULL THEN
-    PERFORM outbox_private.refuse_weak_key(asked.key);
+  IF a.bind IS NOT NULL OR outbox_private.has_fields(d) THEN
+    checked := outbox_private.check_payload(d, new_payload, a.bind);
+    addresses := checked.addresses; bytes := checked.bytes;
+  ELSE
+    bytes := outbox_private.payload_bytes(new_payload, false);
   END IF;
-  asked.created_at := clock_timestamp();
+  IF a.after_keys IS NOT NULL THEN
+    a.after_keys := outbox_private.checked_parents(a.after_keys, NULL);
+  END IF;
+  a.flags := '[]';
+  IF a.bind IS NULL AND (d.approval_required OR outbox_private.judges_payloads(d.guards)) THEN
+    a.flags := outbox_private.approval_flags(d) || outbox_private.payload_flags(d, new_payload, addresses);
+  END IF;
+  IF d.guards ->> 'weak_keys' = 'refuse' AND a.key_parts IS NULL THEN
+    PERFORM outbox_private.refuse_weak_key(a.key);
+  END IF;
+  a.created_at := clock_timestamp();
   IF d.guards ? 'lookalike' THEN
-    print := outbox_private.fingerprint(d, new_payload, checked.addresses, asked.bind);
-    likeness := outbox_private.lookalike_flags(d, 0, print, asked.created_at);
-    asked.flags := asked.flags || likeness;
+    print := outbox_private.fingerprint(d, new_payload, addresses, a.bind);
+    PERFORM FROM outbox_private.same_content(0, print);
+    IF FOUND THEN
+      likeness := nullif(outbox_private.lookalike_flags(d, 0, print, a.created_at), '[]');
+      a.flags := a.flags || coalesce(likeness, '[]');
+    END IF;
   END IF;
-  asked.release_at := outbox_private.earliest_release(d, asked.not_before, asked.expires_at);
-  WITH added AS (
-    INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
-                                       after_keys, bind, unfilled, state, release_at, flags, key_parts)
-    VALUES (asked.key, d.name, asked.agent, asked.run, asked.reason, asked.created_at, asked.not_before,
-            asked.expires_at, asked.after_keys, asked.bind, asked.bind, outbox_private.state_under(asked.flags),
-            asked.release_at, asked.flags, asked.key_parts)
-    ON CONFLICT (key) DO NOTHING RETURNING *
-  ), first_revision AS (
-    INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint,
-                                         compared_at, echo)
-    SELECT id, revision, agent, new_payload, checked.addresses, checked.bytes, print, created_at, likeness <> '[]'
-    FROM added
-  ), logged AS (
-    INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
-    SELECT id, key, 'queued', agent, run, jsonb_build_object('destination', destination) FROM added
-  )
-  SELECT * INTO a FROM added;
-  RETURN a;
+  a.state := outbox_private.state_under(a.flags);
+  IF a.not_before IS NULL AND a.expires_at IS NULL THEN
+    a.release_at := outbox_private.window_end(d, a.created_at);
+  ELSE
+    a.release_at := outbox_private.earliest_release(d, a.not_before, a.expires_at);
+  END IF;
+  a.stage := CASE WHEN outbox_private.gate_can_arm(d) AND a.state = 'held' AND a.not_before IS NULL
+                       AND NOT outbox_private.has_parents(a) THEN 'ready' ELSE 'new' END;
+
+  INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
+                                     after_keys, bind, unfilled, state, stage, release_at, flags, key_parts)
+  VALUES (a.key, a.destination, a.agent, a.run, a.reason, a.created_at, a.not_before, a.expires_at, a.after_keys,
+          a.bind, a.unfilled, a.state, a.stage, a.release_at, a.flags, a.key_parts)
+  ON CONFLICT (key) DO NOTHING RETURNING id, revision, edited, own INTO a.id, a.revision, a.edited, a.own;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
+                                       echo)
+  VALUES (a.id, a.revision, a.agent, new_payload, addresses, bytes, print, a.created_at, likeness IS NOT NULL);
+  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
+  VALUES (a.id, a.key, 'queued', a.agent, a.run, jsonb_build_object('destination', a.destination));
+  IF outbox_private.is_imminent(a) AND outbox_private.dispatcher_rests() THEN
+    PERFORM outbox_private.hurry();
+  END IF;
+  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, outbox_private.warnings_under(a, d, paused));
 END $$;
 
 
@@ -3591,6 +3715,14 @@ CREATE FUNCTION outbox_private.is_imminent(a outbox_private.action) RETURNS bool
     LANGUAGE sql
     AS $$
   SELECT a.state = 'held' AND a.release_at <= clock_timestamp() + interval '1 second'
+$$;
+
+
+
+CREATE FUNCTION outbox_private.is_name(value text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT coalesce(length(value), 0) BETWEEN 1 AND 255 AND NOT outbox_private.has_control(value)
 $$;
 
 
@@ -3804,6 +3936,10 @@ BEGIN
     RAISE insufficient_privilege USING MESSAGE = outbox_private.quoted(seen.key) || ' belongs to another agent';
   END IF;
   SELECT * INTO STRICT a FROM outbox_private.action WHERE id = seen.id FOR NO KEY UPDATE;
+  -- Only what nobody has touched is left for the gate to arm.
+  IF a.stage = 'ready' AND NOT a.armed THEN
+    UPDATE outbox_private.action SET stage = 'new' WHERE id = a.id RETURNING * INTO a;
+  END IF;
   RETURN a;
 EXCEPTION WHEN lock_not_available THEN
   RAISE lock_not_available USING
@@ -3892,6 +4028,14 @@ $$;
 
 
 
+CREATE FUNCTION outbox_private.login_has_role(role text) RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT pg_has_role(session_user, 'outbox_' || role, 'MEMBER') OR pg_has_role(session_user, current_user, 'MEMBER')
+$$;
+
+
+
 CREATE FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, own_id bigint, print uuid, moment timestamp with time zone) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
@@ -3900,8 +4044,7 @@ DECLARE
   twin_id bigint;
   twin record;
 BEGIN
-  PERFORM FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> own_id
-  ORDER BY r.echo, r.compared_at LIMIT 1;
+  PERFORM FROM outbox_private.same_content(own_id, print);
   IF NOT FOUND THEN
     RETURN '[]';
   END IF;
@@ -4166,8 +4309,6 @@ BEGIN
       END IF;
     END LOOP;
   END LOOP;
-  PERFORM outbox_private.count_intake(ids) WHERE EXISTS (
-    SELECT FROM outbox_private.destination d WHERE d.name >= '' AND d.guards ? 'pause_agent_above');
   RETURN ids;
 END $$;
 
@@ -4270,25 +4411,27 @@ $$;
 
 
 CREATE FUNCTION outbox_private.outline(a outbox_private.action) RETURNS jsonb
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     AS $$
-  SELECT jsonb_build_object(
-    'key', a.key, 'destination', a.destination, 'state', a.state, 'agent', a.agent, 'run', a.run,
-    'reason', a.reason, 'revision', a.revision, 'flags', a.flags, 'attempts', a.attempts,
-    'settled_by', a.settled_by, 'error', a.error, 'after_keys', a.after_keys, 'edited', a.edited,
-    'attention', outbox_private.needs_person(a), 'erased', a.erased_at IS NOT NULL,
-    'created_at', outbox_private.utc(a.created_at), 'release_at', outbox_private.utc(a.release_at),
-    'not_before', outbox_private.utc(a.not_before), 'expires_at', outbox_private.utc(a.expires_at),
-    'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
-    'doubt_since', outbox_private.utc(a.doubt_since), 'summary', outbox_private.summary(a),
-    'amount', outbox_private.shown_amount(a),
-    'blocked_by', outbox_private.blocked_by(a), 'warnings', outbox_private.warnings(a),
-    'stranded', outbox_private.is_waiting(a.state)
-                AND EXISTS (SELECT FROM outbox_private.destination d
-                            WHERE d.removed AND d.name = a.destination COLLATE "default"),
-    'paused', outbox_private.is_waiting(a.state) AND NOT a.own
-              AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
-$$;
+BEGIN
+  RETURN (
+    SELECT jsonb_build_object(
+      'key', a.key, 'destination', a.destination, 'state', a.state, 'agent', a.agent, 'run', a.run,
+      'reason', a.reason, 'revision', a.revision, 'flags', a.flags, 'attempts', a.attempts,
+      'settled_by', a.settled_by, 'error', a.error, 'after_keys', a.after_keys, 'edited', a.edited,
+      'attention', outbox_private.needs_person(a), 'erased', a.erased_at IS NOT NULL,
+      'created_at', outbox_private.utc(a.created_at), 'release_at', outbox_private.utc(a.release_at),
+      'not_before', outbox_private.utc(a.not_before), 'expires_at', outbox_private.utc(a.expires_at),
+      'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
+      'doubt_since', outbox_private.utc(a.doubt_since), 'summary', outbox_private.summary(a),
+      'amount', outbox_private.shown_amount(a),
+      'blocked_by', outbox_private.blocked_by(a), 'warnings', outbox_private.warnings(a),
+      'stranded', outbox_private.is_waiting(a.state)
+                  AND EXISTS (SELECT FROM outbox_private.destination d
+                              WHERE d.removed AND d.name = a.destination COLLATE "default"),
+      'paused', outbox_private.is_waiting(a.state) AND NOT a.own
+                AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))));
+END $$;
 
 
 
@@ -4411,20 +4554,31 @@ CREATE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bi
     AS $$
 DECLARE
   moment timestamptz := clock_timestamp();
-  limited text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE guards ?| '{amount, rate}');
+  limited text[];
+  gone text[];
+  windowless text[];
+  any_pause boolean;
   passed bigint[];
+  unarmed bigint[];
 BEGIN
+  SELECT coalesce(array_agg(d.name) FILTER (WHERE d.guards ?| '{amount, rate}'), '{}'),
+         coalesce(array_agg(d.name) FILTER (WHERE d.removed), '{}'),
+         coalesce(array_agg(d.name) FILTER (WHERE outbox_private.gate_can_arm(d)), '{}'),
+         EXISTS (SELECT FROM outbox_private.pause)
+  INTO limited, gone, windowless, any_pause FROM outbox_private.destination d;
+
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
     SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
            a.edited AND a.attempts > 0 AND a.doubt_since IS NULL AND NOT a.own AS may_be_unjudged,
+           NOT a.armed AND (a.destination <> ALL (windowless)
+                            OR EXISTS (SELECT FROM outbox_private.shares_content(r.id, a.revision))) AS needs_arming,
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
-           AND a.state IN ('held', 'retrying') AND a.stage = 'ready'
+           AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
            AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
-           AND (a.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
-           AND NOT EXISTS (SELECT FROM outbox_private.destination d
-                           WHERE d.removed AND d.name = a.destination COLLATE "default") AS may_go
+           AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
+           AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
                                             repeat_ms bigint, settling_ms bigint, key text),
@@ -4432,12 +4586,13 @@ BEGIN
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
-    WHERE CASE WHEN r.may_go IS NOT TRUE THEN false
+    WHERE CASE WHEN r.may_go IS NOT TRUE OR r.needs_arming THEN false
                WHEN CASE WHEN r.may_be_unjudged THEN outbox_private.stopped_as_lookalike(r.id) END THEN false
                WHEN r.is_limited THEN outbox_private.within_limits(r.id, moment)
                ELSE true END
   ), sending AS (
-    UPDATE outbox_private.action a SET state = 'sending', attempts = a.attempts + 1, spends = a.spends OR r.is_limited
+    UPDATE outbox_private.action a
+    SET state = 'sending', armed = true, attempts = a.attempts + 1, spends = a.spends OR r.is_limited
     FROM allowed r WHERE a.id = r.id
     RETURNING r.*
   ), written AS (
@@ -4452,7 +4607,15 @@ BEGIN
     FROM sending s
     RETURNING action_id
   )
-  SELECT array_agg(action_id) INTO passed FROM written;
+  SELECT array_agg(action_id), (SELECT array_agg(id) FROM asked WHERE may_go AND needs_arming)
+  INTO passed, unarmed FROM written;
+
+  IF unarmed IS NOT NULL THEN
+    PERFORM outbox_private.arm_these(unarmed);
+    RETURN passed || outbox_private.pass(own_epoch, (
+      SELECT coalesce(jsonb_agg(r), '[]') FROM jsonb_array_elements(requests) r
+      WHERE (SELECT a.armed FROM outbox_private.action a WHERE a.id = (r -> 'id')::bigint AND a.id = ANY (unarmed))));
+  END IF;
   RETURN passed;
 END $$;
 
@@ -4614,6 +4777,8 @@ BEGIN
   SELECT 'published', session_user,
          jsonb_build_object('destination', name, 'hold', hold, 'approval_required', approval_required)
   FROM changed;
+  UPDATE outbox_private.destination SET braked = NOT braked
+  WHERE braked <> (destinations @? '$[*].guards.pause_agent_above');
   PERFORM outbox_private.publish_retention(destinations);
 
   WITH gone AS (
@@ -4867,14 +5032,22 @@ BEGIN
   IF NOT outbox_private.oversees(a.agent) THEN
     a.result := NULL; a.error := NULL; a.flags := '[]'; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
-  RETURN jsonb_build_object(
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.receipt_with(a outbox_private.action, lead text, outcome text, differs boolean, warnings jsonb) RETURNS jsonb
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT jsonb_build_object(
     'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,
     'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
-    'blocked_by', outbox_private.blocked_by(a), 'flags', a.flags, 'result', a.result,
-    'settled_by', a.settled_by, 'error', a.error, 'warnings', outbox_private.warnings(a),
+    'blocked_by', CASE WHEN outbox_private.has_parents(a) THEN outbox_private.blocked_by(a) ELSE '[]' END,
+    'flags', a.flags, 'result', a.result, 'settled_by', a.settled_by, 'error', a.error, 'warnings', warnings,
     'message', concat(lead, ' ', outbox_private.standing(a),
-                      CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'));
-END $$;
+                      CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'))
+$$;
 
 
 
@@ -4959,6 +5132,10 @@ DECLARE
   a outbox_private.action;
 BEGIN
   SELECT * INTO a FROM outbox_private.action WHERE id = r.id;
+  IF a.state = 'held' AND a.stage = 'ready' AND NOT a.armed THEN  -- it ended before the gate could arm it
+    PERFORM outbox_private.arm_these(ARRAY[a.id]);
+    SELECT * INTO a FROM outbox_private.action WHERE id = r.id;
+  END IF;
   IF NOT (CASE WHEN r.ticket IS NULL THEN outbox_private.add_attempt(a, r)
                ELSE outbox_private.close_attempt(a, r) END) THEN
     RETURN;
@@ -5039,7 +5216,7 @@ CREATE FUNCTION outbox_private.refuse_weak_key(key text) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  advice text := outbox_private.weak_key_advice(key);
+  advice text := outbox_private.weak_key_advice(outbox_private.weakness(key));
 BEGIN
   IF advice IS NOT NULL THEN
     PERFORM outbox_private.bad_input('key', advice);
@@ -5281,8 +5458,10 @@ CREATE FUNCTION outbox_private.review_end(d outbox_private.destination, opens ti
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
-  RETURN CASE WHEN d.guards ? 'review_hours' THEN outbox_private.after_hours(d.guards -> 'review_hours', opens, length)
-              ELSE opens + length END;
+  IF d.guards ? 'review_hours' THEN
+    RETURN outbox_private.after_hours(d.guards -> 'review_hours', opens, length);
+  END IF;
+  RETURN opens + length;
 END $$;
 
 
@@ -5381,6 +5560,15 @@ $$;
 
 
 
+CREATE FUNCTION outbox_private.same_content(own_id bigint, print uuid) RETURNS SETOF boolean
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT true FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> own_id
+  ORDER BY r.echo, r.compared_at LIMIT 1
+$$;
+
+
+
 CREATE FUNCTION outbox_private.secret_hash(secret text) RETURNS bytea
     LANGUAGE sql STABLE
     RETURN sha256(convert_to(secret, 'UTF8'::name));
@@ -5437,6 +5625,15 @@ $$;
 
 
 
+CREATE FUNCTION outbox_private.shares_content(own_id bigint, own_revision integer) RETURNS SETOF boolean
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT same FROM outbox_private.revision r, outbox_private.same_content(own_id, r.fingerprint) same
+  WHERE r.action_id = own_id AND r.revision = own_revision
+$$;
+
+
+
 CREATE FUNCTION outbox_private.shell_word(word text) RETURNS text
     LANGUAGE sql IMMUTABLE
     AS $_$
@@ -5446,13 +5643,15 @@ $_$;
 
 
 CREATE FUNCTION outbox_private.shown_amount(a outbox_private.action) RETURNS text
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     AS $$
-  SELECT outbox_private.money_text(outbox_private.money_in(d.guards -> 'amount', r.payload))
-  FROM outbox_private.destination d, outbox_private.revision r
-  WHERE d.name = a.destination COLLATE "default" AND d.guards ? 'amount'
-    AND r.action_id = a.id AND r.revision = a.revision AND r.bytes <= 1024 * 1024
-$$;
+BEGIN
+  RETURN (
+    SELECT outbox_private.money_text(outbox_private.money_in(d.guards -> 'amount', r.payload))
+    FROM outbox_private.destination d, outbox_private.revision r
+    WHERE d.name = a.destination COLLATE "default" AND d.guards ? 'amount'
+      AND r.action_id = a.id AND r.revision = a.revision AND r.bytes <= 1024 * 1024);
+END $$;
 
 
 
@@ -5505,9 +5704,11 @@ CREATE FUNCTION outbox_private.standing(a outbox_private.action) RETURNS text
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
+  IF a.state = 'held' AND a.unfilled IS NULL THEN
+    RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
+  END IF;
   RETURN CASE a.state
-    WHEN 'held' THEN CASE WHEN a.unfilled IS NOT NULL THEN 'waits for the results that it binds, and is reviewed then'
-                          ELSE 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at) END
+    WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
     WHEN 'needs_approval' THEN 'waits for a person''s approval'
     WHEN 'sending' THEN 'is being sent now'
     WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
@@ -5676,19 +5877,21 @@ END $$;
 
 
 CREATE FUNCTION outbox_private.summary(a outbox_private.action) RETURNS text
-    LANGUAGE sql STABLE
+    LANGUAGE plpgsql STABLE
     AS $_$
-  SELECT left(CASE WHEN r.payload IS NULL THEN '(erased)'
-                   ELSE concat_ws(': ',
-                     (mail.recipients ->> 0) || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
-                     CASE WHEN r.bytes > 1024 * 1024 THEN '(' || pg_size_pretty(r.bytes::bigint) || ')'
-                          WHEN r.addresses IS NULL THEN r.payload::text
-                          ELSE coalesce(r.payload ->> 'subject', '(no subject)') END) END, 160)
-  FROM outbox_private.revision r,
-       jsonb_path_query_array(jsonb_build_array(r.addresses -> 'to', r.addresses -> 'cc', r.addresses -> 'bcc'),
-                              '$[*][*].address') AS mail (recipients)
-  WHERE r.action_id = a.id AND r.revision = a.revision
-$_$;
+BEGIN
+  RETURN (
+    SELECT left(CASE WHEN r.payload IS NULL THEN '(erased)'
+                     ELSE concat_ws(': ',
+                       (mail.recipients ->> 0) || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
+                       CASE WHEN r.bytes > 1024 * 1024 THEN '(' || pg_size_pretty(r.bytes::bigint) || ')'
+                            WHEN r.addresses IS NULL THEN r.payload::text
+                            ELSE coalesce(r.payload ->> 'subject', '(no subject)') END) END, 160)
+    FROM outbox_private.revision r,
+         jsonb_path_query_array(jsonb_build_array(r.addresses -> 'to', r.addresses -> 'cc', r.addresses -> 'bcc'),
+                                '$[*][*].address') AS mail (recipients)
+    WHERE r.action_id = a.id AND r.revision = a.revision);
+END $_$;
 
 
 
@@ -6189,71 +6392,56 @@ BEGIN
   IF NOT outbox_private.is_waiting(a.state) THEN
     RETURN '[]';
   END IF;
-  RETURN (
-    SELECT to_jsonb(array_remove(ARRAY[
-      CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
-           THEN concat('Sending is paused: it waits until a person resumes.',
-                       (SELECT ' ' || p.reason FROM outbox_private.pause p
-                        WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END,
-      CASE WHEN d.guards ? 'review_hours' AND a.state = 'held' AND NOT a.own AND a.release_at > clock_timestamp() + d.hold
-           THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END,
-      CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
-           THEN 'Its key ' || outbox_private.weak_key_advice(a.key) || '.' END,
-      CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
-      CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
-      CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
-      CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
-           THEN 'It expires before its release, so it will not be sent.' END], NULL))
-    FROM outbox_private.destination d WHERE d.name = a.destination);
+  RETURN (SELECT outbox_private.warnings_under(a, d, EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
+          FROM outbox_private.destination d WHERE d.name = a.destination);
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.weak_key_advice(key text) RETURNS text
+CREATE FUNCTION outbox_private.warnings_under(a outbox_private.action, d outbox_private.destination, paused boolean) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+  weakness text := CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
+                        THEN outbox_private.weakness(a.key) END;
+BEGIN
+  IF NOT (paused OR d.removed OR d.guards ?| '{review_hours, rate}')
+     AND weakness IS NULL AND d.down_since IS NULL AND a.expires_at IS NULL THEN
+    RETURN '[]';
+  END IF;
+  RETURN to_jsonb(array_remove(ARRAY[
+    CASE WHEN paused AND NOT a.own
+         THEN concat('Sending is paused: it waits until a person resumes.',
+                     (SELECT ' ' || p.reason FROM outbox_private.pause p
+                      WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END,
+    CASE WHEN d.guards ? 'review_hours' AND a.state = 'held' AND NOT a.own AND a.release_at > clock_timestamp() + d.hold
+         THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END,
+    'Its key ' || outbox_private.weak_key_advice(weakness) || '.',
+    CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
+    CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
+    CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
+    CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
+         THEN 'It expires before its release, so it will not be sent.' END], NULL));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.weak_key_advice(weakness text) RETURNS text
     LANGUAGE sql STABLE
     AS $$
-  SELECT 'seems to hold ' || outbox_private.weakness(key) || ', so the next run would use another and send this again: '
+  SELECT 'seems to hold ' || weakness || ', so the next run would use another and send this again: '
          || 'build keys only from what names the work, like weekly-digest-2026-07-24-client-17'
 $$;
 
 
 
 CREATE FUNCTION outbox_private.weakness(key text) RETURNS text
-    LANGUAGE plpgsql STABLE
-    AS $_$
-DECLARE
-  day CONSTANT text := '(?:19|20)[0-9]{2}[-_./]?(?:0[1-9]|1[0-2])[-_./]?(?:0[1-9]|[12][0-9]|3[01])';
-  hour CONSTANT text := '(?:[01][0-9]|2[0-3])';
-  sixty CONSTANT text := '[0-5][0-9]';
-  word text;
-BEGIN
-  -- Most keys end here.
-  IF key COLLATE "C" !~ '[0-9][:T][0-9]|[0-9]{10}|[0-9]{2}[-_ ][0-9]{6}|[A-Za-z0-9]{12}|[0-9]{2}[-_ ][0-9]{2}[-_.][0-9]{2}[-_.][0-9]' THEN
-    RETURN NULL;
-  END IF;
-  -- Hashes, name-based UUIDs and Stripe's ids are the same in every run.
-  key := regexp_replace(key COLLATE "C", '[[:<:]](?:[0-9a-f]{64}|[0-9a-f]{40})[[:>:]]'
-    '|[0-9a-f]{8}-[0-9a-f]{4}-[35][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}'
-    '|[[:<:]](?:in|pi|ch|cus|sub|evt|re|po|pm|txn)_[A-Za-z0-9]{14,}', '#', 'g');
-  IF key ~* '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}' THEN
-    RETURN 'a random id';
-  ELSIF key ~ format('(?:^|[^0-9])%1$s(?:T%2$s[-_.:]?%3$s|[-_ :]%2$s[-_.]%3$s[-_.]%3$s(?![0-9])'
-                     '|[-_ ]?(?!00)%2$s%3$s%3$s(?:[0-9]{3}){0,2}(?![0-9])|:%2$s:%3$s:%3$s)', day, hour, sixty)
-     OR regexp_replace(key, day, '#', 'g') ~ format('(?:^|[^0-9:])(?:[0-9]|%1$s):%2$s(?![0-9])|:%1$s:%2$s:%2$s(?![0-9])',
-                                                    hour, sixty) THEN
-    RETURN 'a time of day';
-  END IF;
-  FOREACH word IN ARRAY regexp_split_to_array(key, '[^A-Za-z0-9]+') LOOP
-    IF substring(word FROM '^[A-Za-z]*([0-9]{10})(?:[0-9]{3}){0,3}$')::bigint
-       BETWEEN 1500000000 AND extract(epoch FROM now() + interval '1 year') THEN
-      RETURN 'a timestamp';
-    ELSIF length(word) >= 12 AND regexp_count(word, '[0-9][A-Za-z]|[a-z][A-Z][A-Z0-9]')
-                                 >= (CASE WHEN word ~ '^[0-9a-f]+$' THEN 2 WHEN length(word) >= 16 THEN 3 ELSE 4 END) THEN
-      RETURN 'a random id';
-    END IF;
-  END LOOP;
-  RETURN CASE WHEN key ~ '0[.][0-9]{12}' THEN 'a random id' END;
-END $_$;
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT CASE WHEN key COLLATE "C" ~ '[0-9][:T][0-9]|[0-9]{10}|[0-9]{2}[-_ ][0-9]{6}|[A-Za-z0-9]{12}'
+                                     '|[0-9]{2}[-_ ][0-9]{2}[-_.][0-9]{2}[-_.][0-9]'
+              THEN outbox_private.find_weakness(key) END
+$$;
 
 
 
@@ -6378,11 +6566,10 @@ $_$;
 
 CREATE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $_$
-  SELECT CASE WHEN octet_length(content) > 16384 OR content !~ '[.][0-9]*0(?:[],}]|$)' THEN content ELSE (
-    SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
-    FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)) END
-$_$;
+    AS $$
+  SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
+  FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)
+$$;
 
 
 
@@ -6484,7 +6671,8 @@ CREATE TABLE outbox_private.attempt (
     presumed boolean DEFAULT false NOT NULL,
     result jsonb,
     error text
-);
+)
+WITH (fillfactor='50');
 
 
 
@@ -6759,38 +6947,38 @@ CREATE TABLE outbox_private.wake (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 1, 'fcdf7a24a57380e9b0123fc877576aa9074bc462145a089f2fbd6c5ced91b9c0');
+INSERT INTO outbox.schema_version VALUES (true, 1, '4faa8f33275165f3832383e696e87190224465c87f754e424f0283d46e6dc669');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.032766+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2026-12-25 10:43:16.058916+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.073246+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 10:43:16.145907+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.04322+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 10:43:16.067539+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.032313+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 10:43:16.058904+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.06863+00', '2027-10-21 10:43:16.068309+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 10:43:16.068309+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.103036+00', '2026-12-26 10:43:16.10272+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 10:43:16.10272+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.107371+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.085292+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 10:43:16.085759+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.002663+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.050003+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.162571+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.022985+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 10:43:16.058863+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.164974+00', 0, '2026-12-25 10:43:16.164974+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.018976+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 11:43:16.165362+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.165362+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.013325+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 10:43:16.058826+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 10:43:16.204665+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.031722+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 10:44:52.098046+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.16519+00', 1, '2026-12-25 10:43:16.16519+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 10:43:16.099541+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.199423+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.252595+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 10:43:16.064849+00', NULL, '2026-12-25 10:43:18.064598+00', NULL, NULL, NULL, false, 'expired', 'ready', true, '2026-12-25 10:43:16.079818+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:18.254824+00', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 10:43:16.01185+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.058739+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 10:43:16.204378+00', NULL, 'reply', NULL, '2026-12-25 10:43:18.304278+00', NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 10:43:16.026069+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 10:43:16.058878+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 10:43:16.163956+00', 0, NULL, 1, true, '2026-12-25 10:43:18.306317+00', NULL, 'person', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.596938+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', false, '2026-12-25 15:24:28.596938+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.596474+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 15:24:28.596474+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.599289+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 15:24:28.630481+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.617344+00', '2027-10-21 15:24:28.617034+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 15:24:28.617034+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.619504+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 15:24:28.631387+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.633213+00', '2026-12-26 15:24:28.632877+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 15:24:28.632877+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.636587+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.592492+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 15:24:28.592492+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 15:24:28.645829+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.62606+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 15:24:28.62606+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.593451+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 16:24:28.677453+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.677453+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.594406+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 15:24:28.594406+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.677856+00', 0, '2026-12-25 15:24:28.677856+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.584244+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.584244+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.681497+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.596025+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 15:26:04.659849+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.682046+00', 1, '2026-12-25 15:24:28.682046+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.630432+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.695032+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.71331+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 15:24:28.615476+00', NULL, '2026-12-25 15:24:30.615151+00', NULL, NULL, NULL, false, 'expired', 'ready', false, '2026-12-25 15:24:28.615764+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:30.735911+00', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 15:24:28.591322+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.591322+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.675741+00', NULL, 'reply', NULL, '2026-12-25 15:24:30.742056+00', NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.595347+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.595347+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.678239+00', 0, NULL, 1, true, '2026-12-25 15:24:30.745793+00', NULL, 'person', NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'd2aa1c51e74ffa4c', 'fdd76166-5f72-4dfa-828a-1fefed698acb', NULL, '789d42d31ef6622b99b34a37a5eab346499a54dec8642f134c177c57f716ed36', '2026-12-25 10:43:16.070421+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '98ae9b2d6b4bd0a7', 'a9b9e816-9bf8-43a7-8314-3a53e1d7fb29', NULL, 'a1c1d5c314b547e7d477e057c34623149ebe76f32ea1d647cdc6637205ca8483', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.162571+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '102f7b5b93661706', '6386fe5d-d5a4-4603-83ad-0fe34551f343', NULL, 'e4beef4528fc7ded647db57af15009c37dc1c7a92955a74a09b51e9571808e6e', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.164328+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'c5208d05bd08985f', '8d5cbd18-5da0-434b-8ba2-c72cf51fca0c', NULL, '14062713c5c97fdf9e969772417751202d223502f919fb5dc4c825b3d9b95b1f', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.165004+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '89bd171bda3f0ca3', 'd5641889-cf5e-42e9-8b90-c1f80beb3cb6', NULL, '6e4bc14ae054025844e8f73d50d7b1f68cfff4367b2943e4c41bb5bfeeb3d404', '2026-12-25 10:43:16.070421+00', 96000, NULL, '2026-12-25 10:43:16.165208+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'c4b70d4b72f34e61', '4b80d48c-b4c0-40bf-871b-93e58f133619', NULL, '0261c2c842c16746e5be8013e41efca9959a576c1f7dcdc8f0c43b2e1a340b35', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.165379+00', 'try_later', false, NULL, 'the program ended with status 75');
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '613bfbd53baab65e', '31a5f0f7-e8c0-4c2c-8838-484cc6fd54ec', NULL, 'b15af51eaef93e1fedea38bb98e6e827e616b41cd44d635f55739a05c54e0797', '2026-12-25 10:43:16.070421+00', 36000, NULL, '2026-12-25 10:43:16.204701+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '73ab463992d9d798', 'bb4a31ad-b967-4ff1-80db-d914f72e5757', NULL, 'e974ce39c702089a14b6e1720fb5ff4172594265489e7b805f3511022ccf06d5', '2026-12-25 10:43:16.214395+00', 36000, NULL, '2026-12-25 10:43:16.252595+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '1bc2011e19782234', '9cc9d5e4-1f3c-4529-8aa9-54eb29d0c739', NULL, NULL, '2026-12-25 10:43:16.120858+00', 36000, NULL, '2026-12-25 10:43:16.204378+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '411fb5b0496343ea', '85bc80b6-eefe-46db-8c18-01402228c301', NULL, '9ab997f373450f15fa380ae64cf897b1e10da3f5c548ea200aaaf5a00317abf5', '2026-12-25 15:24:28.612797+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '4f29dba4e12dc8a7', 'f1933c7c-4bf8-4210-8e88-96e5fa5aac9c', NULL, 'af9d38935de48e3b32c9ca45a8c8ec78dd33a6a50eaf86c6bb73fd17516123f0', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.646466+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'ee25d4fcfc618cc3', '3c4cccde-ea0a-4403-8026-8ecfca3f7910', NULL, '4905f3a69db842f3b6fef3e473cd00c85d4fc8ea6fd2bc92480b043ef685bc92', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.677521+00', 'try_later', false, NULL, 'the program ended with status 75');
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'ffe213287eb1760c', 'f3c9b5e9-3aea-487d-8b0a-16c1eb8658f4', NULL, '8fb05c93a56dac6bf15edf68710d59984deb6eafc65716d62901bf4aa223a5dd', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.677922+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '04691db56fa84d38', 'f627570b-1508-4abd-8126-8c0aac15315c', NULL, '081c8afd5ccabd7f14d11f66919e7606fcbca680c4c70758ef1978f236e04f3d', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.678287+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '5b470ecb30a37796', '862f5deb-d668-4979-844f-0008d70964e9', NULL, 'bb470285e386f61e79280ec656a841e970e55d3f36ce656a93bafb2fd2a9455c', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.681497+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '027ae1b598b41634', '74c4ad50-638a-47f4-8aa9-a12b637aa692', NULL, '17ee0c2320249123c450a29dad971bf4fd91523eb7a75c416c1aa39fa3674969', '2026-12-25 15:24:28.647658+00', 96000, NULL, '2026-12-25 15:24:28.682121+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '1e6ddb6a6f70e41a', 'a77857fa-af34-4b2d-8b55-44717f026a99', NULL, 'bb6b1532af8cfb1b427c43660ed76d9b03af8e35e93030da402accbea6cdc05e', '2026-12-25 15:24:28.70415+00', 36000, NULL, '2026-12-25 15:24:28.71331+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '534b326ef158e7f8', '74260bb8-a645-43ab-84ed-c935659d4658', NULL, NULL, '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.675741+00', 'delivered', false, NULL, NULL);
 
 
 
@@ -6799,86 +6987,86 @@ INSERT INTO outbox_private.bound VALUES (1, 15);
 
 
 
-INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 10:43:15.603999+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '112cd195-cc37-4d0f-9b01-9a9b44dd7021', 1, 'host:1/000000', 15875, 588717919, '2026-12-25 10:43:15.568898+00', '2026-12-25 10:43:17.745928+00', 2, '{"tables": "16401", "cluster": "7723190394228464981", "database": "16385", "timeline": "00000001"}', NULL);
+INSERT INTO outbox_private.control VALUES (true, '73b67980-5455-4d70-9091-9ea74550cc1e', 1, 'host:1/000000', 14487, 180501569, '2026-12-25 15:24:28.369091+00', '2026-12-25 15:24:30.482133+00', 2, '{"tables": "16401", "cluster": "7723262877606672497", "database": "16385", "timeline": "00000001"}', NULL);
 
 
 
-INSERT INTO outbox_private.destination VALUES ('api', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('paused', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('refuses', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('busy', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('crashes', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('asked', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('api', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('paused', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('refuses', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('busy', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('crashes', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('asked', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
+INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 10:43:15.448732+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 10:43:15.448941+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 10:43:15.448951+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 10:43:15.448957+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 10:43:15.448962+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 10:43:15.44897+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 10:43:15.448975+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 10:43:15.570383+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 10:43:15.592734+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 10:43:15.598443+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 10:43:15.979357+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 10:43:15.98141+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 10:43:16.00563+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 10:43:16.012576+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 10:43:16.01393+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 10:43:16.019744+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 10:43:16.02525+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 10:43:16.031012+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 10:43:16.032029+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 10:43:16.032535+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 10:43:16.032947+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 10:43:16.043751+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 10:43:16.04633+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 10:43:16.057223+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 10:43:16.065324+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 10:43:16.068948+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 10:43:16.073545+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 10:43:16.08606+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 10:43:16.099927+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 10:43:16.103377+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 10:43:16.107814+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 10:43:16.119375+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 10:43:16.120235+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 10:43:16.129197+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 10:43:16.12962+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 10:43:16.135261+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '765');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 10:43:16.162571+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 10:43:16.164903+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 10:43:16.165165+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 10:43:16.165342+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 10:43:16.165506+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 10:43:16.192595+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 10:43:16.204378+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '773');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 10:43:16.204828+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '773');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 10:43:16.231541+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '776');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 10:43:16.252595+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '777');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 10:43:18.256016+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 10:43:18.304191+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '781');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 10:43:18.306697+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '781');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 10:43:18.319657+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '785');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 15:24:28.313945+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 15:24:28.314353+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 15:24:28.314379+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 15:24:28.314397+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 15:24:28.314414+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 15:24:28.314432+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 15:24:28.314448+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 15:24:28.372205+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 15:24:28.400297+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 15:24:28.404255+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '739');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 15:24:28.57326+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 15:24:28.576666+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 15:24:28.589111+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 15:24:28.591915+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 15:24:28.59298+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 15:24:28.593928+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 15:24:28.594861+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 15:24:28.595833+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 15:24:28.596263+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 15:24:28.59675+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 15:24:28.597173+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 15:24:28.599551+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 15:24:28.603559+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 15:24:28.609209+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 15:24:28.616162+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 15:24:28.617686+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 15:24:28.619897+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 15:24:28.627523+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 15:24:28.630928+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 15:24:28.633566+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 15:24:28.637406+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 15:24:28.643249+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 15:24:28.645723+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 15:24:28.647453+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 15:24:28.649708+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 15:24:28.650847+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 35, "error": "An error", "attempt": 1}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 15:24:28.652634+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '763');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 15:24:28.675741+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 15:24:28.677815+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 15:24:28.678201+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 15:24:28.678474+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 15:24:28.681497+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '770');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 15:24:28.68237+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '770');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 15:24:28.690192+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 15:24:28.710555+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 15:24:28.71331+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 15:24:30.737824+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '777');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 15:24:30.741863+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '778');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 15:24:30.746285+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '778');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 15:24:30.748682+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '782');
 
 
 
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 10:43:16.138328+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 15:24:28.654227+00', NULL);
 
 
 
@@ -6889,8 +7077,8 @@ INSERT INTO outbox_private.news VALUES (4, 10, NULL);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 10:43:15.974249+00', false);
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 10:43:15.981272+00', false);
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 15:24:28.572138+00', false);
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 15:24:28.576301+00', false);
 
 
 
@@ -6910,32 +7098,28 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 10:43:16.005715+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 10:43:16.002663+00', false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 10:43:16.013959+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 10:43:16.013325+00', false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 10:43:16.019783+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 10:43:16.018976+00', false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 10:43:16.025289+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 10:43:16.022985+00', false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 10:43:16.031047+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 10:43:16.026069+00', false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 10:43:16.032055+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 10:43:16.031722+00', false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 10:43:16.032567+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 10:43:16.032313+00', false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 10:43:16.032963+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 10:43:16.032766+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 10:43:16.043781+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 10:43:16.04322+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 10:43:16.056215+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 10:43:16.058304+00', false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 10:43:16.065345+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 10:43:16.064849+00', false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 10:43:16.068968+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 10:43:16.06863+00', false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 10:43:16.073564+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 10:43:16.073246+00', false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 10:43:16.086086+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 10:43:16.085292+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 10:43:16.099951+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 10:43:16.099541+00', false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 10:43:16.1034+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 10:43:16.103036+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 10:43:16.191595+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 10:43:16.193826+00', false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 10:43:16.012612+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 10:43:16.01185+00', false);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 15:24:28.588818+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 15:24:28.584244+00', false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 15:24:28.592937+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 15:24:28.592492+00', false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 15:24:28.593887+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 15:24:28.593451+00', false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 15:24:28.594822+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 15:24:28.594406+00', false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 15:24:28.595794+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 15:24:28.595347+00', false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 15:24:28.596243+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 15:24:28.596025+00', false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 15:24:28.596715+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 15:24:28.596474+00', false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 15:24:28.597153+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 15:24:28.596938+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 15:24:28.599526+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 15:24:28.599289+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 15:24:28.607858+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 15:24:28.611064+00', false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 15:24:28.616128+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 15:24:28.615476+00', false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 15:24:28.617652+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 15:24:28.617344+00', false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 15:24:28.619867+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 15:24:28.619504+00', false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 15:24:28.627486+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 15:24:28.62606+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 15:24:28.630895+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 15:24:28.630432+00', false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 15:24:28.633535+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 15:24:28.633213+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 15:24:28.689111+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 15:24:28.692146+00', false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 15:24:28.591871+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 15:24:28.591322+00', false);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 10:43:16.00563+00', '2026-12-25 10:43:16.120235+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
+INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 15:24:28.589111+00', '2026-12-25 15:24:28.645723+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -6947,22 +7131,26 @@ INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 10:43:16.00563+0
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798195396118858, 1, 'developer', 'run-1', 32, '2026-12-25 10:43:16.118858+00', '00:15:00', '2026-12-25 10:58:16.118858+00', NULL, '2026-12-25 10:43:16.119974+00', NULL, '{"pages": 3}', NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798195396129018, 1, 'developer', NULL, 34, '2026-12-25 10:43:16.129018+00', '00:15:00', '2026-12-25 10:58:16.129018+00', NULL, '2026-12-25 10:43:16.129499+00', NULL, NULL, 'An error');
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798195396135099, 1, 'developer', NULL, 36, '2026-12-25 10:43:16.135099+00', '00:15:00', '2026-12-25 10:58:16.135099+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.tally VALUES ('2026-12-25 10:43:00+00', 1, 46, 3, 0, 1, 1);
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798212268642329, 1, 'developer', 'run-1', 32, '2026-12-25 15:24:28.642329+00', '00:15:00', '2026-12-25 15:39:28.642329+00', NULL, '2026-12-25 15:24:28.645192+00', NULL, '{"pages": 3}', NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798212268649387, 1, 'developer', NULL, 35, '2026-12-25 15:24:28.649387+00', '00:15:00', '2026-12-25 15:39:28.649387+00', NULL, '2026-12-25 15:24:28.650507+00', NULL, NULL, 'An error');
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798212268652313, 1, 'developer', NULL, 37, '2026-12-25 15:24:28.652313+00', '00:15:00', '2026-12-25 15:39:28.652313+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 10:43:15.598236+00');
+INSERT INTO outbox_private.tally VALUES ('2026-12-25 15:24:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
-INSERT INTO outbox_private.waiter VALUES (12, 14);
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 15:24:28.403976+00');
+
+
+
 INSERT INTO outbox_private.waiter VALUES (12, 13);
+INSERT INTO outbox_private.waiter VALUES (12, 14);
 
 
 
@@ -7513,6 +7701,10 @@ GRANT ALL ON FUNCTION outbox_private.actor() TO outbox_web;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.is_sound(state text, stage text, armed boolean, template boolean, doubted boolean, witnessed boolean, finished boolean) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.add_attempt(a outbox_private.action, r outbox_private.report) FROM PUBLIC;
 
 
@@ -7567,6 +7759,10 @@ REVOKE ALL ON FUNCTION outbox_private.approve_template(a outbox_private.action) 
 
 
 REVOKE ALL ON FUNCTION outbox_private.arm(batch integer, heads jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.arm_these(picked bigint[], batch integer) FROM PUBLIC;
 
 
 
@@ -7769,6 +7965,10 @@ REVOKE ALL ON FUNCTION outbox_private.commit_durably() FROM PUBLIC;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.commits_durably() FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.count_in(s outbox_private.spending) FROM PUBLIC;
 
 
@@ -7814,6 +8014,10 @@ REVOKE ALL ON FUNCTION outbox_private.digest_words(notify jsonb, after_number bi
 
 
 REVOKE ALL ON FUNCTION outbox_private.dispatcher_alive() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.dispatcher_rests() FROM PUBLIC;
 
 
 
@@ -7911,6 +8115,10 @@ REVOKE ALL ON FUNCTION outbox_private.find_destination(wanted text, even_if_remo
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.find_weakness(key text) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb, unfilled jsonb) FROM PUBLIC;
 
 
@@ -7931,12 +8139,24 @@ REVOKE ALL ON FUNCTION outbox_private.fresh_flags(d outbox_private.destination, 
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.gate_can_arm(d outbox_private.destination) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.has_control(value text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.has_fields(d outbox_private.destination) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.has_forgotten(calls jsonb) FROM PUBLIC;
 GRANT ALL ON FUNCTION outbox_private.has_forgotten(calls jsonb) TO outbox_dispatcher;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.has_parents(a outbox_private.action) FROM PUBLIC;
 
 
 
@@ -7957,7 +8177,7 @@ REVOKE ALL ON FUNCTION outbox_private.inert(value text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.insert_action(asked outbox_private.action, new_payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.insert_action(a outbox_private.action, new_payload jsonb, d outbox_private.destination, paused boolean) FROM PUBLIC;
 
 
 
@@ -7982,6 +8202,10 @@ REVOKE ALL ON FUNCTION outbox_private.is_forgotten(call outbox_private.journal_e
 
 
 REVOKE ALL ON FUNCTION outbox_private.is_imminent(a outbox_private.action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.is_name(value text) FROM PUBLIC;
 
 
 
@@ -8079,6 +8303,10 @@ REVOKE ALL ON FUNCTION outbox_private.log_step(key text, run text, event_type te
 
 
 REVOKE ALL ON FUNCTION outbox_private.log_writers() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.login_has_role(role text) FROM PUBLIC;
 
 
 
@@ -8310,6 +8538,10 @@ REVOKE ALL ON FUNCTION outbox_private.receipt_of(a outbox_private.action, lead t
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.receipt_with(a outbox_private.action, lead text, outcome text, differs boolean, warnings jsonb) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.recheck_likeness(d outbox_private.destination, own_id bigint, own_revision integer) FROM PUBLIC;
 
 
@@ -8408,6 +8640,10 @@ REVOKE ALL ON FUNCTION outbox_private.runs_with(ids int8multirange, most integer
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.same_content(own_id bigint, print uuid) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.secret_hash(secret text) FROM PUBLIC;
 
 
@@ -8417,6 +8653,10 @@ REVOKE ALL ON FUNCTION outbox_private.send_digest(own_epoch bigint, notify jsonb
 
 
 REVOKE ALL ON FUNCTION outbox_private.sent_destinations() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.shares_content(own_id bigint, own_revision integer) FROM PUBLIC;
 
 
 
@@ -8604,7 +8844,11 @@ REVOKE ALL ON FUNCTION outbox_private.warnings(a outbox_private.action) FROM PUB
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.weak_key_advice(key text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.warnings_under(a outbox_private.action, d outbox_private.destination, paused boolean) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.weak_key_advice(weakness text) FROM PUBLIC;
 
 
 
