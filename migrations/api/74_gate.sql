@@ -18,6 +18,20 @@ BEGIN
   RETURN flag <> '[]';
 END $$;
 
+-- may_repeat, for an action that the caller has locked.
+CREATE OR REPLACE FUNCTION outbox_private.may_repeat_locked(wanted bigint, call_digest text) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN (SELECT outbox_private.may_repeat(a, call_digest) FROM outbox_private.action a WHERE a.id = wanted);
+END $$;
+
+-- When an action's first call under this key passed, if any has. A provider counts the key's life from then.
+CREATE OR REPLACE FUNCTION outbox_private.first_use(wanted bigint, used_key text) RETURNS timestamptz
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT min(t.passed_at) FROM outbox_private.attempt t WHERE t.action_id = wanted AND t.provider_key = used_key);
+END $$;
+
 -- Sets `sending` and writes the attempt for each request whose action is unchanged and may go now.
 -- Returns their ids. The caller holds the control row.
 --
@@ -49,13 +63,14 @@ BEGIN
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
-           AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
+           AND (a.doubt_since IS NULL OR outbox_private.may_repeat_locked(r.id, r.digest))
            AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
            AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
                                             repeat_ms bigint, settling_ms bigint, key text),
-    LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
+    LATERAL (SELECT x.key, x.destination, x.agent, x.own, x.state, x.stage, x.armed, x.release_at, x.expires_at,
+                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
@@ -73,10 +88,8 @@ BEGIN
       (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, settling_ms,
        repeat_until)
     SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
-           -- A provider counts a key's life from the first call that carried it.
-           CASE WHEN repeat_ms IS NULL OR attempts = 0 THEN moment + repeat_ms * interval '1 ms'
-                ELSE (SELECT least(min(t.passed_at), moment) + s.repeat_ms * interval '1 ms'
-                      FROM outbox_private.attempt t WHERE t.action_id = s.id AND t.provider_key = s.provider_key) END
+           least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key) END)
+           + repeat_ms * interval '1 ms'
     FROM sending s
     RETURNING action_id
   )

@@ -11,14 +11,16 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT state = 'sent' OR outbox_private.is_unsettle
 CREATE OR REPLACE FUNCTION outbox_private.ask_for_recount() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO outbox_private.recount
-  SELECT s.destination, s.currency, s.action_id FROM outbox_private.spending s WHERE s.action_id = NEW.id;
+  IF outbox_private.may_have_effect(OLD.state, OLD.doubt_since)
+     <> outbox_private.may_have_effect(NEW.state, NEW.doubt_since) THEN
+    INSERT INTO outbox_private.recount
+    SELECT s.destination, s.currency, s.action_id FROM outbox_private.spending s WHERE s.action_id = NEW.id;
+  END IF;
   RETURN NULL;
 END $$;
 
-CREATE OR REPLACE TRIGGER recount AFTER UPDATE OF state ON outbox_private.action FOR EACH ROW
-WHEN (OLD.spends AND outbox_private.may_have_effect(OLD.state, OLD.doubt_since)
-                     <> outbox_private.may_have_effect(NEW.state, NEW.doubt_since))
+-- The condition is planned anew for every statement that sets a state, so it calls no function.
+CREATE OR REPLACE TRIGGER recount AFTER UPDATE OF state ON outbox_private.action FOR EACH ROW WHEN (OLD.spends)
 EXECUTE FUNCTION outbox_private.ask_for_recount();
 
 -- Takes an action out of its total. Returns what was counted, if anything is on record.
