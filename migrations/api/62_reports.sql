@@ -7,7 +7,8 @@ BEGIN
   RETURN (
     SELECT left(CASE WHEN r.payload IS NULL THEN '(erased)'
                      ELSE concat_ws(': ',
-                       (mail.recipients ->> 0) || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
+                       (mail.recipients ->> 0)
+                       || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
                        CASE WHEN r.bytes > 1024 * 1024 THEN '(' || pg_size_pretty(r.bytes::bigint) || ')'
                             WHEN r.addresses IS NULL THEN r.payload::text
                             ELSE coalesce(r.payload ->> 'subject', '(no subject)') END) END, 160)

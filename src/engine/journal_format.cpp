@@ -126,7 +126,7 @@ std::string ask_line(const store::PassRequest& request) {
   const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
   const store::Snapshot& action = request.action;
   return line_of("ask", request.ticket, action.key, action.destination, action.agent, action.generation,
-                  action.attempts + 1, now.count(), request.reference);
+                 action.attempts + 1, now.count(), request.reference);
 }
 
 std::string go_line(const std::string& ticket) {
@@ -140,7 +140,7 @@ std::string end_line(const store::Report& report) {
 std::string reply_line(const store::Report& report) {
   const Outcome& outcome = report.outcome;
   return line_of("reply", report.ticket, outcome.result, outcome.error,
-                  outcome.retry_after ? Json(outcome.retry_after->count()) : Json(), outcome.repeatable);
+                 outcome.retry_after ? Json(outcome.retry_after->count()) : Json(), outcome.repeatable);
 }
 
 SegmentContent read_segment(const std::string& name) {

@@ -209,9 +209,9 @@ Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
   JsonRows request_rows;
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
-  const Json answer = confirmed_write(
-      connection, "SELECT outbox_private.exchange($1, $2, $3)",
-      {std::to_string(epoch.value_or(-1)), std::move(report_rows).finish(), std::move(request_rows).finish()});
+  const Json answer = confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3)",
+                                      {std::to_string(epoch.value_or(-1)), std::move(report_rows).finish(),
+                                       std::move(request_rows).finish()});
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),
           .locked = id_set(answer["locked"]),

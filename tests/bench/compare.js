@@ -5,9 +5,9 @@ import { httpReceiver, smtpReceiver } from './receivers.js';
 import { figure, median, printHeader, printRow, spread } from './tools.js';
 import { drain, enqueue, latency, repeats } from './workloads.js';
 
-const keyed = outbox('Outbox', { keyed: true });
+export const keyed = outbox('Outbox', { keyed: true });
 const plain = outbox('Outbox, no key', { keyed: false });
-const PEERS = [graphileWorker, pgBoss];
+export const PEERS = [graphileWorker, pgBoss];
 const ALL = [keyed, plain, ...PEERS];
 
 /** Runs `work` once, on a fresh database and a fresh receiver. */

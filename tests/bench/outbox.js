@@ -48,6 +48,7 @@ export function outbox(name, defaults) {
               [JSON.stringify(numbers.map((n) => [n, payload(kind, n)]))],
             ),
           ),
+        analyze: () => client.query('ANALYZE'),
         async producer() {
           const own = await connect(database.url);
           const text = `SELECT outbox.enqueue($1, 'posts', $2)`;

@@ -1,7 +1,7 @@
 // The job queues that a user would put on PostgreSQL in place of Outbox.
 //
-// A contender's open(database, options) gives: fill(count), producer() with add(n) and close(), start() for a
-// worker process, afterKill(), finished() and close().
+// A contender's open(database, options) gives: fill(count), analyze(), producer() with add(n) and close(), start()
+// for a worker process, afterKill(), finished() and close().
 import fs from 'node:fs';
 import { Logger, runMigrations } from 'graphile-worker';
 import PgBoss from 'pg-boss';
@@ -30,6 +30,7 @@ export const graphileWorker = {
             [JSON.stringify(numbers.map((n) => ({ identifier: 'send', payload: payload(options.kind, n) })))],
           ),
         ),
+      analyze: () => client.query('ANALYZE'),
       async producer() {
         const own = await connect(database.url);
         const text = `SELECT graphile_worker.add_job('send', $1)`;
@@ -64,6 +65,7 @@ export const pgBoss = {
         inSlices(0, count, (numbers) =>
           boss.insert(numbers.map((n) => ({ name: 'send', data: payload(options.kind, n) }))),
         ),
+      analyze: () => client.query('ANALYZE'),
       async producer() {
         const own = await startBoss();
         return { add: (n) => own.send('send', payload(options.kind, n)), close: () => stopBoss(own) };

@@ -3,7 +3,10 @@ import { median, percentile, seconds, sleep, until } from './tools.js';
 
 /** Times from the first arrival until the database shows all finished. A null `first`: they are already queued. */
 export async function drain(queue, receiver, count, first = 0) {
-  if (first !== null) await queue.fill(count, first);
+  if (first !== null) {
+    await queue.fill(count, first);
+    await queue.analyze(); // as autovacuum would within a minute: without it, pg-boss runs at a third of its speed
+  }
   const worker = queue.start();
   await until(() => receiver.distinct >= count, 'every arrival');
   await until(queue.finished, 'the records');

@@ -1,4 +1,5 @@
-// Actions with no window, which the gate arms. No survey runs here, so the gate alone has to apply every rule.
+// Actions with no window, which the gate arms. No survey runs here, so the gate alone has to apply every
+// rule.
 #include "fixture.h"
 #include "store/dispatch.h"
 
