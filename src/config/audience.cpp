@@ -4,11 +4,11 @@
 #include <idn2.h>
 
 #include <algorithm>
-#include <charconv>
 #include <clocale>
 #include <cwctype>
 #include <memory>
 
+#include "config/frequency.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -32,25 +32,13 @@ void read_flood_limit(const Settings& settings, Json& guards) {
   constexpr std::string_view kName = "pause_agent_above";
   const auto text = settings.text(kName);
   if (!text) return;
-  const std::string problem =
-      fmt::format(R"(must be a count from 1 to {} and a period, like "500/1h")", kMostEnqueuesCounted);
-  const std::vector<std::string_view> parts = split(*text, '/');
-  if (parts.size() != 2) settings.fail(kName, problem);
-  const std::string_view digits = trim(parts[0]);
-  int count = 0;
-  const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), count).ptr;
-  Duration period{};
-  try {
-    period = parse_duration(trim(parts[1]));
-  } catch (const Error&) {
-    settings.fail(kName, problem);
+  std::optional<Json> limit = parse_frequency(*text, kMostEnqueuesCounted);
+  if (!limit) {
+    settings.fail(kName,
+                  fmt::format(R"(must be a count from 1 to {} and a period of up to a year, like "500/1h")",
+                              kMostEnqueuesCounted));
   }
-  if (end != digits.data() + digits.size() || count < 1 || count > kMostEnqueuesCounted || period <= 0ms) {
-    settings.fail(kName, problem);
-  }
-  guards.set(kName, Json::object({{"count", count},
-                                  {"period_ms", period.count()},
-                                  {"text", fmt::format("{} in {}", count, format_duration(period))}}));
+  guards.set(kName, std::move(*limit));
 }
 
 char32_t small_letter(char32_t code) {

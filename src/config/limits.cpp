@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "config/frequency.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::int64_t kMostMinorUnits = 999'999'999'999'999'999;
 constexpr int kMostPassesInPeriod = 1'000'000;
-constexpr Duration kLongestRatePeriod = 366 * 24h;
 
 bool is_currency_code(const std::string& text) {
   return text.size() == 3 && std::ranges::all_of(text, [](unsigned char c) { return std::isalpha(c) != 0; });
@@ -56,31 +55,13 @@ void read_amount(const Settings& amount, Json& guards) {
   read_currency_limits(amount, "daily_cap", guards);
 }
 
-// Zero if `text` is no length of time. A bare unit means one of it.
-Duration rate_period(const std::string& text) {
-  try {
-    return parse_duration(!text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0 ? "1" + text
-                                                                                                  : text);
-  } catch (const Error&) {
-    return 0ms;
-  }
-}
-
 Json read_rate(const Settings& destination, std::string_view text) {
-  const std::size_t slash = std::min(text.find('/'), text.size());
-  const std::string digits(trim(text.substr(0, slash)));
-  int count = 0;
-  const char* end = digits.data() + digits.size();
-  const bool is_number = std::from_chars(digits.data(), end, count).ptr == end;
-  const Duration period = rate_period(std::string(trim(text.substr(std::min(slash + 1, text.size())))));
-  if (!is_number || count < 1 || count > kMostPassesInPeriod || period <= 0ms ||
-      period > kLongestRatePeriod) {
+  std::optional<Json> rate = parse_frequency(text, kMostPassesInPeriod);
+  if (!rate) {
     destination.fail("rate",
                      R"(must be like "60/1m": from 1 to 1,000,000 calls, in a period of up to a year)");
   }
-  return Json::object({{"count", count},
-                       {"period_ms", period.count()},
-                       {"text", fmt::format("{} in {}", count, format_duration(period))}});
+  return std::move(*rate);
 }
 
 }  // namespace

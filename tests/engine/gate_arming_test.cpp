@@ -81,7 +81,7 @@ TEST_F(GateArming, AnApprovalRuleThatCameLaterApplies) {
 
 TEST_F(GateArming, ABrakeThatCameLaterCountsBeforeAnythingLeaves) {
   for (const char* key : {"a", "b", "c"}) enqueue(key, "api");
-  configure(http_toml("api", "pause_agent_above = \"2/1h\""));
+  configure(http_toml("api", "pause_agent_above = \"2/h\""));
   EXPECT_THAT(pass_all(), IsEmpty());
   EXPECT_EQ(sql("SELECT agent FROM outbox_private.pause"), "alice");
 }
