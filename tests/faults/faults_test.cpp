@@ -45,6 +45,19 @@ TEST(Faults, ThePromiseHoldsWhenNoDispatcherHasAnothersJournal) {
                        .shared_journal = false});
 }
 
+// With no window the gate arms each action, and a reviewer's verbs race it from the start.
+TEST(Faults, ThePromiseHoldsWithNoWindow) {
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = 3000,
+                       .kills = 25,
+                       .freezes = 2,
+                       .cuts = 3,
+                       .database_crashes = 1,
+                       .promotions = 1,
+                       .hold = 0ms,
+                       .settings = "lookalike = true"});
+}
+
 // Also what `scripts/faults --mutants` runs against an HTTP client that may repeat a request.
 TEST(Faults, LostRepliesAloneRepeatNothing) {
   expect_promise_kept({.seed = chosen_seed(), .actions = 2000, .shares = {0, 0, 1}});

@@ -86,7 +86,7 @@ void People::review_all() {
     const bool guarded = plan_.route_of(action) == Route::guarded;
     if (choice >= (guarded ? 70 : 5)) continue;
     std::this_thread::sleep_until(ledger_.read(action).enqueued_at.value_or(WallClock::now()) +
-                                  kHold * (80 + plan_.roll(120, "delay", action)) / 100);
+                                  plan_.hold * (80 + plan_.roll(120, "delay", action)) / 100);
     const std::lock_guard lock(reviewer_mutex_);
     const bool in_time = choice < 2 ? cancel(action) : choice < 4 ? edit(action) : approve(action);
     ++(in_time ? verbs_in_time_ : verbs_too_late_);

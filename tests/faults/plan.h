@@ -34,6 +34,9 @@ struct Plan {
   int cuts = 0;
   int database_crashes = 0;
   int promotions = 0;
+  Duration hold = kHold;
+  // More TOML for every destination.
+  std::string settings;
   // Receivers lose replies, answer late and ask for another try.
   bool bad_replies = true;
   // Otherwise each dispatcher starts with an empty state directory, as on a new machine.

@@ -60,8 +60,8 @@ std::string Receivers::destinations() const {
     if (plan_.shares.at(static_cast<std::size_t>(route)) == 0) return;
     toml += test::destination_toml(
         name_of(route), kind,
-        fmt::format("hold = \"{}\"\ntimeout = \"{}\"\nconcurrency = {}\n{}", format_duration(kHold),
-                    format_duration(kCallTimeout), kConcurrency, settings));
+        fmt::format("hold = \"{}\"\ntimeout = \"{}\"\nconcurrency = {}\n{}\n{}", format_duration(plan_.hold),
+                    format_duration(kCallTimeout), kConcurrency, plan_.settings, settings));
   };
   const auto add_http = [&](Route route, const std::string& settings) {
     add(route, "http", fmt::format("url = \"{}/{}\"\n{}", http_.url(), name_of(route), settings));

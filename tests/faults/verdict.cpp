@@ -6,7 +6,8 @@ namespace outbox::faults {
 namespace {
 
 // `state` is empty if the action has no row.
-std::vector<std::string> rules_broken(Route route, const Entry& entry, const std::string& state) {
+std::vector<std::string> rules_broken(Route route, Duration hold, const Entry& entry,
+                                      const std::string& state) {
   std::vector<std::string> broken;
   const auto forbid = [&](bool happened, const std::string& rule) {
     if (happened) broken.push_back(rule);
@@ -18,7 +19,7 @@ std::vector<std::string> rules_broken(Route route, const Entry& entry, const std
     forbid(entry.cancelled, "arrived though it was cancelled");
     forbid(entry.edited && effect.version != 2, "arrived as it was before its edit");
     forbid(route == Route::guarded && !approved, "arrived without approval");
-    forbid(!approved && effect.at < entry.enqueued_at.value_or(effect.at) + kHold, "left inside its window");
+    forbid(!approved && effect.at < entry.enqueued_at.value_or(effect.at) + hold, "left inside its window");
     forbid(state != "sent" && state != "in_doubt" && !entry.struck_off, "arrived, but is " + state);
   }
   forbid(entry.doubted && settles_by_machine(route), "was left for a person despite a key or a lookup");
@@ -60,7 +61,7 @@ Verdict judge(const Plan& plan, const Ledger& ledger, Session& admin) {
     const Entry entry = ledger.read(action);
     const Route route = plan.route_of(action);
     count_in(verdict.tallies.at(static_cast<std::size_t>(route)), entry);
-    for (const std::string& rule : rules_broken(route, entry, states[action])) {
+    for (const std::string& rule : rules_broken(route, plan.hold, entry, states[action])) {
       verdict.breaches[rule].push_back(key_of(action));
     }
   }
