@@ -86,6 +86,7 @@ void Easy::limit_protocols(const std::string& protocols) {
 void Easy::verify_with(const std::optional<std::string>& ca_file) {
   set(CURLOPT_SSL_VERIFYPEER, 1L);
   set(CURLOPT_SSL_VERIFYHOST, 2L);
+  set(CURLOPT_SSL_SESSIONID_CACHE, 0L);  // a resumed session is never verified, whatever has changed since
   set(CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
   const char* bundle = nullptr;
 #if CURL_AT_LEAST_VERSION(7, 87, 0)

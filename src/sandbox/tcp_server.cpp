@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 
+#include "core/crypto.h"
 #include "core/duration.h"
 #include "core/error.h"
 #include "os/log.h"
@@ -80,6 +81,9 @@ bool Peer::start_tls(const std::string& certificate_file, const std::string& key
       SSL_CTX_use_PrivateKey_file(context.get(), key_file.c_str(), SSL_FILETYPE_PEM) != 1) {
     throw Error(Failure::failed, fmt::format("can't use {} and {} for TLS", certificate_file, key_file));
   }
+  // As a real server does, it lets a client resume an earlier session.
+  static std::string ticket_keys = random_bytes(80);
+  SSL_CTX_set_tlsext_ticket_keys(context.get(), ticket_keys.data(), static_cast<long>(ticket_keys.size()));
   taken_ = buffer_.size();  // what came in the clear must not pass for encrypted
   tls_.reset(SSL_new(context.get()), SSL_free);
   return tls_ && SSL_set_fd(tls_.get(), socket_) == 1 && SSL_accept(tls_.get()) == 1;

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <future>
 
 #include "http/client.h"
@@ -153,6 +154,18 @@ TEST(HttpTls, AnUntrustedServerGetsNothing) {
   refuses(good, https_trusting(good.ca_file() + ".missing"), "can't be read");
   refuses(misnamed, https_trusting(misnamed.ca_file()), "for another host");
   refuses(expired, https_trusting(expired.ca_file()), "expired");
+}
+
+TEST(HttpTls, EveryNewConnectionIsVerified) {
+  const Certificates served;
+  const HttpProvider provider({{}}, https_with(served));
+  const auto sender = http_sender(provider.url(), https_trusting(served.ca_file()));
+  EXPECT_EQ(http_send(*sender).fact, Fact::delivered);
+  const Certificates other;
+  const auto replace = std::filesystem::copy_options::overwrite_existing;
+  std::filesystem::copy_file(other.certificate_file(), served.certificate_file(), replace);
+  std::filesystem::copy_file(other.key_file(), served.key_file(), replace);
+  EXPECT_EQ(http_send(*sender).fact, Fact::destination_down);
 }
 
 TEST(HttpTls, AHandshakeThatStallsMeansDown) {
