@@ -108,6 +108,20 @@ BEGIN
   RETURN outbox_private.arm_these(outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads())), batch);
 END $$;
 
+-- Arms those of these new actions that are left to the gate and may have a twin. A pause, a rate or a backlog can
+-- keep them from the gate until the twin is cancelled or erased.
+CREATE OR REPLACE FUNCTION outbox_private.arm_possible_twins(queued bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  picked bigint[] := ARRAY(
+    SELECT a.id FROM (SELECT q.id FROM unnest(queued) q (id), outbox_private.shares_content(q.id, 1) OFFSET 0) shared,
+    LATERAL (SELECT x.id FROM outbox_private.action x
+             WHERE x.id = shared.id AND NOT x.armed AND x.stage = 'ready' AND x.state = 'held'
+             FOR NO KEY UPDATE SKIP LOCKED) a);
+BEGIN
+  PERFORM outbox_private.arm_these(picked) WHERE picked <> '{}';
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.expire(batch integer, earliest timestamptz, moment timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN

@@ -86,6 +86,8 @@ BEGIN
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
   PERFORM outbox_private.tally_minutes(got.ids);
+  PERFORM outbox_private.arm_possible_twins(got.queued) WHERE EXISTS (
+    SELECT FROM outbox_private.destination d WHERE d.guards ? 'lookalike' AND outbox_private.gate_can_arm(d));
 
   -- One look spares a look at each new action. For the range, see count_state.
   IF (SELECT a.id FROM outbox_private.action a WHERE a.state BETWEEN 'needs_approval' AND 'needs_approval'
