@@ -45,14 +45,14 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Locks the control row, and says whether this session may send. Every write by a dispatcher starts here, so
--- those of an old and a new one never interleave.
-CREATE OR REPLACE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint) RETURNS boolean
-LANGUAGE plpgsql AS $$
+-- those of an old and a new one never interleave. Another beat than `own_beat` means that the rows went back in time.
+CREATE OR REPLACE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint, own_beat bigint DEFAULT NULL)
+RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   c outbox_private.control;
 BEGIN
   SELECT * INTO c FROM outbox_private.control FOR NO KEY UPDATE;
-  RETURN coalesce(outbox_private.is_active(c, own_epoch), false);
+  RETURN coalesce(outbox_private.is_active(c, own_epoch) AND c.beat = coalesce(own_beat, c.beat), false);
 END $$;
 
 -- Publishes a reloaded config, if this session is still the active dispatcher. Says whether it is.

@@ -108,10 +108,10 @@ END $$;
 -- One commit for many senders: records `reports`, then passes `requests`. A dispatcher that is no longer
 -- the active one may still record. Returns {"active", "passed", "locked", "woke"}; `locked` lists the
 -- reports to bring again. The answer stays small, so that it never waits, locks held, for a frozen reader.
-CREATE OR REPLACE FUNCTION outbox_private.exchange(own_epoch bigint, reports jsonb, requests jsonb)
+CREATE OR REPLACE FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  active boolean := outbox_private.lock_as_dispatcher(own_epoch);
+  active boolean := outbox_private.lock_as_dispatcher(own_epoch, own_beat);
   deliveries outbox_private.report[];
   steps outbox_private.report[];
   step outbox_private.report;

@@ -46,12 +46,12 @@ std::size_t Clerk::in_flight() const {
          });
 }
 
-Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch> epoch) {
+Round Clerk::exchange(store::Connection& connection, std::optional<store::Tenure> tenure) {
   // In this order, a thread's next pass never commits before its last report, so a crash leaves no more
   // in doubt than one call a thread.
   const std::shared_ptr<Hearing> hearing = desk_.take_hearing();
   collect();
-  const store::Exchanged answer = commit(connection, epoch, *hearing);
+  const store::Exchanged answer = commit(connection, tenure, *hearing);
 
   const log::Batch lines;
   Round round{.active = answer.active, .woke = answer.woke};
@@ -72,7 +72,7 @@ Round Clerk::exchange(store::Connection& connection, std::optional<store::Epoch>
   return round;
 }
 
-store::Exchanged Clerk::commit(store::Connection& connection, std::optional<store::Epoch> epoch,
+store::Exchanged Clerk::commit(store::Connection& connection, std::optional<store::Tenure> tenure,
                                Hearing& hearing) {
   std::vector<const store::Report*> reports;
   for (const Finished& finished : pending_) {
@@ -94,7 +94,7 @@ store::Exchanged Clerk::commit(store::Connection& connection, std::optional<stor
   store::Exchanged answer;
   try {
     journal_.note_requests(requests);
-    answer = store::exchange(connection, epoch, reports, requests);
+    answer = store::exchange(connection, tenure, reports, requests);
   } catch (...) {
     for (Petition& petition : hearing.petitions) tell(petition, Verdict::unconfirmed);
     hearing.over.set_value();

@@ -24,8 +24,8 @@ class Clerk {
  public:
   Clerk(Desk& desk, Journal& journal) : desk_(desk), journal_(journal) {}
 
-  // Does nothing if there is nothing to carry. Without an epoch, it only records.
-  Round exchange(store::Connection& connection, std::optional<store::Epoch> epoch);
+  // Does nothing if there is nothing to carry. Without a tenure, it only records.
+  Round exchange(store::Connection& connection, std::optional<store::Tenure> tenure);
 
   // Takes reports off the desk, for a later exchange.
   void collect();
@@ -40,7 +40,8 @@ class Clerk {
   std::size_t in_flight() const;
 
  private:
-  store::Exchanged commit(store::Connection& connection, std::optional<store::Epoch> epoch, Hearing& hearing);
+  store::Exchanged commit(store::Connection& connection, std::optional<store::Tenure> tenure,
+                          Hearing& hearing);
 
   Desk& desk_;
   Journal& journal_;

@@ -33,7 +33,7 @@ void hand_back(const Round& round, Lanes& lanes) {
 }
 
 bool Term::advance(bool take_new_work) {
-  const Round round = clerk_.exchange(connection_, tenure_.epoch);
+  const Round round = clerk_.exchange(connection_, tenure_);
   hand_back(round, lanes_);
   if (!round.active) return false;
   publish_health();

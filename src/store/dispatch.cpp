@@ -201,7 +201,7 @@ std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> ep
   return orphans;
 }
 
-Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
+Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
                    const std::vector<const Report*>& reports,
                    const std::vector<const PassRequest*>& requests) {
   JsonRows report_rows;
@@ -209,9 +209,10 @@ Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
   JsonRows request_rows;
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
-  const Json answer = confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3)",
-                                      {std::to_string(epoch.value_or(-1)), std::move(report_rows).finish(),
-                                       std::move(request_rows).finish()});
+  const Tenure own = tenure.value_or(Tenure{.epoch = -1});
+  const Json answer = confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3, $4)",
+                                      {std::to_string(own.epoch), std::to_string(own.beat),
+                                       std::move(report_rows).finish(), std::move(request_rows).finish()});
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),
           .locked = id_set(answer["locked"]),

@@ -69,7 +69,7 @@ struct Report {
 };
 
 struct Exchanged {
-  bool active = false;  // the epoch is still the current one
+  bool active = false;  // the tenure still stands
   std::unordered_set<ActionId> passed;
   std::unordered_set<ActionId> locked;  // their reports are not yet recorded
   bool woke = false;                    // a blocked action may now be free
@@ -122,7 +122,8 @@ std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> ep
                                  const std::vector<std::string>& tickets);
 
 // Returns only once the commit is confirmed. After any exception, the passes may or may not stand.
-Exchanged exchange(Connection& connection, std::optional<Epoch> epoch,
+// Without a tenure, it only records.
+Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
                    const std::vector<const Report*>& reports,
                    const std::vector<const PassRequest*>& requests);
 

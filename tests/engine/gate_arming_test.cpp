@@ -2,6 +2,7 @@
 // rule.
 #include "fixture.h"
 #include "store/dispatch.h"
+#include "store/stock.h"
 
 namespace outbox::test {
 namespace {
@@ -13,7 +14,7 @@ class GateArming : public EngineTest {
   void SetUp() override {
     store::prepare_for_dispatch(connection);
     const Destination api{.name = "api", .kind = "http", .description = {.shape = Json::object()}};
-    epoch = store::take_over(connection, {"test", published({api})}).value().epoch;
+    tenure = store::take_over(connection, {"test", published({api})}).value();
     configure(http_toml("api", "lookalike = { window = \"1h\" }"));
   }
 
@@ -26,7 +27,7 @@ class GateArming : public EngineTest {
     std::vector<const store::PassRequest*> asked;
     asked.reserve(requests.size());
     for (const auto& request : requests) asked.push_back(&request);
-    const auto passed = store::exchange(connection, epoch, {}, asked).passed;
+    const auto passed = store::exchange(connection, tenure, {}, asked).passed;
     std::vector<std::string> keys;
     for (const auto& request : requests) {
       if (passed.contains(request.action.id)) keys.push_back(request.action.key);
@@ -37,7 +38,16 @@ class GateArming : public EngineTest {
   void fail_before_the_gate() {
     store::Report report{.action = due().at(0).action, .outcome = {.fact = Fact::rejected}};
     report.step = next_step(report.outcome, {}, {}, 0);
-    store::exchange(connection, epoch, {&report}, {});
+    store::exchange(connection, tenure, {&report}, {});
+  }
+
+  // Neither enqueue sees the other.
+  void enqueue_twins() {
+    auto slow = database().connect();
+    slow.transaction([&] {
+      slow.query(kSameContent, {"first"});
+      sql(kSameContent, {"second"});
+    });
   }
 
   std::string armed(const std::string& key) {
@@ -45,7 +55,7 @@ class GateArming : public EngineTest {
   }
 
   store::Connection connection = database().connect("dispatcher");
-  store::Epoch epoch = 0;
+  store::Tenure tenure;
 };
 
 using testing::ElementsAre;
@@ -96,11 +106,7 @@ TEST_F(GateArming, NothingOvertakesAFloodAtAnotherDestination) {
 }
 
 TEST_F(GateArming, OfTwinsThatMissedEachOtherOnlyTheFirstPasses) {
-  auto slow = database().connect();
-  slow.transaction([&] {
-    slow.query(kSameContent, {"first"});
-    sql(kSameContent, {"second"});
-  });
+  enqueue_twins();
   EXPECT_THAT(pass_all(), ElementsAre("first"));
   EXPECT_EQ(action("second")["state"], "needs_approval");
 }
@@ -116,12 +122,17 @@ TEST_F(GateArming, ATwinThatCommitsAfterTheOtherHasPassedIsStopped) {
   EXPECT_EQ(action("first")["state"], "needs_approval");
 }
 
+TEST_F(GateArming, TwinsThatAreKeptFromTheGateAreJudgedOnceTheLogIsRead) {
+  sql("SELECT outbox.pause()");
+  enqueue_twins();
+  store::take_stock(connection, tenure.epoch, std::nullopt);
+  EXPECT_EQ(action("second")["state"], "needs_approval");
+  sql("SELECT outbox.cancel('second'), outbox.resume()");
+  EXPECT_THAT(pass_all(), ElementsAre("first"));
+}
+
 TEST_F(GateArming, AnApprovalDoesNotCoverATwinThatNobodySaw) {
-  auto slow = database().connect();
-  slow.transaction([&] {
-    slow.query(kSameContent, {"first"});
-    sql(kSameContent, {"second"});
-  });
+  enqueue_twins();
   sql("SELECT outbox.approve('second')");
   EXPECT_THAT(pass_all(), testing::Not(testing::Contains("second")));
   sql("SELECT outbox_private.arm(10)");

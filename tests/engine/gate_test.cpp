@@ -24,7 +24,7 @@ class GateSql : public EngineTest {
     return store::take_over(connection, {"test", published({api})}).value();
   }
 
-  bool passes() { return !store::exchange(connection, tenure.epoch, {}, {&request}).passed.empty(); }
+  bool passes() { return !store::exchange(connection, tenure, {}, {&request}).passed.empty(); }
 
   void report(Fact fact, const std::string& ticket, bool presumed = false) {
     store::Report report{
@@ -50,6 +50,11 @@ TEST_F(GateSql, RefusesAFormerEpoch) {
   EXPECT_EQ(take_over().epoch, tenure.epoch + 1);
   EXPECT_FALSE(passes());
   EXPECT_EQ(store::survey(connection, tenure), std::nullopt);
+}
+
+TEST_F(GateSql, RefusesRowsThatWentBackInTimeSinceTheLastSurvey) {
+  sql("UPDATE outbox_private.control SET beat = beat - 1");
+  EXPECT_FALSE(passes());
 }
 
 class GateSqlAfter : public GateSql, public testing::WithParamInterface<const char*> {};

@@ -29,7 +29,7 @@ class LateReport : public EngineTest {
   }
 
   void report(int attempts, const std::string& fields) {
-    sql(R"(SELECT outbox_private.exchange(-1, jsonb_build_array($1::jsonb || '{
+    sql(R"(SELECT outbox_private.exchange(-1, 0, jsonb_build_array($1::jsonb || '{
              "next": "retrying", "fact": "try_later", "attempted": true, "presumed": false, "repeatable": true,
              "questions": 0, "delay_ms": 0, "doubt": false, "counts": false}' || $2::jsonb), '[]'))",
         {version(attempts), fields});

@@ -50,7 +50,7 @@ class LimitsAtGate : public EngineTest {
     std::vector<const store::PassRequest*> requests;
     requests.reserve(calls.size());
     for (const Call& call : calls) requests.push_back(&call.request);
-    const auto passed = store::exchange(connection, tenure.epoch, {}, requests).passed;
+    const auto passed = store::exchange(connection, tenure, {}, requests).passed;
     for (Call& call : calls) call.passed = passed.contains(call.request.action.id);
     return calls;
   }

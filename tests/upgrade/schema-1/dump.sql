@@ -1408,6 +1408,21 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.arm_possible_twins(queued bigint[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  picked bigint[] := ARRAY(
+    SELECT a.id FROM (SELECT q.id FROM unnest(queued) q (id), outbox_private.shares_content(q.id, 1) OFFSET 0) shared,
+    LATERAL (SELECT x.id FROM outbox_private.action x
+             WHERE x.id = shared.id AND NOT x.armed AND x.stage = 'ready' AND x.state = 'held'
+             FOR NO KEY UPDATE SKIP LOCKED) a);
+BEGIN
+  PERFORM outbox_private.arm_these(picked) WHERE picked <> '{}';
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.arm_these(picked bigint[], batch integer DEFAULT 1000) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
@@ -1474,8 +1489,11 @@ CREATE FUNCTION outbox_private.ask_for_recount() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  INSERT INTO outbox_private.recount
-  SELECT s.destination, s.currency, s.action_id FROM outbox_private.spending s WHERE s.action_id = NEW.id;
+  IF outbox_private.may_have_effect(OLD.state, OLD.doubt_since)
+     <> outbox_private.may_have_effect(NEW.state, NEW.doubt_since) THEN
+    INSERT INTO outbox_private.recount
+    SELECT s.destination, s.currency, s.action_id FROM outbox_private.spending s WHERE s.action_id = NEW.id;
+  END IF;
   RETURN NULL;
 END $$;
 
@@ -3029,12 +3047,12 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.exchange(own_epoch bigint, reports jsonb, requests jsonb) RETURNS jsonb
+CREATE FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  active boolean := outbox_private.lock_as_dispatcher(own_epoch);
+  active boolean := outbox_private.lock_as_dispatcher(own_epoch, own_beat);
   deliveries outbox_private.report[];
   steps outbox_private.report[];
   step outbox_private.report;
@@ -3393,6 +3411,15 @@ BEGIN
     AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL;
   PERFORM outbox_private.leave_bookmark('expiry', to_jsonb(coalesce(earliest, moment)), began);
   RETURN earliest;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.first_use(wanted bigint, used_key text) RETURNS timestamp with time zone
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+  RETURN (SELECT min(t.passed_at) FROM outbox_private.attempt t WHERE t.action_id = wanted AND t.provider_key = used_key);
 END $$;
 
 
@@ -3951,14 +3978,14 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint) RETURNS boolean
+CREATE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint, own_beat bigint DEFAULT NULL::bigint) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 DECLARE
   c outbox_private.control;
 BEGIN
   SELECT * INTO c FROM outbox_private.control FOR NO KEY UPDATE;
-  RETURN coalesce(outbox_private.is_active(c, own_epoch), false);
+  RETURN coalesce(outbox_private.is_active(c, own_epoch) AND c.beat = coalesce(own_beat, c.beat), false);
 END $$;
 
 
@@ -4108,6 +4135,15 @@ BEGIN
   RETURN coalesce((SELECT a.repeatable AND t.digest = call_digest
                           AND least(t.repeat_until, a.expires_at) > clock_timestamp() AND t.repeat_until IS NOT NULL
                    FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number = a.doubt_from), false);
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.may_repeat_locked(wanted bigint, call_digest text) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  RETURN (SELECT outbox_private.may_repeat(a, call_digest) FROM outbox_private.action a WHERE a.id = wanted);
 END $$;
 
 
@@ -4576,13 +4612,14 @@ BEGIN
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
-           AND (a.doubt_since IS NULL OR outbox_private.may_repeat(a.whole, r.digest))
+           AND (a.doubt_since IS NULL OR outbox_private.may_repeat_locked(r.id, r.digest))
            AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
            AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
                                             repeat_ms bigint, settling_ms bigint, key text),
-    LATERAL (SELECT x.*, CASE WHEN x.doubt_since IS NOT NULL THEN x END AS whole
+    LATERAL (SELECT x.key, x.destination, x.agent, x.own, x.state, x.stage, x.armed, x.release_at, x.expires_at,
+                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
@@ -4600,10 +4637,8 @@ BEGIN
       (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, settling_ms,
        repeat_until)
     SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
-           -- A provider counts a key's life from the first call that carried it.
-           CASE WHEN repeat_ms IS NULL OR attempts = 0 THEN moment + repeat_ms * interval '1 ms'
-                ELSE (SELECT least(min(t.passed_at), moment) + s.repeat_ms * interval '1 ms'
-                      FROM outbox_private.attempt t WHERE t.action_id = s.id AND t.provider_key = s.provider_key) END
+           least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key) END)
+           + repeat_ms * interval '1 ms'
     FROM sending s
     RETURNING action_id
   )
@@ -4945,6 +4980,8 @@ BEGIN
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
   PERFORM outbox_private.tally_minutes(got.ids);
+  PERFORM outbox_private.arm_possible_twins(got.queued) WHERE EXISTS (
+    SELECT FROM outbox_private.destination d WHERE d.guards ? 'lookalike' AND outbox_private.gate_can_arm(d));
 
   -- One look spares a look at each new action. For the range, see count_state.
   IF (SELECT a.id FROM outbox_private.action a WHERE a.state BETWEEN 'needs_approval' AND 'needs_approval'
@@ -5883,7 +5920,8 @@ BEGIN
   RETURN (
     SELECT left(CASE WHEN r.payload IS NULL THEN '(erased)'
                      ELSE concat_ws(': ',
-                       (mail.recipients ->> 0) || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
+                       (mail.recipients ->> 0)
+                       || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
                        CASE WHEN r.bytes > 1024 * 1024 THEN '(' || pg_size_pretty(r.bytes::bigint) || ')'
                             WHEN r.addresses IS NULL THEN r.payload::text
                             ELSE coalesce(r.payload ->> 'subject', '(no subject)') END) END, 160)
@@ -6947,38 +6985,38 @@ CREATE TABLE outbox_private.wake (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 1, '4faa8f33275165f3832383e696e87190224465c87f754e424f0283d46e6dc669');
+INSERT INTO outbox.schema_version VALUES (true, 1, 'fe039db8f5bb38505d0d021b147d2c16e0fe24640082ac0aedb0c70b530eb4e2');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.596938+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', false, '2026-12-25 15:24:28.596938+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.596474+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 15:24:28.596474+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.599289+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 15:24:28.630481+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.617344+00', '2027-10-21 15:24:28.617034+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 15:24:28.617034+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.619504+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 15:24:28.631387+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.633213+00', '2026-12-26 15:24:28.632877+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 15:24:28.632877+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.636587+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.592492+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 15:24:28.592492+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 15:24:28.645829+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.62606+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 15:24:28.62606+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.593451+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 16:24:28.677453+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.677453+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.594406+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 15:24:28.594406+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.677856+00', 0, '2026-12-25 15:24:28.677856+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.584244+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.584244+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.681497+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.596025+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 15:26:04.659849+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.682046+00', 1, '2026-12-25 15:24:28.682046+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 15:24:28.630432+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.695032+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.71331+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 15:24:28.615476+00', NULL, '2026-12-25 15:24:30.615151+00', NULL, NULL, NULL, false, 'expired', 'ready', false, '2026-12-25 15:24:28.615764+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:30.735911+00', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 15:24:28.591322+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.591322+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:24:28.675741+00', NULL, 'reply', NULL, '2026-12-25 15:24:30.742056+00', NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 15:24:28.595347+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:24:28.595347+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:24:28.678239+00', 0, NULL, 1, true, '2026-12-25 15:24:30.745793+00', NULL, 'person', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.674949+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', false, '2026-12-25 15:47:03.674949+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.673233+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 15:47:03.673233+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:47:03.736202+00', 0, '2026-12-25 15:47:03.736202+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.67467+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 15:47:03.67467+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 15:47:03.676651+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 15:47:03.703249+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 15:47:03.693918+00', '2027-10-21 15:47:03.693605+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 15:47:03.693605+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 15:47:03.696009+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 15:47:03.7041+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 15:47:03.711345+00', '2026-12-26 15:47:03.711095+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 15:47:03.711095+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:47:03.714152+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 15:47:03.70222+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 15:47:03.70222+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.666195+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:47:03.666195+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:47:03.734305+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.672563+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 16:47:03.734711+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:47:03.734711+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.671819+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 15:47:03.671819+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 15:47:03.735879+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.674369+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 15:48:39.698236+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:47:03.736039+00', 1, '2026-12-25 15:47:03.736039+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 15:47:03.707189+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 15:47:03.744502+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:47:03.755563+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 15:47:03.692014+00', NULL, '2026-12-25 15:47:05.691702+00', NULL, NULL, NULL, false, 'expired', 'ready', false, '2026-12-25 15:47:03.692248+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:47:05.779175+00', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 15:47:03.670994+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:47:03.670994+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 15:47:03.725004+00', NULL, 'reply', NULL, '2026-12-25 15:47:05.813577+00', NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 15:47:03.673912+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 15:47:03.673912+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 15:47:03.735671+00', 0, NULL, 1, true, '2026-12-25 15:47:05.817214+00', NULL, 'person', NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '411fb5b0496343ea', '85bc80b6-eefe-46db-8c18-01402228c301', NULL, '9ab997f373450f15fa380ae64cf897b1e10da3f5c548ea200aaaf5a00317abf5', '2026-12-25 15:24:28.612797+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '4f29dba4e12dc8a7', 'f1933c7c-4bf8-4210-8e88-96e5fa5aac9c', NULL, 'af9d38935de48e3b32c9ca45a8c8ec78dd33a6a50eaf86c6bb73fd17516123f0', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.646466+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'ee25d4fcfc618cc3', '3c4cccde-ea0a-4403-8026-8ecfca3f7910', NULL, '4905f3a69db842f3b6fef3e473cd00c85d4fc8ea6fd2bc92480b043ef685bc92', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.677521+00', 'try_later', false, NULL, 'the program ended with status 75');
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'ffe213287eb1760c', 'f3c9b5e9-3aea-487d-8b0a-16c1eb8658f4', NULL, '8fb05c93a56dac6bf15edf68710d59984deb6eafc65716d62901bf4aa223a5dd', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.677922+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '04691db56fa84d38', 'f627570b-1508-4abd-8126-8c0aac15315c', NULL, '081c8afd5ccabd7f14d11f66919e7606fcbca680c4c70758ef1978f236e04f3d', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.678287+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '5b470ecb30a37796', '862f5deb-d668-4979-844f-0008d70964e9', NULL, 'bb470285e386f61e79280ec656a841e970e55d3f36ce656a93bafb2fd2a9455c', '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.681497+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '027ae1b598b41634', '74c4ad50-638a-47f4-8aa9-a12b637aa692', NULL, '17ee0c2320249123c450a29dad971bf4fd91523eb7a75c416c1aa39fa3674969', '2026-12-25 15:24:28.647658+00', 96000, NULL, '2026-12-25 15:24:28.682121+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '1e6ddb6a6f70e41a', 'a77857fa-af34-4b2d-8b55-44717f026a99', NULL, 'bb6b1532af8cfb1b427c43660ed76d9b03af8e35e93030da402accbea6cdc05e', '2026-12-25 15:24:28.70415+00', 36000, NULL, '2026-12-25 15:24:28.71331+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '534b326ef158e7f8', '74260bb8-a645-43ab-84ed-c935659d4658', NULL, NULL, '2026-12-25 15:24:28.612797+00', 36000, NULL, '2026-12-25 15:24:28.675741+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'e8da750b162f3ea9', 'ddf3abc5-899b-4019-8f08-710c91f51239', NULL, 'bad5ea280e97ec134f085be4dec36e826eb26bc7666067655ee57738b96038c1', '2026-12-25 15:47:03.689981+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '905f2d6b05c9884f', 'ba031ad7-3fbf-4a8c-8336-e9bd4dbad6f0', NULL, 'e1dfe6ec4b7f8350c73feb512f6b1d19ff70102dc2193548a6ad6c61f9d29365', '2026-12-25 15:47:03.689981+00', 36000, NULL, '2026-12-25 15:47:03.734305+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'c928af92d6103b0c', 'a7aabe0d-134d-451a-8810-98edaa964743', NULL, '7ef0e0851681de5ddf92658e56a830cc4da386dbd41bf7266d046a6d8769ccc6', '2026-12-25 15:47:03.689981+00', 36000, NULL, '2026-12-25 15:47:03.73508+00', 'try_later', false, NULL, 'the program ended with status 75');
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '1a0a551a38892996', '6e305d93-ee3f-4261-8a15-3ea9d5cb84e2', NULL, '786fc7dc9b25909e15a739906d569131145826fd68f84fd31249fc546bc4fdbe', '2026-12-25 15:47:03.689981+00', 36000, NULL, '2026-12-25 15:47:03.735701+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '6f5583aa4658a2db', 'db16db51-b4bc-4724-8268-42b7868293f3', NULL, 'f5eabe5a15b5584e0343ab2e247d967afb7263a0cf1a95a6a14a51ca2f1870b2', '2026-12-25 15:47:03.689981+00', 36000, NULL, '2026-12-25 15:47:03.735904+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '4f757ac442905137', '7202563a-62b3-4069-8b50-7a509793f68a', NULL, '6d341df4b3142a95c9f2895ed6b3d82acdbcbf003be081640cc92d9ecee53d09', '2026-12-25 15:47:03.689981+00', 96000, NULL, '2026-12-25 15:47:03.736074+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '5b4e1f2cd8948c14', 'f7cda681-8895-44e8-8f73-98a7baff4b66', NULL, '1c348a68f884ce61522edb8a1ba3d7322946776726664d8125a8606468cef5f4', '2026-12-25 15:47:03.689981+00', 36000, NULL, '2026-12-25 15:47:03.736234+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'd30f064056c32687', 'bcff23ab-351f-4f27-83ea-60d4585855fe', NULL, '9c54be3e22d944b90f1e4af4342f2ae3a111fffc2413bf334aaa5208fe230d8f', '2026-12-25 15:47:03.75001+00', 36000, NULL, '2026-12-25 15:47:03.755563+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'c46ab013dee1901e', '2ae67d2d-30ad-47de-8ff4-119c5485884c', NULL, NULL, '2026-12-25 15:47:03.689981+00', 36000, NULL, '2026-12-25 15:47:03.725004+00', 'delivered', false, NULL, NULL);
 
 
 
@@ -6987,16 +7025,16 @@ INSERT INTO outbox_private.bound VALUES (1, 15);
 
 
 
-INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 15:24:28.387522+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 15:47:03.473471+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 15:47:03.473471+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 15:47:03.473471+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 15:47:03.473471+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 15:47:03.473471+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 15:47:03.473471+00', '{"published": 7, "took_over": 1}');
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '73b67980-5455-4d70-9091-9ea74550cc1e', 1, 'host:1/000000', 14487, 180501569, '2026-12-25 15:24:28.369091+00', '2026-12-25 15:24:30.482133+00', 2, '{"tables": "16401", "cluster": "7723262877606672497", "database": "16385", "timeline": "00000001"}', NULL);
+INSERT INTO outbox_private.control VALUES (true, 'fe624d88-ad90-4577-a453-db8ba232cc03', 1, 'host:1/000000', 30641, 2116657914, '2026-12-25 15:47:03.457387+00', '2026-12-25 15:47:05.525302+00', 2, '{"tables": "16401", "cluster": "7723268698113177483", "database": "16385", "timeline": "00000001"}', NULL);
 
 
 
@@ -7010,63 +7048,63 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 15:24:28.313945+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 15:24:28.314353+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 15:24:28.314379+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 15:24:28.314397+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 15:24:28.314414+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 15:24:28.314432+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 15:24:28.314448+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 15:24:28.372205+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 15:24:28.400297+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 15:24:28.404255+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '739');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 15:24:28.57326+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 15:24:28.576666+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 15:24:28.589111+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 15:24:28.591915+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 15:24:28.59298+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 15:24:28.593928+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 15:24:28.594861+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 15:24:28.595833+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 15:24:28.596263+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 15:24:28.59675+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 15:24:28.597173+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 15:24:28.599551+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 15:24:28.603559+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 15:24:28.609209+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 15:24:28.616162+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 15:24:28.617686+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 15:24:28.619897+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 15:24:28.627523+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 15:24:28.630928+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 15:24:28.633566+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 15:24:28.637406+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 15:24:28.643249+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 15:24:28.645723+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 15:24:28.647453+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 15:24:28.649708+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 15:24:28.650847+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 35, "error": "An error", "attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 15:24:28.652634+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 15:24:28.675741+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '769');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 15:24:28.677815+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '769');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 15:24:28.678201+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 15:24:28.678474+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 15:24:28.681497+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 15:24:28.68237+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 15:24:28.690192+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 15:24:28.710555+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '773');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 15:24:28.71331+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '774');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 15:24:30.737824+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '777');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 15:24:30.741863+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '778');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 15:24:30.746285+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '778');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 15:24:30.748682+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '782');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 15:47:03.403306+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 15:47:03.403626+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 15:47:03.403643+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 15:47:03.403653+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 15:47:03.403662+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 15:47:03.403671+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 15:47:03.403679+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 15:47:03.460623+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 15:47:03.477598+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 15:47:03.48126+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '739');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 15:47:03.659402+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 15:47:03.661586+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 15:47:03.669396+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 15:47:03.671401+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 15:47:03.672152+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 15:47:03.672889+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 15:47:03.673573+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 15:47:03.674233+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 15:47:03.67455+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 15:47:03.674824+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 15:47:03.675099+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 15:47:03.676901+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 15:47:03.680908+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 15:47:03.686457+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 15:47:03.692688+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 15:47:03.694266+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 15:47:03.696344+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 15:47:03.703448+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 15:47:03.70769+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 15:47:03.711613+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 15:47:03.71469+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 15:47:03.719864+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 15:47:03.721686+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 15:47:03.724243+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '759');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 15:47:03.724869+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '759');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 15:47:03.725004+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 15:47:03.727012+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '763');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 15:47:03.734305+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 15:47:03.73561+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 15:47:03.735851+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 15:47:03.735989+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 15:47:03.736179+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 15:47:03.73631+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 15:47:03.741372+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '770');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 15:47:03.754753+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 15:47:03.755563+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 15:47:05.780984+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '776');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 15:47:05.813356+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '777');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 15:47:05.81765+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '777');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 15:47:05.819739+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '780');
 
 
 
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 15:24:28.654227+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 15:47:03.728256+00', NULL);
 
 
 
@@ -7077,8 +7115,8 @@ INSERT INTO outbox_private.news VALUES (4, 10, NULL);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 15:24:28.572138+00', false);
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 15:24:28.576301+00', false);
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 15:47:03.658651+00', false);
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 15:47:03.661384+00', false);
 
 
 
@@ -7098,32 +7136,28 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 15:24:28.588818+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 15:24:28.584244+00', false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 15:24:28.592937+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 15:24:28.592492+00', false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 15:24:28.593887+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 15:24:28.593451+00', false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 15:24:28.594822+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 15:24:28.594406+00', false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 15:24:28.595794+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 15:24:28.595347+00', false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 15:24:28.596243+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 15:24:28.596025+00', false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 15:24:28.596715+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 15:24:28.596474+00', false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 15:24:28.597153+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 15:24:28.596938+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 15:24:28.599526+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 15:24:28.599289+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 15:24:28.607858+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 15:24:28.611064+00', false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 15:24:28.616128+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 15:24:28.615476+00', false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 15:24:28.617652+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 15:24:28.617344+00', false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 15:24:28.619867+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 15:24:28.619504+00', false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 15:24:28.627486+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 15:24:28.62606+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 15:24:28.630895+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 15:24:28.630432+00', false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 15:24:28.633535+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 15:24:28.633213+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 15:24:28.689111+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 15:24:28.692146+00', false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 15:24:28.591871+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 15:24:28.591322+00', false);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 15:47:03.669175+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 15:47:03.666195+00', false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 15:47:03.672125+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 15:47:03.671819+00', false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 15:47:03.672863+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 15:47:03.672563+00', false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 15:47:03.673547+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 15:47:03.673233+00', false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 15:47:03.674208+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 15:47:03.673912+00', false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 15:47:03.674536+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 15:47:03.674369+00', false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 15:47:03.674811+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 15:47:03.67467+00', false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 15:47:03.675085+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 15:47:03.674949+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 15:47:03.676876+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 15:47:03.676651+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 15:47:03.685184+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 15:47:03.688252+00', false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 15:47:03.692657+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 15:47:03.692014+00', false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 15:47:03.694238+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 15:47:03.693918+00', false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 15:47:03.696311+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 15:47:03.696009+00', false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 15:47:03.703398+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 15:47:03.70222+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 15:47:03.707654+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 15:47:03.707189+00', false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 15:47:03.711594+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 15:47:03.711345+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 15:47:03.740738+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 15:47:03.74271+00', false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 15:47:03.671371+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 15:47:03.670994+00', false);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 15:24:28.589111+00', '2026-12-25 15:24:28.645723+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
+INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 15:47:03.669396+00', '2026-12-25 15:47:03.721686+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -7135,17 +7169,21 @@ INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 15:24:28.589111+
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798212268642329, 1, 'developer', 'run-1', 32, '2026-12-25 15:24:28.642329+00', '00:15:00', '2026-12-25 15:39:28.642329+00', NULL, '2026-12-25 15:24:28.645192+00', NULL, '{"pages": 3}', NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798212268649387, 1, 'developer', NULL, 35, '2026-12-25 15:24:28.649387+00', '00:15:00', '2026-12-25 15:39:28.649387+00', NULL, '2026-12-25 15:24:28.650507+00', NULL, NULL, 'An error');
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798212268652313, 1, 'developer', NULL, 37, '2026-12-25 15:24:28.652313+00', '00:15:00', '2026-12-25 15:39:28.652313+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.tally VALUES ('2026-12-25 15:24:00+00', 1, 46, 3, 0, 1, 1);
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798213623719217, 1, 'developer', 'run-1', 32, '2026-12-25 15:47:03.719217+00', '00:15:00', '2026-12-25 16:02:03.719217+00', NULL, '2026-12-25 15:47:03.721282+00', NULL, '{"pages": 3}', NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798213623724059, 1, 'developer', NULL, 34, '2026-12-25 15:47:03.724059+00', '00:15:00', '2026-12-25 16:02:03.724059+00', NULL, '2026-12-25 15:47:03.724677+00', NULL, NULL, 'An error');
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798213623726837, 1, 'developer', NULL, 37, '2026-12-25 15:47:03.726837+00', '00:15:00', '2026-12-25 16:02:03.726837+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 15:24:28.403976+00');
+INSERT INTO outbox_private.tally VALUES ('2026-12-25 15:47:00+00', 1, 46, 3, 0, 1, 1);
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 15:47:03.48099+00');
 
 
 
@@ -7412,7 +7450,7 @@ CREATE TRIGGER write_action INSTEAD OF INSERT OR DELETE OR UPDATE ON outbox.acti
 
 
 
-CREATE TRIGGER recount AFTER UPDATE OF state ON outbox_private.action FOR EACH ROW WHEN ((old.spends AND (outbox_private.may_have_effect(old.state, old.doubt_since) <> outbox_private.may_have_effect(new.state, new.doubt_since)))) EXECUTE FUNCTION outbox_private.ask_for_recount();
+CREATE TRIGGER recount AFTER UPDATE OF state ON outbox_private.action FOR EACH ROW WHEN (old.spends) EXECUTE FUNCTION outbox_private.ask_for_recount();
 
 
 
@@ -7762,6 +7800,10 @@ REVOKE ALL ON FUNCTION outbox_private.arm(batch integer, heads jsonb) FROM PUBLI
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.arm_possible_twins(queued bigint[]) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.arm_these(picked bigint[], batch integer) FROM PUBLIC;
 
 
@@ -8074,8 +8116,8 @@ REVOKE ALL ON FUNCTION outbox_private.events_in(ids int8multirange, most integer
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.exchange(own_epoch bigint, reports jsonb, requests jsonb) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.exchange(own_epoch bigint, reports jsonb, requests jsonb) TO outbox_dispatcher;
+REVOKE ALL ON FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) TO outbox_dispatcher;
 
 
 
@@ -8124,6 +8166,10 @@ REVOKE ALL ON FUNCTION outbox_private.fingerprint(d outbox_private.destination, 
 
 
 REVOKE ALL ON FUNCTION outbox_private.first_expiry(moment timestamp with time zone) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.first_use(wanted bigint, used_key text) FROM PUBLIC;
 
 
 
@@ -8282,7 +8328,7 @@ REVOKE ALL ON FUNCTION outbox_private.lock_action(wanted text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint, own_beat bigint) FROM PUBLIC;
 
 
 
@@ -8324,6 +8370,10 @@ REVOKE ALL ON FUNCTION outbox_private.may_have_effect(state text, doubt_since ti
 
 
 REVOKE ALL ON FUNCTION outbox_private.may_repeat(a outbox_private.action, call_digest text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.may_repeat_locked(wanted bigint, call_digest text) FROM PUBLIC;
 
 
 
