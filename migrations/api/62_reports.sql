@@ -54,17 +54,23 @@ BEGIN
                 AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))));
 END $$;
 
+-- Up to 1,000. Asked with min(), or with sorting allowed, statistics that know of nothing sent make it read all that is.
+CREATE OR REPLACE FUNCTION outbox_private.sent_agents() RETURNS SETOF text
+LANGUAGE sql STABLE SET enable_sort = off AS $$
+  WITH RECURSIVE seen (name) AS (
+    (SELECT agent FROM outbox_private.action WHERE state = 'sent' ORDER BY agent LIMIT 1)
+    UNION ALL
+    SELECT next.agent FROM seen, LATERAL (
+      SELECT agent FROM outbox_private.action WHERE state = 'sent' AND agent > name ORDER BY agent LIMIT 1) next)
+  SELECT name FROM seen LIMIT 1000
+$$;
+
 -- Names to offer in a filter: up to 1,000 that have sent something, and those behind the latest actions.
 CREATE OR REPLACE FUNCTION outbox_private.agent_names() RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  WITH RECURSIVE seen (name) AS (
-    SELECT min(agent) FROM outbox_private.action WHERE state = 'sent'
-    UNION ALL
-    SELECT (SELECT min(agent) FROM outbox_private.action WHERE state = 'sent' AND agent > name)
-    FROM seen WHERE name IS NOT NULL)
   SELECT coalesce(jsonb_agg(name ORDER BY name), '[]')
-  FROM ((SELECT name FROM seen LIMIT 1000) UNION (SELECT agent FROM outbox_private.action ORDER BY id DESC LIMIT 1000)) n
-  WHERE name IS NOT NULL
+  FROM (SELECT name COLLATE "C" FROM outbox_private.sent_agents() name
+        UNION (SELECT agent FROM outbox_private.action ORDER BY id DESC LIMIT 1000)) n
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.most_counted() RETURNS integer

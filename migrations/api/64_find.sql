@@ -67,14 +67,16 @@ LANGUAGE sql STABLE AS $$
   SELECT 'strpos(lower(concat_ws(chr(10), ' || expressions || ') COLLATE "default"), ' || quote_literal(lower(q)) || ') > 0'
 $$;
 
+-- Skips through the index as sent_agents does.
 CREATE OR REPLACE FUNCTION outbox_private.sent_destinations() RETURNS SETOF text
-LANGUAGE sql STABLE AS $$
+LANGUAGE sql STABLE SET enable_sort = off AS $$
   WITH RECURSIVE seen (name) AS (
-    SELECT min(destination) FROM outbox_private.action WHERE state = 'sent'
+    (SELECT destination FROM outbox_private.action WHERE state = 'sent' ORDER BY destination LIMIT 1)
     UNION ALL
-    SELECT (SELECT min(destination) FROM outbox_private.action WHERE state = 'sent' AND destination > name)
-    FROM seen WHERE name IS NOT NULL)
-  SELECT name FROM seen WHERE name IS NOT NULL
+    SELECT next.destination FROM seen, LATERAL (
+      SELECT destination FROM outbox_private.action WHERE state = 'sent' AND destination > name
+      ORDER BY destination LIMIT 1) next)
+  SELECT name FROM seen
 $$;
 
 -- The stretches of index that together hold a filter's actions, newest first, and the share of a full stretch
