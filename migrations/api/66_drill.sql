@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION outbox.drill_destinations() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.require_role('run a drill', 'reviewer');
-  RETURN (SELECT coalesce(jsonb_agg(to_jsonb(d) || jsonb_build_object('sample', (
+  RETURN (SELECT coalesce(jsonb_agg((to_jsonb(d) - 'braked') || jsonb_build_object('sample', (
             SELECT a.result FROM outbox_private.action a
             WHERE a.state = 'sent' AND a.destination = d.name COLLATE "C" ORDER BY a.id DESC LIMIT 1))
             ORDER BY d.name), '[]')

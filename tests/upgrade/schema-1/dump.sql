@@ -306,7 +306,7 @@ CREATE FUNCTION outbox.drill_destinations() RETURNS jsonb
     AS $$
 BEGIN
   PERFORM outbox_private.require_role('run a drill', 'reviewer');
-  RETURN (SELECT coalesce(jsonb_agg(to_jsonb(d) || jsonb_build_object('sample', (
+  RETURN (SELECT coalesce(jsonb_agg((to_jsonb(d) - 'braked') || jsonb_build_object('sample', (
             SELECT a.result FROM outbox_private.action a
             WHERE a.state = 'sent' AND a.destination = d.name COLLATE "C" ORDER BY a.id DESC LIMIT 1))
             ORDER BY d.name), '[]')
@@ -6996,38 +6996,38 @@ CREATE TABLE outbox_private.wake (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 1, '22ebeb220336c2d036e7fedd8181426902b3684056ef9596699d6181cac8970d');
+INSERT INTO outbox.schema_version VALUES (true, 1, 'edfd823361f488b2108da4c2f009ea8a01efa8942e9ef2428c2b50aa9525d8b2');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.637456+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', false, '2026-12-25 16:25:29.637456+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.636923+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 16:25:29.636923+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 16:25:29.640145+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 16:25:29.669382+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 16:25:29.656564+00', '2027-10-21 16:25:29.656235+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 16:25:29.656235+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 16:25:29.658621+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 16:25:29.670331+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 16:25:29.664203+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 16:25:29.664203+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 16:25:29.675297+00', '2026-12-26 16:25:29.674959+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 16:25:29.674959+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:25:29.681117+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.634292+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 16:25:29.634292+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:25:29.698231+00', 0, '2026-12-25 16:25:29.698231+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.622921+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 16:25:29.622921+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:25:29.703629+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.63185+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 16:25:29.63185+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 16:25:29.705665+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.63311+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 17:25:29.705941+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:25:29.705941+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.636313+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 16:27:05.664679+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:25:29.70538+00', 1, '2026-12-25 16:25:29.70538+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 16:25:29.669736+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 16:25:29.719614+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:25:29.734424+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 16:25:29.65486+00', NULL, '2026-12-25 16:25:31.65453+00', NULL, NULL, NULL, false, 'expired', 'ready', false, '2026-12-25 16:25:29.655114+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:25:31.690291+00', NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 16:25:29.630505+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 16:25:29.630505+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:25:29.703629+00', NULL, 'reply', NULL, '2026-12-25 16:25:31.744311+00', NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 16:25:29.635465+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 16:25:29.635465+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:25:29.706171+00', 0, NULL, 1, true, '2026-12-25 16:25:31.747591+00', NULL, 'person', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.856664+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', false, '2026-12-25 16:51:27.856664+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.856347+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-25 16:51:27.856347+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-25 16:51:27.858286+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-25 16:51:27.873931+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-25 16:51:27.885763+00', '2026-12-26 16:51:27.885555+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-26 16:51:27.885555+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:51:27.887934+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-25 16:51:27.880286+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-25 16:51:27.880286+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-25 16:51:27.870108+00', '2027-10-21 16:51:27.869888+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-21 16:51:27.869888+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-25 16:51:27.874333+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-25 16:51:27.891005+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.853677+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-25 16:51:27.853677+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-25 16:51:27.901092+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.848358+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 16:51:27.848358+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:51:27.907516+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.854981+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-25 16:51:27.854981+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:51:27.908494+00', 0, '2026-12-25 16:51:27.908494+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.85433+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 17:51:27.908688+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:51:27.908688+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.856071+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-25 16:53:03.888256+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:51:27.908809+00', 1, '2026-12-25 16:51:27.908809+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-25 16:51:27.883464+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-25 16:51:27.91652+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:51:27.926161+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-25 16:51:27.868598+00', NULL, '2026-12-25 16:51:29.868314+00', NULL, NULL, NULL, false, 'expired', 'ready', false, '2026-12-25 16:51:27.868757+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:51:29.94997+00', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-25 16:51:27.852877+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 16:51:27.852877+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-25 16:51:27.907516+00', NULL, 'reply', NULL, '2026-12-25 16:51:29.978593+00', NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-25 16:51:27.855629+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-25 16:51:27.855629+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-25 16:51:27.902147+00', 0, NULL, 1, true, '2026-12-25 16:51:29.981899+00', NULL, 'person', NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '990df35f66c2fa80', 'a7a19ec1-355a-4baa-8f92-7046d59bfd66', NULL, '91c6298618f55c72e84ab133fa33c48052093c7fdb052c71090430e87e4b49c0', '2026-12-25 16:25:29.654399+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '2c1216ca9824dcad', 'd6a0bcd6-0808-452f-85dd-3bab4f6784aa', NULL, '33badf3323fd5e0b8ca3bc17c468ec5e82c3900d1fa3d4c61459c07ce69bbfed', '2026-12-25 16:25:29.654399+00', 36000, NULL, '2026-12-25 16:25:29.698809+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '98da15979781d79d', 'b3d14d1b-461f-4c3c-8d8c-99daa97ad8d6', NULL, 'fcdc1d099d4e9c4c1f941647e59b2868b409d6e2a18abe3de56ba451fae9fb8e', '2026-12-25 16:25:29.654399+00', 36000, NULL, '2026-12-25 16:25:29.703629+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '01cb5a42cf75cece', 'c8f72f40-34c6-4131-8968-8511df8885b7', NULL, '87486842c7a170d8848d95089f57865aaae5406870e4bd0cf1bf7eb0b5cad24a', '2026-12-25 16:25:29.654399+00', 96000, NULL, '2026-12-25 16:25:29.705445+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '3ba8ec20320f9c3a', '307f9474-6eb8-403a-843d-e6418656ac1d', NULL, '570f98f5d68d08b6975a3d4f36a2f6d52ad428e9fc4bbf10fc4037f9574af86f', '2026-12-25 16:25:29.654399+00', 36000, NULL, '2026-12-25 16:25:29.705707+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'f276ad17a892d827', 'cb2b1df2-9fdc-450d-8249-9f77be666ee3', NULL, '900b68facfd3f89f04de9ef4d9631ee42c6964502fc2a75f768e69996e13f25b', '2026-12-25 16:25:29.654399+00', 36000, NULL, '2026-12-25 16:25:29.705985+00', 'try_later', false, NULL, 'the program ended with status 75');
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'cb070406c6af63f5', '131485b9-044f-4e23-8564-494516058675', NULL, 'e3a2949d4be56b777e3e92f7de494b324c1883ea4386d6466f639940a661e4ed', '2026-12-25 16:25:29.654399+00', 36000, NULL, '2026-12-25 16:25:29.706224+00', 'unknown', false, NULL, 'the program ended with status 1');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '3d9685f61fc08a9e', '5b3cfcc4-d4eb-45a1-8501-72ee46fe29af', NULL, '893fab2aaf7b66da7e407018b60d60554b8fc2412538ee4092f221afc2d55bcd', '2026-12-25 16:25:29.726536+00', 36000, NULL, '2026-12-25 16:25:29.734424+00', 'delivered', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'c47501fb06e2ca7f', '7b655e64-e9ca-4571-84b9-dc49b4f4ce0b', NULL, NULL, '2026-12-25 16:25:29.654399+00', 36000, NULL, '2026-12-25 16:25:29.703629+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '8321870b3aa65e66', 'ac835a91-5a60-43f0-81a2-67b9f3341ca8', NULL, '9eb156986c9d8c15a69df37ae1a89374aff9f774e92fbf0303c8ce824ab2d36a', '2026-12-25 16:51:27.866629+00', 306000, NULL, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '4371a7abe3355ae2', 'd4850f14-352a-49b1-891a-6a44e0e5bf4f', NULL, 'c97b54e15b2056909ad1d9840a2ede0471c154368eef9e4474c4ec69a885350a', '2026-12-25 16:51:27.866629+00', 36000, NULL, '2026-12-25 16:51:27.901504+00', 'rejected', false, NULL, 'the program ended with status 65: Refused');
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '72ea596bc1731c36', '8219306c-e9c6-4869-8327-0c0cc8adc41e', NULL, 'af5aa5bdfe0144cc8dfcad58542c0c2d4a78d186ee0496371749cfb6c2138f43', '2026-12-25 16:51:27.866629+00', 36000, NULL, '2026-12-25 16:51:27.90219+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'a05231c8dfd895d2', 'c1dca373-c3ae-4722-8255-ae3d8256803e', NULL, '72212e59250bdf3ec9c1714f5ceed38e20040a77669cbe05044cfb6d323623b3', '2026-12-25 16:51:27.866629+00', 36000, NULL, '2026-12-25 16:51:27.907516+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '33f25a1913e59e84', '411b41ac-6aad-4288-8882-2daa08612a2c', NULL, '0d2a8b6b72abfebe19e05a6a64e05f3c1535329f2683af9b00223f9b7e252c89', '2026-12-25 16:51:27.866629+00', 36000, NULL, '2026-12-25 16:51:27.908556+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'a21bf9f89e0f67ab', 'a7295abb-2d54-4816-881e-e8cbfce7e009', NULL, '78cc92a088cd89723c5319b79f4f7c3f6b942998de544c96f538608a0aecbed2', '2026-12-25 16:51:27.866629+00', 36000, NULL, '2026-12-25 16:51:27.90871+00', 'try_later', false, NULL, 'the program ended with status 75');
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '45f58108e68d2bb2', 'df8a2bed-c5fc-43c2-8d73-8ef93d789ada', NULL, 'a46f8f0b39c10740e4721b200ff8c3e7336826ff613f3e2332a76da354e0993a', '2026-12-25 16:51:27.882305+00', 96000, NULL, '2026-12-25 16:51:27.908837+00', 'unknown', false, NULL, 'the program ended with status 1');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '732d5772a98e36b9', 'b25cd18c-3a64-4dca-8483-129bccf3a8e3', NULL, '3915084bb30500502e52ec68b6ed7bf2ba5c54bf57765fc99c96ca5baa7dfdac', '2026-12-25 16:51:27.919458+00', 36000, NULL, '2026-12-25 16:51:27.926161+00', 'delivered', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '3330e17429387f10', '4eb669fe-65f2-4120-8531-2882458e9574', NULL, NULL, '2026-12-25 16:51:27.866629+00', 36000, NULL, '2026-12-25 16:51:27.907516+00', 'delivered', false, NULL, NULL);
 
 
 
@@ -7036,16 +7036,16 @@ INSERT INTO outbox_private.bound VALUES (1, 15);
 
 
 
-INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 16:25:29.34897+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 16:25:29.34897+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 16:25:29.34897+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 16:25:29.34897+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 16:25:29.34897+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 16:25:29.34897+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-25 16:51:27.63326+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-25 16:51:27.63326+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-25 16:51:27.63326+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-25 16:51:27.63326+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-25 16:51:27.63326+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-25 16:51:27.63326+00', '{"published": 7, "took_over": 1}');
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '90a23dff-e4fd-42ce-bfd4-c9ae26517799', 1, 'host:1/000000', 12600, 1379136256, '2026-12-25 16:25:29.326578+00', '2026-12-25 16:25:31.436373+00', 2, '{"tables": "16401", "cluster": "7723278600452469007", "database": "16385", "timeline": "00000001"}', NULL);
+INSERT INTO outbox_private.control VALUES (true, 'dfe6572f-c2bf-4033-a83c-efa5d6eb13ea', 1, 'host:1/000000', 21148, 1831836963, '2026-12-25 16:51:27.61733+00', '2026-12-25 16:51:29.696729+00', 2, '{"tables": "16401", "cluster": "7723285296070533753", "database": "16385", "timeline": "00000001"}', NULL);
 
 
 
@@ -7059,63 +7059,63 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 16:25:29.265536+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 16:25:29.266044+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 16:25:29.266079+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 16:25:29.266099+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 16:25:29.266117+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 16:25:29.266135+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 16:25:29.266153+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 16:25:29.330262+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 16:25:29.347337+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 16:25:29.352255+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '739');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 16:25:29.613281+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 16:25:29.616254+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 16:25:29.628065+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 16:25:29.631181+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 16:25:29.632463+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 16:25:29.633673+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 16:25:29.634812+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 16:25:29.636047+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 16:25:29.636661+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 16:25:29.637215+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 16:25:29.637701+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 16:25:29.640458+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 16:25:29.644332+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 16:25:29.649356+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 16:25:29.655494+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 16:25:29.656855+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 16:25:29.658968+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 16:25:29.665603+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 16:25:29.670277+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 16:25:29.675641+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 16:25:29.681792+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 16:25:29.688624+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 16:25:29.690505+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 16:25:29.694924+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 16:25:29.695723+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 16:25:29.701383+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 16:25:29.70193+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 16:25:29.703629+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 16:25:29.703629+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 16:25:29.705623+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 16:25:29.70584+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 16:25:29.706136+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 16:25:29.706354+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 16:25:29.715108+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 16:25:29.733379+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 16:25:29.734424+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '773');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 16:25:31.691977+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '776');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 16:25:31.744129+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '777');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 16:25:31.747973+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '777');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 16:25:31.751008+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '781');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-25 16:51:27.579072+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-25 16:51:27.579336+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-25 16:51:27.579351+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-25 16:51:27.579361+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-25 16:51:27.57937+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-25 16:51:27.579379+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-25 16:51:27.579387+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-25 16:51:27.621387+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-25 16:51:27.635378+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-25 16:51:27.638027+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '739');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-25 16:51:27.841752+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-25 16:51:27.843774+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '741');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-25 16:51:27.851327+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-25 16:51:27.853272+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-25 16:51:27.853999+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-25 16:51:27.854657+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-25 16:51:27.855272+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-25 16:51:27.85594+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-25 16:51:27.856231+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-25 16:51:27.856519+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-25 16:51:27.856811+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-25 16:51:27.858441+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-25 16:51:27.861074+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-25 16:51:27.864651+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-25 16:51:27.869001+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '747');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-25 16:51:27.870303+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '748');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-25 16:51:27.874614+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '750');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-25 16:51:27.881266+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-25 16:51:27.883791+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-25 16:51:27.885976+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-25 16:51:27.888385+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-25 16:51:27.891786+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-25 16:51:27.892942+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-25 16:51:27.895627+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-25 16:51:27.896134+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-25 16:51:27.897166+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-25 16:51:27.902052+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-25 16:51:27.902316+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-25 16:51:27.907516+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-25 16:51:27.907516+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-25 16:51:27.908664+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-25 16:51:27.908789+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-25 16:51:27.908909+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-25 16:51:27.913632+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '772');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-25 16:51:27.924714+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-25 16:51:27.926161+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '775');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-25 16:51:29.95149+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '778');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-25 16:51:29.978401+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-25 16:51:29.982257+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-25 16:51:29.984467+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '783');
 
 
 
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 16:25:29.702757+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-25 16:51:27.897933+00', NULL);
 
 
 
@@ -7126,8 +7126,8 @@ INSERT INTO outbox_private.news VALUES (4, 10, NULL);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 16:25:29.612157+00', false);
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 16:25:29.616018+00', false);
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-25 16:51:27.841018+00', false);
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-25 16:51:27.843616+00', false);
 
 
 
@@ -7147,32 +7147,28 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 16:25:29.627714+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 16:25:29.622921+00', false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 16:25:29.632369+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 16:25:29.63185+00', false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 16:25:29.633627+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 16:25:29.63311+00', false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 16:25:29.634763+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 16:25:29.634292+00', false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 16:25:29.636005+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 16:25:29.635465+00', false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 16:25:29.636637+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 16:25:29.636313+00', false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 16:25:29.637193+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 16:25:29.636923+00', false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 16:25:29.63768+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 16:25:29.637456+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 16:25:29.640396+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 16:25:29.640145+00', false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 16:25:29.648196+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 16:25:29.651008+00', false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 16:25:29.655462+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 16:25:29.65486+00', false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 16:25:29.656828+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 16:25:29.656564+00', false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 16:25:29.658937+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 16:25:29.658621+00', false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 16:25:29.66557+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 16:25:29.664203+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 16:25:29.670237+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 16:25:29.669736+00', false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 16:25:29.67561+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 16:25:29.675297+00', false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 16:25:29.714148+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 16:25:29.717062+00', false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 16:25:29.631132+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 16:25:29.630505+00', false);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-25 16:51:27.851124+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-25 16:51:27.848358+00', false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-25 16:51:27.853973+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-25 16:51:27.853677+00', false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-25 16:51:27.854625+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-25 16:51:27.85433+00', false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-25 16:51:27.855247+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-25 16:51:27.854981+00', false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-25 16:51:27.855916+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-25 16:51:27.855629+00', false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-25 16:51:27.856218+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-25 16:51:27.856071+00', false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-25 16:51:27.856507+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-25 16:51:27.856347+00', false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-25 16:51:27.856799+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-25 16:51:27.856664+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-25 16:51:27.858427+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-25 16:51:27.858286+00', false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-25 16:51:27.863842+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-25 16:51:27.865809+00', false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-25 16:51:27.868981+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-25 16:51:27.868598+00', false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-25 16:51:27.870286+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-25 16:51:27.870108+00', false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-25 16:51:27.874592+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-25 16:51:27.874333+00', false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-25 16:51:27.881242+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-25 16:51:27.880286+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-25 16:51:27.88377+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-25 16:51:27.883464+00', false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-25 16:51:27.885957+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-25 16:51:27.885763+00', false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-25 16:51:27.913031+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-25 16:51:27.914853+00', false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-25 16:51:27.853243+00', 'developer', NULL, NULL, 0, NULL, '2026-12-25 16:51:27.852877+00', false);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 16:25:29.628065+00', '2026-12-25 16:25:29.690505+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
+INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 16:51:27.851327+00', '2026-12-25 16:51:27.892942+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -7184,22 +7180,26 @@ INSERT INTO outbox_private.run VALUES ('run-1', 33, '2026-12-25 16:25:29.628065+
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798215929686701, 1, 'developer', 'run-1', 32, '2026-12-25 16:25:29.686701+00', '00:15:00', '2026-12-25 16:40:29.686701+00', NULL, '2026-12-25 16:25:29.689978+00', NULL, '{"pages": 3}', NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798215929694588, 1, 'developer', NULL, 34, '2026-12-25 16:25:29.694588+00', '00:15:00', '2026-12-25 16:40:29.694588+00', NULL, '2026-12-25 16:25:29.695446+00', NULL, NULL, 'An error');
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798215929701100, 1, 'developer', NULL, 36, '2026-12-25 16:25:29.7011+00', '00:15:00', '2026-12-25 16:40:29.7011+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.tally VALUES ('2026-12-25 16:25:00+00', 1, 46, 3, 0, 1, 1);
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798217487891170, 1, 'developer', 'run-1', 32, '2026-12-25 16:51:27.89117+00', '00:15:00', '2026-12-25 17:06:27.89117+00', NULL, '2026-12-25 16:51:27.892614+00', NULL, '{"pages": 3}', NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798217487895430, 1, 'developer', NULL, 34, '2026-12-25 16:51:27.89543+00', '00:15:00', '2026-12-25 17:06:27.89543+00', NULL, '2026-12-25 16:51:27.895962+00', NULL, NULL, 'An error');
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798217487897010, 1, 'developer', NULL, 36, '2026-12-25 16:51:27.89701+00', '00:15:00', '2026-12-25 17:06:27.89701+00', NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 16:25:29.351996+00');
+INSERT INTO outbox_private.tally VALUES ('2026-12-25 16:51:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
-INSERT INTO outbox_private.waiter VALUES (12, 13);
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-25 16:51:27.637832+00');
+
+
+
 INSERT INTO outbox_private.waiter VALUES (12, 14);
+INSERT INTO outbox_private.waiter VALUES (12, 13);
 
 
 
