@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 
+# Paths under the checkout are hashed as relative ones, so that a second clone finds the first one's objects.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=true
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
@@ -102,7 +105,7 @@ install_node_modules() {
   cp "$root/package-lock.json" "$stamp"
 }
 
-# configure FOLDER [CMAKE OPTION...]: sets up an optimised unity build, quietly unless it fails.
+# configure FOLDER [CMAKE OPTION...]: sets up an optimised unity build through ccache, quietly unless it fails.
 configure() {
   local folder=$1 output
   shift
@@ -111,5 +114,6 @@ configure() {
     rm -r "$folder/CMakeCache.txt" "$folder/CMakeFiles"
   fi
   output=$(cmake -S "$root" -B "$folder" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 "$@" 2>&1) || die "$output"
 }
