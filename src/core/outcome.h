@@ -32,6 +32,13 @@ struct Outcome {
   std::optional<Duration> retry_after;
   // False: unknown, and a repeat under the idempotency key wouldn't be safe or wouldn't help.
   bool repeatable = true;
+  // With `unknown`: the receiver said that it has the call, though not what came of it. No lookup's "no"
+  // outweighs that.
+  bool arrived = false;
+  // With `delivered`: the call must not be repeated, but the work isn't done. `error` says why.
+  bool unfinished = false;
+  // With `delivered`, if `result` had to be cut short: all of it, for `bind`.
+  Json whole_result;
 };
 
 // Blanks each of `secrets` wherever a receiver has echoed it.

@@ -14,7 +14,10 @@ enum class Answer { yes, no, none };
 struct Finding {
   Answer answer = Answer::none;
   Json result;        // with "yes": what was found, shaped like a sender's result
-  std::string error;  // with "none": why, in one sentence
+  std::string error;  // with "none" or `unfinished`: why, in one sentence
+  // With "yes", and as in an Outcome.
+  bool unfinished = false;
+  Json whole_result;
 };
 
 class Probe {
