@@ -25,6 +25,29 @@ export const reader = (page) => page.getByRole('region', { name: 'Action', exact
 export const dialog = (page) => page.getByRole('dialog');
 export const field = (page, name) => page.getByRole('textbox', { name, exact: true });
 
+/** Waits until every guarded control takes a press. A click waits for that by itself, but a key doesn't. */
+export const settled = (page) =>
+  page.locator('[data-guarded][aria-disabled]').first().waitFor({ state: 'detached' });
+
+/**
+ * Taps an element, and the same spot again once `between` has ended. The second tap is dated `apartMs` after the
+ * first, however slow the machine is.
+ */
+export async function doubleTap(page, target, between, apartMs = 500) {
+  await target.click({ trial: true });
+  const { x, y, width, height } = await target.boundingBox();
+  const devtools = await page.context().newCDPSession(page);
+  const tap = async (timeMs) => {
+    const spot = { x: x + width / 2, y: y + height / 2, button: 'left', clickCount: 1 };
+    for (const type of ['mousePressed', 'mouseReleased'])
+      await devtools.send('Input.dispatchMouseEvent', { type, timestamp: timeMs / 1000, ...spot });
+  };
+  const began = Date.now();
+  await tap(began);
+  await between();
+  await tap(began + apartMs);
+}
+
 export class Rig extends Dev {
   contexts = [];
   faults = [];

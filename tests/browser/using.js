@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { it } from 'node:test';
-import { PHONE, dialog, field, press, see, until } from './rig.js';
+import { PHONE, dialog, field, press, see, settled, until } from './rig.js';
 
 export function frameTests(rig) {
   it('signs in by dev’s link, signs out, and refuses a wrong token', async () => {
@@ -134,6 +134,7 @@ export function reachTests(rig) {
     await page.keyboard.type('cake');
     await type(['Control+Enter'], page.getByRole('heading', { name: 'cake' }));
     await type(['a'], page.getByText('Send this now?'));
+    await settled(page);
     await type(['Enter'], page.locator('.toolbar .sent'));
     await rig.arrived('cake');
     assert.equal((await rig.action('keys-1')).state, 'held');

@@ -2,6 +2,7 @@
 
 import { explain } from './api.js';
 import { button, fill, h, notice } from './dom.js';
+import { guarded } from './gesture.js';
 import { icon } from './icons.js';
 
 /** @import {Child} from './dom.js' */
@@ -32,39 +33,39 @@ export function inform(title, content) {
 }
 
 /**
- * A dialog with a form. It stays open, with what was typed, until `submit` has succeeded.
+ * A dialog with a form. It stays open, with what was typed, until `submit` has succeeded. Its confirmation is guarded,
+ * and without a field to type in the focus starts on Back, so that a stray Enter confirms nothing.
  * @param {string} title @param {Child} content @param {string} confirmation
- * @param {(values: Record<string, string>) => unknown} submit
+ * @param {(values: Record<string, string>, closed: AbortSignal) => unknown} submit
+ * @param {{takesEnter?: boolean}} [options] `takesEnter` starts the focus on the confirmation.
  */
-export function ask(title, content, confirmation, submit) {
+export function ask(title, content, confirmation, submit, { takesEnter } = {}) {
+  const closing = new AbortController();
   const problem = h('div', { role: 'alert' });
-  const confirm = h('button', { class: 'primary' }, confirmation);
-  const form = h(
-    'form',
-    {},
-    content,
-    problem,
-    h(
-      'footer',
-      {},
-      button('Back', () => dialog.close()),
-      confirm,
-    ),
-  );
+  const back = button('Back', () => dialog.close());
+  const confirm = guarded(h('button', { class: 'primary' }, confirmation));
+  const form = h('form', {}, content, h('footer', {}, problem, back, confirm));
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
     confirm.disabled = true;
+    fill(back, 'Close'); // there is no going back on a request that is under way
+    fill(problem);
     try {
-      await submit(Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)])));
+      const values = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+      await submit(Object.fromEntries(values), closing.signal);
       dialog.close();
     } catch (error) {
+      if (!dialog.open) return toast(explain(error), { failed: true });
       fill(problem, notice('bad', explain(error)));
+      fill(back, 'Back');
       confirm.disabled = false;
-      confirm.focus();
+      back.focus();
     }
   });
   const dialog = openDialog(title, form);
-  if (!form.querySelector('input, textarea')) confirm.focus();
+  dialog.addEventListener('close', () => closing.abort());
+  if (!form.querySelector('input, textarea')) (takesEnter ? confirm : back).focus();
+  return dialog;
 }
 
 /**
@@ -88,6 +89,8 @@ export const choices = (name, options, chosen) =>
   );
 
 const toasts = /** @type {HTMLElement} */ (document.getElementById('toasts'));
+/** @type {WeakMap<Element, () => unknown>} */
+const undoes = new WeakMap();
 
 /**
  * Replaces the last message. A failure stays until dismissed.
@@ -100,23 +103,19 @@ export function toast(text, { undo, failed } = {}) {
     'div',
     { class: failed ? 'toast failed' : 'toast' },
     h('span', {}, text),
-    undo &&
-      button(
-        'Undo',
-        () => {
-          node.remove();
-          undo();
-        },
-        { class: 'undo' },
-      ),
+    undo && guarded(button('Undo', undoLast, { class: 'undo' })),
     button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }),
   );
   fill(toasts, node);
+  if (undo) undoes.set(node, undo);
   if (!failed) setTimeout(() => node.matches(':hover, :focus-within') || node.remove(), TOAST_MS);
 }
 
 export function undoLast() {
-  /** @type {?HTMLElement} */ (toasts.querySelector('.undo'))?.click();
+  const undo = toasts.firstElementChild && undoes.get(toasts.firstElementChild);
+  if (!undo) return;
+  fill(toasts);
+  undo();
 }
 
 /** Runs something that has no dialog to show its failure in. @param {() => unknown} work */

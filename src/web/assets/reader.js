@@ -7,6 +7,7 @@ import { content, withTwin } from './content.js';
 import { button, empty, h, notice, update } from './dom.js';
 import { loadDraft } from './drafts.js';
 import { Editor } from './editor.js';
+import { guarded } from './gesture.js';
 import { icon } from './icons.js';
 import { amendRoute } from './route.js';
 import { VERB_STATES, allows, isCountingDown, stateBadge, timing } from './states.js';
@@ -126,12 +127,13 @@ export class Reader {
       h(
         'div',
         { class: 'verbs', role: 'group', 'aria-label': 'Verbs' },
-        offered.map((verb) =>
-          button([icon(verb), name(verb)], () => this.run(verb), {
+        offered.map((verb) => {
+          const control = button([icon(verb), name(verb)], () => this.run(verb), {
             class: ['approve', 'resolve'].includes(verb) ? 'primary' : '',
             'data-focus': verb,
-          }),
-        ),
+          });
+          return ['approve', 'erase'].includes(verb) ? guarded(control) : control;
+        }),
       ),
     );
   }

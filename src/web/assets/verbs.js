@@ -60,7 +60,9 @@ export const approve = (action) => attempt(() => approveNow(action));
 
 /** For the shortcut: one stray key must not send anything. @param {Action} action */
 export const confirmApproval = (action) =>
-  ask('Send this now?', h('p', {}, action.summary), 'Send now', () => approveNow(action));
+  ask('Send this now?', h('p', {}, action.summary), 'Send now', () => approveNow(action), {
+    takesEnter: true,
+  });
 
 /** @param {Action} action */
 export const hold = (action) =>
