@@ -19,6 +19,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2") # assertions stay on: a broken invariant must
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 # g++ 12 wrongly reports overlap in std::string's operator+ (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Objects don't name the checkout's folder, so ccache can share them between clones.
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 if(OUTBOX_WERROR)
   add_compile_options(-Werror)
 endif()
