@@ -6,31 +6,49 @@ add_compile_options($<$<CONFIG:Release>:-O0>)
 
 add_subdirectory(support)
 
-# Each folder is one GoogleTest program, FOLDER_tests.
-foreach(suite unit parsers sql mcp senders engine e2e web upgrade faults)
-  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
-  if(NOT sources)
-    continue()
-  endif()
-  add_executable(${suite}_tests ${sources})
-  target_link_libraries(${suite}_tests PRIVATE outbox_support outbox_cli outbox_command outbox_http outbox_smtp
-                                               GTest::gmock_main rapidcheck)
-  add_test(NAME ${suite} COMMAND ${suite}_tests)
-endforeach()
+# add_suite(NAME SHARDS WORKING_DIRECTORY COMMAND...)
+# One ctest entry, NAME, or several that each run a share of the suite: NAME.1, NAME.2 and so on. The share is given
+# in GoogleTest's variables, which the browser suite reads too.
+function(add_suite name shards directory)
+  foreach(number RANGE 1 ${shards})
+    set(entry ${name})
+    set(environment OUTBOX_BINARY=$<TARGET_FILE:outbox>)
+    if(shards GREATER 1)
+      math(EXPR index "${number} - 1")
+      string(APPEND entry .${number})
+      list(APPEND environment GTEST_TOTAL_SHARDS=${shards} GTEST_SHARD_INDEX=${index})
+    endif()
+    add_test(NAME ${entry} COMMAND ${ARGN} WORKING_DIRECTORY ${directory})
+    set_tests_properties(${entry} PROPERTIES ENVIRONMENT "${environment}")
+  endforeach()
+endfunction()
 
-add_test(NAME page_json COMMAND node --test --test-reporter=spec tests/parsers/json.test.js
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# Makes the GoogleTest program FOLDER_tests from every source in the folder.
+function(add_gtest_suite folder shards)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE outbox_support outbox_cli outbox_command outbox_http outbox_smtp
+                                                GTest::gmock_main rapidcheck)
+  add_suite(${folder} ${shards} ${CMAKE_CURRENT_BINARY_DIR} ${folder}_tests)
+endfunction()
 
-add_test(NAME browser COMMAND node --test --test-reporter=spec tests/browser/page.test.js
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(browser PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)
+function(add_node_suite name shards file)
+  add_suite(${name} ${shards} ${PROJECT_SOURCE_DIR} node --test --test-reporter=spec tests/${file})
+endfunction()
 
-add_test(NAME mcp_client COMMAND node --test --test-reporter=spec tests/mcp/client.test.js
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(mcp_client PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)
-
-add_test(NAME manual COMMAND node --test --test-reporter=spec tests/docs/manual.test.js
-         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(manual PROPERTIES ENVIRONMENT OUTBOX_BINARY=$<TARGET_FILE:outbox>)
-
-add_test(NAME units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/units.sh $<TARGET_FILE:outbox>)
+# ctest starts them in this order, so the longest come first.
+add_gtest_suite(faults 4)
+add_gtest_suite(engine 6)
+add_node_suite(browser 3 browser/page.test.js)
+add_gtest_suite(e2e 4)
+add_gtest_suite(senders 2)
+add_gtest_suite(sql 2)
+add_gtest_suite(web 2)
+add_node_suite(manual 1 docs/manual.test.js)
+add_gtest_suite(upgrade 1)
+add_gtest_suite(parsers 1)
+add_gtest_suite(mcp 1)
+add_gtest_suite(unit 1)
+add_node_suite(mcp_client 1 mcp/client.test.js)
+add_node_suite(page_json 1 parsers/json.test.js)
+add_suite(units 1 ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/install/units.sh $<TARGET_FILE:outbox>)

@@ -25,6 +25,15 @@ job_count() {
   echo "${OUTBOX_JOBS:-$((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))}"
 }
 
+# How many test programs run at once. They spend most of their time waiting.
+test_count() { echo "${OUTBOX_TEST_JOBS:-$((2 * $(job_count)))}"; }
+
+# suites_regex SUITE...: matches those suites' ctest entries, whether or not they are sharded.
+suites_regex() (
+  IFS='|'
+  echo "^($*)(\\.[0-9]+)?\$"
+)
+
 # without_randomisation COMMAND...: older sanitizers can't start under a newer kernel's address randomisation.
 # Some containers forbid this cure.
 without_randomisation() {

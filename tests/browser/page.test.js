@@ -8,6 +8,10 @@ import { runsTests } from './runs.js';
 import { hostileTextTests, showingTests } from './showing.js';
 import { frameTests, reachTests } from './using.js';
 
+// ctest runs several shards at once, each with a share of the groups.
+const { GTEST_TOTAL_SHARDS: shards = 1, GTEST_SHARD_INDEX: shard = 0 } = process.env;
+const inThisShard = (_, index) => index % Number(shards) === Number(shard);
+
 describe('the review page', () => {
   const rig = new Rig();
   before(() => rig.start());
@@ -23,6 +27,6 @@ describe('the review page', () => {
     frameTests,
     reachTests,
     runsTests,
-  ])
+  ].filter(inThisShard))
     group(rig);
 });
