@@ -223,6 +223,7 @@ bool Postgres::try_start() {
   os::ProcessOptions options = launch_options("postgres", data);
   for (const auto& [name, value] : settings)
     options.argv.insert(options.argv.end(), {"-c", name + "=" + value});
+  options.env.insert(environment_.begin(), environment_.end());
   options.out = options.err = log.get();
   server_ = std::make_unique<os::Process>(options);
 

@@ -43,6 +43,8 @@ class Postgres {
   void crash();
   // After stop() or crash(), on the same port. Returns once it accepts connections.
   void start();
+  // Adds these variables to the server's environment, from its next start.
+  void set_environment(std::map<std::string, std::string> variables) { environment_ = std::move(variables); }
 
  private:
   os::ProcessOptions launch_options(const std::string& program, const os::Descriptor& data) const;
@@ -56,6 +58,7 @@ class Postgres {
   std::string data_path_;
   std::string log_path_;
   Settings settings_;
+  std::map<std::string, std::string> environment_;
   os::Descriptor lock_;
   std::string programs_;
   std::string secret_;
