@@ -61,11 +61,9 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.equals(column_name text, value text) RETURNS text
 LANGUAGE sql STABLE AS $$ SELECT 'a.' || column_name || ' = ' || quote_literal(value) $$;
 
--- A condition that one of the expressions holds `q`, in any case; null if `q` is.
-CREATE OR REPLACE FUNCTION outbox_private.mentions(expressions text, q text) RETURNS text
-LANGUAGE sql STABLE AS $$
-  SELECT 'strpos(lower(concat_ws(chr(10), ' || expressions || ') COLLATE "default"), ' || quote_literal(lower(q)) || ') > 0'
-$$;
+-- A time as a rank, which a cursor can hold.
+CREATE OR REPLACE FUNCTION outbox_private.time_rank(at timestamptz) RETURNS bigint
+LANGUAGE sql STABLE AS $$ SELECT (extract(epoch FROM at) * 1000000)::bigint $$;
 
 -- Skips through the index as sent_agents does.
 CREATE OR REPLACE FUNCTION outbox_private.sent_destinations() RETURNS SETOF text
@@ -120,10 +118,12 @@ DECLARE
   run text := outbox_private.filter_text(filter, 'run');
   q text := outbox_private.filter_text(filter, 'q');
   stretch integer := CASE WHEN q IS NULL THEN 120000 ELSE 2000 END;
+  walked integer := CASE WHEN q IS NULL THEN wanted ELSE stretch END;  -- a search goes through all that the walks give
   after_id bigint := split_part(after, ':', 2);
   release timestamptz := to_timestamp(0) + (split_part(after, ':', 1) || ' microseconds')::interval;
   test text;
   walks text[];
+  stopped_at bigint;
 BEGIN
   PERFORM outbox_private.check_members('filter', filter, '{state, destination, agent, run, q, attention, order}');
   IF jsonb_typeof(filter -> 'attention') NOT IN ('boolean', 'null') THEN
@@ -135,22 +135,29 @@ BEGIN
   END IF;
   test := concat_ws(' AND ', 'true', outbox_private.equals('agent', own), outbox_private.equals('agent', agent),
     outbox_private.equals('destination', destination), outbox_private.equals('run', run),
-    'a.state = ANY (' || quote_literal(states) || ')', 'outbox_private.needs_person(a) = ' || (filter ->> 'attention'),
-    outbox_private.mentions('a.key, a.reason, outbox_private.summary(a)', q));
+    'a.state = ANY (' || quote_literal(states) || ')', 'outbox_private.needs_person(a) = ' || (filter ->> 'attention'));
   IF filter ->> 'order' = 'release' THEN
     walks := ARRAY[outbox_private.walk(
       concat('outbox_private.action a WHERE (a.finished_at IS NULL OR a.state = ''failed'')',
              ' AND (a.release_at, -a.id) > (' || quote_literal(release) || ', ' || -after_id || ')'),
-      'a.release_at, -a.id', 'a.release_at', test, stretch, wanted)];
-    walks[1] := format('SELECT id, (extract(epoch FROM rank) * 1000000)::bigint AS rank, hit, last FROM %s w', walks[1]);
+      'a.release_at, -a.id', 'a.release_at', test, stretch, walked)];
+    walks[1] := format('SELECT id, outbox_private.time_rank(rank) AS rank, hit, last FROM %s w', walks[1]);
   ELSE
     walks := ARRAY(
       SELECT outbox_private.walk(concat('outbox_private.action a WHERE ', r.condition, ' AND a.id < ' || after_id),
                                  r.ordering, '0::bigint', test,
-                                 CASE WHEN q IS NULL THEN stretch ELSE ceil(stretch * r.share) END::integer, wanted)
+                                 CASE WHEN q IS NULL THEN stretch ELSE ceil(stretch * r.share) END::integer, walked)
       FROM outbox_private.routes(states, destination, coalesce(own, agent), run, (filter ->> 'attention')::boolean) r);
   END IF;
-  SELECT * INTO ids, next, cut FROM outbox_private.merge_walks(walks, wanted);
+  SELECT * INTO ids, next, cut FROM outbox_private.merge_walks(walks, walked);
+  IF q IS NOT NULL THEN
+    SELECT * INTO ids, stopped_at FROM outbox_private.search_among(ids, q, wanted);
+    IF stopped_at IS NOT NULL THEN
+      SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.time_rank(a.release_at) ELSE 0 END || ':' || a.id
+      INTO next FROM outbox_private.action a WHERE a.id = stopped_at;
+    END IF;
+    cut := next IS NOT NULL AND cardinality(ids) < wanted;
+  END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox.list(filter jsonb DEFAULT '{}', page_size integer DEFAULT 50,

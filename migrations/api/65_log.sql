@@ -51,6 +51,14 @@ LANGUAGE sql STABLE AS $$
   HAVING count(*) > 0
 $$;
 
+-- A condition that one of the expressions holds `q`, in any case, as typed or as it stands in JSON text; null if `q` is.
+CREATE OR REPLACE FUNCTION outbox_private.mentions(expressions text, q text) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT '(' || string_agg(format('strpos(lower(concat_ws(chr(10), %s) COLLATE "default"), %L) > 0', expressions, form),
+                           ' OR ') || ')'
+  FROM (SELECT lower(q) UNION SELECT outbox_private.json_escaped(lower(q))) forms (form) WHERE q IS NOT NULL
+$$;
+
 CREATE OR REPLACE FUNCTION outbox.log(filter jsonb DEFAULT '{}', page_size integer DEFAULT 50,
                                       cursor text DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -58,6 +66,7 @@ DECLARE
   caller text := outbox_private.require_role('read the log', 'agent', 'reviewer');
   reviewer boolean := outbox_private.has_role('reviewer');
   wanted_key text := outbox_private.normal_key(outbox_private.filter_text(filter, 'key'));
+  wanted_id bigint := (SELECT o.id FROM outbox_private.action o WHERE o.key = wanted_key);  -- a step's key has none
   q text := outbox_private.filter_text(filter, 'q');
   since timestamptz := outbox_private.filter_time(filter, 'since');
   until timestamptz := outbox_private.filter_time(filter, 'until');
@@ -69,6 +78,7 @@ BEGIN
           outbox_private.check_paging(page_size, log.cursor);
   page_size := coalesce(page_size, 50);
   test := concat_ws(' AND ', 'true', outbox_private.equals('actor', outbox_private.filter_text(filter, 'actor')),
+    outbox_private.equals('key', CASE WHEN wanted_id IS NULL THEN wanted_key END),
     outbox_private.equals('run', outbox_private.filter_text(filter, 'run')),
     'a.type = ANY (' || quote_literal(nullif(types, '{}')) || ')',
     'a.at >= ' || quote_literal(since), 'a.at < ' || quote_literal(until),
@@ -79,10 +89,10 @@ BEGIN
     SELECT outbox_private.walk(
       concat('outbox_private.event a WHERE ', condition, ' AND a.id < ' || split_part(log.cursor, ':', 2)),
       ordering, '0::bigint', test, CASE WHEN q IS NULL AND reviewer THEN 100000 ELSE 15000 END, page_size)
-    FROM (SELECT r, 'a.id DESC' FROM outbox_private.log_routes(since, until) r WHERE wanted_key IS NULL
+    FROM (SELECT r, 'a.id DESC' FROM outbox_private.log_routes(since, until) r WHERE wanted_id IS NULL
           UNION ALL
-          SELECT format('a.action_id = ANY (%L)', ARRAY[o.id]), 'a.action_id DESC, a.id DESC'
-          FROM outbox_private.action o WHERE o.key = wanted_key) route (condition, ordering)), page_size);
+          SELECT format('a.action_id = ANY (%L)', ARRAY[wanted_id]), 'a.action_id DESC, a.id DESC'
+          WHERE wanted_id IS NOT NULL) route (condition, ordering)), page_size);
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()), 'next', page.next,
     'events', (SELECT coalesce(jsonb_agg(outbox_private.event_json(e) ORDER BY e.id DESC), '[]')

@@ -17,7 +17,8 @@ void add_run_actions(Table& table, const Json& run, const Json& stage) {
   for (const Json& action : run["actions"].items()) {
     if (action["stage"] != stage) continue;
     table.add({"", local_time(action["at"]), stage.is_null() ? "queued" : "  queued", action["key"].text(),
-               action["state"].text(), "to " + action["destination"].text()});
+               action["unfinished"].boolean() ? "unfinished" : action["state"].text(),
+               "to " + action["destination"].text()});
   }
 }
 
