@@ -50,7 +50,9 @@ class HttpSender : public Sender {
       }
     }
     const bool object = form_ || !fields.items().empty() || (idempotency_ && !idempotency_->field.empty());
-    return {.shape = Json::object({{"object", object}, {"fields", fields}}),
+    Json shape = Json::object({{"object", object}, {"fields", fields}});
+    if (form_) shape.set("form", true);
+    return {.shape = std::move(shape),
             .timeout = options_.timeout,
             .key_lifetime = idempotency_ ? std::optional(idempotency_->window) : std::nullopt};
   }

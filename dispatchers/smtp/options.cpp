@@ -141,6 +141,7 @@ Json Options::shape() const {
   return Json::object(
       {{"object", true},
        {"closed", true},
+       {"sender", from.address},
        {"any_of", Json::array({json_texts({"to", "cc", "bcc"}), json_texts({"text", "html"})})},
        {"fields", fields}});
 }

@@ -42,10 +42,17 @@ RETURNS timestamptz LANGUAGE sql STABLE AS $$
   SELECT outbox_private.review_end(d, opens, d.hold)
 $$;
 
--- The parents that are not yet sent.
+-- Its call arrived, but the work isn't done. Until a person resolves it, it hasn't ended.
+CREATE OR REPLACE FUNCTION outbox_private.is_unfinished(a outbox_private.action) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT a.state = 'sent' AND a.flags @> '[{"code": "unfinished"}]' $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.has_ended(a outbox_private.action) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT a.finished_at IS NOT NULL AND NOT outbox_private.is_unfinished(a) $$;
+
+-- The parents whose work is not yet done.
 CREATE OR REPLACE FUNCTION outbox_private.unsent_parents(after_keys text[])
 RETURNS SETOF outbox_private.action LANGUAGE sql STABLE AS $$
-  SELECT p.* FROM outbox_private.action p WHERE p.key = ANY ($1) AND p.state <> 'sent'
+  SELECT p.* FROM outbox_private.action p WHERE p.key = ANY ($1) AND (p.state <> 'sent' OR outbox_private.is_unfinished(p))
 $$;
 
 -- The pauses that hold back this agent's actions for this destination.

@@ -2,6 +2,8 @@
 -- removed, so that its actions can still be shown and edited.
 CREATE OR REPLACE FUNCTION outbox_private.publish(destinations jsonb) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  before outbox_private.destination[];
 BEGIN
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
@@ -10,6 +12,7 @@ BEGIN
   -- No action can exist before the first destination does.
   UPDATE outbox_private.control SET whereabouts = outbox_private.whereabouts() WHERE whereabouts IS NULL;
 
+  before := ARRAY(SELECT d FROM outbox_private.destination d);
   WITH changed AS (
     INSERT INTO outbox_private.destination AS d (name, kind, hold, approval_required, shape, guards)
     SELECT n.name, n.kind, n.hold_ms * interval '1 ms', n.approval_required, n.shape, coalesce(n.guards, '{}')
@@ -28,6 +31,9 @@ BEGIN
   UPDATE outbox_private.destination SET braked = NOT braked
   WHERE braked <> (destinations @? '$[*].guards.pause_agent_above');
   PERFORM outbox_private.publish_retention(destinations);
+  PERFORM outbox_private.refingerprint(d) FROM outbox_private.destination d JOIN unnest(before) b USING (name)
+  WHERE d.guards ? 'lookalike' AND (d.kind, d.shape, d.guards #> '{lookalike, fields}')
+                                   IS DISTINCT FROM (b.kind, b.shape, b.guards #> '{lookalike, fields}');
 
   WITH gone AS (
     UPDATE outbox_private.destination d SET removed = true, down_since = NULL, down_error = NULL
@@ -35,4 +41,21 @@ BEGIN
     RETURNING d.name)
   INSERT INTO outbox_private.event (type, actor, detail)
   SELECT 'unpublished', session_user, jsonb_build_object('destination', name) FROM gone;
+END $$;
+
+-- For anyone but the dispatcher itself. A dispatcher that is at work sends by its own config, and the published rules
+-- must stay that config's: then this changes nothing, and returns its name. One that is only silent loses its epoch, so
+-- that it publishes again before it sends.
+CREATE OR REPLACE FUNCTION outbox_private.publish_unless_active(destinations jsonb) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  active text;
+BEGIN
+  SELECT dispatcher INTO active FROM outbox_private.control FOR NO KEY UPDATE;
+  IF outbox_private.dispatcher_alive() THEN
+    RETURN active;
+  END IF;
+  UPDATE outbox_private.control SET epoch = epoch + 1, dispatcher = NULL WHERE dispatcher IS NOT NULL;
+  PERFORM outbox_private.publish(destinations);
+  RETURN NULL;
 END $$;

@@ -66,11 +66,16 @@ BEGIN
   END LOOP;
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.packed_base64(content text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT replace(replace(replace(replace(content, E'\n', ''), E'\r', ''), E'\t', ''), ' ', '')
+$$;
+
 -- White space and missing padding are fine.
 CREATE OR REPLACE FUNCTION outbox_private.is_base64(content text) RETURNS boolean
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-  packed text := replace(replace(replace(replace(content, E'\n', ''), E'\r', ''), E'\t', ''), ' ', '');
+  packed text := outbox_private.packed_base64(content);
 BEGIN
   RETURN packed ~ '^[A-Za-z0-9+/]*={0,2}$' AND octet_length(replace(packed, '=', '')) % 4 <> 1;
 END $$;

@@ -7,33 +7,40 @@ LANGUAGE sql IMMUTABLE AS $$
   FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)
 $$;
 
--- Covers the destination and the payload, or those of the named fields that it has. Addresses count as a set, in
--- lower case and without names. A template's bindings count, since they decide what it will say.
+-- A mail as a lookalike: each address field is a set, in lower case and without names, and to name the destination's own
+-- sender is to name none.
+CREATE OR REPLACE FUNCTION outbox_private.mail_likeness(d outbox_private.destination, payload jsonb, addresses jsonb)
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  payload := outbox_private.mail_content(payload, addresses) || (
+    SELECT coalesce(jsonb_object_agg(field.key, (
+             SELECT string_agg(DISTINCT lower(m ->> 'address') COLLATE "C", ',' ORDER BY lower(m ->> 'address') COLLATE "C")
+             FROM jsonb_array_elements(field.value) m)), '{}')
+    FROM jsonb_each(addresses) field);
+  IF payload ? 'from' AND payload ->> 'from' = lower(d.shape ->> 'sender') THEN
+    RETURN payload - 'from';
+  END IF;
+  RETURN payload;
+END $$;
+
+-- Covers the destination and what the payload sends, or those of the named fields that it has. A template's bindings
+-- count, since they decide what it will say.
 CREATE OR REPLACE FUNCTION outbox_private.fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb,
                                                       unfilled jsonb) RETURNS uuid
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   fields jsonb := d.guards #> '{lookalike, fields}';
-  field text;
   content text;
 BEGIN
-  IF addresses IS NOT NULL THEN
-    FOREACH field IN ARRAY '{to, cc, bcc, reply_to, from}'::text[] LOOP
-      IF NOT addresses ? field THEN
-        CONTINUE WHEN d.kind <> 'smtp' OR payload -> field NOT IN ('null', '""', '[]') OR NOT payload ? field;
-        payload := payload - field;
-      ELSIF addresses -> field -> 1 IS NULL THEN
-        payload := payload || jsonb_build_object(field, lower(addresses -> field -> 0 ->> 'address'));
-      ELSE
-        payload := payload || jsonb_build_object(field, (
-          SELECT string_agg(DISTINCT lower(m ->> 'address') COLLATE "C", ',' ORDER BY lower(m ->> 'address') COLLATE "C")
-          FROM jsonb_array_elements(addresses -> field) m));
-      END IF;
-    END LOOP;
+  IF d.kind = 'smtp' THEN
+    payload := outbox_private.mail_likeness(d, payload, addresses);
   END IF;
   IF fields IS NOT NULL THEN
     SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload
     FROM (SELECT name, payload #> string_to_array(name, '.') AS value FROM jsonb_array_elements_text(fields) name) named;
+  END IF;
+  IF d.shape ? 'form' THEN
+    payload := outbox_private.form_content(outbox_private.without_trailing_zeros(payload::text)::jsonb);
   END IF;
   content := payload;
   -- A long text stays as it is, since the dispatcher runs this too.
@@ -58,6 +65,14 @@ CREATE OR REPLACE FUNCTION outbox_private.shares_content(own_id bigint, own_revi
 LANGUAGE sql STABLE AS $$
   SELECT same FROM outbox_private.revision r, outbox_private.same_content(own_id, r.fingerprint) same
   WHERE r.action_id = own_id AND r.revision = own_revision
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.lookalike_flag(d outbox_private.destination, twin_key text) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_array(jsonb_build_object('code', 'lookalike', 'twin', twin_key, 'message', format(
+    'It has the same %s as %s had, under another key: a person must approve it if both are meant, or else cancel it.',
+    coalesce((SELECT string_agg(name, ', ') FROM jsonb_array_elements_text(d.guards #> '{lookalike, fields}') name),
+             'payload'), outbox_private.quoted(twin_key))))
 $$;
 
 -- The flag for content with this fingerprint that appeared at `moment`; empty if it has no twin. A twin came
@@ -92,10 +107,26 @@ BEGIN
   IF NOT FOUND THEN
     RETURN '[]';
   END IF;
-  RETURN jsonb_build_array(jsonb_build_object('code', 'lookalike', 'twin', twin.key, 'message', format(
-    'It has the same %s as %s had, under another key: a person must approve it if both are meant, or else cancel it.',
-    coalesce((SELECT string_agg(name, ', ') FROM jsonb_array_elements_text(d.guards #> '{lookalike, fields}') name),
-             'payload'), outbox_private.quoted(twin.key))));
+  RETURN outbox_private.lookalike_flag(d, twin.key);
+END $$;
+
+-- The flag for an action that comes back into the queue, if a twin has been let go meanwhile, perhaps in its place.
+-- That twin may be a later one, and no earlier approval covers it. Empty if there is none, or the action has the flag.
+CREATE OR REPLACE FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.action)
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT d.guards ? 'lookalike' OR a.flags @> '[{"code": "lookalike"}]' THEN
+    RETURN '[]';
+  END IF;
+  RETURN coalesce((
+    SELECT outbox_private.lookalike_flag(d, t.key)
+    FROM outbox_private.revision own
+    JOIN outbox_private.revision r ON r.fingerprint = own.fingerprint AND r.action_id <> a.id
+    JOIN outbox_private.action t ON t.id = r.action_id
+    WHERE own.action_id = a.id AND own.revision = a.revision
+      AND r.compared_at >= own.compared_at - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+      AND t.state IN ('held', 'sending', 'retrying', 'in_doubt', 'sent')
+    LIMIT 1), '[]');
 END $$;
 
 -- The same for a stored revision of a locked action.
@@ -137,3 +168,22 @@ BEGIN
     WHERE action_id = a.id AND revision BETWEEN a.revision - 2 AND a.revision - 1;  -- a template and its fill
   END IF;
 END $$;
+
+-- A destination whose shape or `fields` have changed compares in a new way, so what it has within the window is
+-- fingerprinted again. The caller holds the control row, so this stops at 20,000 revisions or 32 MiB, and looks at the
+-- outbox's latest 200,000.
+CREATE OR REPLACE FUNCTION outbox_private.refingerprint(d outbox_private.destination) RETURNS void
+LANGUAGE sql AS $$
+  WITH recent AS MATERIALIZED (
+    SELECT r.action_id, r.revision, a.unfilled, sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
+    FROM (SELECT action_id, revision, bytes, fingerprint, compared_at FROM outbox_private.revision
+          ORDER BY action_id DESC LIMIT 200000) r,
+    LATERAL (SELECT x.destination, x.unfilled FROM outbox_private.action x WHERE x.id = r.action_id OFFSET 0) a
+    WHERE r.fingerprint IS NOT NULL AND a.destination = d.name COLLATE "C"
+      AND r.compared_at >= now() - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+    LIMIT 20000)
+  UPDATE outbox_private.revision r SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, n.unfilled)
+  FROM recent n, LATERAL (SELECT FROM outbox_private.revision l WHERE (l.action_id, l.revision) = (n.action_id, n.revision)
+                          FOR NO KEY UPDATE SKIP LOCKED) locked
+  WHERE (r.action_id, r.revision) = (n.action_id, n.revision) AND n.bytes_before < 32 * 1024 * 1024
+$$;

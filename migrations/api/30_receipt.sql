@@ -25,7 +25,7 @@ DECLARE
                         THEN outbox_private.weakness(a.key) END;
 BEGIN
   IF NOT (paused OR d.removed OR d.guards ?| '{review_hours, rate}')
-     AND weakness IS NULL AND d.down_since IS NULL AND a.expires_at IS NULL THEN
+     AND weakness IS NULL AND d.down_since IS NULL AND a.expires_at IS NULL AND a.withheld_until IS NULL THEN
     RETURN '[]';
   END IF;
   RETURN to_jsonb(array_remove(ARRAY[
@@ -39,6 +39,9 @@ BEGIN
     CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
     CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
     CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
+    CASE WHEN a.withheld_until > greatest(a.release_at, clock_timestamp())
+         THEN format('A bulk cancel, hold or replace has chosen it: it waits for that, until %s at the latest.',
+                     outbox_private.utc(a.withheld_until)) END,
     CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
          THEN 'It expires before its release, so it will not be sent.' END], NULL));
 END $$;
@@ -50,7 +53,10 @@ BEGIN
     RETURN '[]';
   END IF;
   RETURN (SELECT outbox_private.warnings_under(a, d, EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
-          FROM outbox_private.destination d WHERE d.name = a.destination);
+          FROM outbox_private.destination d WHERE d.name = a.destination)
+         || CASE WHEN outbox_private.has_correction(a)
+                 THEN '["Its agent tried to replace the payload, too late: a reviewer can see what it offered."]'::jsonb
+                 ELSE '[]' END;
 END $$;
 
 -- Where an action stands, in words that follow "it".
@@ -58,7 +64,12 @@ CREATE OR REPLACE FUNCTION outbox_private.standing(a outbox_private.action) RETU
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF a.state = 'held' AND a.unfilled IS NULL THEN
+    IF a.expires_at <= a.release_at THEN
+      RETURN 'is held past its expiry at ' || outbox_private.utc(a.expires_at) || ', so it will not be sent';
+    END IF;
     RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
+  ELSIF outbox_private.is_unfinished(a) THEN
+    RETURN 'arrived, but the work is not done: it waits for a person to finish or void it at the receiver';
   END IF;
   RETURN CASE a.state
     WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
@@ -75,6 +86,17 @@ BEGIN
   END;
 END $$;
 
+-- What else a waiting action waits for, in words that follow its standing.
+CREATE OR REPLACE FUNCTION outbox_private.further_waits(a outbox_private.action) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN concat(
+    CASE WHEN outbox_private.blocked_by(a) <> '[]' AND a.unfilled IS NULL
+         THEN ', and only after the actions that it waits for' END,
+    CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+         THEN ', and not while sending is paused' END);
+END $$;
+
 -- `lead` opens the message.
 CREATE OR REPLACE FUNCTION outbox_private.receipt_with(a outbox_private.action, lead text, outcome text,
                                                        differs boolean, warnings jsonb) RETURNS jsonb
@@ -84,7 +106,11 @@ LANGUAGE sql STABLE AS $$
     'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
     'blocked_by', CASE WHEN outbox_private.has_parents(a) THEN outbox_private.blocked_by(a) ELSE '[]' END,
     'flags', a.flags, 'result', a.result, 'settled_by', a.settled_by, 'error', a.error, 'warnings', warnings,
+    'etag', outbox_private.etag(a),
     'message', concat(lead, ' ', outbox_private.standing(a),
+                      CASE WHEN a.state IN ('held', 'retrying') AND (warnings <> '[]' OR a.after_keys IS NOT NULL)
+                                AND (a.expires_at <= a.release_at) IS NOT TRUE
+                           THEN outbox_private.further_waits(a) END,
                       CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'))
 $$;
 
@@ -94,7 +120,9 @@ CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.action, le
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF NOT outbox_private.oversees(a.agent) THEN
-    a.result := NULL; a.error := NULL; a.flags := '[]'; a.after_keys := NULL; a.unfilled := NULL;
+    a.flags := CASE WHEN outbox_private.is_unfinished(a)
+                    THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
+    a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
   RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a));
 END $$;

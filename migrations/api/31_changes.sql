@@ -45,15 +45,31 @@ BEGIN
     outbox_private.quoted(a.key), a.state, outbox_private.standing(a));
 END $$;
 
--- How a verb starts: the action is locked, in one of `states`, and at `seen_revision` if that is given.
--- An action that may have arrived can only be tried again or resolved.
-CREATE OR REPLACE FUNCTION outbox_private.begin_change(verb text, key text, states text[],
-                                                       seen_revision integer DEFAULT NULL)
+-- A lookalike is often approved because its twin was cancelled. Until that approval commits, the twin can't come back.
+CREATE OR REPLACE FUNCTION outbox_private.lock_ended_twin(a outbox_private.action) RETURNS void
+LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
+BEGIN
+  PERFORM FROM outbox_private.action t
+  WHERE t.key = outbox_private.twin_key(a.flags) AND t.state IN ('failed', 'cancelled', 'expired') FOR SHARE;
+END $$;
+
+-- How a verb starts: the action is locked, as its caller saw it, and in one of `states`. An action that may have
+-- arrived can only be tried again or resolved, and one that is unfinished can only be resolved.
+CREATE OR REPLACE FUNCTION outbox_private.begin_change(verb text, key text, states text[], seen_revision integer,
+                                                       seen_etag text)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
   a outbox_private.action := outbox_private.lock_action(key);
 BEGIN
-  IF a.state <> ALL (states) OR (a.doubt_since IS NOT NULL AND verb NOT IN ('approve', 'resolve')) THEN
+  IF verb = 'approve' THEN
+    PERFORM outbox_private.lock_ended_twin(a);
+  END IF;
+  IF seen_etag IS NOT NULL AND outbox_private.is_stale(a, seen_etag, stopping => verb IN ('cancel', 'hold')) THEN
+    RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(
+      '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
+      outbox_private.standing(a));
+  ELSIF a.state <> ALL (states) OR (a.doubt_since IS NOT NULL AND verb NOT IN ('approve', 'resolve'))
+        OR (outbox_private.is_unfinished(a) AND verb <> 'resolve') THEN
     PERFORM outbox_private.wrong_state(verb, a);
   ELSIF a.erased_at IS NOT NULL AND verb NOT IN ('cancel', 'resolve', 'erase') THEN
     RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));
@@ -64,6 +80,17 @@ BEGIN
   PERFORM outbox_private.commit_durably();
   RETURN a;
 END $$;
+
+-- The release of an action that should wait `until`, for a reviewer's convenience. That must not cost it its send, so
+-- it stays ten seconds short of the expiry.
+CREATE OR REPLACE FUNCTION outbox_private.postponed(a outbox_private.action, until timestamptz) RETURNS timestamptz
+LANGUAGE sql STABLE AS $$ SELECT greatest(a.release_at, least(until, a.expires_at - interval '10 seconds')) $$;
+
+-- The release after an edit or an undo: a minute is left for second thoughts, or the whole hold if that is shorter.
+CREATE OR REPLACE FUNCTION outbox_private.with_a_minute_left(a outbox_private.action, d outbox_private.destination)
+RETURNS timestamptz LANGUAGE sql AS $$
+  SELECT outbox_private.postponed(a, outbox_private.review_end(d, clock_timestamp(), least(d.hold, interval '1 minute')))
+$$;
 
 -- A dispatcher's next poll is soon enough for anything that isn't about to be due.
 CREATE OR REPLACE FUNCTION outbox_private.is_imminent(a outbox_private.action) RETURNS boolean

@@ -28,7 +28,10 @@ BEGIN
     PERFORM outbox_private.bad_input('bind', format(
       'has the name %s; a name is 1 to 64 ASCII letters, digits, "_" or "-"', outbox_private.quoted(name)));
   END IF;
-  PERFORM outbox_private.check_members(field, binding, '{key, pointer}');
+  PERFORM outbox_private.check_members(field, binding, '{key, pointer, equals}');
+  IF jsonb_typeof(binding -> 'equals') NOT IN ('string', 'number', 'boolean') OR length(binding ->> 'equals') > 1000 THEN
+    PERFORM outbox_private.bad_input(field || '.equals', 'must be a number, a boolean or a string of at most 1,000 characters');
+  END IF;
   parent_key := outbox_private.normal_key(outbox_private.string_of(field || '.key', binding -> 'key'));
   pointer := outbox_private.line_of(field || '.pointer', binding -> 'pointer');
   IF length(pointer) > 1000 OR pointer !~ '^(?:/(?:[^~]|~[01])*)?$' THEN
@@ -58,7 +61,8 @@ BEGIN
     PERFORM outbox_private.bad_input('bind', 'has more than 100 names');
   END IF;
   PERFORM outbox_private.check_binding(key, value, known.id) FROM jsonb_each(asked);
-  unused := (SELECT min(name) FROM jsonb_object_keys(asked - outbox_private.names_in(payload::text, asked)) name);
+  unused := (SELECT min(key) FROM jsonb_each(asked - outbox_private.names_in(payload::text, asked))
+             WHERE NOT value ? 'equals');
   IF unused IS NOT NULL THEN
     PERFORM outbox_private.bad_input('bind.' || unused,
       'is not used: no string of the payload holds ' || outbox_private.placeholder(unused));
@@ -89,7 +93,7 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The action as a reviewer's edit leaves its bindings. Taking a placeholder out ends the wait for a parent
--- that has finished, never for one that is still on its way.
+-- that has ended, never for one that is still on its way. A condition (`equals`) stands as long as any binding does.
 CREATE OR REPLACE FUNCTION outbox_private.rebound(a outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
@@ -108,16 +112,31 @@ BEGIN
   SELECT jsonb_object_agg(b.key, b.value) INTO a.unfilled FROM jsonb_each(a.bind) b
   WHERE b.key = ANY (used) OR (a.unfilled ? b.key AND EXISTS (
     SELECT FROM outbox_private.action p
-    WHERE p.key = outbox_private.normal_key(b.value ->> 'key') AND p.finished_at IS NULL));
+    WHERE p.key = outbox_private.normal_key(b.value ->> 'key') AND NOT outbox_private.has_ended(p)));
+  a.unfilled := a.unfilled || (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(a.bind)
+                               WHERE value ? 'equals');
   a.stage := 'new';
   IF a.unfilled IS NULL AND outbox_private.is_waiting(a.state) THEN
     a.state := 'needs_approval';
     a.error := NULL;
     a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag('filled_by_reviewer',
-      outbox_private.actor() || ' took out its placeholders. Approve it to send it as it is.');
+      outbox_private.actor() || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
+                                     ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
   END IF;
   RETURN a;
 END $$;
+
+-- No approval settles these: the action can't leave until its parent does.
+CREATE OR REPLACE FUNCTION outbox_private.parent_flags(flags jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$ SELECT jsonb_path_query_array(flags, '$[*] ? (@.code == "parent_not_sent")') $$;
+
+-- Whether a condition failed, and the payload has no placeholder. A reviewer then sees all of it, and may overrule that.
+CREATE OR REPLACE FUNCTION outbox_private.failed_only_a_condition(a outbox_private.action) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT a.unfilled IS NOT NULL AND a.flags @> '[{"code": "bind_failed"}]' AND a.error IS NULL AND (
+    SELECT outbox_private.names_in(r.payload::text, a.unfilled) = '{}' FROM outbox_private.revision r
+    WHERE r.action_id = a.id AND r.revision = a.revision)
+$$;
 
 -- Nobody has seen what a template will say, so approving one only lifts a hold.
 CREATE OR REPLACE FUNCTION outbox_private.approve_template(a outbox_private.action) RETURNS jsonb
@@ -128,7 +147,7 @@ BEGIN
       MESSAGE = format('can''t approve %s: its placeholders could not be filled', outbox_private.quoted(a.key));
   END IF;
   UPDATE outbox_private.action
-  SET state = 'held', reviewed = true, flags = jsonb_path_query_array(flags, '$[*] ? (@.code == "parent_not_sent")'),
+  SET state = 'held', reviewed = true, flags = outbox_private.parent_flags(flags),
       release_at = outbox_private.earliest_release(
         outbox_private.find_destination(destination, even_if_removed => true), not_before, NULL)
   WHERE id = a.id RETURNING * INTO a;

@@ -109,7 +109,8 @@ BEGIN
                                      after_keys, bind, unfilled, state, stage, release_at, flags, key_parts)
   VALUES (a.key, a.destination, a.agent, a.run, a.reason, a.created_at, a.not_before, a.expires_at, a.after_keys,
           a.bind, a.unfilled, a.state, a.stage, a.release_at, a.flags, a.key_parts)
-  ON CONFLICT (key) DO NOTHING RETURNING id, revision, edited, own INTO a.id, a.revision, a.edited, a.own;
+  ON CONFLICT (key) DO NOTHING RETURNING id, revision, edited, own, attempts, generation, stops
+  INTO a.id, a.revision, a.edited, a.own, a.attempts, a.generation, a.stops;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
@@ -179,7 +180,9 @@ BEGIN
     PERFORM outbox_private.check_same_parts(a, asked.key_parts);
   END IF;
   SELECT r.payload IS NOT NULL
-         AND (r.payload IS DISTINCT FROM new_payload OR NOT coalesce(a.bind, '{}') @> coalesce(asked.bind, '{}'))
+         AND (NOT coalesce(a.bind, '{}') @> coalesce(asked.bind, '{}')
+              OR r.payload IS DISTINCT FROM new_payload
+                 AND NOT outbox_private.sends_the_same(a.destination, r.payload, r.addresses, new_payload))
   INTO differs
   FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.agent_revision;
 
@@ -191,10 +194,14 @@ BEGIN
     IF a.id IS NOT NULL THEN
       RETURN outbox_private.receipt_of(a, 'Replaced: the action has the new payload, and', 'replaced', differs);
     END IF;
-    RETURN outbox_private.enqueue_again(asked, new_payload, NULL);
+    SELECT * INTO STRICT a FROM outbox_private.action WHERE key = asked.key;
   END IF;
 
   a.run := asked.run;
+  IF differs AND if_different = 'replace' AND a.agent = asked.agent AND (a.reviewed OR a.attempts > 0) THEN
+    PERFORM outbox_private.log_change(a, 'correction_refused', jsonb_build_object('revision', a.revision))
+    WHERE outbox_private.keep_correction(a, new_payload);
+  END IF;
   PERFORM outbox_private.log_change(a, 'skipped', jsonb_build_object('differs', differs, 'state', a.state));
   RETURN outbox_private.receipt_of(a, concat(
     'Duplicate: nothing new was queued', CASE WHEN differs THEN ' and this different payload was not used' END,

@@ -1,14 +1,16 @@
 -- What a reviewer can do to one action. Each verb names the states that allow it, and returns the receipt.
 
-CREATE OR REPLACE FUNCTION outbox.cancel(key text, note text DEFAULT NULL, revision integer DEFAULT NULL)
+CREATE OR REPLACE FUNCTION outbox.cancel(key text, note text DEFAULT NULL, revision integer DEFAULT NULL,
+                                         etag text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
 BEGIN
   PERFORM outbox_private.require_role('cancel', 'agent', 'reviewer'), outbox_private.check_note('note', note);
-  a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}', revision);
+  a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}', revision, etag);
   IF a.state <> 'cancelled' THEN
     UPDATE outbox_private.action SET state = 'cancelled', finished_at = clock_timestamp(), flags = '[]',
+      stops = stops + 1, withheld_until = NULL,
       cancelled_from = jsonb_build_object('state', state, 'flags', flags, 'by', outbox_private.actor())
     WHERE id = a.id RETURNING * INTO a;
     INSERT INTO outbox_private.wake VALUES (a.id);
@@ -28,11 +30,11 @@ BEGIN
 END $$;
 
 -- Takes back the caller's own cancel. The action never leaves sooner, or with less approval, than without it.
-CREATE OR REPLACE FUNCTION outbox.uncancel(key text, revision integer DEFAULT NULL)
+CREATE OR REPLACE FUNCTION outbox.uncancel(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.require_role('undo a cancel', 'reviewer');
-  a outbox_private.action := outbox_private.begin_change('uncancel', key, '{cancelled}', revision);
+  a outbox_private.action := outbox_private.begin_change('uncancel', key, '{cancelled}', revision, etag);
   d outbox_private.destination := outbox_private.find_destination(a.destination, even_if_removed => true);
 BEGIN
   IF a.cancelled_from ->> 'by' IS DISTINCT FROM reviewer THEN
@@ -45,11 +47,11 @@ BEGIN
     PERFORM outbox_private.refuse_denied_since(a);
     a.flags := outbox_private.merged_flags(a.flags, CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d)
                                                          ELSE '[]' END);
+    a.flags := a.flags || outbox_private.overtaken_flags(d, a);
     a.flags := a.flags || outbox_private.fresh_flags(d, a.id, a.revision, a.flags || coalesce(a.approved_flags, '[]'));
     a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
     a.stage := CASE a.state WHEN 'retrying' THEN a.stage ELSE 'new' END;
-    a.release_at := greatest(a.release_at,
-                             outbox_private.review_end(d, clock_timestamp(), least(d.hold, interval '1 minute')));
+    a.release_at := outbox_private.with_a_minute_left(a, d);
     a.finished_at := NULL;
   END IF;
   UPDATE outbox_private.action
@@ -61,15 +63,15 @@ BEGIN
   RETURN outbox_private.receipt_of(a, 'The cancel is undone: the action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL, etag text DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
   d outbox_private.destination;
 BEGIN
   PERFORM outbox_private.require_role('edit', 'reviewer');
   a := outbox_private.begin_change('edit', key, '{held, needs_approval, retrying, failed, cancelled, expired}',
-                                   revision);
+                                   revision, etag);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
   payload := outbox_private.decoded(payload);
   IF a.bind IS NOT NULL THEN
@@ -77,32 +79,33 @@ BEGIN
   END IF;
   PERFORM outbox_private.add_revision(a, d, payload);
   IF outbox_private.is_waiting(a.state) THEN
-    a.release_at := greatest(a.release_at,
-                             outbox_private.review_end(d, clock_timestamp(), least(d.hold, interval '1 minute')));
+    a.release_at := outbox_private.with_a_minute_left(a, d);
   END IF;
   -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
   UPDATE outbox_private.action
   SET revision = a.revision + 1, generation = generation + (attempts > 0)::integer, edited = true,
       reviewed = true, release_at = a.release_at, unfilled = a.unfilled, stage = a.stage, state = a.state,
-      flags = a.flags, error = a.error
+      flags = a.flags, error = a.error, withheld_until = NULL
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'edited', jsonb_build_object('revision', a.revision));
   a := outbox_private.rejudge(a.id, 'edited');
   RETURN outbox_private.receipt_of(a, 'Edited: the action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.approve(key text, revision integer DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.approve(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
   codes jsonb;
 BEGIN
   PERFORM outbox_private.require_role('approve', 'reviewer');
-  a := outbox_private.begin_change('approve', key, '{held, needs_approval, retrying}', revision);
-  IF revision IS NULL AND a.agent_revision > 1 THEN
+  a := outbox_private.begin_change('approve', key, '{held, needs_approval, retrying}', revision, etag);
+  IF revision IS NULL AND etag IS NULL AND a.agent_revision > 1 THEN
     RAISE SQLSTATE 'OB004' USING
       MESSAGE = format('%s was replaced by its agent, and is at revision %s', outbox_private.quoted(a.key), a.revision),
       HINT = 'Look at it, and name the revision that you approve';
+  ELSIF outbox_private.failed_only_a_condition(a) THEN
+    a.unfilled := NULL; a.stage := 'new';
   ELSIF a.unfilled IS NOT NULL THEN
     RETURN outbox_private.approve_template(a);
   END IF;
@@ -111,11 +114,11 @@ BEGIN
   IF a.doubt_since IS NULL THEN
     a.state := CASE a.state WHEN 'retrying' THEN 'retrying' ELSE 'held' END;
     a.approved_flags := outbox_private.merged_flags(coalesce(a.approved_flags, '[]'), a.flags);
-    a.armed := true; a.reviewed := true; a.flags := '[]';
+    a.armed := true; a.reviewed := true; a.flags := outbox_private.parent_flags(a.flags);
   END IF;
   UPDATE outbox_private.action
   SET state = a.state, armed = a.armed, reviewed = a.reviewed, flags = a.flags, approved_flags = a.approved_flags,
-      release_at = greatest(clock_timestamp(), not_before)
+      unfilled = a.unfilled, stage = a.stage, release_at = greatest(clock_timestamp(), not_before)
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'approved', jsonb_build_object('revision', a.revision,
                                                                       'flags', nullif(codes, '[]')));
@@ -123,7 +126,9 @@ BEGIN
   RETURN outbox_private.receipt_of(a, 'Approved: the action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL, revision integer DEFAULT NULL)
+-- With `editing`, it is an editor's postponement and no decision: the agent may still replace the payload.
+CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL, revision integer DEFAULT NULL,
+                                       etag text DEFAULT NULL, editing boolean DEFAULT false)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.require_role('hold', 'reviewer');
@@ -133,19 +138,27 @@ BEGIN
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
-  a := outbox_private.begin_change('hold', key, '{held, retrying}', revision);
-  IF until IS NULL THEN
+  a := outbox_private.begin_change('hold', key, '{held, retrying}', revision, etag);
+  IF editing THEN
+    until := outbox_private.postponed(a, coalesce(until, clock_timestamp() + interval '1 minute'));
+    IF until > a.release_at THEN
+      UPDATE outbox_private.action SET release_at = until WHERE id = a.id RETURNING * INTO a;
+      PERFORM outbox_private.log_change(a, 'held', jsonb_build_object('until', outbox_private.utc(until), 'editing', true));
+    END IF;
+    RETURN outbox_private.receipt_of(a, 'This action');
+  ELSIF until IS NULL THEN
     a.state := 'needs_approval';
     a.flags := a.flags || outbox_private.flag('held_by_reviewer', reviewer || ' held it until a person approves it.');
   END IF;
   UPDATE outbox_private.action
-  SET state = a.state, flags = a.flags, reviewed = true, release_at = greatest(release_at, until)
+  SET state = a.state, flags = a.flags, reviewed = true, release_at = greatest(release_at, until), stops = stops + 1,
+      withheld_until = NULL
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'held', jsonb_build_object('until', outbox_private.utc(until)));
   RETURN outbox_private.receipt_of(a, 'This action');
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.requeue(key text, revision integer DEFAULT NULL)
+CREATE OR REPLACE FUNCTION outbox.requeue(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
@@ -153,11 +166,12 @@ DECLARE
   detail jsonb;
 BEGIN
   PERFORM outbox_private.require_role('requeue', 'reviewer');
-  a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision);
+  a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision, etag);
   PERFORM outbox_private.refuse_denied_since(a);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
   a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END
              || jsonb_path_query_array(outbox_private.last_flags(a), '$[*] ? (@.code == "restored")');
+  a.flags := a.flags || outbox_private.overtaken_flags(d, a);
   a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
   detail := jsonb_build_object('from', a.state);
   IF a.expires_at < a.release_at + interval '1 minute' THEN
@@ -176,40 +190,4 @@ BEGIN
     PERFORM outbox_private.hurry();
   END IF;
   RETURN outbox_private.receipt_of(a, 'Requeued: the action');
-END $$;
-
-CREATE OR REPLACE FUNCTION outbox.resolve(key text, verdict text, note text DEFAULT NULL, revision integer DEFAULT NULL)
-RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  reviewer text := outbox_private.require_role('resolve', 'reviewer');
-  a outbox_private.action;
-  pass_left interval;
-BEGIN
-  PERFORM outbox_private.check_note('note', note);
-  IF verdict IS NULL OR verdict NOT IN ('sent', 'not_sent') THEN
-    PERFORM outbox_private.bad_input('verdict', 'must be sent or not_sent');
-  END IF;
-  a := outbox_private.begin_change('resolve', key, '{in_doubt, retrying}', revision);
-  IF a.doubt_since IS NULL THEN
-    PERFORM outbox_private.wrong_state('resolve', a);
-  END IF;
-  -- A dispatcher that was only frozen may wake up and still use its pass.
-  SELECT max(t.passed_at) + outbox_private.pass_lifetime() - clock_timestamp() INTO pass_left
-  FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.presumed;
-  IF verdict = 'not_sent' AND pass_left > interval '0' THEN
-    RAISE SQLSTATE 'OB003' USING
-      MESSAGE = format('a former dispatcher could still send %s', outbox_private.quoted(a.key)),
-      HINT = format('Wait %s s, then check the receiver again', ceil(extract(epoch FROM pass_left)));
-  END IF;
-  UPDATE outbox_private.action
-  SET state = CASE verdict WHEN 'sent' THEN 'sent' ELSE 'failed' END,
-      settled_by = CASE verdict WHEN 'sent' THEN 'person' END,
-      error = CASE verdict WHEN 'not_sent' THEN reviewer || ' found that it did not arrive' END,
-      result = CASE verdict WHEN 'not_sent' THEN result END,
-      doubt_since = NULL, finished_at = clock_timestamp(), flags = '[]'
-  WHERE id = a.id RETURNING * INTO a;
-  INSERT INTO outbox_private.wake VALUES (a.id);
-  PERFORM outbox_private.log_change(a, 'resolved', jsonb_build_object('verdict', verdict, 'note', note));
-  PERFORM outbox_private.hurry();
-  RETURN outbox_private.receipt_of(a, 'Resolved: the action');
 END $$;

@@ -34,32 +34,55 @@ CREATE OR REPLACE FUNCTION outbox.pause(destination text DEFAULT NULL, agent tex
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.begin_pause_change('pause', destination, agent);
+  known outbox_private.pause;
+  added text := concat('Also paused by ', reviewer, ': ' || reason);
+  is_news boolean := true;
 BEGIN
   PERFORM outbox_private.check_note('reason', reason);
   INSERT INTO outbox_private.pause (destination, agent, actor, reason) VALUES (destination, agent, reviewer, reason)
-  ON CONFLICT DO NOTHING;
-  IF FOUND THEN
+  ON CONFLICT DO NOTHING RETURNING * INTO known;
+  IF NOT FOUND THEN
+    -- Whoever resumes must have seen this caller's wish too.
+    SELECT * INTO known FROM outbox_private.pause p
+    WHERE (p.destination, p.agent) IS NOT DISTINCT FROM (pause.destination, pause.agent);
+    is_news := (known.actor <> reviewer OR reason <> coalesce(known.reason, '')) IS TRUE
+               AND strpos(coalesce(known.reason, ''), added) = 0;
+    UPDATE outbox_private.pause p
+    SET id = DEFAULT, reason = CASE WHEN is_news THEN left(concat_ws('; ', p.reason, added), 20000) ELSE p.reason END
+    WHERE p.id = known.id;
+    known.id := NULL;
+  END IF;
+  IF is_news THEN
     PERFORM outbox_private.log_change(NULL, 'paused',
       jsonb_build_object('destination', destination, 'agent', agent, 'reason', reason));
   END IF;
-  RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
+  RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'pause', known.id, 'message', concat(
     'Paused ', outbox_private.pause_scope(destination, agent), '. Calls that are already leaving will finish.',
     CASE WHEN agent IS NOT NULL AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname::text = agent)
               AND NOT EXISTS (SELECT FROM outbox_private.token t WHERE t.name = agent)
          THEN ' No login or token has that name: check its spelling.' END));
 END $$;
 
--- Lifts every pause that lies within the arguments. A wider one stays.
-CREATE OR REPLACE FUNCTION outbox.resume(destination text DEFAULT NULL, agent text DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- Lifts the pause with this id alone, or else every pause that lies within the arguments. A wider one stays.
+CREATE OR REPLACE FUNCTION outbox.resume(destination text DEFAULT NULL, agent text DEFAULT NULL, pause text DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   lifted boolean;
 BEGIN
   PERFORM outbox_private.begin_pause_change('resume', destination, agent);
+  IF pause IS NOT NULL THEN
+    SELECT p.destination, p.agent INTO destination, agent FROM outbox_private.pause p
+    WHERE p.id::text = pause AND (resume.destination IS NULL OR p.destination = resume.destination)
+      AND (resume.agent IS NULL OR p.agent = resume.agent);
+    IF NOT FOUND THEN
+      RAISE SQLSTATE 'OB004' USING HINT = 'Look at the pauses again first',
+        MESSAGE = 'that pause was lifted, or set again, since you looked, so nothing was resumed';
+    END IF;
+  END IF;
   WITH gone AS (
     DELETE FROM outbox_private.pause p
     WHERE (resume.destination IS NULL OR p.destination = resume.destination)
-      AND (resume.agent IS NULL OR p.agent = resume.agent)
+      AND (resume.agent IS NULL OR p.agent = resume.agent) AND (pause IS NULL OR p.id::text = pause)
     RETURNING p.*
   ), noted AS (
     INSERT INTO outbox_private.resumed

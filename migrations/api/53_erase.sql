@@ -16,16 +16,18 @@ BEGIN
   SET erased_at = coalesce(erased_at, clock_timestamp()), reason = NULL, result = NULL, error = NULL, bind = NULL,
       unfilled = NULL, flags = '[]', approved_flags = NULL, cancelled_from = NULL
   WHERE id = ANY (ids);
+  DELETE FROM outbox_private.reply WHERE action_id = ANY (ids);
+  DELETE FROM outbox_private.correction WHERE action_id = ANY (ids);
   DELETE FROM outbox_private.bound WHERE parent_id = ANY (ids);
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox.erase(key text, revision integer DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION outbox.erase(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.action;
 BEGIN
   PERFORM outbox_private.require_role('erase', 'reviewer');
-  a := outbox_private.begin_change('erase', key, '{sent, failed, cancelled, expired}', revision);
+  a := outbox_private.begin_change('erase', key, '{sent, failed, cancelled, expired}', revision, etag);
   PERFORM outbox_private.blank(ARRAY[a.id], '{}');
   SELECT * INTO a FROM outbox_private.action WHERE id = a.id;
   RETURN outbox_private.receipt_of(a, 'Erased: the action')

@@ -10,7 +10,7 @@ DECLARE
   warnings jsonb := '[]';
 BEGIN
   FOR digest IN
-    SELECT d.key, d.finished_at
+    SELECT d.key, outbox_private.has_ended(d) AS ended
     FROM (SELECT * FROM outbox_private.action WHERE state = 'sent' AND agent = '(outbox)' AND id > a.id
           UNION ALL
           SELECT * FROM outbox_private.action WHERE state <> 'sent' AND own AND id > a.id) d
@@ -19,7 +19,7 @@ BEGIN
                   AND (strpos(r.payload::text, as_text) > 0 OR strpos(r.payload::text, as_html) > 0))
     ORDER BY d.id
   LOOP
-    IF digest.finished_at IS NOT NULL THEN
+    IF digest.ended THEN
       PERFORM outbox.erase(digest.key);
     ELSE
       warnings := warnings || to_jsonb(format(

@@ -11,7 +11,8 @@ CREATE OR REPLACE VIEW outbox_private.action_row AS
 SELECT a.key, a.destination, r.payload, a.state, a.agent, a.run, a.reason, a.revision, a.flags, a.created_at,
        a.release_at, a.expires_at, CASE a.state WHEN 'sent' THEN a.finished_at END AS sent_at, a.attempts,
        a.result, a.settled_by, a.error, a.not_before, a.after_keys, a.bind,
-       NULL::text AS if_different, NULL::text AS outcome
+       NULL::text AS if_different, NULL::text AS outcome,
+       (SELECT outbox_private.etag(x) FROM outbox_private.action x WHERE x.id = a.id) AS etag
 FROM outbox_private.visible_action a
 LEFT JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision;
 

@@ -21,6 +21,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.needs_person(a outbox_private.action) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
   SELECT a.state IN ('needs_approval', 'in_doubt', 'failed') OR (a.state = 'held' AND a.flags <> '[]')
+         OR outbox_private.is_unfinished(a)
 $$;
 
 -- Whether actions that need no person wait for a destination that is no longer configured.
@@ -40,6 +41,7 @@ BEGIN
       'key', a.key, 'destination', a.destination, 'state', a.state, 'agent', a.agent, 'run', a.run,
       'reason', a.reason, 'revision', a.revision, 'flags', a.flags, 'attempts', a.attempts,
       'settled_by', a.settled_by, 'error', a.error, 'after_keys', a.after_keys, 'edited', a.edited,
+      'etag', outbox_private.etag(a), 'correction_refused', outbox_private.has_correction(a),
       'attention', outbox_private.needs_person(a), 'erased', a.erased_at IS NOT NULL,
       'created_at', outbox_private.utc(a.created_at), 'release_at', outbox_private.utc(a.release_at),
       'not_before', outbox_private.utc(a.not_before), 'expires_at', outbox_private.utc(a.expires_at),
@@ -162,10 +164,11 @@ BEGIN
       SELECT r.payload FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision)),
     'kind', (outbox_private.find_destination(a.destination, even_if_removed => true)).kind,
     'doubt', outbox_private.explain_doubt(a),
+    'correction', outbox_private.shown_correction(a),
     'twin', (
       SELECT outbox_private.outline(t) || jsonb_build_object('payload', r.payload)
       FROM outbox_private.action t JOIN outbox_private.revision r ON r.action_id = t.id AND r.revision = t.revision
-      WHERE t.key = jsonb_path_query_first(a.flags, '$[*].twin') #>> '{}' AND outbox_private.oversees(t.agent)),
+      WHERE t.key = outbox_private.twin_key(a.flags) AND outbox_private.oversees(t.agent)),
     'revisions', (
       SELECT jsonb_agg(jsonb_build_object(
                'key', a.key, 'revision', r.revision, 'at', outbox_private.utc(r.at), 'actor', r.actor,

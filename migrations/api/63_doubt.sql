@@ -18,11 +18,13 @@ LANGUAGE sql STABLE AS $$
          || coalesce(' or the id ' || reference, '') || '.' END
 $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.resolving_commands(key text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION outbox_private.resolving_commands(key text, etag text) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
   SELECT jsonb_build_array(
     jsonb_build_object('when', 'If it arrived', 'command', format('outbox resolve %s sent', word)),
-    jsonb_build_object('when', 'If you are sure that it did not', 'command', format('outbox resolve %s not_sent', word)),
+    jsonb_build_object('when', 'If you are sure that it did not', 'command',
+                       CASE WHEN key LIKE '-%' THEN format('outbox resolve --etag %s %s not_sent', etag, word)
+                            ELSE format('outbox resolve %s not_sent --etag %s', word, etag) END),
     jsonb_build_object('when', 'After that, to send it again', 'command', format('outbox requeue %s', word)))
   FROM concat(CASE WHEN key LIKE '-%' THEN '-- ' END, outbox_private.shell_word(key)) AS word
 $$;
@@ -62,7 +64,7 @@ BEGIN
     'reference_name', CASE kind WHEN 'smtp' THEN 'Message-ID' ELSE 'Id' END,
     'why', coalesce(a.error, latest.error),
     'where', outbox_private.where_to_look(kind, reference),
-    'commands', outbox_private.resolving_commands(a.key));
+    'commands', outbox_private.resolving_commands(a.key, outbox_private.etag(a)));
 END $$;
 
 -- The action that a destination's lookup ought to find, for `outbox check`; null if there is none.

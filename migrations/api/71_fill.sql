@@ -14,7 +14,8 @@ BEGIN
   RETURN value;
 END $$;
 
--- The text that a binding stands for. Its parent is sent. Raises OB003, in words that quote no reply.
+-- The text that a binding stands for. Its parent is sent. If there is none, or it isn't what `equals` asks for, this
+-- raises OB003, in words that quote no reply.
 CREATE OR REPLACE FUNCTION outbox_private.bound_text(name text, binding jsonb) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -23,16 +24,21 @@ DECLARE
   problem text;
 BEGIN
   SELECT * INTO STRICT p FROM outbox_private.action WHERE key = outbox_private.normal_key(binding ->> 'key');
+  p.result := coalesce((SELECT w.result FROM outbox_private.reply w WHERE w.action_id = p.id), p.result);
   value := outbox_private.at_pointer(p.result, binding ->> 'pointer');
   problem := CASE
     WHEN p.erased_at IS NOT NULL THEN 'was erased'
-    WHEN p.settled_by = 'person' THEN 'was settled by a person, and has no result'
+    WHEN p.settled_by = 'person' AND p.result IS NULL THEN 'was settled by a person, and has no result'
     WHEN p.result @> '{"truncated": true}' AND starts_with(binding ->> 'pointer', '/body')
       THEN 'had a reply too long to keep whole'
     WHEN value IS NULL OR value = 'null' THEN format('has nothing at %s in its result', binding -> 'pointer')
     WHEN jsonb_typeof(value) IN ('object', 'array')
-      THEN format('has an %s at %s in its result, not text', jsonb_typeof(value), binding -> 'pointer') END;
-  IF problem IS NOT NULL THEN
+      THEN format('has an %s at %s in its result, not text', jsonb_typeof(value), binding -> 'pointer')
+    WHEN value <> binding -> 'equals' THEN format('has another value at %s in its result', binding -> 'pointer') END;
+  IF problem IS NOT NULL AND binding ? 'equals' THEN
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('Its condition %s asks for %s, but %s %s', name, binding -> 'equals',
+                                                  p.key, problem);
+  ELSIF problem IS NOT NULL THEN
     RAISE SQLSTATE 'OB003' USING MESSAGE = format('%s can''t be filled: %s %s', outbox_private.placeholder(name),
                                                   p.key, problem);
   END IF;
@@ -52,6 +58,7 @@ DECLARE
   texts text[];
   mark text;
 BEGIN
+  PERFORM outbox_private.bound_text(key, value) FROM jsonb_each(bindings - names) WHERE value ? 'equals';
   IF names = '{}' THEN
     RETURN template;
   END IF;

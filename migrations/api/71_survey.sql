@@ -41,12 +41,14 @@ BEGIN
   RETURN flags;
 END $$;
 
--- `flags` and `added`, without repeats and without what an earlier look at the parents found.
+-- `flags` and `added`, without repeats and without what only an earlier look at the parents found. The order of `flags`
+-- stays, or the etag would change.
 CREATE OR REPLACE FUNCTION outbox_private.merged_flags(flags jsonb, added jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
   RETURN (SELECT coalesce(jsonb_agg(f), '[]') FROM jsonb_array_elements(flags) f
-          WHERE f ->> 'code' <> 'parent_not_sent' AND NOT added @> jsonb_build_array(f)) || added;
+          WHERE f ->> 'code' <> 'parent_not_sent' OR added @> jsonb_build_array(f))
+         || (SELECT coalesce(jsonb_agg(f), '[]') FROM jsonb_array_elements(added) f WHERE NOT flags @> jsonb_build_array(f));
 END $$;
 
 -- Starts the window of locked actions that it sees for the first time, and looks at their parents. Returns

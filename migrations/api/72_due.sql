@@ -47,7 +47,7 @@ BEGIN
       FROM outbox_private.action a
       WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
         AND a.agent = q.agent AND (a.release_at, a.id) >= (q.release_at, q.id) AND a.release_at <= moment
-        AND a.id NOT IN (SELECT unnest(busy))
+        AND a.id NOT IN (SELECT unnest(busy)) AND (a.withheld_until IS NULL OR a.withheld_until <= moment)
       ORDER BY a.release_at, a.id LIMIT most) due
     ORDER BY due.turn + coalesce((turns_had -> q.agent)::integer, 0),
              q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"

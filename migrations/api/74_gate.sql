@@ -63,6 +63,7 @@ BEGIN
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
+           AND (a.withheld_until IS NULL OR a.withheld_until <= moment)
            AND (a.doubt_since IS NULL OR outbox_private.may_repeat_locked(r.id, r.digest))
            AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
            AS may_go
@@ -70,7 +71,7 @@ BEGIN
                                             ticket text, provider_key text, reference text, digest text,
                                             repeat_ms bigint, settling_ms bigint, key text),
     LATERAL (SELECT x.key, x.destination, x.agent, x.own, x.state, x.stage, x.armed, x.release_at, x.expires_at,
-                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since
+                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since, x.withheld_until
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r

@@ -44,7 +44,8 @@ BEGIN
   UPDATE outbox_private.control SET quarantined_to = 0 WHERE quarantined_to IS NULL;
   IF FOUND THEN
     INSERT INTO outbox_private.pause (actor, reason, automatic) VALUES (session_user, advice, true)
-    ON CONFLICT (destination, agent) DO UPDATE SET reason = excluded.reason, at = excluded.at, automatic = true;
+    ON CONFLICT (destination, agent)
+    DO UPDATE SET id = excluded.id, reason = excluded.reason, at = excluded.at, automatic = true;
     INSERT INTO outbox_private.event (type, actor, detail)
     VALUES ('paused', session_user, jsonb_build_object('reason', advice));
   END IF;

@@ -79,7 +79,7 @@ BEGIN
          (SELECT jsonb_object_agg(kind, n) FROM (SELECT outbox_private.counted_as(type, detail), count(*)
                                                  FROM e GROUP BY 1) k (kind, n)) AS totals,
          array_agg(action_id) FILTER (WHERE type = 'queued') AS queued,
-         array_agg(action_id) FILTER (WHERE type IN ('flagged', 'failed', 'in_doubt', 'restored', 'requeued')
+         array_agg(action_id) FILTER (WHERE type IN ('flagged', 'failed', 'in_doubt', 'restored', 'requeued', 'unfinished')
                                          OR type = 'held' AND NOT detail ? 'until') AS raised,
          array_agg(action_id) FILTER (WHERE type IN ('approved', 'cancelled', 'expired', 'resolved', 'requeued'))
            AS settled,

@@ -50,7 +50,7 @@ BEGIN
                 FOR NO KEY UPDATE SKIP LOCKED) IS NOT NULL AS free,
            (SELECT coalesce(sum(v.bytes), 0) FROM outbox_private.revision v WHERE v.action_id = a.id) AS bytes
     FROM outbox_private.action a JOIN outbox_private.retention r ON r.destination = a.destination
-    WHERE a.id = ANY (ids) AND a.finished_at IS NOT NULL AND a.erased_at IS NULL
+    WHERE a.id = ANY (ids) AND outbox_private.has_ended(a) AND a.erased_at IS NULL
   ), judged AS MATERIALIZED (
     SELECT *, free AND sum(bytes) FILTER (WHERE free) OVER (ROWS UNBOUNDED PRECEDING) - bytes < 32 * 1024 * 1024 AS goes
     FROM finished

@@ -32,13 +32,13 @@ BEGIN
       ('outbox_dispatcher', 'outbox_private',
        '{identify, has_forgotten, write_back, quarantine}'),
       ('outbox_dispatcher', 'outbox_private',
-       '{publish, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
+       '{publish_unless_active, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
       ('outbox_dispatcher', 'outbox_private', '{republish, latest_sent, allowance, who_is_at_work}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{currency_exponents}'),
       ('outbox_web', 'outbox', '{act_as, open_session, close_session}'),
       -- These check the role again, so outbox_web gets only what the token that it presents has.
       ('outbox_agent, outbox_web', 'outbox', '{enqueue}'),
-      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{receipt, cancel, status, list, count, inspect, log}'),
+      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{receipt, cancel, begin_bulk, status, list, count, inspect, log}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{edit, approve, hold, requeue, resolve, erase, pause, resume, activity}'),
       ('outbox_dispatcher', 'outbox_private', '{take_stock, check_digest}'),
       ('outbox_reviewer, outbox_web', 'outbox', '{metrics, uncancel}'),
@@ -49,7 +49,8 @@ BEGIN
       ('outbox_reviewer', 'outbox', '{drill_actions, drill_steps, drill_values}'),
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
-       '{actor, has_role, is_acting, bearer, may_read, step_state, admits, is_shown}')
+       '{actor, has_role, is_acting, bearer, may_read, step_state, admits, is_shown}'),
+      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox_private', '{etag, twin_key, twin_fate, correction_number}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP

@@ -12,8 +12,8 @@ Command cancel_command() {
            "If this succeeds, the action is never sent unless someone requeues it. Its key stays spent.",
        .options = {{"note", "TEXT", "Why, for the log"}},
        .examples = {"outbox cancel welcome-client-17 --note 'wrong client'"}},
-      [](Context& context, store::Connection& database, const std::string& key, std::optional<int> revision) {
-        return store::cancel(database, key, context.value("note"), revision);
+      [](Context& context, store::Connection& database, const std::string& key, const store::Seen& seen) {
+        return store::cancel(database, key, context.value("note"), seen);
       });
 }
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/output.h"
+#include "cli/table.h"
 #include "core/text.h"
 #include "core/timestamp.h"
 
@@ -62,6 +65,11 @@ std::string in_one_line(const Json& value) {
   return join(parts, ", ");
 }
 
+bool is_unfinished(const Json& action) {
+  return std::ranges::any_of(action["flags"].items(),
+                             [](const Json& flag) { return flag["code"] == "unfinished"; });
+}
+
 std::string situation_of(const Json& action, const Json& now) {
   const std::string& state = action["state"].string();
   std::string error = action["error"].text();
@@ -70,6 +78,7 @@ std::string situation_of(const Json& action, const Json& now) {
   if (state == "retrying") return what_it_awaits(action, now) + (error.empty() ? "" : ": " + error);
   if (state == "needs_approval") return flags.empty() ? "waits for approval" : flags;
   if (state == "in_doubt") return "may have arrived: " + error;
+  if (is_unfinished(action)) return "unfinished: " + flags;
   if (state == "sent") return relative_time(action["sent_at"], now);
   return error;
 }
@@ -79,7 +88,8 @@ std::string describe_pause(const Json& pause) {
   if (!pause["destination"].is_null()) text += " to " + pause["destination"].text();
   if (!pause["agent"].is_null()) text += " for agent " + pause["agent"].text();
   text += fmt::format(" is paused, by {} since {}", pause["actor"].text(), local_time(pause["at"]));
-  return pause["reason"].is_null() ? text : text + ": " + pause["reason"].text();
+  if (!pause["reason"].is_null()) text += ": " + pause["reason"].text();
+  return fmt::format("{} (pause {})", text, pause["id"].text());
 }
 
 std::vector<std::string> obstacles_in(const Json& status) {
@@ -100,12 +110,23 @@ std::vector<std::string> obstacles_in(const Json& status) {
   return obstacles;
 }
 
+void print_actions(const Json& rows, const Json& now) {
+  // The key is never cut: it is what the next command needs.
+  Table table({{"KEY"}, {"DESTINATION"}, {"STATE"}, {"WHEN OR WHY", 12}, {"SUMMARY", 16}});
+  for (const Json& action : rows.items()) {
+    const std::string amount = action["amount"].is_null() ? "" : action["amount"].text() + ": ";
+    table.add({action["key"].text(), action["destination"].text(), action["state"].text(),
+               situation_of(action, now), amount + action["summary"].text()});
+  }
+  table.print();
+}
+
 void print_receipt(const Context& context, const Json& receipt) {
   if (context.json()) return print_json(receipt);
   const std::string state = receipt["state"].text();
   std::string line = receipt["key"].text() + ": ";
   if (!receipt["outcome"].is_null()) line += receipt["outcome"].text() + ", ";
-  line += state;
+  line += is_unfinished(receipt) ? "sent but unfinished" : state;
   if (state == "held" || state == "retrying") line += " until " + local_time(receipt["release_at"]);
   if (receipt["revision"] != Json(1)) line += ", revision " + receipt["revision"].text();
   print_line(line);

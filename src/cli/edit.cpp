@@ -12,7 +12,7 @@
 #include "cli/verb.h"
 #include "core/text.h"
 #include "store/actions.h"
-#include "store/bulk.h"
+#include "store/replace.h"
 #include "store/reports.h"
 
 namespace outbox::cli {
@@ -51,16 +51,18 @@ class Postponement {
 };
 
 // Spares a person the typing that SQL would then refuse.
-void require_worth_opening(const Json& action, std::optional<int> revision) {
+void require_worth_opening(const Json& action, const store::Seen& seen) {
   const std::string key = action["key"].text();
   const std::string state = action["state"].text();
   if (state == "sending" || state == "sent" || !action["doubt_since"].is_null()) {
     throw store::SqlError("OB003", fmt::format("too late to edit {}: it {}", key,
                                                state == "sent" ? "was sent" : "may have arrived"));
   }
-  if (revision && action["revision"] != Json(*revision)) {
+  if (seen.etag && action["etag"] != *seen.etag)
+    throw store::SqlError("OB004", key + " has changed since you looked");
+  if (seen.revision && action["revision"] != Json(*seen.revision)) {
     throw store::SqlError("OB004", fmt::format("{} has changed: it is at revision {}, not {}", key,
-                                               action["revision"].text(), *revision));
+                                               action["revision"].text(), *seen.revision));
   }
 }
 
@@ -74,9 +76,9 @@ bool wants_to_mend(const Error& error, const std::function<void()>& meanwhile) {
 }
 
 Json edit_in_editor(Context& context, store::Connection& database, const std::string& typed_key,
-                    std::optional<int> revision) {
+                    const store::Seen& seen) {
   const Json action = store::inspect(database, typed_key)["action"];
-  require_worth_opening(action, revision);
+  require_worth_opening(action, seen);
   const std::string key = action["key"].text();
   Postponement postponement(context, database, key);
   postponement.renew();
@@ -90,9 +92,9 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
       database = context.connect();  // the old connection may have died meanwhile
       const bool changed = payload != action["payload"];
       if (!changed) print_notice("the payload is unchanged");
-      Json receipt = changed
-                         ? store::edit(database, key, payload, static_cast<int>(action["revision"].integer()))
-                         : store::receipt(database, key);
+      Json receipt = changed ? store::edit(database, key, payload,
+                                           {.revision = store::as_seen(action).revision, .etag = seen.etag})
+                             : store::receipt(database, key);
       draft.discard();
       return receipt;
     } catch (const Error& error) {
@@ -113,22 +115,26 @@ Command edit_command() {
   return verb_command(
       {.name = "edit",
        .summary = "Change an action's payload",
-       .details = "Opens the payload in $VISUAL or $EDITOR. The action doesn't leave while the editor is "
-                  "open. If the change is refused, your text is kept in a file.",
+       .details =
+           "Opens the payload in $VISUAL or $EDITOR. The action doesn't leave while the editor is "
+           "open, unless it would otherwise expire. If the change is refused, your text is kept in a file.",
        .options = {{"payload", "JSON",
                     "The whole new payload, with no editor; or @FILE, or - for standard input"},
-                   {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"}},
+                   {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"},
+                   {.name = "keep-addresses",
+                    .help =
+                        "With --replace, leave addresses as they are. Otherwise each that changes is named"}},
        .examples = {"outbox edit welcome-client-17",
                     "outbox edit welcome-client-17 --payload @mail.json --revision 1",
                     "outbox edit --run digest-7 --replace Tuesday Wednesday"}},
-      [](Context& context, store::Connection& database, const std::string& key, std::optional<int> revision) {
+      [](Context& context, store::Connection& database, const std::string& key, const store::Seen& seen) {
         const auto payload = context.value("payload");
         if (const auto texts = context.values("replace"); texts.size() == 2) {
           if (payload) throw Error(Failure::bad_input, "give --payload or --replace, not both");
-          return store::replace_text(database, key, texts[0], texts[1], revision);
+          return store::replace_text(database, key, texts[0], texts[1], seen, !context.has("keep-addresses"));
         }
-        if (!payload) return edit_in_editor(context, database, key, revision);
-        return store::edit(database, key, read_json_option("--payload", *payload), revision);
+        if (!payload) return edit_in_editor(context, database, key, seen);
+        return store::edit(database, key, read_json_option("--payload", *payload), seen);
       });
 }
 

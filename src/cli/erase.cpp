@@ -10,8 +10,8 @@ Command erase_command() {
        .summary = "Blank a finished action's payloads, replies and notes",
        .details = "This can't be undone. The key stays spent, and the log keeps who did what.",
        .examples = {"outbox erase welcome-client-17", "outbox erase --run import-7 --yes"}},
-      [](Context&, store::Connection& database, const std::string& key, std::optional<int> revision) {
-        return store::erase(database, key, revision);
+      [](Context&, store::Connection& database, const std::string& key, const store::Seen& seen) {
+        return store::erase(database, key, seen);
       });
 }
 

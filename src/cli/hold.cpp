@@ -12,11 +12,11 @@ Command hold_command() {
        .options = {{"until", "TIME", "A time with a zone"}, {"for", "DURATION", "Counted from now"}},
        .examples = {"outbox hold welcome-client-17", "outbox hold welcome-client-17 --for 2h",
                     "outbox hold welcome-client-17 --until 2030-07-24T09:00+02:00"}},
-      [](Context& context, store::Connection& database, const std::string& key, std::optional<int> revision) {
+      [](Context& context, store::Connection& database, const std::string& key, const store::Seen& seen) {
         const auto length = context.duration("for");
-        if (!length) return store::hold(database, key, context.value("until"), revision);
+        if (!length) return store::hold(database, key, context.value("until"), seen);
         if (context.has("until")) throw Error(Failure::bad_input, "give --until or --for, not both");
-        return store::hold_for(database, key, *length, revision);
+        return store::hold_for(database, key, *length, seen);
       });
 }
 

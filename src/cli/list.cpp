@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/output.h"
-#include "cli/table.h"
 #include "cli/verb.h"
 #include "store/reports.h"
 
@@ -37,15 +36,8 @@ Json list_thoroughly(store::Connection& database, const Json& filter, int limit,
   return page.set("actions", std::move(actions));
 }
 
-void print_actions(const Json& page) {
-  // The key is never cut: it is what the next command needs.
-  Table table({{"KEY"}, {"DESTINATION"}, {"STATE"}, {"WHEN OR WHY", 12}, {"SUMMARY", 16}});
-  for (const Json& action : page["actions"].items()) {
-    const std::string amount = action["amount"].is_null() ? "" : action["amount"].text() + ": ";
-    table.add({action["key"].text(), action["destination"].text(), action["state"].text(),
-               situation_of(action, page["now"]), amount + action["summary"].text()});
-  }
-  table.print();
+void print_page(const Json& page) {
+  print_actions(page["actions"], page["now"]);
   if (!page["next"].is_null()) {
     print_notice(fmt::format("these are the newest {}; --limit shows more", page["actions"].items().size()));
   }
@@ -82,7 +74,7 @@ int run_list(Context& context) {
   if (page["actions"].items().empty()) {
     print_line(nothing_listed(context, filter));
   } else {
-    print_actions(page);
+    print_page(page);
   }
   if (lists_only_open(context)) mention_unfinished(database, filter);
   for (const std::string& obstacle : obstacles_in(store::status(database))) print_notice(obstacle);

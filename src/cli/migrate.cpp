@@ -25,20 +25,27 @@ int run_migrate(Context& context) {
   const store::MigrateReport report = store::migrate(connection);
 
   // A config that only names the database must not withdraw the dispatcher's destinations.
-  if (!destinations.empty()) store::publish(connection, published(destinations));
+  const std::string active = destinations.empty() ? "" : store::publish(connection, published(destinations));
   std::vector<std::string> names;
-  names.reserve(destinations.size());
-  for (const Destination& destination : destinations) names.push_back(destination.name);
+  for (const Destination& destination : destinations) {
+    if (active.empty()) names.push_back(destination.name);
+  }
 
   if (context.json()) {
     print_json(Json::object({{"from", report.from},
                              {"to", report.to},
                              {"changed", report.changed},
-                             {"published", Json::array({names.begin(), names.end()})}}));
+                             {"published", Json::array({names.begin(), names.end()})},
+                             {"active_dispatcher", active.empty() ? Json() : Json(active)}}));
     return 0;
   }
   print_line(migration_summary(report));
-  if (names.empty()) {
+  if (!active.empty()) {
+    print_line(
+        fmt::format("Nothing was published from {}: the dispatcher {} is active, and its rules stand. "
+                    "To change them, change its config and reload it.",
+                    *path, active));
+  } else if (names.empty()) {
     print_line(fmt::format("{}, so the published destinations stay as they are.",
                            path ? *path + " has no destinations" : "There is no config file"));
   } else {
@@ -50,15 +57,16 @@ int run_migrate(Context& context) {
 }  // namespace
 
 Command migrate_command() {
-  return {.name = "migrate",
-          .summary = "Create or update the schema, and publish the config's destinations",
-          .details =
-              "Run it as the database's owner, after installing or upgrading. It is safe to run again. "
-              "It reads none of the destinations' secrets. Without a config, or with one that has no "
-              "destinations, those already published stay as they are.",
-          .examples = {"outbox migrate --config /etc/outbox/outbox.toml",
-                       "outbox migrate --database postgresql:///outbox"},
-          .run = run_migrate};
+  return {
+      .name = "migrate",
+      .summary = "Create or update the schema, and publish the config's destinations",
+      .details =
+          "Run it as the database's owner, after installing or upgrading. It is safe to run again. "
+          "It reads none of the destinations' secrets. Without a config, or with one that has no "
+          "destinations, those already published stay as they are. So they do while a dispatcher is active.",
+      .examples = {"outbox migrate --config /etc/outbox/outbox.toml",
+                   "outbox migrate --database postgresql:///outbox"},
+      .run = run_migrate};
 }
 
 }  // namespace outbox::cli

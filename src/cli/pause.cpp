@@ -37,14 +37,19 @@ Command pause_command() {
 }
 
 Command resume_command() {
-  return switch_command({.name = "resume",
-                         .summary = "Send again after a pause",
-                         .details = "Whatever fell due during the pause leaves at once.",
-                         .examples = {"outbox resume", "outbox resume --destination charges"}},
-                        [](Context& context, store::Connection& database) {
-                          return store::resume(database, context.value("destination"),
-                                               context.value("agent"));
-                        });
+  return switch_command(
+      {.name = "resume",
+       .summary = "Send again after a pause",
+       .details = "Whatever fell due during the pause leaves at once. It lifts every pause within its "
+                  "options, whoever set it, unless --pause names one.",
+       .options =
+           {{"pause", "ID",
+             "Only the pause with this id in `outbox status`. Status 3 if it was lifted or set again"}},
+       .examples = {"outbox resume", "outbox resume --destination charges"}},
+      [](Context& context, store::Connection& database) {
+        return store::resume(database, context.value("destination"), context.value("agent"),
+                             context.value("pause"));
+      });
 }
 
 }  // namespace outbox::cli

@@ -10,7 +10,7 @@ Command requeue_command() {
                        .details = "It gets a fresh review window, under today's approval rules.",
                        .examples = {"outbox requeue welcome-client-17"}},
                       [](Context&, store::Connection& database, const std::string& key,
-                         std::optional<int> revision) { return store::requeue(database, key, revision); });
+                         const store::Seen& seen) { return store::requeue(database, key, seen); });
 }
 
 }  // namespace outbox::cli

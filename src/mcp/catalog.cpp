@@ -65,11 +65,13 @@ Json::Object enqueue_options() {
          "type": "object",
          "additionalProperties": {
            "type": "object", "required": ["key", "pointer"],
-           "properties": {"key": {"type": "string"}, "pointer": {"type": "string"}}}})")
+           "properties": {"key": {"type": "string"}, "pointer": {"type": "string"},
+                          "equals": {"type": ["string", "number", "boolean"]}}}})")
                    .set("description",
                         R"(Uses the result of an earlier action of yours. {"link": {"key": "post-17", )"
                         R"("pointer": "/body/url"}} waits until post-17 is sent, and puts that part of its )"
-                        "result in place of {{link}} in the payload's strings.")},
+                        "result in place of {{link}} in the payload's strings. With equals, this action goes "
+                        "only if that part has that value, and the name need not be used.")},
       {"if_different",
        text_property("If the key is known with another payload: ignore (the default) keeps the first, error "
                      "refuses, and replace updates your own action if it still waits and no person has "

@@ -21,28 +21,37 @@ std::vector<std::string> enqueue_argument_names();
 // Null if the key is unknown.
 Json receipt(Connection& database, const std::string& key);
 
-// Each verb refuses, with OB004, a `revision` that is no longer the action's.
-Json cancel(Connection& database, const std::string& key, const OptionalText& note,
-            std::optional<int> revision = std::nullopt);
-Json edit(Connection& database, const std::string& key, const Json& payload, std::optional<int> revision);
-Json approve(Connection& database, const std::string& key, std::optional<int> revision);
-// `until` is a time with a zone; without it the action waits for approval.
-Json hold(Connection& database, const std::string& key, const OptionalText& until,
-          std::optional<int> revision = std::nullopt);
-// Until `from_now` has passed on the database's clock.
-Json hold_for(Connection& database, const std::string& key, Duration from_now,
-              std::optional<int> revision = std::nullopt);
-// The same, but only if the action is held or retrying, and would leave within `margin`.
-void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
-Json requeue(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
-Json uncancel(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
-Json resolve(Connection& database, const std::string& key, const std::string& verdict,
-             const OptionalText& note, std::optional<int> revision = std::nullopt);
-Json erase(Connection& database, const std::string& key, std::optional<int> revision = std::nullopt);
+// What a verb's caller saw of the action. The verb refuses, with OB004, an action that has changed since.
+struct Seen {
+  std::optional<int> revision;
+  OptionalText etag;
+};
 
-// Both return {"paused": the pauses now in force, "message"}.
+// The revision and etag of a row of list(), or of inspect()'s action.
+Seen as_seen(const Json& action);
+
+Json cancel(Connection& database, const std::string& key, const OptionalText& note, const Seen& seen = {});
+Json edit(Connection& database, const std::string& key, const Json& payload, const Seen& seen);
+Json approve(Connection& database, const std::string& key, const Seen& seen);
+// `until` is a time with a zone; without it the action waits for approval. `editing` makes it an editor's
+// postponement, which is no decision.
+Json hold(Connection& database, const std::string& key, const OptionalText& until, const Seen& seen = {},
+          bool editing = false);
+// Until `from_now` has passed on the database's clock.
+Json hold_for(Connection& database, const std::string& key, Duration from_now, const Seen& seen = {},
+              bool editing = false);
+// An editor's postponement, but only if the action is held or retrying, and would leave within `margin`.
+void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
+Json requeue(Connection& database, const std::string& key, const Seen& seen = {});
+Json uncancel(Connection& database, const std::string& key, const Seen& seen = {});
+Json resolve(Connection& database, const std::string& key, const std::string& verdict,
+             const OptionalText& note, const Seen& seen = {});
+Json erase(Connection& database, const std::string& key, const Seen& seen = {});
+
+// Both return {"paused": the pauses now in force, "message"}. With `id`, resume() lifts that pause alone.
 Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent,
            const OptionalText& reason);
-Json resume(Connection& database, const OptionalText& destination, const OptionalText& agent);
+Json resume(Connection& database, const OptionalText& destination, const OptionalText& agent,
+            const OptionalText& id = std::nullopt);
 
 }  // namespace outbox::store

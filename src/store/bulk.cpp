@@ -1,6 +1,8 @@
 #include "store/bulk.h"
 
-#include <limits>
+#include <algorithm>
+#include <chrono>
+#include <set>
 
 #include "store/arguments.h"
 #include "store/reports.h"
@@ -8,35 +10,19 @@
 namespace outbox::store {
 namespace {
 
-// Replacing can multiply a payload's size: `room` is how many bytes it may still gain.
-void replace_in_strings(Json& value, const std::string& old_text, const std::string& new_text,
-                        std::int64_t& room) {
-  if (value.is_array()) {
-    for (Json& item : value.items()) replace_in_strings(item, old_text, new_text, room);
-  } else if (value.is_object()) {
-    for (auto& [name, member] : value.members()) {
-      if (name != "content_base64") replace_in_strings(member, old_text, new_text, room);
-    }
-  } else if (value.is_string()) {
-    const std::string& text = value.string();
-    std::string replaced;
-    std::size_t from = 0;
-    for (std::size_t at = 0; (at = text.find(old_text, from)) != std::string::npos;
-         from = at + old_text.size()) {
-      room -= std::ssize(new_text) - std::ssize(old_text);
-      if (room < 0) throw SqlError("OB001", "payload would grow past 25 MiB");
-      replaced.append(text, from, at - from).append(new_text);
-    }
-    value = replaced.append(text, from);
-  }
-}
+// begin_bulk() withholds for two minutes.
+constexpr Duration kRenewalGap = 30s;
 
-std::optional<int> chosen_revision(const Json& action) {
-  const Json& revision = action["revision"];
-  if (revision.is_null()) return std::nullopt;
-  if (revision.integer() < 1 || revision.integer() > std::numeric_limits<int>::max())
-    throw Error(Failure::bad_input, "revision must be a whole number from 1");
-  return static_cast<int>(revision.integer());
+Json result_of(const Json& action, const BulkVerb& verb) {
+  Json result =
+      Json::object({{"key", action["key"]}, {"ok", false}, {"state", {}}, {"code", {}}, {"detail", {}}});
+  try {
+    const Json receipt = verb(action["key"].string(), as_seen(action));
+    result.set("ok", true).set("state", receipt["state"]).set("detail", receipt["message"]);
+    return result.set("warnings", receipt["warnings"]);
+  } catch (const SqlError& error) {
+    return result.set("code", error.sqlstate()).set("detail", error.what()).set("warnings", Json::array());
+  }
 }
 
 }  // namespace
@@ -53,59 +39,73 @@ Json filter_for_verb(Json filter, std::string_view verb) {
   return filter.set("state", std::move(states));
 }
 
-Json select_actions(Connection& database, const Json& filter) {
-  constexpr int kMostPages = 1000;
+Json soonest_first(Json filter) {
+  const Json& states = filter["state"];
+  const auto has_no_release = [](const Json& state) {
+    return state == "sent" || state == "cancelled" || state == "expired";
+  };
+  if (!filter["order"].is_null()) return filter;
+  if (states.is_array() ? std::ranges::any_of(states.items(), has_no_release) : has_no_release(states))
+    return filter;
+  return filter.set("order", "release");
+}
+
+Json keys_as_seen(const Json& rows) {
   Json actions = Json::array();
-  OptionalText cursor;
-  for (int pages = 0; pages < kMostPages && std::ssize(actions.items()) < kMostSelected; ++pages) {
-    const Json page =
-        list(database, filter, kMostSelected - static_cast<int>(actions.items().size()), cursor);
-    for (const Json& action : page["actions"].items())
-      actions.push_back(Json::object({{"key", action["key"]}, {"revision", action["revision"]}}));
-    cursor = page["next"].is_null() ? std::nullopt : OptionalText(page["next"].text());
-    if (!cursor) break;
+  for (const Json& row : rows.items())
+    actions.push_back(
+        Json::object({{"key", row["key"]}, {"revision", row["revision"]}, {"etag", row["etag"]}}));
+  return actions;
+}
+
+Json select_actions(Connection& database, const Json& filter, const OptionalText& cursor,
+                    const Sieve& sieve) {
+  constexpr int kMostPages = 1000;
+  Json::Array actions;
+  // In the order of release, an action that is postponed meanwhile comes by a second time.
+  std::set<std::string> chosen;
+  OptionalText next = cursor;
+  for (int pages = 0; pages < kMostPages && std::ssize(actions) < kMostSelected; ++pages) {
+    const Json page = list(database, filter, kMostSelected - static_cast<int>(actions.size()), next);
+    const Json kept = sieve(page["actions"]);
+    for (const Json& action : kept.items()) {
+      if (chosen.insert(action["key"].string()).second) actions.push_back(action);
+    }
+    next = page["next"].is_null() ? std::nullopt : OptionalText(page["next"].text());
+    if (!next) break;
   }
   return Json::object(
-      {{"count", actions.items().size()}, {"actions", actions}, {"more", cursor.has_value()}});
+      {{"count", actions.size()}, {"actions", actions}, {"more", next.has_value()}, {"next", next}});
 }
 
-Json apply_to_each(const Json& actions, const BulkVerb& verb,
-                   const std::function<void(const Json&)>& report) {
-  if (!actions.is_array() || std::ssize(actions.items()) > kMostSelected)
-    throw Error(Failure::bad_input, "actions must be an array of at most 10,000");
-  std::vector<std::pair<std::string, std::optional<int>>> chosen;
-  for (const Json& action : actions.items())
-    chosen.emplace_back(text_argument("key", action["key"]), chosen_revision(action));
-
-  Json results = Json::array();
-  std::size_t done = 0;
-  for (const auto& [key, revision] : chosen) {
-    Json result = Json::object({{"key", key}, {"ok", false}, {"state", {}}, {"code", {}}, {"detail", {}}});
-    try {
-      const Json receipt = verb(key, revision);
-      result.set("ok", true).set("state", receipt["state"]).set("detail", receipt["message"]);
-      ++done;
-    } catch (const SqlError& error) {
-      result.set("code", error.sqlstate()).set("detail", error.what());
-    }
-    if (report) report(result);
-    results.push_back(std::move(result));
+Json begin_bulk(Connection& database, std::string_view verb, const Json& actions) {
+  Json ordered = Json::array();
+  for (auto from = actions.items().begin(); from != actions.items().end();) {
+    const auto to = from + std::min<std::ptrdiff_t>(kMostSelected, actions.items().end() - from);
+    const Json part = database.json("SELECT outbox.begin_bulk($1, $2::jsonb)",
+                                    {std::string(verb), jsonb_argument("actions", Json::array({from, to}))});
+    for (const Json& action : part.items()) ordered.push_back(action);
+    from = to;
   }
-  return Json::object({{"done", done}, {"refused", chosen.size() - done}, {"results", results}});
+  return ordered;
 }
 
-Json replace_text(Connection& database, const std::string& key, const std::string& old_text,
-                  const std::string& new_text, std::optional<int> revision) {
-  if (text_argument("old", old_text).empty()) throw Error(Failure::bad_input, "the text to replace is empty");
-  const Json action = inspect(database, key)["action"];
-  Json payload = action["payload"];
-  std::int64_t room = std::int64_t{25} * 1024 * 1024;
-  replace_in_strings(payload, old_text, new_text, room);
-  const int current = static_cast<int>(action["revision"].integer());
-  if (revision && *revision != current)
-    throw SqlError("OB004", key + " has changed: it is at revision " + std::to_string(current));
-  if (payload == action["payload"]) throw SqlError("OB001", "payload doesn't hold the text to replace");
-  return edit(database, key, payload, current);
+Json apply_to_each(const Json& actions, const BulkVerb& verb, const BulkHooks& hooks) {
+  using Clock = std::chrono::steady_clock;
+  Json::Array left = actions.items();
+  Json::Array results;
+  while (!left.empty()) {
+    if (hooks.begin) left = hooks.begin(left).items();
+    const auto renew_at = Clock::now() + kRenewalGap;
+    auto action = left.begin();
+    for (; action != left.end() && Clock::now() < renew_at; ++action) {
+      results.push_back(result_of(*action, verb));
+      if (hooks.report) hooks.report(results.back());
+    }
+    left.erase(left.begin(), action);
+  }
+  const auto done = std::ranges::count_if(results, [](const Json& result) { return result["ok"] == true; });
+  return Json::object({{"done", done}, {"refused", std::ssize(results) - done}, {"results", results}});
 }
 
 }  // namespace outbox::store

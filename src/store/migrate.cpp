@@ -212,8 +212,8 @@ int schema_version() {
   return version;
 }
 
-void publish(Connection& connection, const Json& destinations) {
-  connection.query("SELECT outbox_private.publish($1)", {destinations.dump()});
+std::string publish(Connection& connection, const Json& destinations) {
+  return connection.text("SELECT outbox_private.publish_unless_active($1)", {destinations.dump()});
 }
 
 }  // namespace outbox::store

@@ -27,6 +27,7 @@ void require_current_schema(Connection& connection);
 int schema_version();
 
 // Replaces the published destinations; `destinations` comes from published() in core/destination.h.
-void publish(Connection& connection, const Json& destinations);
+// While a dispatcher is active its own rules stand: then this changes nothing, and returns its name.
+std::string publish(Connection& connection, const Json& destinations);
 
 }  // namespace outbox::store

@@ -1,48 +1,25 @@
-// The handlers that change actions.
+// The handlers that change one action, or the pauses.
+#include "core/text.h"
 #include "store/actions.h"
-#include "store/bulk.h"
+#include "store/arguments.h"
 #include "web/handlers.h"
 
 namespace outbox::web {
 namespace {
 
-const Json& object_or_nothing(const Arguments& given, const std::string& name) {
-  const Json& value = given.all()[name];
-  if (!value.is_null() && !value.is_object()) throw Error(Failure::bad_input, name + " must be an object");
-  return value;
-}
-
-// A mistyped "revision" must not turn into a verb on whatever revision there is.
-Json listed_actions(const Json& actions) {
-  if (!actions.is_array()) throw Error(Failure::bad_input, "actions must be an array");
-  for (const Json& action : actions.items()) {
-    if (!action.is_object()) throw Error(Failure::bad_input, "each of actions must be an object with a key");
-    const Arguments one(action, {"key", "revision"});
-    one.required_text("key");
-    one.integer("revision");
-  }
-  return Json::object({{"count", actions.items().size()}, {"actions", actions}, {"more", false}});
-}
-
-// A list passes over such a member. Here, a variable that a script left unset would select every action.
-void require_values(const Json& filter) {
-  if (filter.is_null()) return;
-  for (const auto& [name, value] : filter.members()) {
-    if (value.is_null() || value == "" || (value.is_array() && value.items().empty())) {
-      throw Error(Failure::bad_input, "filter." + name + " is empty: give it a value, or leave it out");
-    }
-  }
-}
-
-Json bulk_selection(const Call& call, const Verb& verb) {
-  const Json& filter = object_or_nothing(call.arguments, "filter");
-  const Json& actions = call.arguments.all()["actions"];
-  if (filter.is_null() == actions.is_null()) throw Error(Failure::bad_input, "give either filter or actions");
-  require_values(filter);
-  return call.as_caller([&](store::Connection& database) {
-    return filter.is_null() ? listed_actions(actions)
-                            : store::select_actions(database, store::filter_for_verb(filter, verb.name));
-  });
+// An etag comes as the member, or as If-Match with one entity tag.
+store::Seen seen_by_caller(const Call& call) {
+  store::Seen seen{.revision = call.arguments.integer("revision"), .etag = call.arguments.text("etag")};
+  std::string_view header = trim(call.request.header("if-match"));
+  if (header.empty() || header == "*") return seen;
+  if (header.size() > 1 && header.front() == '"' && header.back() == '"')
+    header = header.substr(1, header.size() - 2);
+  if (header.find_first_of("\",") != std::string_view::npos)
+    throw Error(Failure::bad_input, "If-Match must hold one etag, and no weak one");
+  if (seen.etag && *seen.etag != header)
+    throw Error(Failure::bad_input, "etag and If-Match differ: give one of them");
+  seen.etag = store::text_argument("If-Match", header);
+  return seen;
 }
 
 }  // namespace
@@ -62,30 +39,13 @@ Response enqueue_action(const Call& call) {
 }
 
 Json edit_action(const Call& call, store::Connection& database) {
-  return store::edit(database, call.key(), call.arguments.required("payload"),
-                     call.arguments.integer("revision"));
+  return store::edit(database, call.key(), call.arguments.required("payload"), seen_by_caller(call));
 }
 
 Response apply_to_one(const Call& call, const Verb& verb) {
   return json_response(call.as_caller([&](store::Connection& database) {
-    return verb.prepare(call.arguments)(database, call.key(), call.arguments.integer("revision"));
+    return verb.prepare(call.arguments)(database, call.key(), seen_by_caller(call));
   }));
-}
-
-Response apply_to_many(const Call& call) {
-  call.link.owner_of(call.secret);
-  const Verb& verb = verb_named(call.arguments.required_text("verb"));
-  const Apply apply = verb.prepare(Arguments(object_or_nothing(call.arguments, "arguments"), verb.members));
-  const Json selection = bulk_selection(call, verb);
-  if (call.arguments.flag("dry_run")) return json_response(selection);
-  try {
-    Json report = store::apply_to_each(selection["actions"], [&](const std::string& key, auto revision) {
-      return call.as_caller([&](store::Connection& database) { return apply(database, key, revision); });
-    });
-    return json_response(report.set("more", selection["more"]));
-  } catch (const Refusal& error) {
-    throw store::ConnectionError(error.what());  // its "nothing was changed" is true only of one action
-  }
 }
 
 Json pause_sending(const Call& call, store::Connection& database) {
@@ -94,7 +54,8 @@ Json pause_sending(const Call& call, store::Connection& database) {
 }
 
 Json resume_sending(const Call& call, store::Connection& database) {
-  return store::resume(database, call.arguments.text("destination"), call.arguments.text("agent"));
+  return store::resume(database, call.arguments.text("destination"), call.arguments.text("agent"),
+                       call.arguments.text("pause"));
 }
 
 }  // namespace outbox::web

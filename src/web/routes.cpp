@@ -16,7 +16,7 @@ Handler in_transaction(Json (*handler)(const Call&, store::Connection&)) {
 Route verb_route(std::string_view method, std::string_view path, const std::string& name) {
   const Verb& verb = verb_named(name);
   Route route{method, path, [&verb](const Call& call) { return apply_to_one(call, verb); }, {}, verb.members};
-  route.members.emplace_back("revision");
+  route.members.insert(route.members.end(), {"revision", "etag"});
   return route;
 }
 
@@ -32,7 +32,7 @@ std::vector<Route> make_routes() {
        "/v1/actions/{key}",
        in_transaction(edit_action),
        {},
-       {"payload", "revision"},
+       {"payload", "revision", "etag"},
        kLargeBodyBytes},
       verb_route("DELETE", "/v1/actions/{key}", "cancel"),
       verb_route("POST", "/v1/actions/{key}/approve", "approve"),
@@ -47,10 +47,10 @@ std::vector<Route> make_routes() {
        "/v1/bulk",
        apply_to_many,
        {},
-       {"verb", "arguments", "filter", "actions", "dry_run"},
+       {"verb", "arguments", "filter", "actions", "dry_run", "cursor", "begin"},
        kLargeBodyBytes},
       {"POST", "/v1/pause", in_transaction(pause_sending), {}, {"destination", "agent", "reason"}},
-      {"POST", "/v1/resume", in_transaction(resume_sending), {}, {"destination", "agent"}},
+      {"POST", "/v1/resume", in_transaction(resume_sending), {}, {"destination", "agent", "pause"}},
 
       {"GET", "/v1/status", in_transaction(show_status)},
       {"GET", "/v1/destinations", in_transaction(list_destinations)},

@@ -8,36 +8,39 @@ namespace outbox::web {
 namespace {
 
 Apply prepare_cancel(const Arguments& given) {
-  return [note = given.text("note")](auto& database, const auto& key, auto revision) {
-    return store::cancel(database, key, note, revision);
+  return [note = given.text("note")](auto& database, const auto& key, const auto& seen) {
+    return store::cancel(database, key, note, seen);
   };
 }
 
 Apply prepare_hold(const Arguments& given) {
   const auto until = given.text("until");
   const auto length = given.text("for");
+  const bool editing = given.flag("editing");
   if (until && length) throw Error(Failure::bad_input, "give until or for, not both");
   if (length) {
-    return [span = named_duration("for", *length)](auto& database, const auto& key, auto revision) {
-      return store::hold_for(database, key, span, revision);
-    };
+    return
+        [span = named_duration("for", *length), editing](auto& database, const auto& key, const auto& seen) {
+          return store::hold_for(database, key, span, seen, editing);
+        };
   }
-  return [until](auto& database, const auto& key, auto revision) {
-    return store::hold(database, key, until, revision);
+  return [until, editing](auto& database, const auto& key, const auto& seen) {
+    return store::hold(database, key, until, seen, editing);
   };
 }
 
 Apply prepare_resolve(const Arguments& given) {
   return [verdict = given.required_text("verdict"), note = given.text("note")](
-             auto& database, const auto& key, auto revision) {
-    return store::resolve(database, key, verdict, note, revision);
+             auto& database, const auto& key, const auto& seen) {
+    return store::resolve(database, key, verdict, note, seen);
   };
 }
 
 Apply prepare_replace(const Arguments& given) {
-  return [from = given.required_text("old"), to = given.required_text("new")](auto& database, const auto& key,
-                                                                              auto revision) {
-    return store::replace_text(database, key, from, to, revision);
+  return [from = given.required_text("old"), to = given.required_text("new"),
+          addresses = given.all()["addresses"].is_null() || given.flag("addresses")](
+             auto& database, const auto& key, const auto& seen) {
+    return store::replace_text(database, key, from, to, seen, addresses);
   };
 }
 
@@ -47,11 +50,11 @@ const Verb& verb_named(const std::string& name) {
   static const std::vector<Verb> verbs{
       {"cancel", {"note"}, prepare_cancel},
       {"approve", {}, [](const Arguments&) { return Apply(store::approve); }},
-      {"hold", {"until", "for"}, prepare_hold},
+      {"hold", {"until", "for", "editing"}, prepare_hold},
       {"requeue", {}, [](const Arguments&) { return Apply(store::requeue); }},
       {"uncancel", {}, [](const Arguments&) { return Apply(store::uncancel); }},
       {"resolve", {"verdict", "note"}, prepare_resolve},
-      {"replace", {"old", "new"}, prepare_replace},
+      {"replace", {"old", "new", "addresses"}, prepare_replace},
       {"erase", {}, [](const Arguments&) { return Apply(store::erase); }},
   };
   Names names;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 
 #include "web/call.h"
@@ -10,11 +9,11 @@
 namespace outbox::web {
 
 // Acts on one action, and returns its receipt.
-using Apply = std::function<Json(store::Connection&, const std::string& key, std::optional<int> revision)>;
+using Apply = std::function<Json(store::Connection&, const std::string& key, const store::Seen&)>;
 
 struct Verb {
   std::string name;
-  Names members;  // its arguments, besides "revision"
+  Names members;  // its arguments, besides "revision" and "etag"
   // Checks the arguments, so that a bad one is refused before any action is touched.
   Apply (*prepare)(const Arguments&);
 };

@@ -1,0 +1,36 @@
+-- The etag stands for what a reviewer saw of an action, and a verb that is given one acts on nothing else.
+--
+-- It is REVISION-HASH, and for a lookalike REVISION-HASH-TWIN. Only this file knows that. Times are no part of it,
+-- so arming and postponing leave it alone.
+
+-- What became of a lookalike's twin. The states in which it merely waits count as one.
+CREATE OR REPLACE FUNCTION outbox_private.twin_fate(twin_key text) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT CASE WHEN t.finished_at IS NULL AND t.doubt_since IS NULL AND t.state <> 'sending' THEN 'waiting'
+                      ELSE t.state END
+          FROM outbox_private.action t WHERE t.key = twin_key);
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.twin_key(flags jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN jsonb_path_query_first(flags, '$[*].twin') #>> '{}';
+
+CREATE OR REPLACE FUNCTION outbox_private.etag(a outbox_private.action) RETURNS text
+LANGUAGE sql STABLE
+RETURN concat(a.revision, '-', left(encode(sha256(convert_to(concat(
+         a.key, ' ', a.revision, ' ', a.state, a.flags, a.attempts, ' ', a.generation, ' ', a.stops,
+         a.doubt_since IS NULL, a.erased_at IS NULL,
+         CASE WHEN a.reviewed OR a.attempts > 0 THEN outbox_private.correction_number(a.id, a.revision) END),
+       'UTF8')), 'hex'), 16),
+       CASE WHEN a.flags <> '[]' THEN '-' || outbox_private.twin_fate(outbox_private.twin_key(a.flags)) END);
+
+-- The same etag, but good whatever becomes of the twin.
+CREATE OR REPLACE FUNCTION outbox_private.whatever_twin(etag text) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN split_part(etag, '-', 1) || '-' || split_part(etag, '-', 2);
+
+-- Whether the action has changed since `seen`. Stopping is safe, so only another text matters to a stop.
+CREATE OR REPLACE FUNCTION outbox_private.is_stale(a outbox_private.action, seen text, stopping boolean)
+RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN stopping THEN coalesce(substring(seen FROM '^([0-9]{1,9})-')::integer < a.revision, false)
+              ELSE seen NOT IN (outbox_private.etag(a), outbox_private.whatever_twin(outbox_private.etag(a))) END
+$$;

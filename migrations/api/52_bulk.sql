@@ -1,0 +1,55 @@
+-- Prepares one verb on many actions. The verb itself is then called for each, in a transaction of its own.
+
+-- Keeps these actions from the gate for two minutes, or until a cancel, hold or edit reaches them. A reviewer first
+-- locks `control`, as the gate does, so that none slips out meanwhile. An agent may not, and withholds only its own.
+CREATE OR REPLACE FUNCTION outbox_private.withhold(keys text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  caller text := outbox_private.actor();
+  is_reviewer boolean := outbox_private.has_role('reviewer');
+BEGIN
+  PERFORM outbox_private.commit_durably();
+  IF is_reviewer THEN
+    PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
+  END IF;
+  UPDATE outbox_private.action SET withheld_until = clock_timestamp() + interval '2 minutes'
+  WHERE id = ANY (ARRAY(
+    SELECT a.id FROM outbox_private.action a
+    WHERE a.key = ANY (keys) AND (is_reviewer OR a.agent = caller)
+      AND outbox_private.is_waiting(a.state) AND a.doubt_since IS NULL
+    FOR NO KEY UPDATE SKIP LOCKED));
+END $$;
+
+-- `actions` is [{"key", "revision", "etag"}]. Returns them in the order in which to act, and with the etags to pass.
+--
+-- A verb that stops actions withholds them all at once, and starts with those that are due first. A lookalike that is
+-- still as it was seen, and whose twin is chosen too, gets an etag that the verb's own change to that twin won't make stale.
+CREATE OR REPLACE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  stopping boolean := verb IN ('cancel', 'hold', 'replace', 'edit');
+BEGIN
+  PERFORM outbox_private.require_role('act on several actions', 'agent', 'reviewer');
+  IF jsonb_typeof(actions) IS DISTINCT FROM 'array' OR actions @? 'strict $[*] ? (@.type() != "object")' THEN
+    PERFORM outbox_private.bad_input('actions', 'must be an array of {"key", "revision", "etag"}');
+  ELSIF jsonb_array_length(actions) > 10000 THEN
+    PERFORM outbox_private.bad_input('actions', 'must be an array of at most 10,000');
+  END IF;
+  IF stopping AND (verb = 'cancel' OR outbox_private.has_role('reviewer')) THEN
+    PERFORM outbox_private.withhold(ARRAY(SELECT outbox_private.normal_key(item ->> 'key')
+                                          FROM jsonb_array_elements(actions) item));
+  END IF;
+  RETURN (
+    WITH chosen AS MATERIALIZED (
+      SELECT c.item, c.place, a.key, a.release_at, a.state, outbox_private.twin_key(a.flags) AS twin,
+             CASE WHEN a.flags <> '[]' THEN c.item ->> 'etag' = outbox_private.etag(a) END AS is_fresh
+      FROM jsonb_array_elements(actions) WITH ORDINALITY c (item, place)
+      LEFT JOIN outbox_private.action a
+        ON a.key = outbox_private.normal_key(c.item ->> 'key')
+           AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
+    SELECT coalesce(jsonb_agg(
+             CASE WHEN is_fresh AND twin IN (SELECT key FROM chosen)
+                  THEN item || jsonb_build_object('etag', outbox_private.whatever_twin(item ->> 'etag')) ELSE item END
+             ORDER BY CASE WHEN stopping AND state IN ('held', 'retrying') THEN release_at END, place), '[]')
+    FROM chosen);
+END $$;

@@ -1,0 +1,14 @@
+// Prints what store::inspect() says of an action, for a person.
+#pragma once
+
+#include "core/json.h"
+
+namespace outbox::cli {
+
+// What a verdict rests on: the action, its payload, and any doubt, twin or refused correction.
+void print_for_review(const Json& report);
+
+// That, and the result and the history.
+void print_inspection(const Json& report);
+
+}  // namespace outbox::cli
