@@ -27,6 +27,14 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "A call to {{ $labels.destination }} may have arrived, and a person has to find out."}
+      - alert: OutboxLookupWrong
+        expr: outbox_lookup_wrong == 1
+        labels: {severity: critical}
+        annotations: {summary: "The lookup of {{ $labels.destination }} denies an action that arrived."}
+      - alert: OutboxUnfinished
+        expr: increase(outbox_unfinished_total[15m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A call arrived, but its work isn't done."}
       - alert: OutboxFailures
         expr: increase(outbox_outcomes_total{outcome="failed"}[15m]) > 0
         labels: {severity: warning}

@@ -43,9 +43,8 @@ Outcome by_default_rules(const Response& response, bool keyed) {
     return Outcome{.fact = fact, .error = fmt::format("the server answered {}{}", status, meaning)};
   };
   if (status < 300) return {.fact = Fact::delivered};
-  if (status == 408 || status == 425 || status == 429 || (status == 503 && retry_after(response.headers))) {
-    return answered(Fact::try_later, ": try later");
-  }
+  // Not 503, even with Retry-After: a gateway may send that after the server behind it has acted.
+  if (status == 408 || status == 425 || status == 429) return answered(Fact::try_later, ": try later");
   if (status == 409 && keyed) return answered(Fact::unknown, ": a call with this key may be under way");
   if (status == 401 || status == 407)
     return answered(Fact::destination_down, ": check the destination's credentials");

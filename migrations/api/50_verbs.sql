@@ -181,6 +181,7 @@ BEGIN
   UPDATE outbox_private.action
   SET state = outbox_private.state_under(a.flags), flags = a.flags, stage = 'new', armed = false, reviewed = true,
       release_at = a.release_at, expires_at = a.expires_at, generation = generation + 1, failures = 0,
+      resends = 0, refused_from = NULL,
       failing_since = NULL, finished_at = NULL, result = NULL, error = NULL, cancelled_from = NULL
   WHERE id = a.id RETURNING * INTO a;
   INSERT INTO outbox_private.wake VALUES (a.id);

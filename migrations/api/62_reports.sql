@@ -120,6 +120,7 @@ BEGIN
                        'approval_required', d.approval_required, 'removed', d.removed,
                        'stranded', outbox_private.strands_actions(d.name, d.removed),
                        'down_since', outbox_private.utc(d.down_since), 'down_error', d.down_error,
+                       'lookup_wrong', outbox_private.lookup_wrong(d.name, outbox_private.has_role('reviewer')),
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, caller))) ORDER BY d.name), '[]')
                      FROM outbox.destinations d));
 END $$;

@@ -66,20 +66,3 @@ BEGIN
     'where', outbox_private.where_to_look(kind, reference),
     'commands', outbox_private.resolving_commands(a.key, outbox_private.etag(a)));
 END $$;
-
--- The action that a destination's lookup ought to find, for `outbox check`; null if there is none.
-CREATE OR REPLACE FUNCTION outbox_private.latest_sent(destination text) RETURNS jsonb
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-  SELECT jsonb_build_object(
-    'key', a.key, 'payload', r.payload, 'addresses', r.addresses,
-    'id', outbox_private.provider_key(c.outbox_id, a.key, a.generation),
-    'reference', (SELECT t.reference FROM outbox_private.attempt t
-                  WHERE t.action_id = a.id AND t.passed_at IS NOT NULL
-                    AND t.provider_key = outbox_private.provider_key(c.outbox_id, a.key, a.generation)
-                  ORDER BY t.number DESC LIMIT 1))
-  FROM (SELECT s.* FROM outbox_private.action s  -- of the newest only, so that a long history isn't sorted
-        WHERE s.destination = $1 AND s.state = 'sent' AND s.erased_at IS NULL ORDER BY s.id DESC LIMIT 1000) a
-  JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision AND r.payload IS NOT NULL
-  CROSS JOIN outbox_private.control c
-  ORDER BY a.finished_at DESC, a.id DESC LIMIT 1
-$$;

@@ -66,12 +66,23 @@ BEGIN
                    FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number = a.doubt_from), false);
 END $$;
 
+-- Whether the receiver said that it has one of the calls that an action is in doubt about.
+CREATE OR REPLACE FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN a.doubt_since IS NOT NULL AND EXISTS (
+    SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number >= a.doubt_from AND t.arrived);
+END $$;
+
 -- What core/policy.h needs to know of an action's attempts, up to number `last`.
 CREATE OR REPLACE FUNCTION outbox_private.history(a outbox_private.action, last integer) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   known jsonb := jsonb_build_object('failures', a.failures, 'failing_ms', outbox_private.ms_since(a.failing_since),
-                                    'questions', a.questions, 'unconditional',
+                                    'questions', a.questions, 'resends', a.resends, 'refused_ms', outbox_private.ms_since((
+                                      SELECT t.passed_at FROM outbox_private.attempt t
+                                      WHERE t.action_id = a.id AND t.number = a.refused_from)),
+                                    'unconditional',
                                     a.own OR outbox_private.is_waived(a, outbox_private.only_if_flag(a, '')));
 BEGIN
   IF a.doubt_since IS NULL OR a.doubt_from > last THEN
@@ -81,7 +92,10 @@ BEGIN
     SELECT jsonb_build_object(
              'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
              'reference', min(t.reference), 'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
-             'settling_ms', coalesce(max(t.settling_ms), 0), 'last_pass_ms', outbox_private.ms_since(max(t.passed_at)))
+             'settling_ms', coalesce(max(t.settling_ms), 0), 'last_pass_ms', outbox_private.ms_since(max(t.passed_at)),
+             'arrived', outbox_private.is_known_to_have_arrived(a),
+             'lookup_wrong', outbox_private.lookup_wrong(a.destination) IS NOT NULL,
+             'lookup_digest', CASE WHEN count(DISTINCT coalesce(t.lookup_digest, '')) = 1 THEN min(t.lookup_digest) END)
     FROM outbox_private.attempt t
     WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last
       -- A late report may have cleared the first attempt since. Its key and its age still stand.

@@ -69,7 +69,8 @@ BEGIN
            AS may_go
     FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
                                             ticket text, provider_key text, reference text, digest text,
-                                            repeat_ms bigint, settling_ms bigint, key text),
+                                            repeat_ms bigint, settling_ms bigint, key text,
+                                            receiver_digest text, lookup_digest text),
     LATERAL (SELECT x.key, x.destination, x.agent, x.own, x.state, x.stage, x.armed, x.release_at, x.expires_at,
                     x.revision, x.generation, x.attempts, x.edited, x.doubt_since, x.withheld_until
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
@@ -87,8 +88,9 @@ BEGIN
   ), written AS (
     INSERT INTO outbox_private.attempt
       (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, settling_ms,
-       repeat_until)
+       receiver_digest, lookup_digest, repeat_until)
     SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
+           receiver_digest, lookup_digest,
            least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key) END)
            + repeat_ms * interval '1 ms'
     FROM sending s

@@ -114,13 +114,17 @@ BEGIN
   RETURN coalesce((SELECT reason FROM outbox_private.pause WHERE destination IS NULL AND agent IS NULL), '');
 END $$;
 
+-- Whether no further call can have followed. An unfinished action may have been voided, and sent anew.
+CREATE OR REPLACE FUNCTION outbox_private.is_sent_for_good(state text, flags jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT state = 'sent' AND NOT flags @> '[{"code": "unfinished"}]' $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.is_forgotten(call outbox_private.journal_entry) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN NOT EXISTS (
     SELECT FROM outbox_private.action a
     WHERE a.key = call.key
-      AND (a.state = 'sent'
+      AND (outbox_private.is_sent_for_good(a.state, a.flags)
            OR EXISTS (SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.ticket = call.ticket)));
 END $$;
 
@@ -149,10 +153,11 @@ BEGIN
 
   UPDATE outbox_private.action
   SET state = 'in_doubt', doubt_since = coalesce(doubt_since, passed), finished_at = NULL, cancelled_from = NULL,
-      flags = outbox_private.with_restored_flag(flags), attempts = greatest(attempts + 1, call.number),
+      flags = outbox_private.with_restored_flag(CASE state WHEN 'sent' THEN '[]' ELSE flags END),
+      settled_by = NULL, attempts = greatest(attempts + 1, call.number),
       generation = greatest(generation, call.generation),
       error = 'The dispatcher''s journal shows a call that the database had forgotten.'
-  WHERE key = call.key AND state <> 'sent' RETURNING * INTO a;
+  WHERE key = call.key AND NOT outbox_private.is_sent_for_good(state, flags) RETURNING * INTO a;
   IF NOT FOUND THEN
     RETURN;
   END IF;
@@ -182,12 +187,17 @@ BEGIN
     PERFORM outbox_private.restore_call(forgotten);
   END LOOP;
 
-  SELECT array_agg(jsonb_populate_record(NULL::outbox_private.report, jsonb_build_object(
-           'id', a.id, 'attempts', t.number - 1, 'ticket', t.ticket, 'result', c.result)))
-  INTO deliveries
-  FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
-  LATERAL (SELECT id, state FROM outbox_private.action WHERE key = c.key OFFSET 0) a
-  JOIN outbox_private.attempt t ON t.action_id = a.id
-  WHERE c.delivered AND a.state <> 'sent' AND t.ticket = c.ticket;
-  PERFORM outbox_private.record_deliveries(deliveries);
+  -- An action's latest call first, since the first delivery that is recorded gives it its result.
+  FOR deliveries IN
+    SELECT array_agg(jsonb_populate_record(NULL::outbox_private.report, jsonb_build_object(
+             'id', a.id, 'attempts', t.number - 1, 'ticket', t.ticket, 'result', c.result, 'unfinished', c.unfinished,
+             'error', c.error, 'whole_result', c.whole_result)))
+    FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
+    LATERAL (SELECT id, state, attempts FROM outbox_private.action WHERE key = c.key OFFSET 0) a
+    JOIN outbox_private.attempt t ON t.action_id = a.id
+    WHERE c.delivered AND a.state <> 'sent' AND t.ticket = c.ticket
+    GROUP BY a.attempts - t.number ORDER BY a.attempts - t.number
+  LOOP
+    PERFORM outbox_private.record_deliveries(deliveries);
+  END LOOP;
 END $$;

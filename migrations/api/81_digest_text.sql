@@ -26,7 +26,7 @@ CREATE OR REPLACE FUNCTION outbox_private.digest_line(a outbox_private.action) R
 LANGUAGE sql STABLE AS $$
   SELECT format('%s (%s, from %s) %s. %s', outbox_private.inert(a.key), a.destination, outbox_private.inert(a.agent),
     CASE a.state WHEN 'needs_approval' THEN 'needs approval' WHEN 'in_doubt' THEN 'is in doubt'
-                 WHEN 'failed' THEN 'failed' ELSE 'is blocked' END,
+                 WHEN 'failed' THEN 'failed' WHEN 'sent' THEN 'is unfinished' ELSE 'is blocked' END,
     outbox_private.inert(CASE WHEN a.state IN ('failed', 'in_doubt') THEN a.error ELSE a.flags #>> '{-1,message}' END))
 $$;
 

@@ -12,6 +12,9 @@ LANGUAGE sql STABLE AS $$
          format('Actions wait for %s, which is no longer configured. Put it back, or cancel them.', d.name)
   FROM outbox_private.destination d WHERE outbox_private.strands_actions(d.name, d.removed)
   UNION ALL
+  SELECT concat_ws(' ', 'lookup', w.id), 'lookup_wrong', line
+  FROM outbox_private.wrong_lookup w, outbox_private.lookup_wrong(w.destination) AS line WHERE line IS NOT NULL
+  UNION ALL
   SELECT 'down ' || d.name, 'down', format('The destination %s has been down since %s. %s', d.name,
                                            outbox_private.utc(d.down_since), outbox_private.inert(d.down_error))
   FROM outbox_private.destination d
@@ -61,9 +64,10 @@ LANGUAGE sql STABLE AS $$
       FROM (VALUES (1, 'paused', 'sending is paused', 'sending is paused'),
                    (2, 'down', '1 destination is down', '%s destinations are down'),
                    (0, 'removed', '1 destination is missing', '%s destinations are missing'),
-                   (3, 'in_doubt', '1 in doubt', '%s in doubt'), (4, 'failed', '1 failed', '%s failed'),
-                   (5, 'needs_approval', '1 needs approval', '%s need approval'),
-                   (6, 'blocked', '1 blocked', '%s blocked')) AS phrase (rank, kind, one, many)
+                   (3, 'lookup_wrong', '1 lookup is wrong', '%s lookups are wrong'),
+                   (4, 'in_doubt', '1 in doubt', '%s in doubt'), (5, 'sent', '1 unfinished', '%s unfinished'),
+                   (6, 'failed', '1 failed', '%s failed'), (7, 'needs_approval', '1 needs approval', '%s need approval'),
+                   (8, 'blocked', '1 blocked', '%s blocked')) AS phrase (rank, kind, one, many)
       JOIN (SELECT kind, count(*) AS n FROM things GROUP BY kind) counted USING (kind)),
       CASE WHEN (TABLE cut) THEN ', and more' END),
     'details', concat(string_agg(line || coalesce(E'\n  ' || link, ''), E'\n' ORDER BY place), E'\n' ||

@@ -39,6 +39,7 @@ BEGIN
     'destinations', (SELECT coalesce(jsonb_object_agg(d.name, jsonb_build_object(
                        'overdue', greatest(0, round(extract(epoch FROM now() - outbox_private.earliest_due(d.name)), 3)),
                        'down', (d.down_since IS NOT NULL)::integer,
+                       'lookup_wrong', (outbox_private.lookup_wrong(d.name) IS NOT NULL)::integer,
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, NULL))::integer)), '{}')
                      FROM outbox_private.destination d),
     'pauses', (SELECT count(*) FROM outbox_private.pause),

@@ -34,6 +34,7 @@ BEGIN
       ('outbox_dispatcher', 'outbox_private',
        '{publish_unless_active, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
       ('outbox_dispatcher', 'outbox_private', '{republish, latest_sent, allowance, who_is_at_work}'),
+      ('outbox_dispatcher', 'outbox_private', '{lookup_wrong, distrust_lookup, trust_lookups}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{currency_exponents}'),
       ('outbox_web', 'outbox', '{act_as, open_session, close_session}'),
       -- These check the role again, so outbox_web gets only what the token that it presents has.

@@ -5,7 +5,8 @@
 
 #include "cli/checkup.h"
 #include "config/config.h"
-#include "store/health.h"
+#include "engine/questions.h"
+#include "store/lookups.h"
 
 namespace outbox::cli {
 namespace {
@@ -26,25 +27,22 @@ Finding reach_destination(const Destination& destination, const std::string& nam
 }
 
 // A wrong "no" sends twice, so a lookup has to find what is known to have arrived.
-Finding try_lookup(const Destination& destination, Probe& probe, const Json& sent, const std::string& name) {
-  if (sent.is_null()) {
+Finding try_lookup(const Destination& destination, const std::optional<store::SentAction>& sent,
+                   const std::string& on_record, const std::string& name) {
+  if (!on_record.empty()) {
+    return {
+        name, Finding::Verdict::failed, on_record,
+        fmt::format("Correct the lookup of [destinations.{}], and reload the dispatcher. If the receiver has "
+                    "deleted that action, erase it here, and reload.",
+                    destination.name)};
+  }
+  if (!sent) {
     return {name, Finding::Verdict::warning, "not tried, because nothing has been sent there yet",
             "Send one action, and check again."};
   }
-  Action action{.key = sent["key"].string(),
-                .id = sent["id"].string(),
-                .destination = destination.name,
-                .payload = sent["payload"],
-                .addresses = sent["addresses"]};
-  action.id =
-      sent["reference"].is_null() ? destination.sender->reference(action) : sent["reference"].string();
-  outbox::Finding found;
-  try {
-    found = probe.ask(action);
-  } catch (const std::exception& error) {
-    found.error = error.what();
-  }
-  const std::string subject = fmt::format("{}, the latest action that was sent", Json(action.key).dump());
+  const outbox::Finding found = engine::ask_about_sent(destination, *sent);
+  const std::string subject =
+      fmt::format("{}, the latest action that was sent", Json(sent->action.key).dump());
   if (found.answer == Answer::yes) return {name, Finding::Verdict::ok, "it finds " + subject};
   if (found.answer == Answer::none) {
     return {name, Finding::Verdict::warning, fmt::format("no answer about {}: {}", subject, found.error),
@@ -77,8 +75,8 @@ void check_lookups(Checkup& checkup, const std::string& name) {
   for (const Destination& destination : checkup.config->destinations) {
     if (!destination.lookup) continue;
     answers.push_back(std::async(std::launch::async, try_lookup, std::cref(destination),
-                                 std::ref(*destination.lookup->probe),
                                  store::latest_sent(*checkup.database, destination.name),
+                                 store::lookup_wrong(*checkup.database, destination.name),
                                  fmt::format("{} {}", name, destination.name)));
   }
   for (auto& answer : answers) checkup.findings.push_back(answer.get());

@@ -18,6 +18,7 @@ std::string condition_of(const Json& destination, const Json& now) {
     parts.push_back(fmt::format("went down {}: {}", relative_time(destination["down_since"], now),
                                 destination["down_error"].text()));
   }
+  if (!destination["lookup_wrong"].is_null()) parts.emplace_back("its lookup is wrong");
   return parts.empty() ? "ok" : join(parts, ", ");
 }
 
@@ -28,6 +29,9 @@ void print_status(const Json& status) {
                                local_time(dispatcher["since"]))
                  : "Dispatcher: none is running, so nothing is sent: start `outbox run`");
   for (const Json& pause : status["paused"].items()) print_line("Pause: " + describe_pause(pause));
+  for (const Json& destination : status["destinations"].items()) {
+    if (!destination["lookup_wrong"].is_null()) print_line("Lookup: " + destination["lookup_wrong"].text());
+  }
 
   print_line();
   Table counts({{"STATE"}, {"ACTIONS"}});

@@ -3,10 +3,31 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
+#include "core/crypto.h"
 #include "core/text.h"
 
 namespace outbox::config {
+namespace {
+
+constexpr int kMostResends = 100;
+
+// A hash of the settings that decide what a lookup asks, as against what is done with its answer.
+std::string hash_of_question(const Table& lookup) {
+  constexpr std::array kOthers{"before_send", "settle",   "max_age", "give_up_after",
+                               "max_resends", "trust_no", "timeout"};
+  std::vector<std::string> names = lookup.names();
+  std::ranges::sort(names);
+  std::string hash;
+  for (const std::string& name : names) {
+    if (std::ranges::count(kOthers, name) == 0)
+      hash = hash_of({hash, name, lookup.peek(name)->json().dump()});
+  }
+  return hash;
+}
+
+}  // namespace
 
 std::shared_ptr<Probe> read_probe(const Table& destination, std::string_view name,
                                   std::span<const SenderKind> kinds) {
@@ -34,12 +55,20 @@ std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& r
                                   std::span<const SenderKind> kinds) {
   const Table* settings = destination.table("lookup");
   if (settings == nullptr) return std::nullopt;
-  Lookup lookup{.probe = read_probe(destination, "lookup", kinds)};
+  // So far only the sender has asked for secrets, and its URL is among them.
+  const Node* program = destination.peek("command");
+  Lookup lookup{
+      .receiver = {hash_of({program != nullptr ? program->json().dump() : ""}), destination.secrets()}};
+  lookup.probe = read_probe(destination, "lookup", kinds);
+  lookup.question = {hash_of({lookup.receiver.written, hash_of_question(*settings)}), destination.secrets()};
   lookup.before_send = settings->flag("before_send").value_or(lookup.before_send);
   lookup.settle = settings->duration("settle").value_or(lookup.settle);
   lookup.max_age = settings->duration("max_age", 1ms).value_or(lookup.max_age);
   lookup.give_up_after =
       settings->duration("give_up_after").value_or(std::min(lookup.give_up_after, retry.give_up_after));
+  lookup.max_resends =
+      static_cast<int>(settings->integer("max_resends", 0, kMostResends).value_or(lookup.max_resends));
+  lookup.trust_no = settings->flag("trust_no").value_or(lookup.trust_no);
   return lookup;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/duration.h"
+#include "core/fingerprint.h"
 #include "core/json.h"
 #include "core/secret.h"
 #include "core/sender.h"
@@ -29,6 +30,14 @@ struct Lookup {
   Duration max_age = 30s;
   // How long to go on asking about a doubt, once it has settled, before a person is needed.
   Duration give_up_after = 1h;
+  // How often a "no" may send one action again, until a person requeues it.
+  int max_resends = 2;
+  // False: only a "yes" settles a doubt.
+  bool trust_no = true;
+  // Where the destination's calls go, and as whom.
+  Fingerprint receiver;
+  // The same, and whom the lookup asks for what. A "no" says nothing of a call that left under another.
+  Fingerprint question;
 };
 
 // Asks the world, just before a send, whether it should still happen.

@@ -39,6 +39,7 @@ class JsonRows {
     return *this;
   }
 
+  std::size_t bytes() const { return text_.size(); }
   std::string finish() && { return text_.empty() ? "[]" : std::move(text_.append("}]")); }
 
  private:

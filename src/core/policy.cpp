@@ -56,8 +56,64 @@ Step step_in_doubt(const Outcome& outcome, const History& history, const Destina
         std::min(std::max(wait, outcome.retry_after.value_or(0ms)), *window - history.since_first_pass);
   } else if (!destination.lookup) {
     step.next = Next::in_doubt;
+  } else {
+    // The lookup's "no" would lead straight to another call.
+    step.delay = std::min(outcome.retry_after.value_or(0ms), retry.give_up_after);
   }
   return step;
+}
+
+// An outage is not the action's fault, so it never makes the action give up. But a receiver that answers so
+// may have acted all the same, and that must not go on without end.
+Step step_when_down(const Outcome& outcome, const History& history, const RetryPolicy& retry, double chance) {
+  const bool refused = !outcome.result.is_null();
+  if (refused && history.refused_for > retry.give_up_after) {
+    return {
+        .next = Next::needs_approval,
+        .remark = fmt::format("Its calls have been refused for {}: approve it to go on trying, or cancel it.",
+                              format_duration(retry.give_up_after))};
+  }
+  return {.next = Next::retrying, .delay = rest_when_down(retry, 0, chance), .refused = refused};
+}
+
+// Shortening the settings doesn't hurry a call that has already left.
+Duration time_to_settle(const History& history, const Destination& destination) {
+  return std::max(settling_time(destination), history.settling) - history.since_last_pass;
+}
+
+// Why a "no" that has settled still ends no doubt; empty if it does.
+std::string objection_to_no(const History& history, const Lookup& lookup) {
+  if (history.arrived) {
+    return "The receiver's reply said that the call arrived, so it isn't sent again, though the lookup "
+           "doesn't find it.";
+  }
+  if (history.lookup_wrong) {
+    return "The lookup doesn't find it, but that lookup is wrong: it has answered no about an action that "
+           "arrived.";
+  }
+  if (history.lookup_changed) {
+    return "The lookup doesn't find it, but the URL, the account or the lookup has changed since the call "
+           "left.";
+  }
+  if (history.resends >= lookup.max_resends) {
+    return fmt::format(
+        "The lookup doesn't find it, but max_resends is {}, so it isn't sent again. If the lookup is "
+        "wrong, every one of its calls may have arrived.",
+        lookup.max_resends);
+  }
+  return "";
+}
+
+Step step_after_settled_no(const History& history, const Lookup& lookup, const RetryPolicy& retry) {
+  if (std::string objection = objection_to_no(history, lookup); !objection.empty()) {
+    return {.next = Next::in_doubt, .doubt = true, .repeatable = false, .remark = std::move(objection)};
+  }
+  if (history.failing_for < retry.give_up_after) {
+    return {.next = Next::retrying, .remark = "The lookup found that it hadn't arrived."};
+  }
+  return {.next = Next::failed,
+          .remark = fmt::format("Gave up after {}: the lookup found that it hadn't arrived.",
+                                format_duration(retry.give_up_after))};
 }
 
 }  // namespace
@@ -72,6 +128,10 @@ std::optional<Duration> repeat_window(const Destination& destination) {
 
 Duration settling_time(const Destination& destination) {
   return longest_call(destination) + (destination.lookup ? destination.lookup->settle : 0ms);
+}
+
+bool has_settled(const History& history, const Destination& destination) {
+  return time_to_settle(history, destination) <= 0ms;
 }
 
 bool may_repeat(const History& history, const Destination& destination) {
@@ -101,10 +161,8 @@ Step next_step(const Outcome& outcome, const History& history, const Destination
   if (outcome.fact == Fact::unknown || history.doubt)
     return step_in_doubt(outcome, history, destination, chance);
   if (outcome.fact == Fact::rejected) return {.next = Next::failed};
-  // An outage is not the action's fault, so it never makes the action give up.
-  if (outcome.fact == Fact::destination_down) {
-    return {.next = Next::retrying, .delay = rest_when_down(destination.retry, 0, chance)};
-  }
+  if (outcome.fact == Fact::destination_down)
+    return step_when_down(outcome, history, destination.retry, chance);
   return retry_or_give_up(outcome, history, destination.retry, chance);
 }
 
@@ -116,27 +174,23 @@ Step step_after_lookup(std::optional<Answer> answer, const History& history, con
                        double chance) {
   if (answer == Answer::yes) return {.next = Next::sent, .settled_by = "lookup"};
   Step step{.next = Next::in_doubt, .doubt = true, .repeatable = false, .questions = history.questions + 1};
-  if (!answer) {
+  if (!answer || !destination.lookup) {
     step.remark = "An attempt may have arrived, and it can't safely be repeated any more.";
     return step;
   }
 
   const RetryPolicy& retry = destination.retry;
-  // Shortening the settings doesn't hurry a call that has already left.
-  const Duration to_settle = std::max(settling_time(destination), history.settling) - history.since_last_pass;
-  if (answer == Answer::no && to_settle <= 0ms) {
-    if (history.failing_for < retry.give_up_after) {
-      return {.next = Next::retrying, .remark = "The lookup found that it hadn't arrived."};
-    }
-    return {.next = Next::failed,
-            .remark = fmt::format("Gave up after {}: the lookup found that it hadn't arrived.",
-                                  format_duration(retry.give_up_after))};
-  }
+  const Lookup& lookup = *destination.lookup;
+  const Duration to_settle = time_to_settle(history, destination);
+  if (answer == Answer::no && to_settle <= 0ms && lookup.trust_no)
+    return step_after_settled_no(history, lookup, retry);
 
   // However late it is, one bad moment of the lookup's doesn't call for a person.
-  const Duration to_give_up = to_settle + destination.lookup->give_up_after;
-  step.remark = answer == Answer::no ? "The lookup doesn't have it, but it may still be on its way."
-                                     : "It may have arrived, and the lookup gave no answer.";
+  const Duration to_give_up = to_settle + lookup.give_up_after;
+  step.remark = answer != Answer::no ? "It may have arrived, and the lookup gave no answer."
+                : to_settle > 0ms
+                    ? "The lookup doesn't have it, but it may still be on its way."
+                    : "The lookup doesn't have it, but with trust_no = false only a yes settles it.";
   if (to_give_up <= 0ms && history.questions >= 2) return step;
   step.next = Next::retrying;
   step.delay = backoff(retry.first, retry.max, history.questions, chance);

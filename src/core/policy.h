@@ -18,6 +18,8 @@ struct History {
   int failures = 0;
   Duration failing_for{};
   int questions = 0;           // lookups in a row that settled nothing
+  int resends = 0;             // doubts that a lookup's "no" has ended
+  Duration refused_for{};      // since the first of the latest calls, which all left and were answered "down"
   bool unconditional = false;  // a person has overruled `only_if`, or it is a digest
   bool doubt = false;          // an earlier attempt may have arrived; the rest is about that
 
@@ -27,6 +29,11 @@ struct History {
   bool repeatable = false;  // it had a key that is still good, and nothing has barred a repeat
   std::string digest;
   std::string reference;  // what the receiver knows it as, unless that is the provider key
+
+  bool arrived = false;         // the receiver said that it has one of those calls
+  bool lookup_wrong = false;    // the lookup has said "no" about an action that arrived
+  std::string lookup_digest;    // Lookup::question at its passes; empty unless it was the same at all
+  bool lookup_changed = false;  // that isn't the one in force
 };
 
 enum class Next { sent, retrying, failed, in_doubt, needs_approval };
@@ -39,6 +46,7 @@ struct Step {
   bool doubt = false;      // some attempt may have arrived
   bool repeatable = true;  // false bars repeats for as long as the doubt lasts
   bool counts = false;     // towards the backoff, and towards giving up
+  bool refused = false;    // the call left, and was answered "down"
   int questions = 0;
   std::string_view settled_by = "reply";
   std::string remark;  // put before the sender's error
@@ -49,6 +57,9 @@ std::optional<Duration> repeat_window(const Destination& destination);
 
 // How long after its pass a call may still turn up at the receiver.
 Duration settling_time(const Destination& destination);
+
+// For an action in doubt: whether that time is over for all of its calls.
+bool has_settled(const History& history, const Destination& destination);
 
 // For an action in doubt: whether to repeat the call, provided that its digest is still the same.
 bool may_repeat(const History& history, const Destination& destination);

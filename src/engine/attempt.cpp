@@ -3,29 +3,20 @@
 #include "core/error.h"
 #include "core/policy.h"
 #include "engine/chance.h"
+#include "engine/contained.h"
 #include "engine/pass.h"
+#include "engine/questions.h"
 #include "os/clock.h"
 
 namespace outbox::engine {
 namespace {
 
-// Runs a plug-in. One that throws never stops the daemon.
-template <typename Work, typename Fallback>
-auto contained(const Work& work, const Fallback& fallback) {
-  try {
-    return work();
-  } catch (const std::exception& error) {
-    return fallback(error.what());
-  } catch (...) {
-    return fallback("It threw something that isn't an exception.");
-  }
-}
-
 class Turn {
  public:
-  Turn(const store::Snapshot& snapshot, Action action, const Destination& destination)
-      : snapshot_(snapshot),
-        history_(snapshot.history),
+  Turn(const store::DueAction& due, Action action, const Destination& destination)
+      : snapshot_(due.action),
+        history_(due.action.history),
+        test_case_(due.test_case),
         action_(std::move(action)),
         destination_(destination) {}
 
@@ -39,13 +30,16 @@ class Turn {
  private:
   std::optional<store::Report> send(Desk& desk, Journal& journal) {
     const std::string reference = destination_.sender->reference(action_);
+    const std::optional<Lookup>& lookup = destination_.lookup;
     Pass pass(desk, journal, *destination_.sender,
               {.action = snapshot_,
                .ticket = new_ticket(),
                .provider_key = action_.id,
                .reference = reference != action_.id ? reference : "",
                .repeat_window = repeat_window(destination_),
-               .settling = settling_time(destination_)},
+               .settling = settling_time(destination_),
+               .receiver_digest = lookup ? lookup->receiver.digest() : "",
+               .lookup_digest = lookup ? lookup->question.digest() : ""},
               [this](const Digest& digest) {
                 call_has_changed_ = history_.doubt && digest.hash != history_.digest;
                 return !call_has_changed_ && cleared();
@@ -97,38 +91,50 @@ class Turn {
   }
 
   store::Report settle_doubt() {
-    Finding finding = destination_.lookup ? look_up() : Finding();
-    Step step = step_after_lookup(destination_.lookup ? std::optional(finding.answer) : std::nullopt,
-                                  history_, destination_, chance());
+    store::Report report =
+        destination_.lookup
+            ? ask_about_doubt(*destination_.lookup)
+            : report_of({}, step_after_lookup(std::nullopt, history_, destination_, chance()));
     if (call_has_changed_) {
-      step.remark =
-          "Its URL, body or account has changed, so its key wouldn't prevent a repeat. " + step.remark;
+      report.step.remark.insert(
+          0, "Its URL, body or account has changed, so its key wouldn't prevent a repeat. ");
     }
-    return report_of(std::move(finding), std::move(step));
+    return report;
+  }
+
+  store::Report ask_about_doubt(const Lookup& lookup) {
+    Finding finding = look_up();
+    History history = history_;
+    history.lookup_changed =
+        history.lookup_digest.empty() || history.lookup_digest != lookup.question.digest();
+    const auto step = [&] { return step_after_lookup(finding.answer, history, destination_, chance()); };
+    // Before a "no" is acted on, the lookup has to find what is known to have arrived.
+    const bool believed = finding.answer == Answer::no && !step().doubt;
+    auto denial = believed && test_case_ ? try_to_disprove(destination_, *test_case_) : std::nullopt;
+    if (denial) history.lookup_wrong = true;
+    Step next = step();
+    store::Report report = report_of(std::move(finding), std::move(next));
+    report.denial = std::move(denial);
+    return report;
   }
 
   Finding look_up() { return ask(*destination_.lookup->probe); }
 
-  Finding ask(Probe& probe) {
-    // The config may have changed since the doubtful call, and with it the Message-ID that a mail would get.
-    std::string reference =
-        history_.reference.empty() ? destination_.sender->reference(action_) : history_.reference;
-    const std::string provider_key = std::exchange(action_.id, std::move(reference));
-    Finding finding = contained([&] { return probe.ask(action_); },
-                                [](const char* problem) { return Finding{.error = problem}; });
-    action_.id = provider_key;
-    return finding;
-  }
+  Finding ask(Probe& probe) { return ask_probe(probe, destination_, action_, history_.reference); }
 
   store::Report report_of(Finding finding, Step step) const {
     return {.action = snapshot_,
             .attempted = false,
-            .outcome = {.result = std::move(finding.result), .error = std::move(finding.error)},
+            .outcome = {.result = std::move(finding.result),
+                        .error = std::move(finding.error),
+                        .unfinished = finding.unfinished && step.next == Next::sent,
+                        .whole_result = step.next == Next::sent ? std::move(finding.whole_result) : Json()},
             .step = std::move(step)};
   }
 
   const store::Snapshot& snapshot_;
   const History& history_;
+  std::shared_ptr<const store::SentAction> test_case_;
   Action action_;
   const Destination& destination_;
   std::optional<os::Instant> cleared_at_;
@@ -151,7 +157,7 @@ std::optional<store::Report> attempt(store::DueAction due, const Destination& de
                          .outcome = outcome,
                          .step = next_step(outcome, due.action.history, destination, 0)};
   }
-  return Turn(due.action, std::move(action), destination).run(desk, journal);
+  return Turn(due, std::move(action), destination).run(desk, journal);
 }
 
 }  // namespace outbox::engine

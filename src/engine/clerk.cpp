@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/questions.h"
 #include "os/log.h"
 
 namespace outbox::engine {
@@ -13,8 +14,12 @@ void log_report(const store::Report& report) {
   const std::string subject =
       fmt::format("{} to {}, {}", action.key, action.destination,
                   report.attempted ? fmt::format("attempt {}", action.attempts + 1) : "without a call");
+  if (report.denial) log_denial(action.destination, *report.denial);
   switch (report.step.next) {
     case Next::sent:
+      if (report.outcome.unfinished) {
+        return log::warning("unfinished: {}; see `outbox show`, then `outbox resolve`", subject);
+      }
       return log::info("sent: {}", subject);
     case Next::retrying:
       return log::info("retrying in {}: {} ({})", format_duration(report.step.delay), subject,
@@ -22,7 +27,8 @@ void log_report(const store::Report& report) {
     case Next::failed:
       return log::warning("failed: {}; `outbox show` has the reason", subject);
     case Next::needs_approval:
-      return log::warning("needs approval: {}; only_if answered no", subject);
+      return log::warning("needs approval: {}; {}", subject,
+                          report.attempted ? "its calls keep being refused" : "only_if answered no");
     case Next::in_doubt:
       return log::warning("in doubt: {} may have arrived; see `outbox show`, then `outbox resolve`", subject);
   }
@@ -85,7 +91,7 @@ store::Exchanged Clerk::commit(store::Connection& connection, std::optional<stor
 
   const auto tell = [&](Petition& petition, Verdict verdict) {
     if (verdict == Verdict::refused) {
-      journal_.forget(petition.request.ticket);
+      journal_.note_refusal(petition.request.ticket);
     } else {
       tickets_.insert(petition.request.ticket);
     }

@@ -38,6 +38,14 @@ bool is_passing(const Error& error) {
                       [&](const char* sign) { return words.find(sign) != std::string_view::npos; });
 }
 
+Json lookup_digests(const std::vector<Destination>& destinations) {
+  Json digests = Json::object();
+  for (const Destination& destination : destinations) {
+    if (destination.lookup) digests.set(destination.name, destination.lookup->question.written);
+  }
+  return digests;
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(Setup setup) : setup_(std::move(setup)), name_(own_name()) {
@@ -115,6 +123,8 @@ std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection)
 
 void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
   Recovery(connection, journal_, clerk_, lanes_, pulse_).run(tenure);
+  // Nobody has mended a lookup by a crash or a takeover, so only other settings end the distrust here.
+  store::trust_lookups(connection, tenure.epoch, lookup_digests(setup_.destinations));
   pulse_.set_status("active");
   log::info("active as {}, epoch {}, with {} destination(s)", name_, tenure.epoch,
             setup_.destinations.size());
@@ -147,6 +157,7 @@ bool Dispatcher::reload_in_term(store::Connection& connection, store::Epoch epoc
     if (next->database_url == setup_.database_url) {
       store::republish(connection, epoch, published(next->destinations));
     }
+    store::trust_lookups(connection, epoch, Json::object());
   } catch (const store::SqlError& refusal) {
     handover_.refuse(fmt::format("the database didn't take the destinations: {}", refusal.what()));
     return true;

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "engine/journal_format.h"
@@ -16,8 +17,8 @@ namespace {
 // Of both its files. A successor reads all that are unsettled before it sends.
 constexpr std::size_t kSegmentBytes = std::size_t{2} << 20U;
 
-os::Descriptor create_for_append(const std::string& path) {
-  os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600));
+os::Descriptor create_new(const std::string& path, int flags = 0) {
+  os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC | flags, 0600));
   if (!file) os::throw_errno("create", path);
   return file;
 }
@@ -36,6 +37,33 @@ struct Journal::Segment {
   std::atomic<std::size_t> bytes = 0;
   std::atomic<bool> unsynced = false;
   std::size_t unrecorded = 0;
+  // With O_APPEND no line could be overwritten, so the log's end is kept here.
+  std::mutex end_mutex;
+  std::size_t log_end = 0;
+
+  // These three set errno if they fail. Each is one write: after a short one, the rest could land behind
+  // another thread's line.
+  bool overwrite(std::size_t offset, std::string_view text) const {
+    errno = ENOSPC;
+    return pwrite(log.get(), text.data(), text.size(), static_cast<off_t>(offset)) == std::ssize(text);
+  }
+
+  // Returns where the text begins.
+  std::optional<std::size_t> append(std::string_view text) {
+    const std::lock_guard lock(end_mutex);
+    const std::size_t start = log_end;
+    errno = ENOSPC;
+    const ssize_t written = pwrite(log.get(), text.data(), text.size(), static_cast<off_t>(start));
+    log_end += std::max<ssize_t>(written, 0);
+    bytes += text.size();
+    return written == std::ssize(text) ? std::optional(start) : std::nullopt;
+  }
+
+  bool append_reply(std::string_view text) {
+    errno = ENOSPC;
+    bytes += text.size();
+    return write(replies.get(), text.data(), text.size()) == std::ssize(text);
+  }
 
   // Returns whether all is on the disk.
   bool sync() {
@@ -69,14 +97,14 @@ void Journal::start_segment() {
     segment->name = folder_->prepare_segment();
     // Locked before it has its name, or another dispatcher could take it for abandoned.
     unlocked = segment->name + ".new";
-    segment->replies = create_for_append(unlocked);
+    segment->replies = create_new(unlocked, O_APPEND);
     if (flock(segment->replies.get(), LOCK_EX) != 0 ||
         std::rename(unlocked.c_str(), (segment->name + kRepliesSuffix).c_str()) != 0) {
       os::throw_errno("lock", unlocked);
     }
     const std::string log = segment->name + kSegmentSuffix;
-    segment->log = create_for_append(log);
-    os::write_all(segment->log.get(), header_line(log), log);
+    segment->log = create_new(log);
+    if (!segment->append(header_line(log))) os::throw_errno("write", log);
   } catch (const Error& error) {
     if (!unlocked.empty()) {
       unlink(unlocked.c_str());
@@ -92,30 +120,47 @@ void Journal::note_requests(const std::vector<const store::PassRequest*>& reques
   if (segments_.back()->bytes > kSegmentBytes) start_segment();
   const std::shared_ptr<Segment>& segment = segments_.back();
   std::string lines;
-  for (const store::PassRequest* request : requests) lines += ask_line(*request);
-  append(*segment, lines);
+  std::vector<std::size_t> ends;
+  ends.reserve(requests.size());
+  for (const store::PassRequest* request : requests) ends.push_back(lines.append(ask_line(*request)).size());
+  const std::optional<std::size_t> start = segment->append(lines);
+  succeeded(*segment, start.has_value());
   throw_if_broken();
 
   const std::lock_guard lock(mutex_);
-  for (const store::PassRequest* request : requests) tickets_[request->ticket] = segment;
+  for (std::size_t n = 0; n < requests.size(); ++n) {
+    tickets_[requests[n]->ticket] = {segment, start.value_or(0) + ends[n]};
+  }
   segment->unrecorded += requests.size();
 }
 
 bool Journal::note_leaving(const std::string& ticket) {
-  const auto segment = segment_of(ticket);
-  return segment && append(*segment, go_line(ticket));
+  const auto [segment, ask_end] = place_of(ticket);
+  return segment && succeeded(*segment, segment->overwrite(ask_end - kGoingTail.size(), kGoingTail) &&
+                                            segment->append(go_line(ticket)));
 }
 
+// Each line has the fact, so each is written whatever became of the other.
 void Journal::note_outcome(const store::Report& report) {
-  if (const auto segment = segment_of(report.ticket)) append(*segment, end_line(report), reply_line(report));
+  const auto segment = place_of(report.ticket).segment;
+  if (!segment) return;
+  succeeded(*segment, segment->append_reply(reply_line(report)));
+  succeeded(*segment, segment->append(end_line(report)).has_value());
+}
+
+void Journal::note_refusal(const std::string& ticket) {
+  if (const auto segment = place_of(ticket).segment) {
+    succeeded(*segment, segment->append(refusal_line(ticket)).has_value());
+  }
+  forget(ticket);
 }
 
 void Journal::forget(const std::string& ticket) {
   const std::lock_guard lock(mutex_);
   const auto entry = tickets_.extract(ticket);
   if (!entry) return;
-  --entry.mapped()->unrecorded;
-  entry.mapped()->unsynced = true;
+  --entry.mapped().segment->unrecorded;
+  entry.mapped().segment->unsynced = true;
 }
 
 void Journal::mark(std::int64_t beat) {
@@ -141,22 +186,16 @@ bool Journal::flush() {
   return !ever_broken_;
 }
 
-std::shared_ptr<Journal::Segment> Journal::segment_of(const std::string& ticket) {
+Journal::Place Journal::place_of(const std::string& ticket) {
   const std::lock_guard lock(mutex_);
   const auto found = tickets_.find(ticket);
-  return found == tickets_.end() ? nullptr : found->second;
+  return found == tickets_.end() ? Place() : found->second;
 }
 
-// One write for each text: after a short one, the rest could land behind another thread's line.
-bool Journal::append(Segment& segment, const std::string& log_text, const std::string& reply_text) {
-  const auto written = [](const os::Descriptor& file, const std::string& text) {
-    errno = ENOSPC;
-    return text.empty() || write(file.get(), text.data(), text.size()) == static_cast<ssize_t>(text.size());
-  };
-  segment.bytes += log_text.size() + reply_text.size();
-  const bool complete = written(segment.replies, reply_text) && written(segment.log, log_text);
+// After each write. One that failed stops the sending.
+bool Journal::succeeded(Segment& segment, bool written) {
   segment.unsynced = true;
-  if (complete) return true;
+  if (written) return true;
   const std::string cause = std::generic_category().message(errno);
   const std::lock_guard lock(mutex_);
   problem_ = fmt::format("cannot write {}: {}", segment.name, cause);

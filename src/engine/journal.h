@@ -30,7 +30,8 @@ class Journal {
   void mark(std::int64_t beat);
   void set_whereabouts(std::string whereabouts) { whereabouts_ = std::move(whereabouts); }
 
-  // The database has that pass's outcome, or refused it.
+  void note_refusal(const std::string& ticket);
+  // The database has that pass's outcome.
   void forget(const std::string& ticket);
   // Before the process ends. Returns whether every line is on the disk.
   bool flush();
@@ -42,10 +43,14 @@ class Journal {
 
  private:
   struct Segment;
+  struct Place {
+    std::shared_ptr<Segment> segment;  // null for a ticket that isn't here
+    std::size_t ask_end = 0;           // the offset past its "ask" line
+  };
 
   void start_segment();
-  std::shared_ptr<Segment> segment_of(const std::string& ticket);
-  bool append(Segment& segment, const std::string& log_text, const std::string& reply_text = "");
+  Place place_of(const std::string& ticket);
+  bool succeeded(Segment& segment, bool written);
   void throw_if_broken();
 
   std::string state_dir_;
@@ -54,7 +59,7 @@ class Journal {
   std::vector<std::shared_ptr<Segment>> segments_;  // unsettled; the last takes new passes
 
   std::mutex mutex_;  // guards the two below
-  std::unordered_map<std::string, std::shared_ptr<Segment>> tickets_;
+  std::unordered_map<std::string, Place> tickets_;
   std::string problem_;
   std::atomic<bool> ever_broken_ = false;
 };

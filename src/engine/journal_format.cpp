@@ -14,7 +14,7 @@
 namespace outbox::engine {
 namespace {
 
-constexpr int kJournalVersion = 1;
+constexpr int kJournalVersion = 2;
 constexpr std::size_t kLargestJournalFile = std::size_t{1} << 30U;
 
 std::string line_of(std::string_view type, const auto&... items) {
@@ -26,7 +26,7 @@ std::string line_of(std::string_view type, const auto&... items) {
   return std::move(line.append("]"));
 }
 
-// Names this file in this boot. A copy, or the same file after a power cut, may lack its last lines.
+// Names this file in this boot. A copy, or the same file after a power cut, may be out of date.
 Json origin_of(const std::string& path) {
   constexpr const char* kBootId = "/proc/sys/kernel/random/boot_id";
   struct stat status {};
@@ -45,11 +45,24 @@ std::string read_if_there(const std::string& path) {
   }
 }
 
-Fact fact_named(std::string_view name) {
+std::string_view fact_word(const Outcome& outcome) {
+  if (outcome.fact == Fact::delivered && outcome.unfinished) return "unfinished";
+  if (outcome.fact == Fact::unknown && outcome.arrived) return "arrived";
+  return name_of(outcome.fact);
+}
+
+// Without its reply line, nothing says that a repeat would be safe.
+Outcome outcome_named(std::string_view word) {
+  Outcome outcome{.error = "The dispatcher stopped before it recorded the reply.",
+                  .repeatable = false,
+                  .arrived = word == "arrived",
+                  .unfinished = word == "unfinished"};
   for (const Fact fact : {Fact::delivered, Fact::try_later, Fact::rejected, Fact::destination_down}) {
-    if (name_of(fact) == name) return fact;
+    if (name_of(fact) == word) outcome.fact = fact;
   }
-  return Fact::unknown;
+  if (outcome.unfinished) outcome.fact = Fact::delivered;
+  if (word == "refused") outcome.fact = Fact::try_later;
+  return outcome;
 }
 
 class SegmentParser {
@@ -68,7 +81,7 @@ class SegmentParser {
   }
 
   SegmentContent finish() {
-    content_.whole = content_.whole && !damaged_;
+    content_.current = content_.current && !damaged_;
     return std::move(content_);
   }
 
@@ -76,38 +89,65 @@ class SegmentParser {
   void take(const Json::Array& items) {
     const std::string& type = items.at(0).string();
     if (type == "outbox-journal") {
-      content_.whole = items.at(1) == kJournalVersion && !origin_.is_null() && items.at(2) == origin_;
+      content_.current = items.at(1) == kJournalVersion && !origin_.is_null() && items.at(2) == origin_;
     } else if (type == "ask") {
-      content_.entries.push_back({.call = {.ticket = items.at(1).string(),
-                                           .key = items.at(2).string(),
-                                           .destination = items.at(3).string(),
-                                           .agent = items.at(4).string(),
-                                           .generation = items.at(5).integer(),
-                                           .number = items.at(6).integer(),
-                                           .at_ms = items.at(7).integer(),
-                                           .reference = items.at(8).text()}});
-      index_[items.at(1).string()] = content_.entries.size() - 1;
+      take_ask(items);
+    } else if (type == "go") {
+      entry_of(items).left = true;
+    } else if (type == "end") {
+      end(entry_of(items), items.at(2).string());
+    } else if (type == "reply") {
+      take_reply(entry_of(items), items);
     } else {
-      update(content_.entries.at(index_.at(items.at(1).string())), type, items);
+      throw Error(Failure::failed, "unknown kind of line");
     }
   }
 
-  static void update(JournalEntry& entry, const std::string& type, const Json::Array& items) {
-    if (type == "go") {
-      entry.left = true;
-    } else if (type == "end") {
-      // Without its reply line, nothing says that a repeat would be safe.
-      entry.outcome = {.fact = fact_named(items.at(2).string()),
-                       .error = "The dispatcher stopped before it recorded the reply.",
-                       .repeatable = false};
-    } else if (type != "reply") {
-      throw Error(Failure::failed, "unknown kind of line");
-    } else if (entry.outcome) {
-      entry.outcome->result = items.at(2);
-      entry.outcome->error = items.at(3).string();
-      if (!items.at(4).is_null()) entry.outcome->retry_after = Duration(items.at(4).integer());
-      entry.outcome->repeatable = items.at(5).boolean();
+  JournalEntry& entry_of(const Json::Array& items) {
+    const std::string& ticket = items.at(1).string();
+    const auto [place, added] = index_.try_emplace(ticket, content_.entries.size());
+    if (added) content_.entries.push_back({.call = {.ticket = ticket}});
+    damaged_ = damaged_ || (added && items.front() != "ask");
+    return content_.entries[place->second];
+  }
+
+  void take_ask(const Json::Array& items) {
+    constexpr std::size_t kStatus = 9;
+    store::JournalCall call{.ticket = items.at(1).string(),
+                            .key = items.at(2).string(),
+                            .destination = items.at(3).string(),
+                            .agent = items.at(4).string(),
+                            .generation = items.at(5).integer(),
+                            .number = items.at(6).integer(),
+                            .at_ms = items.at(7).integer(),
+                            .reference = items.at(8).text()};
+    JournalEntry& entry = entry_of(items);
+    call.outcome = std::move(entry.call.outcome);
+    entry.call = std::move(call);
+    if (items.size() <= kStatus) return;
+    entry.waits = items[kStatus] == "waits";
+    entry.left = entry.left || !entry.waits;
+  }
+
+  static void end(JournalEntry& entry, std::string_view word) {
+    entry.ended = true;
+    entry.call.outcome = outcome_named(word);
+    const Fact fact = entry.call.outcome.fact;
+    entry.left = entry.left || fact == Fact::delivered || fact == Fact::unknown;
+  }
+
+  static void take_reply(JournalEntry& entry, const Json::Array& items) {
+    constexpr std::size_t kFact = 6;
+    if (items.size() > kFact) {
+      end(entry, items[kFact].string());
+      entry.call.outcome.whole_result = items.at(kFact + 1);
     }
+    if (!entry.ended) return;
+    Outcome& outcome = entry.call.outcome;
+    outcome.result = items.at(2);
+    outcome.error = items.at(3).string();
+    if (!items.at(4).is_null()) outcome.retry_after = Duration(items.at(4).integer());
+    outcome.repeatable = items.at(5).boolean();
   }
 
   Json origin_;
@@ -126,7 +166,7 @@ std::string ask_line(const store::PassRequest& request) {
   const auto now = std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch());
   const store::Snapshot& action = request.action;
   return line_of("ask", request.ticket, action.key, action.destination, action.agent, action.generation,
-                 action.attempts + 1, now.count(), request.reference);
+                 action.attempts + 1, now.count(), request.reference, "waits");
 }
 
 std::string go_line(const std::string& ticket) {
@@ -134,13 +174,18 @@ std::string go_line(const std::string& ticket) {
 }
 
 std::string end_line(const store::Report& report) {
-  return line_of("end", report.ticket, name_of(report.outcome.fact));
+  return line_of("end", report.ticket, fact_word(report.outcome));
+}
+
+std::string refusal_line(const std::string& ticket) {
+  return line_of("end", ticket, "refused");
 }
 
 std::string reply_line(const store::Report& report) {
   const Outcome& outcome = report.outcome;
   return line_of("reply", report.ticket, outcome.result, outcome.error,
-                 outcome.retry_after ? Json(outcome.retry_after->count()) : Json(), outcome.repeatable);
+                 outcome.retry_after ? Json(outcome.retry_after->count()) : Json(), outcome.repeatable,
+                 fact_word(outcome), outcome.whole_result);
 }
 
 SegmentContent read_segment(const std::string& name) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <unordered_map>
 
 #include "engine/chance.h"
 #include "os/log.h"
@@ -13,18 +12,34 @@ namespace {
 // A database forgets the latest commits first, so the end of each segment is enough to tell.
 constexpr std::size_t kCallsToTell = 50;
 constexpr std::size_t kWriteBackBatch = 500;
+// Of text in one write-back, past which long replies wait for the next.
+constexpr std::size_t kWriteBackBytes = std::size_t{8} << 20U;
+// How many of the newest segments are searched for a pass that no unsettled one has.
+constexpr std::size_t kSegmentsToSearch = 4;
 
-// Those that had an effect, or may have had.
-std::vector<store::JournalCall> effective_calls(const SegmentContent& content) {
+// Those that had an effect, or may have had. With `or_unproven`, also the passes that nothing shows to have
+// been used, if nothing proves the opposite either: they are no sign of a restore, but after one they are in
+// doubt.
+std::vector<store::JournalCall> effective_calls(const SegmentContent& content, bool or_unproven) {
   std::vector<store::JournalCall> calls;
   for (const JournalEntry& entry : content.entries) {
-    const Fact fact = entry.outcome ? entry.outcome->fact : Fact::unknown;
-    if (!entry.left || (fact != Fact::delivered && fact != Fact::unknown)) continue;
-    store::JournalCall& call = calls.emplace_back(entry.call);
-    call.delivered = fact == Fact::delivered;
-    if (call.delivered) call.result = entry.outcome->result;
+    const Fact fact = entry.call.outcome.fact;
+    const bool counts = entry.left || (or_unproven && entry.waits && !content.shows_unused(entry));
+    if (counts && !entry.call.key.empty() && (fact == Fact::delivered || fact == Fact::unknown)) {
+      calls.push_back(entry.call);
+    }
   }
   return calls;
+}
+
+// The first of `calls` that fit in one statement.
+std::span<const store::JournalCall> first_batch(std::span<const store::JournalCall> calls) {
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < std::min(kWriteBackBatch, calls.size()) && bytes < kWriteBackBytes;
+       ++count) {
+    bytes += calls[count].outcome.whole_result.text().size();
+  }
+  return calls.first(count);
 }
 
 }  // namespace
@@ -61,7 +76,7 @@ bool Recovery::went_back_in_time(const store::Identity& identity) {
   if (!mark.whereabouts.empty() && mark.whereabouts != identity.whereabouts) return true;
   if (identity.restoring) return true;
   return std::any_of(unsettled_.begin(), unsettled_.end(), [&](const Unsettled& segment) {
-    const auto calls = effective_calls(segment.content);
+    const auto calls = effective_calls(segment.content, false);
     return !calls.empty() &&
            store::has_forgotten(connection_, std::span(calls).last(std::min(calls.size(), kCallsToTell)));
   });
@@ -69,11 +84,12 @@ bool Recovery::went_back_in_time(const store::Identity& identity) {
 
 void Recovery::write_back_history() {
   for (const std::string& name : journal_.folder().segments()) {
-    const auto calls = effective_calls(read_segment(name));
-    for (std::size_t done = 0; done < calls.size(); done += kWriteBackBatch) {
+    const auto calls = effective_calls(read_segment(name), true);
+    for (std::span left(calls); !left.empty();) {
       pulse_.beat();
-      store::write_back(connection_,
-                        std::span(calls).subspan(done, std::min(kWriteBackBatch, calls.size() - done)));
+      const auto batch = first_batch(left);
+      store::write_back(connection_, batch);
+      left = left.subspan(batch.size());
     }
   }
 }
@@ -88,13 +104,42 @@ void Recovery::report_orphans(std::optional<store::Epoch> epoch) {
     }
   }
 
-  for (store::Orphan& orphan : store::read_orphans(connection_, epoch, tickets)) {
-    if (clerk_.accounts_for(orphan.ticket)) continue;
+  std::vector<store::Orphan> orphans = store::read_orphans(connection_, epoch, tickets);
+  std::erase_if(orphans, [&](const store::Orphan& orphan) { return clerk_.accounts_for(orphan.ticket); });
+  std::unordered_set<std::string> missing;
+  for (const store::Orphan& orphan : orphans) {
+    if (!by_ticket.contains(orphan.ticket)) missing.insert(orphan.ticket);
+  }
+  const auto in_history = outcomes_in_history(missing);
+
+  for (store::Orphan& orphan : orphans) {
     const auto [segment, entry] = by_ticket[orphan.ticket];
-    const bool unused = entry != nullptr && !entry->left && segment->abandoned && segment->content.whole;
-    std::optional<Outcome> known = entry != nullptr ? entry->outcome : std::nullopt;
+    const bool unused = entry != nullptr && segment->abandoned && segment->content.shows_unused(*entry);
+    std::optional<Outcome> known;
+    if (entry != nullptr && entry->ended) known = entry->call.outcome;
+    if (const auto found = in_history.find(orphan.ticket); found != in_history.end()) known = found->second;
     if (known || unused || !orphan.presumed) report(std::move(orphan), std::move(known), unused);
   }
+}
+
+// A segment that has lost its replies looks settled, but its log still has each fact.
+std::unordered_map<std::string, Outcome> Recovery::outcomes_in_history(
+    const std::unordered_set<std::string>& tickets) {
+  std::unordered_map<std::string, Outcome> outcomes;
+  if (tickets.empty()) return outcomes;
+  std::vector<std::string> names = journal_.folder().segments();
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::count(unsettled_, name, &Unsettled::name) > 0;
+  });
+  for (const std::string& name : std::span(names).last(std::min(names.size(), kSegmentsToSearch))) {
+    pulse_.beat();
+    const SegmentContent content = read_segment(name);
+    for (const JournalEntry& entry : content.entries) {
+      if (entry.ended && tickets.contains(entry.call.ticket))
+        outcomes[entry.call.ticket] = entry.call.outcome;
+    }
+  }
+  return outcomes;
 }
 
 void Recovery::report(store::Orphan orphan, std::optional<Outcome> known, bool unused) {

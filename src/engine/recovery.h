@@ -4,6 +4,8 @@
 
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/clerk.h"
@@ -32,6 +34,8 @@ class Recovery {
   bool went_back_in_time(const store::Identity& identity);
   void write_back_history();
   void report_orphans(std::optional<store::Epoch> epoch);
+  std::unordered_map<std::string, Outcome> outcomes_in_history(
+      const std::unordered_set<std::string>& tickets);
   void report(store::Orphan orphan, std::optional<Outcome> known, bool unused);
 
   store::Connection& connection_;

@@ -74,6 +74,9 @@ bool Term::survey() {
   if (os::BootClock::now() >= next_stock_) {
     take_stock();
     release_memory();
+    for (const auto& [name, lane] : lanes_) {
+      if (!lane.retired()) lookup_watch_.tend(connection_, lane.destination());
+    }
   }
   for (auto& [name, lane] : lanes_) {
     if (!found->due || found->due->contains(name)) lane.look_again();
@@ -148,9 +151,24 @@ bool Term::read_due() {
     std::vector<store::DueAction>& due = found[want.destination];
     stirred_ |= !resting_ && !due.empty() && due.size() < want.actions;
     if (!due.empty()) latest_lane_ = want.destination;
-    lanes_.at(want.destination).start(want, std::move(due));
+    Lane& lane = lanes_.at(want.destination);
+    add_test_case(lane.destination(), due);
+    lane.start(want, std::move(due));
   }
   return cut_short;
+}
+
+// One for all those whose doubt a "no" could now end.
+void Term::add_test_case(const Destination& destination, std::vector<store::DueAction>& due) {
+  const auto needs_one = [&](const store::DueAction& one) {
+    const History& history = one.action.history;
+    return history.doubt && !history.lookup_wrong && has_settled(history, destination);
+  };
+  if (!destination.lookup || std::ranges::none_of(due, needs_one)) return;
+  auto sent = store::latest_settled(connection_, destination);
+  if (!sent) return;
+  const auto shared = std::make_shared<const store::SentAction>(std::move(*sent));
+  for (store::DueAction& one : due) one.test_case = shared;
 }
 
 void Term::publish_health() {

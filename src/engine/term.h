@@ -8,6 +8,7 @@
 #include "core/notify.h"
 #include "engine/clerk.h"
 #include "engine/lane.h"
+#include "engine/lookup_watch.h"
 #include "os/clock.h"
 #include "store/dispatch.h"
 
@@ -41,6 +42,7 @@ class Term {
   void release_memory();
   bool read_latest_lane();
   bool read_due();
+  void add_test_case(const Destination& destination, std::vector<store::DueAction>& due);
   void publish_health();
 
   store::Connection& connection_;
@@ -50,6 +52,7 @@ class Term {
   Journal& journal_;
   const std::optional<Notify>& notify_;
 
+  LookupWatch lookup_watch_;
   os::Instant next_stock_;
   os::Instant next_survey_;
   Duration survey_gap_{};

@@ -9,6 +9,8 @@ namespace outbox::store {
 namespace {
 
 constexpr std::size_t kLongestStoredError = 2000;
+// Of JSON text in one exchange, past which long replies wait for the next.
+constexpr std::size_t kMostReportBytes = std::size_t{8} << 20U;
 
 // A queue's statistics are always stale: it is empty one moment and huge the next. So the planner gets no
 // choice but the index walks that the statements were written for.
@@ -27,6 +29,8 @@ History history_from(const Json& json) {
   History history{.failures = static_cast<int>(json["failures"].integer()),
                   .failing_for = Duration(json["failing_ms"].integer()),
                   .questions = static_cast<int>(json["questions"].integer()),
+                  .resends = static_cast<int>(json["resends"].integer()),
+                  .refused_for = Duration(json["refused_ms"].integer()),
                   .unconditional = json["unconditional"].boolean(),
                   .doubt = !json["doubt"].is_null()};
   if (!history.doubt) return history;
@@ -36,6 +40,9 @@ History history_from(const Json& json) {
   history.repeatable = json["repeatable"].boolean();
   history.digest = json["digest"].text();
   history.reference = json["reference"].text();
+  history.arrived = json["arrived"].boolean();
+  history.lookup_wrong = json["lookup_wrong"].boolean();
+  history.lookup_digest = json["lookup_digest"].text();
   return history;
 }
 
@@ -72,7 +79,13 @@ void add_report(JsonRows& rows, const Report& report) {
   rows.next_row().set("id", report.action.id).set("attempts", report.action.attempts);
   if (!report.ticket.empty()) rows.set("ticket", report.ticket);
   rows.set("next", name_of(report.step.next)).set("result", storable_json(report.outcome.result));
-  if (report.step.next == Next::sent && !report.ticket.empty()) return;  // the ticket names all the rest
+  const Outcome& outcome = report.outcome;
+  if (!outcome.whole_result.is_null()) rows.set("whole_result", storable_json(outcome.whole_result));
+  if (outcome.unfinished) rows.set("unfinished", true);
+  // The ticket names all the rest.
+  if (report.step.next == Next::sent && !report.ticket.empty() && !outcome.unfinished) return;
+  if (report.denial)
+    rows.set("denied_key", report.denial->key).set("denied_by", report.denial->settings_digest);
   add_version(rows, report.action)
       .set("attempted", report.attempted)
       .set("presumed", report.presumed)
@@ -83,6 +96,8 @@ void add_report(JsonRows& rows, const Report& report) {
       .set("error", stored_error(trim(report.step.remark + " " + report.outcome.error)))
       .set("delay_ms", report.step.delay.count())
       .set("doubt", report.step.doubt)
+      .set("arrived", outcome.arrived)
+      .set("refused", report.step.refused)
       .set("counts", report.step.counts);
 }
 
@@ -92,6 +107,9 @@ void add_request(JsonRows& rows, const PassRequest& request) {
   rows.set("digest", request.digest).set("settling_ms", request.settling.count());
   if (!request.reference.empty()) rows.set("reference", storable(request.reference));
   if (request.repeat_window) rows.set("repeat_ms", request.repeat_window->count());
+  if (!request.lookup_digest.empty()) {
+    rows.set("receiver_digest", request.receiver_digest).set("lookup_digest", request.lookup_digest);
+  }
 }
 
 std::string id_array(const std::vector<ActionId>& ids) {
@@ -205,7 +223,14 @@ Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
                    const std::vector<const Report*>& reports,
                    const std::vector<const PassRequest*>& requests) {
   JsonRows report_rows;
-  for (const Report* report : reports) add_report(report_rows, *report);
+  std::unordered_set<ActionId> left_over;
+  for (const Report* report : reports) {
+    if (report_rows.bytes() > kMostReportBytes && !report->outcome.whole_result.is_null()) {
+      left_over.insert(report->action.id);
+    } else {
+      add_report(report_rows, *report);
+    }
+  }
   JsonRows request_rows;
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
@@ -213,9 +238,10 @@ Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
   const Json answer = confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3, $4)",
                                       {std::to_string(own.epoch), std::to_string(own.beat),
                                        std::move(report_rows).finish(), std::move(request_rows).finish()});
+  left_over.merge(id_set(answer["locked"]));
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),
-          .locked = id_set(answer["locked"]),
+          .locked = std::move(left_over),
           .woke = answer["woke"].boolean()};
 }
 

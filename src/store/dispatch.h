@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_set>
@@ -11,6 +12,7 @@
 #include "core/outcome.h"
 #include "core/policy.h"
 #include "store/connection.h"
+#include "store/lookups.h"
 
 namespace outbox::store {
 
@@ -35,6 +37,8 @@ struct DueAction {
   std::string payload;    // JSON; empty if it didn't fit in the bytes that were wanted
   std::string addresses;  // JSON, or empty
   std::size_t bytes = 0;  // of the payload
+  // If a lookup's "no" could end its doubt: what that lookup is tested with first.
+  std::shared_ptr<const SentAction> test_case;
 };
 
 struct Want {
@@ -57,6 +61,8 @@ struct PassRequest {
   std::string digest;
   std::optional<Duration> repeat_window;
   Duration settling{};
+  std::string receiver_digest;  // these two are empty if there is no lookup
+  std::string lookup_digest;
 };
 
 struct Report {
@@ -66,6 +72,7 @@ struct Report {
   bool presumed = false;  // by a dispatcher that didn't make the call
   Outcome outcome;
   Step step;
+  std::optional<Denial> denial;  // the lookup was found to be wrong
 };
 
 struct Exchanged {

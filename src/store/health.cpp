@@ -134,8 +134,4 @@ std::vector<std::string> unpublished_changes(Connection& connection, const Json&
                                        {destinations.dump()}));
 }
 
-Json latest_sent(Connection& connection, const std::string& destination) {
-  return connection.json("SELECT coalesce(outbox_private.latest_sent($1), 'null')", {destination});
-}
-
 }  // namespace outbox::store

@@ -52,8 +52,4 @@ std::vector<std::string> other_outboxes(Connection& connection);
 // What publish() would change, as a phrase for each destination.
 std::vector<std::string> unpublished_changes(Connection& connection, const Json& destinations);
 
-// {"key", "id", "reference", "payload", "addresses"} of the destination's latest sent action that still has
-// its payload; null if there is none. Needs the dispatcher's or the owner's login.
-Json latest_sent(Connection& connection, const std::string& destination);
-
 }  // namespace outbox::store

@@ -5,7 +5,7 @@
 namespace outbox::store {
 namespace {
 
-std::string call_rows(std::span<const JournalCall> calls) {
+std::string call_rows(std::span<const JournalCall> calls, bool with_replies) {
   Json rows = Json::array();
   for (const JournalCall& call : calls) {
     rows.push_back(Json::object({{"ticket", call.ticket},
@@ -16,8 +16,12 @@ std::string call_rows(std::span<const JournalCall> calls) {
                                  {"number", call.number},
                                  {"at_ms", call.at_ms},
                                  {"reference", call.reference.empty() ? Json() : Json(call.reference)},
-                                 {"delivered", call.delivered},
-                                 {"result", call.result}}));
+                                 {"delivered", call.outcome.fact == Fact::delivered},
+                                 {"unfinished", call.outcome.unfinished}}));
+    if (!with_replies) continue;
+    Json& row = rows.items().back();
+    row.set("error", call.outcome.error).set("result", call.outcome.result);
+    row.set("whole_result", call.outcome.whole_result);
   }
   return storable_json(rows).dump();
 }
@@ -31,11 +35,11 @@ Identity identify(Connection& connection) {
 }
 
 bool has_forgotten(Connection& connection, std::span<const JournalCall> calls) {
-  return connection.text("SELECT outbox_private.has_forgotten($1)", {call_rows(calls)}) == "t";
+  return connection.text("SELECT outbox_private.has_forgotten($1)", {call_rows(calls, false)}) == "t";
 }
 
 void write_back(Connection& connection, std::span<const JournalCall> calls) {
-  connection.query("SELECT outbox_private.write_back($1)", {call_rows(calls)});
+  connection.query("SELECT outbox_private.write_back($1)", {call_rows(calls, true)});
 }
 
 std::optional<std::string> quarantine(Connection& connection) {

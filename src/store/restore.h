@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "core/outcome.h"
 #include "store/connection.h"
 
 namespace outbox::store {
@@ -17,7 +18,7 @@ struct Identity {
   std::int64_t beat = 0;
 };
 
-// A call that left, as the journal knows it.
+// A call that left, or may have, as the journal knows it.
 struct JournalCall {
   std::string ticket;
   std::string key;
@@ -27,8 +28,7 @@ struct JournalCall {
   std::int64_t number = 0;
   std::int64_t at_ms = 0;
   std::string reference;
-  bool delivered = false;
-  Json result;
+  Outcome outcome;  // unknown, unless the journal has it
 };
 
 // Throws on a read-only replica.

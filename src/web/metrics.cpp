@@ -60,6 +60,8 @@ std::string metrics_text(store::Connection& connection) {
   out.metric("destination_down", "1 while the destination is down.").by_destination(destinations, "down");
   out.metric("destination_paused", "1 while the destination is paused for every agent.")
       .by_destination(destinations, "paused");
+  out.metric("lookup_wrong", "1 while the destination's lookup is known to be wrong.")
+      .by_destination(destinations, "lookup_wrong");
   out.metric("pauses", "Pauses in force, those of single agents included.").sample(facts["pauses"]);
 
   out.metric("outcomes_total", "Actions that ended, by outcome.");
@@ -70,6 +72,8 @@ std::string metrics_text(store::Connection& connection) {
   out.metric("skipped_total", "Calls to enqueue that were skipped as duplicates.").sample(totals["skipped"]);
   out.metric("retries_total", "Times that an action was set to be tried again.").sample(totals["retrying"]);
   out.metric("doubts_total", "Times that a call left its action in doubt.").sample(totals["in_doubt"]);
+  out.metric("unfinished_total", "Calls that arrived, but whose work wasn't done.")
+      .sample(totals["unfinished"]);
 
   out.metric("dispatcher_alive", "1 while a dispatcher is at work.").sample(facts["alive"]);
   out.metric("dispatcher_heartbeat_timestamp_seconds", "The latest heartbeat, or 0 if there never was one.")

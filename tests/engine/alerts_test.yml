@@ -9,6 +9,8 @@ tests:
       - {series: 'outbox_oldest_overdue_seconds{destination="email"}', values: 0x9 0+60x90}
       - {series: 'outbox_actions{destination="crm",state="in_doubt"}', values: 0x9 1x90}
       - {series: 'outbox_outcomes_total{outcome="failed"}', values: 3x70 4x29}
+      - {series: 'outbox_lookup_wrong{destination="crm"}', values: 0x19 1x80}
+      - {series: 'outbox_unfinished_total', values: 3x70 4x29}
       - {series: 'outbox_pauses', values: 0x9 1x90}
       - {series: 'outbox_digest_failing', values: 0x9 1x90}
       - {series: 'outbox_oldest_overdue_seconds{destination="crm"}', values: 0x9 0+60x90}
@@ -43,6 +45,18 @@ tests:
         exp_alerts:
           - exp_labels: {destination: crm, state: in_doubt, severity: warning}
             exp_annotations: {summary: "A call to crm may have arrived, and a person has to find out."}
+      - {alertname: OutboxLookupWrong, eval_time: 11m}
+      - alertname: OutboxLookupWrong
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {destination: crm, severity: critical}
+            exp_annotations: {summary: "The lookup of crm denies an action that arrived."}
+      - {alertname: OutboxUnfinished, eval_time: 11m}
+      - alertname: OutboxUnfinished
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A call arrived, but its work isn't done."}
       - {alertname: OutboxFailures, eval_time: 11m}
       - alertname: OutboxFailures
         eval_time: 75m

@@ -49,7 +49,8 @@ TEST(HttpReplies, RetryAfterIsSecondsOrADate) {
   EXPECT_EQ(after(429, "Wed, 21 Oct 2015 07:00:00 GMT").retry_after, 0s);
   EXPECT_EQ(after(429, "99999999999999999999999").retry_after, 30 * 24h);
   EXPECT_FALSE(after(429, "-5").retry_after);
-  EXPECT_EQ(after(503, "0").fact, Fact::try_later);
+  EXPECT_EQ(after(503, "7").fact, Fact::unknown);
+  EXPECT_EQ(after(503, "7").retry_after, 7s);
   EXPECT_EQ(after(503, "soon").fact, Fact::unknown);
   EXPECT_EQ(after(500, "1").fact, Fact::unknown);
 }

@@ -1,0 +1,100 @@
+-- A lookup that says no about an action that arrived is wrong, and its no then ends no doubt. That is kept here, so
+-- it outlasts the dispatcher that found it out. Only a reload, or other settings for the lookup, end it.
+
+-- What a lookup is asked about a sent action; null if its payload is gone, or larger than `most_bytes`.
+CREATE OR REPLACE FUNCTION outbox_private.question_about(a outbox_private.action, most_bytes integer) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_object(
+    'key', a.key, 'payload', r.payload, 'addresses', r.addresses, 'id', used_key,
+    'reference', (SELECT t.reference FROM outbox_private.attempt t
+                  WHERE t.action_id = a.id AND t.passed_at IS NOT NULL AND t.provider_key = used_key
+                  ORDER BY t.number DESC LIMIT 1))
+  FROM outbox_private.revision r, outbox_private.control c,
+       outbox_private.provider_key(c.outbox_id, a.key, a.generation) AS used_key
+  WHERE r.action_id = a.id AND r.revision = a.revision AND r.payload IS NOT NULL
+    AND r.bytes <= coalesce(most_bytes, r.bytes)
+$$;
+
+-- The latest action that a destination's lookup ought to find; null if there is none. A person's verdict may be
+-- mistaken, so it doesn't count.
+--
+-- Given `receiver`, only an action about which a no is proof: that very receiver's reply confirmed the payload that
+-- it has, and the call has had `settling_ms` to show, and `settle_ms` since its reply.
+CREATE OR REPLACE FUNCTION outbox_private.latest_sent(destination text, receiver text DEFAULT NULL,
+                                                      settling_ms bigint DEFAULT 0, settle_ms bigint DEFAULT 0,
+                                                      most_bytes integer DEFAULT NULL) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  ids bigint[] := ARRAY(SELECT s.id FROM outbox_private.action s
+                        WHERE s.destination = $1 AND s.state = 'sent' ORDER BY s.id DESC LIMIT 1000);
+  a outbox_private.action;
+  question jsonb;
+BEGIN
+  -- At a busy destination all of those are too young, so a few ever older ones are added.
+  ids := ids || ARRAY(SELECT (SELECT s.id FROM outbox_private.action s
+                              WHERE s.destination = $1 AND s.state = 'sent' AND s.id < ids[1000] - (1::bigint << power)
+                              ORDER BY s.id DESC LIMIT 1)
+                      FROM generate_series(10, 24) power);
+  FOR a IN
+    SELECT s.* FROM unnest(ids) AS picked (id),
+    LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = picked.id OFFSET 0) s
+    WHERE s.erased_at IS NULL AND s.settled_by <> 'person' ORDER BY s.finished_at DESC, s.id DESC
+  LOOP
+    CONTINUE WHEN receiver IS NOT NULL AND NOT EXISTS (
+      SELECT FROM outbox_private.attempt t
+      WHERE t.action_id = a.id AND t.number = a.attempts AND t.revision = a.revision AND t.outcome = 'delivered'
+        AND t.receiver_digest = receiver AND outbox_private.ms_since(t.finished_at) >= settle_ms
+        AND outbox_private.ms_since(t.passed_at) >= greatest(t.settling_ms, latest_sent.settling_ms));
+    question := outbox_private.question_about(a, most_bytes);
+    EXIT WHEN question IS NOT NULL;
+  END LOOP;
+  RETURN question;
+END $$;
+
+-- Null, or what a person is told about a destination's lookup that is wrong. The key may be another agent's.
+CREATE OR REPLACE FUNCTION outbox_private.lookup_wrong(destination text, with_key boolean DEFAULT true) RETURNS text
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT format('The lookup of %s answered no about %s, which did arrive. Until the config is reloaded, its no '
+                        'settles no doubt, and before_send may let through what already exists.', w.destination,
+                        CASE WHEN with_key THEN outbox_private.inert(to_json(w.key)::text) ELSE 'an action' END)
+          FROM outbox_private.wrong_lookup w JOIN outbox_private.destination d ON d.name = w.destination COLLATE "default"
+          WHERE w.destination = $1 AND NOT d.removed);
+END $$;
+
+-- Records that a lookup is wrong, and takes back each of its noes on which an action still waits to be sent again.
+CREATE OR REPLACE FUNCTION outbox_private.distrust_lookup(target text, settings_digest text, denied_key text)
+RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  a outbox_private.action;
+BEGIN
+  PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
+  INSERT INTO outbox_private.wrong_lookup VALUES (target, settings_digest, denied_key) ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    RETURN;
+  END IF;
+  INSERT INTO outbox_private.event (type, actor, detail)
+  VALUES ('lookup_wrong', session_user, jsonb_build_object('destination', target, 'denied', denied_key));
+  FOR a IN
+    SELECT * FROM outbox_private.action x
+    WHERE x.destination = target AND x.resends > 0 AND x.finished_at IS NULL AND x.doubt_since IS NULL
+    FOR NO KEY UPDATE SKIP LOCKED
+  LOOP
+    PERFORM outbox_private.reopen_doubt(a, a.doubt_from,
+      'An attempt may have arrived: the lookup that said otherwise has since been proven wrong.');
+  END LOOP;
+END $$;
+
+-- Trusts each wrong lookup again, unless its settings are still those in `unchanged`: {destination: digest}.
+CREATE OR REPLACE FUNCTION outbox_private.trust_lookups(own_epoch bigint, unchanged jsonb) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF NOT EXISTS (SELECT FROM outbox_private.wrong_lookup) OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+    RETURN;
+  END IF;
+  WITH trusted AS (
+    DELETE FROM outbox_private.wrong_lookup w WHERE w.settings_digest IS DISTINCT FROM unchanged ->> w.destination
+    RETURNING w.destination)
+  INSERT INTO outbox_private.event (type, actor, detail)
+  SELECT 'lookup_trusted', session_user, jsonb_build_object('destination', destination) FROM trusted;
+END $$;

@@ -1,0 +1,23 @@
+#include "core/fingerprint.h"
+
+#include <algorithm>
+
+#include "core/crypto.h"
+#include "core/error.h"
+
+namespace outbox {
+
+std::string Fingerprint::digest() const {
+  std::vector<std::string> identities;
+  try {
+    for (const auto& secret : secrets) identities.push_back(secret->identity());
+  } catch (const Error&) {
+    return "";
+  }
+  std::ranges::sort(identities);  // the secrets come in no fixed order
+  std::string hash = written;
+  for (const std::string& identity : identities) hash = hash_of({hash, identity});
+  return hash;
+}
+
+}  // namespace outbox

@@ -1,0 +1,56 @@
+#include "engine/lookup_watch.h"
+
+#include <algorithm>
+#include <system_error>
+#include <thread>
+
+#include "core/policy.h"
+#include "engine/questions.h"
+#include "os/log.h"
+
+namespace outbox::engine {
+namespace {
+
+// An idle destination's lookup is asked about the same action only this often.
+constexpr Duration kSameQuestionGap = 15min;
+
+}  // namespace
+
+void LookupWatch::tend(store::Connection& connection, const Destination& destination) {
+  if (!destination.lookup) return;
+  Watched& watched = watched_[destination.name];
+  if (watched.probe != destination.lookup->probe) watched = {.probe = destination.lookup->probe};
+  if (!watched.answer.valid()) return ask_if_due(connection, destination, watched);
+  if (watched.answer.wait_for(0s) != std::future_status::ready) return;
+  if (const auto denial = watched.answer.get()) {
+    store::distrust_lookup(connection, destination.name, *denial);
+    log_denial(destination.name, *denial);
+  }
+}
+
+void LookupWatch::ask_if_due(store::Connection& connection, const Destination& destination,
+                             Watched& watched) {
+  const os::Instant now = os::BootClock::now();
+  if (now < watched.next_look) return;
+  watched.next_look = now + std::min(settling_time(destination), kSameQuestionGap);
+  if (const std::string wrong = store::lookup_wrong(connection, destination.name); !wrong.empty()) {
+    watched.next_look = now + kSameQuestionGap;
+    return log::warning("{}", wrong);
+  }
+  auto sent = store::latest_settled(connection, destination);
+  if (!sent || (sent->action.key == watched.asked_about && now < watched.asked_at + kSameQuestionGap)) return;
+  watched.asked_about = sent->action.key;
+  watched.asked_at = now;
+
+  std::packaged_task<std::optional<store::Denial>()> question(
+      [destination, sent = std::move(*sent)] { return try_to_disprove(destination, sent); });
+  auto answer = question.get_future();
+  try {
+    std::thread(std::move(question)).detach();
+    watched.answer = std::move(answer);
+  } catch (const std::system_error& error) {
+    log::warning("can't start a thread to test the lookup of {}: {}", destination.name, error.what());
+  }
+}
+
+}  // namespace outbox::engine
