@@ -50,7 +50,8 @@ class CommandSender : public Sender {
     if (fact == Fact::try_later || fact == Fact::unknown) runner_.forget_secrets();
     return {.fact = fact,
             .result = std::move(ending.output),
-            .error = fact == Fact::delivered ? "" : std::move(ending.summary)};
+            .error = fact == Fact::delivered ? "" : std::move(ending.summary),
+            .whole_result = fact == Fact::delivered ? std::move(ending.whole_output) : Json()};
   }
 
   Runner runner_;
@@ -63,7 +64,11 @@ class CommandProbe : public Probe {
   Finding ask(const Action& action) override {
     try {
       Ending ending = runner_.run(runner_.prepare(action));
-      if (ending.status == EX_OK) return {.answer = Answer::yes, .result = std::move(ending.output)};
+      if (ending.status == EX_OK) {
+        return {.answer = Answer::yes,
+                .result = std::move(ending.output),
+                .whole_result = std::move(ending.whole_output)};
+      }
       if (ending.status == kProbeSaysNo) return {.answer = Answer::no};
       runner_.forget_secrets();
       return {.error = std::move(ending.summary)};

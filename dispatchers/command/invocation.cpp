@@ -7,6 +7,7 @@
 
 #include "core/crypto.h"
 #include "core/error.h"
+#include "core/json_input.h"
 #include "core/text.h"
 
 namespace outbox::command {
@@ -43,16 +44,20 @@ void drop_cut_secret(std::string& text, const std::vector<std::string>& secrets)
   text.resize(text.size() - longest);
 }
 
-Json read_output(std::string text, const std::vector<std::string>& secrets) {
-  if (text.size() > kLargestOutput) {
-    text.resize(kLargestOutput);
-    drop_cut_secret(text, secrets);
-    return text + "\n[truncated]";
-  }
+Json parse_output(std::string text) {
   if (trim(text).empty()) return {};
-  if (auto parsed = Json::try_parse(text)) return *std::move(parsed);
+  if (auto parsed = try_parse_json_input(text)) return *std::move(parsed);
   text.erase(text.find_last_not_of("\r\n") + 1);
   return text;
+}
+
+// Sets `result`, and `whole_result` if the output is whole but too long for that.
+Outcome read_output(std::string text, const std::vector<std::string>& secrets) {
+  if (text.size() <= kLargestOutput) return {.result = parse_output(std::move(text))};
+  std::string beginning = text.substr(0, kLargestOutput);
+  drop_cut_secret(beginning, secrets);
+  return {.result = beginning + "\n[truncated]",
+          .whole_result = text.size() <= kMostReplyBytes ? parse_output(std::move(text)) : Json()};
 }
 
 std::string last_line(std::string_view text) {
@@ -116,12 +121,14 @@ Invocation Runner::prepare(const Action& action) const {
 
 Ending Runner::run(Invocation invocation) const {
   // The extra byte tells output that fits from output that doesn't.
-  os::ProcessResult ran = os::run_process(std::move(invocation.process), timeout_, kLargestOutput + 1);
+  os::ProcessResult ran = os::run_process(std::move(invocation.process), timeout_, kMostReplyBytes + 1);
+  ran.err.resize(std::min(ran.err.size(), kLargestOutput));
   drop_cut_secret(ran.err, invocation.secrets);
-  Outcome said{.result = read_output(std::move(ran.out), invocation.secrets), .error = std::move(ran.err)};
+  Outcome said = read_output(std::move(ran.out), invocation.secrets);
+  said.error = std::move(ran.err);
   redact(said, invocation.secrets);
 
-  Ending ending{.output = std::move(said.result)};
+  Ending ending{.output = std::move(said.result), .whole_output = std::move(said.whole_result)};
   if (ran.timed_out) {
     ending.summary = fmt::format("the program timed out after {} and was killed", format_duration(timeout_));
   } else {

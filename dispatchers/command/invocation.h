@@ -23,6 +23,7 @@ struct Invocation {
 struct Ending {
   std::optional<int> status;  // nothing if the time ran out
   Json output;
+  Json whole_output;    // set if `output` had to be cut short
   std::string summary;  // "the program ended with status 75: " and the last line of its standard error
 };
 

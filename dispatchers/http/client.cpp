@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/json_input.h"
 #include "curl/easy.h"
 #include "curl/sockets.h"
 #include "http/response_reader.h"
@@ -159,7 +160,7 @@ Response Client::exchange(const Request& request, const std::function<bool()>& m
   Transfer transfer{.may_send = may_send,
                     .sockets = session->sockets,
                     .timeout = options_.timeout,
-                    .reader = ResponseReader(options_.most_body_bytes)};
+                    .reader = ResponseReader(kMostReplyBytes)};
   curl::List lines;
   curl::Easy& easy = handle_of(*session, options_);
   load_request(easy, lines, request, options_.keep_alive);

@@ -19,7 +19,6 @@ struct ClientOptions {
   // A kept connection that the server is just closing loses a request for no reason, so this is only for
   // requests that may be repeated.
   bool keep_alive = false;
-  std::size_t most_body_bytes = kMostBodyBytes;
 };
 
 class Client {

@@ -11,6 +11,7 @@
 #include "http/endpoint.h"
 #include "http/form.h"
 #include "http/idempotency.h"
+#include "http/marker.h"
 #include "http/reply.h"
 #include "http/signing.h"
 #include "http/url_probe.h"
@@ -32,9 +33,11 @@ class HttpSender : public Sender {
         form_(settings.choice("encoding", {"json", "form"}) == "form"),
         idempotency_(read_idempotency(settings)),
         signing_(settings),
-        replies_{.rules = read_reply_rules(settings), .keyed = idempotency_.has_value()},
+        marker_(read_marker(settings)),
+        replies_(read_reply_policy(settings)),
         options_(client_options(settings, idempotency_.has_value())),
         client_(options_) {
+    replies_.keyed = idempotency_.has_value();
     const auto& url = endpoint_.plain_url();
     if (options_.ca_file && url && url->fixed().scheme != "https") {
       settings.fail("ca_file", "has no effect unless the url starts with https://");
@@ -49,7 +52,8 @@ class HttpSender : public Sender {
             {{"name", name}, {"type", "url_part"}, {"required", true}, {"description", "Goes in the URL."}}));
       }
     }
-    const bool object = form_ || !fields.items().empty() || (idempotency_ && !idempotency_->field.empty());
+    const bool object =
+        form_ || marker_ || !fields.items().empty() || (idempotency_ && !idempotency_->field.empty());
     Json shape = Json::object({{"object", object}, {"fields", fields}});
     if (form_) shape.set("form", true);
     return {.shape = std::move(shape),
@@ -106,6 +110,10 @@ class HttpSender : public Sender {
 
     std::optional<Json> remainder;  // a large payload is copied only if it has to change
     if (!access.url.names().empty()) remainder = access.url.remainder(action.payload);
+    if (marker_) {
+      if (!remainder) remainder = action.payload;
+      marker_->add_to(*remainder, action);
+    }
     if (idempotency_ && idempotency_->field.empty()) {
       request.headers.emplace_back(idempotency_->header, action.id);
     } else if (idempotency_) {
@@ -124,6 +132,7 @@ class HttpSender : public Sender {
   bool form_;
   std::optional<Idempotency> idempotency_;
   Signing signing_;
+  std::optional<Marker> marker_;
   ReplyPolicy replies_;
   ClientOptions options_;
   Client client_;

@@ -9,6 +9,7 @@
 
 namespace outbox::http {
 
+// What a result keeps of a body. Rules, lookups and `bind` see up to kMostReplyBytes.
 inline constexpr std::size_t kMostBodyBytes = 64UL * 1024;
 inline constexpr std::size_t kMostHeaderBytes = 16UL * 1024;
 
@@ -38,7 +39,7 @@ struct Response {
   // Some may be missing: there were too many, or the reply broke off among them.
   bool headers_cut = false;
   std::string body;
-  // The body is only a beginning: it was over the client's bound, or broke off, or stalled.
+  // The body is only a beginning: it was over kMostReplyBytes, or broke off, or stalled.
   bool truncated = false;
   // What went wrong, with no URL in it. Set whenever `status` is 0.
   std::string failure;

@@ -9,14 +9,13 @@
 #include <ctime>
 
 #include "core/text.h"
-#include "curl/url.h"
+#include "http/result.h"
 
 namespace outbox::http {
 namespace {
 
 constexpr double kLongestRetryAfterSeconds = 30 * 24 * 3600;
-// A shorter beginning of a secret gives nothing away, and would match innocent text.
-constexpr std::size_t kShortestCutSecret = 4;
+constexpr std::size_t kLongestReason = 500;
 
 // A date counts from the server's own Date, so that the two clocks needn't agree.
 std::optional<Duration> retry_after(const Headers& headers) {
@@ -53,72 +52,76 @@ Outcome by_default_rules(const Response& response, bool keyed) {
   return answered(Fact::unknown, ", which doesn't say whether it acted");
 }
 
-// A rule that can't see what it tests might have matched, so whatever decides after it is only a guess.
+// The rules that couldn't see what they test, any of which might have matched.
+struct BlindRules {
+  bool any = false;
+  bool may_have_acted = false;
+  bool repeatable = true;
+
+  void add(const Outcome& meant) {
+    any = true;
+    may_have_acted = may_have_acted || meant.fact == Fact::delivered || meant.fact == Fact::unknown;
+    repeatable = repeatable && meant.repeatable;
+  }
+};
+
+// Whatever decides after a blind rule is only a guess. It stands only if all agree that nothing happened.
 Outcome by_rules(const Response& response, const std::optional<Json>& body, const ReplyPolicy& policy) {
   using Match = ReplyRule::Match;
-  Outcome outcome = by_default_rules(response, policy.keyed);
+  const auto decisive = std::ranges::find_if(
+      policy.rules, [&](const ReplyRule& rule) { return rule.match(response, body) == Match::yes; });
+  Outcome outcome = decisive != policy.rules.end() ? decisive->outcome(response.status, body)
+                                                   : by_default_rules(response, policy.keyed);
   const bool success = response.status < 300;
-  bool blind = false;
-  bool repeatable = true;
-  bool may_have_acted = false;
-  for (const ReplyRule& rule : policy.rules) {
-    const Match match = rule.match(response, body);
-    // A whole error page that isn't JSON is a proxy's, and not the error that the rule describes.
-    if (match == Match::no || (match == Match::not_json && !success)) continue;
-    Outcome meant = rule.outcome(response.status);
-    if (match == Match::yes) {
-      outcome = std::move(meant);
-      break;
+  const bool final = success || outcome.fact == Fact::delivered || outcome.fact == Fact::rejected;
+  BlindRules blind;
+  for (auto rule = policy.rules.begin(); rule != decisive; ++rule) {
+    const Match match = rule->match(response, body);
+    // A page that isn't JSON and says to come back later, or to log in, is taken for a proxy's.
+    if (match == Match::cut_off || (match == Match::not_json && final)) {
+      blind.add(rule->outcome(response.status, body));
     }
-    blind = true;
-    repeatable = repeatable && meant.repeatable;
-    may_have_acted = may_have_acted || meant.fact == Fact::delivered || meant.fact == Fact::unknown;
   }
-  if (!blind || !(success || may_have_acted || outcome.fact == Fact::delivered)) return outcome;
+  if (!blind.any || !(success || blind.may_have_acted || outcome.fact == Fact::delivered)) return outcome;
   return {.fact = Fact::unknown,
           .error = fmt::format(
               "the server answered {}, but a reply rule can't tell what that means: {}", response.status,
               response.truncated || response.headers_cut ? "the reply is cut off" : "the body isn't JSON"),
-          .repeatable = repeatable && outcome.repeatable};
+          .repeatable = blind.repeatable && outcome.repeatable};
 }
 
-Json result_of(const Response& response, std::optional<Json> parsed) {
-  Json headers = Json::object();
-  for (const auto& [name, value] : response.headers) {
-    // A session cookie is a credential.
-    if (!name.starts_with("set-cookie")) headers.members().emplace_back(name, value);
+std::string reason_in(const Json& body, const std::vector<std::string>& pointers) {
+  std::string reason;
+  for (const std::string& pointer : pointers) {
+    visit_values(body, pointer, [&](const Location& found) {
+      if (reason.empty()) reason = trim(found.value().text());
+    });
   }
-  Json result = Json::object({{"status", response.status}});
-  result.set("headers", std::move(headers));
-  result.set("body", parsed ? std::move(*parsed) : Json(response.body));
-  if (response.truncated) result.set("truncated", true);
-  return result;
+  return reason;
 }
 
-// Longest first, so that blanking a part never leaves the rest of a whole.
-std::vector<std::string> spellings_of(const std::vector<std::string>& secrets) {
-  std::vector<std::string> spellings;
-  for (const std::string& secret : secrets) {
-    const std::string quoted = Json(secret).dump();
-    const std::string escaped = quoted.substr(1, quoted.size() - 2);
-    for (const std::string& spelling :
-         {secret, escaped, replace_all(escaped, "/", "\\/"), curl::percent_encode(secret)}) {
-      if (std::ranges::find(spellings, spelling) == spellings.end()) spellings.push_back(spelling);
-    }
+// Ends the error with the provider's own reason, and keeps the result.
+void finish(Outcome& outcome, const Response& response, std::optional<Json> body, const std::string& reason,
+            const std::vector<std::string>& secrets) {
+  const std::size_t longest = outcome.error.size() + kLongestReason;
+  // The error of a destination that is down is logged, and a reason may quote the payload.
+  if (!outcome.error.empty() && !reason.empty() && outcome.fact != Fact::destination_down) {
+    outcome.error += ": " + reason;
   }
-  std::ranges::sort(spellings, std::greater(), &std::string::size);
-  return spellings;
+  keep_result(outcome, response, std::move(body), secrets);
+  // Only now, since the blanking would miss a secret that was cut or escaped.
+  outcome.error = printable(utf8_prefix(outcome.error, longest));
 }
 
-// A body that was cut may end in the beginning of a secret.
-std::string without_cut_secret(std::string_view body, const std::vector<std::string>& secrets) {
-  std::size_t longest = 0;
-  for (const std::string_view secret : secrets) {
-    for (std::size_t length = secret.size(); length >= kShortestCutSecret && length > longest; --length) {
-      if (body.ends_with(secret.substr(0, length))) longest = length;
-    }
+// What the rules make of an object that a lookup found; nothing if they say that it is done, or say nothing.
+std::optional<std::string> why_not_done(const Json& object, const ReplyPolicy& policy) {
+  // A rule that tests only the status is the last branch of those before it, if they are about such objects.
+  bool recognised = false;
+  for (const ReplyRule& rule : policy.rules) {
+    if (rule.matches_found(object) || (recognised && rule.takes_any_success())) return rule.objection(object);
+    recognised = recognised || rule.is_about(object);
   }
-  return std::string(body.substr(0, body.size() - longest)) + (longest > 0 ? "[secret]" : "");
+  return std::nullopt;
 }
 
 }  // namespace
@@ -132,23 +135,67 @@ Outcome outcome_of(const Response& response, const std::vector<std::string>& sec
   if (response.status == 0) {
     return {.fact = Fact::unknown, .error = "the request left, but no reply came: " + response.failure};
   }
-  // The beginning of a document may be valid JSON by itself, with another meaning.
-  auto body = response.truncated ? std::nullopt : Json::try_parse(response.body);
+  auto body = json_body(response);
   Outcome outcome = by_rules(response, body, policy);
   if (outcome.fact == Fact::delivered && response.request_cut) {
     outcome = {
         .fact = Fact::unknown,
         .error = fmt::format("the server answered {} before it had the whole request", response.status)};
   }
+  outcome.arrived = outcome.fact == Fact::unknown && response.status < 300;
   if (outcome.fact != Fact::delivered && outcome.fact != Fact::rejected) {
     outcome.retry_after = retry_after(response.headers);
   }
-  outcome.result = result_of(response, std::move(body));
-  const std::vector<std::string> spellings = spellings_of(secrets);
-  redact(outcome, spellings);
-  if (response.truncated)
-    outcome.result.set("body", without_cut_secret(outcome.result["body"].text(), spellings));
+  const std::string reason = body ? reason_in(*body, policy.error_pointers) : "";
+  finish(outcome, response, std::move(body), reason, secrets);
   return outcome;
+}
+
+Finding finding_of(Response response, const Location& found, const std::vector<std::string>& secrets,
+                   const ReplyPolicy& policy) {
+  Outcome outcome{.fact = Fact::delivered};
+  std::string reason;
+  if (const Json* object = undone_object(found, policy)) {
+    outcome.error = why_not_done(*object, policy).value_or("");
+    reason = reason_in(*object, policy.error_pointers);
+  } else if (response.truncated && std::ranges::any_of(policy.rules, &ReplyRule::finds_unfinished)) {
+    outcome.error = "the lookup found it, but its reply is cut off, so the work may not be done";
+  }
+  std::optional<Json> body;
+  if (!found.path.empty()) {
+    // A list's item is what a "create" would have answered.
+    const bool item = found.item != nullptr && found.item->is_object();
+    const Json* kept = found.value().is_object() ? &found.value() : item ? found.item : found.path.front();
+    if (kept != found.path.front()) response.body = kept->dump();
+    body = *kept;
+  }
+  finish(outcome, response, std::move(body), reason, secrets);
+  const bool unfinished = !outcome.error.empty();
+  return {.answer = Answer::yes,
+          .result = std::move(outcome.result),
+          .error = std::move(outcome.error),
+          .unfinished = unfinished,
+          .whole_result = std::move(outcome.whole_result)};
+}
+
+const Json* undone_object(const Location& found, const ReplyPolicy& policy) {
+  const auto undone = std::find_if(found.path.rbegin(), found.path.rend(), [&](const Json* object) {
+    return object->is_object() && why_not_done(*object, policy);
+  });
+  return undone != found.path.rend() ? *undone : nullptr;
+}
+
+ReplyPolicy read_reply_policy(const Settings& destination) {
+  ReplyPolicy policy{.rules = read_reply_rules(destination)};
+  const Json written = destination.value("error_pointer");
+  const Json pointers = written.is_array() || written.is_null() ? written : Json::array({written});
+  for (const Json& pointer : pointers.items()) {
+    if (!pointer.text().starts_with('/')) {
+      destination.fail("error_pointer", R"(must be a JSON pointer like "/error/message", or a list of them)");
+    }
+    policy.error_pointers.push_back(pointer.string());
+  }
+  return policy;
 }
 
 }  // namespace outbox::http

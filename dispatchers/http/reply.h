@@ -1,11 +1,13 @@
-// What a response says about a call, and what is kept of it.
+// What a response says about a call, whether it answers the call itself or a lookup.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "core/outcome.h"
+#include "core/probe.h"
 #include "http/message.h"
+#include "http/pointer.h"
 #include "http/reply_rule.h"
 
 namespace outbox::http {
@@ -13,13 +15,26 @@ namespace outbox::http {
 struct ReplyPolicy {
   // The first that matches decides; without one, the status does.
   std::vector<ReplyRule> rules;
+  // Where a reply gives the provider's own reason. The first that finds one counts.
+  std::vector<std::string> error_pointers;
   // Requests carry an idempotency key.
   bool keyed = false;
 };
 
-// What `policy` makes of the reply, and the result {"status", "headers", "body", "truncated"} with `secrets`
-// blanked in every spelling that a server is likely to echo.
+// Reads `replies` and `error_pointer`. Throws Error(bad_input) on a bad setting.
+ReplyPolicy read_reply_policy(const Settings& destination);
+
+// What `policy` makes of the reply to a call. It holds none of `secrets`.
 Outcome outcome_of(const Response& response, const std::vector<std::string>& secrets,
-                   const ReplyPolicy& policy = {});
+                   const ReplyPolicy& policy);
+
+// The innermost object around what a lookup found that the rules wouldn't call done; nullptr if there is
+// none.
+const Json* undone_object(const Location& found, const ReplyPolicy& policy);
+
+// A lookup's yes, which is unfinished if there is an undone_object(). `found` is in the response's parsed
+// body, and empty if that isn't JSON. It holds none of `secrets`.
+Finding finding_of(Response response, const Location& found, const std::vector<std::string>& secrets,
+                   const ReplyPolicy& policy);
 
 }  // namespace outbox::http

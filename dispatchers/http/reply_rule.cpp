@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "http/endpoint.h"
+#include "http/pointer.h"
 
 namespace outbox::http {
 namespace {
@@ -15,16 +16,23 @@ struct RuleOutcome {
   std::string_view name;
   Fact fact;
   std::string_view meaning;
+  // It says that all is done, or that nothing happened, so every item that a * finds must bear it out.
+  bool needs_all;
 };
 
-constexpr std::array<RuleOutcome, 6> kRuleOutcomes{{
-    {"delivered", Fact::delivered, ""},
-    {"retry", Fact::try_later, "try later"},
-    {"failed", Fact::rejected, "it refused the request"},
-    {"down", Fact::destination_down, "the destination can't be used for now"},
-    {"unknown", Fact::unknown, "it may have acted"},
-    {"in_doubt", Fact::unknown, "it may have acted, and a repeat wouldn't settle that"},
+constexpr std::array<RuleOutcome, 7> kRuleOutcomes{{
+    {"delivered", Fact::delivered, "", true},
+    {"unfinished", Fact::delivered, "the work isn't done", false},
+    {"retry", Fact::try_later, "try later", true},
+    {"failed", Fact::rejected, "it refused the request", true},
+    {"down", Fact::destination_down, "the destination can't be used for now", true},
+    {"unknown", Fact::unknown, "it may have acted", false},
+    {"in_doubt", Fact::unknown, "it may have acted, and a repeat wouldn't settle that", false},
 }};
+
+const RuleOutcome& rule_outcome(std::string_view name) {
+  return *std::ranges::find(kRuleOutcomes, name, &RuleOutcome::name);
+}
 
 // 404 or "4xx".
 std::optional<std::pair<int, int>> status_range(const Json& status) {
@@ -46,7 +54,7 @@ ReplyRule::ReplyRule(const Settings& rule) : header_(rule.text("header")), point
   for (const RuleOutcome& outcome : kRuleOutcomes) names.emplace_back(outcome.name);
   if (!rule.text("outcome")) rule.fail("outcome", "is required: one of " + join(names, ", "));
   outcome_ = rule.choice("outcome", names);
-  if (statuses_.empty() && !header_ && !pointer_ && values_.empty() && !contains_) {
+  if (statuses_.empty() && !header_ && !tests_body()) {
     rule.fail("status", "is required in a rule that tests nothing else");
   }
 }
@@ -89,8 +97,19 @@ bool ReplyRule::accepts(const Json& value) const {
   if (contains_) return value.text().find(*contains_) != std::string::npos;
   if (values_.empty()) return !value.is_null();
   return std::ranges::any_of(values_, [&](const Json& wanted) {
-    return pointer_ ? wanted == value : wanted.text() == value.text();
+    return pointer_ ? same_value(wanted, value) : wanted.text() == value.text();
   });
+}
+
+bool ReplyRule::holds_in(const Json& body) const {
+  bool some = false;
+  bool all = true;
+  visit_values(body, pointer_.value_or(""), [&](const Location& found) {
+    const bool accepted = accepts(found.value());
+    some = some || accepted;
+    all = all && accepted;
+  });
+  return some && (all || !rule_outcome(outcome_).needs_all);
 }
 
 ReplyRule::Match ReplyRule::match(const Response& response, const std::optional<Json>& body) const {
@@ -104,33 +123,75 @@ ReplyRule::Match ReplyRule::match(const Response& response, const std::optional<
     if (value != nullptr) return verdict(accepts(*value));
     return response.headers_cut ? Match::cut_off : Match::no;
   }
-  if (!pointer_ && values_.empty() && !contains_) return Match::yes;
+  if (!tests_body()) return Match::yes;
   if (response.truncated) return Match::cut_off;
   if (!pointer_) return verdict(accepts(trim(response.body)));
   if (!body) return Match::not_json;
-  const Json* value = body->at_pointer(*pointer_);
-  return verdict(value != nullptr && accepts(*value));
+  return verdict(holds_in(*body));
 }
 
-Outcome ReplyRule::outcome(int status) const {
-  const RuleOutcome& chosen = *std::ranges::find(kRuleOutcomes, outcome_, &RuleOutcome::name);
-  if (chosen.fact == Fact::delivered) return {.fact = Fact::delivered};
+// Of a list of values, names the one that matched.
+std::string ReplyRule::test_in_words(const Json& body) const {
   std::vector<std::string> values;
-  values.reserve(values_.size());
-  for (const Json& value : values_) values.push_back(value.dump());
+  visit_values(body, pointer_.value_or(""), [&](const Location& found) {
+    const auto same = [&](const Json& value) { return same_value(value, found.value()); };
+    const auto matched = std::ranges::find_if(values_, same);
+    if (values.empty() && matched != values_.end()) values.push_back(matched->dump());
+  });
+  if (values.empty()) std::ranges::transform(values_, std::back_inserter(values), &Json::dump);
   std::string test;
   if (!values.empty()) test = " = " + join(values, " or ");
   if (contains_) test = " holding " + Json(*contains_).dump();
   const std::string subject = header_.value_or(pointer_.value_or(test.empty() ? "" : "a body"));
+  return subject.empty() ? "" : " with " + subject + test;
+}
+
+Outcome ReplyRule::outcome(int status, const std::optional<Json>& body) const {
+  const RuleOutcome& chosen = rule_outcome(outcome_);
+  if (chosen.name == "delivered") return {.fact = Fact::delivered};
   return {.fact = chosen.fact,
           .error = fmt::format("the server answered {}{}: {}", status,
-                               subject.empty() ? "" : " with " + subject + test, chosen.meaning),
-          .repeatable = chosen.name != "in_doubt"};
+                               body ? test_in_words(*body) : test_in_words({}), chosen.meaning),
+          .repeatable = chosen.name != "in_doubt",
+          .unfinished = finds_unfinished()};
+}
+
+bool ReplyRule::covers_success() const {
+  return statuses_.empty() ||
+         std::ranges::any_of(statuses_, [](const auto& range) { return range.first < 300; });
+}
+
+bool ReplyRule::matches_found(const Json& object) const {
+  return covers_success() && pointer_ && holds_in(object);
+}
+
+bool ReplyRule::is_about(const Json& object) const {
+  bool found = false;
+  if (outcome_ == "delivered" && covers_success() && pointer_) {
+    visit_values(object, *pointer_, [&](const Location&) { found = true; });
+  }
+  return found;
+}
+
+bool ReplyRule::takes_any_success() const {
+  return covers_success() && !header_ && !tests_body();
+}
+
+std::optional<std::string> ReplyRule::objection(const Json& object) const {
+  const RuleOutcome& chosen = rule_outcome(outcome_);
+  if (chosen.name == "delivered") return std::nullopt;
+  return fmt::format("the lookup found it{}: {}", test_in_words(object),
+                     chosen.fact == Fact::rejected ? "it was refused" : "the work isn't done");
 }
 
 std::vector<ReplyRule> read_reply_rules(const Settings& destination) {
+  const Json url = destination.value("url");
+  const std::string path = url.is_string() ? url.string().substr(0, url.string().find('?')) : "";
   std::vector<ReplyRule> rules;
-  for (const Settings* rule : destination.tables("replies")) rules.emplace_back(*rule);
+  for (const Settings* settings : destination.tables("replies")) {
+    ReplyRule rule(*settings);
+    if (trim(path).ends_with(settings->text("path_ends_with").value_or(""))) rules.push_back(std::move(rule));
+  }
   return rules;
 }
 

@@ -28,12 +28,26 @@ class ReplyRule {
   Match match(const Response& response, const std::optional<Json>& body) const;
 
   // What a match means. Its error quotes only the status and the rule, never the reply.
-  Outcome outcome(int status) const;
+  Outcome outcome(int status, const std::optional<Json>& body) const;
+
+  // The rest is for an object that a lookup found, which stands for the body of any 2xx.
+  bool matches_found(const Json& object) const;
+  // Whether the rule means "delivered", and its pointer finds a value there, be it another one.
+  bool is_about(const Json& object) const;
+  // Whether it tests nothing but the status.
+  bool takes_any_success() const;
+  bool finds_unfinished() const { return outcome_ == "unfinished"; }
+  // Why a match isn't done; nothing if the rule means "delivered".
+  std::optional<std::string> objection(const Json& object) const;
 
  private:
   void read_statuses(const Settings& rule);
   void read_test(const Settings& rule);
   bool accepts(const Json& value) const;
+  bool holds_in(const Json& body) const;
+  bool covers_success() const;
+  bool tests_body() const { return pointer_ || !values_.empty() || contains_; }
+  std::string test_in_words(const Json& body) const;
 
   std::vector<std::pair<int, int>> statuses_;  // inclusive ranges; none means any
   // With neither, a test of the value is about the body as text.
@@ -44,6 +58,7 @@ class ReplyRule {
   std::string outcome_;
 };
 
+// Leaves out the rules whose `path_ends_with` is for another URL.
 std::vector<ReplyRule> read_reply_rules(const Settings& destination);
 
 }  // namespace outbox::http

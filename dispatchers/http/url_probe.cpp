@@ -3,43 +3,23 @@
 #include <fmt/core.h>
 
 #include "core/error.h"
+#include "core/json_input.h"
 #include "core/text.h"
 #include "http/client.h"
 #include "http/endpoint.h"
 #include "http/reply.h"
+#include "http/result.h"
+#include "http/search.h"
 
 namespace outbox::http {
 namespace {
 
-constexpr std::size_t kMostProbeMebibytes = 8;
 constexpr Duration kProbeTimeout = 10s;
 
 ClientOptions probe_options(const Settings& probe, const std::optional<std::string>& default_ca_file) {
   const auto ca_file = probe.path("ca_file");
   return {.ca_file = ca_file ? ca_file : default_ca_file,
-          .timeout = probe.duration("timeout", 1ms).value_or(kProbeTimeout),
-          .most_body_bytes = kMostProbeMebibytes * 1024 * 1024};
-}
-
-// What the URL's placeholders read. Of a payload, which may be large, only the members that they name.
-Json placeholder_values(const UrlTemplate& url, const Action& action) {
-  Json values = Json::object();
-  for (const std::string& name : url.names()) {
-    const std::string member = name.substr(0, name.find('.'));
-    if (const Json* value = action.payload.is_object() ? action.payload.find(member) : nullptr) {
-      values.set(member, *value);
-    }
-  }
-  values.set("outbox", Json::object({{"key", action.key}, {"id", action.id}}));
-  return values;
-}
-
-// 1 equals 1.0, but two long ids that round to the same double differ.
-bool is_wanted_value(const Json& found, const Json& wanted) {
-  if (found == wanted) return true;
-  return found.is_number() && wanted.is_number() &&
-         (found.text() + wanted.text()).find_first_of(".eE") != std::string::npos &&
-         found.real() == wanted.real();
+          .timeout = probe.duration("timeout", 1ms).value_or(kProbeTimeout)};
 }
 
 Finding unanswered(std::string why) {
@@ -55,28 +35,21 @@ Finding absent_unless_cached(const Response& response) {
   return {.answer = Answer::no};
 }
 
-Finding present(Response response, const std::vector<std::string>& secrets) {
-  if (response.body.size() > kMostBodyBytes) {
-    response.body.resize(kMostBodyBytes);
-    response.truncated = true;
-  }
-  return {.answer = Answer::yes, .result = outcome_of(response, secrets).result};
+// The two usual ways in which a list says that it goes on.
+bool has_next_page(const Response& response, const Json& document) {
+  const std::string* links = find_header(response.headers, "link");
+  const std::string relations = links != nullptr ? replace_all(ascii_lower(*links), "\"", "") : "";
+  return relations.find("rel=next") != std::string::npos || document["has_more"] == Json(true);
 }
 
 class UrlProbe : public Probe {
  public:
   UrlProbe(const Settings& probe, const Settings& destination)
-      : endpoint_(probe),
-        pointer_(probe.text("pointer")),
-        equals_(probe.value("equals")),
-        client_(probe_options(probe, std::nullopt)) {
-    if (pointer_ && !pointer_->starts_with('/')) {
-      probe.fail("pointer", R"(must be a JSON pointer, which starts with a slash: "/0" or "/data/id")");
-    }
-    if (!equals_.is_null() && !pointer_) probe.fail("equals", "needs a pointer to the value to compare");
+      : endpoint_(probe), search_(probe), client_(probe_options(probe, std::nullopt)) {
     const auto& url = endpoint_.plain_url();
     if (url) check_url(probe, *url);
     if (ascii_lower(destination.value("kind").text()) != "http") return;
+    replies_ = read_reply_policy(destination);
     home_.emplace(destination);
     if (url && home_->plain_url() && !same_origin(*url, *home_->plain_url())) {
       home_.reset();
@@ -89,18 +62,19 @@ class UrlProbe : public Probe {
     try {
       Access access = endpoint_.open();
       const bool at_home = add_destinations_access(access);
-      Request request{.url = access.url.fill(placeholder_values(access.url, action)),
+      Request request{.url = access.url.fill(placeholder_values(access.url.names(), action)),
                       .headers = access.headers};
       add_missing(request.headers, {{"Accept", "application/json, */*"},
                                     {"Cache-Control", "no-cache, no-store"},
                                     {"Pragma", "no-cache"}});
+      const Search::Test test = search_.test_for(action);
       Client& client = at_home && home_client_ ? *home_client_ : client_;
       Response response = client.exchange(request, [] { return true; });
       if (response.status == 401) {
         endpoint_.forget();
         if (at_home && home_) home_->forget();
       }
-      return judge(std::move(response), access.secrets);
+      return judge(std::move(response), test, access.secrets);
     } catch (const Error& error) {
       return unanswered(error.what());
     }
@@ -108,10 +82,7 @@ class UrlProbe : public Probe {
 
  private:
   static void check_url(const Settings& probe, const UrlTemplate& url) {
-    for (const std::string& name : url.names()) {
-      if (split(name, '.').front() != "outbox" || name == "outbox.key" || name == "outbox.id") continue;
-      probe.fail("url", fmt::format("has {{{}}}, but there are only {{outbox.key}} and {{outbox.id}}", name));
-    }
+    check_placeholders(probe, "url", url.names());
     if (probe.path("ca_file") && url.fixed().scheme != "https") {
       probe.fail("ca_file", "has no effect unless the url starts with https://");
     }
@@ -137,35 +108,50 @@ class UrlProbe : public Probe {
     return true;
   }
 
-  Finding judge(Response response, const std::vector<std::string>& secrets) const {
+  Finding judge(Response response, const Search::Test& test, const std::vector<std::string>& secrets) const {
     const int status = response.status;
     if (status == 0) return unanswered(response.failure);
     if (status >= 300 && status != 404) {
       return unanswered(fmt::format("the server answered {}{}", status,
                                     status < 400 ? ", a redirect, which isn't followed" : ""));
     }
-    if (status != 404 && !pointer_) return present(std::move(response), secrets);
+    const std::optional<Json> document = json_body(response);
+    if (status != 404 && !search_.pointer()) {
+      return finding_of(std::move(response), document ? Location{.path = {&*document}} : Location(), secrets,
+                        replies_);
+    }
     if (response.truncated) {
-      return unanswered(response.body.size() >= kMostProbeMebibytes * 1024 * 1024
-                            ? fmt::format("the reply is over {} MiB", kMostProbeMebibytes)
+      return unanswered(response.body.size() >= kMostReplyBytes
+                            ? fmt::format("the reply is over {} MiB", kMostReplyBytes >> 20U)
                             : "the reply broke off: " + response.failure);
     }
     if (status == 404) return absent_unless_cached(response);
-
-    const auto document = Json::try_parse(response.body);
     if (!document) return unanswered(fmt::format("the server answered {}, but not with JSON", status));
-    const Json* found = document->at_pointer(pointer_.value_or(""));
-    if (found == nullptr || found->is_null() || (!equals_.is_null() && !is_wanted_value(*found, equals_))) {
-      return absent_unless_cached(response);
+
+    if (const auto found = best_match(*document, test)) {
+      return finding_of(std::move(response), *found, secrets, replies_);
     }
-    // A list's item is what a "create" would have answered.
-    if (found->is_object()) response.body = found->dump();
-    return present(std::move(response), secrets);
+    if (has_wildcard(search_.pointer().value_or("")) && has_next_page(response, *document)) {
+      return unanswered("it isn't on the list's first page, and there are more: narrow the lookup's url");
+    }
+    return absent_unless_cached(response);
+  }
+
+  // The first match that is done, or else the first: a declined try may stand before the one that succeeded.
+  std::optional<Location> best_match(const Json& document, const Search::Test& test) const {
+    std::optional<Location> best;
+    bool best_is_done = false;
+    visit_values(document, search_.pointer().value_or(""), [&](const Location& found) {
+      if (best_is_done || !test(found.value())) return;
+      best_is_done = undone_object(found, replies_) == nullptr;
+      if (best_is_done || !best) best = found;
+    });
+    return best;
   }
 
   Endpoint endpoint_;
-  std::optional<std::string> pointer_;
-  Json equals_;
+  Search search_;
+  ReplyPolicy replies_;  // the destination's, if that is an HTTP one
   Client client_;
   // The destination, and a client that trusts its ca_file; unset if the probe can't be on its origin.
   std::optional<Endpoint> home_;

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "http/placeholders.h"
 
 namespace outbox::http {
 namespace {
@@ -15,12 +16,6 @@ constexpr std::size_t kMostUrlBytes = 32UL * 1024;
 
 [[noreturn]] void refuse_url(const std::string& problem) {
   throw Error(Failure::bad_input, problem);
-}
-
-bool is_member_path(std::string_view name) {
-  const auto steps = split(name, '.');
-  return !name.empty() && name.find_first_of("{}/?&=#\" ") == std::string_view::npos &&
-         std::ranges::none_of(steps, &std::string_view::empty) && printable(name) == name;
 }
 
 void check_origin(std::string_view text) {
@@ -40,11 +35,8 @@ void check_origin(std::string_view text) {
 }
 
 std::string url_part(const Json& payload, const std::string& name) {
-  const Json* value = &payload;
-  for (const std::string_view step : split(name, '.')) {
-    value = value->is_object() ? value->find(step) : nullptr;
-    if (value == nullptr) refuse_url(fmt::format("payload.{} is required: it goes in the URL", name));
-  }
+  const Json* value = member_at(payload, name);
+  if (value == nullptr) refuse_url(fmt::format("payload.{} is required: it goes in the URL", name));
   const std::string text = value->is_string() || value->is_number() ? value->text() : "";
   // Encoding doesn't help with these: servers decode them, and then resolve them to another path.
   if (text.empty() || text == "." || text == "..") {

@@ -128,6 +128,8 @@ void Session::hear_line(std::string_view line) {
       line.substr(4).starts_with("SMTPUTF8")) {
     offers_utf8_ = true;
   }
+  if (attempt_.transcript.dot_released && line.starts_with("250-"))
+    attempt_.transcript.acceptance_begun = true;
   std::string& text = attempt_.reply_so_far;
   // Whole lines only: a cut one could end in half a secret, which redaction would miss.
   if (text.size() + line.size() <= kLongestReply) text.append(trim(line)).append("\n");

@@ -40,6 +40,12 @@ Outcome conclude(const Transcript& transcript, const Envelope& envelope) {
     return outcome(Fact::destination_down,
                    "the mail server answered 530: it wants TLS or a login (see tls, username and password)");
   }
+  // A refusal that follows "250-" may be the server's farewell, and not the rest of that answer.
+  if (transcript.acceptance_begun && (kind != 2 || reply.status == kClosing)) {
+    return {.fact = Fact::unknown,
+            .error = "the server began to confirm the mail, but didn't finish: " + why,
+            .arrived = true};
+  }
   if (kind == 4 || kind == 5) {
     return outcome(kind == 4 ? Fact::try_later : Fact::rejected,
                    fmt::format("the mail server {} {}: {}", kind == 4 ? "deferred" : "refused",

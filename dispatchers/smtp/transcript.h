@@ -37,6 +37,8 @@ struct Transcript {
   // How many of MAIL, each RCPT and DATA the server accepted, in that order.
   std::size_t accepted = 0;
   bool dot_released = false;
+  // The answer to the dot began with a 250 line, even if its last line never came.
+  bool acceptance_begun = false;
   // The refusal that ended the attempt, or the answer to the dot.
   std::optional<Reply> reply;
   // An address that needs SMTPUTF8, which the server doesn't offer.

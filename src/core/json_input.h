@@ -1,5 +1,5 @@
-// JSON from a user or an agent. Unlike Json::parse, which also reads what the database holds, this bounds the
-// memory that a text can cost here and in PostgreSQL.
+// JSON from a user, an agent or a receiver. Unlike Json::parse, which also reads what the database holds,
+// this bounds the memory that a text can cost here and in PostgreSQL.
 #pragma once
 
 #include <functional>
@@ -11,6 +11,9 @@
 #include "core/json.h"
 
 namespace outbox {
+
+// The most that a sender reads of a receiver's reply.
+inline constexpr std::size_t kMostReplyBytes = std::size_t{8} << 20U;
 
 // Well-formed as far as it was read, but ambiguous or past a limit.
 class UnfitJson : public Error {
@@ -25,6 +28,9 @@ class UnfitJson : public Error {
 
 // Takes UTF-16 too, if it has its byte-order mark. Throws Error(bad_input) with line and column.
 Json parse_json_input(std::string_view text);
+
+// The same for a receiver's reply; nothing if it isn't JSON, or is past a limit.
+std::optional<Json> try_parse_json_input(std::string_view text);
 
 // The object or array that a model has written as a string; nothing if it holds none. Throws
 // Error(bad_input), naming `field`, if it holds an unfit one.

@@ -210,6 +210,10 @@ Json parse_json_input(std::string_view text) {
   return JsonBuilder(decoded, true).read();
 }
 
+std::optional<Json> try_parse_json_input(std::string_view text) {
+  return JsonBuilder(text, true).try_read();
+}
+
 std::optional<Json> json_in_string(std::string_view field, std::string_view text) {
   if (!trim(text).starts_with('{') && !trim(text).starts_with('[')) return std::nullopt;
   try {

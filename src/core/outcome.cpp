@@ -69,6 +69,7 @@ void redact(Outcome& outcome, const std::vector<std::string>& secrets) {
     return clean;
   };
   outcome.result = rewrite(outcome.result, blank);
+  outcome.whole_result = rewrite(outcome.whole_result, blank);
   outcome.error = blank(outcome.error);
 }
 

@@ -100,6 +100,21 @@ TEST(CommandOutput, IsCutWithoutHalfASecret) {
   EXPECT_TRUE(outcome.result == Json(std::string(65530, ' ') + "\n[truncated]"));
 }
 
+TEST(CommandOutput, IsKeptWholeForBindUpToItsLimit) {
+  const auto settings = [](const std::string& bytes) {
+    return script_settings(R"(printf '{"pad":"%)" + bytes + R"(s","id":7,"echo":"%s"}' '' "$KEY")",
+                           R"({"env": {"KEY": {"values": ["the-secret"]}}})");
+  };
+  const Outcome outcome = run_command(settings("70000"));
+  EXPECT_THAT(outcome.result.string(), testing::EndsWith("[truncated]"));
+  EXPECT_EQ(outcome.whole_result["id"], 7);
+  EXPECT_EQ(outcome.whole_result["echo"], "[secret]");
+  const auto probe = command::kind().create_probe(settings("70000"), JsonSettings(Json::object()));
+  EXPECT_EQ(probe->ask(mail_action()).whole_result["id"], 7);
+  EXPECT_TRUE(run_command(settings("10")).whole_result.is_null());
+  EXPECT_TRUE(run_command(settings("8388608")).whole_result.is_null());
+}
+
 TEST(CommandEnding, AnyOtherStatusIsUnknownWithTheLastComplaint) {
   for (const std::string status : {"1", "3", "127"}) {
     EXPECT_THAT(run_command(script_settings("printf 'Traceback\\nNo route\\n' >&2; exit " + status)),

@@ -72,6 +72,12 @@ inline Outcome http_outcome(const sandbox::HttpReply& reply, std::string_view se
   return outcome;
 }
 
+// The fact, or else "unfinished" or "in_doubt".
+inline std::string verdict_of(const Outcome& outcome) {
+  if (outcome.unfinished) return "unfinished";
+  return outcome.repeatable ? std::string(name_of(outcome.fact)) : "in_doubt";
+}
+
 template <typename Call>
 void http_fails(const Call& call, const std::string& text) {
   EXPECT_THAT(call, testing::ThrowsMessage<Error>(testing::HasSubstr(text)));

@@ -78,6 +78,64 @@ TEST(UrlProbes, ALongListIsReadAndItsItemBecomesTheBody) {
   EXPECT_EQ(whole.answer, Answer::yes);
   EXPECT_EQ(whole.result["truncated"], true);
   EXPECT_EQ(whole.result["body"].string().size(), 64U * 1024);
+  EXPECT_EQ(whole.whole_result["body"].items().at(2), true);
+}
+
+TEST(UrlProbes, AStarTriesEveryItemAgainstTheActionsOwnValue) {
+  const char* settings = R"({"pointer": "/data/*/meta/n", "equals": "{n}"})";
+  const std::string others = R"({"data": [{"meta": {"n": "11"}}, {}, 1)";
+  for (const std::string value : {R"("1")", "1", "1.0"}) {
+    const Finding found =
+        finding_from({.body = others + R"(, {"id": 7, "meta": {"n": )" + value + "}}]}"}, settings);
+    EXPECT_EQ(found.answer, Answer::yes);
+    EXPECT_EQ(found.result["body"]["id"], 7);
+  }
+  EXPECT_EQ(finding_from({.body = others + "]}"}, settings).answer, Answer::no);
+  EXPECT_EQ(finding_from({.body = others + R"(], "has_more": true})"}, settings).answer, Answer::none);
+  EXPECT_EQ(
+      finding_from({.headers = {{"Link", R"(</2>; rel="next")"}}, .body = others + "]}"}, settings).answer,
+      Answer::none);
+
+  const char* part = R"({"pointer": "/*", "contains": "by {outbox.id}."})";
+  EXPECT_EQ(finding_from({.body = R"(["by idle.", "Made by id. Thanks"])"}, part).answer, Answer::yes);
+  EXPECT_EQ(finding_from({.body = R"(["by idle."])"}, part).answer, Answer::no);
+}
+
+TEST(UrlProbes, AValueThatThePayloadLacksGivesNoAnswer) {
+  const HttpProvider provider({{.body = R"(["", null])"}});
+  const auto probe = url_probe(provider.url(), R"({"pointer": "/*", "equals": "{title}"})");
+  for (const char* payload : {"{}", R"({"title": ""})", R"({"title": null})", R"({"title": {}})"}) {
+    const Finding finding = probe->ask(http_action(payload));
+    EXPECT_EQ(finding.answer, Answer::none) << payload;
+    EXPECT_THAT(finding.error, HasSubstr("payload.title is required"));
+  }
+}
+
+TEST(UrlProbes, WhatTheDestinationsRulesWouldNotCallDoneIsUnfinished) {
+  const auto ask = [](const HttpReply& reply, const char* settings) {
+    const HttpProvider provider({reply});
+    const Json destination = Json::parse(R"({"kind": "http", "error_pointer": "/why", "replies": [
+        {"status": 400, "pointer": "/n", "outcome": "failed"},
+        {"status": 201, "pointer": "/state", "equals": "declined", "outcome": "failed"},
+        {"pointer": "/state", "equals": "paid", "outcome": "delivered"},
+        {"status": "2xx", "outcome": "unfinished"}]})")
+                                 .set("url", provider.url());
+    Finding finding = url_probe(provider.url(), settings, destination)->ask(http_action());
+    EXPECT_EQ(finding.answer, Answer::yes);
+    return finding;
+  };
+  const char* by_n = R"({"pointer": "/*/n", "equals": "{n}"})";
+  const Finding declined = ask({.body = R"([{"n": 1, "state": "declined", "why": "No funds"}])"}, by_n);
+  EXPECT_TRUE(declined.unfinished);
+  EXPECT_EQ(declined.error, R"(the lookup found it with /state = "declined": it was refused: No funds)");
+  EXPECT_TRUE(ask({.body = R"([{"n": 1, "state": "slow"}])"}, R"({"pointer": "/0/n"})").unfinished);
+  EXPECT_TRUE(ask({.body = R"({"state": "slow"})"}, "{}").unfinished);
+  EXPECT_TRUE(ask({.body = R"({"state": "paid"})", .truncate = true}, "{}").unfinished);
+  EXPECT_FALSE(ask({.body = R"([{"n": 1}])"}, by_n).unfinished);
+
+  const Finding second = ask({.body = R"([{"n": 1, "state": "declined"}, {"n": 1, "state": "paid"}])"}, by_n);
+  EXPECT_FALSE(second.unfinished);
+  EXPECT_EQ(second.result["body"]["state"], "paid");
 }
 
 TEST(UrlProbes, PlaceholdersReadThePayloadAndTheAction) {
@@ -131,6 +189,9 @@ TEST(UrlProbes, BadSettingsAreNamed) {
   http_fails([] { url_probe("http://127.0.0.1/", R"({"pointer": "id"})"); }, "starts with a slash");
   http_fails([] { url_probe("http://127.0.0.1/", R"({"equals": 1})"); }, "needs a pointer");
   http_fails([] { url_probe("http://127.0.0.1/{outbox.kye}"); }, "only {outbox.key} and {outbox.id}");
+  http_fails([] { url_probe("http://127.0.0.1/", R"({"pointer": "/0", "equals": "{outbox.ky}"})"); },
+             "only {outbox.key}");
+  http_fails([] { url_probe("http://127.0.0.1/", R"({"contains": "a"})"); }, "needs a pointer");
   http_fails([] { url_probe("http://{host}/"); }, "must not choose the host");
 }
 

@@ -1,21 +1,12 @@
-// Reply rules, and the presets that are made of them.
-#include <filesystem>
-
-#include "config/config.h"
+// Reply rules, the provider's own reason, and markers.
+#include "core/json_input.h"
 #include "http/message.h"
 #include "http_fixture.h"
-#include "os/files.h"
-#include "support/locations.h"
-#include "support/provider_example.h"
 
 namespace outbox::test {
 namespace {
 
 using sandbox::HttpReply;
-
-std::string verdict_of(const Outcome& outcome) {
-  return outcome.repeatable ? std::string(name_of(outcome.fact)) : "in_doubt";
-}
 
 std::string ruled(const std::string& rules, const HttpReply& reply) {
   return verdict_of(http_outcome(reply, R"({"replies":[)" + rules + "]}"));
@@ -44,7 +35,10 @@ TEST(HttpRules, ARuleThatCannotSeeDecidesNothingByAccident) {
 
   const std::string reused = R"({"status":400,"pointer":"/reused","outcome":"in_doubt"})";
   EXPECT_EQ(ruled(reused, {.status = 400, .body = R"({"reused":1})", .truncate = true}), "in_doubt");
-  EXPECT_EQ(ruled(reused, {.status = 400, .body = "<html>"}), "rejected");
+  EXPECT_EQ(ruled(reused, {.status = 400, .body = R"(<b>Notice</b> {"reused":1})"}), "in_doubt");
+  EXPECT_EQ(ruled(reused, {.status = 404, .body = "<html>"}), "rejected");
+  EXPECT_EQ(ruled(R"({"status":"4xx","pointer":"/reused","outcome":"in_doubt"})", {.status = 429}),
+            "try_later");
   EXPECT_EQ(ruled(R"({"header":"X-Error","outcome":"failed"})",
                   {.headers = {{"X-Error", std::string(http::kMostHeaderBytes, 'x')}}}),
             "unknown");
@@ -73,101 +67,88 @@ TEST(HttpRules, BadRulesAreRefused) {
   refused(R"({"equals":1,"one_of":[1],"outcome":"retry"})", "together with equals");
 }
 
-Config config_with_presets(const std::string& toml) {
-  const os::TempDir folder;
-  os::write_file(folder.file("outbox.toml"), toml);
-  const SenderKind kinds[] = {http::kind()};
-  return load_config(folder.file("outbox.toml"), kinds);
+TEST(HttpRules, UnfinishedIsDeliveredWithAReason) {
+  const Outcome outcome = http_outcome({.body = R"({"status":"slow"})"}, R"({"replies":[
+      {"status":"2xx","pointer":"/status","one_of":["waits","slow"],"outcome":"unfinished"}]})");
+  EXPECT_EQ(outcome.fact, Fact::delivered);
+  EXPECT_TRUE(outcome.unfinished);
+  EXPECT_EQ(outcome.error, R"(the server answered 200 with /status = "slow": the work isn't done)");
+  EXPECT_EQ(outcome.result["body"]["status"], "slow");
 }
 
-std::string preset_verdict(const std::string& name, const HttpReply& reply, const std::string& more = "") {
-  const HttpProvider provider({reply});
-  const Config config = config_with_presets(provider_example(name, provider.url(), more));
-  return verdict_of(http_send(*config.destinations.at(0).sender));
-}
-
-TEST(Presets, EachHasAnExampleThatLoadsWithoutItsSecrets) {
-  const std::map<std::string, std::optional<Duration>> lifetimes{
-      {"stripe", 24h},   {"paypal", 6h},        {"square", 1h},
-      {"resend", 24h},   {"slack", {}},         {"mastodon", 1h},
-      {"wordpress", {}}, {"github-issues", {}}, {"standard-webhooks", 5min}};
-  const SenderKind kinds[] = {http::kind()};
-  std::map<std::string, std::optional<Duration>> found;
-  for (const auto& file : std::filesystem::directory_iterator(source_path("src/config/presets"))) {
-    const Config config =
-        load_config(source_path("config/providers/" + file.path().filename().string()), kinds);
-    found[file.path().stem()] = config.destinations.at(0).description.key_lifetime;
+TEST(HttpRules, EveryUnknownSuccessHasArrivedAndNothingElseHas) {
+  const char* settings = R"({"timeout":"2s","replies":[{"pointer":"/id","outcome":"delivered"},
+      {"status":"2xx","outcome":"unknown"}]})";
+  for (const HttpReply& reply :
+       std::vector<HttpReply>{{.status = 201, .body = R"({"id":1})", .truncate = true},
+                              {.body = R"({"id":1})", .stall = true, .truncate = true},
+                              {.body = R"({"id":1})" + std::string(kMostReplyBytes, ' ')},
+                              {.body = R"(Warning: {"id":1})"},
+                              {.status = 204},
+                              {.body = "{}"}}) {
+    const Outcome outcome = http_outcome(reply, settings);
+    EXPECT_EQ(outcome.fact, Fact::unknown) << reply.body.substr(0, 20);
+    EXPECT_TRUE(outcome.arrived) << reply.body.substr(0, 20);
   }
-  EXPECT_EQ(found, lifetimes);
-}
-
-TEST(Presets, EachKnowsItsProvidersTraps) {
-  const std::vector<std::tuple<std::string, HttpReply, std::string>> cases{
-      {"stripe", {.status = 409, .body = R"({"error":{"type":"idempotency_error"}})"}, "unknown"},
-      {"stripe", {.status = 400, .body = R"({"error":{"type":"idempotency_error"}})"}, "in_doubt"},
-      {"stripe", {.status = 500, .headers = {{"Stripe-Should-Retry", "false"}}}, "in_doubt"},
-      {"stripe", {.status = 402, .headers = {{"Stripe-Should-Retry", "false"}}, .body = "{}"}, "rejected"},
-      {"paypal",
-       {.status = 409, .body = R"({"details":[{"issue":"PREVIOUS_REQUEST_IN_PROGRESS"}]})"},
-       "unknown"},
-      {"paypal", {.status = 422, .body = R"({"details":[{"issue":"DUPLICATE_REQUEST_ID"}]})"}, "in_doubt"},
-      {"square", {.status = 400, .body = R"({"errors":[{"code":"IDEMPOTENCY_KEY_REUSED"}]})"}, "in_doubt"},
-      {"square", {.status = 402, .body = R"({"errors":[{"code":"CARD_DECLINED"}]})"}, "rejected"},
-      {"resend", {.status = 409, .body = R"({"name":"concurrent_idempotent_requests"})"}, "unknown"},
-      {"resend", {.status = 409, .body = R"({"name":"invalid_idempotent_request"})"}, "in_doubt"},
-      {"slack", {.body = R"({"ok":true})"}, "delivered"},
-      {"slack", {.body = "ok"}, "delivered"},
-      {"slack", {.body = R"({"ok":false,"error":"channel_not_found"})"}, "rejected"},
-      {"slack", {.body = R"({"ok":false,"error":"internal_error"})"}, "unknown"},
-      {"slack", {.body = R"({"ok":false,"error":"fatal_error"})"}, "unknown"},
-      {"slack", {.body = R"({"ok":false,"error":"ratelimited"})"}, "try_later"},
-      {"slack", {.body = R"({"ok":false,"error":"token_expired"})"}, "destination_down"},
-      {"slack", {.body = R"({"ok":true})", .truncate = true}, "unknown"},
-      {"slack", {.body = "{}"}, "unknown"},
-      {"mastodon", {.status = 503, .headers = {{"Retry-After", "1"}}}, "in_doubt"},
-      {"wordpress", {.status = 201, .body = R"({"id":7})"}, "delivered"},
-      {"wordpress", {.body = "<html>"}, "unknown"},
-      {"wordpress", {.body = "[]"}, "unknown"},
-      {"wordpress", {.status = 403, .body = R"({"code":"rest_cannot_update"})"}, "unknown"},
-      {"github-issues", {.status = 403, .headers = {{"Retry-After", "60"}}}, "try_later"},
-      {"github-issues", {.status = 403, .headers = {{"x-ratelimit-remaining", "0"}}}, "try_later"},
-      {"github-issues", {.status = 403, .body = R"({"message":"a secondary rate limit"})"}, "try_later"},
-      {"github-issues", {.status = 403, .body = R"({"message":"Resource not accessible"})"}, "rejected"},
-      {"standard-webhooks", {.status = 410}, "destination_down"}};
-  for (const auto& [name, reply, verdict] : cases) {
-    EXPECT_EQ(preset_verdict(name, reply), verdict) << name << " " << reply.status << " " << reply.body;
+  for (const HttpReply& reply : std::vector<HttpReply>{{.status = 500}, {.status = 302}, {.drop = true}}) {
+    const Outcome outcome = http_outcome(reply, settings);
+    EXPECT_EQ(outcome.fact, Fact::unknown);
+    EXPECT_FALSE(outcome.arrived) << reply.status;
   }
 }
 
-TEST(Presets, TheDestinationsOwnSettingsWin) {
-  const std::string rule = "replies = [{ status = 502, outcome = 'retry' }]";
-  EXPECT_EQ(preset_verdict("mastodon", {.status = 502}, rule), "try_later");
-  EXPECT_EQ(preset_verdict("mastodon", {.status = 500}, rule), "in_doubt");
-  EXPECT_EQ(preset_verdict("stripe", {.status = 409}, "idempotency = false"), "rejected");
-
-  const HttpProvider provider;
-  const Config config = config_with_presets(
-      provider_example("stripe", provider.url(), "encoding = 'json'\nidempotency = { field = 'k' }") +
-      provider_example("github-issues", provider.url(), "headers = { accept = 'text/plain' }"));
-  for (const Destination& destination : config.destinations) http_send(*destination.sender);
-  const auto requests = provider.requests();
-  EXPECT_EQ(config.destinations.at(0).description.key_lifetime, 24h);
-  EXPECT_EQ(requests.at(0).body, R"({"n":1,"k":"id"})");
-  EXPECT_EQ(requests.at(0).header("idempotency-key"), std::nullopt);
-  EXPECT_EQ(requests.at(1).header("accept"), "text/plain");
-  EXPECT_EQ(requests.at(1).header("x-github-api-version"), "2022-11-28");
+TEST(HttpRules, SeeALongReplyWhichOnlyBindGetsWhole) {
+  const char* settings = R"({"bearer":"the-token","replies":[{"pointer":"/id","outcome":"delivered"},
+      {"status":"2xx","outcome":"unknown"}]})";
+  const std::string end = R"(","echo":"the-token","id":7})";
+  const std::string body = R"({"pad":")" + std::string(kMostReplyBytes - 8 - end.size(), 'x') + end;
+  const Outcome outcome = http_outcome({.status = 201, .body = body}, settings);
+  EXPECT_EQ(outcome.fact, Fact::delivered);
+  EXPECT_EQ(outcome.result["truncated"], true);
+  EXPECT_EQ(outcome.result["body"].string().size(), http::kMostBodyBytes);
+  EXPECT_EQ(outcome.whole_result["status"], 201);
+  EXPECT_EQ(outcome.whole_result["body"]["id"], 7);
+  EXPECT_EQ(outcome.whole_result["body"]["echo"], "[secret]");
+  EXPECT_TRUE(http_outcome({.body = R"({"id":7})"}, settings).whole_result.is_null());
+  EXPECT_TRUE(http_outcome({.body = body, .truncate = true}).whole_result.is_null());
 }
 
-TEST(Presets, MistakesNameTheirLine) {
-  const auto refused = [](const std::string& settings, const char* cause) {
-    http_fails([&] { config_with_presets("[destinations.a]\nurl = 'http://127.0.0.1:1'\n" + settings); },
-               cause);
+TEST(HttpRules, APromiseMustHoldForEveryItemOfAList) {
+  const std::string rules = R"({"pointer":"/*/code","equals":1,"outcome":"failed"},
+      {"pointer":"/*/code","equals":1,"outcome":"unfinished"})";
+  EXPECT_EQ(ruled(rules, {.body = R"([{"code":1},{"code":1.0}])"}), "rejected");
+  EXPECT_EQ(ruled(rules, {.body = R"([{"code":1},{"code":0}])"}), "unfinished");
+  EXPECT_EQ(ruled(rules, {.body = R"([{"code":0}])"}), "delivered");
+  EXPECT_EQ(ruled(rules, {.body = "[]"}), "delivered");
+  EXPECT_EQ(ruled(rules, {.body = R"({"*":{"code":1},"b":{"code":0}})"}), "rejected");
+}
+
+TEST(HttpRules, TheProvidersReasonEndsTheErrorWithoutASecret) {
+  const auto error = [](int status, const Json& message) {
+    return http_outcome({.status = status, .body = Json::object({{"message", message}}).dump()},
+                        R"({"bearer":"the-token","error_pointer":["/detail","/message"]})")
+        .error;
   };
-  refused("preset = 'strpe'", R"(did you mean "stripe"?)");
-  refused("preset = 'stripe'\nkind = 'smtp'", R"(:3: destinations.a.preset is only for kind = "http")");
-  refused("preset = 'standard-webhooks'", ":3: destinations.a.idempotency.window is required");
-  refused("preset = 'stripe'\nidempotency = { windw = '1h' }",
-          ":4: destinations.a.idempotency.windw is not a");
+  EXPECT_EQ(error(402, "No funds.\n"), "the server answered 402: it refused the request: No funds.");
+  EXPECT_EQ(error(402, nullptr), "the server answered 402: it refused the request");
+  EXPECT_THAT(error(500, "a\nthe-token"), testing::EndsWith(R"(: a\n[secret])"));
+  EXPECT_THAT(error(400, std::string(492, '.') + "the-token"), testing::Not(testing::HasSubstr(".the")));
+  EXPECT_LT(error(400, std::string(5000, '.')).size(), 600U);
+  EXPECT_THAT(error(401, "kim@example.com"), testing::Not(testing::HasSubstr("kim")));
+  EXPECT_EQ(error(200, "Thanks"), "");
+  http_fails([] { http_sender("http://127.0.0.1:1", R"({"error_pointer":"message"})"); }, "JSON pointer");
+}
+
+TEST(HttpMarker, NamesTheActionAtTheEndOfItsMember) {
+  const HttpProvider provider;
+  const auto sender = http_sender(provider.url(), R"({"marker":{"field":"a.b","text":" {x:{outbox.id}}"}})");
+  http_send(*sender, R"({"a":{"b":"Hello {n}"},"n":1})");
+  http_send(*sender, "{}");
+  EXPECT_EQ(http_send(*sender, R"({"a":{"b":7}})").fact, Fact::rejected);
+  ASSERT_EQ(provider.requests().size(), 2U);
+  EXPECT_EQ(provider.requests()[0].body, R"({"a":{"b":"Hello {n} {x:id}"},"n":1})");
+  EXPECT_EQ(provider.requests()[1].body, R"({"a":{"b":" {x:id}"}})");
+  http_fails([&] { http_sender(provider.url(), R"({"marker":{"field":"a","text":"{n}"}})"); }, "{outbox.id}");
 }
 
 }  // namespace

@@ -152,6 +152,17 @@ TEST(SmtpEnding, FollowsTheStepAndTheServersOwnReply) {
   }
 }
 
+TEST(SmtpEnding, HalfAConfirmationSaysThatTheMailArrived) {
+  for (const std::string text : {"250-Queued", "250-Queued\r\n421 Shutting down", ""}) {
+    MailServer server;
+    server.next("DOT", {.text = text, .drop = true});
+    RecordingGate gate;
+    const Outcome outcome = mail_sender(server.url())->send(mail_action(), gate);
+    EXPECT_EQ(outcome.fact, Fact::unknown) << text;
+    EXPECT_EQ(outcome.arrived, !text.empty()) << text;
+  }
+}
+
 TEST(SmtpEnding, TheResultHoldsTheQueueIdAndTheMessageId) {
   MailServer server;
   server.next("DOT", {"250 2.0.0 Queued as 4F2A"});
