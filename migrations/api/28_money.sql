@@ -1,5 +1,7 @@
--- Amounts of money. The guard `amount` is {"field", "currency_field" or "currency"}; `approve_above` and
--- `daily_cap` map currencies, in lower case, to minor units. The gate enforces the cap (74_limits.sql).
+-- Amounts of money. The guard `amount` is {"field", "currency_field" or "currency", "unit", "exponents"}, where
+-- `unit` is absent or "major". `exponents`, `approve_above` and `daily_cap` go by currency, in lower case.
+-- Whatever a payload's unit, all that is counted and compared is in minor units. The gate enforces the cap
+-- (74_limits.sql).
 
 -- ISO 4217's minor units where they aren't 2. The review page reads them too.
 CREATE OR REPLACE FUNCTION outbox.currency_exponents() RETURNS jsonb
@@ -9,12 +11,18 @@ LANGUAGE sql IMMUTABLE AS $$
            "KWD": 3, "LYD": 3, "OMR": 3, "TND": 3, "CLF": 4, "UYW": 4}'::jsonb
 $$;
 
+-- The digits after the point, as the destination's provider counts them.
+CREATE OR REPLACE FUNCTION outbox_private.currency_exponent(spec jsonb, currency text) RETURNS integer
+LANGUAGE sql STABLE AS $$
+  SELECT coalesce(spec -> 'exponents' -> currency, outbox.currency_exponents() -> upper(currency COLLATE "C"), '2')::integer
+$$;
+
 -- `money` is {"amount", "currency"}. Gives "$1,200.50", "¥700" or "KWD 0.700".
-CREATE OR REPLACE FUNCTION outbox_private.money_text(money jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION outbox_private.money_text(money jsonb, spec jsonb) RETURNS text
 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
   code text := upper(money ->> 'currency' COLLATE "C");
-  exponent integer := coalesce((outbox.currency_exponents() ->> code)::integer, 2);
+  exponent integer := outbox_private.currency_exponent(spec, money ->> 'currency');
   digits text := repeat('0', exponent + 1 - length(money ->> 'amount')) || (money ->> 'amount');
   point integer := length(digits) - exponent;
 BEGIN
@@ -24,10 +32,19 @@ BEGIN
                 '.' || nullif(substr(digits, point + 1), ''));
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.minor_units(value jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT CASE WHEN jsonb_typeof(value) = 'number' AND value::text ~ '^[1-9][0-9]{0,17}$' THEN value END
-$$;
+-- An amount as a whole number of minor units; null unless it is exactly that, positive and of at most 18 digits.
+CREATE OR REPLACE FUNCTION outbox_private.minor_units(value jsonb, spec jsonb, currency text) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF spec ->> 'unit' = 'major' THEN
+    IF (value #>> '{}') COLLATE "C" !~ '^[0-9]{1,18}([.][0-9]{1,18})?$' THEN
+      RETURN NULL;
+    END IF;
+    value := to_jsonb(trim_scale((value #>> '{}')::numeric
+                                 * 10::numeric ^ outbox_private.currency_exponent(spec, currency)));
+  END IF;
+  RETURN CASE WHEN jsonb_typeof(value) = 'number' AND value::text ~ '^[1-9][0-9]{0,17}$' THEN value END;
+END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.currency_code(value jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
@@ -35,13 +52,18 @@ LANGUAGE sql IMMUTABLE AS $$
               THEN lower((value #>> '{}') COLLATE "C") END
 $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.currency_in(spec jsonb, payload jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT outbox_private.currency_code(
+    coalesce(spec -> 'currency', payload #> string_to_array(spec ->> 'currency_field', '.')))
+$$;
+
 -- A payload's {"amount", "currency"}; null unless both are valid.
 CREATE OR REPLACE FUNCTION outbox_private.money_in(spec jsonb, payload jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE STRICT AS $$
 DECLARE
-  amount jsonb := outbox_private.minor_units(payload #> string_to_array(spec ->> 'field', '.'));
-  currency text := outbox_private.currency_code(
-    coalesce(spec -> 'currency', payload #> string_to_array(spec ->> 'currency_field', '.')));
+  currency text := outbox_private.currency_in(spec, payload);
+  amount jsonb := outbox_private.minor_units(payload #> string_to_array(spec ->> 'field', '.'), spec, currency);
 BEGIN
   RETURN CASE WHEN amount IS NOT NULL AND currency IS NOT NULL
               THEN jsonb_build_object('amount', amount, 'currency', currency) END;
@@ -53,12 +75,30 @@ LANGUAGE sql STABLE AS $$
   WHERE r.action_id = a.id AND r.revision = a.revision
 $$;
 
+-- Whether `field` picks one item of a list that has more. The receiver would charge for those too.
+CREATE OR REPLACE FUNCTION outbox_private.has_other_amounts(spec jsonb, payload jsonb) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE STRICT AS $$
+DECLARE
+  step text;
+BEGIN
+  FOREACH step IN ARRAY string_to_array(spec ->> 'field', '.') LOOP
+    -- A form writes {"0": x, "1": y} just as it writes [x, y].
+    IF step ~ '^-?[0-9]+$' AND (CASE jsonb_typeof(payload) WHEN 'array' THEN jsonb_array_length(payload) > 1
+                                                           WHEN 'object' THEN payload - step <> '{}' END) THEN
+      RETURN true;
+    END IF;
+    payload := payload #> ARRAY[step];
+  END LOOP;
+  RETURN false;
+END $$;
+
 -- As in `summary`, a large payload isn't unpacked for a listing.
 CREATE OR REPLACE FUNCTION outbox_private.shown_amount(a outbox_private.action) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (
-    SELECT outbox_private.money_text(outbox_private.money_in(d.guards -> 'amount', r.payload))
+    SELECT outbox_private.money_text(outbox_private.money_in(d.guards -> 'amount', r.payload), d.guards -> 'amount')
+           || CASE WHEN outbox_private.has_other_amounts(d.guards -> 'amount', r.payload) THEN ' and more' ELSE '' END
     FROM outbox_private.destination d, outbox_private.revision r
     WHERE d.name = a.destination COLLATE "default" AND d.guards ? 'amount'
       AND r.action_id = a.id AND r.revision = a.revision AND r.bytes <= 1024 * 1024);
@@ -83,6 +123,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   setting text;
   path text[];
+  currency text := outbox_private.currency_in(spec, payload);
 BEGIN
   FOREACH setting IN ARRAY '{field, currency_field}'::text[] LOOP
     path := string_to_array(spec ->> setting, '.');
@@ -91,12 +132,18 @@ BEGIN
       CONTINUE WHEN outbox_private.names_in(coalesce(payload #> path, payload #> path[:1])::text, unfilled) <> '{}';
     END IF;
     PERFORM outbox_private.refuse_other_spellings(payload, path);
-    IF setting = 'field' AND outbox_private.minor_units(payload #> path) IS NULL THEN
+    IF setting = 'currency_field' AND currency IS NULL THEN
+      PERFORM outbox_private.bad_input('payload.' || (spec ->> setting), 'must be a three-letter currency code, like usd');
+    END IF;
+    CONTINUE WHEN setting <> 'field' OR outbox_private.minor_units(payload #> path, spec, currency) IS NOT NULL;
+    IF spec ->> 'unit' IS DISTINCT FROM 'major' THEN
       PERFORM outbox_private.bad_input('payload.' || (spec ->> setting),
         'must be a positive whole number of minor units, with no point or quotes and at most 18 digits: '
         '1999 for 19.99 usd, 700 for 700 jpy');
-    ELSIF setting = 'currency_field' AND outbox_private.currency_code(payload #> path) IS NULL THEN
-      PERFORM outbox_private.bad_input('payload.' || (spec ->> setting), 'must be a three-letter currency code, like usd');
+    ELSIF currency IS NOT NULL THEN  -- the currency decides how many decimals there may be
+      PERFORM outbox_private.bad_input('payload.' || (spec ->> setting), format(
+        'must be a positive amount in digits, like "19.99" for usd, with at most %s decimals for %s and 18 digits in all',
+        outbox_private.currency_exponent(spec, currency), currency));
     END IF;
   END LOOP;
 END $$;
@@ -111,14 +158,15 @@ CREATE OR REPLACE FUNCTION outbox_private.unlisted_currency_flag(d outbox_privat
 RETURNS jsonb LANGUAGE sql STABLE AS $$
   SELECT outbox_private.money_flag('unlisted_currency', money, format(
     '%s is in a currency that the limits of %s don''t list, so it needs a person''s approval.',
-    outbox_private.money_text(money), d.name))
+    outbox_private.money_text(money, d.guards -> 'amount'), d.name))
 $$;
 
 -- The flags that a payload earns by its amount.
 CREATE OR REPLACE FUNCTION outbox_private.money_flags(d outbox_private.destination, payload jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  money jsonb := outbox_private.money_in(d.guards -> 'amount', payload);
+  spec jsonb := d.guards -> 'amount';
+  money jsonb := outbox_private.money_in(spec, payload);
   currency text := money ->> 'currency';
   threshold jsonb := d.guards -> 'approve_above' -> currency;
   flags jsonb := '[]';
@@ -131,8 +179,13 @@ BEGIN
   END IF;
   IF money -> 'amount' > threshold THEN
     flags := flags || outbox_private.flag('approve_above', format(
-      '%s is more than the %s that %s sends without a person''s approval.', outbox_private.money_text(money),
-      outbox_private.money_text(jsonb_set(money, '{amount}', threshold)), d.name));
+      '%s is more than the %s that %s sends without a person''s approval.', outbox_private.money_text(money, spec),
+      outbox_private.money_text(jsonb_set(money, '{amount}', threshold), spec), d.name));
+  END IF;
+  IF outbox_private.has_other_amounts(spec, payload) THEN
+    flags := flags || outbox_private.flag('other_amounts', format(
+      'The limits of %s count only the %s in payload.%s, but its list has more items. Read them all before you approve it.',
+      d.name, outbox_private.money_text(money, spec), spec ->> 'field'));
   END IF;
   RETURN flags;
 END $$;

@@ -96,7 +96,8 @@ BEGIN
           SELECT total FROM outbox_private.spent WHERE destination = d.name AND currency = money ->> 'currency'), 0) THEN
     RETURN outbox_private.money_flag('daily_cap', money, format(
       '%s would take %s over its cap of %s in 24 hours. A person can approve it all the same, or cancel it.',
-      outbox_private.money_text(money), d.name, outbox_private.money_text(jsonb_set(money, '{amount}', cap))));
+      outbox_private.money_text(money, d.guards -> 'amount'), d.name,
+      outbox_private.money_text(jsonb_set(money, '{amount}', cap), d.guards -> 'amount')));
   END IF;
   RETURN NULL;
 END $$;

@@ -86,7 +86,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   destination.sender = kind.create(settings);
   destination.lookup = read_lookup(settings, destination.retry, kinds);
   destination.only_if = read_condition(settings, kinds);
-  read_limits(settings, destination.guards);
+  read_limits(settings, destination);
   destination.secrets = settings.secrets();
   settings.refuse_unknown();
   return destination;

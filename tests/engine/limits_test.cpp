@@ -48,6 +48,50 @@ TEST_F(Limits, AnAmountIsWholeMinorUnitsAndIsShownInItsCurrency) {
   EXPECT_THROW(sql(R"(SELECT outbox.edit('jpy', '{"amount": 1.5, "currency": "jpy"}'))"), store::SqlError);
 }
 
+TEST_F(Limits, AProvidersExponentsShowAnAmountButTurnNoGuardOn) {
+  configure(
+      http_toml("api",
+                "preset = 'stripe'\namount = { approve_above = { mga = 100 }, exponents = { ugx = 0 } }") +
+      http_toml("plain", "preset = 'stripe'"));
+  EXPECT_THAT(charge("mga", "5000000", "mga")["flags"].dump(),
+              HasSubstr("MGA 5,000,000 is more than the MGA 100 "));
+  EXPECT_THAT(charge("isk", "5000000", "ISK")["flags"].dump(), HasSubstr("ISK 50,000.00 is in a currency"));
+  EXPECT_THAT(charge("ugx", "500", "ugx")["flags"].dump(), HasSubstr("UGX 500 is in a currency"));
+  EXPECT_EQ(sql("SELECT outbox.inspect('isk') #>> '{action,amount}'"), "ISK 50,000.00");
+  EXPECT_EQ(enqueue("customer", "plain", R"({"email": "kim@example.com"})")["state"], "held");
+}
+
+TEST_F(Limits, MajorUnitsAreCountedExactly) {
+  const auto daemon = start_with(R"(preset = 'paypal'
+      amount = { approve_above = { usd = 500, jpy = 500 }, daily_cap = { usd = 530, jpy = 900 } })");
+  const auto order = [&](const std::string& key, const std::string& value, const char* code = "USD",
+                         const char* more = "") {
+    return enqueue(key, "api",
+                   fmt::format(R"({{"purchase_units":[{{"amount":{{"value":{},"currency_code":"{}"}}}}{}]}})",
+                               value, code, more));
+  };
+  for (const char* value : {R"("5.001")", R"("0.00")", R"("-5")", R"("1e2")", R"("5,00")", R"(" 5")",
+                            R"("5.")", R"("")", R"("10000000000000000")", "null", "true", "[5]"}) {
+    EXPECT_THROW(order("bad", value), store::SqlError) << value;
+  }
+  EXPECT_THROW(order("bad", R"("5.50")", "JPY"), store::SqlError);
+  EXPECT_THAT(order("large", R"("5.01")")["flags"].dump(), HasSubstr("$5.01 is more than the $5.00"));
+  EXPECT_THAT(order("yen", R"("501")", "JPY")["flags"].dump(), HasSubstr("¥501 is more than the ¥500"));
+  EXPECT_THAT(order("huge", R"("9999999999999999.99")")["flags"].dump(),
+              HasSubstr("$9,999,999,999,999,999.99"));
+  EXPECT_THAT(order("two", "1", "USD", R"(,{"amount":{"value":"9000"}})")["flags"].dump(),
+              HasSubstr("other_amounts"));
+  EXPECT_EQ(sql("SELECT outbox.inspect('two') #>> '{action,amount}'"), "$1.00 and more");
+
+  for (const auto& [key, value] : {std::pair("a", R"("5.00")"), {"b", "0.1"}, {"c", R"("0.200")"}}) {
+    order(key, value);
+    ASSERT_TRUE(reaches(key, "sent"));
+  }
+  order("over", R"("0.01")");
+  ASSERT_TRUE(reaches("over", "needs_approval"));
+  EXPECT_THAT(action("over")["flags"].dump(), HasSubstr("$0.01 would take api over its cap of $5.30"));
+}
+
 TEST_F(Limits, ALargeAmountOrAnUnlistedCurrencyNeedsApproval) {
   const auto daemon =
       start_with("amount = { approve_above = { USD = 100000 }, daily_cap = { usd = 900000 } }");

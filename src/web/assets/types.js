@@ -17,10 +17,11 @@
  * @typedef {Outline & {kind: string, payload: Json, result: Json, doubt: ?Doubt, revisions: Revision[],
  *            attempts: Attempt[], events: LogEvent[]}} Action
  * @typedef {{name: string, type: string, required?: boolean, description?: string, allowed?: string[]}} FieldSpec
- * @typedef {{field?: string, currency_field?: string, currency?: string}} AmountSpec
+ * @typedef {{field?: string, currency_field?: string, currency?: string, unit?: 'major',
+ *            exponents?: Record<string, number>}} AmountSpec
  * @typedef {{name: string, kind: string, hold_seconds: number, approval_required: boolean, down_since: ?string,
  *            stranded: boolean,
- *            down_error: ?string, amount?: ?AmountSpec, shape?: {fields?: FieldSpec[]}}} Destination
+ *            down_error: ?string, amount?: ?AmountSpec, shape?: {fields?: FieldSpec[], amount_format?: AmountSpec}}} Destination
  * @typedef {{destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
  * @typedef {{attention: number, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
  *            destinations: Destination[]}} Status
