@@ -9,9 +9,13 @@ from contextlib import closing
 import psycopg2  # type: ignore
 
 
-def charge(url: str, number: str, customer: str, cents: int) -> str:
+def charge(url: str, number: str, customer: str, cents: int, payment_method: str | None) -> str:
     """Returns the receipt's message. Raises if the invoice was charged with other details."""
     payload = {"amount": cents, "currency": "usd", "customer": customer, "metadata": {"invoice": number}}
+    # Without `confirm`, Stripe creates an intent and charges nobody.
+    payload |= {"confirm": True, "off_session": True}
+    if payment_method:
+        payload["payment_method"] = payment_method
     with closing(psycopg2.connect(url)) as connection, connection, connection.cursor() as cursor:
         cursor.execute(
             "INSERT INTO invoices (number, customer, cents) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
@@ -29,12 +33,13 @@ def main() -> None:
     parser.add_argument("number")
     parser.add_argument("customer")
     parser.add_argument("cents", type=int)
+    parser.add_argument("payment_method", nargs="?", help="the saved card to charge, such as pm_17")
     arguments = parser.parse_args()
     url = os.environ.get("OUTBOX_DATABASE_URL")
     if not url:
         parser.error("set OUTBOX_DATABASE_URL")
     try:
-        print(charge(url, arguments.number, arguments.customer, arguments.cents))
+        print(charge(url, arguments.number, arguments.customer, arguments.cents, arguments.payment_method))
     except psycopg2.Error as error:
         raise SystemExit(f"charge.py: {error.diag.message_primary or error}") from error
 

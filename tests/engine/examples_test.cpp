@@ -81,7 +81,7 @@ TEST_F(Examples, TheDigestGoesOnceAWeek) {
 
 TEST_F(Examples, AnInvoiceAndItsChargeCommitTogether) {
   database().connect().script(os::read_file(example("invoice-charge/schema.sql"), kSmallFile));
-  run_twice({"invoice-charge/charge.py", "42", "cus_17", "12500"});
+  run_twice({"invoice-charge/charge.py", "42", "cus_17", "12500", "pm_17"});
   EXPECT_THAT(os::run_process(job({"invoice-charge/charge.py", "42", "cus_17", "999"}), kPatience).err,
               HasSubstr("another payload"));
   // A number too long for a key: the charge is refused, and takes its invoice with it.
@@ -89,7 +89,8 @@ TEST_F(Examples, AnInvoiceAndItsChargeCommitTogether) {
       os::run_process(job({"invoice-charge/charge.py", std::string(300, '9'), "c", "1"}), kPatience).status,
       1);
   EXPECT_EQ(sql("SELECT string_agg(number || ':' || cents, ' ') FROM invoices"), "42:12500");
-  EXPECT_THAT(arrivals.contents("/charges"), ElementsAre(HasSubstr("12500")));
+  EXPECT_THAT(arrivals.contents("/charges"),
+              ElementsAre(testing::AllOf(HasSubstr("12500"), HasSubstr("pm_17"), HasSubstr("confirm"))));
 }
 
 TEST_F(Examples, AKilledPipelineRedoesOnlyItsLastStage) {

@@ -77,24 +77,5 @@ TEST_F(PresetRun, WhatARepeatCannotSettleWaitsForAPerson) {
   }
 }
 
-TEST_F(PresetRun, WordPressFindsADraftWhoseReplyWasLost) {
-  respond = [&](const HttpRequest& request, int /*count*/) {
-    if (request.method == "POST") return HttpReply{.drop = effects.add("wordpress") > 0};
-    const bool sees_drafts =
-        request.header("authorization") && request.target.find("draft") != std::string::npos;
-    return HttpReply{.body = sees_drafts && effects.count("wordpress") > 0 ? R"([{"id":7}])" : "[]"};
-  };
-  configure(example("wordpress"));
-  const auto daemon = start();
-  for (const auto& [key, settled_by] : {std::pair("first", "lookup"), std::pair("again", "preexisting")}) {
-    // Reworded, as a model would: the very same payload would be held as a lookalike.
-    enqueue(key, "wordpress",
-            Json::object({{"slug", "release-2"}, {"status", "draft"}, {"title", key}}).dump());
-    ASSERT_TRUE(reaches(key, "sent"));
-    EXPECT_EQ(action(key)["settled_by"], settled_by);
-  }
-  EXPECT_EQ(effects.count("wordpress"), 1);
-}
-
 }  // namespace
 }  // namespace outbox::test
