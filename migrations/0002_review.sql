@@ -28,3 +28,9 @@ CREATE TABLE outbox_private.correction (
   payload   jsonb NOT NULL,
   PRIMARY KEY (action_id, number)
 );
+
+-- A person approved it although it has a twin. Other lookalikes of that twin are then shown this one.
+ALTER TABLE outbox_private.revision ADD COLUMN approved_copy boolean NOT NULL DEFAULT false;
+UPDATE outbox_private.revision r SET approved_copy = true FROM outbox_private.action a
+WHERE r.echo AND (a.id, a.revision) = (r.action_id, r.revision) AND a.approved_flags @> '[{"code": "lookalike"}]';
+CREATE INDEX revision_approved_copy ON outbox_private.revision (fingerprint, compared_at) WHERE approved_copy;

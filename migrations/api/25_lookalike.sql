@@ -110,25 +110,6 @@ BEGIN
   RETURN outbox_private.lookalike_flag(d, twin.key);
 END $$;
 
--- The flag for an action that comes back into the queue, if a twin has been let go meanwhile, perhaps in its place.
--- That twin may be a later one, and no earlier approval covers it. Empty if there is none, or the action has the flag.
-CREATE OR REPLACE FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.action)
-RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  IF NOT d.guards ? 'lookalike' OR a.flags @> '[{"code": "lookalike"}]' THEN
-    RETURN '[]';
-  END IF;
-  RETURN coalesce((
-    SELECT outbox_private.lookalike_flag(d, t.key)
-    FROM outbox_private.revision own
-    JOIN outbox_private.revision r ON r.fingerprint = own.fingerprint AND r.action_id <> a.id
-    JOIN outbox_private.action t ON t.id = r.action_id
-    WHERE own.action_id = a.id AND own.revision = a.revision
-      AND r.compared_at >= own.compared_at - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
-      AND t.state IN ('held', 'sending', 'retrying', 'in_doubt', 'sent')
-    LIMIT 1), '[]');
-END $$;
-
 -- The same for a stored revision of a locked action.
 CREATE OR REPLACE FUNCTION outbox_private.recheck_likeness(d outbox_private.destination, own_id bigint,
                                                            own_revision integer) RETURNS jsonb

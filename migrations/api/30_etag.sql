@@ -4,16 +4,13 @@
 -- so arming and postponing leave it alone.
 
 -- What became of a lookalike's twin. The states in which it merely waits count as one.
-CREATE OR REPLACE FUNCTION outbox_private.twin_fate(twin_key text) RETURNS text
+CREATE OR REPLACE FUNCTION outbox_private.twin_fate(a outbox_private.action) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  t outbox_private.action := outbox_private.shown_twin(a);
 BEGIN
-  RETURN (SELECT CASE WHEN t.finished_at IS NULL AND t.doubt_since IS NULL AND t.state <> 'sending' THEN 'waiting'
-                      ELSE t.state END
-          FROM outbox_private.action t WHERE t.key = twin_key);
+  RETURN CASE WHEN outbox_private.is_waiting(t.state) AND t.doubt_since IS NULL THEN 'waiting' ELSE t.state END;
 END $$;
-
-CREATE OR REPLACE FUNCTION outbox_private.twin_key(flags jsonb) RETURNS text
-LANGUAGE sql IMMUTABLE RETURN jsonb_path_query_first(flags, '$[*].twin') #>> '{}';
 
 CREATE OR REPLACE FUNCTION outbox_private.etag(a outbox_private.action) RETURNS text
 LANGUAGE sql STABLE
@@ -22,7 +19,7 @@ RETURN concat(a.revision, '-', left(encode(sha256(convert_to(concat(
          a.doubt_since IS NULL, a.erased_at IS NULL,
          CASE WHEN a.reviewed OR a.attempts > 0 THEN outbox_private.correction_number(a.id, a.revision) END),
        'UTF8')), 'hex'), 16),
-       CASE WHEN a.flags <> '[]' THEN '-' || outbox_private.twin_fate(outbox_private.twin_key(a.flags)) END);
+       CASE WHEN a.flags @? '$[*].twin' THEN '-' || outbox_private.twin_fate(a) END);
 
 -- The same etag, but good whatever becomes of the twin.
 CREATE OR REPLACE FUNCTION outbox_private.whatever_twin(etag text) RETURNS text

@@ -54,9 +54,10 @@ BEGIN
   END IF;
   RETURN (SELECT outbox_private.warnings_under(a, d, EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
           FROM outbox_private.destination d WHERE d.name = a.destination)
-         || CASE WHEN outbox_private.has_correction(a)
-                 THEN '["Its agent tried to replace the payload, too late: a reviewer can see what it offered."]'::jsonb
-                 ELSE '[]' END;
+         || to_jsonb(array_remove(ARRAY[
+              CASE WHEN a.flags @? '$[*].twin' THEN outbox_private.twin_warning(a) END,
+              CASE WHEN outbox_private.has_correction(a)
+                   THEN 'Its agent tried to replace the payload, too late: a reviewer can see what it offered.' END], NULL));
 END $$;
 
 -- Where an action stands, in words that follow "it".

@@ -45,14 +45,6 @@ BEGIN
     outbox_private.quoted(a.key), a.state, outbox_private.standing(a));
 END $$;
 
--- A lookalike is often approved because its twin was cancelled. Until that approval commits, the twin can't come back.
-CREATE OR REPLACE FUNCTION outbox_private.lock_ended_twin(a outbox_private.action) RETURNS void
-LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
-BEGIN
-  PERFORM FROM outbox_private.action t
-  WHERE t.key = outbox_private.twin_key(a.flags) AND t.state IN ('failed', 'cancelled', 'expired') FOR SHARE;
-END $$;
-
 -- How a verb starts: the action is locked, as its caller saw it, and in one of `states`. An action that may have
 -- arrived can only be tried again or resolved, and one that is unfinished can only be resolved.
 CREATE OR REPLACE FUNCTION outbox_private.begin_change(verb text, key text, states text[], seen_revision integer,

@@ -111,6 +111,8 @@ BEGIN
   END IF;
   PERFORM outbox_private.refuse_denied_since(a);
   codes := jsonb_path_query_array(a.flags, '$[*].code');
+  UPDATE outbox_private.revision r SET approved_copy = true
+  WHERE codes ? 'lookalike' AND r.action_id = a.id AND r.revision = a.revision;
   IF a.doubt_since IS NULL THEN
     a.state := CASE a.state WHEN 'retrying' THEN 'retrying' ELSE 'held' END;
     a.approved_flags := outbox_private.merged_flags(coalesce(a.approved_flags, '[]'), a.flags);

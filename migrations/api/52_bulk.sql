@@ -23,7 +23,8 @@ END $$;
 -- `actions` is [{"key", "revision", "etag"}]. Returns them in the order in which to act, and with the etags to pass.
 --
 -- A verb that stops actions withholds them all at once, and starts with those that are due first. A lookalike that is
--- still as it was seen, and whose twin is chosen too, gets an etag that the verb's own change to that twin won't make stale.
+-- still as it was seen, and is chosen together with a twin, gets an etag that the verb's own change to that twin
+-- won't make stale.
 CREATE OR REPLACE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -42,13 +43,14 @@ BEGIN
   RETURN (
     WITH chosen AS MATERIALIZED (
       SELECT c.item, c.place, a.key, a.release_at, a.state, outbox_private.twin_key(a.flags) AS twin,
-             CASE WHEN a.flags <> '[]' THEN c.item ->> 'etag' = outbox_private.etag(a) END AS is_fresh
+             count(*) OVER (PARTITION BY outbox_private.twin_key(a.flags)) AS copies,
+             CASE WHEN a.flags @? '$[*].twin' THEN c.item ->> 'etag' = outbox_private.etag(a) END AS is_fresh
       FROM jsonb_array_elements(actions) WITH ORDINALITY c (item, place)
       LEFT JOIN outbox_private.action a
         ON a.key = outbox_private.normal_key(c.item ->> 'key')
            AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
     SELECT coalesce(jsonb_agg(
-             CASE WHEN is_fresh AND twin IN (SELECT key FROM chosen)
+             CASE WHEN is_fresh AND (copies > 1 OR twin IN (SELECT key FROM chosen))
                   THEN item || jsonb_build_object('etag', outbox_private.whatever_twin(item ->> 'etag')) ELSE item END
              ORDER BY CASE WHEN stopping AND state IN ('held', 'retrying') THEN release_at END, place), '[]')
     FROM chosen);

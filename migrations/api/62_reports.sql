@@ -169,7 +169,7 @@ BEGIN
     'twin', (
       SELECT outbox_private.outline(t) || jsonb_build_object('payload', r.payload)
       FROM outbox_private.action t JOIN outbox_private.revision r ON r.action_id = t.id AND r.revision = t.revision
-      WHERE t.key = outbox_private.twin_key(a.flags) AND outbox_private.oversees(t.agent)),
+      WHERE t.id = (SELECT s.id FROM outbox_private.shown_twin(a) s) AND outbox_private.oversees(t.agent)),
     'revisions', (
       SELECT jsonb_agg(jsonb_build_object(
                'key', a.key, 'revision', r.revision, 'at', outbox_private.utc(r.at), 'actor', r.actor,

@@ -51,7 +51,7 @@ BEGIN
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
        '{actor, has_role, is_acting, bearer, may_read, step_state, admits, is_shown}'),
-      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox_private', '{etag, twin_key, twin_fate, correction_number}')
+      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox_private', '{etag, twin_fate, correction_number}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <set>
 
 #include "store/arguments.h"
@@ -104,6 +105,10 @@ Json apply_to_each(const Json& actions, const BulkVerb& verb, const BulkHooks& h
     }
     left.erase(left.begin(), action);
   }
+  std::map<std::string, std::size_t> places;
+  for (const Json& action : actions.items()) places.emplace(action["key"].string(), places.size());
+  std::ranges::stable_sort(results, {},
+                           [&](const Json& result) { return places.at(result["key"].string()); });
   const auto done = std::ranges::count_if(results, [](const Json& result) { return result["ok"] == true; });
   return Json::object({{"done", done}, {"refused", std::ssize(results) - done}, {"results", results}});
 }

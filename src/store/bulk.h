@@ -44,7 +44,7 @@ struct BulkHooks {
 
 // Calls `verb` for each of `actions`, outside any transaction: a verb that needs act_as() opens its own. A
 // refusal doesn't stop the rest. Returns {"done", "refused", "results": [{"key", "ok", "state", "code",
-// "detail", "warnings"}]}. A lost connection throws.
+// "detail", "warnings"}]}, in the order of `actions`. A lost connection throws.
 Json apply_to_each(const Json& actions, const BulkVerb& verb, const BulkHooks& hooks = {});
 
 }  // namespace outbox::store

@@ -63,8 +63,9 @@ Json bulk_selection(const Call& call, const Verb& verb) {
   return call.as_caller([&](store::Connection& database) {
     const store::Sieve sieve = sieve_for(call, verb, database);
     if (!filter.is_null()) {
-      return store::select_actions(database, store::soonest_first(store::filter_for_verb(filter, verb.name)),
-                                   cursor, sieve);
+      // If more match than one call takes, it acts on those that are due first.
+      const Json wanted = store::filter_for_verb(filter, verb.name);
+      return store::select_actions(database, dry_run ? wanted : store::soonest_first(wanted), cursor, sieve);
     }
     Json selection = listed_actions(actions);
     if (!dry_run || verb.name != "replace") return selection;

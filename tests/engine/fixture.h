@@ -8,6 +8,7 @@
 
 #include "sandbox/http_receiver.h"
 #include "support/arrivals.h"
+#include "support/reviewer.h"
 #include "support/rig.h"
 
 namespace outbox::test {
@@ -51,6 +52,18 @@ class EngineTest : public testing::Test, public Rig {
     const std::string key = Json::try_parse(request.body).value_or(Json())["key"].text();
     return respond(key, arrivals.add(key, request.body));
   }};
+};
+
+// The same, with two reviewers.
+class ReviewedTest : public EngineTest {
+ protected:
+  testing::AssertionResult stands(const std::string& key, const std::string& standing) {
+    if (eventually([&] { return rita.standing(key) == standing; })) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << key << " is " << rita.standing(key);
+  }
+
+  Reviewer rita{database()};
+  Reviewer owner{database(), "owner"};
 };
 
 }  // namespace outbox::test
