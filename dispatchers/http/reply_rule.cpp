@@ -156,13 +156,14 @@ Outcome ReplyRule::outcome(int status, const std::optional<Json>& body) const {
           .unfinished = finds_unfinished()};
 }
 
+// A body that describes an object comes with 200 or 201.
 bool ReplyRule::covers_success() const {
   return statuses_.empty() ||
-         std::ranges::any_of(statuses_, [](const auto& range) { return range.first < 300; });
+         std::ranges::any_of(statuses_, [](const auto& range) { return range.first <= 201; });
 }
 
 bool ReplyRule::matches_found(const Json& object) const {
-  return covers_success() && pointer_ && holds_in(object);
+  return pointer_ ? covers_success() && holds_in(object) : outcome_ == "delivered" && takes_any_success();
 }
 
 bool ReplyRule::is_about(const Json& object) const {

@@ -30,7 +30,7 @@ class ReplyRule {
   // What a match means. Its error quotes only the status and the rule, never the reply.
   Outcome outcome(int status, const std::optional<Json>& body) const;
 
-  // The rest is for an object that a lookup found, which stands for the body of any 2xx.
+  // The rest is for an object that a lookup found, which stands for the body of a 200 or 201.
   bool matches_found(const Json& object) const;
   // Whether the rule means "delivered", and its pointer finds a value there, be it another one.
   bool is_about(const Json& object) const;

@@ -60,7 +60,10 @@ std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& r
   Lookup lookup{
       .receiver = {hash_of({program != nullptr ? program->json().dump() : ""}), destination.secrets()}};
   lookup.probe = read_probe(destination, "lookup", kinds);
-  lookup.question = {hash_of({lookup.receiver.written, hash_of_question(*settings)}), destination.secrets()};
+  std::string question = hash_of_question(*settings);
+  // A call that left with another marker, or none, can't be found by this one.
+  if (const Node* marker = destination.peek("marker")) question = hash_of({question, marker->json().dump()});
+  lookup.question = {hash_of({lookup.receiver.written, question}), destination.secrets()};
   lookup.before_send = settings->flag("before_send").value_or(lookup.before_send);
   lookup.settle = settings->duration("settle").value_or(lookup.settle);
   lookup.max_age = settings->duration("max_age", 1ms).value_or(lookup.max_age);
@@ -81,6 +84,9 @@ std::optional<Condition> read_condition(const Table& destination, std::span<cons
     const Json equals = settings->value("equals");
     condition.expectation = fmt::format("{} to be {}", settings->required_text("pointer"),
                                         equals.is_null() ? "there" : equals.dump());
+    if (const auto part = settings->text("contains")) {
+      condition.expectation += " and hold " + Json(*part).dump();
+    }
   }
   return condition;
 }

@@ -118,6 +118,7 @@ TEST(UrlProbes, WhatTheDestinationsRulesWouldNotCallDoneIsUnfinished) {
         {"status": 400, "pointer": "/n", "outcome": "failed"},
         {"status": 201, "pointer": "/state", "equals": "declined", "outcome": "failed"},
         {"pointer": "/state", "equals": "paid", "outcome": "delivered"},
+        {"status": 204, "outcome": "delivered"},
         {"status": "2xx", "outcome": "unfinished"}]})")
                                  .set("url", provider.url());
     Finding finding = url_probe(provider.url(), settings, destination)->ask(http_action());
