@@ -52,6 +52,8 @@ is_installed() {
   if [[ $1 == postgresql && -n ${OUTBOX_POSTGRES_BIN:-} ]]; then return 0; fi
   # Postfix would replace this machine's own mail server. Its test is skipped instead.
   if [[ $1 == postfix && -e /usr/sbin/sendmail ]]; then return 0; fi
+  # So too for MariaDB and this machine's own MySQL.
+  if [[ $1 == mariadb-server-core && -e /usr/sbin/mysqld ]]; then return 0; fi
   dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
 }
 
@@ -61,6 +63,7 @@ apt_install() (
   local service unwanted=()
   is_installed dovecot-core || unwanted+=(dovecot-core:dovecot)
   is_installed prometheus || unwanted+=(prometheus:prometheus)
+  is_installed mini-httpd || unwanted+=(mini-httpd:mini-httpd)
   if [[ " $* " == *" postfix "* ]]; then
     unwanted+=(postfix:postfix)
     echo 'postfix postfix/main_mailer_type select No configuration' | as_root debconf-set-selections
@@ -74,8 +77,8 @@ apt_install() (
   as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand."
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
-  # The tests start a Dovecot and a Postfix of their own, and use only promtool of Prometheus: the services that
-  # these packages have just started aren't wanted.
+  # The tests start a Dovecot and a Postfix of their own, use only promtool of Prometheus, and nothing of
+  # mini-httpd: the services that these packages have just started aren't wanted.
   for service in "${unwanted[@]}"; do
     if [[ -d /run/systemd/system ]] && is_installed "${service%:*}"; then
       as_root systemctl disable --now "${service#*:}.service"

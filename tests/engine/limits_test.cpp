@@ -59,6 +59,9 @@ TEST_F(Limits, AProvidersExponentsShowAnAmountButTurnNoGuardOn) {
   EXPECT_THAT(charge("ugx", "500", "ugx")["flags"].dump(), HasSubstr("UGX 500 is in a currency"));
   EXPECT_EQ(sql("SELECT outbox.inspect('isk') #>> '{action,amount}'"), "ISK 50,000.00");
   EXPECT_EQ(enqueue("customer", "plain", R"({"email": "kim@example.com"})")["state"], "held");
+  EXPECT_EQ(
+      sql("SELECT shape #>> '{amount_format,exponents,mga}' FROM outbox.destinations WHERE name = 'plain'"),
+      "0");
 }
 
 TEST_F(Limits, MajorUnitsAreCountedExactly) {

@@ -77,5 +77,51 @@ TEST_F(PresetRun, WhatARepeatCannotSettleWaitsForAPerson) {
   }
 }
 
+TEST_F(PresetRun, ThePaymentExamplesChargeOrSayThatTheyHaveNot) {
+  respond = [&](const HttpRequest& request, int /*count*/) {
+    const std::string provider = provider_of(request);
+    const auto has = [&](const char* text) { return request.body.find(text) != std::string::npos; };
+    const bool charges = (has("confirm=true") && has("payment_method=")) ||
+                         (has(R"("CAPTURE")") && has("payment_source")) || has("source_id");
+    if (charges) effects.add(provider);
+    if (provider == "stripe") {
+      return HttpReply{.body =
+                           charges ? R"({"status":"succeeded"})" : R"({"status":"requires_payment_method"})"};
+    }
+    const Json object = Json::object({{"status", charges ? "COMPLETED" : "APPROVED"}});
+    return HttpReply{.body = (provider == "square" ? Json::object({{"payment", object}}) : object).dump()};
+  };
+  configure(example("stripe") + example("paypal") + example("square"));
+  const auto daemon = start();
+  for (const std::string name : {"stripe", "paypal", "square"}) {
+    enqueue(name, name, example_payload(name));
+    enqueue(name + "-created", name, R"({"amount": 500})");
+    ASSERT_TRUE(reaches(name, "sent"));
+    ASSERT_TRUE(reaches(name + "-created", "sent"));
+    EXPECT_EQ(action(name)["flags"], Json::array());
+    EXPECT_THAT(action(name + "-created")["flags"].dump(), testing::HasSubstr("unfinished"));
+    EXPECT_EQ(effects.count(name), 1) << name;
+  }
+}
+
+TEST_F(PresetRun, AChainCreatesAnIntentAndThenConfirmsIt) {
+  respond = [&](const HttpRequest& request, int /*count*/) {
+    if (request.target == "/stripe/intents") {
+      return HttpReply{.body = R"({"id":"pi_1","status":"requires_confirmation"})"};
+    }
+    effects.add(request.target);
+    return HttpReply{.body = R"({"id":"pi_1","status":"succeeded"})"};
+  };
+  const std::string stripe = "preset = 'stripe'\nurl = '" + stand_in.url() + "/stripe/intents";
+  configure(destination_toml("create", "http", stripe + "'") +
+            destination_toml("confirm", "http", stripe + "/{id}/confirm'"));
+  const auto daemon = start();
+  enqueue("create", "create");
+  enqueue("confirm", "confirm", R"({"id": "{{id}}"})",
+          R"(, bind => '{"id": {"key": "create", "pointer": "/body/id"}}')");
+  ASSERT_TRUE(reaches("confirm", "sent"));
+  EXPECT_EQ(effects.count("/stripe/intents/pi_1/confirm"), 1);
+}
+
 }  // namespace
 }  // namespace outbox::test

@@ -5,9 +5,22 @@
 #include "support/locations.h"
 
 namespace outbox::test {
+namespace {
+
+std::string example_text(const std::string& name) {
+  return os::read_text_file(source_path("config/providers/" + name + ".toml"), 1U << 16U);
+}
+
+}  // namespace
+
+std::string example_payload(const std::string& name) {
+  const std::string text = example_text(name);
+  const std::size_t start = text.find('{', text.find("#   {"));
+  return text.substr(start, text.find('\n', start) - start);
+}
 
 std::string provider_example(const std::string& name, const std::string& origin, const std::string& more) {
-  const std::string text = os::read_text_file(source_path("config/providers/" + name + ".toml"), 1U << 16U);
+  const std::string text = example_text(name);
   std::string toml;
   for (const std::string_view written : split(text, '\n')) {
     std::string line(written);
@@ -16,7 +29,7 @@ std::string provider_example(const std::string& name, const std::string& origin,
       line.replace(at, line.find('/', at + 8) - at, origin);
     }
     if (const std::size_t at = line.find("{ env ="); at != std::string::npos) {
-      line.replace(at, line.find('}', at) + 1 - at, R"("c3RhbmQtaW4tc2VjcmV0")");
+      line.replace(at, line.find('}', at) + 1 - at, std::string("'") + kExampleSecret + "'");
     }
     toml += line + "\n" + (line.starts_with("preset") ? more + "\n" : "");
   }
