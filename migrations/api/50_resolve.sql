@@ -45,9 +45,6 @@ BEGIN
   IF a.doubt_since IS NULL AND NOT unfinished THEN
     PERFORM outbox_private.wrong_state('resolve', a);
   ELSIF verdict = 'not_sent' AND unfinished THEN
-    -- A requeue clears the action's result, so the attempt keeps it.
-    UPDATE outbox_private.attempt t SET result = a.result
-    WHERE t.action_id = a.id AND t.outcome = 'delivered' AND t.result IS NULL;
     DELETE FROM outbox_private.reply WHERE action_id = a.id;
   ELSIF verdict = 'not_sent' THEN
     PERFORM outbox_private.refuse_early_verdict(a, saw_every_attempt => etag IS NOT NULL);

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { promisify } from 'node:util';
@@ -104,12 +104,16 @@ const WALKS = {
     assert.match(await follow(page), /digest-lee/);
     assert.equal(await state('digest-lee'), '');
   },
-  // Last, since it publishes its own destination in place of dev's. No dispatcher has that, so nothing is sent.
   async 'docs/http.md'(page) {
-    writeFileSync(join(dev.folder, 'refunds.toml'), examples(page, 'toml')[0].text);
-    const database = readFileSync(join(dev.folder, '.outbox/database-url'), 'utf8').trim();
-    await dev.cli('migrate', '--config', 'refunds.toml', '--database', database);
-    assert.match(await follow(page), /"outcome": "queued"/);
+    const own = new Dev();
+    const config = examples(page, 'toml')[0].text.replace(/https:\/\/[^/]+/, 'http://127.0.0.1:1');
+    await own.start(config.replace(/^bearer = .*/m, ''));
+    try {
+      assert.match(await own.sql(runnable(page)[0].text), /"outcome": "queued"/);
+      assert.equal(runnable(page).length, 1);
+    } finally {
+      await own.stop();
+    }
   },
 };
 

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, chmodSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -27,14 +27,17 @@ export class Dev {
   arrivals = [];
   tokens = new Map();
 
-  async start() {
+  /** With `config`, it has that file's destinations in place of its own. They must all be on loopback. */
+  async start(config) {
     this.folder = mkdtempSync(join(tmpdir(), 'outbox-dev-'));
     chmodSync(this.folder, 0o755); // root's PostgreSQL runs as another user
     this.options = {
       cwd: this.folder,
       env: { ...process.env, OUTBOX_CONFIG: undefined, OUTBOX_DATABASE_URL: undefined },
     };
-    this.dev = spawn(BINARY, ['dev', '--json', '--hold', '10m'], this.options);
+    if (config) writeFileSync(join(this.folder, 'own.toml'), config);
+    const choice = config ? ['--config', 'own.toml'] : ['--hold', '10m'];
+    this.dev = spawn(BINARY, ['dev', '--json', ...choice], this.options);
     let log = '';
     this.dev.stderr.on('data', (text) => (log += text));
     this.ended = once(this.dev, 'close');
