@@ -43,6 +43,17 @@ Admission route_request(std::string_view method, const Target& target) {
   return {.response = std::move(refusal)};
 }
 
+// A browser's tabs share one cookie, so a sign-in in one tab changes whom the others act for. The page
+// therefore says whom it shows as signed in. A secret's owner never changes, so this can't go stale.
+void require_expected_owner(const Request& request, const std::string& secret, Link& link) {
+  const std::string expected = percent_decoded(request.header("x-outbox-reviewer"));
+  if (expected.empty() || secret.empty()) return;
+  const std::string owner = link.owner_of(secret)["name"].text();
+  if (owner == expected) return;
+  throw Refusal(401, fmt::format("this browser is signed in as {}, not {}, so nothing was changed", owner,
+                                 utf8_prefix(expected, 200)));
+}
+
 }  // namespace
 
 std::string App::secret_of(const Request& request, bool only_reads) const {
@@ -87,6 +98,7 @@ void App::vouch(const Admission& admission, Link& link) const {
 }
 
 Response App::answer(const Request& request, const Admission& admission, Link& link) const {
+  require_expected_owner(request, admission.secret, link);
   return admission.route->handle(Call(request, admission, browser_, mcp_, link));
 }
 

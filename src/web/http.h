@@ -63,7 +63,8 @@ struct Target {
   Pairs query;
 };
 
-// Throws Error(bad_input).
+// Both throw Error(bad_input).
+std::string percent_decoded(std::string_view text);
 Target parse_target(std::string_view target);
 
 }  // namespace outbox::web

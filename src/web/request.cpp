@@ -5,7 +5,6 @@
 #include "web/http.h"
 
 namespace outbox::web {
-namespace {
 
 std::string percent_decoded(std::string_view text) {
   std::string decoded;
@@ -25,8 +24,6 @@ std::string percent_decoded(std::string_view text) {
   }
   return decoded;
 }
-
-}  // namespace
 
 std::string_view Request::header(std::string_view name) const {
   for (const auto& [found, value] : headers) {

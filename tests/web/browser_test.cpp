@@ -52,6 +52,19 @@ TEST_F(Browser, OnlyThePageItselfChangesAnythingByCookie) {
   EXPECT_EQ(web.call("", "POST /v1/pause", "", {cookie, from_page, "Origin: " + web.url()}).status, 200);
 }
 
+TEST_F(Browser, APageNeverActsForSomeoneElseThanItNames) {
+  const std::string cookie = cookie_of(sign_in(web));
+  const auto pause_as = [&](const std::string& name) {
+    return web.call("", "POST /v1/pause", "", {cookie, from_page, "X-Outbox-Reviewer: " + name});
+  };
+  const WebReply refused = pause_as("zo%C3%AB");
+  EXPECT_TRUE(is_problem(refused, 401, "28000"));
+  EXPECT_THAT(refused.body, HasSubstr("signed in as rhea, not zoë"));
+  EXPECT_EQ(pause_as("%zz").status, 400);
+  EXPECT_EQ(review("GET /v1/status").json()["paused"], Json::array());
+  EXPECT_EQ(pause_as("rhe%61").status, 200);
+}
+
 TEST_F(Browser, CookiesDontClashAndAreSecureBehindTls) {
   const auto name_at = [&](const Web& at) {
     const std::string set = sign_in(at).header("set-cookie");
