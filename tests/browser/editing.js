@@ -37,7 +37,7 @@ export function editorTests(rig) {
     await rig.mail('postponed');
     const page = await editing(rig, 'postponed');
     await field(page, 'Text').fill('Half a sent');
-    await see(page, 'Held by reviewer');
+    await see(page, 'postponed while you edit');
     for (let round = 0; round < 2; round++) {
       await rig.force('postponed', "release_at = now() + interval '100 s'");
       await until(async () => Date.parse((await rig.action('postponed')).release_at) > Date.now() + 200_000);

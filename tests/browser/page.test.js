@@ -3,6 +3,11 @@
 import { after, afterEach, before, describe } from 'node:test';
 import { bulkTests, verbTests } from './verbs.js';
 import { draftTests, editorTests } from './editing.js';
+import { gestureTests } from './gestures.js';
+import { editorNoticeTests, lossTests, mergeTests } from './merging.js';
+import { failureTests, messageTests } from './messages.js';
+import { providerTests } from './provider.js';
+import { meanwhileTests, staleViewTests } from './stale.js';
 import { Rig } from './rig.js';
 import { runsTests } from './runs.js';
 import { hostileTextTests, showingTests } from './showing.js';
@@ -27,6 +32,15 @@ describe('the review page', () => {
     frameTests,
     reachTests,
     runsTests,
+    gestureTests,
+    staleViewTests,
+    mergeTests,
+    lossTests,
+    editorNoticeTests,
+    messageTests,
+    failureTests,
+    meanwhileTests,
+    providerTests,
   ].filter(inThisShard))
     group(rig);
 });

@@ -52,8 +52,8 @@ export class Rig extends Dev {
   contexts = [];
   faults = [];
 
-  async start() {
-    await super.start();
+  async start(config) {
+    await super.start(config);
     const executablePath =
       process.env.OUTBOX_CHROMIUM ??
       process.env.PATH.split(':')

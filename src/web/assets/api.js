@@ -8,8 +8,18 @@ import { sentence } from './text.js';
 
 const TIMEOUT_MS = 60_000;
 
-/** Tells of "expired" when the server no longer knows the session, and of "changed" after any verb. */
+/**
+ * Tells of "expired" when the session has ended or is someone else's, of "changed" after any verb, and of the "receipt"
+ * of a verb on one action.
+ */
 export const news = new EventTarget();
+
+let reviewer = '';
+
+/** From now on, the server refuses this tab's requests if the browser is signed in as another. @param {string} name */
+export function actAs(name) {
+  reviewer = name;
+}
 
 export class Refusal extends Error {
   /**
@@ -49,11 +59,17 @@ export const actionPath = (key) => `/v1/actions/${encodeURIComponent(key.replace
 
 /** @param {string} method @param {string} path @param {Json} [body] @returns {Promise<Json>} */
 export async function request(method, path, body) {
+  const isSigningIn = path === '/v1/session';
+  const sender = reviewer;
   let response, answer;
   try {
     response = await fetch(path, {
       method,
-      headers: { 'X-Outbox-Page': '1', ...(body && { 'Content-Type': 'application/json' }) },
+      headers: {
+        'X-Outbox-Page': '1',
+        ...(!isSigningIn && { 'X-Outbox-Reviewer': encodeURIComponent(sender) }),
+        ...(body && { 'Content-Type': 'application/json' }),
+      },
       body: body && stringify(body),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
@@ -64,7 +80,8 @@ export async function request(method, path, body) {
       method === 'GET' ? '' : ' That may or may not have taken effect: look before you try again.';
     throw new Refusal(0, '', `Outbox did not answer.${doubt}`);
   }
-  if (response.status === 401 && path !== '/v1/session') news.dispatchEvent(new Event('expired'));
+  if (response.status === 401 && !isSigningIn && sender === reviewer)
+    news.dispatchEvent(new Event('expired'));
   if (!response.ok) {
     const detail = answer.detail ?? `the server answered with status ${response.status}`;
     throw new Refusal(response.status, answer.code ?? '', refusalText(answer.code, detail));

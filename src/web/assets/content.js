@@ -1,8 +1,7 @@
 // An action's payload as what it is: a mail, a charge, or readable fields.
 
-import { actionPath, explain, get } from './api.js';
 import { diff } from './diff.js';
-import { empty, facts, fill, h, notice } from './dom.js';
+import { empty, facts, h } from './dom.js';
 import { leaves, plain, stringify } from './json.js';
 import { destinationOf } from './known.js';
 import { mail } from './mail.js';
@@ -10,7 +9,7 @@ import { amountOf } from './money.js';
 import { linkWith } from './route.js';
 import { stateBadge } from './states.js';
 
-/** @import {Action, Json} from './types.js' */
+/** @import {Action, Content, Json, Twin} from './types.js' */
 
 const MOST_FIELDS = 300;
 
@@ -27,7 +26,7 @@ export function fieldList(value) {
   );
 }
 
-/** @param {Action} action */
+/** @param {Content} action */
 export function content(action) {
   if (action.payload === null)
     return h('article', { class: 'card' }, empty('Erased', 'Its content is gone. Its key stays spent.'));
@@ -44,34 +43,26 @@ export function content(action) {
 
 /**
  * An action beside the one that it resembles.
- * @param {Action} action @param {string} twinKey
+ * @param {Action} action @param {Twin} twin As it was loaded with the action, so that the action's etag covers it.
  */
-export function withTwin(action, twinKey) {
-  const other = h('section', { 'aria-label': 'Its twin' }, h('h3', {}, 'Its twin'));
-  const differences = h('section', { class: 'wide', 'aria-label': 'Differences' });
-  get(actionPath(twinKey)).then(
-    (/** @type {Action} */ twin) => {
-      fill(
-        other,
-        h(
-          'h3',
-          {},
-          'Its twin ',
-          h('a', { href: linkWith({ key: twin.key }) }, twin.key),
-          ' ',
-          stateBadge(twin),
-        ),
-        content(twin),
-      );
-      fill(differences, h('h3', {}, 'From the twin to this one'), diff(twin.payload, action.payload));
-    },
-    (error) => other.append(notice('bad', explain(error))),
-  );
+export function withTwin(action, twin) {
+  const kind = destinationOf(twin.destination)?.kind ?? action.kind;
+  const link = h('a', { href: linkWith({ key: twin.key }) }, twin.key);
   return h(
     'div',
     { class: 'twins' },
     h('section', {}, h('h3', {}, 'This action'), content(action)),
-    other,
-    differences,
+    h(
+      'section',
+      { 'aria-label': 'Its twin' },
+      h('h3', {}, 'Its twin ', link, ' ', stateBadge(twin)),
+      content({ ...twin, kind }),
+    ),
+    h(
+      'section',
+      { class: 'wide', 'aria-label': 'Differences' },
+      h('h3', {}, 'From the twin to this one'),
+      diff(twin.payload, action.payload),
+    ),
   );
 }

@@ -1,13 +1,13 @@
-// Modal dialogs, and the short messages that say what a verb did.
+// Modal dialogs.
 
 import { explain } from './api.js';
 import { button, fill, h, notice } from './dom.js';
 import { guarded } from './gesture.js';
-import { icon } from './icons.js';
+import { showFailure } from './messages.js';
+
+export { attempt, toast } from './messages.js';
 
 /** @import {Child} from './dom.js' */
-
-const TOAST_MS = 12_000;
 
 /**
  * Opens a dialog, which Escape closes. The browser gives the focus back.
@@ -37,9 +37,10 @@ export function inform(title, content) {
  * and without a field to type in the focus starts on Back, so that a stray Enter confirms nothing.
  * @param {string} title @param {Child} content @param {string} confirmation
  * @param {(values: Record<string, string>, closed: AbortSignal) => unknown} submit
- * @param {{takesEnter?: boolean}} [options] `takesEnter` starts the focus on the confirmation.
+ * @param {{takesEnter?: boolean, about?: string}} [options] `takesEnter` starts the focus on the confirmation.
+ *   `about` is the key of the action, for a failure that comes after the dialog was closed.
  */
-export function ask(title, content, confirmation, submit, { takesEnter } = {}) {
+export function ask(title, content, confirmation, submit, { takesEnter, about } = {}) {
   const closing = new AbortController();
   const problem = h('div', { role: 'alert' });
   const back = button('Back', () => dialog.close());
@@ -55,13 +56,15 @@ export function ask(title, content, confirmation, submit, { takesEnter } = {}) {
       await submit(Object.fromEntries(values), closing.signal);
       dialog.close();
     } catch (error) {
-      if (!dialog.open) return toast(explain(error), { failed: true });
+      if (!dialog.open) return showFailure(error, about);
       fill(problem, notice('bad', explain(error)));
       fill(back, 'Back');
       confirm.disabled = false;
       back.focus();
     }
   });
+  // Words that were meant for a field may have opened this dialog by a shortcut. Their next space must not confirm it.
+  confirm.addEventListener('keydown', ({ key }) => /^\S$/u.test(key) && back.focus());
   const dialog = openDialog(title, form);
   dialog.addEventListener('close', () => closing.abort());
   if (!form.querySelector('input, textarea')) (takesEnter ? confirm : back).focus();
@@ -87,42 +90,3 @@ export const choices = (name, options, chosen) =>
       ),
     ),
   );
-
-const toasts = /** @type {HTMLElement} */ (document.getElementById('toasts'));
-/** @type {WeakMap<Element, () => unknown>} */
-const undoes = new WeakMap();
-
-/**
- * Replaces the last message. A failure stays until dismissed.
- * @param {string} text
- * @param {{undo?: () => unknown, failed?: boolean}} [options]
- */
-export function toast(text, { undo, failed } = {}) {
-  /** @type {HTMLElement} */
-  const node = h(
-    'div',
-    { class: failed ? 'toast failed' : 'toast' },
-    h('span', {}, text),
-    undo && guarded(button('Undo', undoLast, { class: 'undo' })),
-    button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }),
-  );
-  fill(toasts, node);
-  if (undo) undoes.set(node, undo);
-  if (!failed) setTimeout(() => node.matches(':hover, :focus-within') || node.remove(), TOAST_MS);
-}
-
-export function undoLast() {
-  const undo = toasts.firstElementChild && undoes.get(toasts.firstElementChild);
-  if (!undo) return;
-  fill(toasts);
-  undo();
-}
-
-/** Runs something that has no dialog to show its failure in. @param {() => unknown} work */
-export async function attempt(work) {
-  try {
-    await work();
-  } catch (error) {
-    toast(explain(error), { failed: true });
-  }
-}

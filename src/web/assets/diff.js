@@ -48,7 +48,7 @@ function align(a, b) {
 }
 
 /** @param {string} before @param {string} after */
-function wordDiff(before, after) {
+export function wordDiff(before, after) {
   const [a, b] = [before, after].map((text) => text.match(/\s+|\S+/g) ?? /** @type {string[]} */ ([]));
   let head = 0;
   let tail = 0;

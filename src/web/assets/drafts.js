@@ -1,24 +1,24 @@
-// Unsaved edits. They are kept in the browser, for each reviewer, until saved, discarded, a week old, or
-// signed out of.
+// Unsaved edits. They are kept in the browser, for each reviewer, until saved, discarded, a week old, or signed out
+// of. Tabs share the storage, so each editor writes to a slot of its own, and no tab can destroy what is being typed
+// in another.
 
 import { known } from './known.js';
 
 /**
  * @typedef {object} Draft
  * @property {number} revision The one that it started from.
- * @property {?string} json The whole payload, once it has been typed as JSON.
+ * @property {?string} json The whole payload, once it has been typed as JSON or merged.
  * @property {Record<string, string>} typed What has been typed in the form since, by field.
  * @property {string} mode "Form" or "JSON".
  */
 
 const MAX_AGE_MS = 7 * 24 * 3600 * 1000;
+const SIGNED_OUT = 'signed out';
 
-/** Those that the browser's storage had no room for. @type {Map<string, Draft>} */
+/** The slots that the browser's storage had no room for. @type {Map<string, string>} */
 const unstored = new Map();
-window.addEventListener('beforeunload', (event) => unstored.size && event.preventDefault());
-
-/** @param {string} key */
-const slot = (key) => `draft\n${known.reviewer}\n${key}`;
+/** The slots of this tab's open editors. @type {Map<string, string>} */
+const inUse = new Map();
 
 /** Storage may be full, or forbidden. @template T @param {(storage: Storage) => T} use */
 function withStorage(use) {
@@ -29,30 +29,87 @@ function withStorage(use) {
   }
 }
 
-/** @param {string} key @returns {?Draft} */
-export const loadDraft = (key) =>
-  unstored.get(slot(key)) ?? withStorage((storage) => JSON.parse(storage.getItem(slot(key)) ?? 'null'));
+/** @param {string} slot */
+const read = (slot) => unstored.get(slot) ?? withStorage((storage) => storage.getItem(slot));
 
-/** @param {string} key */
-export function dropDraft(key) {
-  unstored.delete(slot(key));
-  withStorage((storage) => storage.removeItem(slot(key)));
+/** @param {string} slot */
+function remove(slot) {
+  inUse.delete(slot);
+  unstored.delete(slot);
+  withStorage((storage) => storage.removeItem(slot));
 }
 
-/** @param {string} key @param {Draft} draft */
-export function saveDraft(key, draft) {
-  dropDraft(key);
-  const stored = withStorage((storage) =>
-    storage.setItem(slot(key), JSON.stringify({ ...draft, at: Date.now() })),
+/** @param {string} slot @param {string} text @returns {boolean} Whether it will survive a reload. */
+function write(slot, text) {
+  inUse.set(slot, text);
+  unstored.delete(slot);
+  if (withStorage((storage) => storage.setItem(slot, text)) === null) unstored.set(slot, text);
+  return !unstored.has(slot);
+}
+
+/** This reviewer's slots. Each name has lines: "draft", the reviewer, the action's key, and the editor's id. */
+const slots = () =>
+  [...new Set([...unstored.keys(), ...(withStorage(Object.keys) ?? [])])].filter((slot) =>
+    slot.startsWith(`draft\n${known.reviewer}\n`),
   );
-  if (stored === null) unstored.set(slot(key), draft);
-}
+
+/** @param {string} slot */
+const keyIn = (slot) => slot.split('\n')[2];
 
 /** The keys of the actions for which this reviewer has a draft. */
-export const draftKeys = () =>
-  [...unstored.keys(), ...(withStorage(Object.keys) ?? [])]
-    .filter((name) => name.startsWith(slot('')))
-    .map((name) => name.slice(slot('').length));
+export const draftKeys = () => [...new Set(slots().map(keyIn))];
+
+/** Where one editor keeps its draft. It starts with the action's newest draft, if there is one. */
+export class DraftSlot {
+  /** @param {string} key */
+  constructor(key) {
+    this.slot = `draft\n${known.reviewer}\n${key}\n${crypto.getRandomValues(new Uint32Array(2)).join('-')}`;
+    this.inherited = slots()
+      .filter((slot) => keyIn(slot) === key)
+      .map((slot) => ({ slot, text: read(slot), draft: JSON.parse(read(slot) ?? '{}') }))
+      .sort((one, other) => one.draft.at - other.draft.at)
+      .at(-1);
+  }
+
+  /** @returns {Draft | undefined} */
+  get found() {
+    return this.inherited?.draft;
+  }
+
+  get isKept() {
+    return [this.slot, this.inherited?.slot].some((slot) => slot && read(slot) !== null);
+  }
+
+  /** @param {Draft} draft */
+  save(draft) {
+    if (write(this.slot, JSON.stringify({ ...draft, at: Date.now() }))) this.dropInherited();
+  }
+
+  drop() {
+    remove(this.slot);
+    this.dropInherited();
+  }
+
+  /** Another tab may have typed on in it, and then it is no longer this editor's to drop. */
+  dropInherited() {
+    if (this.inherited && read(this.inherited.slot) === this.inherited.text) remove(this.inherited.slot);
+    this.inherited = undefined;
+  }
+
+  /** The editor has gone. Its draft stays, for the next one. */
+  release() {
+    inUse.delete(this.slot);
+  }
+}
+
+/** For a sign-out: the other tabs are told first, so that they don't put theirs back. */
+export function dropAllDrafts() {
+  withStorage((storage) => {
+    storage.setItem(SIGNED_OUT, known.reviewer);
+    storage.removeItem(SIGNED_OUT);
+  });
+  slots().forEach(remove);
+}
 
 export function dropOldDrafts() {
   withStorage((storage) => {
@@ -62,3 +119,10 @@ export function dropOldDrafts() {
     }
   });
 }
+
+window.addEventListener('beforeunload', (event) => unstored.size && event.preventDefault());
+window.addEventListener('storage', ({ key: slot, newValue }) => {
+  if (slot === SIGNED_OUT && newValue === known.reviewer) inUse.clear();
+  const text = slot !== null && newValue === null && inUse.get(slot);
+  if (text) write(slot, text);
+});

@@ -1,55 +1,74 @@
-// Edits one action, as a form or as JSON. While it is open it keeps postponing the release, and every
-// keystroke goes into a draft, which only a successful save or the reviewer discards.
+// Edits one action, as a form or as JSON. Every keystroke goes into a draft, which only a successful save or the
+// reviewer discards. All that the editor has to say stands beside its buttons, which stay in view.
 
-import { Refusal, actionPath, change, explain } from './api.js';
-import { secondsUntil } from './clock.js';
-import { ask, toast } from './dialog.js';
-import { diff } from './diff.js';
+import { Refusal, explain } from './api.js';
+import { differingBodies } from './bodies.js';
+import { Rebase } from './conflict.js';
+import { ask } from './dialog.js';
 import { button, h, notice, switcher, update } from './dom.js';
-import { dropDraft, loadDraft, saveDraft } from './drafts.js';
-import { fieldsOf, form, withTyped } from './form.js';
+import { DraftSlot } from './drafts.js';
+import { ATTACHMENTS, fieldsOf, form, markField, withTyped } from './form.js';
+import { guarded } from './gesture.js';
 import { parse, stringify } from './json.js';
 import { destinationOf } from './known.js';
+import { isSame } from './merge.js';
+import { showFailure, toast } from './messages.js';
 import { amountOf } from './money.js';
-import { allows } from './states.js';
-import { label } from './text.js';
+import { Postponement } from './postponement.js';
+import { allows, stateName } from './states.js';
+import { apply, report } from './verbs.js';
 
-/** @import {Action, Json} from './types.js' */
+/** @import {Part} from './dom.js' */
+/** @import {Draft} from './drafts.js' */
+/** @import {Seen} from './seen.js' */
+/** @import {Json} from './types.js' */
 
-const HOLD = '5m';
-// A browser may run a hidden tab's timers only once a minute.
-const RENEW_BELOW_SECONDS = 180;
-const RETRY_HOLD_MS = 2000;
+const TWO_BODIES = 'The text and the HTML differ. Most recipients see only the HTML, so change both.';
 
 export class Editor {
-  messages = h('div', { class: 'stack', role: 'alert' });
   fields = h('div');
+  messages = h('div', { class: 'stack', role: 'alert' });
+  buttons = h('div', { class: 'buttons' });
+  saveButton = h('button', { class: 'primary' });
+  discardButton = button('Discard', () => this.discard());
   hint = h('span', { class: 'muted small' });
-  saveButton = h('button', { class: 'primary' }, 'Save');
-  problem = '';
-  holdProblem = '';
-  holdAskedAt = 0;
+  postponement = new Postponement(() => this.renderFooter());
+  /** The draft's JSON, as last parsed. @type {{text: ?string, value: Json}} */
+  parsed = { text: null, value: null };
+  /** Set while there is a newer revision than the draft's. @type {?Rebase} */
+  rebase = null;
+  /** Counts the times that the fields were given another content than was typed. */
+  refills = 0;
+  /** How the last save went, if the editor stayed open. @type {?{tone: string, text: string}} */
+  outcome = null;
   saving = false;
   stopped = false;
 
-  /** @param {Action} action @param {(saved?: {revision: number, payload: Json}) => void} onClose */
-  constructor(action, onClose) {
-    this.action = action;
+  /**
+   * @param {Seen} seen
+   * @param {{onClose: () => void, onRebase: () => void, payload?: Json}} options `payload` is what to start with.
+   */
+  constructor(seen, { onClose, onRebase, payload }) {
+    const { key, destination, revision } = seen.shown;
+    this.seen = seen;
     this.onClose = onClose;
-    this.specs = destinationOf(action.destination)?.shape?.fields ?? [];
-    this.draft = loadDraft(action.key) ?? { revision: action.revision, json: null, typed: {}, mode: 'Form' };
+    this.onRebase = onRebase;
+    this.specs = destinationOf(destination)?.shape?.fields ?? [];
+    this.slot = new DraftSlot(key);
+    const json = payload === undefined ? null : stringify(payload, '  ');
+    /** @type {Draft} */
+    this.draft = (json === null && this.slot.found) || { revision, json, typed: {}, mode: 'Form' };
+    /** The payload that the draft started from; undefined if that is gone. @type {Json} */
+    this.origin =
+      [seen.shown, ...seen.latest.revisions].find((each) => each.revision === this.draft.revision)?.payload ??
+      undefined;
+    // The draft names attachments by their places in its origin.
+    if (this.origin === undefined && this.draft.json === null) delete this.draft.typed[ATTACHMENTS];
     this.node = h(
       'form',
       { class: 'card editor', 'aria-label': 'Editor' },
       this.fields,
-      this.messages,
-      h(
-        'footer',
-        {},
-        this.saveButton,
-        button('Discard', () => this.discard()),
-        this.hint,
-      ),
+      h('footer', {}, this.messages, this.buttons),
     );
     this.node.addEventListener('submit', (event) => {
       event.preventDefault();
@@ -62,20 +81,15 @@ export class Editor {
       event.preventDefault();
     });
     this.renderFields();
-    this.follow(action);
-  }
-
-  /** The revision that the draft started from. */
-  get origin() {
-    return (
-      this.action.revisions.find(({ revision }) => revision === this.draft.revision)?.payload ??
-      this.action.payload
-    );
+    this.follow();
   }
 
   /** What the form's fields are laid over. */
   get base() {
-    return this.draft.json === null ? this.origin : parse(this.draft.json);
+    const { json } = this.draft;
+    if (json === null) return this.origin ?? this.seen.shown.payload ?? Object.create(null);
+    if (json !== this.parsed.text) this.parsed = { value: parse(json), text: json };
+    return this.parsed.value;
   }
 
   get isDirty() {
@@ -87,39 +101,53 @@ export class Editor {
     return withTyped(this.base, this.specs, this.draft.typed);
   }
 
+  /** Undefined while something is half typed. */
+  payloadSoFar() {
+    try {
+      return this.payload();
+    } catch {
+      return undefined;
+    }
+  }
+
   focus() {
     /** @type {?HTMLElement} */ (this.fields.querySelector('input, textarea'))?.focus();
   }
 
   stop() {
     this.stopped = true;
-    if (this.isDirty && loadDraft(this.action.key))
-      toast('Your draft is kept, but the action is no longer postponed for it.');
+    this.slot.release();
+    if (this.saving || !this.slot.isKept) return;
+    const { latest } = this.seen;
+    const risk = allows(latest, 'hold')
+      ? ' The action is no longer postponed for it, and may leave unchanged.'
+      : '';
+    toast(`Your draft is kept.${risk}`, { about: latest.key });
   }
 
-  /** Takes in the latest state, and leaves the fields alone. @param {Action} action */
-  follow(action) {
-    this.action = action;
-    const isDue = !this.holdAskedAt || secondsUntil(action.release_at) < RENEW_BELOW_SECONDS;
-    if (allows(action, 'hold') && isDue && Date.now() - this.holdAskedAt > RETRY_HOLD_MS) this.postpone();
-    this.renderMessages();
-  }
-
-  async postpone() {
-    this.holdAskedAt = Date.now();
-    try {
-      await change('POST', `${actionPath(this.action.key)}/hold`, { for: HOLD });
-      this.holdProblem = '';
-    } catch (error) {
-      this.holdProblem = `Its release could not be postponed. ${explain(error)}`;
-    }
-    this.renderMessages();
+  /** Takes in the latest state, and leaves the fields alone. */
+  follow() {
+    this.postponement.renew(this.seen.latest);
+    this.renderFooter();
   }
 
   changed() {
-    this.problem = '';
-    if (this.isDirty) saveDraft(this.action.key, this.draft);
-    this.renderMessages();
+    this.outcome = null;
+    markField(this.fields, null);
+    if (this.isDirty) this.slot.save(this.draft);
+    this.renderFooter();
+  }
+
+  /** Says what is wrong beside the buttons, and also at the field that it concerns. @param {unknown} error */
+  fail(error) {
+    const isKept = error instanceof Refusal && error.status !== 400;
+    const isStale = error instanceof Refusal && error.code === 'OB004';
+    this.outcome = {
+      tone: isStale ? 'warn' : 'bad',
+      text: explain(error) + (isKept ? ' Your text is kept.' : ''),
+    };
+    this.renderFooter();
+    markField(this.fields, error);
   }
 
   /** @param {string} mode */
@@ -132,8 +160,7 @@ export class Editor {
       this.changed();
       this.renderFields();
     } catch (error) {
-      this.problem = explain(error);
-      this.renderMessages();
+      this.fail(error);
     }
   }
 
@@ -144,7 +171,7 @@ export class Editor {
       spellcheck: 'false',
       'aria-label': 'Payload as JSON',
     });
-    box.value = this.draft.json ?? stringify(this.origin, '  ');
+    box.value = this.draft.json ?? stringify(this.base, '  ');
     box.addEventListener('input', () => {
       this.draft.json = box.value;
       this.changed();
@@ -170,7 +197,7 @@ export class Editor {
       ],
       [
         'fields',
-        [draft.mode, draft.revision],
+        [draft.mode, this.refills],
         () =>
           !fields.length
             ? this.jsonBox()
@@ -182,110 +209,116 @@ export class Editor {
     ]);
   }
 
-  /**
-   * Moves the draft on to the latest revision. If that has lost a field that was typed in, the whole draft is
-   * kept.
-   */
-  rebase() {
-    const { draft, action } = this;
-    const ids = fieldsOf(action.payload, this.specs).map(({ id }) => id);
-    if (draft.json === null && !Object.keys(draft.typed).every((id) => ids.includes(id)))
-      draft.json = stringify(this.origin, '  ');
-    draft.revision = action.revision;
+  /** Moves the draft on to the newer revision. @param {Rebase} rebase */
+  goOn(rebase) {
+    const { payload, revision } = rebase.newer;
+    try {
+      const merged = this.isDirty ? rebase.merged(this.payload()) : payload;
+      const json = isSame(merged, payload) ? null : stringify(merged, '  ');
+      Object.assign(this.draft, { revision, json, typed: {} });
+    } catch (error) {
+      return this.fail(error);
+    }
+    this.origin = payload;
+    this.refills += 1;
+    if (!this.isDirty) this.slot.drop();
+    this.onRebase();
     this.changed();
     this.renderFields();
     this.focus();
   }
 
-  conflict() {
-    const { action, draft } = this;
-    return notice(
-      'warn',
-      h('strong', {}, 'Changed meanwhile. '),
-      `${action.revisions.at(-1)?.actor} wrote revision ${action.revision}:`,
-      diff(this.origin, action.payload),
-      h(
-        'p',
-        {},
-        draft.json === null
-          ? 'You can go on from there: the fields that you typed in keep your text.'
-          : 'If you go on, your JSON replaces that revision.',
-      ),
-      button('Keep my changes', () => this.rebase()),
-    );
+  /** @param {Rebase} rebase @param {Json} payload @returns {Part} */
+  conflictNotice(rebase, payload) {
+    const conflicts = this.isDirty && payload !== undefined ? rebase.conflicts(payload) : [];
+    return ['stale', [rebase.newer.revision, conflicts], () => rebase.notice(conflicts)];
   }
 
-  amountHint() {
-    try {
-      const amount =
-        this.action.kind !== 'smtp' && amountOf(this.payload(), destinationOf(this.action.destination));
-      return amount ? `The amount is ${amount.text}. ` : '';
-    } catch {
-      return ''; // half typed; saving says what is wrong
-    }
+  /** @returns {Part} */
+  lateNotice() {
+    const state = stateName(this.seen.latest);
+    const text = `This action can no longer be edited: its state is “${state}”. Your text stays here until you discard it.`;
+    return ['late', state, () => notice('bad', h('strong', {}, 'Too late. '), text)];
   }
 
-  renderMessages() {
-    const { action, problem, holdProblem } = this;
+  renderFooter() {
+    const { outcome, postponement, saving } = this;
+    const action = this.seen.latest;
     const isLate = !allows(action, 'edit');
-    const isStale = !isLate && !this.saving && action.revision > this.draft.revision;
-    const hasTwoBodies = action.kind === 'smtp' && Boolean(action.payload?.text && action.payload.html);
-    const isHeld = allows(action, 'hold');
+    if (isLate || saving || action.revision <= this.draft.revision) this.rebase = null;
+    else if (this.rebase?.newer.revision !== action.revision) this.rebase = new Rebase(this.origin, action);
+    const { rebase } = this;
+    const payload = this.payloadSoFar();
+    const isMail = action.kind === 'smtp';
+    // A refusal for a change says nothing that the notice of a newer revision doesn't.
+    const said = !isLate && !(rebase && outcome?.tone === 'warn') && outcome;
     update(this.messages, [
-      isLate && [
-        'late',
-        action.state,
-        () =>
-          notice(
-            'bad',
-            h('strong', {}, 'Too late. '),
-            `This action can no longer be edited: its state is “${label(action.state)}”. Your text stays here until you discard it.`,
-          ),
-      ],
-      hasTwoBodies && [
-        'bodies',
-        0,
-        () =>
-          notice('info', 'This mail has both text and HTML. Most recipients see the HTML, so change both.'),
-      ],
-      isStale && ['stale', action.revision, () => this.conflict()],
-      isHeld && holdProblem !== '' && ['hold', holdProblem, () => notice('bad', holdProblem)],
-      !isLate && !isStale && problem !== '' && ['problem', problem, () => notice('bad', problem)],
+      isLate && this.lateNotice(),
+      said && ['outcome', said, () => notice(said.tone, said.text)],
+      rebase && this.conflictNotice(rebase, payload),
+      postponement.warning(action),
+      !isLate && isMail && differingBodies(payload) && ['bodies', 0, () => notice('warn', TWO_BODIES)],
     ]);
-    this.saveButton.disabled = isLate || isStale;
+    const goOn = this.isDirty ? 'Keep my changes' : `Edit revision ${action.revision}`;
+    update(this.buttons, [
+      ['save', 0, () => this.saveButton],
+      ['discard', 0, () => this.discardButton],
+      rebase && ['go on', [action.revision, goOn], () => guarded(button(goOn, () => this.goOn(rebase)))],
+      ['hint', 0, () => this.hint],
+    ]);
+    this.saveButton.textContent = saving ? 'Saving…' : 'Save';
+    this.saveButton.disabled = isLate || rebase !== null;
+    this.discardButton.disabled = saving;
+    const amount = !isMail && amountOf(payload, destinationOf(action.destination));
     this.hint.textContent =
-      this.amountHint() + (isHeld && !holdProblem ? 'Its release is postponed while you edit.' : '');
+      (amount ? `The amount is ${amount.text}. ` : '') +
+      (postponement.isInForce(action) ? 'Its release is postponed while you edit.' : '');
   }
 
-  /** @param {{revision: number, payload: Json}} [saved] */
-  close(saved) {
-    dropDraft(this.action.key);
-    if (!this.stopped) this.onClose(saved);
+  close() {
+    this.slot.drop();
+    if (!this.stopped) this.onClose();
   }
 
   discard() {
+    if (this.saving) return;
     if (this.isDirty)
       ask('Discard your changes?', h('p', {}, 'What you typed will be gone.'), 'Discard', () => this.close());
     else this.close();
   }
 
+  /** Goes on from what was saved, with what has been typed since. @param {number} revision @param {Json} payload */
+  stayOpen(revision, payload) {
+    // The fields stay as they are, so they stay laid over what they were built from.
+    this.draft.json ??= stringify(this.base, '  ');
+    this.draft.revision = revision;
+    this.origin = payload;
+    this.slot.save(this.draft);
+    const text = `Saved as revision ${revision}, without what you have typed since.`;
+    this.outcome = { tone: 'info', text };
+    if (!this.stopped) return;
+    this.slot.release();
+    toast(`${text} That is kept as a draft.`, { about: this.seen.latest.key });
+  }
+
   async save() {
     if (this.saving || this.saveButton.disabled) return;
     if (!this.isDirty) return this.close();
-    this.saving = true;
     try {
       const payload = parse(stringify(this.payload()));
-      const { revision } = await change('PATCH', actionPath(this.action.key), {
-        payload,
-        revision: this.draft.revision,
-      });
-      toast(`Saved as revision ${revision}.`);
-      this.close({ revision, payload });
+      Object.assign(this, { saving: true, outcome: null });
+      this.renderFooter();
+      const target = { ...this.seen.targetOf('edit'), revision: this.draft.revision };
+      const saved = await apply(target, 'edit', { payload }).finally(() => (this.saving = false));
+      if (isSame(this.payloadSoFar(), payload)) {
+        this.close();
+        report(`Saved as revision ${saved.revision}.`, saved);
+      } else this.stayOpen(saved.revision, payload);
+      this.renderFooter();
     } catch (error) {
-      this.problem =
-        explain(error) + (error instanceof Refusal && error.status !== 400 ? ' Your text is kept.' : '');
+      if (this.stopped)
+        showFailure(`Not saved, but your draft is kept. ${explain(error)}`, this.seen.latest.key);
+      else this.fail(error);
     }
-    this.saving = false;
-    this.renderMessages();
   }
 }

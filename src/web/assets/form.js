@@ -1,7 +1,7 @@
 // A payload as a form: the destination's fields, then its other members. A field that nobody typed in keeps
 // its value exactly, and one that was typed in keeps its type.
 
-import { explain } from './api.js';
+import { Refusal, explain } from './api.js';
 import { h } from './dom.js';
 import { Digits, isObject, parse, stringify, valueAt } from './json.js';
 import { attachmentName } from './mail.js';
@@ -13,9 +13,27 @@ import { label } from './text.js';
  * @typedef {{id: string, path: string[], name: string, kind: Kind, value: Json, spec?: FieldSpec}} Field
  */
 
+export const ATTACHMENTS = JSON.stringify(['attachments']);
+
 const MOST_FIELDS = 200;
 const LISTS = ['addresses', 'address', 'message_ids'];
 const ALWAYS_SHOWN = ['to', 'subject', 'text'];
+
+/** What was typed in a field can't be its value. */
+class FieldError extends Error {
+  /** @param {string} id @param {string} message */
+  constructor(id, message) {
+    super(message);
+    this.id = id;
+  }
+}
+
+/** @param {string[]} path */
+export const fieldName = (path) =>
+  path
+    .map(label)
+    .join(' › ')
+    .replace(/^Html$/, 'HTML');
 
 /** @param {Json} value @param {FieldSpec} [spec] @returns {Kind} */
 function kindOf(value, spec) {
@@ -36,11 +54,7 @@ export function fieldsOf(payload, specs) {
   /** @param {string[]} path @param {FieldSpec} [spec] @returns {Field} */
   const field = (path, spec) => {
     const value = valueAt(payload, path);
-    const name = path
-      .map(label)
-      .join(' › ')
-      .replace(/^Html$/, 'HTML');
-    return { id: JSON.stringify(path), path, name, kind: kindOf(value, spec), value, spec };
+    return { id: JSON.stringify(path), path, name: fieldName(path), kind: kindOf(value, spec), value, spec };
   };
   const fields = specs.map((spec) => field(spec.name.split('.'), spec));
   const declared = new Set(fields.map(({ id }) => id));
@@ -61,7 +75,7 @@ function textOf({ kind, value }) {
 }
 
 /** @param {Field} field @param {string} text @returns {Json} Undefined takes the member out. */
-function valueOf({ name, kind, value, spec }, text) {
+function valueOf({ id, name, kind, value, spec }, text) {
   // For attachments, the text lists the places of those to remove.
   if (kind === 'attachments')
     return value?.filter(
@@ -73,32 +87,33 @@ function valueOf({ name, kind, value, spec }, text) {
   try {
     parsed = parse(text);
   } catch (error) {
-    if (kind === 'json') throw new Error(`${name} must be JSON. ${explain(error)}`);
+    if (kind === 'json') throw new FieldError(id, `${name} must be JSON. ${explain(error)}`);
   }
   if (kind === 'number' && !(parsed instanceof Digits))
-    throw new Error(`${name} must be a number, such as 1250 or 0.10.`);
+    throw new FieldError(id, `${name} must be a number, such as 1250 or 0.10.`);
   return parsed;
 }
 
+/** Copies only the objects on the way. @param {Json} object @param {string[]} path @param {Json} value @returns {Json} */
+function withMember(object, [name, ...deeper], value) {
+  const copy = Object.assign(Object.create(null), isObject(object) && object);
+  copy[name] = deeper.length ? withMember(copy[name], deeper, value) : value;
+  return copy;
+}
+
 /**
- * A copy of the payload with what was typed.
+ * The payload with what was typed. The one that is given stays as it is.
  * @param {Json} payload
  * @param {FieldSpec[]} specs
  * @param {Record<string, string>} typed
  */
-export function withTyped(payload, specs, typed) {
-  const copy = parse(stringify(payload));
-  for (const field of fieldsOf(payload, specs).filter(({ id }) => id in typed)) {
-    const parent = field.path
-      .slice(0, -1)
-      .reduce((inner, name) => (inner[name] ??= Object.create(null)), copy);
-    parent[field.path[field.path.length - 1]] = valueOf(field, typed[field.id]);
-  }
-  return copy;
-}
+export const withTyped = (payload, specs, typed) =>
+  fieldsOf(payload, specs)
+    .filter(({ id }) => id in typed)
+    .reduce((changed, field) => withMember(changed, field.path, valueOf(field, typed[field.id])), payload);
 
 /** @param {Field} field @param {string} text @param {(text: string) => void} onType */
-function attachmentsControl({ value }, text, onType) {
+function attachmentsControl({ id, value }, text, onType) {
   /** @type {Json[]} */
   const files = Array.isArray(value) ? value : [];
   const boxes = files.map((_, index) =>
@@ -109,7 +124,7 @@ function attachmentsControl({ value }, text, onType) {
     files.length > 0 &&
     h(
       'fieldset',
-      { class: 'choices', oninput },
+      { class: 'choices', 'data-field': id, oninput },
       h('legend', {}, 'Attachments to keep'),
       boxes.map((box, index) => h('label', {}, box, attachmentName(files[index] ?? {}))),
     )
@@ -126,7 +141,7 @@ function control(field, text, onType) {
   input.placeholder = spec?.description ?? '';
   input.classList.toggle('mono', kind === 'json' || kind === 'number' || name === 'HTML');
   input.addEventListener('input', () => onType(input.value));
-  return h('label', { class: 'field' }, h('span', {}, name), input);
+  return h('label', { class: 'field', 'data-field': field.id }, h('span', {}, name), input);
 }
 
 /**
@@ -148,4 +163,33 @@ export function form(fields, typed, onType) {
     controls(fields.filter(isMain)),
     rest.length > 0 && h('details', {}, h('summary', {}, 'More fields'), controls(rest)),
   );
+}
+
+/** The database's refusal begins with the member's path, as in "payload.to holds". @param {unknown} error @param {string} id */
+function concerns(error, id) {
+  if (error instanceof FieldError) return error.id === id;
+  const name = `payload.${JSON.parse(id).join('.')}`;
+  return error instanceof Refusal && [' ', '.', '['].some((next) => error.message.startsWith(name + next));
+}
+
+/**
+ * Shows an error under the field that it concerns, and goes there. An earlier one is removed.
+ * @param {HTMLElement} container @param {unknown} error Null for none.
+ */
+export function markField(container, error) {
+  container.querySelector('#field-error')?.remove();
+  for (const name of ['aria-invalid', 'aria-errormessage'])
+    container.querySelector(`[${name}]`)?.removeAttribute(name);
+  const field = [...container.querySelectorAll('[data-field]')].find((node) =>
+    concerns(error, node.getAttribute('data-field') ?? ''),
+  );
+  const input = field?.querySelector('input, textarea');
+  if (!field || !(input instanceof HTMLElement)) return;
+  const message = h('p', { id: 'field-error' }, explain(error));
+  field.after(message);
+  field.closest('details')?.setAttribute('open', '');
+  input.setAttribute('aria-invalid', 'true');
+  input.setAttribute('aria-errormessage', message.id);
+  input.focus({ preventScroll: true });
+  message.scrollIntoView({ block: 'center' });
 }

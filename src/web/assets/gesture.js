@@ -47,6 +47,15 @@ export function guarded(control) {
   return control;
 }
 
+/** @type {?MouseEvent} */
+let lastPress = null;
+
+/** The button or link whose press is being handled at this moment, if any. */
+export function pressedControl() {
+  const target = lastPress?.eventPhase !== Event.NONE && lastPress?.target;
+  return target instanceof Element ? target.closest('button, a') : null;
+}
+
 /** The time is the press's own, since a busy page hears of it late. @param {MouseEvent} event */
 function refuseEarlyPress(event) {
   const control = event.target instanceof Element && event.target.closest('[data-guarded]');
@@ -72,5 +81,6 @@ new MutationObserver(noticeMoves).observe(document.body, {
 });
 window.addEventListener('resize', noticeMoves);
 window.addEventListener('scroll', followScroll, true);
+window.addEventListener('click', (event) => (lastPress = event), true);
 window.addEventListener('click', refuseEarlyPress, true);
 window.addEventListener('keydown', refuseHeldKey, true);

@@ -1,13 +1,15 @@
 // A mail as its recipient will see it. Its HTML is only ever shown in a sandboxed frame.
 
 import { actionPath, withQuery } from './api.js';
-import { facts, h, switcher, update } from './dom.js';
+import { differingBodies } from './bodies.js';
+import { wordDiff } from './diff.js';
+import { facts, h, notice, switcher, update } from './dom.js';
 import { icon } from './icons.js';
 import { plain } from './json.js';
 import { destinationOf } from './known.js';
 import { fileSize, revealAll } from './text.js';
 
-/** @import {Action, Json} from './types.js' */
+/** @import {Content, Json} from './types.js' */
 
 // A quoted name, a comment, an address in angle brackets, or a bare word.
 const PIECES = /("(?:[^"\\]|\\.)*"(?:@[^\s,;<>]+)?|\([^()]*\)|<[^<>]*>|[^\s,;<>"()]+)/;
@@ -47,7 +49,7 @@ function addresses(value) {
   );
 }
 
-/** @param {Action} action */
+/** @param {Content} action */
 function body({ key, revision, payload }) {
   const text = (/** @type {string} */ content, kind = '') =>
     h('div', { class: `mail-text ${kind}` }, content);
@@ -79,11 +81,30 @@ function body({ key, revision, payload }) {
   return node;
 }
 
+/** @param {Json} payload */
+function bodiesNotice(payload) {
+  const bodies = differingBodies(payload);
+  return (
+    bodies &&
+    notice(
+      'warn bodies',
+      h('strong', {}, 'The text and the HTML differ. '),
+      'Most recipients see only the HTML.',
+      h(
+        'details',
+        {},
+        h('summary', {}, 'From the text to the HTML'),
+        h('div', { class: 'diff' }, wordDiff(bodies.text, bodies.html)),
+      ),
+    )
+  );
+}
+
 /** @param {Json} attachment */
 export const attachmentName = ({ filename, content_base64: content }) =>
   `${revealAll(String(filename))} (${fileSize(Math.floor(String(content).replace(/[\s=]/g, '').length * 0.75))})`;
 
-/** @param {Action} action */
+/** @param {Content} action */
 export function mail(action) {
   const { key, revision, payload } = action;
   const sender = destinationOf(action.destination)?.shape?.fields?.find(({ name }) => name === 'from')
@@ -93,6 +114,7 @@ export function mail(action) {
   return h(
     'article',
     { class: 'card' },
+    bodiesNotice(payload),
     h('h2', { dir: 'auto' }, payload.subject || '(no subject)'),
     facts(
       [

@@ -1,19 +1,19 @@
 // Starts the page: signs in, draws the frame, shows the view that the address names, and keeps it fresh.
 
-import { explain, news } from './api.js';
+import { actAs, explain, news } from './api.js';
 import { banners, pauseButton, togglePause } from './banners.js';
 import { tickAll } from './clock.js';
-import { undoLast } from './dialog.js';
 import { button, fill, h, update } from './dom.js';
 import { dropOldDrafts } from './drafts.js';
 import { icon } from './icons.js';
 import { listenForKeys, showShortcuts } from './keys.js';
 import { known, refreshKnown } from './known.js';
 import { LogView } from './log-view.js';
+import { clearMessages, undoLast } from './messages.js';
 import { outboxView } from './outbox-view.js';
 import { currentRoute, linkTo } from './route.js';
 import { RunsView } from './runs-view.js';
-import { signIn, signInForm, signOut, takeLinkToken } from './session.js';
+import { signIn, signInForm, signOut, takeLinkToken, whySignedOut } from './session.js';
 
 /** @import {View} from './types.js' */
 
@@ -98,7 +98,9 @@ function leave() {
 /** @param {string} reviewer */
 function enter(reviewer) {
   leave();
+  clearMessages();
   known.reviewer = reviewer;
+  actAs(reviewer);
   fill(
     app,
     h(
@@ -118,10 +120,10 @@ function enter(reviewer) {
   showRoute();
 }
 
-/** @param {string} message */
-function askForToken(message) {
+/** @param {string} message @param {?string} [successor] */
+function askForToken(message, successor) {
   leave();
-  fill(app, signInForm(message, enter));
+  fill(app, signInForm(message, enter, successor));
   app.querySelector('input')?.focus();
 }
 
@@ -148,10 +150,14 @@ window.addEventListener('hashchange', () => {
 });
 document.addEventListener('visibilitychange', refresh);
 news.addEventListener('changed', refresh);
-news.addEventListener(
-  'expired',
-  () => current && askForToken('Your sign-in has ended. Unsaved edits are kept.'),
-);
+news.addEventListener('expired', async () => {
+  if (!current) return;
+  leave();
+  clearMessages();
+  fill(app);
+  const { message, successor } = await whySignedOut();
+  if (!current) askForToken(message, successor);
+});
 setInterval(tickAll, 500);
 dropOldDrafts();
 start(takeLinkToken());

@@ -1,68 +1,89 @@
-// The reading pane. It follows the action's state by itself, but never swaps the content under the reviewer's
-// eyes: a revision by someone else is announced, and until it has been asked for, verbs name the old one and
-// are refused.
+// The reading pane. It follows the action's state by itself, but never swaps the content under the reviewer's eyes.
+// seen.js decides which content is on screen, and what a verb names.
 
-import { Refusal, actionPath, get, latestOnly } from './api.js';
+import { alerts, refusedCorrection } from './alerts.js';
+import { Refusal, actionPath, get, latestOnly, news } from './api.js';
 import { content, withTwin } from './content.js';
-import { button, empty, h, notice, update } from './dom.js';
-import { loadDraft } from './drafts.js';
+import { empty, h, update } from './dom.js';
+import { draftKeys } from './drafts.js';
 import { Editor } from './editor.js';
-import { guarded } from './gesture.js';
-import { icon } from './icons.js';
-import { amendRoute } from './route.js';
-import { VERB_STATES, allows, isCountingDown, stateBadge, timing } from './states.js';
-import { alerts, story } from './story.js';
-import { label } from './text.js';
+import { known } from './known.js';
+import { leaveMessagesAbout, withdrawFailure, withdrawSuccess } from './messages.js';
+import { Seen } from './seen.js';
+import { VERB_STATES, allows } from './states.js';
+import { story } from './story.js';
+import { announcement, backButton, standing, verbButtons } from './toolbar.js';
 import * as verbs from './verbs.js';
 
 /** @import {Verb} from './states.js' */
-/** @import {Action} from './types.js' */
+/** @import {Action, Json} from './types.js' */
 
-// An action with large attachments is slow to load, so it is loaded less often.
+// An action with attachments is slow to load, so it is loaded less often while nothing happens to it.
 const REST_PER_LOADING_TIME = 10;
+
+/** @param {Action} action */
+const isLarge = (action) => action.revisions.some(({ payload }) => payload?.attachments?.length);
 
 export class Reader {
   node = h('section', { class: 'reader', 'aria-label': 'Action', tabindex: -1 });
+  toolbar = h('header', { class: 'toolbar' });
   main = h('div', { class: 'stack' });
   aside = h('aside', { 'aria-label': 'About this action' });
   key = '';
-  /** The latest that is known. @type {?Action} */
-  action = null;
-  /** The revision on screen. @type {?Action} */
-  shown = null;
+  /** Null until the action has been loaded. @type {?Seen} */
+  seen = null;
   /** @type {?Editor} */
   editor = null;
   problem = '';
-  restUntil = 0;
+  /** Until when a large action isn't loaded again, and what must stay the same for that. */
+  rest = { until: 0, pauses: '', events: new Set() };
   latest = latestOnly();
 
   /** @param {string} key Empty for none. */
   open(key) {
     if (key !== this.key) {
+      if (this.key) leaveMessagesAbout(this.key);
       this.editor?.stop();
-      Object.assign(this, { key, action: null, shown: null, editor: null, problem: '', restUntil: 0 });
-      update(this.main, []);
-      update(this.aside, []);
+      this.seen?.stop();
+      Object.assign(this, { key, seen: null, editor: null, problem: '' });
+      for (const part of [this.toolbar, this.main, this.aside]) update(part, []);
       this.node.scrollTop = 0;
+      if (key) news.addEventListener('receipt', this.onReceipt);
+      else news.removeEventListener('receipt', this.onReceipt);
     }
     this.render();
   }
 
+  /** Shows what the reviewer's own verb did, without waiting for the action to load. @param {Event} event */
+  onReceipt = (event) => {
+    const { receipt, payload } = /** @type {CustomEvent} */ (event).detail;
+    if (receipt.key !== this.seen?.latest.key) return;
+    this.latest(Promise.resolve()); // a load that is under way may have read the older state
+    this.rest.until = 0;
+    this.seen?.learnOwn(receipt, payload);
+    this.render();
+  };
+
+  /** Whether loading the action again can wait. Its latest event is quick to ask for. */
+  async canRest() {
+    const { until, pauses, events } = this.rest;
+    if (!this.seen || Date.now() >= until || pauses !== JSON.stringify(known.status?.paused)) return false;
+    const log = await get('/v1/events', { key: this.seen.latest.key, limit: 1 });
+    return events.has(log.events[0]?.id);
+  }
+
   async refresh() {
     const { key } = this;
+    if (!key || (await this.canRest()) || key !== this.key) return;
     const began = Date.now();
-    if (!key || began < this.restUntil) return;
+    const pauses = JSON.stringify(known.status?.paused);
     try {
       /** @type {?Action} */
       const action = await this.latest(get(actionPath(key)));
       if (!action || key !== this.key) return;
-      const isLarge = action.revisions.some(({ payload }) => payload?.attachments?.length);
-      this.restUntil = isLarge ? Date.now() + (Date.now() - began) * REST_PER_LOADING_TIME : 0;
-      this.action = action;
-      if (!this.shown && loadDraft(key)) this.edit();
-      if (!this.shown || this.shown.revision === action.revision || action.payload === null)
-        this.shown = action;
-      this.editor?.follow(action);
+      const until = isLarge(action) ? Date.now() + (Date.now() - began) * REST_PER_LOADING_TIME : 0;
+      this.rest = { until, pauses, events: new Set(action.events.map(({ id }) => id)) };
+      this.learn(action);
     } catch (error) {
       if (!(error instanceof Refusal) || ![400, 404].includes(error.status)) throw error;
       if (key === this.key) this.problem = error.message;
@@ -70,90 +91,66 @@ export class Reader {
     this.render();
   }
 
-  edit() {
-    if (!this.action) return;
-    this.editor = new Editor(this.action, (saved) => {
+  /** @param {Action} action */
+  learn(action) {
+    this.problem = '';
+    if (!this.seen) {
+      this.seen = new Seen(action);
+      if (draftKeys().includes(action.key)) this.edit();
+    }
+    this.seen.learn(action);
+    this.editor?.follow();
+    if (this.seen.changes.length) withdrawSuccess(action.key);
+    else verbs.updateReport(action);
+  }
+
+  catchUp() {
+    if (!this.seen) return;
+    if (this.seen.isBehind) this.node.scrollTop = 0;
+    withdrawFailure(this.seen.latest.key);
+    this.seen.catchUp();
+    this.render();
+  }
+
+  /** @param {Json} [payload] What to start with, if not the revision on screen. */
+  edit(payload) {
+    if (!this.seen) return;
+    withdrawSuccess(this.seen.latest.key);
+    withdrawFailure(this.seen.latest.key);
+    const onClose = () => {
       this.editor = null;
-      this.restUntil = 0;
-      this.shown = this.action && { ...this.action, ...saved };
-      if (saved) this.action = this.shown;
       this.render();
+      this.node.scrollTop = 0;
       this.node.focus();
-    });
+    };
+    this.editor = new Editor(this.seen, { onClose, onRebase: () => this.catchUp(), payload });
     this.render();
     this.editor.focus();
   }
 
-  /** The action's present state, with the revision that is on screen. */
-  get target() {
-    return (
-      this.action &&
-      this.shown && { ...this.action, revision: this.shown.revision, summary: this.shown.summary }
-    );
+  /** Choosing a correction shows that it was seen. @param {Json} payload */
+  takeOver(payload) {
+    if (!this.seen?.isBehind) this.catchUp();
+    this.edit(payload);
   }
 
   /** @param {Verb} verb */
   run(verb) {
-    this.restUntil = 0;
     if (verb === 'edit') this.edit();
-    else if (this.target) verbs[verb](this.target);
+    else if (this.seen) verbs[verb](this.seen.targetOf(verb));
   }
 
   /** @param {Verb} verb */
   shortcut(verb) {
-    if (this.editor || !this.target || !allows(this.target, verb)) return;
-    if (verb === 'approve') verbs.confirmApproval(this.target);
+    if (!this.seen || !this.offered.includes(verb)) return;
+    if (verb === 'approve') verbs.confirmApproval(this.seen.targetOf(verb));
     else this.run(verb);
   }
 
-  /** @param {Action} action @param {Verb[]} offered */
-  toolbar(action, offered) {
-    /** @param {Verb} verb */
-    const name = (verb) =>
-      verb === 'approve' && action.state !== 'needs_approval' ? 'Send now' : label(verb);
-    return h(
-      'header',
-      { class: 'toolbar' },
-      button([icon('back'), 'Outbox'], () => amendRoute({ key: '' }), {
-        class: 'back quiet',
-        'aria-label': 'Back to the list',
-      }),
-      h(
-        'div',
-        { class: 'standing' },
-        stateBadge(action),
-        isCountingDown(action) && h('span', {}, 'Leaves ', timing(action)),
-      ),
-      h(
-        'div',
-        { class: 'verbs', role: 'group', 'aria-label': 'Verbs' },
-        offered.map((verb) => {
-          const control = button([icon(verb), name(verb)], () => this.run(verb), {
-            class: ['approve', 'resolve'].includes(verb) ? 'primary' : '',
-            'data-focus': verb,
-          });
-          return ['approve', 'erase'].includes(verb) ? guarded(control) : control;
-        }),
-      ),
-    );
-  }
-
-  /** @param {Action} action */
-  newer(action) {
-    const show = () => {
-      this.shown = this.action;
-      this.render();
-    };
-    return h(
-      'div',
-      { role: 'alert' },
-      notice(
-        'warn',
-        h('strong', {}, 'Changed meanwhile. '),
-        `${action.revisions.at(-1)?.actor} wrote revision ${action.revision}. You are looking at an older one. `,
-        button(`Show revision ${action.revision}`, show),
-      ),
-    );
+  get offered() {
+    const { seen, editor, problem } = this;
+    if (!seen || editor || problem) return [];
+    return /** @type {Verb[]} */ (Object.keys(VERB_STATES)).filter((verb) => allows(seen.latest, verb));
   }
 
   placeholder() {
@@ -177,36 +174,37 @@ export class Reader {
   }
 
   render() {
-    const { action, shown, editor } = this;
-    if (!action || !shown)
+    const { seen, editor, offered } = this;
+    if (!seen || (this.problem && !editor))
       return update(this.node, [['none', [this.key, this.problem], () => this.placeholder()]]);
-    const offered = /** @type {Verb[]} */ (Object.keys(VERB_STATES)).filter(
-      (verb) => !editor && allows(action, verb),
-    );
-    const twin = action.flags.find((flag) => flag.twin)?.twin;
+    const { latest, shown } = seen;
+    const { twin } = latest;
     update(this.node, [
-      [
-        'toolbar',
-        [action.state, action.release_at, isCountingDown(action), offered],
-        () => this.toolbar(action, offered),
-      ],
+      ['toolbar', 0, () => this.toolbar],
       [
         'body',
         Boolean(twin),
         () => h('div', { class: twin ? 'reading-body has-twin' : 'reading-body' }, this.main, this.aside),
       ],
     ]);
+    update(this.toolbar, [
+      backButton,
+      standing(latest),
+      verbButtons(latest, offered, (verb) => this.run(verb)),
+      // The editor tells of a newer revision, and of a state that ends the editing, beside its own buttons.
+      !(editor && (seen.isBehind || !allows(latest, 'edit'))) && announcement(seen, () => this.catchUp()),
+    ]);
     update(this.main, [
-      !editor && shown.revision < action.revision && ['newer', action.revision, () => this.newer(action)],
-      alerts(action),
+      alerts(latest),
+      refusedCorrection(shown, offered.includes('edit') && ((payload) => this.takeOver(payload))),
       editor
         ? ['editor', 0, () => editor.node]
         : [
             'content',
-            [shown.revision, shown.payload === null, twin],
+            [shown.revision, shown.revisions.at(-1)?.revision, shown.payload === null, twin?.key, twin?.etag],
             () => (twin ? withTwin(shown, twin) : content(shown)),
           ],
     ]);
-    update(this.aside, story(action));
+    update(this.aside, story(latest));
   }
 }

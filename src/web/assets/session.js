@@ -1,9 +1,12 @@
 // Signing in and out. The token is traded for a cookie that scripts can't read, and is kept nowhere.
 
 import { Refusal, explain, request } from './api.js';
-import { ask, attempt } from './dialog.js';
-import { fill, h, labelled, notice } from './dom.js';
-import { draftKeys, dropDraft } from './drafts.js';
+import { ask } from './dialog.js';
+import { button, fill, h, labelled, notice } from './dom.js';
+import { draftKeys, dropAllDrafts } from './drafts.js';
+import { guarded } from './gesture.js';
+import { known } from './known.js';
+import { attempt } from './messages.js';
 import { counted } from './text.js';
 
 /** Takes the token of a sign-in link out of the address, and so out of the browser's history. */
@@ -31,8 +34,24 @@ export async function signIn(token) {
   }
 }
 
-/** @param {string} message @param {(reviewer: string) => void} onSignedIn */
-export function signInForm(message, onSignedIn) {
+/**
+ * Why this tab's sign-in no longer works. Another tab may have signed the browser in as someone else.
+ * @returns {Promise<{message: string, successor: ?string}>}
+ */
+export async function whySignedOut() {
+  const successor = await signIn('').catch(() => null);
+  const cause =
+    successor && successor !== known.reviewer
+      ? `Another tab has signed this browser in as ${successor}, so this one no longer acts as ${known.reviewer}.`
+      : 'Your sign-in has ended.';
+  return { message: cause + (draftKeys().length ? ' Unsaved edits are kept.' : ''), successor };
+}
+
+/**
+ * @param {string} message @param {(reviewer: string) => void} onSignedIn
+ * @param {?string} [successor] Whom the browser is signed in as.
+ */
+export function signInForm(message, onSignedIn, successor) {
   const token = h('input', { type: 'password', required: true, autocomplete: 'current-password' });
   const problem = h('div', { role: 'alert' }, message && notice('warn', message));
   const form = h(
@@ -43,6 +62,7 @@ export function signInForm(message, onSignedIn) {
     problem,
     labelled('Reviewer’s token', token),
     h('button', { class: 'primary' }, 'Sign in'),
+    successor && guarded(button(`Go on as ${successor}`, () => onSignedIn(successor))),
     h(
       'p',
       { class: 'muted small' },
@@ -67,7 +87,7 @@ export function signOut() {
   const drafts = draftKeys();
   const leave = async () => {
     await request('DELETE', '/v1/session');
-    drafts.forEach(dropDraft);
+    dropAllDrafts();
     location.replace(location.pathname);
   };
   if (drafts.length)

@@ -1,12 +1,13 @@
-// What stands around an action's content: why it waits, where it came from, and all that has happened to it.
+// What stands beside an action's content: where it came from, and all that has happened to it.
 
 import { ago, fullTime } from './clock.js';
 import { fieldList } from './content.js';
 import { diff } from './diff.js';
-import { facts, h, notice } from './dom.js';
+import { facts, h } from './dom.js';
 import { isObject, leaves, plain } from './json.js';
-import { linkTo, linkWith } from './route.js';
-import { label, sentence } from './text.js';
+import { linkTo } from './route.js';
+import { isUnfinished } from './states.js';
+import { label } from './text.js';
 
 /** @import {Child, Part} from './dom.js' */
 /** @import {Action, Json, LogEvent} from './types.js' */
@@ -21,6 +22,15 @@ const readable = (value) =>
   /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(plain(value)) ? fullTime(value) : plain(value);
 
 /** @param {LogEvent} event */
+function eventTitle({ type, actor, detail }) {
+  if (type === 'unfinished') return 'Arrived, but its work was not done';
+  if (type === 'correction_refused') return `A correction by ${actor} was refused`;
+  if (type === 'held' && detail.editing) return `Postponed while ${actor} was editing`;
+  if (type === 'requeued' && detail.undo) return `Cancel undone by ${actor}`;
+  return `${label(type)} by ${actor}`;
+}
+
+/** @param {LogEvent} event */
 export const eventDetail = ({ detail }) =>
   leaves(detail)
     .filter(({ value }) => value !== null && value !== false && !isObject(value))
@@ -29,30 +39,6 @@ export const eventDetail = ({ detail }) =>
         `${path.findLast((name) => !/^\d+$/.test(name))?.replaceAll('_', ' ')}: ${readable(value)}`,
     )
     .join(' · ');
-
-/** @param {Action} action @returns {Part} */
-export function alerts({ flags, doubt, error, state, blocked_by: parents, warnings }) {
-  return [
-    'alerts',
-    [flags, doubt, error, state, parents, warnings],
-    () =>
-      h(
-        'div',
-        { class: 'stack' },
-        doubt && notice('warn', doubt.summary),
-        flags.map(({ message }) => notice('warn', message)),
-        error && notice(state === 'failed' ? 'bad' : 'info', sentence(error)),
-        parents.length > 0 &&
-          notice(
-            'info',
-            'It waits for ',
-            parents.map((key, index) => [index > 0 && ', ', h('a', { href: linkWith({ key }) }, key)]),
-            '.',
-          ),
-        warnings.map((warning) => notice('info', warning)),
-      ),
-  ];
-}
 
 /** @param {Action} action */
 const origin = (action) =>
@@ -65,7 +51,10 @@ const origin = (action) =>
       ['Through', action.destination],
       ['Queued', fullTime(action.created_at)],
       ['Expires', action.expires_at && fullTime(action.expires_at)],
-      ['Sent', action.sent_at && `${fullTime(action.sent_at)} (${action.settled_by})`],
+      [
+        isUnfinished(action) ? 'Arrived' : 'Sent',
+        action.sent_at && `${fullTime(action.sent_at)} (${action.settled_by})`,
+      ],
     ]),
   );
 
@@ -114,7 +103,11 @@ export function story(action) {
       reason,
       () => block('The agent’s reason', h('blockquote', { dir: 'auto' }, reason)),
     ],
-    ['origin', [action.sent_at, action.expires_at], () => origin(action)],
+    [
+      'origin',
+      [action.sent_at, action.expires_at, action.settled_by, isUnfinished(action)],
+      () => origin(action),
+    ],
     action.revisions.length > 1 && [
       'revisions',
       [action.revisions.at(-1)?.revision, summary],
@@ -140,12 +133,7 @@ export function story(action) {
       'events',
       events,
       () =>
-        block(
-          'History',
-          timeline(
-            events.map((event) => [`${label(event.type)} by ${event.actor}`, event.at, eventDetail(event)]),
-          ),
-        ),
+        block('History', timeline(events.map((event) => [eventTitle(event), event.at, eventDetail(event)]))),
     ],
   ];
 }

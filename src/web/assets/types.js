@@ -9,13 +9,18 @@
  * @typedef {{number: number, passed_at: ?string, finished_at: ?string, outcome: ?string, error: ?string,
  *            reference: ?string}} Attempt
  * @typedef {{summary: string, settling: boolean, left_at: ?string, reference: ?string, reference_name: string,
- *            why: ?string, where: string}} Doubt
+ *            why: ?string, where: string, calls: number, last_left_at: string}} Doubt
  * @typedef {{key: string, destination: string, state: string, agent: string, run: ?string, reason: ?string,
  *            revision: number, flags: Flag[], error: ?string, edited: boolean, summary: string, created_at: string,
  *            release_at: string, expires_at: ?string, sent_at: ?string, doubt_since: ?string, settled_by: ?string,
- *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean}} Outline
- * @typedef {Outline & {kind: string, payload: Json, result: Json, doubt: ?Doubt, revisions: Revision[],
- *            attempts: Attempt[], events: LogEvent[]}} Action
+ *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean,
+ *            etag: string, not_before: ?string}} Outline
+ * @typedef {Pick<Outline, 'key' | 'state' | 'etag' | 'revision' | 'release_at' | 'blocked_by' | 'flags' | 'warnings' |
+ *            'error'>} Receipt
+ * @typedef {Outline & {payload: Json}} Twin
+ * @typedef {Outline & {kind: string, payload: Json}} Content
+ * @typedef {Content & {result: Json, doubt: ?Doubt, twin: ?Twin, correction: ?{at: string, by: string, payload: Json},
+ *            revisions: Revision[], attempts: Attempt[], events: LogEvent[]}} Action
  * @typedef {{name: string, type: string, required?: boolean, description?: string, allowed?: string[]}} FieldSpec
  * @typedef {{field?: string, currency_field?: string, currency?: string, unit?: 'major',
  *            exponents?: Record<string, number>}} AmountSpec

@@ -1,16 +1,78 @@
-// The verbs on one action. Each names the revision that the reviewer was looking at.
+// The verbs on one action. Each names the revision and the etag of the action that it is given, which must be the one
+// that the reviewer saw, and each says afterwards what will become of it.
 
-import { actionPath, change } from './api.js';
+import { Refusal, actionPath, change, get, news } from './api.js';
+import { changesBetween } from './changes.js';
 import { fullTime } from './clock.js';
-import { ask, attempt, choices, toast } from './dialog.js';
-import { facts, h, labelled } from './dom.js';
+import { ask, choices } from './dialog.js';
+import { facts, fill, h, labelled, notice } from './dom.js';
 import { destinationOf } from './known.js';
+import { attempt, toast } from './messages.js';
+import { hindrances, outlook } from './outlook.js';
+import { isUnfinished } from './states.js';
 
-/** @import {Action, Json} from './types.js' */
+/** @import {Child} from './dom.js' */
+/** @import {Action, Json, Outline} from './types.js' */
 
-/** @param {Action} action @param {string} verb @param {Json} [more] */
-const post = ({ key, revision }, verb, more) =>
-  change('POST', `${actionPath(key)}/${verb}`, { revision, ...more });
+/** @type {Record<string, string>} The verbs that have a method for their route. */
+const METHODS = { cancel: 'DELETE', edit: 'PATCH' };
+
+/** The part of the last message that says what will happen. @type {?{key: string, node: HTMLElement}} */
+let lastOutlook = null;
+
+/** Says what has changed since the reviewer's look, if that can be found out. @param {Action} seen @param {Refusal} refusal */
+async function explained(seen, refusal) {
+  const changes = await get(actionPath(seen.key)).then(
+    (latest) => changesBetween(seen, latest),
+    () => [],
+  );
+  if (!changes.length) return refusal;
+  const text = `Changed meanwhile, so nothing was done. ${changes.join(' ')} Look at it again first.`;
+  return new Refusal(refusal.status, refusal.code, text);
+}
+
+/**
+ * Applies a verb, and tells `news` of its receipt.
+ * @param {Action} action @param {string} verb @param {Json} [more]
+ * @returns {Promise<Action>} The action as the verb left it.
+ */
+export async function apply(action, verb, more) {
+  const { key, revision, etag } = action;
+  const path = verb in METHODS ? actionPath(key) : `${actionPath(key)}/${verb}`;
+  try {
+    const receipt = await change(METHODS[verb] ?? 'POST', path, { revision, etag, ...more });
+    news.dispatchEvent(new CustomEvent('receipt', { detail: { receipt, payload: more?.payload } }));
+    return { ...action, ...receipt };
+  } catch (error) {
+    throw error instanceof Refusal && error.code === 'OB004' ? await explained(action, error) : error;
+  }
+}
+
+/** Says what was done, and what will follow. @param {string} done @param {Outline} action @param {() => unknown} [undo] */
+export function report(done, action, undo) {
+  lastOutlook = { key: action.key, node: h('span', {}, outlook(action)) };
+  toast(h('span', {}, done, ' ', lastOutlook.node), { about: action.key, undo });
+}
+
+/** Keeps the last message true while its action moves on. @param {Outline} action */
+export function updateReport(action) {
+  const text = outlook(action);
+  if (lastOutlook?.key === action.key && lastOutlook.node.textContent !== text) fill(lastOutlook.node, text);
+}
+
+/**
+ * A dialog that names its action.
+ * @param {Action} action @param {string} title @param {Child} content @param {string} confirmation
+ * @param {(values: Record<string, string>) => unknown} submit @param {{takesEnter?: boolean}} [options]
+ */
+const askAbout = ({ key }, title, content, confirmation, submit, options) =>
+  ask(title, h('div', {}, h('p', {}, h('code', {}, key)), content), confirmation, submit, {
+    about: key,
+    ...options,
+  });
+
+/** @param {string[]} texts */
+const paragraphs = (texts) => texts.map((text) => h('p', {}, text));
 
 export const holdChoices = () =>
   choices(
@@ -24,102 +86,148 @@ export const holdChoices = () =>
     '',
   );
 
-export const verdictFields = () => [
+/** @param {string} sent @param {string} notSent */
+const verdicts = (sent, notSent) => [
   choices('verdict', [
-    ['sent', 'It arrived: mark it as sent'],
-    ['not_sent', 'I am sure that it did not arrive: mark it as failed'],
+    ['sent', `${sent}: mark it as sent`],
+    ['not_sent', `${notSent}: mark it as failed`],
   ]),
   labelled('Note for the log (optional)', h('input', { name: 'note' })),
 ];
+
+export const verdictFields = () => verdicts('It arrived', 'I am sure that it did not arrive');
 
 /** A form's values as a verb's arguments. @param {Record<string, string>} values */
 export const filledIn = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value));
 
 /** @param {Action} action */
 const uncancel = (action) =>
-  attempt(async () => {
-    const receipt = await post(action, 'uncancel');
-    toast(['Restored.', ...receipt.warnings].join(' '));
-  });
+  attempt(async () => report('Restored.', await apply(action, 'uncancel')), action.key);
 
 /** @param {Action} action */
 export const cancel = (action) =>
   attempt(async () => {
-    await change('DELETE', actionPath(action.key), { revision: action.revision });
-    toast('Cancelled. It will not be sent.', { undo: () => uncancel(action) });
-  });
+    const cancelled = await apply(action, 'cancel');
+    report('Cancelled.', cancelled, () => uncancel(cancelled));
+  }, action.key);
 
 /** @param {Action} action */
-async function approveNow(action) {
-  const receipt = await post(action, 'approve');
-  toast(['Approved.', ...receipt.warnings].join(' '));
-}
+const approveNow = async (action) => report('Approved.', await apply(action, 'approve'));
 
 /** @param {Action} action */
-export const approve = (action) => attempt(() => approveNow(action));
+export const approve = (action) => attempt(() => approveNow(action), action.key);
 
 /** For the shortcut: one stray key must not send anything. @param {Action} action */
-export const confirmApproval = (action) =>
-  ask('Send this now?', h('p', {}, action.summary), 'Send now', () => approveNow(action), {
-    takesEnter: true,
-  });
-
-/** @param {Action} action */
-export const hold = (action) =>
-  ask('Hold this action', holdChoices(), 'Hold', async (values) => {
-    const receipt = await post(action, 'hold', filledIn(values));
-    toast(values.for ? `Held until ${fullTime(receipt.release_at)}.` : 'Held until a person approves it.');
-  });
-
-/** @param {Action} action */
-export function requeue(action) {
-  const seconds = destinationOf(action.destination)?.hold_seconds;
-  const text =
-    seconds === 0
-      ? 'Its destination has no review window, so it may leave at once.'
-      : 'It gets a fresh review window, and then leaves.';
-  ask('Queue this again?', h('p', {}, text), 'Requeue', async () => {
-    await post(action, 'requeue');
-    toast('Requeued.');
-  });
-}
-
-/** @param {Action} action */
-export function resolve(action) {
-  const { doubt } = action;
-  if (!doubt) return;
-  ask(
-    'Did it arrive?',
-    [
-      h('h3', {}, '1. What is known'),
-      facts([
-        ['What', action.summary],
-        ['Left', doubt.left_at && fullTime(doubt.left_at)],
-        ['Problem', doubt.why],
-        [doubt.reference_name, doubt.reference && h('code', {}, doubt.reference)],
-      ]),
-      h('h3', {}, '2. Where to look'),
-      h('p', {}, doubt.where),
-      h('h3', {}, '3. What you found'),
-      verdictFields(),
-      h('p', { class: 'muted' }, 'Neither answer sends anything. If you can’t tell, go back: it waits.'),
-    ],
-    'Resolve',
-    async (values) => {
-      await post(action, 'resolve', filledIn(values));
-      toast(values.verdict === 'sent' ? 'Marked as sent.' : 'Marked as failed. Requeue it to send it again.');
-    },
+export function confirmApproval(action) {
+  const waits = hindrances(action);
+  askAbout(
+    action,
+    waits.length ? 'Approve this?' : 'Send this now?',
+    paragraphs([action.summary, ...action.flags.map(({ message }) => message), ...waits]),
+    waits.length ? 'Approve' : 'Send now',
+    () => approveNow(action),
+    { takesEnter: true },
   );
 }
 
 /** @param {Action} action */
+export const hold = (action) =>
+  askAbout(
+    action,
+    'Hold this action',
+    [
+      holdChoices(),
+      action.expires_at &&
+        notice(
+          'warn',
+          `It expires at ${fullTime(action.expires_at)}. If it is still held then, it is not sent.`,
+        ),
+    ],
+    'Hold',
+    async (values) => report('Held.', await apply(action, 'hold', filledIn(values))),
+  );
+
+/** @param {Action} action */
+function afterRequeue(action) {
+  const destination = destinationOf(action.destination);
+  if (destination?.approval_required) return 'It will wait for a person’s approval.';
+  return destination?.hold_seconds === 0
+    ? 'Its destination has no review window, so it may leave at once.'
+    : 'It gets a fresh review window, after which it may leave without anyone’s approval.';
+}
+
+/** @param {Action} action */
+export const requeue = (action) =>
+  askAbout(
+    action,
+    'Queue this again?',
+    paragraphs([afterRequeue(action), ...hindrances(action)]),
+    'Requeue',
+    async () => report('Requeued.', await apply(action, 'requeue')),
+  );
+
+/** @param {Action} action @returns {Child} */
+const doubtQuestion = ({ doubt, summary }) =>
+  doubt && [
+    h('h3', {}, '1. What is known'),
+    facts([
+      ['What', summary],
+      ['Left', doubt.left_at && fullTime(doubt.left_at)],
+      [
+        'Left again',
+        doubt.calls > 1 && `${doubt.calls} calls in all, the last at ${fullTime(doubt.last_left_at)}`,
+      ],
+      ['Problem', doubt.why],
+      [doubt.reference_name, doubt.reference && h('code', {}, doubt.reference)],
+    ]),
+    h('h3', {}, '2. Where to look'),
+    h('p', {}, doubt.where),
+    h('h3', {}, '3. What you found'),
+    verdictFields(),
+  ];
+
+/** @param {Action} action @returns {Child} */
+const unfinishedQuestion = ({ flags }) => [
+  paragraphs([
+    ...flags.map(({ message }) => message),
+    'The call arrived, so it can still take effect. Finish it or void it at the provider first: Outbox does neither.',
+  ]),
+  verdicts('It has been finished at the provider', 'I have voided it at the provider'),
+];
+
+/** @param {Action} action */
+export const resolve = (action) =>
+  askAbout(
+    action,
+    isUnfinished(action) ? 'Was it finished?' : 'Did it arrive?',
+    h(
+      'div',
+      {},
+      isUnfinished(action) ? unfinishedQuestion(action) : doubtQuestion(action),
+      h(
+        'p',
+        { class: 'muted' },
+        'Neither answer repeats the call, but “sent” releases any action that waits for this one. If you can’t tell, go back.',
+      ),
+    ),
+    'Resolve',
+    async (values) => {
+      await apply(action, 'resolve', filledIn(values));
+      const text =
+        values.verdict === 'sent' ? 'Marked as sent.' : 'Marked as failed. Requeue it to send it again.';
+      toast(text, { about: action.key });
+    },
+  );
+
+/** @param {Action} action */
 export const erase = (action) =>
-  ask(
+  askAbout(
+    action,
     'Erase its content?',
     h('p', {}, 'Its payloads, replies and notes are blanked for good. The key stays spent.'),
     'Erase',
     async () => {
-      await post(action, 'erase');
-      toast('Erased.');
+      await apply(action, 'erase');
+      toast('Erased.', { about: action.key });
     },
   );

@@ -1,0 +1,75 @@
+// What has happened to an action between two looks at it, in sentences.
+
+import { isObject } from './json.js';
+import { isSame } from './merge.js';
+import { stateName } from './states.js';
+import { counted, sentence } from './text.js';
+
+/** @import {Action, Json} from './types.js' */
+
+const MOST_NAMED = 8;
+/** The events by which a person decides something, besides a hold. */
+const DECISIONS = ['approved', 'cancelled', 'requeued', 'resolved', 'erased'];
+
+/**
+ * Names the members that changed, since a long diff may not be in view whole.
+ * @param {Json} before An earlier payload, if it is known. @param {Action} after
+ */
+export function newRevision(before, { revision, revisions, payload }) {
+  const names =
+    isObject(before) && isObject(payload)
+      ? Object.keys({ ...before, ...payload }).filter((name) => !isSame(before[name], payload[name]))
+      : [];
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  const what = names.length ? `, with changes to ${names.slice(0, MOST_NAMED).join(', ')}${more}` : '';
+  return `${revisions.at(-1)?.actor} wrote revision ${revision}${what}.`;
+}
+
+/** @param {Action} before @param {Action} after */
+function decisions(before, after) {
+  const earlier = new Set(before.events.map(({ id }) => id));
+  // A hold without an end has a flag to tell of it, and an editor's is no decision.
+  const made = after.events.filter(
+    ({ id, type, detail }) =>
+      !earlier.has(id) && (type === 'held' ? detail.until && !detail.editing : DECISIONS.includes(type)),
+  );
+  return [...new Set(made.map(({ actor, type }) => `${actor} ${type} it.`))];
+}
+
+/** @param {Action} before @param {Action} after */
+function attempts(before, after) {
+  const [old, latest] = [before, after].map((action) => action.attempts.at(-1));
+  if (!latest || (latest.number === old?.number && latest.outcome === old.outcome)) return [];
+  const more = latest.number - (old?.number ?? 0);
+  return [
+    more ? `Outbox made ${counted(more, 'more attempt')}.` : 'Its attempt has ended.',
+    latest.error && sentence(latest.error),
+  ];
+}
+
+/** @param {Action} before @param {Action} after */
+function twin({ twin: old }, { twin: now }) {
+  if (!old || !now) return [];
+  if (old.key !== now.key) return [`Another copy of it, ${now.key}, has the state “${stateName(now)}”.`];
+  return [
+    old.state !== now.state && `Its twin’s state is now “${stateName(now)}”.`,
+    old.revision !== now.revision && 'Its twin was edited.',
+  ];
+}
+
+/** @param {Action} before @param {Action} after @returns {string[]} Empty if nothing that matters has changed. */
+export function changesBetween(before, after) {
+  const flagged = new Set(before.flags.map(({ message }) => message));
+  const changes = [
+    after.revision !== before.revision && newRevision(before.payload, after),
+    ...decisions(before, after),
+    ...attempts(before, after),
+    stateName(after) !== stateName(before) && `Its state is now “${stateName(after)}”.`,
+    ...after.flags.map(({ message }) => !flagged.has(message) && message),
+    ...twin(before, after),
+    after.correction?.at !== before.correction?.at &&
+      after.correction &&
+      `${after.correction.by} tried to correct it, and was refused.`,
+  ].filter((text) => typeof text === 'string');
+  return changes.length || after.etag === before.etag ? changes : ['Its flags or its history have changed.'];
+}

@@ -1,0 +1,88 @@
+// The reading pane's bar, which stays in view: the action's state, its verbs, and what has changed meanwhile.
+
+import { diff } from './diff.js';
+import { button, h, notice } from './dom.js';
+import { guarded } from './gesture.js';
+import { icon } from './icons.js';
+import { amendRoute } from './route.js';
+import { isCountingDown, obstacle, stateBadge, timing } from './states.js';
+import { label } from './text.js';
+
+/** @import {Part} from './dom.js' */
+/** @import {Seen} from './seen.js' */
+/** @import {Verb} from './states.js' */
+/** @import {Action} from './types.js' */
+
+/** @type {Part} */
+export const backButton = [
+  'back',
+  0,
+  () =>
+    button([icon('back'), 'Outbox'], () => amendRoute({ key: '' }), {
+      class: 'back quiet',
+      'aria-label': 'Back to the list',
+    }),
+];
+
+/** @param {Action} action @returns {Part} */
+export const standing = (action) => [
+  'standing',
+  [stateBadge(action).textContent, action.release_at, action.doubt_since, obstacle(action)],
+  () =>
+    h(
+      'div',
+      { class: 'standing' },
+      stateBadge(action),
+      isCountingDown(action)
+        ? h('span', {}, action.doubt_since ? 'Next try ' : 'Leaves ', timing(action))
+        : h('span', { class: 'muted' }, label(obstacle(action))),
+    ),
+];
+
+/**
+ * All are guarded, since on a phone they appear where a row or Save has just been tapped. A new etag builds them
+ * anew, so that they settle again.
+ * @param {Action} action @param {Verb[]} offered @param {(verb: Verb) => void} run @returns {Part}
+ */
+export function verbButtons(action, offered, run) {
+  /** @param {Verb} verb */
+  const control = (verb) => {
+    const name = verb === 'approve' && action.state !== 'needs_approval' ? 'Send now' : label(verb);
+    const node = button([icon(verb), name], () => run(verb), {
+      class: ['approve', 'resolve'].includes(verb) ? 'primary' : '',
+      'data-focus': verb,
+    });
+    return guarded(node);
+  };
+  return [
+    'verbs',
+    [action.state, action.etag, offered],
+    () => h('div', { class: 'verbs', role: 'group', 'aria-label': 'Verbs' }, offered.map(control)),
+  ];
+}
+
+/** @param {Seen} seen @param {() => void} catchUp @returns {Part | false} */
+export function announcement({ changes, isBehind, shown, latest }, catchUp) {
+  return (
+    changes.length > 0 && [
+      'changes',
+      [changes, latest.etag],
+      () =>
+        h(
+          'div',
+          { class: 'announcement', role: 'alert' },
+          notice(
+            'warn',
+            h(
+              'div',
+              {},
+              h('strong', {}, 'Changed meanwhile. '),
+              changes.join(' '),
+              isBehind && [' You are looking at an older one.', diff(shown.payload, latest.payload)],
+            ),
+            guarded(button(isBehind ? `Show revision ${latest.revision}` : 'OK', catchUp)),
+          ),
+        ),
+    ]
+  );
+}
