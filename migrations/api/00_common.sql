@@ -76,13 +76,22 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.pass_lifetime() RETURNS interval
 LANGUAGE sql IMMUTABLE AS $$ SELECT interval '6 seconds' $$;
 
--- Whether the dispatcher on record still holds its lock and its heartbeat is fresh.
-CREATE OR REPLACE FUNCTION outbox_private.dispatcher_alive() RETURNS boolean
+-- Whether the dispatcher on record still holds its lock.
+CREATE OR REPLACE FUNCTION outbox_private.dispatcher_connected() RETURNS boolean
 LANGUAGE sql AS $$
   SELECT EXISTS (
     SELECT FROM outbox_private.control c
     JOIN pg_locks l ON l.locktype = 'advisory' AND l.pid = c.backend_pid AND l.objid = c.lock_key::oid
-    WHERE c.dispatcher IS NOT NULL AND c.heartbeat_at > clock_timestamp() - interval '20 seconds')
+    WHERE c.dispatcher IS NOT NULL)
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.is_fresh_heartbeat(heartbeat_at timestamptz) RETURNS boolean
+LANGUAGE sql AS $$ SELECT coalesce(heartbeat_at > clock_timestamp() - interval '20 seconds', false) $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.dispatcher_alive() RETURNS boolean
+LANGUAGE sql AS $$
+  SELECT outbox_private.is_fresh_heartbeat(c.heartbeat_at) AND outbox_private.dispatcher_connected()
+  FROM outbox_private.control c
 $$;
 
 -- A resting dispatcher holds an advisory lock, which this tries for an instant.

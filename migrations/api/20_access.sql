@@ -28,7 +28,7 @@ BEGIN
   IF NOT FOUND THEN
     SELECT t.name, t.role INTO name, role
     FROM outbox_private.session s JOIN outbox_private.token t ON t.hash = s.token_hash
-    WHERE s.hash = presented AND s.expires_at > statement_timestamp();
+    WHERE s.hash = presented AND NOT outbox_private.has_passed(s.expires_at);
   END IF;
   IF NOT FOUND THEN
     PERFORM outbox_private.unknown_secret();

@@ -82,7 +82,8 @@ CREATE OR REPLACE FUNCTION outbox_private.lookalike_flags(d outbox_private.desti
                                                           moment timestamptz) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
-  since timestamptz;
+  span interval;
+  appeared timestamptz;
   twin_id bigint;
   twin record;
 BEGIN
@@ -90,18 +91,21 @@ BEGIN
   IF NOT FOUND THEN
     RETURN '[]';
   END IF;
-  since := moment - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
-  SELECT earlier.action_id INTO twin_id FROM unnest('{false, true}'::boolean[]) is_echo, LATERAL (
+  span := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
+  appeared := outbox_private.steady(moment);
+  SELECT earlier.action_id INTO twin_id
+  FROM unnest('{false, true}'::boolean[]) is_echo, outbox_private.readings_between(appeared - span, appeared) w, LATERAL (
     SELECT r.action_id FROM outbox_private.revision r
-    WHERE r.fingerprint = print AND r.echo = is_echo AND r.compared_at BETWEEN since AND moment
-      AND r.action_id <> own_id AND (r.compared_at < moment OR r.action_id < own_id)
+    WHERE r.fingerprint = print AND r.echo = is_echo AND r.compared_at BETWEEN lower(w) AND upper(w)
+      AND r.action_id <> own_id AND (r.compared_at <> moment OR r.action_id < own_id)
     ORDER BY r.compared_at LIMIT 1) earlier LIMIT 1;
   IF NOT FOUND THEN
-    SELECT r.action_id INTO twin_id FROM outbox_private.revision r
-    WHERE r.fingerprint = print AND NOT r.echo AND r.compared_at BETWEEN moment AND moment + (moment - since)
-      AND r.action_id <> own_id
-      AND (SELECT a.armed OR a.finished_at IS NOT NULL FROM outbox_private.action a WHERE a.id = r.action_id)
-    ORDER BY r.compared_at LIMIT 1;
+    SELECT later.action_id INTO twin_id FROM outbox_private.readings_between(appeared, appeared + span) w, LATERAL (
+      SELECT r.action_id FROM outbox_private.revision r
+      WHERE r.fingerprint = print AND NOT r.echo AND r.compared_at BETWEEN lower(w) AND upper(w)
+        AND r.action_id <> own_id
+        AND (SELECT a.armed OR a.finished_at IS NOT NULL FROM outbox_private.action a WHERE a.id = r.action_id)
+      ORDER BY r.compared_at LIMIT 1) later LIMIT 1;
   END IF;
   SELECT a.key INTO twin FROM outbox_private.action a WHERE a.id = twin_id;
   IF NOT FOUND THEN
@@ -161,7 +165,7 @@ LANGUAGE sql AS $$
           ORDER BY action_id DESC LIMIT 200000) r,
     LATERAL (SELECT x.destination, x.unfilled FROM outbox_private.action x WHERE x.id = r.action_id OFFSET 0) a
     WHERE r.fingerprint IS NOT NULL AND a.destination = d.name COLLATE "C"
-      AND r.compared_at >= now() - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+      AND outbox_private.elapsed(r.compared_at) <= (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
     LIMIT 20000)
   UPDATE outbox_private.revision r SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, n.unfilled)
   FROM recent n, LATERAL (SELECT FROM outbox_private.revision l WHERE (l.action_id, l.revision) = (n.action_id, n.revision)

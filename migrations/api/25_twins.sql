@@ -18,7 +18,8 @@ BEGIN
       WHERE r.approved_copy AND r.action_id <> a.id
         AND r.fingerprint = (SELECT o.fingerprint FROM outbox_private.revision o
                              WHERE o.action_id = a.id AND o.revision = a.revision)
-        AND r.compared_at >= (SELECT min(n.at) FROM outbox_private.revision n WHERE n.action_id = named)
+        AND outbox_private.steady(r.compared_at)
+            >= (SELECT min(outbox_private.steady(n.at)) FROM outbox_private.revision n WHERE n.action_id = named)
       ORDER BY r.compared_at DESC LIMIT 20))
     ORDER BY t.state IN ('sending', 'sent') OR t.doubt_since IS NOT NULL DESC, t.state IN ('held', 'retrying') DESC,
              t.id = named DESC, t.id
@@ -54,7 +55,8 @@ BEGIN
     JOIN outbox_private.revision r ON r.fingerprint = own.fingerprint AND r.action_id <> a.id
     JOIN outbox_private.action t ON t.id = r.action_id
     WHERE own.action_id = a.id AND own.revision = a.revision
-      AND r.compared_at >= own.compared_at - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+      AND outbox_private.steady(r.compared_at)
+          >= outbox_private.steady(own.compared_at) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
       AND t.state IN ('held', 'sending', 'retrying', 'in_doubt', 'sent')
     LIMIT 1), '[]');
 END $$;

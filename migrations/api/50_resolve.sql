@@ -4,10 +4,11 @@
 CREATE OR REPLACE FUNCTION outbox_private.refuse_early_verdict(a outbox_private.action, saw_every_attempt boolean)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+  moment timestamptz := outbox_private.steady(outbox_private.vouched_now());
   wait interval;
 BEGIN
   -- A dispatcher that was only frozen may wake up and still use its pass.
-  SELECT max(t.passed_at) + outbox_private.pass_lifetime() - clock_timestamp() INTO wait
+  SELECT max(outbox_private.steady(t.passed_at)) + outbox_private.pass_lifetime() - moment INTO wait
   FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.presumed;
   IF wait > interval '0' THEN
     RAISE SQLSTATE 'OB003' USING
@@ -16,10 +17,11 @@ BEGIN
   END IF;
 
   -- Outbox may have repeated the call after the person looked.
-  SELECT max(t.passed_at + t.settling_ms * interval '1 ms') - clock_timestamp() INTO wait
+  SELECT max(outbox_private.steady(t.passed_at) + t.settling_ms * interval '1 ms') - moment INTO wait
   FROM outbox_private.attempt t
   WHERE t.action_id = a.id AND t.number >= a.doubt_from AND t.outcome = 'unknown'
-    AND t.passed_at > outbox_private.first_use(a.id, t.provider_key);
+    AND EXISTS (SELECT FROM outbox_private.attempt e WHERE e.action_id = a.id AND e.number < t.number
+                AND e.provider_key = t.provider_key AND e.passed_at IS NOT NULL);
   IF wait > interval '0' AND NOT saw_every_attempt THEN
     RAISE SQLSTATE 'OB004' USING
       MESSAGE = format('Outbox has tried %s again, and that call may still turn up', outbox_private.quoted(a.key)),

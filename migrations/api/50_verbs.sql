@@ -120,7 +120,7 @@ BEGIN
   END IF;
   UPDATE outbox_private.action
   SET state = a.state, armed = a.armed, reviewed = a.reviewed, flags = a.flags, approved_flags = a.approved_flags,
-      unfilled = a.unfilled, stage = a.stage, release_at = greatest(clock_timestamp(), not_before)
+      unfilled = a.unfilled, stage = a.stage, release_at = greatest(clock_timestamp(), not_before), held_until = NULL
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'approved', jsonb_build_object('revision', a.revision,
                                                                       'flags', nullif(codes, '[]')));
@@ -129,18 +129,26 @@ BEGIN
 END $$;
 
 -- With `editing`, it is an editor's postponement and no decision: the agent may still replace the payload.
+-- `until` is an instant, and `duration` a length, which a step of the clock doesn't change.
 CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL, revision integer DEFAULT NULL,
-                                       etag text DEFAULT NULL, editing boolean DEFAULT false)
+                                       etag text DEFAULT NULL, editing boolean DEFAULT false,
+                                       duration interval DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.require_role('hold', 'reviewer');
   a outbox_private.action;
 BEGIN
+  IF duration IS NOT NULL THEN
+    PERFORM outbox_private.check_span('duration', duration);
+    PERFORM outbox_private.bad_input('duration', 'can''t be given together with until') WHERE until IS NOT NULL;
+  END IF;
   PERFORM outbox_private.check_time('until', until);
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
   a := outbox_private.begin_change('hold', key, '{held, retrying}', revision, etag);
+  a.held_until := greatest(a.held_until, CASE WHEN editing IS NOT TRUE THEN until END);
+  until := coalesce(until, clock_timestamp() + duration);
   IF editing THEN
     until := outbox_private.postponed(a, coalesce(until, clock_timestamp() + interval '1 minute'));
     IF until > a.release_at THEN
@@ -154,7 +162,7 @@ BEGIN
   END IF;
   UPDATE outbox_private.action
   SET state = a.state, flags = a.flags, reviewed = true, release_at = greatest(release_at, until), stops = stops + 1,
-      withheld_until = NULL
+      withheld_until = NULL, held_until = a.held_until
   WHERE id = a.id RETURNING * INTO a;
   PERFORM outbox_private.log_change(a, 'held', jsonb_build_object('until', outbox_private.utc(until)));
   RETURN outbox_private.receipt_of(a, 'This action');
@@ -183,7 +191,7 @@ BEGIN
   UPDATE outbox_private.action
   SET state = outbox_private.state_under(a.flags), flags = a.flags, stage = 'new', armed = false, reviewed = true,
       release_at = a.release_at, expires_at = a.expires_at, generation = generation + 1, failures = 0,
-      resends = 0, refused_from = NULL,
+      resends = 0, refused_from = NULL, held_until = NULL,
       failing_since = NULL, finished_at = NULL, result = NULL, error = NULL, cancelled_from = NULL
   WHERE id = a.id RETURNING * INTO a;
   INSERT INTO outbox_private.wake VALUES (a.id);

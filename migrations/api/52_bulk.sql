@@ -1,6 +1,9 @@
 -- Prepares one verb on many actions. The verb itself is then called for each, in a transaction of its own.
 
--- Keeps these actions from the gate for two minutes, or until a cancel, hold or edit reaches them. A reviewer first
+CREATE OR REPLACE FUNCTION outbox_private.withholding_time() RETURNS interval
+LANGUAGE sql IMMUTABLE AS $$ SELECT interval '2 minutes' $$;
+
+-- Keeps these actions from the gate for that time, or until a cancel, hold or edit reaches them. A reviewer first
 -- locks `control`, as the gate does, so that none slips out meanwhile. An agent may not, and withholds only its own.
 CREATE OR REPLACE FUNCTION outbox_private.withhold(keys text[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -12,7 +15,7 @@ BEGIN
   IF is_reviewer THEN
     PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
   END IF;
-  UPDATE outbox_private.action SET withheld_until = clock_timestamp() + interval '2 minutes'
+  UPDATE outbox_private.action SET withheld_until = clock_timestamp() + outbox_private.withholding_time()
   WHERE id = ANY (ARRAY(
     SELECT a.id FROM outbox_private.action a
     WHERE a.key = ANY (keys) AND (is_reviewer OR a.agent = caller)

@@ -22,8 +22,8 @@ END $$;
 -- The stored state, or what time has made of it: 'abandoned' or 'expired'. Null for no step.
 CREATE OR REPLACE FUNCTION outbox_private.step_state(state text, lease_until timestamptz, expires_at timestamptz)
 RETURNS text LANGUAGE sql
-RETURN CASE WHEN expires_at <= clock_timestamp() THEN 'expired'
-            WHEN state = 'running' AND lease_until <= clock_timestamp() THEN 'abandoned' ELSE state END;
+RETURN CASE WHEN outbox_private.has_passed(expires_at) THEN 'expired'
+            WHEN state = 'running' AND outbox_private.has_passed(lease_until) THEN 'abandoned' ELSE state END;
 
 CREATE OR REPLACE FUNCTION outbox_private.log_step(key text, run text, event_type text, detail jsonb) RETURNS bigint
 LANGUAGE sql AS $$
@@ -64,7 +64,8 @@ BEGIN
   UPDATE outbox_private.step
   SET state = 'running', token = s.token, attempt = s.attempt, agent = asked.agent, run = asked.run,
       began_at = s.began_at, lease = asked.lease, lease_until = s.began_at + asked.lease, ttl = asked.ttl,
-      expires_at = s.began_at + asked.lease + asked.ttl, finished_at = NULL, result = NULL, error = NULL,
+      expires_at = s.began_at + asked.lease + asked.ttl, extended_at = NULL, finished_at = NULL, result = NULL,
+      error = NULL,
       begun_id = outbox_private.log_step(asked.key, asked.run, 'step_begun',
                                          jsonb_build_object('attempt', s.attempt, 'previous', previous))
   WHERE key = asked.key;
@@ -192,8 +193,10 @@ DECLARE
   s outbox_private.step := outbox_private.own_step('extend', key, token, 'running');
 BEGIN
   PERFORM outbox_private.check_span('lease', nullif(lease, '0'));
-  s.lease_until := clock_timestamp() + coalesce(lease, s.lease);
-  UPDATE outbox_private.step t SET lease_until = s.lease_until, expires_at = s.lease_until + t.ttl WHERE t.key = s.key;
+  s.extended_at := clock_timestamp();
+  s.lease_until := s.extended_at + coalesce(lease, s.lease);
+  UPDATE outbox_private.step t
+  SET extended_at = s.extended_at, lease_until = s.lease_until, expires_at = s.lease_until + t.ttl WHERE t.key = s.key;
   RETURN outbox_private.step_json(s.key);
 END $$;
 
@@ -230,4 +233,4 @@ SELECT s.key, outbox_private.step_state(s.state, s.lease_until, s.expires_at) AS
        s.began_at, CASE s.state WHEN 'running' THEN s.lease_until END AS lease_until, s.finished_at, s.expires_at,
        s.result, s.error
 FROM outbox_private.step s
-WHERE (SELECT outbox_private.may_read()) AND (s.expires_at IS NULL OR s.expires_at > statement_timestamp());
+WHERE (SELECT outbox_private.may_read()) AND NOT outbox_private.has_passed(s.expires_at);

@@ -27,7 +27,7 @@ DECLARE
 BEGIN
   PERFORM outbox_private.require_role('recall', 'agent', 'reviewer');
   RETURN (SELECT m.value FROM outbox_private.memo m
-          WHERE m.key = wanted AND (m.expires_at IS NULL OR m.expires_at > clock_timestamp()));
+          WHERE m.key = wanted AND NOT outbox_private.has_passed(m.expires_at));
 END $$;
 
 -- jsonb keeps members in an order of its own, so its text is the same however the request was written.

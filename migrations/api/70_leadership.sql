@@ -23,7 +23,7 @@ BEGIN
   PERFORM outbox_private.check_continuity(known_beat, trust_failover);
   UPDATE outbox_private.control
   SET epoch = epoch + 1, dispatcher = candidate, backend_pid = pg_backend_pid(), lock_key = new_lock,
-      active_since = clock_timestamp(), heartbeat_at = clock_timestamp(), beat = beat + 1
+      active_since = clock_timestamp(), heartbeat_at = outbox_private.checked_now(), beat = beat + 1
   RETURNING * INTO seen;
   PERFORM outbox_private.publish(destinations);
   UPDATE outbox_private.destination SET down_since = NULL, down_error = NULL WHERE down_since IS NOT NULL;

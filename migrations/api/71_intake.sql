@@ -55,16 +55,17 @@ BEGIN
   FOR fresh IN
     WITH noted AS (
       INSERT INTO outbox_private.intake (destination, agent, at, action_id)
-      SELECT a.destination, a.agent, a.created_at, a.id
+      SELECT a.destination, a.agent, outbox_private.steady(a.created_at), a.id
       FROM outbox_private.action a
       WHERE a.id = ANY (ids) AND NOT a.own
         AND (SELECT d.guards ? 'pause_agent_above' FROM outbox_private.destination d
              WHERE d.name = a.destination COLLATE "default")
-        AND a.created_at > ALL (SELECT r.at FROM outbox_private.resumed r WHERE r.agent = a.agent)
+        AND outbox_private.steady(a.created_at)
+            > ALL (SELECT outbox_private.steady(r.at) FROM outbox_private.resumed r WHERE r.agent = a.agent)
         AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(NULL, a.agent) p WHERE p.agent IS NOT NULL)
       ON CONFLICT DO NOTHING RETURNING *)
     SELECT n.destination, n.agent, min(n.at) AS first_at, max(n.at) AS last_at,
-           (SELECT r.at FROM outbox_private.resumed r WHERE r.agent = n.agent) AS resumed_at,
+           (SELECT outbox_private.steady(r.at) FROM outbox_private.resumed r WHERE r.agent = n.agent) AS resumed_at,
            (SELECT d.guards -> 'pause_agent_above' FROM outbox_private.destination d
             WHERE d.name = n.destination COLLATE "default") AS rule
     FROM noted n GROUP BY n.destination, n.agent

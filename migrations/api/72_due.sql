@@ -54,15 +54,19 @@ BEGIN
     LIMIT most);
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.whole_ms(length interval) RETURNS numeric
+LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce(floor(1000 * extract(epoch FROM length)), 0) $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.ms_since(moment timestamptz) RETURNS numeric
-LANGUAGE sql AS $$ SELECT coalesce(floor(1000 * extract(epoch FROM clock_timestamp() - moment)), 0) $$;
+LANGUAGE sql STABLE AS $$ SELECT outbox_private.whole_ms(outbox_private.elapsed(moment)) $$;
 
 -- Whether an action in doubt may be sent again under its key, as the call with this digest.
 CREATE OR REPLACE FUNCTION outbox_private.may_repeat(a outbox_private.action, call_digest text) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
   RETURN coalesce((SELECT a.repeatable AND t.digest = call_digest
-                          AND least(t.repeat_until, a.expires_at) > clock_timestamp() AND t.repeat_until IS NOT NULL
+                          AND least(t.repeat_until, a.expires_at) > outbox_private.checked_now()
+                          AND t.repeat_until IS NOT NULL
                    FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number = a.doubt_from), false);
 END $$;
 
@@ -91,8 +95,10 @@ BEGIN
   RETURN known || (
     SELECT jsonb_build_object(
              'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
-             'reference', min(t.reference), 'first_pass_ms', outbox_private.ms_since(min(t.passed_at)),
-             'settling_ms', coalesce(max(t.settling_ms), 0), 'last_pass_ms', outbox_private.ms_since(max(t.passed_at)),
+             'reference', min(t.reference),
+             'first_pass_ms', outbox_private.whole_ms(max(outbox_private.elapsed(t.passed_at))),
+             'settling_ms', coalesce(max(t.settling_ms), 0),
+             'last_pass_ms', outbox_private.whole_ms(min(outbox_private.settling_for(t))),
              'arrived', outbox_private.is_known_to_have_arrived(a),
              'lookup_wrong', outbox_private.lookup_wrong(a.destination) IS NOT NULL,
              'lookup_digest', CASE WHEN count(DISTINCT coalesce(t.lookup_digest, '')) = 1 THEN min(t.lookup_digest) END)

@@ -1,6 +1,7 @@
 -- The guard `rate` is {"count", "period_ms", "text"}. A destination's passes are numbered, and each must wait until
 -- the one `count` before it is a period old. That age runs from the latest moment at which the call can have left
 -- (its reply, or the end of its pass), so that a call which was slow to leave doesn't crowd the receiver later.
+-- Moments here are in steady time.
 
 CREATE OR REPLACE FUNCTION outbox_private.latest_pass(target text) RETURNS outbox_private.recent_pass
 LANGUAGE plpgsql STABLE AS $$
@@ -20,9 +21,9 @@ BEGIN
   wanted := least(wanted, most);
   SELECT p.number - oldest, aged.at INTO room, next_at
   FROM outbox_private.recent_pass p, LATERAL (
-    SELECT period + least(p.at + outbox_private.pass_lifetime(),
-                          (SELECT t.finished_at FROM outbox_private.attempt t
-                           WHERE t.action_id = p.action_id AND t.number = p.attempt AND NOT t.presumed)) AS at) aged
+    SELECT p.at + period + least(outbox_private.pass_lifetime(), (
+      SELECT outbox_private.steady(t.finished_at) - p.at FROM outbox_private.attempt t
+      WHERE t.action_id = p.action_id AND t.number = p.attempt AND NOT t.presumed)) AS at) aged
   WHERE p.destination = d.name AND p.number >= oldest AND p.number < oldest + wanted AND aged.at > moment
   ORDER BY p.number LIMIT 1;
   room := coalesce(room, wanted);
@@ -43,7 +44,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.allowance(target text, wanted integer, in_hand bigint[]) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  moment timestamptz := clock_timestamp();
+  moment timestamptz := outbox_private.steady_now();
   claimed integer := (SELECT count(*) FROM unnest(in_hand) h (id)
                       WHERE (SELECT a.state IN ('held', 'retrying') AND NOT a.own FROM outbox_private.action a WHERE a.id = h.id));
 BEGIN
@@ -59,6 +60,7 @@ CREATE OR REPLACE FUNCTION outbox_private.rate_warning(a outbox_private.action, 
 RETURNS text LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN CASE WHEN NOT a.own AND a.state <> 'needs_approval'
-                   AND (outbox_private.rate_room(d, 1, clock_timestamp())).next_at > a.release_at
+                   AND (outbox_private.rate_room(d, 1, clock_timestamp() - outbox_private.clock_lead())).next_at
+                       > a.release_at - outbox_private.clock_lead()
               THEN format('Its destination has reached its rate of %s: it waits its turn.', d.guards #>> '{rate,text}') END;
 END $$;

@@ -188,8 +188,8 @@ BEGIN
       result = CASE WHEN r.next IN ('sent', 'failed') THEN r.result END,
       error = CASE WHEN r.next <> 'sent' THEN r.error END
   WHERE id = a.id RETURNING * INTO a;
-  INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-  VALUES (a.id, a.key, a.run,
+  INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail)
+  VALUES (moment, a.id, a.key, a.run,
           CASE WHEN r.unfinished THEN 'unfinished' WHEN r.next = 'needs_approval' THEN 'flagged' ELSE r.next END,
           session_user,
           CASE WHEN r.next = 'needs_approval' THEN jsonb_build_object('flags', a.flags)

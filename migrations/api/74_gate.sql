@@ -26,10 +26,12 @@ BEGIN
 END $$;
 
 -- When an action's first call under this key passed, if any has. A provider counts the key's life from then.
-CREATE OR REPLACE FUNCTION outbox_private.first_use(wanted bigint, used_key text) RETURNS timestamptz
+-- It is early enough that a window of this `length` ends no later than it did for any of those calls.
+CREATE OR REPLACE FUNCTION outbox_private.first_use(wanted bigint, used_key text, length interval) RETURNS timestamptz
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT min(t.passed_at) FROM outbox_private.attempt t WHERE t.action_id = wanted AND t.provider_key = used_key);
+  RETURN (SELECT min(least(outbox_private.steady(t.passed_at) + outbox_private.clock_lead(), t.repeat_until - length))
+          FROM outbox_private.attempt t WHERE t.action_id = wanted AND t.provider_key = used_key);
 END $$;
 
 -- Sets `sending` and writes the attempt for each request whose action is unchanged and may go now.
@@ -40,19 +42,20 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
-  moment timestamptz := clock_timestamp();
+  moment timestamptz := outbox_private.checked_now();
   limited text[];
   gone text[];
   windowless text[];
   any_pause boolean;
+  unmoved bigint[];
   passed bigint[];
   unarmed bigint[];
 BEGIN
   SELECT coalesce(array_agg(d.name) FILTER (WHERE d.guards ?| '{amount, rate}'), '{}'),
          coalesce(array_agg(d.name) FILTER (WHERE d.removed), '{}'),
          coalesce(array_agg(d.name) FILTER (WHERE outbox_private.gate_can_arm(d)), '{}'),
-         EXISTS (SELECT FROM outbox_private.pause)
-  INTO limited, gone, windowless, any_pause FROM outbox_private.destination d;
+         EXISTS (SELECT FROM outbox_private.pause), ARRAY(SELECT u.action_id FROM outbox_private.unmoved u)
+  INTO limited, gone, windowless, any_pause, unmoved FROM outbox_private.destination d;
 
   WITH asked AS MATERIALIZED (
     -- Judged on the locked row, so on its latest version.
@@ -63,7 +66,7 @@ BEGIN
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
            AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
            AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
-           AND (a.withheld_until IS NULL OR a.withheld_until <= moment)
+           AND (a.withheld_until IS NULL OR a.withheld_until <= moment) AND r.id <> ALL (unmoved)
            AND (a.doubt_since IS NULL OR outbox_private.may_repeat_locked(r.id, r.digest))
            AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
            AS may_go
@@ -91,7 +94,8 @@ BEGIN
        receiver_digest, lookup_digest, repeat_until)
     SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
            receiver_digest, lookup_digest,
-           least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key) END)
+           least(moment, CASE WHEN attempts > 0
+                              THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
            + repeat_ms * interval '1 ms'
     FROM sending s
     RETURNING action_id

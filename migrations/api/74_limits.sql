@@ -1,5 +1,6 @@
 -- The limits that the gate enforces: `daily_cap` and `rate`. The caller holds the control row, so they are judged
 -- one action at a time. The day's sum is a running total, which costs the same however much was sent.
+-- The tables of both hold steady time.
 
 CREATE OR REPLACE FUNCTION outbox_private.is_unsettled(state text, doubt_since timestamptz) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT state = 'sending' OR doubt_since IS NOT NULL $$;
@@ -145,6 +146,7 @@ DECLARE
   a outbox_private.action;
   d outbox_private.destination;
 BEGIN
+  moment := moment - outbox_private.clock_lead();
   SELECT * INTO STRICT a FROM outbox_private.action WHERE id = wanted;
   SELECT * INTO STRICT d FROM outbox_private.destination WHERE name = a.destination COLLATE "default";
   IF d.guards ? 'rate' AND (outbox_private.rate_room(d, 1, moment)).room = 0 THEN

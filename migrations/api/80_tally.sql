@@ -79,6 +79,7 @@ BEGIN
          (SELECT jsonb_object_agg(kind, n) FROM (SELECT outbox_private.counted_as(type, detail), count(*)
                                                  FROM e GROUP BY 1) k (kind, n)) AS totals,
          array_agg(action_id) FILTER (WHERE type = 'queued') AS queued,
+         array_agg(action_id) FILTER (WHERE type = 'queued' AND at > now() + interval '1 second') AS ahead,
          array_agg(action_id) FILTER (WHERE type IN ('flagged', 'failed', 'in_doubt', 'restored', 'requeued', 'unfinished')
                                          OR type = 'held' AND NOT detail ? 'until') AS raised,
          array_agg(action_id) FILTER (WHERE type IN ('approved', 'cancelled', 'expired', 'resolved', 'requeued'))
@@ -86,6 +87,7 @@ BEGIN
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
   PERFORM outbox_private.tally_minutes(got.ids);
+  PERFORM outbox_private.cap_late_commits(got.ahead) WHERE got.ahead IS NOT NULL;
   PERFORM outbox_private.arm_possible_twins(got.queued) WHERE EXISTS (
     SELECT FROM outbox_private.destination d WHERE d.guards ? 'lookalike' AND outbox_private.gate_can_arm(d));
 

@@ -19,7 +19,7 @@ LANGUAGE sql STABLE AS $$
                                            outbox_private.utc(d.down_since), outbox_private.inert(d.down_error))
   FROM outbox_private.destination d
   WHERE d.name <> notify ->> 'destination'
-    AND d.down_since <= now() - least((notify ->> 'every_ms')::bigint, 60000) * interval '1 ms'
+    AND outbox_private.elapsed(d.down_since) >= least((notify ->> 'every_ms')::bigint, 60000) * interval '1 ms'
 $$;
 
 -- A new dispatcher takes every destination to be up, so it forgets no outage until it has had time to look.
@@ -28,7 +28,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
   present text[] := ARRAY(SELECT name FROM outbox_private.troubles(notify));
   known text[] := ARRAY(SELECT trouble FROM outbox_private.news WHERE trouble >= '');
-  settled boolean := (SELECT active_since < now() - interval '5 minutes' FROM outbox_private.control);
+  settled boolean := (SELECT outbox_private.elapsed(active_since) > interval '5 minutes' FROM outbox_private.control);
 BEGIN
   IF (present <@ known AND (known <@ present OR NOT settled)) OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN;
@@ -110,8 +110,8 @@ BEGIN
   SELECT * INTO previous FROM outbox_private.action WHERE id = p.digest_id;
   IF previous.state IN ('held', 'sending', 'retrying') AND NOT previous.reviewed
      AND previous.destination = notify ->> 'destination'
-     OR greatest(previous.created_at, previous.finished_at, previous.doubt_since)
-        > now() - (notify ->> 'every_ms')::bigint * interval '1 ms' THEN
+     OR least(outbox_private.elapsed(previous.created_at), outbox_private.elapsed(previous.finished_at),
+              outbox_private.elapsed(previous.doubt_since)) < (notify ->> 'every_ms')::bigint * interval '1 ms' THEN
     RETURN;
   END IF;
   words := outbox_private.digest_words(notify, p.told_to);

@@ -58,7 +58,8 @@ LANGUAGE sql STABLE AS $$
     SELECT b.id, b.key, b.at, b.actor, b.detail, f.id AS end_id, f.at AS ended_at, f.detail ->> 'error' AS error,
            coalesce(substr(f.type, 6), (
              SELECT 'running' FROM outbox_private.step s
-             WHERE s.key = b.key AND s.begun_id = b.id AND s.state = 'running' AND s.lease_until > statement_timestamp()),
+             WHERE s.key = b.key AND s.begun_id = b.id AND s.state = 'running'
+               AND NOT outbox_private.has_passed(s.lease_until)),
              'abandoned') AS state
     FROM outbox_private.run_events(wanted, '{step_begun}', most) b
     LEFT JOIN outbox_private.run_events(wanted, '{step_done, step_failed}', 2 * most) f

@@ -1,5 +1,6 @@
 -- `retain`: the dispatcher erases finished actions once they are old enough. It finds them by following the log at
 -- that distance, so sending pays nothing for it. With nothing old enough, it writes nothing.
+-- `spared` holds steady time.
 
 -- Takes each `retain` from the config. A destination that gains one starts at the beginning of the log.
 CREATE OR REPLACE FUNCTION outbox_private.publish_retention(destinations jsonb) RETURNS void
@@ -24,10 +25,11 @@ RETURNS TABLE (destinations text[], last_id bigint, action_ids bigint[]) LANGUAG
   LATERAL (
     SELECT max(id) AS last_id, array_agg(action_id) FILTER (WHERE type NOT IN ('queued', 'erased')) AS action_ids
     FROM (SELECT e.id, e.action_id, e.type,
-                 bool_and(e.at <= now() - g.retain) OVER (ORDER BY e.id ROWS UNBOUNDED PRECEDING) AS aged
+                 bool_and(outbox_private.elapsed(e.at) >= g.retain) OVER (ORDER BY e.id ROWS UNBOUNDED PRECEDING) AS aged
           FROM outbox_private.event e
           WHERE e.id > g.read_to AND e.id < (SELECT lower(unread) FROM outbox_private.progress)
-            AND (SELECT x.at FROM outbox_private.event x WHERE x.id > g.read_to ORDER BY x.id LIMIT 1) <= now() - g.retain
+            AND (SELECT outbox_private.elapsed(x.at) FROM outbox_private.event x WHERE x.id > g.read_to
+                 ORDER BY x.id LIMIT 1) >= g.retain
           ORDER BY e.id LIMIT batch) e
     WHERE aged) s
   WHERE s.last_id IS NOT NULL ORDER BY random() LIMIT 1
@@ -38,11 +40,12 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.retire(ids bigint[], bound_keys text[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+  moment CONSTANT timestamptz := outbox_private.steady_now();
   erasable bigint[];
 BEGIN
   WITH finished AS MATERIALIZED (
-    SELECT a.id, a.finished_at + r.retain AS due_at,
-           a.finished_at + r.retain <= now() AND a.key <> ALL (bound_keys)
+    SELECT a.id, outbox_private.steady(a.finished_at) + r.retain AS due_at,
+           outbox_private.elapsed(a.finished_at) >= r.retain AND a.key <> ALL (bound_keys)
            AND (SELECT true FROM outbox_private.bound b JOIN outbox_private.action c ON c.id = b.child_id
                 WHERE b.parent_id = a.id AND c.unfilled IS NOT NULL AND c.finished_at IS NULL LIMIT 1) IS NULL
            -- Judged again on the locked row: it may have been requeued just now.
@@ -56,7 +59,7 @@ BEGIN
     FROM finished
   ), put_off AS (
     INSERT INTO outbox_private.spared (action_id, until)
-    SELECT id, now() + CASE WHEN free THEN '0' ELSE least(greatest(now() - due_at, due_at - now(), '1 s'), '1 h') END
+    SELECT id, moment + CASE WHEN free THEN '0' ELSE least(greatest(moment - due_at, due_at - moment, '1 s'), '1 h') END
     FROM judged WHERE NOT goes
     ON CONFLICT DO NOTHING
   )
@@ -76,7 +79,8 @@ BEGIN
   IF NOT EXISTS (SELECT FROM outbox_private.retention) THEN
     RETURN false;
   END IF;
-  ids := ARRAY(SELECT action_id FROM outbox_private.spared WHERE until <= now() ORDER BY until LIMIT batch / 4);
+  ids := ARRAY(SELECT action_id FROM outbox_private.spared WHERE until <= outbox_private.steady_now()
+               ORDER BY until LIMIT batch / 4);
   SELECT * INTO stretch FROM outbox_private.aged_stretch(batch) WHERE cardinality(ids) < batch / 4;
   IF ids = '{}' AND stretch.last_id IS NULL OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN false;

@@ -35,6 +35,8 @@ BEGIN
        '{publish_unless_active, take_over, step_down, survey, rest, due, orphans, exchange, mark_destination}'),
       ('outbox_dispatcher', 'outbox_private', '{republish, latest_sent, allowance, who_is_at_work}'),
       ('outbox_dispatcher', 'outbox_private', '{lookup_wrong, distrust_lookup, trust_lookups}'),
+      ('outbox_dispatcher', 'outbox_private',
+       '{read_clock, keep_clock_origin, record_clock_step, move_deadlines, on_time, if_on_time, epoch_us}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox', '{currency_exponents}'),
       ('outbox_web', 'outbox', '{act_as, open_session, close_session}'),
       -- These check the role again, so outbox_web gets only what the token that it presents has.
@@ -50,7 +52,7 @@ BEGIN
       ('outbox_reviewer', 'outbox', '{drill_actions, drill_steps, drill_values}'),
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
-       '{actor, has_role, is_acting, bearer, may_read, step_state, admits, is_shown}'),
+       '{actor, has_role, is_acting, bearer, may_read, step_state, has_passed, vouched_now, admits, is_shown}'),
       ('outbox_agent, outbox_reviewer, outbox_web', 'outbox_private', '{etag, twin_fate, correction_number}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])

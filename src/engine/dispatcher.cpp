@@ -83,6 +83,7 @@ void Dispatcher::use_connection() {
   std::optional<Pulse::Watch> watch(std::in_place, pulse_, connection);
   store::require_current_schema(connection);
   store::prepare_for_dispatch(connection);
+  clock_.connected();
   if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);
   // Outcomes go first: they can be recorded even if the journal can't be kept.
   hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
@@ -102,11 +103,14 @@ std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection)
     pulse_.beat();
     if (adopt_offer()) break;
     std::int64_t& seen_beat = seen_beats_[journal_.folder().path()];
-    const store::Candidate candidate{.name = name_,
-                                     .destinations = published(setup_.destinations),
-                                     .known_beat = std::max(journal_.folder().read_mark().beat, seen_beat),
-                                     .trust_failover = setup_.trust_failover};
-    const auto tenure = stopping_ ? std::nullopt : store::take_over(connection, candidate);
+    const bool on_time = !stopping_ && clock_.check(connection);
+    const store::Candidate candidate{
+        .name = name_,
+        .destinations = published(setup_.destinations),
+        .known_beat = std::max(journal_.folder().read_mark().beat, seen_beat),
+        .trust_failover = setup_.trust_failover,
+        .clock = on_time ? store::ExpectedClock(clock_.expected()) : std::nullopt};
+    const auto tenure = on_time && !stopping_ ? store::take_over(connection, candidate) : std::nullopt;
     has_worked_ = true;
     outgoing_.reset();
     if (tenure) return tenure;
@@ -130,7 +134,7 @@ void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
             setup_.destinations.size());
 
   open_gate();
-  Term term(connection, tenure, lanes_, clerk_, journal_, setup_.notify);
+  Term term(connection, tenure, lanes_, clerk_, journal_, clock_, setup_.notify);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
     pulse_.beat();

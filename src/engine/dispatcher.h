@@ -52,6 +52,7 @@ class Dispatcher {
   // After a change of URL, the old session keeps a standby out until the new one has taken over.
   std::optional<store::Connection> outgoing_;
   std::string name_;
+  ClockWatch clock_{name_};
   Pulse pulse_;
   Desk desk_;
   Journal journal_{setup_.state_dir};

@@ -33,6 +33,19 @@ void hand_back(const Round& round, Lanes& lanes) {
 }
 
 bool Term::advance(bool take_new_work) {
+  try {
+    const ClockWatch::Standing standing = clock_.keep(connection_, tenure_);
+    if (standing == ClockWatch::Standing::deposed) return false;
+    if (standing == ClockWatch::Standing::ready) return work(take_new_work);
+    hand_back(clerk_.exchange(connection_, std::nullopt), lanes_);  // records, and passes nothing
+  } catch (const store::OffTime&) {
+    clock_.suspect();
+  }
+  next_survey_ = {};
+  return true;
+}
+
+bool Term::work(bool take_new_work) {
   const Round round = clerk_.exchange(connection_, tenure_);
   hand_back(round, lanes_);
   if (!round.active) return false;
@@ -63,8 +76,10 @@ bool Term::survey() {
   if (const bool rest = survey_gap_ >= kRestingSurveyGap; rest && !resting_)
     resting_ = store::rest(connection_, true);
   const std::int64_t last_beat = tenure_.beat;
+  const store::Micros asked = store::uptime();
   const std::optional<store::Surveyed> found = store::survey(connection_, tenure_);
   if (!found) return false;
+  clock_.confirm(asked);
   if (tenure_.beat != last_beat) journal_.mark(tenure_.beat);
   // One action after a long rest is no sign of more to come.
   const bool busy = std::exchange(stirred_, false) || found->busy;
@@ -88,7 +103,8 @@ bool Term::survey() {
 void Term::take_stock() {
   Duration gap = kStockGapAfterError;
   try {
-    gap = store::take_stock(connection_, tenure_.epoch, notify_) ? kStockGapWhenBehind : kStockGap;
+    gap = store::take_stock(connection_, tenure_.epoch, notify_, tenure_.clock) ? kStockGapWhenBehind
+                                                                                : kStockGap;
   } catch (const store::SqlError& refusal) {
     log::error("digests and metrics are held up for a minute: {}", refusal.what());
   }
@@ -142,7 +158,7 @@ bool Term::read_due() {
 
   bool cut_short = false;
   std::map<std::string, std::vector<store::DueAction>> found;
-  for (store::DueAction& due : store::read_due(connection_, wants, busy)) {
+  for (store::DueAction& due : store::read_due(connection_, wants, busy, tenure_.clock)) {
     cut_short |= due.payload.empty();
     bytes_read_ += due.payload.size();
     found[due.action.destination].push_back(std::move(due));

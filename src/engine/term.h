@@ -7,6 +7,7 @@
 
 #include "core/notify.h"
 #include "engine/clerk.h"
+#include "engine/clock_watch.h"
 #include "engine/lane.h"
 #include "engine/lookup_watch.h"
 #include "os/clock.h"
@@ -22,12 +23,13 @@ void hand_back(const Round& round, Lanes& lanes);
 class Term {
  public:
   Term(store::Connection& connection, store::Tenure tenure, Lanes& lanes, Clerk& clerk, Journal& journal,
-       const std::optional<Notify>& notify)
+       ClockWatch& clock, const std::optional<Notify>& notify)
       : connection_(connection),
         tenure_(tenure),
         lanes_(lanes),
         clerk_(clerk),
         journal_(journal),
+        clock_(clock),
         notify_(notify) {}
 
   // Does what can be done now. Returns false once another dispatcher has taken over.
@@ -37,6 +39,7 @@ class Term {
   Duration patience() const;
 
  private:
+  bool work(bool take_new_work);
   bool survey();
   void take_stock();
   void release_memory();
@@ -50,6 +53,7 @@ class Term {
   Lanes& lanes_;
   Clerk& clerk_;
   Journal& journal_;
+  ClockWatch& clock_;
   const std::optional<Notify>& notify_;
 
   LookupWatch lookup_watch_;

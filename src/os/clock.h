@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <string>
 
 namespace outbox::os {
 
@@ -22,5 +23,8 @@ struct BootClock {
 };
 
 using Instant = BootClock::time_point;
+
+// The same for all processes whose BootClock is the same. Empty if that can't be told.
+const std::string& boot_clock_name();
 
 }  // namespace outbox::os

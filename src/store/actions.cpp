@@ -55,14 +55,13 @@ Json hold(Connection& database, const std::string& key, const OptionalText& unti
 
 Json hold_for(Connection& database, const std::string& key, Duration from_now, const Seen& seen,
               bool editing) {
-  return call_verb(database, "hold",
-                   "$1, clock_timestamp() + $4::bigint * interval '1 ms', editing => $5::boolean", key, seen,
-                   {std::to_string(from_now.count()), editing ? "t" : "f"});
+  return call_verb(database, "hold", "$1, duration => $4::bigint * interval '1 ms', editing => $5::boolean",
+                   key, seen, {std::to_string(from_now.count()), editing ? "t" : "f"});
 }
 
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now) {
   database.query(R"(
-    SELECT outbox.hold(key, clock_timestamp() + $3::bigint * interval '1 millisecond', editing => true)
+    SELECT outbox.hold(key, duration => $3::bigint * interval '1 millisecond', editing => true)
     FROM outbox.actions
     WHERE key = $1 AND state IN ('held', 'retrying')
       AND release_at < clock_timestamp() + $2::bigint * interval '1 millisecond')",

@@ -58,13 +58,17 @@ Snapshot snapshot_from(Values& row) {
 }
 
 // A cancelled wait for a synchronous replica reports success, with only a warning.
-Json confirmed_write(Connection& connection, const std::string& sql, const Values& parameters) {
+Json confirmed(Connection& connection, const std::function<Json()>& write) {
   connection.take_warnings();
-  Json answer = connection.json(sql, parameters);
+  Json answer = write();
   if (const auto warnings = connection.take_warnings(); !warnings.empty()) {
     throw ConnectionError("the database didn't confirm a commit: " + warnings.front());
   }
   return answer;
+}
+
+Json confirmed_write(Connection& connection, const std::string& sql, const Values& parameters) {
+  return confirmed(connection, [&] { return connection.json(sql, parameters); });
 }
 
 JsonRows& add_version(JsonRows& rows, const Snapshot& action) {
@@ -145,14 +149,14 @@ void prepare_for_dispatch(Connection& connection) {
 
 std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate) {
   require_current_schema(connection);
-  const Json tenure =
-      confirmed_write(connection, "SELECT outbox_private.take_over($1, $2, $3, $4)",
-                      {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
-                       candidate.trust_failover ? "t" : "f"});
+  const Json tenure = confirmed_write(
+      connection, "SELECT outbox_private.take_over($1, $2, $3, $4) WHERE outbox_private.on_time($5)",
+      {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
+       candidate.trust_failover ? "t" : "f", expected_readings(candidate.clock)});
   if (tenure.is_null()) return std::nullopt;
   // A migration may have come in between. Any later one ends this epoch.
   require_current_schema(connection);
-  return Tenure{tenure["epoch"].integer(), tenure["beat"].integer()};
+  return Tenure{tenure["epoch"].integer(), tenure["beat"].integer(), candidate.clock};
 }
 
 void republish(Connection& connection, Epoch epoch, const Json& destinations) {
@@ -165,8 +169,10 @@ void step_down(Connection& connection, Epoch epoch) {
 }
 
 std::optional<Surveyed> survey(Connection& connection, Tenure& tenure) {
-  const Json round = confirmed_write(connection, "SELECT outbox_private.survey($1, $2)",
-                                     {std::to_string(tenure.epoch), std::to_string(tenure.beat)});
+  const Json round = confirmed(connection, [&] {
+    return call_on_time(connection, tenure.clock, "outbox_private.survey($1, $2)",
+                        {std::to_string(tenure.epoch), std::to_string(tenure.beat)});
+  });
   if (round.is_null()) return std::nullopt;
   tenure.beat = round["beat"].integer();
   Surveyed found{.busy = round["busy"].boolean()};
@@ -189,7 +195,7 @@ Allowance read_allowance(Connection& connection, const Want& want, const std::ve
 }
 
 std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
-                                const std::vector<ActionId>& busy) {
+                                const std::vector<ActionId>& busy, const ExpectedClock& clock) {
   Json wanted = Json::array();
   for (const Want& want : wants) {
     wanted.push_back(Json::object({{"destination", want.destination},
@@ -200,7 +206,8 @@ std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>&
 
   std::vector<DueAction> due;
   for (Values& row :
-       connection.query("SELECT * FROM outbox_private.due($1, $2)", {wanted.dump(), id_array(busy)})) {
+       connection.query("SELECT * FROM outbox_private.due($1, $2) WHERE outbox_private.on_time($3)",
+                        {wanted.dump(), id_array(busy), expected_readings(clock)})) {
     const auto column = [&](std::size_t index) {
       return std::move(row[kSnapshotColumns + index]).value_or("");
     };
@@ -235,9 +242,12 @@ Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
   const Tenure own = tenure.value_or(Tenure{.epoch = -1});
-  const Json answer = confirmed_write(connection, "SELECT outbox_private.exchange($1, $2, $3, $4)",
-                                      {std::to_string(own.epoch), std::to_string(own.beat),
-                                       std::move(report_rows).finish(), std::move(request_rows).finish()});
+  const Json answer =
+      confirmed_write(connection,
+                      "SELECT outbox_private.exchange($1, $2, $3, CASE WHEN outbox_private.on_time($5) THEN "
+                      "$4::jsonb ELSE '[]' END)",
+                      {std::to_string(own.epoch), std::to_string(own.beat), std::move(report_rows).finish(),
+                       std::move(request_rows).finish(), expected_readings(own.clock)});
   left_over.merge(id_set(answer["locked"]));
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),

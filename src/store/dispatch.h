@@ -11,6 +11,7 @@
 
 #include "core/outcome.h"
 #include "core/policy.h"
+#include "store/clock.h"
 #include "store/connection.h"
 #include "store/lookups.h"
 
@@ -93,11 +94,13 @@ struct Candidate {
   Json destinations;
   std::int64_t known_beat = 0;  // from the journal
   bool trust_failover = false;
+  ExpectedClock clock;
 };
 
 struct Tenure {
   Epoch epoch = 0;
   std::int64_t beat = 0;  // the latest heartbeat whose commit was confirmed
+  ExpectedClock clock;
 };
 
 struct Surveyed {
@@ -109,13 +112,13 @@ struct Surveyed {
 // Sets the session's limits and listens for new work. Throws Error if a pooler is in the way.
 void prepare_for_dispatch(Connection& connection);
 
-// Nothing if another dispatcher is alive.
+// Nothing if another dispatcher is alive, or the clock is not as expected.
 std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate);
 // Publishes, unless another dispatcher has taken over.
 void republish(Connection& connection, Epoch epoch, const Json& destinations);
 void step_down(Connection& connection, Epoch epoch);
 
-// Arms, unblocks, expires and beats. Nothing if the epoch is over.
+// Arms, unblocks, expires and beats. Nothing if the epoch is over. Throws OffTime.
 std::optional<Surveyed> survey(Connection& connection, Tenure& tenure);
 
 // Asks agents to notify, or not to. Returns whether they now will.
@@ -123,8 +126,9 @@ bool rest(Connection& connection, bool resting);
 
 // How many of the wanted actions the rate would let pass now, after those `in_hand`.
 Allowance read_allowance(Connection& connection, const Want& want, const std::vector<ActionId>& in_hand);
+// Nothing is due, and nothing passes the gate, while the clock is not as expected.
 std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
-                                const std::vector<ActionId>& busy);
+                                const std::vector<ActionId>& busy, const ExpectedClock& clock = {});
 std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,
                                  const std::vector<std::string>& tickets);
 

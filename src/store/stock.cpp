@@ -15,14 +15,16 @@ void check_digest(Connection& connection, const Notify& notify) {
   }
 }
 
-bool take_stock(Connection& connection, std::int64_t epoch, const std::optional<Notify>& notify) {
+bool take_stock(Connection& connection, std::int64_t epoch, const std::optional<Notify>& notify,
+                const ExpectedClock& clock) {
   const Json settings = notify ? Json::object({{"destination", notify->destination},
                                                {"payload", notify->payload},
                                                {"every_ms", notify->every / 1ms},
                                                {"url", notify->url}})
                                : Json();
-  return connection.text("SELECT outbox_private.take_stock($1, $2)",
-                         {std::to_string(epoch), settings.dump()}) == "t";
+  return call_on_time(connection, clock, "outbox_private.take_stock($1, $2)",
+                      {std::to_string(epoch), settings.dump()})
+      .boolean();
 }
 
 }  // namespace outbox::store

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/notify.h"
+#include "store/clock.h"
 #include "store/connection.h"
 
 namespace outbox::store {
@@ -14,6 +15,7 @@ void check_digest(Connection& connection, const Notify& notify);
 
 // Reads a batch of the log, queues a digest if one is due, clears a batch of expired values and steps, and
 // erases a batch that is past `retain`. Returns whether more may be waiting.
-bool take_stock(Connection& connection, std::int64_t epoch, const std::optional<Notify>& notify);
+bool take_stock(Connection& connection, std::int64_t epoch, const std::optional<Notify>& notify,
+                const ExpectedClock& clock = {});
 
 }  // namespace outbox::store

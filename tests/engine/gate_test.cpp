@@ -38,6 +38,19 @@ class GateSql : public EngineTest {
   store::PassRequest request;
 };
 
+TEST_F(GateSql, NothingIsJudgedWhileTheClockIsNotAsExpected) {
+  const store::Micros offset = store::read_clock(connection).now - store::uptime();
+  for (const store::Micros error : {1h, -1h}) {
+    tenure.clock = {offset + error - 1min, offset + error + 1min};
+    EXPECT_FALSE(passes());
+    EXPECT_TRUE(store::read_due(connection, {{"api", 10, 1000}}, {}, tenure.clock).empty());
+    EXPECT_THROW(store::survey(connection, tenure), store::OffTime);
+    EXPECT_FALSE(store::take_over(connection, {.name = "test", .clock = tenure.clock}));
+  }
+  tenure.clock = {offset - 1min, offset + 1min};
+  EXPECT_TRUE(passes());
+}
+
 TEST_F(GateSql, PassesOnce) {
   EXPECT_TRUE(passes());
   EXPECT_FALSE(passes());

@@ -34,6 +34,7 @@ const TYPES = [
   'erased',
   'paused',
   'resumed',
+  'clock_stepped',
   'step_begun',
   'step_done',
   'step_failed',
