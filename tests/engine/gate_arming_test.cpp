@@ -15,6 +15,8 @@ class GateArming : public EngineTest {
     store::prepare_for_dispatch(connection);
     const Destination api{.name = "api", .kind = "http", .description = {.shape = Json::object()}};
     tenure = store::take_over(connection, {"test", published({api})}).value();
+    store::step_down(connection,
+                     tenure.epoch);  // its epoch stands, and `migrate` may change the rules under it
     configure(http_toml("api", "lookalike = { window = \"1h\" }"));
   }
 
