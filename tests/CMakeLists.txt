@@ -37,7 +37,7 @@ function(add_node_suite name shards file)
 endfunction()
 
 # ctest starts them in this order, so the longest come first.
-add_gtest_suite(faults 4)
+add_gtest_suite(faults 6)
 add_gtest_suite(engine 6)
 add_node_suite(browser 3 browser/page.test.js)
 add_gtest_suite(e2e 4)

@@ -28,7 +28,7 @@ BEGIN
             'now', outbox_private.epoch_us(clock_timestamp()), 'heartbeat', outbox_private.epoch_us(c.heartbeat_at),
             'lead', (extract(epoch FROM outbox_private.clock_lead()) * 1000000)::bigint, 'beat', c.beat,
             'steps', (SELECT coalesce(max(id), 0) FROM outbox_private.clock_step), 'origin', c.clock_origin,
-            'left', outbox_private.left_to_move(), 'dispatcher', c.dispatcher)
+            'left', outbox_private.left_to_move())
           FROM outbox_private.control c);
 END $$;
 

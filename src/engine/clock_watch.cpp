@@ -115,8 +115,7 @@ void ClockWatch::find_origin(const Sample& sample) {
 
 // Each beat is written by a dispatcher that finds the clock as it expects. The first may have been under way.
 void ClockWatch::follow_active_dispatcher(const Sample& sample) {
-  if (!doubted_at_ || sample.reading.beat < *doubted_at_ + 2 || sample.reading.dispatcher == dispatcher_)
-    return;
+  if (!doubted_at_ || sample.reading.beat < *doubted_at_ + 2) return;
   origin_ = sample.origin;
   measured_at_ = sample.sent;
   untimed_ = false;

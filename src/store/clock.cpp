@@ -48,7 +48,6 @@ ClockReading read_clock(Connection& connection) {
   const Json clock = connection.json("SELECT outbox_private.read_clock()");
   ClockReading reading{.now = Micros(clock["now"].integer()),
                        .beat = clock["beat"].integer(),
-                       .dispatcher = clock["dispatcher"].text(),
                        .steps = clock["steps"].integer(),
                        .lead = Micros(clock["lead"].integer()),
                        .unmoved = unmoved_from(clock["left"]),

@@ -45,7 +45,6 @@ struct ClockReading {
   Micros now{};  // since 1970, as is the heartbeat
   std::optional<Micros> heartbeat;
   std::int64_t beat = 0;
-  std::string dispatcher;  // the latest to be active, unless it has stopped
   std::int64_t steps = 0;  // how many are on record ...
   Micros lead{};           // ... and their sum
   Unmoved unmoved = Unmoved::none;

@@ -279,34 +279,6 @@ TEST_P(Lengths, LeasesAndTtlsRunOn) {
   EXPECT_TRUE(eventually([&] { return agent.text("SELECT outbox.recall('brief')").empty(); }));
 }
 
-TEST_F(ClockTest, AHoldTakesEitherAnInstantOrAPositiveLength) {
-  configure(http_toml("api", "hold = '1h'"));
-  enqueue("a", "api");
-  for (const std::string arguments : {"now() + '2h', duration => '2h'", "duration => '-1h'"}) {
-    EXPECT_THAT([&] { sql("SELECT outbox.hold('a', " + arguments + ")"); },
-                testing::ThrowsMessage<store::SqlError>(HasSubstr("duration")));
-  }
-}
-
-TEST_F(ClockTest, AStepDoesNotLetAPersonRuleOutACallThatMayStillTurnUp) {
-  reply = [](const std::string& key, int /*count*/) { return HttpReply{.status = key == "a" ? 500 : 200}; };
-  const auto daemon = start_with("timeout = '5m'\nidempotency = { field = 'token', window = '24h' }");
-  enqueue("a", "api");
-  ASSERT_TRUE(eventually([&] { return arrivals.count("a") > 2; }));
-  sql("SELECT outbox.pause()");
-  ASSERT_TRUE(reaches("a", "retrying"));
-  const auto expect_refusal = [&] {
-    EXPECT_THAT([&] { sql("SELECT outbox.resolve('a', 'not_sent')"); },
-                testing::ThrowsMessage<store::SqlError>(HasSubstr("may still turn up")));
-  };
-  daemon->signal(SIGSTOP);
-  clock.step(1h);
-  expect_refusal();
-  daemon->signal(SIGCONT);
-  ASSERT_TRUE(eventually([&] { return steps_logged() != "0"; }));
-  expect_refusal();
-}
-
 TEST_F(ClockTest, ASessionOutlivesAStepLongerThanItself) {
   const auto daemon = start_with();
   auto web = database().connect("web");

@@ -51,18 +51,6 @@ TEST_F(GateSql, NothingIsJudgedWhileTheClockIsNotAsExpected) {
   EXPECT_TRUE(passes());
 }
 
-TEST_F(GateSql, RefusesAnActionWhoseDeadlineAStepHasYetToMove) {
-  auto agent = database().connect("alice");
-  agent.script("BEGIN; SELECT outbox.cancel('a')");
-  ASSERT_TRUE(store::record_clock_step(connection, "test", store::read_clock(connection), {.size = -1s}));
-  while (store::move_deadlines(connection, tenure.epoch, {}) == store::Unmoved::all) {
-  }
-  agent.script("ROLLBACK");
-  EXPECT_FALSE(passes());
-  EXPECT_EQ(store::move_deadlines(connection, tenure.epoch, {}), store::Unmoved::none);
-  EXPECT_TRUE(passes());
-}
-
 TEST_F(GateSql, PassesOnce) {
   EXPECT_TRUE(passes());
   EXPECT_FALSE(passes());

@@ -22,14 +22,16 @@ sandbox::Postgres::Settings server_settings() {
 
 }  // namespace
 
-Cluster::Cluster()
+Cluster::Cluster(bool steppable_clock)
     : first_(std::make_unique<sandbox::Postgres>(folder_.file("first"), server_settings())),
       primary_(first_.get()),
       port_(first_->port()) {
+  if (steppable_clock) primary_clock_ = std::make_unique<test::SteppedClock>(*first_);
   store::Connection admin(first_->url());
   store::migrate(admin);
-  for (const std::string role : {"agent", "reviewer", "dispatcher"})
+  for (const std::string role : {"agent", "reviewer", "dispatcher", "web"})
     first_->create_login(role, "IN ROLE outbox_" + role);
+  for (const char* person : {"rita", "sam"}) first_->create_login(person, "IN ROLE outbox_reviewer");
 }
 
 std::string Cluster::url(const std::string& login, int port) const {
@@ -40,6 +42,9 @@ std::string Cluster::url(const std::string& login, int port) const {
 void Cluster::add_replica() {
   replica_ = std::make_unique<sandbox::Postgres>(folder_.file(fmt::format("replica-{}", ++replicas_)),
                                                  server_settings(), primary_);
+  if (!primary_clock_) return;
+  replica_clock_ = std::make_unique<test::SteppedClock>(*replica_);
+  replica_clock_->step(primary_clock_->offset());
 }
 
 void Cluster::stop_replication() {
@@ -56,6 +61,7 @@ void Cluster::fail_over() {
   if (store::Connection(replica_->url()).text("SELECT pg_promote()") != "t") {
     throw std::runtime_error("the replica wasn't promoted");
   }
+  primary_clock_ = std::move(replica_clock_);
   promoted_ = std::move(replica_);
   primary_ = promoted_.get();
   port_ = primary_->port();
@@ -94,7 +100,7 @@ bool Session::attempt(const std::string& sql, const store::Values& parameters) {
     query(sql, parameters);
     return true;
   } catch (const store::SqlError& error) {
-    if (error.sqlstate() != "OB003") throw;
+    if (error.sqlstate() != "OB003" && error.sqlstate() != "OB004") throw;
     return false;
   }
 }

@@ -9,14 +9,16 @@
 #include "os/files.h"
 #include "sandbox/postgres.h"
 #include "store/connection.h"
+#include "support/stepped_clock.h"
 
 namespace outbox::faults {
 
-// Migrated, with the logins "postgres", "agent", "reviewer" and "dispatcher". Only port() and url() are
-// thread-safe.
+// Migrated, with the logins "postgres", "agent", "dispatcher" and "web", and the reviewers "reviewer", "rita"
+// and "sam". Only port() and url() are thread-safe.
 class Cluster {
  public:
-  Cluster();
+  // A clock that can be stepped slows the server down.
+  explicit Cluster(bool steppable_clock);
 
   // The primary's.
   const std::atomic<int>& port() const { return port_; }
@@ -24,8 +26,9 @@ class Cluster {
 
   void crash() { primary_->crash(); }
   void start() { primary_->start(); }
+  void step_clock(Duration by) { primary_clock_->step(by); }
 
-  // Starts a streaming replica.
+  // Starts a streaming replica, whose clock agrees with the primary's.
   void add_replica();
   // From now on the replica falls behind.
   void stop_replication();
@@ -38,6 +41,8 @@ class Cluster {
   std::unique_ptr<sandbox::Postgres> replica_;
   std::unique_ptr<sandbox::Postgres> promoted_;
   sandbox::Postgres* primary_;
+  std::unique_ptr<test::SteppedClock> primary_clock_;
+  std::unique_ptr<test::SteppedClock> replica_clock_;
   std::atomic<int> port_;
   int replicas_ = 0;
 };
@@ -50,7 +55,7 @@ class Session {
   std::vector<store::Values> query(const std::string& sql, const store::Values& parameters = {});
   // The first value; empty if there is none.
   std::string text(const std::string& sql, const store::Values& parameters = {});
-  // False if the outbox says that it is too late, or too early.
+  // False if the outbox says that it is too late or too early, or that the action may have changed.
   bool attempt(const std::string& sql, const store::Values& parameters);
 
  private:

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "rules.h"
 #include "storm.h"
 
 namespace outbox::faults {
@@ -26,14 +27,32 @@ void expect_promise_kept(const Plan& plan) {
 
 TEST(Faults, ThePromiseHoldsThroughEveryFaultAtOnce) {
   const auto kills = static_cast<int>(number_from("OUTBOX_FAULTS_KILLS", 60));
+  const auto actions = static_cast<int>(number_from("OUTBOX_FAULTS_ACTIONS", 6000));
   expect_promise_kept({.seed = chosen_seed(),
-                       .actions = static_cast<int>(number_from("OUTBOX_FAULTS_ACTIONS", 6000)),
+                       .actions = actions,
                        .kills = kills,
                        .freezes = 4 + kills / 50,
                        .cuts = 6 + kills / 25,
                        .database_crashes = 2 + kills / 250,
                        .promotions = 1 + kills / 1000,
-                       .time_takeovers = number_from("OUTBOX_FAULTS_TAKEOVERS", 0) != 0});
+                       .lost_tails = 3 + kills / 20,
+                       .clock_steps = 2 * (2 + kills / 100),
+                       .rounds = 2 + actions / 4000,
+                       .time_takeovers = number_from("OUTBOX_FAULTS_TAKEOVERS", 0) != 0,
+                       .shares = {{Route::keyed, 24},
+                                  {Route::lookup, 20},
+                                  {Route::plain, 22},
+                                  {Route::mail, 10},
+                                  {Route::command, 1},
+                                  {Route::guarded, 3},
+                                  {Route::slow, 4},
+                                  {Route::forgetful, 2},
+                                  {Route::odd, 3},
+                                  {Route::payment, 3},
+                                  {Route::lying, 2},
+                                  {Route::renaming, 2},
+                                  {Route::blind, 2},
+                                  {Route::refusing, 2}}});
 }
 
 TEST(Faults, ThePromiseHoldsWhenNoDispatcherHasAnothersJournal) {
@@ -58,9 +77,52 @@ TEST(Faults, ThePromiseHoldsWithNoWindow) {
                        .settings = "lookalike = true"});
 }
 
-// Also what `scripts/faults --mutants` runs against an HTTP client that may repeat a request.
+// The storms from here on have few kinds of fault, and many of each. The mutants name them.
+
 TEST(Faults, LostRepliesAloneRepeatNothing) {
-  expect_promise_kept({.seed = chosen_seed(), .actions = 2000, .shares = {0, 0, 1}});
+  expect_promise_kept(
+      {.seed = chosen_seed(), .actions = 2000, .lost_reply_odds = 20, .shares = {{Route::plain, 1}}});
+}
+
+TEST(Faults, OldViewsReleaseNothingUnseen) {
+  expect_promise_kept({.seed = chosen_seed(), .rounds = 3});
+}
+
+// Nothing here can prove a lookup wrong.
+TEST(Faults, ALookupThatLiesAboutSomeCallsDoesBoundedHarm) {
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = 400,
+                       .bad_replies = false,
+                       .shares = {{Route::lying, 1}, {Route::renaming, 1}}});
+}
+
+TEST(Faults, ALookupThatShowsNothingIsFoundOut) {
+  expect_promise_kept(
+      {.seed = chosen_seed(), .actions = 600, .lost_reply_odds = 10, .shares = {{Route::blind, 1}}});
+}
+
+TEST(Faults, OddRepliesAreTakenForWhatTheyAre) {
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = 600,
+                       .lost_reply_odds = 20,
+                       .shares = {{Route::odd, 1}, {Route::payment, 1}, {Route::refusing, 1}}});
+}
+
+TEST(Faults, LengthsOfTimeSurviveStepsOfTheClock) {
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = 900,
+                       .clock_steps = 8,
+                       .hold = 2s,
+                       .lost_reply_odds = 10,
+                       .shares = {{Route::slow, 1}, {Route::forgetful, 1}}});
+}
+
+TEST(Faults, AJournalThatLostItsTailRepeatsNothing) {
+  expect_promise_kept({.seed = chosen_seed(),
+                       .actions = 600,
+                       .lost_tails = 12,
+                       .bad_replies = false,
+                       .shares = {{Route::plain, 1}}});
 }
 
 // The gate still makes its checks, but its write is rolled back, and only a delivery is recorded: a common
@@ -87,7 +149,7 @@ Plan plan_without_the_gates_commit() {
       UPDATE outbox_private.action a SET state = 'sent', settled_by = 'reply', finished_at = now()
       FROM unnest(reports) r WHERE a.id = r.id RETURNING false
     $$)",
-          .shares = {0, 0, 1}};
+          .shares = {{Route::plain, 1}}};
 }
 
 TEST(Faults, TheSuiteFailsWithoutTheGatesCommit) {

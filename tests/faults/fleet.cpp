@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <stdexcept>
 
 namespace outbox::faults {
@@ -15,6 +16,15 @@ void end_daemon(test::Daemon& daemon, int signal, int expected) {
         fmt::format("a dispatcher ended with status {}:\n{}", status,
                     output.substr(output.size() - std::min<std::size_t>(output.size(), 2000))));
   }
+}
+
+std::filesystem::path last_written_segment(const std::string& state_dir) {
+  std::filesystem::path latest;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(state_dir)) {
+    if (file.path().extension() != ".log") continue;
+    if (latest.empty() || file.last_write_time() > last_write_time(latest)) latest = file.path();
+  }
+  return latest;
 }
 
 }  // namespace
@@ -42,6 +52,18 @@ void Fleet::kill(int place) {
   end_daemon(*daemons_.at(place), SIGKILL, 128 + SIGKILL);
 }
 
+void Fleet::kill_and_cut_journal(int place, std::size_t more) {
+  signal(1 - place, SIGSTOP);
+  kill(place);
+  const std::filesystem::path segment = last_written_segment(config_ + ".state");
+  const std::size_t last_call = os::read_file(segment, std::size_t{1} << 30U).rfind("\n[\"go\"");
+  if (last_call != std::string::npos) {
+    resize_file(segment, last_call - std::min(more, last_call));
+    ++cut_journals_;
+  }
+  signal(1 - place, SIGCONT);
+}
+
 void Fleet::start(int place) {
   if (!shared_journal_) config_ = write_config();
   daemons_.at(place) = std::make_unique<test::Daemon>(std::vector<std::string>{
@@ -56,7 +78,7 @@ void Fleet::await_standby() {
         const int place = active_;
         return says(place, "active") && (says(1 - place, "standing by") || says(1 - place, "active"));
       })) {
-    throw std::runtime_error("no dispatcher stands by:\n" + daemons_[0]->output() + daemons_[1]->output());
+    throw std::runtime_error("no dispatcher stands by:\n" + output());
   }
 }
 

@@ -22,6 +22,9 @@ class Fleet {
   int active() const { return active_; }
   // Throws if it had already ended: nothing here gives it cause to.
   void kill(int place);
+  // Kills it, and cuts the end off its journal before the other can read that: from the line that says that
+  // the last call left, and `more` bytes before it.
+  void kill_and_cut_journal(int place, std::size_t more);
   void start(int place);
   void signal(int place, int number) { daemons_.at(place)->signal(number); }
   void cut(int place) { proxies_.at(place)->cut(); }
@@ -30,6 +33,10 @@ class Fleet {
   // Throws unless both stop cleanly on SIGTERM.
   void stop();
 
+  // What the two that now run have logged.
+  std::string output() const { return daemons_[0]->output() + daemons_[1]->output(); }
+  int cut_journals() const { return cut_journals_; }
+
  private:
   std::string write_config();
 
@@ -37,6 +44,7 @@ class Fleet {
   std::string destinations_;
   bool shared_journal_;
   int configs_ = 0;
+  int cut_journals_ = 0;
   os::TempDir folder_;
   std::string config_;
   std::atomic<int> active_ = 0;

@@ -10,10 +10,18 @@
 #include <string>
 #include <vector>
 
+#include "conduct.h"
+#include "plan.h"
+
 namespace outbox::faults {
 
-// The database's clock too, since it runs on this machine.
+// The machine's, which no fault steps.
 using WallClock = std::chrono::system_clock;
+
+struct Call {
+  WallClock::time_point at;
+  Conduct conduct = Conduct::answer;
+};
 
 struct Effect {
   WallClock::time_point at;
@@ -24,17 +32,34 @@ struct Entry {
   // Taken before the first request, so never later than the commit.
   std::optional<WallClock::time_point> enqueued_at;
   std::optional<WallClock::time_point> approval_asked_at;
+  std::optional<WallClock::time_point> declared_sent_at;
   // The verb reported success.
   bool approved = false;
   bool cancelled = false;
   bool edited = false;
+  bool held = false;     // and no approver has seen that hold
+  bool stopped = false;  // it still waited when a bulk cancel began
+  // Set for an action whose cancel was undone after this lookalike of it had been approved.
+  std::optional<int> twin;
+  bool lookalike = false;  // and nobody has approved it
 
   bool doubted = false;     // was left for a person, and not by a promotion
   bool struck_off = false;  // cancelled after a promotion, because it had arrived
-  bool reply_spoilt = false;
+  bool shown_unfinished = false;
   bool missing_when_doubted = false;
-  int requests = 0;
+  // A scene's choice, in place of the plan's.
+  std::optional<Conduct> next_conduct;
+  std::vector<Call> calls;
   std::vector<Effect> effects;
+
+  int count(Conduct conduct) const {
+    return static_cast<int>(
+        std::count_if(calls.begin(), calls.end(), [&](const Call& call) { return call.conduct == conduct; }));
+  }
+  bool reply_spoilt() const {
+    return std::any_of(calls.begin(), calls.end(),
+                       [](const Call& call) { return spoils_reply(call.conduct); });
+  }
 };
 
 inline std::string key_of(int action) {
@@ -47,12 +72,17 @@ inline int action_of(const std::string& key) {
 
 class Ledger {
  public:
-  explicit Ledger(int actions) : entries_(actions) {}
+  explicit Ledger(const Plan& plan) : traffic_(plan.actions), entries_(plan.all_actions()) {}
 
   template <typename Change>
   auto update(int action, const Change& change) {
     const std::lock_guard lock(mutex_);
     return change(entries_.at(action));
+  }
+
+  // Sets one of an entry's times to now, unless it is set.
+  void stamp(int action, std::optional<WallClock::time_point> Entry::*time) {
+    update(action, [&](Entry& entry) { entry.*time = (entry.*time).value_or(WallClock::now()); });
   }
 
   Entry read(int action) const {
@@ -63,18 +93,34 @@ class Ledger {
   void add_effect(int action, int version) {
     update(action, [&](Entry& entry) {
       entry.effects.push_back({WallClock::now(), version});
+      if (action >= traffic_) return;
       furthest_ = std::max<int>(furthest_, action);
+      ++effects_;
     });
-    ++effects_;
   }
 
+  // Once before the step, and once after.
+  void note_clock_step() {
+    const std::lock_guard lock(mutex_);
+    clock_steps_.push_back(WallClock::now());
+  }
+
+  bool clock_stepped(WallClock::time_point from, WallClock::time_point to) const {
+    const std::lock_guard lock(mutex_);
+    return std::any_of(clock_steps_.begin(), clock_steps_.end(),
+                       [&](auto at) { return from <= at && at <= to; });
+  }
+
+  // These two leave out the scenes' actions.
   int effects() const { return effects_; }
   // The highest action that has arrived.
   int furthest() const { return furthest_; }
 
  private:
+  const int traffic_;
   mutable std::mutex mutex_;
   std::vector<Entry> entries_;
+  std::vector<WallClock::time_point> clock_steps_;
   std::atomic<int> effects_ = 0;
   std::atomic<int> furthest_ = -1;
 };

@@ -1,6 +1,7 @@
 #include "people.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 #include <thread>
 
@@ -53,11 +54,11 @@ void People::enqueue(Session& agent, const std::vector<int>& actions) {
     rows.push_back(Json::object({{"key", key_of(action)},
                                  {"destination", name_of(route)},
                                  {"payload", payload_of(route, action, 1)}}));
-    ledger_.update(action,
-                   [](Entry& entry) { entry.enqueued_at = entry.enqueued_at.value_or(WallClock::now()); });
+    if (route == Route::dependant) rows.items().back().set("after_keys", Json::array({key_of(action - 1)}));
+    ledger_.stamp(action, &Entry::enqueued_at);
   }
-  agent.query(R"(SELECT count(outbox.enqueue(key, destination, payload))
-                 FROM jsonb_to_recordset($1) AS r (key text, destination text, payload jsonb))",
+  agent.query(R"(SELECT count(outbox.enqueue(key, destination, payload, after_keys => after_keys))
+                 FROM jsonb_to_recordset($1) AS r (key text, destination text, payload jsonb, after_keys text[]))",
               {rows.dump()});
 }
 
@@ -75,7 +76,9 @@ void People::enqueue_all() {
 void People::enqueue_again() {
   Session agent(cluster_, "agent");
   for (int turn = 0; turn < plan_.actions && wait_until([&] { return turn < allowed_; }); turn += 20) {
-    enqueue(agent, {std::max(0, turn - plan_.roll(2, "race", turn) * plan_.roll(1000, "again", turn))});
+    const int action = std::max(0, turn - plan_.roll(2, "race", turn) * plan_.roll(1000, "again", turn));
+    // A dependant's parent may not be there yet.
+    enqueue(agent, {plan_.route_of(action) == Route::dependant ? action - 1 : action});
     ++duplicates_;
   }
 }
@@ -83,8 +86,9 @@ void People::enqueue_again() {
 void People::review_all() {
   for (int action = 0; action < plan_.actions && wait_until([&] { return action < enqueued_; }); ++action) {
     const int choice = plan_.roll(100, "review", action);
-    const bool guarded = plan_.route_of(action) == Route::guarded;
-    if (choice >= (guarded ? 70 : 5)) continue;
+    const Route route = plan_.route_of(action);
+    // A receiver that acts and then refuses makes a cancel or an edit come too late without anyone's knowing.
+    if (choice >= (route == Route::guarded ? 70 : 5) || breaks_assumption(route)) continue;
     std::this_thread::sleep_until(ledger_.read(action).enqueued_at.value_or(WallClock::now()) +
                                   plan_.hold * (80 + plan_.roll(120, "delay", action)) / 100);
     const std::lock_guard lock(reviewer_mutex_);
@@ -107,9 +111,7 @@ bool People::edit(int action) {
 }
 
 bool People::approve(int action) {
-  ledger_.update(action, [](Entry& entry) {
-    entry.approval_asked_at = entry.approval_asked_at.value_or(WallClock::now());
-  });
+  ledger_.stamp(action, &Entry::approval_asked_at);
   if (!reviewer_.attempt("SELECT outbox.approve($1)", {key_of(action)})) return false;
   ledger_.update(action, [](Entry& entry) { entry.approved = true; });
   return true;
@@ -120,8 +122,21 @@ void People::note_doubts() {
   for (const auto& row : reviewer_.query("SELECT key FROM outbox.actions WHERE state = 'in_doubt'")) {
     ledger_.update(action_of(row[0].value_or("")), [](Entry& entry) {
       entry.doubted = true;
-      entry.missing_when_doubted = entry.effects.empty() && !entry.reply_spoilt;
+      entry.missing_when_doubted = entry.effects.empty() && !entry.reply_spoilt();
     });
+  }
+}
+
+void People::finish_payments() {
+  const std::lock_guard lock(reviewer_mutex_);
+  for (
+      const auto& row : reviewer_.query(
+          R"(SELECT key, etag FROM outbox.actions WHERE state = 'sent' AND flags @> '[{"code": "unfinished"}]')")) {
+    const int action = action_of(row[0].value_or(""));
+    ledger_.update(action, [](Entry& entry) { entry.shown_unfinished = true; });
+    if (plan_.roll(2, "finish", action) == 0) continue;
+    ledger_.stamp(action, &Entry::declared_sent_at);
+    reviewer_.query("SELECT outbox.resolve($1, 'sent', etag => $2)", row);
   }
 }
 
@@ -139,12 +154,14 @@ void People::see_through(const std::function<void()>& fail_over) {
   // The agent doesn't look at the receivers: only the journal keeps it from sending a lost action again.
   Session agent(cluster_, "agent");
   for (const auto& row : admin.query(R"(SELECT n FROM generate_series(0, $1::integer - 1) n
-           WHERE NOT EXISTS (SELECT FROM outbox_private.action WHERE key = 'act-' || n))",
+           WHERE NOT EXISTS (SELECT FROM outbox_private.action WHERE key = 'act-' || n) ORDER BY n)",
                                      {std::to_string(enqueued_)})) {
     enqueue(agent, {std::stoi(row[0].value_or(""))});
     ++forgotten_;
   }
-  const std::string list = std::string("SELECT key, ") + kIsRestored + " FROM outbox.actions WHERE ";
+  // The scenes' actions were at rest before the replica was made, and stay as they are.
+  const std::string list = std::string("SELECT key, ") + kIsRestored +
+                           " FROM outbox.actions WHERE destination NOT LIKE 'reviewed%' AND ";
   for (const auto& row : reviewer_.query(list + "state = 'in_doubt' AND " + kIsRestored)) {
     settle_restored(action_of(row[0].value_or("")));
   }
@@ -155,11 +172,15 @@ void People::see_through(const std::function<void()>& fail_over) {
 }
 
 void People::settle_restored(int action) {
+  ++restored_;
   const std::string key = key_of(action);
   bool arrived = false;
   const bool resolved = test::eventually([&] {
+    const std::string etag = reviewer_.text("SELECT etag FROM outbox.actions WHERE key = $1", {key});
     arrived = !ledger_.read(action).effects.empty();
-    return reviewer_.attempt("SELECT outbox.resolve($1, $2)", {key, arrived ? "sent" : "not_sent"});
+    if (arrived) ledger_.stamp(action, &Entry::declared_sent_at);
+    return reviewer_.attempt("SELECT outbox.resolve($1, $2, etag => $3)",
+                             {key, arrived ? "sent" : "not_sent", etag});
   });
   if (!resolved) throw std::runtime_error(key + " can't be resolved");
   if (arrived) return;
@@ -174,6 +195,7 @@ void People::settle_restored(int action) {
 
 void People::decide_again(int action, bool restored) {
   const Entry entry = ledger_.read(action);
+  if (restored) ++restored_;
   if (restored && !entry.effects.empty()) {
     reviewer_.query("SELECT outbox.cancel($1, 'It had arrived')", {key_of(action)});
     ledger_.update(action, [](Entry& changed) { changed.struck_off = true; });

@@ -29,6 +29,8 @@ class People {
 
   // Notes which actions are left for a person.
   void note_doubts();
+  // Notes which payments are shown as unfinished, and declares half of them done.
+  void finish_payments();
   // Calls `fail_over`, and then does what a careful operator would: waits for the pause, has the agent repeat
   // what was lost, looks at the receivers for each flagged action, repeats the reviewer's decisions, and
   // resumes.
@@ -38,6 +40,8 @@ class People {
   int verbs_in_time() const { return verbs_in_time_; }
   int verbs_too_late() const { return verbs_too_late_; }
   int forgotten() const { return forgotten_; }
+  // How many a promotion left for a person.
+  int restored() const { return restored_; }
 
  private:
   void enqueue(Session& agent, const std::vector<int>& actions);
@@ -62,6 +66,7 @@ class People {
   std::atomic<int> verbs_in_time_ = 0;
   std::atomic<int> verbs_too_late_ = 0;
   int forgotten_ = 0;
+  int restored_ = 0;
   std::atomic<bool> leaving_ = false;
   std::vector<std::future<void>> threads_;
 };

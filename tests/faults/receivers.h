@@ -1,11 +1,11 @@
-// The outside world: an HTTP server and a mail server that write each effect in the ledger. Only the keyed
-// route drops a repeat, and only by its Idempotency-Key.
+// The outside world: an HTTP server and a mail server that write each effect in the ledger. Only the routes
+// with a key drop a repeat, and only by its Idempotency-Key.
 #pragma once
 
 #include <atomic>
 #include <mutex>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "core/json.h"
 #include "ledger.h"
@@ -29,20 +29,21 @@ class Receivers {
   void behave() { misbehaving_ = false; }
 
  private:
-  enum class Conduct : std::uint8_t { answer, refuse, lose_reply, reply_late, act_late };
-
-  Conduct conduct_for(int action);
+  std::string settings_of(Route route) const;
+  Conduct take_call(int action);
+  bool shows(int action) const;
+  sandbox::HttpReply reply_after_acting(Conduct conduct, int action) const;
   sandbox::HttpReply on_request(const sandbox::HttpRequest& request);
   void on_mail(const sandbox::Mail& mail);
   sandbox::SmtpReply on_smtp_step(const sandbox::SmtpStep& step);
-  bool is_repeat(const sandbox::HttpRequest& request);
+  bool is_repeat(const sandbox::HttpRequest& request, Route route);
 
   const Plan& plan_;
   Ledger& ledger_;
   Tripwire& tripwire_;
   std::atomic<bool> misbehaving_;
   std::mutex mutex_;
-  std::unordered_set<std::string> idempotency_keys_;
+  std::unordered_map<std::string, WallClock::time_point> first_uses_;  // by idempotency key
   sandbox::HttpReceiver http_;
   sandbox::SmtpReceiver smtp_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <numeric>
 #include <random>
 #include <stdexcept>
 #include <thread>
@@ -11,18 +12,20 @@
 #include "fleet.h"
 #include "people.h"
 #include "receivers.h"
+#include "scenes.h"
 
 namespace outbox::faults {
 namespace {
 
 using Stopwatch = std::chrono::steady_clock;
 
-enum class Fault : std::uint8_t { kill, freeze, cut, database_crash, promotion };
+enum class Fault : std::uint8_t { kill, freeze, cut, database_crash, promotion, lost_tail, clock_step };
 
 // How long a fault waits for traffic before it strikes anyway.
 constexpr Duration kLongestAim = 2s;
 // A lookup's "no" assumes that no call is delayed past 6 s, the timeout and the settle time.
 constexpr Duration kLongestFreeze = 4s;
+constexpr Duration kTwoStandbyLooks = 600ms;
 constexpr int kTimedCrashes = 10;
 
 Duration time_since(Stopwatch::time_point start) {
@@ -34,10 +37,12 @@ class Storm {
   explicit Storm(const Plan& plan)
       : plan_(plan),
         random_(plan.seed),
-        ledger_(plan.actions),
+        ledger_(plan),
+        cluster_(plan.clock_steps > 0),
         receivers_(plan, ledger_, tripwire_),
         fleet_(cluster_, tripwire_, receivers_.destinations(), plan.shared_journal),
-        people_(plan, cluster_, ledger_) {}
+        people_(plan, cluster_, ledger_),
+        scenes_(plan, cluster_, ledger_) {}
 
   Verdict run() {
     const auto start = Stopwatch::now();
@@ -47,17 +52,27 @@ class Storm {
     // A promotion takes three shares of the traffic.
     share_ = plan_.actions / (static_cast<int>(faults.size()) + 2 * plan_.promotions + 2) + 1;
     allowed_ = share_;
-    for (const Fault fault : faults) {
+    for (std::size_t turn = 0; turn < faults.size(); ++turn) {
+      const Fault fault = faults[turn];
+      if (fault == Fault::database_crash || fault == Fault::promotion) {
+        scenes_.wait();
+      } else {
+        scenes_.play_up_to(static_cast<int>(turn * plan_.rounds / faults.size()) + std::min(plan_.rounds, 1));
+      }
       let_traffic_flow();
       inflict(fault);
       people_.check();
     }
     people_.finish();
+    scenes_.finish();
     // Bad replies go on until most calls have arrived.
-    std::ignore = test::eventually([&] { return ledger_.effects() > plan_.actions / 4 * 3; });
+    std::ignore = test::eventually([&] { return ledger_.effects() >= plan_.actions / 4 * 3; });
     receivers_.behave();
     drain();
+    people_.finish_payments();
+    if (plan_.uses(Route::dependant)) drain();
     people_.note_doubts();
+    check_log();
     if (plan_.time_takeovers) time_takeovers();
     fleet_.stop();
 
@@ -75,6 +90,8 @@ class Storm {
     faults.insert(faults.end(), plan_.cuts, Fault::cut);
     faults.insert(faults.end(), plan_.database_crashes, Fault::database_crash);
     faults.insert(faults.end(), plan_.promotions, Fault::promotion);
+    faults.insert(faults.end(), plan_.lost_tails, Fault::lost_tail);
+    faults.insert(faults.end(), plan_.clock_steps, Fault::clock_step);
     std::shuffle(faults.begin(), faults.end(), random_);
     return faults;
   }
@@ -120,7 +137,30 @@ class Storm {
         return cluster_.start();
       case Fault::promotion:
         return promote_lagging_replica();
+      case Fault::lost_tail:
+        tripwire_.strike_at(Moment::call_arrived, kLongestAim, [&] {
+          fleet_.kill_and_cut_journal(place = fleet_.active(), below(3) == 0 ? below(1000) : 0);
+        });
+        return fleet_.start(place);
+      case Fault::clock_step:
+        return aim([&] { step_clock(); });
     }
+  }
+
+  // Forwards by 2 minutes to 3 hours, which is more than any length of time that the run waits out, and the
+  // next time back by as much: see SteppedClock for why it goes no further. For half of the steps the active
+  // dispatcher stands still, so that the standby sees them first.
+  void step_clock() {
+    last_step_ = last_step_ > 0ms ? -last_step_ : 2min + Duration(below(178 * 60'000));
+    const int place = fleet_.active();
+    const bool unwatched = clock_steps_++ % 4 < 2;
+    if (unwatched) fleet_.signal(place, SIGSTOP);
+    ledger_.note_clock_step();
+    cluster_.step_clock(last_step_);
+    ledger_.note_clock_step();
+    if (!unwatched) return;
+    std::this_thread::sleep_for(kTwoStandbyLooks);
+    fleet_.signal(place, SIGCONT);
   }
 
   std::string epoch() { return admin_.text("SELECT epoch FROM outbox_private.control"); }
@@ -155,8 +195,9 @@ class Storm {
   // Gives up once nothing has moved for a long time. The verdict then names what is stuck.
   void drain() {
     const auto unfinished = [&] {
-      return admin_.text(
-          "SELECT count(*) FROM outbox_private.action WHERE state IN ('held', 'retrying', 'sending')");
+      return admin_.text(R"(
+        SELECT count(*) FROM outbox.actions WHERE CASE WHEN state = 'held' AND destination = 'dependant'
+          THEN outbox.receipt(key) -> 'blocked_by' = '[]' ELSE state IN ('held', 'retrying', 'sending') END)");
     };
     std::string left = unfinished();
     while (left != "0" && test::eventually([&] { return unfinished() != left; })) {
@@ -165,6 +206,21 @@ class Storm {
     }
     if (const auto pause = admin_.text("SELECT to_jsonb(p) FROM outbox_private.pause p"); !pause.empty()) {
       throw std::runtime_error("sending paused without cause: " + pause);
+    }
+  }
+
+  void check_log() {
+    const auto logged = [&](const std::string& condition) {
+      return std::stoi(admin_.text("SELECT count(*) FROM outbox.events WHERE " + condition));
+    };
+    if (!plan_.interrupts_dispatchers() && logged("type = 'took_over'") > 1) {
+      throw std::runtime_error("a dispatcher took over without cause:\n" + fleet_.output());
+    }
+    const auto exposed = [&] {
+      return logged("type = 'lookup_wrong' AND detail ->> 'destination' = 'blind'") > 0;
+    };
+    if (plan_.uses(Route::blind) && !test::eventually(exposed)) {
+      throw std::runtime_error("nobody was told that the lookup is wrong");
     }
   }
 
@@ -191,18 +247,28 @@ class Storm {
   }
 
   void print_figures(const Verdict& verdict, Duration taken) const {
-    std::cout << fmt::format(
-        "{} actions in {} s: {} kills, {} freezes ({} past a takeover), {} cut connections, {} PostgreSQL "
-        "crashes, "
-        "{} promotions ({} lost actions enqueued again)\n"
-        "{} faults landed on a boundary, at least {} on each of the {}\n"
-        "{} duplicate enqueues; {} cancels, edits and approvals in time, {} too late\n"
-        "At most {} calls to one destination were left unknown at once, of {} that may be in flight\n{}",
-        plan_.actions, taken.count() / 1000, plan_.kills, plan_.freezes, takeovers_from_frozen_, plan_.cuts,
-        plan_.database_crashes, plan_.promotions, people_.forgotten(),
-        std::accumulate(hits_.begin(), hits_.end(), 0), *std::min_element(hits_.begin(), hits_.end()),
-        kMoments, people_.duplicates(), people_.verbs_in_time(), people_.verbs_too_late(),
-        verdict.most_unknown, kConcurrency, verdict.table());
+    std::cout
+        << fmt::format("{} actions in {} s: {} kills, {} freezes ({} past a takeover), {} cut connections\n",
+                       plan_.all_actions(), taken.count() / 1000, plan_.kills, plan_.freezes,
+                       takeovers_from_frozen_, plan_.cuts)
+        << fmt::format(
+               "{} more kills cut the end off a journal; {} steps of the clock; {} PostgreSQL crashes\n",
+               fleet_.cut_journals(), plan_.clock_steps, plan_.database_crashes)
+        << fmt::format("{} promotions left {} actions for a person, and {} lost ones were enqueued again\n",
+                       plan_.promotions, people_.restored(), people_.forgotten())
+        << fmt::format("{} faults landed on a boundary, at least {} on each of the {}\n",
+                       std::accumulate(hits_.begin(), hits_.end(), 0),
+                       *std::min_element(hits_.begin(), hits_.end()), kMoments)
+        << fmt::format("{} duplicate enqueues; {} cancels, edits and approvals in time, {} too late\n",
+                       people_.duplicates(), people_.verbs_in_time(), people_.verbs_too_late())
+        << fmt::format("{} rounds of scenes with two reviewers: {} verbs accepted, {} refused\n",
+                       plan_.rounds, scenes_.verbs().accepted.load(), scenes_.verbs().refused.load())
+        << fmt::format(
+               "At most {} calls to one destination were left unknown at once, of {} that may be in flight\n",
+               verdict.most_unknown, kConcurrency)
+        << tables_of(verdict.tallies);
+    if (plan_.lost_tails >= 3 && fleet_.cut_journals() == 0)
+      throw std::runtime_error("no journal had a call to lose");
     // Otherwise a change to the dispatcher's statements could blind the proxy unnoticed.
     if (aimed_ >= 3 * kMoments && (hits_.front() == 0 || hits_.back() == 0)) {
       throw std::runtime_error("the proxy never saw the gate, or never saw the record");
@@ -218,9 +284,12 @@ class Storm {
   Receivers receivers_;
   Fleet fleet_;
   People people_;
+  Scenes scenes_;
   int share_ = 0;
   int allowed_ = 0;
   int aimed_ = 0;
+  int clock_steps_ = 0;
+  Duration last_step_{};
   int takeovers_from_frozen_ = 0;
   std::array<int, kMoments> hits_{};
 };

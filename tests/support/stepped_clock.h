@@ -1,5 +1,8 @@
 // Steps the wall clock of one private PostgreSQL, with libfaketime. No other process is affected, and the
 // server's monotonic clock runs on as it does when a real clock is set.
+//
+// A signal that comes while a session waits sees the machine's clock. So while the server's is behind that,
+// an idle session's timeouts fire within seconds, and while it is ahead, they come late.
 #pragma once
 
 #include "core/duration.h"

@@ -66,13 +66,14 @@ WebReply Wire::reply() const {
   return reply;
 }
 
-Web::Web(const Database& database, std::vector<std::string> arguments, const RunOptions& options) {
-  store::Connection owner = database.connect();
+Web::Web(const std::string& owner_url, const std::string& web_url, std::vector<std::string> arguments,
+         const RunOptions& options) {
+  store::Connection owner(owner_url);
   if (store::list_tokens(owner).items().empty()) {
     agent = store::create_token(owner, "robot", "agent");
     reviewer = store::create_token(owner, "rhea", "reviewer");
   }
-  arguments.insert(arguments.begin(), {"web", "--listen", "127.0.0.1:0", "--database", database.url("web")});
+  arguments.insert(arguments.begin(), {"web", "--listen", "127.0.0.1:0", "--database", web_url});
   const std::string ready = "listening on http://127.0.0.1:";
   Daemon& started = daemon_.emplace(arguments, options);
   if (!started.wait_for_output(ready)) throw std::runtime_error("web didn't start: " + started.output());

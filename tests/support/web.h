@@ -47,7 +47,10 @@ class Web {
   // Returns once it listens. It has made the tokens `agent` ("robot") and `reviewer` ("rhea"), unless the
   // database has tokens already.
   explicit Web(const Database& database, std::vector<std::string> arguments = {},
-               const RunOptions& options = {});
+               const RunOptions& options = {})
+      : Web(database.url(), database.url("web"), std::move(arguments), options) {}
+  Web(const std::string& owner_url, const std::string& web_url, std::vector<std::string> arguments = {},
+      const RunOptions& options = {});
 
   int port() const { return port_; }
   std::string url() const { return "http://127.0.0.1:" + std::to_string(port_); }
