@@ -77,11 +77,11 @@ LANGUAGE sql STABLE AS $$
                  'seconds', round(extract(epoch FROM ended_at - at), 3)) ORDER BY id), '[]') FROM stage),
     'actions', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                   'key', q.key, 'destination', a.destination, 'state', a.state, 'at', outbox_private.utc(q.at),
-                  'unfinished', a.flags @> '[{"code": "unfinished"}]',
+                  'unfinished', a.unfinished,
                   'stage', (SELECT s.key FROM stage s WHERE s.id < q.id AND (s.end_id IS NULL OR s.end_id > q.id)
                             ORDER BY s.id DESC LIMIT 1)) ORDER BY q.id), '[]')
-                FROM queued q, LATERAL (SELECT x.destination, x.state, x.flags FROM outbox_private.action x
-                                        WHERE x.id = q.action_id LIMIT 1) a),
+                FROM queued q, LATERAL (SELECT x.destination, x.state, outbox_private.is_unfinished(x) AS unfinished
+                                        FROM outbox_private.action x WHERE x.id = q.action_id LIMIT 1) a),
     'skips', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                 'key', key, 'kind', CASE type WHEN 'skipped' THEN 'action' ELSE 'step' END,
                 'because', coalesce(detail ->> 'because', 'duplicate'), 'at', outbox_private.utc(at)) ORDER BY id), '[]')

@@ -1,67 +1,105 @@
 // What keeps actions from leaving, and the brake.
 
 import { change } from './api.js';
-import { ago } from './clock.js';
-import { ask, attempt, toast } from './dialog.js';
+import { ago, fullTime } from './clock.js';
+import { ask } from './dialog.js';
 import { button, h } from './dom.js';
 import { icon } from './icons.js';
 import { known } from './known.js';
+import { attempt, toast } from './messages.js';
 
 /** @import {Child, Part} from './dom.js' */
-/** @import {Pause} from './types.js' */
+/** @import {Destination, Pause} from './types.js' */
 
 /** @param {Pause} pause */
 const scopeOf = ({ agent, destination }) =>
   `${agent ? ` from ${agent}` : ''}${destination ? ` to ${destination}` : ''}`;
 
+/** @param {Pause} pause */
+const reasonOf = ({ reason }) => (reason ? `: ${reason}` : '.');
+
 const fullPause = () => known.status?.paused.find((pause) => !scopeOf(pause));
 
-/** @param {Pause} pause */
+/** Whether `wide` holds back all that `narrow` does. @param {Pause} wide @param {Pause} narrow */
+const covers = (wide, narrow) =>
+  (wide.agent ?? narrow.agent) === narrow.agent &&
+  (wide.destination ?? narrow.destination) === narrow.destination;
+
+/** Lifts this very pause and no other, not even a later one of the same scope. @param {Pause} pause */
 function resume(pause) {
-  const text = `Whatever is due leaves at once.${scopeOf(pause) ? '' : ' This lifts every pause, also those on one agent or destination.'}`;
-  ask(`Resume sending${scopeOf(pause)}?`, h('p', {}, text), 'Resume', async () => {
-    toast(
-      (
-        await change('POST', '/v1/resume', {
-          destination: pause.destination ?? undefined,
-          agent: pause.agent ?? undefined,
-        })
-      ).message,
-    );
-  });
+  const others = known.status?.paused.filter(({ id }) => id !== pause.id) ?? [];
+  let effect = `Whatever is due${others.length ? ', and under no other pause,' : ''} leaves at once.`;
+  if (others.some((other) => covers(other, pause)))
+    effect = 'Nothing leaves yet: a wider pause covers the same actions.';
+  else if (!known.status?.dispatcher.alive) effect = 'Whatever is due leaves as soon as a dispatcher runs.';
+  ask(
+    `Resume sending${scopeOf(pause)}?`,
+    [
+      h('p', {}, `Paused by ${pause.actor} on ${fullTime(pause.at)}${reasonOf(pause)}`),
+      h('p', {}, effect),
+      others.map((other) => h('p', { class: 'muted' }, `Sending${scopeOf(other)} stays paused.`)),
+    ],
+    'Resume',
+    async () => toast((await change('POST', '/v1/resume', { pause: pause.id })).message),
+  );
 }
 
 /** Pausing asks nothing: it is harmless, and may be urgent. */
+const pauseAll = () =>
+  attempt(async () => {
+    const answer = await change('POST', '/v1/pause', {});
+    toast(answer.pause === null ? 'Everything was paused already.' : answer.message);
+  });
+
 export function togglePause() {
   const pause = fullPause();
   if (pause) resume(pause);
-  else attempt(async () => toast((await change('POST', '/v1/pause', {})).message));
+  else pauseAll();
 }
 
-/** @returns {Part} */
+/** The button does what it says, whatever the status has become since it was drawn. @returns {Part} */
 export function pauseButton() {
-  const paused = Boolean(fullPause());
+  const pause = fullPause();
+  const attributes = { 'data-focus': 'pause' };
   return [
     'pause',
-    paused,
+    pause?.id ?? null,
     () =>
-      button(paused ? [icon('resume'), 'Resume'] : [icon('pause'), 'Pause all'], togglePause, {
-        'data-focus': 'pause',
-      }),
+      pause
+        ? button([icon('resume'), 'Resume'], () => resume(pause), attributes)
+        : button([icon('pause'), 'Pause all'], pauseAll, attributes),
   ];
 }
 
-/**
- * @param {string} tone
- * @param {string} title
- * @param {Child} [detail]
- * @param {Child} [control]
- * @returns {Part}
- */
-const banner = (tone, title, detail, control) => [
+/** @param {string} tone @param {string} title @param {string} detail @param {Child} [control] */
+const bannerNode = (tone, title, detail, control) =>
+  h('div', { class: `banner ${tone}` }, h('span', {}, h('strong', {}, title), ' ', detail), control);
+
+/** @param {string} title @param {string} detail @param {string} [since] @returns {Part} */
+const alarm = (title, detail, since) => [
   title,
-  typeof detail === 'string' ? detail : '',
-  () => h('div', { class: `banner ${tone}` }, h('span', {}, h('strong', {}, title), ' ', detail), control),
+  [detail, since],
+  () => bannerNode('bad', title, detail, since && ago(since)),
+];
+
+/** @param {Pause} pause @returns {Part} */
+const pauseBanner = (pause) => [
+  `pause ${pause.id}`,
+  pause,
+  () =>
+    bannerNode(
+      'warn',
+      `Sending${scopeOf(pause)} is paused.`,
+      `By ${pause.actor}${reasonOf(pause)}`,
+      scopeOf(pause) && button('Resume', () => resume(pause)),
+    ),
+];
+
+/** @param {Destination} destination @returns {(Part | false)[]} */
+const troubles = ({ name, down_since: since, down_error: error, stranded, lookup_wrong: disproof }) => [
+  since !== null && alarm(`${name} is down, and its actions wait.`, error ?? '', since),
+  stranded && alarm(`${name} is no longer configured, and its actions wait.`, 'Put it back, or cancel them.'),
+  disproof ? alarm(`The lookup of ${name} can’t be trusted.`, disproof) : false,
 ];
 
 /** @param {string} problem Why the last refresh failed, if it did. @returns {(Part | false)[]} */
@@ -69,29 +107,10 @@ export function banners(problem) {
   const { status } = known;
   return [
     problem !== '' &&
-      banner('bad', 'This page is out of date.', `${problem} Actions may still be leaving. Trying again…`),
+      alarm('This page is out of date.', `${problem} Actions may still be leaving. Trying again…`),
     status?.dispatcher.alive === false &&
-      banner('bad', 'No dispatcher is running.', 'Nothing leaves until one starts.'),
-    ...(status?.paused ?? []).map((pause) =>
-      banner(
-        'warn',
-        `Sending${scopeOf(pause)} is paused.`,
-        `By ${pause.actor}${pause.reason ? `: ${pause.reason}` : '.'}`,
-        scopeOf(pause) && button('Resume', () => resume(pause)),
-      ),
-    ),
-    ...(status?.destinations ?? []).map(
-      ({ name, down_since: since, down_error: error }) =>
-        since !== null && banner('bad', `${name} is down, and its actions wait.`, error ?? '', ago(since)),
-    ),
-    ...(status?.destinations ?? []).map(
-      ({ name, stranded }) =>
-        stranded &&
-        banner(
-          'bad',
-          `${name} is no longer configured, and its actions wait.`,
-          'Put it back, or cancel them.',
-        ),
-    ),
+      alarm('No dispatcher is running.', 'Nothing leaves until one starts.'),
+    ...(status?.paused ?? []).map(pauseBanner),
+    ...(status?.destinations ?? []).flatMap(troubles),
   ];
 }

@@ -5,8 +5,6 @@ import { button, fill, h, notice } from './dom.js';
 import { guarded } from './gesture.js';
 import { showFailure } from './messages.js';
 
-export { attempt, toast } from './messages.js';
-
 /** @import {Child} from './dom.js' */
 
 /**
@@ -37,10 +35,11 @@ export function inform(title, content) {
  * and without a field to type in the focus starts on Back, so that a stray Enter confirms nothing.
  * @param {string} title @param {Child} content @param {string} confirmation
  * @param {(values: Record<string, string>, closed: AbortSignal) => unknown} submit
- * @param {{takesEnter?: boolean, about?: string}} [options] `takesEnter` starts the focus on the confirmation.
- *   `about` is the key of the action, for a failure that comes after the dialog was closed.
+ * @param {{takesEnter?: boolean, about?: string, canStop?: boolean}} [options] `takesEnter` starts the focus on the
+ *   confirmation. `about` is the key of the action, for a failure that comes after the dialog was closed. `canStop` says
+ *   that `submit` stops when the dialog is closed.
  */
-export function ask(title, content, confirmation, submit, { takesEnter, about } = {}) {
+export function ask(title, content, confirmation, submit, { takesEnter, about, canStop } = {}) {
   const closing = new AbortController();
   const problem = h('div', { role: 'alert' });
   const back = button('Back', () => dialog.close());
@@ -49,7 +48,7 @@ export function ask(title, content, confirmation, submit, { takesEnter, about } 
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
     confirm.disabled = true;
-    fill(back, 'Close'); // there is no going back on a request that is under way
+    fill(back, canStop ? 'Stop' : 'Close'); // there is no going back on a request that is under way
     fill(problem);
     try {
       const values = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
@@ -68,6 +67,7 @@ export function ask(title, content, confirmation, submit, { takesEnter, about } 
   const dialog = openDialog(title, form);
   dialog.addEventListener('close', () => closing.abort());
   if (!form.querySelector('input, textarea')) (takesEnter ? confirm : back).focus();
+  dialog.scrollTop = 0; // the browser scrolls to the first control, which may be a long list
   return dialog;
 }
 

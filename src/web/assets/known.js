@@ -21,6 +21,14 @@ let shapesReadAt = 0;
 /** @param {string} name */
 export const destinationOf = (name) => known.destinations.find((destination) => destination.name === name);
 
+/** Whether a pause covers it, whatever its state. @param {{agent: string, destination: string}} action */
+export const isPaused = ({ agent, destination }) =>
+  Boolean(
+    known.status?.paused.some(
+      (pause) => (pause.agent ?? agent) === agent && (pause.destination ?? destination) === destination,
+    ),
+  );
+
 export async function refreshKnown() {
   /** @type {Status} */
   const status = await get('/v1/status');

@@ -1,38 +1,37 @@
 // The list pane: what needs a person, then what is about to leave, then what has finished.
 
-import { Refusal, get, latestOnly } from './api.js';
 import { button, empty, h, notice, update } from './dom.js';
 import { draftKeys } from './drafts.js';
 import { Filters } from './filters.js';
 import { known } from './known.js';
+import { Listing, stillLooking } from './listing.js';
+import { attempt } from './messages.js';
 import { row } from './row.js';
 import { Selection } from './selection.js';
-import { STATES } from './states.js';
+import { STATES, obstacle } from './states.js';
 import { label } from './text.js';
 
+/** @import {Part} from './dom.js' */
 /** @import {Outline, Params} from './types.js' */
 
 const PAGE = 50;
 const MOST_ROWS = 1000;
 
 class Group {
-  /** @type {Outline[]} */
-  actions = [];
-  more = false;
   rows = h('ul');
   count = h('span', { class: 'count' });
 
   /** @param {List} list @param {string} title @param {Params} query @param {number} [limit] */
   constructor(list, title, query, limit = PAGE) {
-    this.query = query;
-    this.limit = limit;
+    /** @type {Listing<Outline>} */
+    this.listing = list.listingOf(query, limit);
     this.box = h('input', { type: 'checkbox', 'aria-label': `Select all shown: ${title}` });
     this.box.addEventListener('change', () => list.selection.set(this.actions, this.box.checked));
     this.showMore = button(
       'Show more',
-      () => {
-        this.limit = Math.min(MOST_ROWS, this.limit + PAGE);
-        list.reload();
+      async () => {
+        await attempt(() => this.listing.extend(Math.min(PAGE, MOST_ROWS - this.listing.limit)));
+        list.render();
       },
       { class: 'link more' },
     );
@@ -45,17 +44,21 @@ class Group {
     );
   }
 
+  get actions() {
+    return this.listing.rows;
+  }
+
   /** @param {Selection} selection @param {string} openKey */
   render(selection, openKey) {
     const drafts = new Set(draftKeys());
     update(
       this.rows,
       this.actions.map((action) => {
-        const hasDraft = drafts.has(action.key);
+        const marks = { hasDraft: drafts.has(action.key), hasChanged: selection.hasChanged(action) };
         return [
           action.key,
-          [action, hasDraft],
-          () => row(action, hasDraft, (on) => selection.set([action], on)),
+          [action, marks, obstacle(action)],
+          () => row(action, marks, (on) => selection.set([action], on)),
         ];
       }),
     );
@@ -66,10 +69,11 @@ class Group {
     });
     this.box.checked = this.actions.every(({ key }) => selection.has(key));
     this.box.indeterminate = !this.box.checked && this.actions.some(({ key }) => selection.has(key));
-    this.count.textContent = `${this.actions.length}${this.more ? '+' : ''}`;
-    this.showMore.hidden = !this.more;
-    this.showMore.disabled = this.limit >= MOST_ROWS;
-    this.showMore.textContent = this.showMore.disabled ? 'Search or filter to see the rest' : 'Show more';
+    const { next, complete, limit } = this.listing;
+    this.count.textContent = `${this.actions.length}${next || !complete ? '+' : ''}`;
+    this.showMore.hidden = !next;
+    this.showMore.disabled = !complete || limit >= MOST_ROWS;
+    this.showMore.textContent = limit >= MOST_ROWS ? 'Search or filter to see the rest' : 'Show more';
   }
 }
 
@@ -85,34 +89,49 @@ export class List {
     { name: 'run', label: 'Run' },
   ]);
   selection = new Selection(() => this.render());
+  progress = h('div', { 'aria-live': 'polite' });
   body = h('div', { class: 'groups', tabindex: -1 });
   node = h(
     'section',
     { class: 'list', 'aria-label': 'Actions' },
     this.filters.node,
     this.body,
+    this.progress,
     this.selection.node,
   );
   /** @type {Group[]} */
   groups = [];
+  /**
+   * The groups are read one by one, and all miss an action that moves between them meanwhile. So before the page says
+   * that nothing matches, this looks once more, in an order in which nothing moves.
+   * @type {?Listing<Outline>}
+   */
+  secondLook = null;
   openKey = '';
-  loaded = false;
-  problem = '';
-  latest = latestOnly();
-
-  /** @param {() => void} reload Asks for a refresh. */
-  constructor(reload) {
-    this.reload = reload;
-  }
 
   get actions() {
     return this.groups.flatMap((group) => group.actions);
+  }
+
+  get listings() {
+    return [...this.groups.map(({ listing }) => listing), ...(this.secondLook ? [this.secondLook] : [])];
+  }
+
+  get isFiltered() {
+    return Object.keys(this.filters.values).length > 0;
+  }
+
+  /** @param {Params} query @param {number} limit @returns {Listing<Outline>} */
+  listingOf(query, limit) {
+    return new Listing('actions', { ...this.filters.values, ...query }, limit, () => this.render());
   }
 
   /** @param {Params} params */
   show(params) {
     this.openKey = params.key ?? '';
     if (this.filters.show(params) || !this.groups.length) {
+      this.stop();
+      this.secondLook = null;
       this.groups = params.state
         ? [new Group(this, label(params.state), { order: params.state === 'held' ? 'release' : 'newest' })]
         : [
@@ -122,63 +141,72 @@ export class List {
               state: 'held,retrying,sending',
               order: 'release',
             }),
-            new Group(this, 'Finished', { state: 'sent,cancelled,expired' }, 10),
+            new Group(this, 'Finished', { attention: 'false', state: 'sent,cancelled,expired' }, 10),
           ];
-      this.loaded = false;
       this.selection.clear();
     }
     this.render();
   }
 
+  stop() {
+    for (const listing of this.listings) listing.stop();
+    this.selection.stopCounting();
+  }
+
   async refresh() {
-    const { groups } = this;
-    try {
-      const pages = await this.latest(
-        Promise.all(
-          groups.map(({ query, limit }) => get('/v1/actions', { ...this.filters.values, ...query, limit })),
-        ),
-      );
-      if (!pages || groups !== this.groups) return;
-      groups.forEach((group, index) =>
-        Object.assign(group, { actions: pages[index].actions, more: Boolean(pages[index].next) }),
-      );
-      this.problem = '';
-    } catch (error) {
-      if (!(error instanceof Refusal) || error.status !== 400) throw error;
-      this.problem = error.message;
-    }
-    this.loaded = true;
+    await Promise.all(this.groups.map(({ listing }) => listing.refresh()));
+    await this.lookAgain();
     this.filters.render();
     this.render();
   }
 
-  /** @param {boolean} filtered */
-  nothing(filtered) {
-    if (this.problem) return notice('bad', this.problem);
-    if (!this.loaded) return h('p', { class: 'empty' }, 'Loading…');
-    return filtered
-      ? empty('Nothing matches', 'Try other words, or clear the filters.')
-      : empty('All clear', 'Nothing is waiting. What agents queue shows up here by itself.');
+  async lookAgain() {
+    const wasMissed = Boolean(this.secondLook?.rows.length);
+    if (this.actions.length || wasMissed) {
+      this.secondLook?.stop();
+      this.secondLook = null;
+      if (wasMissed) for (const { listing } of this.groups) listing.restart();
+    } else if (this.isFiltered && this.groups.every(({ listing }) => listing.complete)) {
+      this.secondLook ??= this.listingOf({}, 1);
+      if (!this.secondLook.complete) await this.secondLook.refresh();
+    }
+  }
+
+  /** What stands in for the rows, or under "All clear" above the finished ones. @returns {Part | false} */
+  verdict() {
+    const problem = this.listings.find((listing) => listing.problem)?.problem;
+    if (problem) return ['problem', problem, () => notice('bad', problem)];
+    const judged = this.isFiltered ? this.listings : this.listings.slice(0, -1);
+    if (judged.some((listing) => listing !== this.secondLook && listing.rows.length)) return false;
+    const isSure =
+      judged.every(({ complete, rows }) => complete && !rows.length) && (!this.isFiltered || this.secondLook);
+    if (!isSure) return ['looking', 0, () => h('p', { class: 'empty' }, 'Looking…')];
+    if (!this.isFiltered)
+      return [
+        'clear',
+        0,
+        () => empty('All clear', 'Nothing is waiting. What agents queue shows up here by itself.'),
+      ];
+    const { q } = this.filters.values;
+    const advice = q
+      ? 'Search looks for the exact text, in each action’s key, reason and payload.'
+      : 'Try other filters, or clear them.';
+    return ['nothing', advice, () => empty('Nothing matches', advice)];
   }
 
   render() {
     const filter = this.filters.values;
-    const filtered = Object.keys(filter).length > 0;
     const filled = this.groups.filter((group) => group.actions.length);
-    const isEmpty = filtered ? !filled.length : !filled.some((group) => group !== this.groups.at(-1));
     update(this.body, [
-      isEmpty && ['nothing', [this.loaded, this.problem, filtered], () => this.nothing(filtered)],
+      this.verdict(),
       ...filled.map(
-        (group) =>
-          /** @type {import('./dom.js').Part} */ ([
-            String(this.groups.indexOf(group)),
-            filter,
-            () => group.node,
-          ]),
+        (group) => /** @type {Part} */ ([String(this.groups.indexOf(group)), filter, () => group.node]),
       ),
     ]);
-    for (const group of filled) group.render(this.selection, this.openKey);
+    const searchedTo = this.listings.find((listing) => listing.searchedTo)?.searchedTo;
+    update(this.progress, [searchedTo ? ['looking', searchedTo, () => stillLooking(searchedTo)] : false]);
     this.selection.render(this.actions, filter);
+    for (const group of filled) group.render(this.selection, this.openKey);
   }
 
   /** @param {string} key */

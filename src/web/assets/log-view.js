@@ -1,11 +1,11 @@
 // The log, under a chart of outcomes. It follows new events until older ones are asked for.
 
-import { Refusal, get, latestOnly, withQuery } from './api.js';
+import { get, withQuery } from './api.js';
 import { chart } from './chart.js';
 import { fullTime } from './clock.js';
-import { attempt } from './dialog.js';
 import { button, empty, h, notice, switcher, update } from './dom.js';
 import { Filters } from './filters.js';
+import { Listing, stillLooking } from './listing.js';
 import { amendRoute, linkTo } from './route.js';
 import { eventDetail } from './story.js';
 import { label } from './text.js';
@@ -18,6 +18,7 @@ const TYPES = [
   'queued',
   'skipped',
   'replaced',
+  'correction_refused',
   'filled',
   'flagged',
   'edited',
@@ -26,15 +27,26 @@ const TYPES = [
   'cancelled',
   'requeued',
   'sent',
+  'unfinished',
   'retrying',
   'failed',
   'in_doubt',
   'resolved',
   'expired',
   'erased',
+  'restored',
   'paused',
   'resumed',
   'clock_stepped',
+  'destination_down',
+  'destination_up',
+  'lookup_wrong',
+  'lookup_trusted',
+  'published',
+  'unpublished',
+  'took_over',
+  'token_created',
+  'token_revoked',
   'step_begun',
   'step_done',
   'step_failed',
@@ -66,12 +78,13 @@ const eventRow = (event) =>
 
 export class LogView {
   filters = new Filters('Search the log', [
-    { name: 'type', label: 'Event', options: () => TYPES.map((type) => [type, label(type)]) },
+    { name: 'type', label: 'Event', options: () => this.types().map((type) => [type, label(type)]) },
     { name: 'actor', label: 'By' },
     { name: 'run', label: 'Run' },
   ]);
   spans = h('div');
   figure = h('div');
+  state = h('div');
   rows = h('tbody');
   foot = h('div', { class: 'log-foot' });
   exportLink = h('a', { class: 'button', download: 'outbox-log.csv' }, 'Export CSV');
@@ -84,6 +97,7 @@ export class LogView {
       { class: 'card' },
       h('header', {}, h('h2', {}, 'Log'), this.exportLink),
       this.filters.node,
+      this.state,
       h(
         'table',
         { class: 'log' },
@@ -102,69 +116,110 @@ export class LogView {
     ),
   );
   keys = { '/': () => this.filters.search.focus() };
-  /** @type {LogEvent[]} */
-  events = [];
-  /** @type {?string} */
-  next = null;
+  listing = this.newListing();
   following = true;
   span = 'Day';
   chartReadAt = 0;
-  latest = latestOnly();
+
+  /** With any that this page doesn't know of, but has come across. @returns {string[]} */
+  types() {
+    return [...new Set([...TYPES, ...this.listing.rows.map(({ type }) => type)])];
+  }
+
+  /** @returns {Listing<LogEvent>} */
+  newListing() {
+    return new Listing('events', this.filters.values, PAGE, () => this.render());
+  }
 
   /** @param {Params} params */
   show(params) {
-    this.filters.show(params);
-    this.following = true;
+    if (this.filters.show(params)) this.follow();
     this.span = Object.hasOwn(SPANS, params.span) ? params.span : 'Day';
     this.chartReadAt = 0;
     this.exportLink.href = withQuery('/v1/events.csv', this.filters.values);
     update(this.spans, [
       ['spans', this.span, () => switcher(Object.keys(SPANS), this.span, (span) => amendRoute({ span }))],
     ]);
+    this.render();
+  }
+
+  leave() {
+    this.listing.stop();
+  }
+
+  /** Starts again from the latest event. */
+  follow() {
+    this.listing.stop();
+    this.listing = this.newListing();
+    this.following = true;
   }
 
   async refresh() {
-    await Promise.all([this.following && this.load(null), this.loadChart()]);
+    await Promise.all([this.following ? this.listing.refresh() : this.listing.goOn(), this.loadChart()]);
+    this.filters.render();
+    this.render();
   }
 
   async loadChart() {
     const { span } = this;
     if (Date.now() - this.chartReadAt < CHART_MAX_AGE_MS) return;
-    const { buckets } = await get('/v1/activity', SPANS[span]);
+    const { buckets, exact } = await get('/v1/activity', SPANS[span]);
     if (span !== this.span) return;
     this.chartReadAt = Date.now();
-    update(this.figure, [['chart', buckets, () => chart(buckets)]]);
+    update(this.figure, [
+      !exact && [
+        'behind',
+        0,
+        () => notice('warn', 'These numbers are too low until a dispatcher has read the log.'),
+      ],
+      ['chart', buckets, () => chart(buckets)],
+    ]);
   }
 
-  /** @param {?string} cursor */
-  async load(cursor) {
-    this.following = !cursor;
-    let problem = '';
-    try {
-      const page = await this.latest(get('/v1/events', { ...this.filters.values, limit: PAGE, cursor }));
-      if (!page) return;
-      this.events = cursor ? this.events.concat(page.events) : page.events;
-      this.next = page.next;
-    } catch (error) {
-      if (!(error instanceof Refusal) || error.status !== 400) throw error;
-      Object.assign(this, { events: [], next: null });
-      problem = error.message;
-    }
+  async showOlder() {
+    this.following = false;
+    // The next refresh repeats a request that failed, and the banner tells if it fails again.
+    const reading = this.listing.extend(PAGE).catch(() => {});
+    this.render();
+    await reading;
+    this.render();
+  }
+
+  showLatest() {
+    this.follow();
+    amendRoute({});
+  }
+
+  nothing() {
+    const { problem } = this.listing;
+    if (problem) return notice('bad', problem);
+    const where =
+      'Search looks in each event’s key, type, actor, run and detail. Recipients and payloads are not in the log.';
+    return empty('No events', this.filters.values.q ? where : 'Nothing in the log matches.');
+  }
+
+  render() {
+    const { rows, next, complete, searchedTo, problem } = this.listing;
     update(
       this.rows,
-      this.events.map((event) => [String(event.id), event, () => eventRow(event)]),
+      rows.map((event) => [String(event.id), event, () => eventRow(event)]),
     );
-    update(this.foot, [
-      !this.events.length && [
-        'none',
-        problem,
-        () => (problem ? notice('bad', problem) : empty('No events', 'Nothing in the log matches.')),
-      ],
-      Boolean(this.next) && [
-        'older',
+    update(this.state, [
+      !this.following && [
+        'still',
         0,
-        () => button('Show older', () => attempt(() => this.load(this.next))),
+        () =>
+          notice(
+            'info',
+            'New events are not shown while you read older ones. ',
+            button('Show the latest', () => this.showLatest(), { class: 'link' }),
+          ),
       ],
+    ]);
+    update(this.foot, [
+      !complete && ['looking', searchedTo, () => stillLooking(searchedTo)],
+      complete && !rows.length && ['none', [problem, this.filters.values.q], () => this.nothing()],
+      complete && next !== null && ['older', 0, () => button('Show older', () => this.showOlder())],
     ]);
   }
 }

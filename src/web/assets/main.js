@@ -14,6 +14,7 @@ import { outboxView } from './outbox-view.js';
 import { currentRoute, linkTo } from './route.js';
 import { RunsView } from './runs-view.js';
 import { signIn, signInForm, signOut, takeLinkToken, whySignedOut } from './session.js';
+import { number } from './text.js';
 
 /** @import {View} from './types.js' */
 
@@ -24,6 +25,8 @@ const VIEWS = [
   { name: 'runs', title: 'Runs', create: () => new RunsView() },
 ];
 
+/** Where the status stops counting. */
+const MOST_COUNTED = 10_000;
 const POLL_MS = 2000;
 const HIDDEN_POLL_MS = 20_000;
 
@@ -40,20 +43,19 @@ let problem = '';
 
 function renderFrame() {
   const attention = known.status?.attention ?? 0;
-  document.title = attention ? `(${attention}) Outbox` : 'Outbox';
+  const count = number(attention) + (attention >= MOST_COUNTED && !known.status?.exact ? '+' : '');
+  document.title = attention ? `(${count}) Outbox` : 'Outbox';
   update(
     tabs,
     VIEWS.map(({ name, title }) => [
       name,
-      [name === current?.name, attention],
+      [name === current?.name, count],
       () =>
         h(
           'a',
           { href: linkTo(name), 'aria-current': name === current?.name && 'page', 'data-focus': name },
           title,
-          name === 'outbox' &&
-            attention > 0 &&
-            h('span', { class: 'count', title: 'Need a person' }, String(attention)),
+          name === 'outbox' && attention > 0 && h('span', { class: 'count', title: 'Need a person' }, count),
         ),
     ]),
   );

@@ -1,6 +1,5 @@
 // The main view: the list beside the reading pane, or one of them on a phone.
 
-import { news } from './api.js';
 import { h } from './dom.js';
 import { List } from './list.js';
 import { Reader } from './reader.js';
@@ -10,7 +9,7 @@ import { amendRoute } from './route.js';
 
 /** @returns {View} */
 export function outboxView() {
-  const list = new List(() => news.dispatchEvent(new Event('changed')));
+  const list = new List();
   const reader = new Reader();
   const node = h('main', { class: 'panes' }, list.node, reader.node);
   // The open action's place when it was opened: after a verb has moved it, "next" still means its old
@@ -44,7 +43,10 @@ export function outboxView() {
     async refresh() {
       await Promise.all([list.refresh(), reader.refresh()]);
     },
-    leave: () => reader.open(''),
+    leave() {
+      list.stop();
+      reader.open('');
+    },
     keys: {
       j: () => step(1),
       k: () => step(-1),

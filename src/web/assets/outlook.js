@@ -1,7 +1,7 @@
 // What will really become of an action, in words. "It leaves" is said only when nothing known stands in its way.
 
 import { fullTime, secondsUntil } from './clock.js';
-import { destinationOf, known } from './known.js';
+import { destinationOf, isPaused, known } from './known.js';
 import { expiresFirst, isUnfinished } from './states.js';
 
 /** @import {Outline} from './types.js' */
@@ -50,17 +50,12 @@ export function outlook(action) {
 export function hindrances(action) {
   const destination = destinationOf(action.destination);
   const live = known.status?.destinations.find(({ name }) => name === action.destination);
-  const isPaused = known.status?.paused.some(
-    (pause) =>
-      (pause.agent ?? action.agent) === action.agent &&
-      (pause.destination ?? action.destination) === action.destination,
-  );
   return [
     parents(action),
     action.not_before !== null &&
       secondsUntil(action.not_before) > 0 &&
       `Its agent asked that it not leave before ${fullTime(action.not_before)}.`,
-    isPaused && 'Sending is paused: it waits until a person resumes.',
+    isPaused(action) && 'Sending is paused: it waits until a person resumes.',
     (action.stranded || !destination) &&
       'Its destination is no longer configured: it waits until that is back.',
     live?.down_since && 'Its destination is down: it waits until that is back.',

@@ -47,8 +47,12 @@ function headline({ destination: name, summary, key, amount: guarded }) {
   return { kind: title ? 'charge' : 'call', title: title ?? key, line };
 }
 
-/** @param {Outline} action @param {boolean} hasDraft @param {(on: boolean) => void} tick */
-export function row(action, hasDraft, tick) {
+/**
+ * @param {Outline} action
+ * @param {{hasDraft: boolean, hasChanged: boolean}} marks `hasChanged` is since it was ticked.
+ * @param {(on: boolean) => void} tick
+ */
+export function row(action, { hasDraft, hasChanged }, tick) {
   const { kind, title, line } = headline(action);
   const box = h('input', {
     type: 'checkbox',
@@ -77,6 +81,8 @@ export function row(action, hasDraft, tick) {
         hasDraft && h('span', { class: 'badge' }, 'Draft'),
         (action.state !== 'held' || action.blocked_by.length > 0) && stateBadge(action),
       ),
+      action.correction_refused && h('div', { class: 'caution' }, 'The agent’s correction was refused'),
+      hasChanged && h('div', { class: 'caution' }, 'Changed since you ticked it'),
     ),
   );
 }

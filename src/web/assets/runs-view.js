@@ -8,7 +8,8 @@ import { counted, label, revealAll } from './text.js';
 
 /** @import {Params} from './types.js' */
 /** @typedef {{key: string, state: string, began_at: string, seconds: ?number, error: ?string}} Stage */
-/** @typedef {{key: string, state: string, at: string, destination: string, stage: ?string}} Queued */
+/** @typedef {{key: string, state: string, at: string, destination: string, stage: ?string,
+ *   unfinished: boolean}} Queued */
 /** @typedef {{key: string, kind: string, at: string, because: string}} Skip */
 /**
  * @typedef {{run: string, agents: string[], duplicate: boolean, stages: Stage[], actions: Queued[],
@@ -57,8 +58,14 @@ function runCard({ run, agents, duplicate, stages, actions, skips, counts }) {
         : line(at, 'Stage', revealAll(key), 'skipped', REASONS[because]),
     ),
     ...stages.map(stageLine),
-    ...actions.map(({ at, key, state, destination, stage }) =>
-      line(at, 'Action', actionLink(key), state, `To ${destination}${stage ? `, from ${stage}` : ''}`),
+    ...actions.map(({ at, key, state, unfinished, destination, stage }) =>
+      line(
+        at,
+        'Action',
+        actionLink(key),
+        unfinished ? 'unfinished' : state,
+        `To ${destination}${stage ? `, from ${stage}` : ''}`,
+      ),
     ),
   ].sort((a, b) => a.at.localeCompare(b.at));
   const unshown = counts.stages + counts.actions + counts.skips - lines.length;
@@ -108,6 +115,15 @@ const totalsCard = (totals) =>
     ),
   );
 
+/** @param {Params} query */
+function nothing({ run, cursor }) {
+  if (cursor) return empty('No older runs');
+  return empty(
+    run ? 'No run has that name' : 'No runs',
+    'A run appears once an agent names it in a step or an action.',
+  );
+}
+
 export class RunsView {
   node = h('main', { class: 'page', tabindex: -1 });
   /** @type {Record<string, () => void>} */
@@ -130,14 +146,10 @@ export class RunsView {
       !page.exact && [
         'behind',
         0,
-        () => notice('warn', 'The latest events are missing until a dispatcher has read the log.'),
+        () => notice('warn', 'The latest runs and events are missing until a dispatcher has read the log.'),
       ],
       ...page.runs.map((/** @type {Run} */ run) => [`run ${run.run}`, run, () => runCard(run)]),
-      !page.runs.length && [
-        'none',
-        0,
-        () => empty('No runs', 'A run appears once an agent names it in a step or an action.'),
-      ],
+      page.exact && !page.runs.length && ['none', this.query, () => nothing(this.query)],
       Boolean(page.next) && [
         'older',
         page.next,

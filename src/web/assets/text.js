@@ -21,8 +21,11 @@ export const revealAll = (text) => text.replace(HIDDEN, spelled);
 /** "needs_approval" gives "Needs approval". @param {string} name */
 export const label = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
 
+/** @param {number} count */
+export const number = (count) => count.toLocaleString('en');
+
 /** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 /** @param {string} text */
 export const sentence = (text) =>

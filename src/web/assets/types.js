@@ -14,7 +14,7 @@
  *            revision: number, flags: Flag[], error: ?string, edited: boolean, summary: string, created_at: string,
  *            release_at: string, expires_at: ?string, sent_at: ?string, doubt_since: ?string, settled_by: ?string,
  *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean,
- *            etag: string, not_before: ?string}} Outline
+ *            etag: string, not_before: ?string, correction_refused: boolean}} Outline
  * @typedef {Pick<Outline, 'key' | 'state' | 'etag' | 'revision' | 'release_at' | 'blocked_by' | 'flags' | 'warnings' |
  *            'error'>} Receipt
  * @typedef {Outline & {payload: Json}} Twin
@@ -25,10 +25,10 @@
  * @typedef {{field?: string, currency_field?: string, currency?: string, unit?: 'major',
  *            exponents?: Record<string, number>}} AmountSpec
  * @typedef {{name: string, kind: string, hold_seconds: number, approval_required: boolean, down_since: ?string,
- *            stranded: boolean,
+ *            stranded: boolean, removed: boolean, lookup_wrong?: ?string,
  *            down_error: ?string, amount?: ?AmountSpec, shape?: {fields?: FieldSpec[], amount_format?: AmountSpec}}} Destination
- * @typedef {{destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
- * @typedef {{attention: number, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
+ * @typedef {{id: string, at: string, destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
+ * @typedef {{now: string, attention: number, exact: boolean, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
  *            destinations: Destination[]}} Status
  */
 
