@@ -4,12 +4,9 @@ import { dialog, doubleTap, field, press, see, settled } from './rig.js';
 import { SCREENS, buttonOf, changesBy } from './sight.js';
 
 /** The verbs' buttons come and go, so a test has to know that its tap really lands on the one that it fears. */
-async function assertOver(control, { x, y, width, height }) {
-  const box = await control.boundingBox();
-  const [middleX, middleY] = [x + width / 2, y + height / 2];
-  assert.ok(
-    box.x < middleX && middleX < box.x + box.width && box.y < middleY && middleY < box.y + box.height,
-  );
+async function assertOver(control, spot) {
+  const { x, y, width, height } = await control.boundingBox();
+  assert.ok(x < spot.x && spot.x < x + width && y < spot.y && spot.y < y + height);
 }
 
 export function gestureTests(rig) {
@@ -25,8 +22,7 @@ export function gestureTests(rig) {
     await see(page, 'postponed while you edit');
     await field(page, 'Amount').fill('650000');
     const asked = changesBy(page);
-    const spot = await buttonOf(page, 'Save').boundingBox();
-    await doubleTap(page, buttonOf(page, 'Save'), async () => {
+    await doubleTap(page, buttonOf(page, 'Save'), async (spot) => {
       await see(page, 'Saved as revision 2');
       await assertOver(buttonOf(page, 'Send now'), spot);
       await settled(page);
@@ -40,8 +36,7 @@ export function gestureTests(rig) {
     await rig.mail('tap-cancel');
     const page = await rig.open({ key: 'tap-cancel' }, SCREENS.desktop);
     const asked = changesBy(page);
-    const spot = await buttonOf(page, 'Cancel').boundingBox();
-    await doubleTap(page, buttonOf(page, 'Cancel'), () => assertOver(buttonOf(page, 'Erase'), spot));
+    await doubleTap(page, buttonOf(page, 'Cancel'), (spot) => assertOver(buttonOf(page, 'Erase'), spot));
     assert.equal(await dialog(page).count(), 0);
     await press(page, 'Erase');
     await see(dialog(page), 'tap-cancel');

@@ -30,11 +30,12 @@ export const settled = (page) =>
   page.locator('[data-guarded][aria-disabled]').first().waitFor({ state: 'detached' });
 
 /**
- * Taps an element, and the same spot again once `between` has ended. The second tap is dated `apartMs` after the
- * first, however slow the machine is.
+ * Taps an element that is in view, and the same spot again once `between`, which is given the spot, has ended. The
+ * second tap is dated `apartMs` after the first, however slow the machine is.
  */
 export async function doubleTap(page, target, between, apartMs = 500) {
-  await target.click({ trial: true });
+  await target.waitFor();
+  await settled(page);
   const { x, y, width, height } = await target.boundingBox();
   const devtools = await page.context().newCDPSession(page);
   const tap = async (timeMs) => {
@@ -44,7 +45,7 @@ export async function doubleTap(page, target, between, apartMs = 500) {
   };
   const began = Date.now();
   await tap(began);
-  await between();
+  await between({ x: x + width / 2, y: y + height / 2 });
   await tap(began + apartMs);
 }
 
