@@ -25,4 +25,4 @@ ALTER TYPE outbox_private.report
   ADD ATTRIBUTE denied_key text, ADD ATTRIBUTE denied_by text;
 
 ALTER TYPE outbox_private.journal_entry
-  ADD ATTRIBUTE unfinished boolean, ADD ATTRIBUTE error text, ADD ATTRIBUTE whole_result jsonb;
+  ADD ATTRIBUTE arrived boolean, ADD ATTRIBUTE unfinished boolean, ADD ATTRIBUTE error text, ADD ATTRIBUTE whole_result jsonb;

@@ -12,11 +12,21 @@ BEGIN
   RETURN CASE WHEN outbox_private.is_waiting(t.state) AND t.doubt_since IS NULL THEN 'waiting' ELSE t.state END;
 END $$;
 
+-- Whether the receiver said that it has one of the calls that an action is in doubt about.
+CREATE OR REPLACE FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN a.doubt_since IS NOT NULL AND EXISTS (
+    SELECT FROM outbox_private.attempt t
+    WHERE t.action_id = a.id AND t.number >= coalesce(a.doubt_from, 0) AND t.arrived);
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.etag(a outbox_private.action) RETURNS text
 LANGUAGE sql STABLE
 RETURN concat(a.revision, '-', left(encode(sha256(convert_to(concat(
          a.key, ' ', a.revision, ' ', a.state, a.flags, a.attempts, ' ', a.generation, ' ', a.stops,
          a.doubt_since IS NULL, a.erased_at IS NULL,
+         CASE WHEN a.doubt_since IS NOT NULL THEN outbox_private.is_known_to_have_arrived(a) END,
          CASE WHEN a.reviewed OR a.attempts > 0 THEN outbox_private.correction_number(a.id, a.revision) END),
        'UTF8')), 'hex'), 16),
        CASE WHEN a.flags @? '$[*].twin' THEN '-' || outbox_private.twin_fate(a) END);

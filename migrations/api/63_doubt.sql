@@ -51,7 +51,9 @@ BEGIN
     AND coalesce(t.outcome, 'unknown') = 'unknown';
   RETURN jsonb_build_object(
     'settling', a.state <> 'in_doubt',
-    'summary', format('This %s %s may have arrived, and nothing has confirmed it. ',
+    'summary', format(CASE WHEN outbox_private.is_known_to_have_arrived(a)
+                           THEN 'This %s %s arrived, by the receiver''s own reply, but what came of it isn''t known. '
+                           ELSE 'This %s %s may have arrived, and nothing has confirmed it. ' END,
                       CASE kind WHEN 'smtp' THEN 'mail through' WHEN 'http' THEN 'request to' ELSE 'call to' END,
                       a.destination)
                || CASE a.state WHEN 'in_doubt' THEN 'Outbox will not send it again: a person has to find out.'

@@ -70,14 +70,6 @@ BEGIN
                    FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number = a.doubt_from), false);
 END $$;
 
--- Whether the receiver said that it has one of the calls that an action is in doubt about.
-CREATE OR REPLACE FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN a.doubt_since IS NOT NULL AND EXISTS (
-    SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number >= a.doubt_from AND t.arrived);
-END $$;
-
 -- What core/policy.h needs to know of an action's attempts, up to number `last`.
 CREATE OR REPLACE FUNCTION outbox_private.history(a outbox_private.action, last integer) RETURNS jsonb
 LANGUAGE plpgsql AS $$

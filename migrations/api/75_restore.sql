@@ -114,17 +114,14 @@ BEGIN
   RETURN coalesce((SELECT reason FROM outbox_private.pause WHERE destination IS NULL AND agent IS NULL), '');
 END $$;
 
--- Whether no further call can have followed. An unfinished action may have been voided, and sent anew.
-CREATE OR REPLACE FUNCTION outbox_private.is_sent_for_good(state text, flags jsonb) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$ SELECT state = 'sent' AND NOT flags @> '[{"code": "unfinished"}]' $$;
-
+-- No call follows one that is done. But an unfinished action may have been voided, and sent anew.
 CREATE OR REPLACE FUNCTION outbox_private.is_forgotten(call outbox_private.journal_entry) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN NOT EXISTS (
     SELECT FROM outbox_private.action a
     WHERE a.key = call.key
-      AND (outbox_private.is_sent_for_good(a.state, a.flags)
+      AND (a.state = 'sent' AND NOT outbox_private.is_unfinished(a)
            OR EXISTS (SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.ticket = call.ticket)));
 END $$;
 
@@ -157,7 +154,7 @@ BEGIN
       settled_by = NULL, attempts = greatest(attempts + 1, call.number),
       generation = greatest(generation, call.generation),
       error = 'The dispatcher''s journal shows a call that the database had forgotten.'
-  WHERE key = call.key AND NOT outbox_private.is_sent_for_good(state, flags) RETURNING * INTO a;
+  WHERE key = call.key AND (state <> 'sent' OR outbox_private.is_unfinished(action)) RETURNING * INTO a;
   IF NOT FOUND THEN
     RETURN;
   END IF;
@@ -186,6 +183,11 @@ BEGIN
     PERFORM outbox_private.notice_restore('it lacks calls that the dispatcher''s journal has');
     PERFORM outbox_private.restore_call(forgotten);
   END LOOP;
+
+  UPDATE outbox_private.attempt t SET arrived = true
+  FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
+  LATERAL (SELECT id FROM outbox_private.action WHERE key = c.key OFFSET 0) a
+  WHERE c.arrived AND t.action_id = a.id AND t.ticket = c.ticket AND NOT t.arrived;
 
   -- An action's latest call first, since the first delivery that is recorded gives it its result.
   FOR deliveries IN

@@ -53,7 +53,8 @@ BEGIN
       -- The views call these with their reader's rights.
       ('outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web', 'outbox_private',
        '{actor, has_role, is_acting, bearer, may_read, step_state, has_passed, vouched_now, admits, is_shown}'),
-      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox_private', '{etag, twin_fate, correction_number}')
+      ('outbox_agent, outbox_reviewer, outbox_web', 'outbox_private',
+       '{etag, twin_fate, correction_number, is_known_to_have_arrived}')
     ) AS g (roles, schema, names)
     JOIN pg_proc p ON p.pronamespace = g.schema::regnamespace AND p.proname = ANY (g.names::name[])
   LOOP

@@ -42,11 +42,12 @@ void LookupWatch::ask_if_due(store::Connection& connection, const Destination& d
   watched.asked_about = sent->action.key;
   watched.asked_at = now;
 
-  std::packaged_task<std::optional<store::Denial>()> question(
-      [destination, sent = std::move(*sent)] { return try_to_disprove(destination, sent); });
-  auto answer = question.get_future();
+  std::promise<std::optional<store::Denial>> promise;
+  auto answer = promise.get_future();
   try {
-    std::thread(std::move(question)).detach();
+    std::thread([destination, sent = std::move(*sent), promise = std::move(promise)]() mutable {
+      promise.set_value(try_to_disprove(destination, sent));
+    }).detach();
     watched.answer = std::move(answer);
   } catch (const std::system_error& error) {
     log::warning("can't start a thread to test the lookup of {}: {}", destination.name, error.what());

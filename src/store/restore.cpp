@@ -17,6 +17,7 @@ std::string call_rows(std::span<const JournalCall> calls, bool with_replies) {
                                  {"at_ms", call.at_ms},
                                  {"reference", call.reference.empty() ? Json() : Json(call.reference)},
                                  {"delivered", call.outcome.fact == Fact::delivered},
+                                 {"arrived", call.outcome.arrived},
                                  {"unfinished", call.outcome.unfinished}}));
     if (!with_replies) continue;
     Json& row = rows.items().back();

@@ -49,7 +49,7 @@ std::string metrics_text(store::Connection& connection) {
   const Json& destinations = facts["destinations"];
   Exposition out;
 
-  out.metric("actions", "Actions that are unfinished or failed.");
+  out.metric("actions", "Actions that have not ended, or have failed.");
   for (const auto& [state, depths] : facts["depths"].members()) {
     for (const auto& [name, depth] : depths.members()) {
       out.sample(depth, metric_label("destination", name) + "," + metric_label("state", state));

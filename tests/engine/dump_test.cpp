@@ -23,15 +23,6 @@ class Dump : public EngineTest {
     ASSERT_TRUE(reaches("new", "sent"));
   }
 
-  // The tools that lie beside the server are of its version.
-  os::ProcessResult run_tool(const std::string& tool, const Database& target, std::vector<std::string> argv) {
-    const std::string folder =
-        database().connect("postgres").text("SELECT setting FROM pg_config WHERE name = 'BINDIR'");
-    argv.insert(argv.begin(), {folder + "/" + tool, "--dbname", target.url("postgres")});
-    argv.push_back(file("dump"));
-    return os::run_process({.argv = argv}, kPatience);
-  }
-
   void expect_quarantine() {
     ASSERT_TRUE(reaches("cancelled", "needs_approval"));
     EXPECT_EQ(sql("SELECT jsonb_array_length(outbox.status() -> 'paused')"), "1");

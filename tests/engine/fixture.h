@@ -41,6 +41,15 @@ class EngineTest : public testing::Test, public Rig {
     ASSERT_TRUE(reaches(key, "sent"));
   }
 
+  // The tools that lie beside the server are of its version.
+  os::ProcessResult run_tool(const std::string& tool, const Database& target, std::vector<std::string> argv) {
+    const std::string folder =
+        database().connect("postgres").text("SELECT setting FROM pg_config WHERE name = 'BINDIR'");
+    argv.insert(argv.begin(), {folder + "/" + tool, "--dbname", target.url("postgres")});
+    argv.push_back(file("dump"));
+    return os::run_process({.argv = argv}, kPatience);
+  }
+
   int flushes = 0;
   Arrivals arrivals;
   Latch latch;

@@ -103,7 +103,7 @@ TEST_F(Metrics, TheExampleAlertsFireAndUseOnlyWhatIsExposed) {
   const std::string rules = os::read_text_file(path, 100'000);
   const std::string exposed = scrape();
   for (auto at = rules.find("outbox_"); at != std::string::npos; at = rules.find("outbox_", at + 1)) {
-    EXPECT_THAT(exposed, HasSubstr("# TYPE " + rules.substr(at, rules.find_first_of(" {", at) - at) + " "));
+    EXPECT_THAT(exposed, HasSubstr("# TYPE " + rules.substr(at, rules.find_first_of(" {[", at) - at) + " "));
   }
 }
 

@@ -35,6 +35,30 @@ TEST_F(LookupSettings, AnyKindMayHaveOne) {
   EXPECT_EQ(lookup_of("retry.give_up_after = '5m'\nlookup.url = 'http://127.0.0.1/'").give_up_after, 5min);
 }
 
+TEST_F(LookupSettings, ANoIsTrustedTwiceByDefault) {
+  const Lookup plain = lookup_of("lookup.url = 'http://127.0.0.1/'");
+  EXPECT_EQ(std::tuple(plain.max_resends, plain.trust_no), std::tuple(2, true));
+  const Lookup set = lookup_of("lookup = { url = 'http://127.0.0.1/', max_resends = 0, trust_no = false }");
+  EXPECT_EQ(std::tuple(set.max_resends, set.trust_no), std::tuple(0, false));
+  EXPECT_THAT(refused("lookup = { url = 'http://127.0.0.1/', max_resends = -1 }"),
+              HasSubstr(":5: destinations.m.lookup.max_resends must be"));
+}
+
+TEST_F(LookupSettings, OnlyWhatIsAskedAndOfWhomMakesAnotherQuestion) {
+  const std::string url = "lookup.url = 'http://127.0.0.1/a'\n";
+  const Lookup first = lookup_of(url);
+  EXPECT_EQ(lookup_of("hold = '1h'\nlookup.settle = '1h'\n" + url).question.digest(),
+            first.question.digest());
+  for (const std::string& other : {url + "lookup.pointer = '/0'", url + "lookup.bearer = 'x'",
+                                   std::string("lookup.url = 'http://127.0.0.1/b'")}) {
+    EXPECT_NE(lookup_of(other).question.digest(), first.question.digest()) << other;
+    EXPECT_EQ(lookup_of(other).receiver.digest(), first.receiver.digest()) << other;
+  }
+  const Lookup other_account = lookup_of("username = 'kim'\npassword = 'x'\n" + url);
+  EXPECT_NE(other_account.receiver.digest(), first.receiver.digest());
+  EXPECT_NE(other_account.question.digest(), first.question.digest());
+}
+
 TEST_F(LookupSettings, MistakesAreNamedWithTheirLine) {
   EXPECT_THAT(refused("lookup = { pointer = '/0' }"),
               HasSubstr(":5: destinations.m.lookup must say whom to ask"));

@@ -71,6 +71,53 @@ TEST(Policy, ALookupsNoCountsOnlyOnceTheCallHasSettled) {
   EXPECT_EQ(after(Answer::none, 2h, 2).next, Next::in_doubt);
 }
 
+TEST(Policy, ANoThatIsOutweighedNeitherResendsNorFails) {
+  Destination destination;
+  destination.lookup = Lookup{};
+  for (const Duration failing_for : {Duration(0s), Duration(48h)}) {
+    for (History history : {History{.arrived = true}, History{.lookup_wrong = true},
+                            History{.lookup_changed = true}, History{.resends = 2}}) {
+      history.doubt = true;
+      history.failing_for = failing_for;
+      EXPECT_EQ(step_after_lookup(Answer::no, history, destination, 0).next, Next::retrying);
+      history.since_last_pass = 1h;
+      EXPECT_EQ(step_after_lookup(Answer::no, history, destination, 0).next, Next::in_doubt);
+      EXPECT_EQ(step_after_lookup(Answer::yes, history, destination, 0).next, Next::sent);
+    }
+  }
+  EXPECT_FALSE(
+      step_after_lookup(Answer::no, {.resends = 1, .doubt = true, .since_last_pass = 1h}, destination, 0)
+          .doubt);
+}
+
+// With the default settings and the least jitter, until a person is needed.
+int calls_until_a_person(const Outcome& outcome, const Destination& destination) {
+  History history;
+  for (int calls = 1; calls < 10'000; ++calls) {
+    const Step step = next_step(outcome, history, destination, 0);
+    if (step.next != Next::retrying) return calls;
+    history.doubt = history.repeatable = step.doubt;
+    history.failures += step.counts ? 1 : 0;
+    history.failing_for = history.since_first_pass += step.delay;
+    if (history.doubt && !may_repeat(history, destination)) return calls;
+  }
+  return -1;
+}
+
+TEST(Policy, AReceiverThatActsAndThenRefusesGetsABoundedNumberOfCalls) {
+  Destination destination;
+  EXPECT_EQ(calls_until_a_person({.fact = Fact::try_later}, destination), 45);
+  destination.description.key_lifetime = 24h;
+  EXPECT_EQ(calls_until_a_person({.fact = Fact::unknown}, destination), 44);
+}
+
+TEST(Policy, OnlyAnOutageThatAnswersEndsWithAPerson) {
+  const History long_down{.refused_for = 25h};
+  EXPECT_EQ(next_step({.fact = Fact::destination_down, .result = 401}, long_down, {}, 0).next,
+            Next::needs_approval);
+  EXPECT_EQ(next_step({.fact = Fact::destination_down}, long_down, {}, 0).next, Next::retrying);
+}
+
 TEST(Policy, BacksOffWithJitterUpToTheMaximum) {
   EXPECT_EQ(step_for(Fact::try_later, {}, 0).delay, 5s);
   EXPECT_EQ(step_for(Fact::try_later, {}, 1).delay, 7500ms);
