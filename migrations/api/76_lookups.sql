@@ -44,7 +44,7 @@ BEGIN
       SELECT FROM outbox_private.attempt t
       WHERE t.action_id = a.id AND t.number = a.attempts AND t.revision = a.revision AND t.outcome = 'delivered'
         AND t.receiver_digest = receiver AND outbox_private.ms_since(t.finished_at) >= settle_ms
-        AND outbox_private.ms_since(t.passed_at) >= greatest(t.settling_ms, latest_sent.settling_ms));
+        AND outbox_private.whole_ms(outbox_private.settling_for(t)) >= greatest(t.settling_ms, latest_sent.settling_ms));
     question := outbox_private.question_about(a, most_bytes);
     EXIT WHEN question IS NOT NULL;
   END LOOP;
