@@ -170,7 +170,7 @@ BEGIN
 END $$;
 
 -- These actions were queued before a step backwards, perhaps by a transaction that committed only after the deadlines
--- were moved. None waits longer than a window from now.
+-- were moved. None waits longer than a window from now, unless someone has postponed it.
 CREATE OR REPLACE FUNCTION outbox_private.cap_late_commits(ids bigint[]) RETURNS void
 LANGUAGE sql AS $$
   UPDATE outbox_private.action a SET release_at = late.release_at
@@ -178,6 +178,7 @@ LANGUAGE sql AS $$
     SELECT x.id, greatest(outbox_private.window_end(d, clock_timestamp()), x.not_before) AS release_at
     FROM outbox_private.action x JOIN outbox_private.destination d ON d.name = x.destination COLLATE "default"
     WHERE x.id = picked.id AND x.state IN ('held', 'needs_approval') AND NOT x.reviewed
+      AND NOT EXISTS (SELECT FROM outbox_private.event e WHERE e.action_id = x.id AND e.type = 'held')
       AND NOT EXISTS (SELECT FROM outbox_private.unmoved u WHERE u.action_id = x.id)
     FOR NO KEY UPDATE OF x SKIP LOCKED) late
   WHERE a.id = late.id AND a.release_at > late.release_at

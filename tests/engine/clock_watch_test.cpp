@@ -75,11 +75,14 @@ TEST_P(Watching, AStandbyReplacesAFrozenDispatcher) {
 
 TEST_P(Watching, ASuccessorFindsAStepThatCameWhileNoDispatcherRan) {
   start_with_window().reset();
+  enqueue("postponed", "slow");
+  sql("SELECT outbox.hold('postponed', duration => '3h', editing => true)");
   clock.step(GetParam());
   enqueue("meanwhile", "slow");
   const auto successor = start();
   expect_window_whole();
   expect_window_whole("meanwhile");
+  expect_running(seconds_left("postponed"), 3h, began);
 }
 
 TEST_P(Watching, AStepIsFoundAfterARestartOfTheDatabase) {
