@@ -1,7 +1,10 @@
 // Rows, tabs and banners say what is so, and Resume lifts only the pause that it showed.
 
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { it } from 'node:test';
+import { promisify } from 'node:util';
+import { BINARY } from '../../support/dev.js';
 import { dialog, press, see } from '../rig.js';
 import { rowOf } from './rig.js';
 
@@ -66,6 +69,8 @@ export function rowTests(rig) {
     await see(page.locator('tbody .badge'), 'Unfinished');
     assert.match(await rig.cli('runs', '3ds'), /unfinished/);
     assert.match(await rig.cli('list', '--attention', '--run', '3ds'), /3ds.*unfinished/);
+    const { stderr } = await promisify(execFile)(BINARY, ['list', '--run', '3ds'], rig.options);
+    assert.match(stderr, /3ds arrived but is unfinished/);
   });
 
   it('marks a row whose correction was refused, and one that will expire first', async () => {
