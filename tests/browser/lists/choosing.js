@@ -50,14 +50,12 @@ export function choiceTests(rig) {
     const sendNow = reader(page).getByRole('button', { name: 'Send now' });
     await rowOf(page, 'thumb-1').locator('a').tap();
     await sendNow.waitFor();
-    const { x, y, width, height } = await sendNow.boundingBox();
+    const place = await sendNow.boundingBox();
     await page.goBack();
-    const spot = { x: x + width / 2, y: y + height / 2 };
-    const target = {
-      click: () => rowOf(page, 'thumb-1').waitFor(),
-      boundingBox: () => ({ ...spot, width: 0, height: 0 }),
-    };
-    await doubleTap(page, target, () => sendNow.waitFor(), 450);
+    // Both taps go to where Send now will be.
+    const target = { waitFor: () => rowOf(page, 'thumb-1').waitFor(), boundingBox: () => place };
+    const isUnderThumb = async () => assert.deepEqual(await sendNow.boundingBox(), place);
+    await doubleTap(page, target, isUnderThumb, 450);
     await press(reader(page), 'Cancel');
     await see(page.locator('#toasts'), 'Cancelled');
     assert.equal(await rig.events('thumb', 'approved'), 0);
