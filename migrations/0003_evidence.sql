@@ -1,7 +1,8 @@
 ALTER TABLE outbox_private.action
   ADD resends      integer NOT NULL DEFAULT 0,  -- doubts that a lookup's no has ended; only `requeue` clears it
+  ADD denied_from  integer,                     -- the attempt that began the first of those; only `resolve` clears it
   ADD refused_from integer;                     -- the first of the latest attempts, which all left and met "down"
-CREATE INDEX action_resent ON outbox_private.action (destination) WHERE resends > 0 AND finished_at IS NULL;
+CREATE INDEX action_denied ON outbox_private.action (destination) WHERE denied_from IS NOT NULL AND state <> 'sent';
 
 ALTER TABLE outbox_private.attempt
   ADD arrived boolean NOT NULL DEFAULT false,  -- the outcome is unknown, but the receiver said that it has the call

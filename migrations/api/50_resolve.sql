@@ -57,7 +57,7 @@ BEGIN
       error = CASE WHEN verdict = 'sent' THEN NULL WHEN unfinished THEN reviewer || ' voided it at the provider'
                    ELSE reviewer || ' found that it did not arrive' END,
       result = CASE WHEN verdict = 'not_sent' OR unfinished THEN result END,
-      doubt_since = NULL, finished_at = clock_timestamp(), flags = '[]'
+      doubt_since = NULL, denied_from = NULL, finished_at = clock_timestamp(), flags = '[]'
   WHERE id = a.id RETURNING * INTO a;
   INSERT INTO outbox_private.wake VALUES (a.id);
   PERFORM outbox_private.log_change(a, 'resolved', jsonb_build_object('verdict', verdict, 'note', note,

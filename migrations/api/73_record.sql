@@ -175,6 +175,8 @@ BEGIN
       failing_since = coalesce(failing_since, CASE WHEN r.counts THEN moment END),
       questions = r.questions,
       resends = resends + (doubt_since IS NOT NULL AND NOT r.doubt AND NOT r.attempted AND r.next = 'retrying')::integer,
+      denied_from = coalesce(denied_from, CASE WHEN doubt_since IS NOT NULL AND NOT (r.doubt OR r.attempted)
+                                               THEN doubt_from END),
       refused_from = CASE WHEN r.refused AND r.ticket IS NOT NULL AND NOT own THEN coalesce(refused_from, r.attempts + 1)
                           WHEN r.result IS NULL THEN refused_from END,
       flags = CASE r.next WHEN 'sent' THEN outbox_private.flags_when_sent(r.unfinished, r.error, erased_at)

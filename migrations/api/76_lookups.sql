@@ -62,7 +62,8 @@ BEGIN
           WHERE w.destination = $1 AND NOT d.removed);
 END $$;
 
--- Records that a lookup is wrong, and takes back each of its noes on which an action still waits to be sent again.
+-- Records that a lookup is wrong, and takes back each of its noes about an action that isn't sent. One that has ended
+-- counts too, or a requeue would repeat it.
 CREATE OR REPLACE FUNCTION outbox_private.distrust_lookup(target text, settings_digest text, denied_key text)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -77,10 +78,11 @@ BEGIN
   VALUES ('lookup_wrong', session_user, jsonb_build_object('destination', target, 'denied', denied_key));
   FOR a IN
     SELECT * FROM outbox_private.action x
-    WHERE x.destination = target AND x.resends > 0 AND x.finished_at IS NULL AND x.doubt_since IS NULL
+    WHERE x.destination = target AND x.denied_from IS NOT NULL AND x.state <> 'sent'
+      AND x.doubt_since IS NULL AND x.erased_at IS NULL
     FOR NO KEY UPDATE SKIP LOCKED
   LOOP
-    PERFORM outbox_private.reopen_doubt(a, a.doubt_from,
+    PERFORM outbox_private.reopen_doubt(a, a.denied_from,
       'An attempt may have arrived: the lookup that said otherwise has since been proven wrong.');
   END LOOP;
 END $$;

@@ -129,6 +129,17 @@ TEST_F(WrongLookup, TakesBackANoThatHasNotYetLedToACall) {
   expect_in_doubt("lost", "proven wrong", 2);
 }
 
+TEST_F(WrongLookup, TakesBackANoAboutAnActionThatHasSinceEnded) {
+  respond = [](const std::string& key, int count) {
+    return key == "lost" ? HttpReply{.status = 400, .drop = count == 1} : HttpReply{};
+  };
+  daemon = start_with(with_lookup());
+  enqueue("lost", "api");
+  ASSERT_TRUE(reaches("lost", "failed"));
+  flush();
+  expect_in_doubt("lost", "proven wrong", 2);
+}
+
 TEST_F(WrongLookup, StaysDistrustedThroughACrashAndATakeover) {
   prove_wrong();
   index_works = true;  // so that nobody could prove it anew
