@@ -42,6 +42,7 @@ run_mutants() {
   rm -rf "$copy"
   mkdir -p "$copy/logs"
   cp -r "$root"/{CMakeLists.txt,cmake,config,dispatchers,migrations,src,tests} "$copy"
+  local mutant_folder=$copy/tests/faults/mutants
   root=$copy configure "$copy/build" -DBUILD_TESTING=ON -DCMAKE_BUILD_TYPE=Unoptimised
 
   # run_storm STORM LOG: builds the copy as it stands, and says whether the storm passes.
@@ -64,13 +65,14 @@ run_mutants() {
   done
   for name; do
     say "Without $(mutant_field "$name" 'Takes out')"
-    apply_mutant "$copy" "$name"
+    apply_mutant "$copy" "$name" --backup --prefix=originals/
     if run_storm "$(mutant_field "$name" Storm)" "$name" ||
       ! grep -F --max-count=1 -- "$(mutant_field "$name" Says)" "$copy/logs/$name"; then
       say "Not noticed: see $copy/logs/$name"
       missed+=("$name")
     fi
-    sed -n 's|^+++ b/||p' "$mutant_folder/$name.patch" | xargs -I{} cp "$root/{}" "$copy/{}"
+    cp -r "$copy"/originals/* "$copy"
+    rm -r "$copy/originals"
   done
   ((${#missed[@]} == 0)) || die "with the seed $OUTBOX_FAULTS_SEED, the suite didn't notice: ${missed[*]}"
   say "The suite noticed every mutant"

@@ -112,7 +112,7 @@ TEST(Faults, LengthsOfTimeSurviveStepsOfTheClock) {
   expect_promise_kept({.seed = chosen_seed(),
                        .actions = 900,
                        .clock_steps = 8,
-                       .hold = 2s,
+                       .hold = 4s,
                        .lost_reply_odds = 10,
                        .shares = {{Route::slow, 1}, {Route::forgetful, 1}}});
 }

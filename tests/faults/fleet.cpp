@@ -78,7 +78,7 @@ void Fleet::await_standby() {
         const int place = active_;
         return says(place, "active") && (says(1 - place, "standing by") || says(1 - place, "active"));
       })) {
-    throw std::runtime_error("no dispatcher stands by:\n" + output());
+    throw std::runtime_error("no dispatcher stands by:\n" + daemons_[0]->output() + daemons_[1]->output());
   }
 }
 

@@ -33,8 +33,6 @@ class Fleet {
   // Throws unless both stop cleanly on SIGTERM.
   void stop();
 
-  // What the two that now run have logged.
-  std::string output() const { return daemons_[0]->output() + daemons_[1]->output(); }
   int cut_journals() const { return cut_journals_; }
 
  private:

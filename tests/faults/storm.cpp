@@ -26,6 +26,8 @@ constexpr Duration kLongestAim = 2s;
 // A lookup's "no" assumes that no call is delayed past 6 s, the timeout and the settle time.
 constexpr Duration kLongestFreeze = 4s;
 constexpr Duration kTwoStandbyLooks = 600ms;
+// So that a step can do its harm before the next takes it back.
+constexpr Duration kLeastStepGap = 1s;
 constexpr int kTimedCrashes = 10;
 
 Duration time_since(Stopwatch::time_point start) {
@@ -72,11 +74,15 @@ class Storm {
     people_.finish_payments();
     if (plan_.uses(Route::dependant)) drain();
     people_.note_doubts();
-    check_log();
+    const std::vector<std::string> wrong = check_log();
     if (plan_.time_takeovers) time_takeovers();
     fleet_.stop();
 
     Verdict verdict = judge(plan_, ledger_, admin_);
+    for (const std::string& rule : wrong) {
+      verdict.breaches.try_emplace(rule);
+      verdict.evidence += rule + '\n';
+    }
     print_figures(verdict, time_since(start));
     return verdict;
   }
@@ -143,7 +149,8 @@ class Storm {
         });
         return fleet_.start(place);
       case Fault::clock_step:
-        return aim([&] { step_clock(); });
+        aim([&] { step_clock(); });
+        return std::this_thread::sleep_for(kLeastStepGap);
     }
   }
 
@@ -209,19 +216,22 @@ class Storm {
     }
   }
 
-  void check_log() {
+  // What is wrong with the run as a whole.
+  std::vector<std::string> check_log() {
     const auto logged = [&](const std::string& condition) {
       return std::stoi(admin_.text("SELECT count(*) FROM outbox.events WHERE " + condition));
     };
+    std::vector<std::string> wrong;
     if (!plan_.interrupts_dispatchers() && logged("type = 'took_over'") > 1) {
-      throw std::runtime_error("a dispatcher took over without cause:\n" + fleet_.output());
+      wrong.emplace_back("a dispatcher took over without cause");
     }
     const auto exposed = [&] {
       return logged("type = 'lookup_wrong' AND detail ->> 'destination' = 'blind'") > 0;
     };
     if (plan_.uses(Route::blind) && !test::eventually(exposed)) {
-      throw std::runtime_error("nobody was told that the lookup is wrong");
+      wrong.emplace_back("nobody was told that the lookup is wrong");
     }
+    return wrong;
   }
 
   Duration time_takeover(int signal) {

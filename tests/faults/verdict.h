@@ -13,7 +13,7 @@
 namespace outbox::faults {
 
 struct Verdict {
-  // For each broken rule, the keys that broke it.
+  // For each broken rule, the keys that broke it. A rule about the whole run has none.
   std::map<std::string, std::vector<std::string>> breaches;
   // The log and the attempts of the first key under each rule.
   std::string evidence;
