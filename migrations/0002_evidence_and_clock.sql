@@ -15,6 +15,11 @@ CREATE INDEX action_attention ON outbox_private.action (id)
   WHERE state IN ('needs_approval', 'in_doubt', 'failed') OR (state = 'held' AND flags <> '[]')
         OR (state = 'sent' AND flags @> '[{"code": "unfinished"}]');
 
+-- An approval could take the flag off a child whose parent will not be sent. The dispatcher looks at those again.
+INSERT INTO outbox_private.wake
+SELECT p.id FROM outbox_private.action p
+WHERE p.state IN ('failed', 'cancelled', 'expired') AND p.id IN (SELECT parent_id FROM outbox_private.waiter);
+
 -- The log gives a hold's end only to the second.
 UPDATE outbox_private.action a SET held_until = a.release_at
 WHERE a.state IN ('held', 'needs_approval', 'retrying', 'cancelled') AND a.reviewed

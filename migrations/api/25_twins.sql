@@ -41,8 +41,22 @@ BEGIN
   WHERE t.key = outbox_private.twin_key(a.flags) AND t.state IN ('failed', 'cancelled', 'expired') FOR NO KEY UPDATE;
 END $$;
 
+-- Of an action and a copy that was approved, one comes back at a time, so that the second meets the first.
+CREATE OR REPLACE FUNCTION outbox_private.lock_ended_copies(a outbox_private.action) RETURNS void
+LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
+BEGIN
+  PERFORM FROM outbox_private.action t
+  WHERE t.state IN ('failed', 'cancelled', 'expired') AND t.id = ANY (ARRAY(
+    SELECT r.action_id FROM outbox_private.revision r
+    WHERE r.approved_copy AND r.fingerprint = (SELECT o.fingerprint FROM outbox_private.revision o
+                                               WHERE o.action_id = a.id AND o.revision = a.revision)
+    ORDER BY r.compared_at DESC LIMIT 20))
+  FOR NO KEY UPDATE;
+END $$;
+
 -- The flag for an action that comes back into the queue, if a twin has been let go meanwhile, perhaps in its place.
--- That twin may be a later one, and no earlier approval covers it. Empty if there is none, or the action has the flag.
+-- That twin may be a later one, and no earlier approval covers it. One that waits for a person counts, unless that
+-- person is told that it is a lookalike. Empty if there is none, or the action has the flag.
 CREATE OR REPLACE FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.action)
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -57,6 +71,6 @@ BEGIN
     WHERE own.action_id = a.id AND own.revision = a.revision
       AND outbox_private.steady(r.compared_at)
           >= outbox_private.steady(own.compared_at) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
-      AND t.state IN ('held', 'sending', 'retrying', 'in_doubt', 'sent')
+      AND t.state NOT IN ('failed', 'cancelled', 'expired') AND NOT t.flags @> '[{"code": "lookalike"}]'
     LIMIT 1), '[]');
 END $$;

@@ -1,5 +1,5 @@
--- An agent's `replace` is refused once a reviewer has decided or a call was tried. What it offered is kept and shown,
--- since the agent may know that the text is wrong. A reviewer's edit answers it.
+-- An agent's `replace` is refused once a reviewer has decided, or the action has stopped waiting for its first try.
+-- What it offered is kept and shown, since the agent may know that the text is wrong. A reviewer's edit answers it.
 
 -- The latest correction of this revision; null if there is none.
 CREATE OR REPLACE FUNCTION outbox_private.correction_number(own_id bigint, own_revision integer) RETURNS bigint
@@ -10,7 +10,8 @@ END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.has_correction(a outbox_private.action) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-  SELECT (a.reviewed OR a.attempts > 0) AND outbox_private.correction_number(a.id, a.revision) IS NOT NULL
+  SELECT (a.reviewed OR a.attempts > 0 OR a.state <> 'held')
+         AND outbox_private.correction_number(a.id, a.revision) IS NOT NULL
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.shown_correction(a outbox_private.action) RETURNS jsonb

@@ -27,7 +27,8 @@ RETURN concat(a.revision, '-', left(encode(sha256(convert_to(concat(
          a.key, ' ', a.revision, ' ', a.state, a.flags, a.attempts, ' ', a.generation, ' ', a.stops,
          a.doubt_since IS NULL, a.erased_at IS NULL,
          CASE WHEN a.doubt_since IS NOT NULL THEN outbox_private.is_known_to_have_arrived(a) END,
-         CASE WHEN a.reviewed OR a.attempts > 0 THEN outbox_private.correction_number(a.id, a.revision) END),
+         CASE WHEN a.reviewed OR a.attempts > 0 OR a.state <> 'held'
+              THEN outbox_private.correction_number(a.id, a.revision) END),
        'UTF8')), 'hex'), 16),
        CASE WHEN a.flags @? '$[*].twin' THEN '-' || outbox_private.twin_fate(a) END);
 
@@ -35,9 +36,16 @@ RETURN concat(a.revision, '-', left(encode(sha256(convert_to(concat(
 CREATE OR REPLACE FUNCTION outbox_private.whatever_twin(etag text) RETURNS text
 LANGUAGE sql IMMUTABLE RETURN split_part(etag, '-', 1) || '-' || split_part(etag, '-', 2);
 
+-- The same etag, but as one of a selection. A program may have fetched it, and nobody have looked at the attempts.
+CREATE OR REPLACE FUNCTION outbox_private.as_selected(etag text) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN rtrim(etag, '+') || '+';
+
+CREATE OR REPLACE FUNCTION outbox_private.was_looked_at(etag text) RETURNS boolean
+LANGUAGE sql IMMUTABLE RETURN coalesce(etag <> outbox_private.as_selected(etag), false);
+
 -- Whether the action has changed since `seen`. Stopping is safe, so only another text matters to a stop.
 CREATE OR REPLACE FUNCTION outbox_private.is_stale(a outbox_private.action, seen text, stopping boolean)
 RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT CASE WHEN stopping THEN coalesce(substring(seen FROM '^([0-9]{1,9})-')::integer < a.revision, false)
-              ELSE seen NOT IN (outbox_private.etag(a), outbox_private.whatever_twin(outbox_private.etag(a))) END
+              ELSE rtrim(seen, '+') NOT IN (outbox_private.etag(a), outbox_private.whatever_twin(outbox_private.etag(a))) END
 $$;

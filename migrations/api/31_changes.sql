@@ -55,6 +55,8 @@ DECLARE
 BEGIN
   IF verb = 'approve' THEN
     PERFORM outbox_private.lock_ended_twin(a);
+  ELSIF verb IN ('uncancel', 'requeue') THEN
+    PERFORM outbox_private.lock_ended_copies(a);
   END IF;
   IF seen_etag IS NOT NULL AND outbox_private.is_stale(a, seen_etag, stopping => verb IN ('cancel', 'hold')) THEN
     RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(

@@ -73,6 +73,7 @@ DECLARE
   d outbox_private.destination;
   kept jsonb;
   earned jsonb := '[]';
+  judged outbox_private.action;
 BEGIN
   SELECT * INTO STRICT a FROM outbox_private.action WHERE id = own_id;
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
@@ -80,6 +81,11 @@ BEGIN
   PERFORM outbox_private.store_fingerprint(d, a, cause);
   IF outbox_private.is_waiting(a.state) THEN
     earned := outbox_private.fresh_flags(d, a.id, a.revision, kept);
+    IF cause = 'edited' AND a.flags @> '[{"code": "lookalike"}]' THEN  -- its twin may be a later one
+      judged := a;
+      judged.flags := kept || earned;
+      earned := earned || outbox_private.overtaken_flags(d, judged);
+    END IF;
   END IF;
   IF earned <> '[]' THEN
     a.state := 'needs_approval';

@@ -93,7 +93,8 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The action as a reviewer's edit leaves its bindings. Taking a placeholder out ends the wait for a parent
--- that has ended, never for one that is still on its way. A condition (`equals`) stands as long as any binding does.
+-- that has ended, never for one that is still on its way. A condition (`equals`) stands as long as any binding does,
+-- and always in an action that has ended: no flag would outlast its requeue to say that the condition is gone.
 CREATE OR REPLACE FUNCTION outbox_private.rebound(a outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
@@ -110,9 +111,10 @@ BEGIN
     RETURN a;
   END IF;
   SELECT jsonb_object_agg(b.key, b.value) INTO a.unfilled FROM jsonb_each(a.bind) b
-  WHERE b.key = ANY (used) OR (a.unfilled ? b.key AND EXISTS (
-    SELECT FROM outbox_private.action p
-    WHERE p.key = outbox_private.normal_key(b.value ->> 'key') AND NOT outbox_private.has_ended(p)));
+  WHERE b.key = ANY (used) OR (b.value ? 'equals' AND outbox_private.has_ended(a))
+     OR (a.unfilled ? b.key AND EXISTS (
+           SELECT FROM outbox_private.action p
+           WHERE p.key = outbox_private.normal_key(b.value ->> 'key') AND NOT outbox_private.has_ended(p)));
   a.unfilled := a.unfilled || (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(a.bind)
                                WHERE value ? 'equals');
   a.stage := 'new';

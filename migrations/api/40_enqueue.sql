@@ -198,7 +198,7 @@ BEGIN
   END IF;
 
   a.run := asked.run;
-  IF differs AND if_different = 'replace' AND a.agent = asked.agent AND (a.reviewed OR a.attempts > 0) THEN
+  IF differs AND if_different = 'replace' AND a.agent = asked.agent THEN
     PERFORM outbox_private.log_change(a, 'correction_refused', jsonb_build_object('revision', a.revision))
     WHERE outbox_private.keep_correction(a, new_payload);
   END IF;

@@ -49,7 +49,7 @@ BEGIN
   ELSIF verdict = 'not_sent' AND unfinished THEN
     DELETE FROM outbox_private.reply WHERE action_id = a.id;
   ELSIF verdict = 'not_sent' THEN
-    PERFORM outbox_private.refuse_early_verdict(a, saw_every_attempt => etag IS NOT NULL);
+    PERFORM outbox_private.refuse_early_verdict(a, saw_every_attempt => outbox_private.was_looked_at(etag));
   END IF;
   UPDATE outbox_private.action
   SET state = CASE verdict WHEN 'sent' THEN 'sent' ELSE 'failed' END,

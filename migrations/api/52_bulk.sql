@@ -27,7 +27,7 @@ END $$;
 --
 -- A verb that stops actions withholds them all at once, and starts with those that are due first. A lookalike that is
 -- still as it was seen, and is chosen together with a twin, gets an etag that the verb's own change to that twin
--- won't make stale.
+-- won't make stale. A verdict on many doesn't count as a look at the attempts of each.
 CREATE OR REPLACE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -53,7 +53,9 @@ BEGIN
         ON a.key = outbox_private.normal_key(c.item ->> 'key')
            AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
     SELECT coalesce(jsonb_agg(
-             CASE WHEN is_fresh AND (copies > 1 OR twin IN (SELECT key FROM chosen))
+             CASE WHEN verb = 'resolve' AND item ->> 'etag' IS NOT NULL
+                  THEN item || jsonb_build_object('etag', outbox_private.as_selected(item ->> 'etag'))
+                  WHEN is_fresh AND (copies > 1 OR twin IN (SELECT key FROM chosen))
                   THEN item || jsonb_build_object('etag', outbox_private.whatever_twin(item ->> 'etag')) ELSE item END
              ORDER BY CASE WHEN stopping AND state IN ('held', 'retrying') THEN release_at END, place), '[]')
     FROM chosen);

@@ -120,6 +120,8 @@ BEGIN
   END;
   INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
   VALUES (a.id, a.revision + 1, session_user, payload, checked.addresses, checked.bytes);
+  -- A fill answers no correction.
+  UPDATE outbox_private.correction SET revision = a.revision + 1 WHERE action_id = a.id AND revision = a.revision;
   a.flags := outbox_private.without_bind_flags(a.flags);
   UPDATE outbox_private.action
   SET revision = revision + 1, unfilled = NULL, error = NULL, flags = a.flags,
@@ -130,7 +132,7 @@ BEGIN
 END $$;
 
 -- Looks at new and woken templates for a tenth of a second, since this holds the control row. Returns whether
--- it ran out of time.
+-- it ran out of time. One that a bulk stop has chosen waits, since its new revision would make that stop stale.
 CREATE OR REPLACE FUNCTION outbox_private.fill_templates() RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -142,7 +144,7 @@ BEGIN
   WHILE clock_timestamp() < deadline LOOP
     SELECT * INTO a FROM outbox_private.action t
     WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-      AND t.agent > last_agent
+      AND t.agent > last_agent AND (t.withheld_until IS NULL OR t.withheld_until <= clock_timestamp())
     ORDER BY t.agent, t.id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
     IF NOT FOUND AND last_agent = '' THEN
       RETURN false;

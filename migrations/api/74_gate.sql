@@ -61,6 +61,7 @@ BEGIN
     -- Judged on the locked row, so on its latest version.
     SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
            a.edited AND a.attempts > 0 AND a.doubt_since IS NULL AND NOT a.own AS may_be_unjudged,
+           a.denied_from IS NOT NULL AND a.doubt_since IS NULL AS rests_on_a_no,
            NOT a.armed AND (a.destination <> ALL (windowless)
                             OR EXISTS (SELECT FROM outbox_private.shares_content(r.id, a.revision))) AS needs_arming,
            (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
@@ -75,11 +76,12 @@ BEGIN
                                             repeat_ms bigint, settling_ms bigint, key text,
                                             receiver_digest text, lookup_digest text),
     LATERAL (SELECT x.key, x.destination, x.agent, x.own, x.state, x.stage, x.armed, x.release_at, x.expires_at,
-                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since, x.withheld_until
+                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since, x.withheld_until, x.denied_from
              FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
   ), allowed AS MATERIALIZED (
     SELECT r.* FROM asked r
     WHERE CASE WHEN r.may_go IS NOT TRUE OR r.needs_arming THEN false
+               WHEN CASE WHEN r.rests_on_a_no THEN outbox_private.took_back_no(r.id) END THEN false
                WHEN CASE WHEN r.may_be_unjudged THEN outbox_private.stopped_as_lookalike(r.id) END THEN false
                WHEN r.is_limited THEN outbox_private.within_limits(r.id, moment)
                ELSE true END

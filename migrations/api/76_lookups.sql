@@ -62,12 +62,23 @@ BEGIN
           WHERE w.destination = $1 AND NOT d.removed);
 END $$;
 
+-- For a locked action whose doubt a lookup's no has ended: puts it back in doubt if that lookup is wrong, and returns
+-- whether it did.
+CREATE OR REPLACE FUNCTION outbox_private.took_back_no(wanted bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM outbox_private.reopen_doubt(a, a.denied_from,
+    'An attempt may have arrived: the lookup that said otherwise has since been proven wrong.')
+  FROM outbox_private.action a WHERE a.id = wanted AND outbox_private.lookup_wrong(a.destination) IS NOT NULL;
+  RETURN FOUND;
+END $$;
+
 -- Records that a lookup is wrong, and takes back each of its noes about an action that isn't sent. One that has ended
--- counts too, or a requeue would repeat it.
+-- counts too, or a requeue would repeat it. One that is locked now is left to the gate.
 CREATE OR REPLACE FUNCTION outbox_private.distrust_lookup(target text, settings_digest text, denied_key text)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  a outbox_private.action;
+  denied bigint;
 BEGIN
   PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
   INSERT INTO outbox_private.wrong_lookup VALUES (target, settings_digest, denied_key) ON CONFLICT DO NOTHING;
@@ -76,14 +87,13 @@ BEGIN
   END IF;
   INSERT INTO outbox_private.event (type, actor, detail)
   VALUES ('lookup_wrong', session_user, jsonb_build_object('destination', target, 'denied', denied_key));
-  FOR a IN
-    SELECT * FROM outbox_private.action x
+  FOR denied IN
+    SELECT x.id FROM outbox_private.action x
     WHERE x.destination = target AND x.denied_from IS NOT NULL AND x.state <> 'sent'
       AND x.doubt_since IS NULL AND x.erased_at IS NULL
     FOR NO KEY UPDATE SKIP LOCKED
   LOOP
-    PERFORM outbox_private.reopen_doubt(a, a.denied_from,
-      'An attempt may have arrived: the lookup that said otherwise has since been proven wrong.');
+    PERFORM outbox_private.took_back_no(denied);
   END LOOP;
 END $$;
 

@@ -97,6 +97,20 @@ TEST_F(Dependants, NeitherAnEditNorAnEarlyApprovalLiftsACondition) {
   EXPECT_EQ(rita.tries("approve('mail')"), "OB003");
 }
 
+TEST_F(Dependants, NorDoesAnEditWhileItIsCancelled) {
+  rita.call("pause('kept')");
+  enqueue("declined", "kept");
+  enqueue("mail", "api", std::nullopt, condition("declined", "succeeded"));
+  rita.call("cancel('declined')");
+  rita.call("cancel('mail')");
+  rita.call(R"(edit('mail', '{"key": "mail", "text": "Paid"}'))");
+  rita.call("requeue('declined')");
+  EXPECT_EQ(rita.call("requeue('mail')")["blocked_by"], Json::array({"declined"}));
+  rita.call("resume()");
+  EXPECT_TRUE(stands("mail", "needs_approval bind_failed"));
+  EXPECT_EQ(arrivals.count("mail"), 0);
+}
+
 TEST_F(Dependants, BindReadsAReplyThatIsTooLongForTheResult) {
   enqueue("long", "kept");
   enqueue("child", "api", R"({"key": "child-{{id}}"})",

@@ -47,6 +47,23 @@ TEST_F(OldView, AVerdictOnOneAttemptDoesNotSettleTheNext) {
   EXPECT_EQ(rita.tries("resolve('once', 'not_sent')"), "ok");
 }
 
+TEST_F(OldView, NorDoesAVerdictOnASelection) {
+  respond = [](const std::string&, int) { return sandbox::HttpReply{.drop = true}; };
+  const auto dispatcher =
+      start_with("idempotency = { field = 'token', window = '24h' }\nretry = { first = '1h', max = '2h' }\n");
+  enqueue("once", "api");
+  enqueue("charge", "api");
+  const std::string calls = "SELECT sum(attempts) FROM outbox.actions WHERE state = 'retrying'";
+  ASSERT_TRUE(gives(calls, "2"));
+  owner.call("approve('charge')");
+  ASSERT_TRUE(gives(calls, "3"));
+  const auto verdict = run_outbox(
+      {"resolve", "--state", "retrying", "not_sent", "--yes", "--database", database().url("rita")});
+  EXPECT_THAT(verdict.out, HasSubstr("may still turn up"));
+  EXPECT_EQ(rita.standing("once"), "failed");
+  EXPECT_EQ(rita.standing("charge"), "retrying");
+}
+
 TEST_F(OldView, AnApprovalDoesNotCoverAFlagThatTheGateAddedSince) {
   const auto dispatcher =
       start_slow("amount = { field = 'n', currency = 'usd', daily_cap = { usd = 100 } }\n");
@@ -130,6 +147,46 @@ TEST_F(OldView, SoDoesOneThatIsRequeuedWhenTheLookalikeWindowIsOver) {
   EXPECT_EQ(rita.standing("original"), "needs_approval lookalike");
 }
 
+TEST_F(OldView, SoDoesOneWhoseApprovedLookalikeWaitsForAnotherReason) {
+  const auto dispatcher = start_slow();
+  queue_twins();
+  rita.call("cancel('original')");
+  rita.call("pause()");
+  rita.call("approve('copy')");
+  owner.call("hold('copy')");
+  rita.call("uncancel('original')");
+  EXPECT_EQ(rita.standing("copy"), "needs_approval held_by_reviewer");
+  EXPECT_EQ(rita.standing("original"), "needs_approval lookalike");
+}
+
+TEST_F(OldView, AnEditThatLeavesItALookalikeLeavesItFlagged) {
+  configure(http_toml("api") + http_toml("slow", "hold = '1h'\nlookalike = { fields = ['key'] }\n"));
+  const auto dispatcher = start();
+  queue_twins();
+  rita.call("cancel('original')");
+  rita.call("approve('copy')");
+  ASSERT_TRUE(reaches("copy", "sent"));
+  rita.call("uncancel('original')");
+  rita.call(R"(edit('original', '{"key": "twins", "note": "new"}'))");
+  EXPECT_EQ(rita.standing("original"), "needs_approval lookalike");
+  rita.call(R"(edit('original', '{"key": "another"}'))");
+  EXPECT_EQ(rita.standing("original"), "needs_approval edited");
+}
+
+TEST_F(OldView, TwoTwinsDoNotComeBackAtOnce) {
+  const auto dispatcher = start_slow();
+  queue_twins();
+  rita.call("cancel('original')");
+  rita.call("pause()");
+  owner.call("approve('copy')");
+  owner.call("cancel('copy')");
+  owner.connection().script("BEGIN");
+  EXPECT_EQ(owner.call("uncancel('copy')")["state"], "held");
+  EXPECT_EQ(rita.tries("uncancel('original')"), "55P03");
+  owner.connection().script("COMMIT");
+  EXPECT_EQ(rita.call("uncancel('original')")["state"], "needs_approval");
+}
+
 TEST_F(OldView, AnUndoThatRacesTheLookalikesApprovalWaitsForIt) {
   const auto dispatcher = start_slow();
   queue_twins();
@@ -170,6 +227,34 @@ TEST_F(OldView, AChildOfACancelledParentStaysInSightWhenItIsApproved) {
   EXPECT_TRUE(stands("child", "sent"));
 }
 
+TEST_F(OldView, ACorrectionIsShownWhateverItWasTooLateFor) {
+  const sandbox::HttpReceiver unsure([](const auto&) { return sandbox::HttpReply{.status = 500}; });
+  const auto dispatcher = start_slow(http_toml("asking", "only_if = { url = '" + unsure.url() + "/' }\n"));
+  const std::string bind = R"(, bind => '{"ok": {"key": "parent", "pointer": "/body/ok"}}')";
+  enqueue("retrying", "asking");
+  enqueue("cancelled", "slow");
+  enqueue("parent", "slow");
+  enqueue("template", "slow", R"(["wrong {{ok}}"])", bind);
+  ASSERT_TRUE(reaches("retrying", "retrying"));
+  rita.call("cancel('cancelled')");
+  rita.call("approve('template')");
+  const std::string seen = rita.etag("retrying");
+  for (const std::string key : {"retrying", "cancelled", "template"}) {
+    const Json receipt =
+        enqueue(key, key == "retrying" ? "asking" : "slow", R"(["right"])", ", if_different => 'replace'");
+    EXPECT_EQ(receipt["outcome"], "duplicate") << key;
+  }
+  EXPECT_EQ(rita.tries(kApprove, {"retrying", seen}), "OB004");
+  rita.call("uncancel('cancelled')");
+  rita.call("approve('parent')");
+  ASSERT_TRUE(gives("SELECT revision FROM outbox.actions WHERE key = 'template'", "2"));
+  for (const std::string key : {"retrying", "cancelled", "template"}) {
+    const Json report = rita.call("inspect($1)", {key});
+    EXPECT_EQ(report["action"]["correction_refused"], true) << key;
+    EXPECT_EQ(report["correction"]["payload"], Json::array({"right"})) << key;
+  }
+}
+
 TEST_F(OldView, NothingLeavesBetweenTheStartOfABulkStopAndItsTurn) {
   const auto dispatcher = start_with();
   rita.call("pause()");
@@ -183,6 +268,19 @@ TEST_F(OldView, NothingLeavesBetweenTheStartOfABulkStopAndItsTurn) {
   EXPECT_TRUE(reaches("edited", "sent"));
   EXPECT_THAT(arrivals.order(), testing::ElementsAre("flush-1", "new"));
   EXPECT_THAT(rita.look("not reached")["warnings"].dump(), HasSubstr("bulk"));
+}
+
+TEST_F(OldView, NorIsATemplateFilledThenAndSoKeptFromTheStop) {
+  const auto dispatcher = start_slow();
+  enqueue("parent", "slow");
+  const std::string bind = R"(, bind => '{"ok": {"key": "parent", "pointer": "/body/ok"}}')";
+  enqueue("child", "api", R"(["{{ok}}"])", bind);
+  enqueue("sibling", "api", R"(["{{ok}}"])", bind);
+  const std::string seen = rita.etag("child");
+  rita.call(R"(begin_bulk('cancel', '[{"key": "child"}]'))");
+  owner.call("approve('parent')");
+  ASSERT_TRUE(reaches("sibling", "sent"));
+  EXPECT_EQ(rita.tries("cancel('child', etag => $1)", {seen}), "ok");
 }
 
 TEST_F(OldView, MigrateLeavesAnActiveDispatchersRulesAlone) {

@@ -140,6 +140,22 @@ TEST_F(WrongLookup, TakesBackANoAboutAnActionThatHasSinceEnded) {
   expect_in_doubt("lost", "proven wrong", 2);
 }
 
+TEST_F(WrongLookup, TakesBackANoAboutAnActionThatWasLockedAtTheTime) {
+  respond = [](const std::string& key, int count) {
+    if (key != "lost" || count > 2) return HttpReply{};
+    return HttpReply{.status = 429, .headers = {{"Retry-After", "3600"}}, .drop = count == 1};
+  };
+  daemon = start_with(with_lookup());
+  enqueue("lost", "api");
+  ASSERT_TRUE(gives("SELECT state || attempts FROM outbox.actions", "retrying2"));
+  store::Connection reviewer = database().connect("rita");
+  reviewer.script("BEGIN; SELECT outbox.approve('lost')");
+  flush();
+  ASSERT_TRUE(is_found_out());
+  reviewer.script("COMMIT");
+  expect_in_doubt("lost", "proven wrong", 2);
+}
+
 TEST_F(WrongLookup, StaysDistrustedThroughACrashAndATakeover) {
   prove_wrong();
   index_works = true;  // so that nobody could prove it anew

@@ -66,6 +66,23 @@ TEST_P(KeptOutbox, OpensWholeAndCarriesOn) {
   EXPECT_THAT(arrivals.order(), testing::ElementsAre("needs-approval", "flush-1"));
 }
 
+// Schema 1 let an approval take the flag off a child whose parent will not be sent.
+TEST_F(EngineTest, AnUpgradeBringsAChildThatWaitedUnseenBackIntoSight) {
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  database().connect().script(os::read_file(source_path("tests/upgrade/schema-1/dump.sql"), 16U << 20U));
+  sql("SELECT outbox.cancel('held')");
+  // That version's dispatcher did this next. These functions are the dump's own.
+  sql("SELECT outbox_private.wake_waiters(1000), outbox_private.arm(1000)");
+  ASSERT_EQ(sql("SELECT outbox.approve('blocked') -> 'flags'"), "[]");
+
+  store::Connection owner = database().connect();
+  store::migrate(owner);
+  configure(http_toml("api"));
+  const auto daemon = start();
+  EXPECT_TRUE(gives(
+      R"(SELECT flags @> '[{"code": "parent_not_sent"}]' FROM outbox.actions WHERE key = 'blocked')", "t"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Schema, KeptOutbox, testing::Range(1, store::schema_version() + 1),
                          testing::PrintToStringParamName());
 
