@@ -48,8 +48,10 @@ bool DevWeb::start(const std::string& program, const std::string& database_url, 
   const auto ready = os::wait_readable(output.read.get(), 60s)
                          ? Json::try_parse(os::read_some(output.read.get(), "`outbox web`"))
                          : std::nullopt;
-  if (ready) url_ = (*ready)["url"].text();
-  return ready.has_value();
+  // A failure is JSON too.
+  if (!ready || (*ready)["event"] != "listening") return false;
+  url_ = (*ready)["url"].text();
+  return true;
 }
 
 void DevWeb::require_running() {
