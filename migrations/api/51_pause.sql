@@ -67,6 +67,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox.resume(destination text DEFAULT NULL, agent text DEFAULT NULL, pause text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+  is_scoped constant boolean := destination IS NOT NULL OR agent IS NOT NULL;
   lifted boolean;
 BEGIN
   PERFORM outbox_private.begin_pause_change('resume', destination, agent);
@@ -76,7 +77,8 @@ BEGIN
       AND (resume.agent IS NULL OR p.agent = resume.agent);
     IF NOT FOUND THEN
       RAISE SQLSTATE 'OB004' USING HINT = 'Look at the pauses again first',
-        MESSAGE = 'that pause was lifted, or set again, since you looked, so nothing was resumed';
+        MESSAGE = concat('nothing was resumed: no pause', CASE WHEN is_scoped THEN ' of that destination or agent' END,
+                         ' has that id. It may have been lifted, or set again, since you looked');
     END IF;
   END IF;
   WITH gone AS (

@@ -40,6 +40,8 @@ void print_status(const Json& status) {
     counts.add({state, count.text() + (status["exact"] == Json(false) && count == Json(10'000) ? "+" : "")});
   }
   counts.print();
+  // The table leaves out what is sent but unfinished.
+  if (status["attention"] != Json(0)) print_line("Some actions need a person: `outbox list --attention`");
 
   print_line();
   Table table({{"DESTINATION"}, {"KIND"}, {"REVIEW"}, {"CONDITION", 20}});

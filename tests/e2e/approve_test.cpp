@@ -62,7 +62,7 @@ TEST_F(AsSeen, ShowGivesTheEtagAndStatusThePausesId) {
   store::pause(owner, "posts", std::nullopt, std::nullopt);
   EXPECT_THAT(reviewer({"status"}).out, HasSubstr(id));
   EXPECT_THAT(reviewer({"resume", "--pause", id}).out, HasSubstr("Still paused: everything to posts"));
-  expect_refusal(reviewer({"resume", "--pause", id}), 3, "nothing was resumed");
+  expect_refusal(reviewer({"resume", "--pause", id}), 3, "nothing was resumed: no pause has that id");
 }
 
 TEST_F(AsSeen, ReplaceNamesEachAddressThatItChanges) {

@@ -71,6 +71,7 @@ export function rowTests(rig) {
     assert.match(await rig.cli('list', '--attention', '--run', '3ds'), /3ds.*unfinished/);
     const { stderr } = await promisify(execFile)(BINARY, ['list', '--run', '3ds'], rig.options);
     assert.match(stderr, /3ds arrived but is unfinished/);
+    assert.match(await rig.cli('status'), /need a person: `outbox list --attention`/);
   });
 
   it('marks a row whose correction was refused, and one that will expire first', async () => {
