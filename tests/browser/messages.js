@@ -29,6 +29,7 @@ export function messageTests(rig) {
       await page.goto(`${rig.url}/#/outbox?key=${key}`);
       await page.getByRole('heading', { name: key }).waitFor();
       assert.equal(await toasts(page).textContent(), '');
+      assert.equal(await page.locator('.verbs .primary').textContent(), 'Approve');
       await page.keyboard.press('a');
       await see(dialog(page), before);
       await press(dialog(page), 'Approve');

@@ -11,6 +11,7 @@ import { meanwhileTests, staleViewTests } from './stale.js';
 import { Rig } from './rig.js';
 import { runsTests } from './runs.js';
 import { hostileTextTests, showingTests } from './showing.js';
+import { approvalTests, noticeTests } from './truth.js';
 import { frameTests, reachTests } from './using.js';
 
 // ctest runs several shards at once, each with a share of the groups.
@@ -41,6 +42,8 @@ describe('the review page', () => {
     failureTests,
     meanwhileTests,
     providerTests,
+    approvalTests,
+    noticeTests,
   ].filter(inThisShard))
     group(rig);
 });

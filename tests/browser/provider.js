@@ -5,7 +5,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { after, afterEach, before, describe, it } from 'node:test';
-import { Rig, dialog, press, reader, see, until } from './rig.js';
+import { Rig, dialog, field, press, reader, see, until } from './rig.js';
 import { SCREENS, beside, buttonOf, changesBy, poll, toasts } from './sight.js';
 
 const config = (url) => `
@@ -24,6 +24,12 @@ hold = "0s"
 kind = "http"
 url = "${url}/brief"
 hold = "2m"
+
+[destinations.orders]
+kind = "http"
+url = "${url}/orders"
+hold = "1h"
+amount = { unit = "major", exponents = { isk = 2 }, approve_above = { isk = 100000 } }
 `;
 
 function answer(request, response) {
@@ -33,7 +39,7 @@ function answer(request, response) {
   });
 }
 
-function cases(rig) {
+function verdictCases(rig) {
   it('never shows an unfinished action as sent, until a person says so', async () => {
     await rig.enqueue('intent-1', 'intents', { amount: 100, currency: 'usd' });
     await rig.reaches('intent-1', 'sent');
@@ -76,6 +82,34 @@ function cases(rig) {
     assert.equal((await rig.action('doubted')).state, 'in_doubt');
   });
 
+  it('says that resolving many doubts as sent lets their dependants leave', async () => {
+    await rig.enqueue('parent-in-doubt', 'lossy', { n: 2 }, { run: 'doubts' });
+    await rig.enqueue('its-child', 'intents', { n: 3 }, { after_keys: ['parent-in-doubt'] });
+    await rig.reaches('parent-in-doubt', 'in_doubt');
+    const page = await rig.open({ run: 'doubts' });
+    await page.getByLabel('Select parent-in-doubt').check();
+    await press(page, 'Resolve');
+    await page.getByLabel('It arrived').check();
+    await press(dialog(page), 'Continue');
+    await see(dialog(page), 'any action that waits for one of these can then leave');
+    await press(dialog(page), 'Resolve 1 action');
+    await rig.reaches('its-child', 'sent');
+  });
+}
+
+function editorCases(rig) {
+  it('shows and edits an amount in major units, with the destination’s own exponents', async () => {
+    await rig.enqueue('major', 'orders', { amount: 20, currency: 'isk' });
+    const page = await rig.open({ key: 'major' });
+    await see(page.locator('.amount'), /^ISK\s20\.00$/);
+    await press(page, 'Edit');
+    await field(page, 'Amount').fill('1500.50');
+    await see(page, /The amount is ISK\s1,500\.50/);
+    await press(page, 'Save');
+    await see(page.locator('.amount'), /^ISK\s1,500\.50$/);
+    await see(reader(page), 'ISK 1,500.50 is more than the ISK 1,000.00');
+  });
+
   it('postpones for the editor no further than the expiry, and says so', async () => {
     const expiry = Date.now() + 170_000;
     await rig.enqueue('expiring', 'brief', { title: 'Soon' }, { expires_at: new Date(expiry).toISOString() });
@@ -106,6 +140,7 @@ export function providerTests() {
       provider.close();
       await rig.stop();
     });
-    cases(rig);
+    verdictCases(rig);
+    editorCases(rig);
   });
 }

@@ -36,7 +36,9 @@ export class Refusal extends Error {
 
 /** A refusal in plain words. @param {?string} code @param {string} detail */
 export function refusalText(code, detail) {
-  const lead = code === 'OB003' ? 'Too late. ' : code === 'OB004' ? 'Changed meanwhile. ' : '';
+  // OB003 also covers what is too early, or needs an edit first. Only a refusal that names the state is late.
+  const isLate = code === 'OB003' && / in state \w+: /.test(detail);
+  const lead = isLate ? 'Too late. ' : code === 'OB004' ? 'Changed meanwhile. ' : '';
   return lead + (code === 'OB001' ? detail : sentence(detail));
 }
 

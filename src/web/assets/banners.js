@@ -25,6 +25,13 @@ const covers = (wide, narrow) =>
   (wide.agent ?? narrow.agent) === narrow.agent &&
   (wide.destination ?? narrow.destination) === narrow.destination;
 
+/** @param {Pause[]} pauses */
+const scopesOf = (pauses) => JSON.stringify(pauses.map(scopeOf).sort());
+
+/** Says how the pauses stand, for as long as they stand so. @param {string} text @param {Pause[]} pauses */
+const reportPauses = (text, pauses) =>
+  toast(text, { isTrue: () => scopesOf(known.status?.paused ?? []) === scopesOf(pauses) });
+
 /** Lifts this very pause and no other, not even a later one of the same scope. @param {Pause} pause */
 function resume(pause) {
   const others = known.status?.paused.filter(({ id }) => id !== pause.id) ?? [];
@@ -40,7 +47,10 @@ function resume(pause) {
       others.map((other) => h('p', { class: 'muted' }, `Sending${scopeOf(other)} stays paused.`)),
     ],
     'Resume',
-    async () => toast((await change('POST', '/v1/resume', { pause: pause.id })).message),
+    async () => {
+      const answer = await change('POST', '/v1/resume', { pause: pause.id });
+      reportPauses(answer.message, answer.paused);
+    },
   );
 }
 
@@ -48,7 +58,7 @@ function resume(pause) {
 const pauseAll = () =>
   attempt(async () => {
     const answer = await change('POST', '/v1/pause', {});
-    toast(answer.pause === null ? 'Everything was paused already.' : answer.message);
+    reportPauses(answer.pause === null ? 'Everything was paused already.' : answer.message, answer.paused);
   });
 
 export function togglePause() {
@@ -105,12 +115,15 @@ const troubles = ({ name, down_since: since, down_error: error, stranded, lookup
 /** @param {string} problem Why the last refresh failed, if it did. @returns {(Part | false)[]} */
 export function banners(problem) {
   const { status } = known;
-  return [
+  const all = [
     problem !== '' &&
       alarm('This page is out of date.', `${problem} Actions may still be leaving. Trying again…`),
     status?.dispatcher.alive === false &&
       alarm('No dispatcher is running.', 'Nothing leaves until one starts.'),
     ...(status?.paused ?? []).map(pauseBanner),
     ...(status?.destinations ?? []).flatMap(troubles),
-  ];
+  ].filter(Boolean);
+  // They scroll in a box of their own, and a phone shows no scroll bar.
+  const count = `${all.length} notices`;
+  return [all.length > 1 && ['count', count, () => h('p', { class: 'banner-count' }, count)], ...all];
 }

@@ -28,16 +28,21 @@ function obstacle(action) {
   return known.status?.dispatcher.alive ? null : 'will wait until a dispatcher runs.';
 }
 
+/** @param {Outline} action */
+function afterApproval(action) {
+  if (expiresWithin(action, wait(action.not_before))) return 'will expire first, and not be sent.';
+  if (wait(action.not_before) > 0) return 'will wait for the earliest time that the agent set.';
+  if (action.doubt_since) return 'may have arrived already, and will be looked into now.';
+  return obstacle(action) ?? 'will leave now, as fast as the destination allows. That can’t be undone.';
+}
+
 /** Each gives words that follow "3 of them". @type {Record<BulkVerb, (action: Outline, args: Json) => string>} */
 const OUTCOMES = {
-  approve(action) {
-    if (action.flags.some(({ code }) => code === 'bind_failed'))
-      return 'will be refused, because a placeholder could not be filled.';
-    if (expiresWithin(action, wait(action.not_before))) return 'will expire first, and not be sent.';
-    if (wait(action.not_before) > 0) return 'will wait for the earliest time that the agent set.';
-    if (action.doubt_since) return 'may have arrived already, and will be looked into now.';
-    return obstacle(action) ?? 'will leave now, as fast as the destination allows. That can’t be undone.';
-  },
+  // The list doesn't show whether a placeholder is left. Without one, an approval overrides the failed condition.
+  approve: (action) =>
+    action.flags.some(({ code }) => code === 'bind_failed')
+      ? `will be refused if a placeholder is still unfilled, and otherwise ${afterApproval(action)}`
+      : afterApproval(action),
   hold(action, { for: length }) {
     if (!length)
       return action.expires_at
@@ -69,7 +74,9 @@ const OUTCOMES = {
       : `will get a new revision, and stay ${state}.`;
   },
   resolve: (_, { verdict }) =>
-    `will be marked as ${verdict === 'sent' ? 'sent' : 'failed'}. Nothing is sent.`,
+    verdict === 'sent'
+      ? 'will be marked as sent. No call is repeated, but any action that waits for one of these can then leave.'
+      : 'will be marked as failed. Nothing is sent.',
 };
 
 /** @param {BulkVerb} verb @param {Json} args @param {Outline[]} actions */

@@ -9,7 +9,7 @@ import { icon } from './icons.js';
 import { listenForKeys, showShortcuts } from './keys.js';
 import { known, refreshKnown } from './known.js';
 import { LogView } from './log-view.js';
-import { clearMessages, undoLast } from './messages.js';
+import { clearMessages, prepareRecheck, undoLast } from './messages.js';
 import { outboxView } from './outbox-view.js';
 import { currentRoute, linkTo } from './route.js';
 import { RunsView } from './runs-view.js';
@@ -33,7 +33,7 @@ const HIDDEN_POLL_MS = 20_000;
 const app = /** @type {HTMLElement} */ (document.getElementById('app'));
 const tabs = h('nav', { 'aria-label': 'Views' });
 const brake = h('div');
-const alerts = h('div', { role: 'status' });
+const alerts = h('div', { class: 'banners', role: 'status' });
 const stage = h('div', { class: 'stage' });
 
 /** Null while nobody is signed in. @type {?{name: string, view: View}} */
@@ -66,8 +66,9 @@ function renderFrame() {
 async function refresh() {
   clearTimeout(timer);
   try {
+    const recheck = prepareRecheck();
     if (current) await refreshKnown();
-    await current?.view.refresh();
+    await Promise.all([recheck(), current?.view.refresh()]);
     problem = '';
   } catch (error) {
     problem = explain(error);

@@ -7,7 +7,13 @@ import { guarded, pressedControl } from './gesture.js';
 import { icon } from './icons.js';
 
 /** @import {Child} from './dom.js' */
-/** @typedef {{node: HTMLElement, about: string, shownAt: number, undo?: () => unknown}} Message */
+/**
+ * @typedef {object} ToastOptions
+ * @property {string} [about] The key of the action that it concerns.
+ * @property {() => unknown} [undo]
+ * @property {() => boolean | Promise<boolean>} [isTrue] Asked at each poll; the message goes once it says no.
+ */
+/** @typedef {ToastOptions & {node: HTMLElement, about: string, shownAt: number}} Message */
 
 const TOAST_MS = 12_000;
 // A failure that has only just appeared may not have been read yet.
@@ -42,15 +48,26 @@ function show(kind, about, text, control) {
 /**
  * Says what was done, for a few seconds.
  * @param {Child} text
- * @param {{about?: string, undo?: () => unknown}} [options] `about` is the key of the action that it concerns.
+ * @param {ToastOptions} [options]
  */
-export function toast(text, { about = '', undo } = {}) {
+export function toast(text, { about = '', undo, isTrue } = {}) {
   dismiss(success);
   if (failure?.about === about) dismiss(failure);
   const control = undo && guarded(button('Undo', undoLast, { class: 'undo' }));
-  success = { ...show('done', about, text, control), undo };
+  success = { ...show('done', about, text, control), undo, isTrue };
   const { node } = success;
   setTimeout(() => node.matches(':hover, :focus-within') || node.remove(), TOAST_MS);
+}
+
+/**
+ * Call this before a poll, and its result after it, to take back a message that others have made untrue. One that
+ * appears during the poll is newer than what the poll read, and is left alone.
+ */
+export function prepareRecheck() {
+  const message = success;
+  return async () => {
+    if (message?.isTrue && message.node.isConnected && !(await message.isTrue())) dismiss(message);
+  };
 }
 
 export function undoLast() {

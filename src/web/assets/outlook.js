@@ -37,8 +37,10 @@ function departure(action, isCertain) {
 export function outlook(action) {
   if (isUnfinished(action)) return 'It arrived, but its work is not done: it needs a person.';
   if (action.state in SETTLED) return SETTLED[action.state];
+  const flagNamesParent =
+    action.blocked_by.length === 1 && action.flags.some(({ code }) => code === 'parent_not_sent');
   const caveats = [
-    parents(action),
+    !flagNamesParent && parents(action),
     ...action.flags.filter(({ code }) => code !== 'held_by_reviewer').map(({ message }) => message),
     ...action.warnings,
     known.status?.dispatcher.alive === false && NO_DISPATCHER,
@@ -61,4 +63,10 @@ export function hindrances(action) {
     live?.down_since && 'Its destination is down: it waits until that is back.',
     known.status?.dispatcher.alive === false && NO_DISPATCHER,
   ].filter((text) => typeof text === 'string');
+}
+
+/** What an approval is called. "Send now" is kept for an action that would really leave. @param {Outline} action */
+export function approvalName(action) {
+  if (hindrances(action).length) return 'Approve';
+  return action.doubt_since ? 'Try now' : 'Send now';
 }

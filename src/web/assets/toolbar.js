@@ -4,6 +4,7 @@ import { diff } from './diff.js';
 import { button, h, notice } from './dom.js';
 import { guarded } from './gesture.js';
 import { icon } from './icons.js';
+import { approvalName } from './outlook.js';
 import { amendRoute } from './route.js';
 import { isCountingDown, obstacle, stateBadge, timing } from './states.js';
 import { label } from './text.js';
@@ -40,14 +41,15 @@ export const standing = (action) => [
 ];
 
 /**
- * All are guarded, since on a phone they appear where a row or Save has just been tapped. A new etag builds them
- * anew, so that they settle again.
+ * All are guarded, since on a phone they appear where a row or Save has just been tapped. A new etag or name builds
+ * them anew, so that they settle again.
  * @param {Action} action @param {Verb[]} offered @param {(verb: Verb) => void} run @returns {Part}
  */
 export function verbButtons(action, offered, run) {
+  const approval = action.state === 'needs_approval' ? 'Approve' : approvalName(action);
   /** @param {Verb} verb */
   const control = (verb) => {
-    const name = verb === 'approve' && action.state !== 'needs_approval' ? 'Send now' : label(verb);
+    const name = verb === 'approve' ? approval : label(verb);
     const node = button([icon(verb), name], () => run(verb), {
       class: ['approve', 'resolve'].includes(verb) ? 'primary' : '',
       'data-focus': verb,
@@ -56,7 +58,7 @@ export function verbButtons(action, offered, run) {
   };
   return [
     'verbs',
-    [action.state, action.etag, offered],
+    [action.state, action.etag, offered, approval],
     () => h('div', { class: 'verbs', role: 'group', 'aria-label': 'Verbs' }, offered.map(control)),
   ];
 }

@@ -6,16 +6,23 @@ import { changesBetween } from './changes.js';
 import { fullTime } from './clock.js';
 import { ask, choices } from './dialog.js';
 import { facts, fill, h, labelled, notice } from './dom.js';
-import { destinationOf } from './known.js';
+import { destinationOf, known } from './known.js';
 import { attempt, toast } from './messages.js';
-import { hindrances, outlook } from './outlook.js';
+import { approvalName, hindrances, outlook } from './outlook.js';
 import { isUnfinished } from './states.js';
 
 /** @import {Child} from './dom.js' */
+/** @import {ToastOptions} from './messages.js' */
 /** @import {Action, Json, Outline} from './types.js' */
 
 /** @type {Record<string, string>} The verbs that have a method for their route. */
 const METHODS = { cancel: 'DELETE', edit: 'PATCH' };
+
+const APPROVAL_QUESTIONS = {
+  Approve: 'Approve this?',
+  'Send now': 'Send this now?',
+  'Try now': 'Try now to settle whether it arrived?',
+};
 
 /** The part of the last message that says what will happen. @type {?{key: string, node: HTMLElement}} */
 let lastOutlook = null;
@@ -48,10 +55,10 @@ export async function apply(action, verb, more) {
   }
 }
 
-/** Says what was done, and what will follow. @param {string} done @param {Outline} action @param {() => unknown} [undo] */
-export function report(done, action, undo) {
+/** Says what was done, and what will follow. @param {string} done @param {Outline} action @param {ToastOptions} [options] */
+export function report(done, action, options) {
   lastOutlook = { key: action.key, node: h('span', {}, outlook(action)) };
-  toast(h('span', {}, done, ' ', lastOutlook.node), { about: action.key, undo });
+  toast(h('span', {}, done, ' ', lastOutlook.node), { about: action.key, ...options });
 }
 
 /** Keeps the last message true while its action moves on. @param {Outline} action */
@@ -104,11 +111,20 @@ export const filledIn = (values) => Object.fromEntries(Object.entries(values).fi
 const uncancel = (action) =>
   attempt(async () => report('Restored.', await apply(action, 'uncancel')), action.key);
 
+/** Whether the reviewer's cancel is the latest decision. The log is asked, since the action may be large. @param {string} key */
+async function isStillCancelled(key) {
+  const { events } = await get('/v1/events', { key, type: 'cancelled,requeued,edited,erased', limit: 1 });
+  return events[0]?.type === 'cancelled' && events[0].actor === known.reviewer;
+}
+
 /** @param {Action} action */
 export const cancel = (action) =>
   attempt(async () => {
     const cancelled = await apply(action, 'cancel');
-    report('Cancelled.', cancelled, () => uncancel(cancelled));
+    report('Cancelled.', cancelled, {
+      undo: () => uncancel(cancelled),
+      isTrue: () => isStillCancelled(action.key),
+    });
   }, action.key);
 
 /** @param {Action} action */
@@ -119,12 +135,12 @@ export const approve = (action) => attempt(() => approveNow(action), action.key)
 
 /** For the shortcut: one stray key must not send anything. @param {Action} action */
 export function confirmApproval(action) {
-  const waits = hindrances(action);
+  const name = approvalName(action);
   askAbout(
     action,
-    waits.length ? 'Approve this?' : 'Send this now?',
-    paragraphs([action.summary, ...action.flags.map(({ message }) => message), ...waits]),
-    waits.length ? 'Approve' : 'Send now',
+    APPROVAL_QUESTIONS[name],
+    paragraphs([action.summary, ...action.flags.map(({ message }) => message), ...hindrances(action)]),
+    name,
     () => approveNow(action),
     { takesEnter: true },
   );
