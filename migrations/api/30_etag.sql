@@ -1,15 +1,22 @@
 -- The etag stands for what a reviewer saw of an action, and a verb that is given one acts on nothing else.
 --
--- It is REVISION-HASH, and for a lookalike REVISION-HASH-TWIN. Only this file knows that. Times are no part of it,
--- so arming and postponing leave it alone.
+-- It is REVISION-HASH, and for a lookalike REVISION-HASH-TWIN-COPY. Only this file knows that. Times are no part of
+-- it, so arming and postponing leave it alone.
 
--- What became of a lookalike's twin. The states in which it merely waits count as one.
+-- The states in which a twin merely waits count as one.
+CREATE OR REPLACE FUNCTION outbox_private.fate_of(t outbox_private.action) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN t.finished_at IS NULL AND t.doubt_since IS NULL AND t.state <> 'sending' THEN 'waiting' ELSE t.state END
+$$;
+
+-- TWIN-COPY: what became of the twin that a lookalike's flag names, and of another copy if that is shown in its place.
 CREATE OR REPLACE FUNCTION outbox_private.twin_fate(a outbox_private.action) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  t outbox_private.action := outbox_private.shown_twin(a);
+  shown outbox_private.action := outbox_private.shown_twin(a);
 BEGIN
-  RETURN CASE WHEN outbox_private.is_waiting(t.state) AND t.doubt_since IS NULL THEN 'waiting' ELSE t.state END;
+  RETURN (SELECT outbox_private.fate_of(t) || '-' || CASE shown.id WHEN t.id THEN 'none' ELSE outbox_private.fate_of(shown) END
+          FROM outbox_private.action t WHERE t.key = outbox_private.twin_key(a.flags));
 END $$;
 
 -- Whether the receiver said that it has one of the calls that an action is in doubt about.
@@ -32,7 +39,11 @@ RETURN concat(a.revision, '-', left(encode(sha256(convert_to(concat(
        'UTF8')), 'hex'), 16),
        CASE WHEN a.flags @? '$[*].twin' THEN '-' || outbox_private.twin_fate(a) END);
 
--- The same etag, but good whatever becomes of the twin.
+-- The same etag, but good whatever becomes of other copies.
+CREATE OR REPLACE FUNCTION outbox_private.whatever_copy(etag text) RETURNS text
+LANGUAGE sql IMMUTABLE RETURN array_to_string((string_to_array(etag, '-'))[:3], '-');
+
+-- The same etag, but good whatever becomes of the twin too.
 CREATE OR REPLACE FUNCTION outbox_private.whatever_twin(etag text) RETURNS text
 LANGUAGE sql IMMUTABLE RETURN split_part(etag, '-', 1) || '-' || split_part(etag, '-', 2);
 
@@ -47,5 +58,6 @@ LANGUAGE sql IMMUTABLE RETURN coalesce(etag <> outbox_private.as_selected(etag),
 CREATE OR REPLACE FUNCTION outbox_private.is_stale(a outbox_private.action, seen text, stopping boolean)
 RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT CASE WHEN stopping THEN coalesce(substring(seen FROM '^([0-9]{1,9})-')::integer < a.revision, false)
-              ELSE rtrim(seen, '+') NOT IN (outbox_private.etag(a), outbox_private.whatever_twin(outbox_private.etag(a))) END
+              ELSE rtrim(seen, '+') NOT IN (outbox_private.etag(a), outbox_private.whatever_twin(outbox_private.etag(a)),
+                                            outbox_private.whatever_copy(outbox_private.etag(a))) END
 $$;

@@ -94,7 +94,7 @@ $$;
 
 -- The action as a reviewer's edit leaves its bindings. Taking a placeholder out ends the wait for a parent
 -- that has ended, never for one that is still on its way. A condition (`equals`) stands as long as any binding does,
--- and always in an action that has ended: no flag would outlast its requeue to say that the condition is gone.
+-- and always in an action that has ended.
 CREATE OR REPLACE FUNCTION outbox_private.rebound(a outbox_private.action, new_payload jsonb)
 RETURNS outbox_private.action LANGUAGE plpgsql AS $$
 DECLARE
@@ -121,7 +121,8 @@ BEGIN
   IF a.unfilled IS NULL AND outbox_private.is_waiting(a.state) THEN
     a.state := 'needs_approval';
     a.error := NULL;
-    a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag('filled_by_reviewer',
+    a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag(
+      CASE WHEN a.bind @? '$.*.equals' THEN 'condition_dropped' ELSE 'filled_by_reviewer' END,
       outbox_private.actor() || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
                                      ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
   END IF;

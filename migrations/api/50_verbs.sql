@@ -180,7 +180,8 @@ BEGIN
   PERFORM outbox_private.refuse_denied_since(a);
   d := outbox_private.find_destination(a.destination, even_if_removed => true);
   a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END
-             || jsonb_path_query_array(outbox_private.last_flags(a), '$[*] ? (@.code == "restored")');
+             || jsonb_path_query_array(outbox_private.last_flags(a),
+                                       '$[*] ? (@.code == "restored" || @.code == "condition_dropped")');
   a.flags := a.flags || outbox_private.overtaken_flags(d, a);
   a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
   detail := jsonb_build_object('from', a.state);

@@ -55,8 +55,10 @@ BEGIN
     SELECT coalesce(jsonb_agg(
              CASE WHEN verb = 'resolve' AND item ->> 'etag' IS NOT NULL
                   THEN item || jsonb_build_object('etag', outbox_private.as_selected(item ->> 'etag'))
-                  WHEN is_fresh AND (copies > 1 OR twin IN (SELECT key FROM chosen))
-                  THEN item || jsonb_build_object('etag', outbox_private.whatever_twin(item ->> 'etag')) ELSE item END
+                  WHEN is_fresh AND twin IN (SELECT key FROM chosen)
+                  THEN item || jsonb_build_object('etag', outbox_private.whatever_twin(item ->> 'etag'))
+                  WHEN is_fresh AND copies > 1
+                  THEN item || jsonb_build_object('etag', outbox_private.whatever_copy(item ->> 'etag')) ELSE item END
              ORDER BY CASE WHEN stopping AND state IN ('held', 'retrying') THEN release_at END, place), '[]')
     FROM chosen);
 END $$;

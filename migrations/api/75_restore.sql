@@ -104,10 +104,11 @@ BEGIN
     RETURNING a.id, a.key, a.run, a.flags)
   INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
   SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags) FROM flagged;
-  -- These may have been requeued and sent in the time that was lost. The flag waits for the next requeue.
+  -- These may have been requeued and sent in the time that was lost. The flag waits for the next requeue, or
+  -- for whoever resolves an unfinished one.
   UPDATE outbox_private.action a SET flags = outbox_private.with_restored_flag(a.flags)
-  WHERE a.id > done_to AND a.id <= done_to + batch AND a.state IN ('failed', 'cancelled', 'expired')
-    AND a.erased_at IS NULL;
+  WHERE a.id > done_to AND a.id <= done_to + batch AND a.erased_at IS NULL
+    AND (a.state IN ('failed', 'cancelled', 'expired') OR outbox_private.is_unfinished(a));
 
   UPDATE outbox_private.control
   SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);

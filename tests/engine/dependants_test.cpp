@@ -111,6 +111,16 @@ TEST_F(Dependants, NorDoesAnEditWhileItIsCancelled) {
   EXPECT_EQ(arrivals.count("mail"), 0);
 }
 
+TEST_F(Dependants, AConditionThatAnEditDroppedNeedsApprovalAfterARequeueToo) {
+  enqueue("declined", "kept");
+  enqueue("mail", "api", std::nullopt, condition("declined", "succeeded"));
+  ASSERT_TRUE(stands("mail", "needs_approval bind_failed"));
+  rita.call(R"(edit('mail', '{"key": "mended"}'))");
+  rita.call("cancel('mail')");
+  rita.call("requeue('mail')");
+  EXPECT_EQ(rita.standing("mail"), "needs_approval condition_dropped");
+}
+
 TEST_F(Dependants, BindReadsAReplyThatIsTooLongForTheResult) {
   enqueue("long", "kept");
   enqueue("child", "api", R"({"key": "child-{{id}}"})",

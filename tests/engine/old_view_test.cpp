@@ -122,6 +122,23 @@ TEST_F(OldView, OfTwoCopiesOfACancelledTwinTheSecondIsShownTheFirst) {
   EXPECT_THAT(report["action"]["warnings"].dump(), HasSubstr("Another copy"));
 }
 
+TEST_F(OldView, TwoCopiesThatAreApprovedTogetherStillDependOnTheirOriginal) {
+  const auto dispatcher = start_slow();
+  queue_twins();
+  enqueue("third", "slow", R"({"key": "twins"})");
+  rita.call("cancel('original')");
+  const Json chosen = owner.call(
+      "begin_bulk('approve', (SELECT jsonb_agg(jsonb_build_object('key', key, 'etag', etag) ORDER BY key) "
+      "FROM outbox.actions WHERE state = 'needs_approval'))");
+  const store::Values third{"third", chosen.items().at(1)["etag"].string()};
+  owner.call(kApprove, {"copy", chosen.items().at(0)["etag"].string()});
+  owner.connection().script("BEGIN");
+  EXPECT_EQ(owner.tries(kApprove, third), "ok");
+  owner.connection().script("ROLLBACK");
+  rita.call("uncancel('original')");
+  EXPECT_EQ(owner.tries(kApprove, third), "OB004");
+}
+
 TEST_F(OldView, AnOriginalThatComesBackAfterItsLookalikeWasLetGoWaits) {
   const auto dispatcher = start_slow();
   queue_twins();

@@ -18,11 +18,11 @@ class Recording : public EvidenceTest {
     return Json::object({{"text", std::string(bytes, 'x')}, {"id", id}}).dump();
   }
 
-  void expect_unfinished(const std::string& key, const std::string& reason) {
+  void expect_unfinished(const std::string& key, const std::string& reason,
+                         const std::string& codes = R"(["unfinished"])") {
     ASSERT_TRUE(reaches(key, "sent"));
     const Json flags = action(key)["flags"];
-    ASSERT_EQ(flags.items().size(), 1);
-    EXPECT_EQ(flags.items()[0]["code"], "unfinished");
+    ASSERT_EQ(sql("SELECT jsonb_path_query_array($1, '$[*].code')", {flags.dump()}), codes);
     EXPECT_THAT(flags.items()[0]["message"].text(), HasSubstr(reason));
     EXPECT_THAT(events_of(key), AllOf(HasSubstr("unfinished"), Not(HasSubstr("sent"))));
     EXPECT_EQ(arrivals.count(key), 1);
@@ -101,7 +101,8 @@ TEST_F(Recording, IsWrittenBackUnfinishedAfterARestore) {
   lose_journalled_replies();
   restore();
   daemon = start();
-  expect_unfinished("known", "isn't repeated");
+  // A person may have voided it in the time that was lost. The other has no payload to send again.
+  expect_unfinished("known", "isn't repeated", R"(["unfinished", "restored"])");
   expect_unfinished("forgotten", "the work isn't done");
 }
 
