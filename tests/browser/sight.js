@@ -18,7 +18,9 @@ export async function inView(target) {
   await target.first().waitFor();
   await until(() =>
     target.first().evaluate((node) => {
-      const { x, y, width, height } = node.getClientRects()[0];
+      const [box] = node.getClientRects();
+      if (!box) return false; // it has just been drawn anew
+      const { x, y, width, height } = box;
       return node.contains(document.elementFromPoint(x + width / 2, y + Math.min(height / 2, 12)));
     }),
   );
