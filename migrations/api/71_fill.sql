@@ -114,7 +114,9 @@ BEGIN
   EXCEPTION WHEN OTHERS OR query_canceled THEN
     PERFORM outbox_private.block_template(a, outbox_private.flag('bind_failed',
       CASE SQLSTATE WHEN 'OB003' THEN SQLERRM WHEN 'OB001' THEN 'Once filled, its payload is not valid'
-                    ELSE 'Filling it failed' END || '. Edit it and approve it, or cancel it.'),
+                    ELSE 'Filling it failed' END
+      || CASE WHEN SQLSTATE = 'OB003' AND outbox_private.names_in(payload::text, a.unfilled) = '{}'
+              THEN '. Approve it to send it all the same, or cancel it.' ELSE '. Edit it and approve it, or cancel it.' END),
       CASE WHEN SQLSTATE <> 'OB003' THEN SQLERRM END);
     RETURN;
   END;

@@ -135,7 +135,8 @@ void print_receipt(const Context& context, const Json& receipt) {
     if (value.is_null() || value == Json::array()) continue;
     print_line(fmt::format("  {}: {}", name, value.is_array() ? in_one_line(value) : value.text()));
   }
-  if (!receipt["outcome"].is_null()) print_line("  " + receipt["message"].text());
+  // "held" alone doesn't say that an approval was taken, or what else the action waits for.
+  if (!receipt["outcome"].is_null() || state == "held") print_line("  " + receipt["message"].text());
   if (const std::string flags = flag_messages(receipt); !flags.empty()) print_line("  " + flags);
   print_warnings(receipt);
 }

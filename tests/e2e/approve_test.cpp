@@ -31,7 +31,9 @@ TEST_F(AsSeen, ApproveShowsTheActionAndAsks) {
   EXPECT_THAT(declined.out, testing::AllOf(HasSubstr("Dear jon"), HasSubstr("approve it? [y/N]")));
   EXPECT_EQ(declined.status, 1);
   EXPECT_EQ(stored("k")["state"], "needs_approval");
-  EXPECT_EQ(on_terminal("\"$OUTBOX\" approve k", "echo y").status, 0);
+  const auto accepted = on_terminal("\"$OUTBOX\" approve k", "echo y");
+  EXPECT_EQ(accepted.status, 0);
+  EXPECT_THAT(accepted.out, HasSubstr("Approved"));
   EXPECT_EQ(stored("k")["state"], "held");
 }
 
