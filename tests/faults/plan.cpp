@@ -1,5 +1,7 @@
 #include "plan.h"
 
+#include <stdexcept>
+
 namespace outbox::faults {
 
 int Plan::roll(int bound, const std::string& purpose, int action, int turn) const {
@@ -23,6 +25,7 @@ Route Plan::route_of(int action) const {
 Route Plan::draw_route(int action) const {
   int total = 0;
   for (const auto& share : shares) total += share.second;
+  if (total == 0) throw std::invalid_argument("the plan gives no route a share");
   int left = roll(total, "route", action);
   auto share = shares.begin();
   for (; left >= share->second; ++share) left -= share->second;

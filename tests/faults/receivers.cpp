@@ -79,7 +79,7 @@ std::string Receivers::destinations() const {
 }
 
 std::string Receivers::settings_of(Route route) const {
-  const std::string url = fmt::format("url = \"{}/{}\"\n", http_.url(), name_of(route));
+  std::string url = fmt::format("url = \"{}/{}\"\n", http_.url(), name_of(route));
   const auto key = [](Duration window) {
     return fmt::format("idempotency = {{ header = \"Idempotency-Key\", window = \"{}\" }}\n",
                        format_duration(window));
