@@ -154,7 +154,10 @@ class Play {
       const auto receipt = rita_.act("cancel", rita_.look(action));
       enqueue(twin, key_of(action));
       note(action, &Entry::cancelled, receipt.has_value());
-      note(twin, &Entry::lookalike, !receipt || !hurry(sam_, sam_.look(twin)));
+      // Just after a step of the clock, only arming finds the twin. No approval covers a flag that came
+      // later.
+      const View view = sam_.look(twin);
+      note(twin, &Entry::lookalike, !receipt || view.state != "needs_approval" || !hurry(sam_, view));
       if (!ledger_.read(twin).lookalike) cancelled.push_back(receipt.value_or(View()));
     }
     for (const View& view : cancelled) {

@@ -14,9 +14,11 @@ std::vector<Record> read_records(const Plan& plan, Session& admin) {
   };
   for (const auto& row : admin.query("SELECT key, state FROM outbox.actions"))
     record_of(row).state = row[1].value_or("");
+  // A frozen dispatcher may record its 2xx only after its successor has repeated the call under the same key.
   for (const auto& row : admin.query(R"(
-         SELECT key FROM outbox.attempts GROUP BY key
-         HAVING min(number) FILTER (WHERE result ->> 'status' LIKE '2__') < max(number) FILTER (WHERE passed_at IS NOT NULL))")) {
+         SELECT key FROM outbox.attempts answered JOIN outbox.attempts later USING (key)
+         WHERE answered.result ->> 'status' LIKE '2__' AND later.number > answered.number
+           AND later.passed_at >= answered.finished_at)")) {
     record_of(row).repeated_after_2xx = true;
   }
   // By the order of the log, which a step of the clock doesn't upset.
