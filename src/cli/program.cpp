@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <csignal>
 
-#include "cli/commands.h"
-#include "cli/help.h"
-#include "cli/output.h"
-#include "cli/parser.h"
+#include "cli/commands/commands.h"
+#include "cli/framework/help.h"
+#include "cli/framework/output.h"
+#include "cli/framework/parser.h"
 #include "store/migrate.h"
 
 namespace outbox::cli {

@@ -1,7 +1,7 @@
 #include "web/routes.h"
 
-#include "web/handlers.h"
-#include "web/ledger.h"
+#include "web/handlers/handlers.h"
+#include "web/handlers/ledger.h"
 
 namespace outbox::web {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "web/call.h"
+#include "web/server/call.h"
 
 namespace outbox::web {
 
@@ -13,7 +13,7 @@ enum class Access {
   token,    // a bearer token or the session's cookie; SQL decides what its owner may do
   metrics,  // the same, unless the config makes it public
   anyone,
-  file,  // anyone, and served from web/files.h with no handler
+  file,  // anyone, and served from web/server/files.h with no handler
 };
 
 // Room for the largest payload, and the escapes in it.

@@ -1,7 +1,7 @@
 // The commands that an installation begins with.
 #include <gmock/gmock.h>
 
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "config/config.h"
 #include "core/text.h"
 #include "http/http_sender.h"

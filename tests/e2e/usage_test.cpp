@@ -1,5 +1,5 @@
-#include "cli/commands.h"
-#include "cli/table.h"
+#include "cli/commands/commands.h"
+#include "cli/format/table.h"
 #include "command_fixture.h"
 #include "core/text.h"
 

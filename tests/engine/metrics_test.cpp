@@ -1,4 +1,4 @@
-#include "web/metrics.h"
+#include "web/handlers/metrics.h"
 
 #include "fixture.h"
 #include "store/tokens.h"

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "cli/input.h"
+#include "cli/framework/input.h"
 #include "os/files.h"
 #include "parsers.h"
 #include "property.h"

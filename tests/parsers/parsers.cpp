@@ -15,7 +15,7 @@
 #include "os/listen.h"
 #include "smtp/address.h"
 #include "smtp/transcript.h"
-#include "web/browser.h"
+#include "web/server/browser.h"
 
 namespace outbox::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "fixture.h"
 #include "store/tokens.h"
-#include "web/csv.h"
+#include "web/handlers/csv.h"
 
 namespace outbox::test {
 namespace {

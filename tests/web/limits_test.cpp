@@ -4,8 +4,8 @@
 #include <list>
 
 #include "fixture.h"
-#include "web/budget.h"
-#include "web/workers.h"
+#include "web/server/budget.h"
+#include "web/server/workers.h"
 
 namespace outbox::test {
 namespace {

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "cli/commands/agents/dry_run.h"
+#include "cli/commands/commands.h"
+#include "cli/format/describe.h"
+#include "cli/format/table.h"
+#include "cli/framework/input.h"
+#include "cli/framework/output.h"
+#include "core/text.h"
+#include "store/actions.h"
+
+namespace outbox::cli {
+namespace {
+
+std::vector<Option> single_action_options() {
+  return {
+      {"payload", "JSON",
+       "The payload; or @FILE, or - for standard input. Default: what is piped in, else {}"},
+      {"not-before", "TIME", "Send no earlier than this time, which needs a zone"},
+      {"expires-at", "TIME", "Never send it after this time"},
+      {.name = "after",
+       .value = "KEY",
+       .help = "Wait until this action is sent; may be repeated",
+       .repeated = true},
+      {"bind", "JSON", "Parts of earlier actions' results to put into the payload"},
+      {"run", "RUN", "The job's run that this belongs to (or OUTBOX_RUN)"},
+      {"reason", "TEXT", "Why it is to be sent, for the reviewer"},
+      {"if-different", "WHAT", "If the key is known with another payload: error or replace"},
+  };
+}
+
+Json given_payload(const Context& context) {
+  if (const auto payload = context.value("payload")) return read_json_option("--payload", *payload);
+  // Ignoring a piped payload would spend the key on an empty one. A terminal and /dev/null are devices.
+  struct stat input {};
+  const bool piped = fstat(STDIN_FILENO, &input) == 0 && !S_ISCHR(input.st_mode);
+  return piped ? read_json_file("-") : Json::object();
+}
+
+int enqueue_one(Context& context) {
+  if (!context.has("DESTINATION")) {
+    throw Error(Failure::bad_input,
+                "enqueue needs KEY and DESTINATION, or --batch FILE (see `outbox enqueue --help`)");
+  }
+  Json arguments =
+      Json::object({{"key", context.required("KEY")}, {"destination", context.required("DESTINATION")}});
+  arguments.set("payload", given_payload(context));
+  for (const char* name : {"not-before", "expires-at", "reason", "if-different"}) {
+    arguments.set(replace_all(name, "-", "_"), context.value(name));
+  }
+  arguments.set("run", context.run_name());
+  const std::vector<std::string> parents = context.values("after");
+  if (!parents.empty()) arguments.set("after_keys", Json(Json::Array(parents.begin(), parents.end())));
+  if (const auto bind = context.value("bind")) arguments.set("bind", read_json_option("--bind", *bind));
+  store::Connection database = context.connect();
+  if (context.has("dry-run")) {
+    const Json receipts =
+        rehearse(database, [&] { return Json::array({store::enqueue(database, arguments)}); });
+    context.json() ? print_json(receipts.items().front()) : print_rehearsal(receipts);
+  } else {
+    print_receipt(context, store::enqueue(database, arguments));
+  }
+  return 0;
+}
+
+void print_batch_receipts(const Json& receipts) {
+  Table table({{"KEY"}, {"OUTCOME"}, {"STATE"}});
+  std::map<std::string, int> counts;
+  for (const Json& receipt : receipts.items()) {
+    const std::string outcome = receipt["outcome"].text();
+    const bool differs = outcome == "duplicate" && receipt["differs"] == Json(true);
+    table.add({receipt["key"].text(), differs ? "duplicate (differs)" : outcome, receipt["state"].text()});
+    print_warnings(receipt);
+    ++counts[outcome];
+  }
+  if (!counts.empty()) table.print();
+  print_line(fmt::format("{} queued, {} duplicate, {} replaced", counts["queued"], counts["duplicate"],
+                         counts["replaced"]));
+}
+
+int enqueue_batch(Context& context) {
+  if (context.has("KEY")) throw Error(Failure::bad_input, "--batch takes no KEY: each line has its own");
+  for (const Option& option : single_action_options()) {
+    if (!context.has(option.name)) continue;
+    throw Error(Failure::bad_input, fmt::format("--batch takes no --{}: each line has its own", option.name));
+  }
+  const Batch batch(context.required("batch"));
+  store::Connection database = context.connect();
+  Json receipts = Json::array();
+  const auto enqueue_all = [&] {
+    batch.for_each([&](Json arguments) {
+      if (arguments.is_object() && arguments["run"].is_null()) arguments.set("run", context.run_name());
+      receipts.push_back(store::enqueue(database, arguments));
+    });
+    return receipts;
+  };
+  if (context.has("dry-run")) {
+    receipts = rehearse(database, enqueue_all);
+    context.json() ? print_json(receipts) : print_rehearsal(receipts);
+  } else {
+    database.transaction(enqueue_all);
+    context.json() ? print_json(receipts) : print_batch_receipts(receipts);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command enqueue_command() {
+  std::vector<Option> options = single_action_options();
+  options.push_back(
+      {"batch", "FILE",
+       "Queue many, all or none: JSON Lines or one JSON array of enqueue's arguments; - for standard input"});
+  options.push_back({"dry-run", "", "Show what would be sent and which guards would apply; store nothing"});
+  return {
+      .name = "enqueue",
+      .audience = Audience::agents,
+      .summary = "Queue an action, unless its key is known",
+      .details =
+          "The key names the work, so it must be the same each time the job runs. A known key is no error: "
+          "nothing changes, and the first action's state and result are shown.",
+      .arguments = {{"KEY", "Names the work: welcome-client-17; '' if the destination builds it", false},
+                    {"DESTINATION", "One that `outbox status` lists", false}},
+      .options = std::move(options),
+      .examples = {"outbox enqueue welcome-client-17 email --payload \\",
+                   R"(  '{"to": "kim@example.com", "subject": "Welcome", "text": "Hello"}')",
+                   "outbox enqueue receipt-71 email --payload @mail.json --after charge-71",
+                   "outbox enqueue --batch digests.jsonl"},
+      .run =
+          [](Context& context) {
+            return context.has("batch") ? enqueue_batch(context) : enqueue_one(context);
+          },
+  };
+}
+
+}  // namespace outbox::cli

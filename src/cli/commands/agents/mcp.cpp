@@ -1,0 +1,25 @@
+#include "cli/commands/commands.h"
+#include "cli/framework/output.h"
+#include "mcp/stdio.h"
+
+namespace outbox::cli {
+
+Command mcp_command() {
+  return {
+      .name = "mcp",
+      .audience = Audience::agents,
+      .summary = "Serve the agent's tools to an MCP host, on standard input and output",
+      .details =
+          "The host starts it. It acts as its database login, which should have the role outbox_agent, and "
+          "offers a tool for each destination, and those for status, cancelling, steps and stored values. "
+          "`outbox web` serves the same at /mcp.",
+      .examples = {"outbox mcp", "outbox mcp --database postgresql://assistant@localhost/outbox"},
+      .run =
+          [](Context& context) {
+            mcp::serve_stdio([&] { return context.connect(); }, print_json_line);
+            return 0;
+          },
+  };
+}
+
+}  // namespace outbox::cli

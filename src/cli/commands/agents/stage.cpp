@@ -1,0 +1,116 @@
+#include "cli/commands/agents/stage.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+
+namespace outbox::cli {
+namespace {
+
+// As under nohup, or in a shell's background.
+bool was_told_to_ignore(int number) {
+  struct sigaction action {};
+  return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+// Stopping this process alone would leave the command running without a lease, so these do nothing.
+bool is_stop_signal(int number) {
+  return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+class RunningStage {
+ public:
+  RunningStage(const os::ProcessOptions& options, os::Pipe pipe)
+      : process_(options), from_(std::move(pipe.read)) {}
+
+  StageEnd follow(const Lease& lease, os::Signals& signals) {
+    while (true) {
+      // A daemon that the command started may keep the pipe open, so its end isn't awaited.
+      const bool ended = process_.wait(0ms).has_value();
+      if (!ended) enforce(lease);
+      std::array<pollfd, 3> ready{{{unwritten_.empty() ? from_.get() : -1, POLLIN},
+                                   {unwritten_.empty() ? -1 : STDOUT_FILENO, POLLOUT},
+                                   {signals.descriptor(), POLLIN}}};
+      const bool draining = ended && unwritten_.empty();
+      if (poll(ready.data(), ready.size(), draining ? 0 : 20) == 0 && draining) break;
+      if (ready[0].revents != 0) take_output();
+      if (ready[1].revents != 0) copy_output();
+      if (ready[2].revents != 0) pass_on(signals.wait(0ms).value_or(0), ended);
+    }
+    end_.status = process_.wait();
+    return std::move(end_);
+  }
+
+ private:
+  // The last tenth of a lease that couldn't be renewed is the command's time to clean up.
+  void enforce(const Lease& lease) {
+    if (lease.left() <= 0ms || os::BootClock::now() >= kill_at_) {
+      end_.lease_lost = true;
+      process_.signal(SIGKILL);
+    } else if (lease.left() <= lease.length() / 10 && !end_.lease_lost) {
+      end_.lease_lost = true;
+      kill_at_ = os::BootClock::now() + lease.left();
+      pass_on(SIGTERM, false);
+    }
+  }
+
+  void pass_on(int number, bool ended) {
+    if (number == 0 || is_stop_signal(number) || (!end_.lease_lost && was_told_to_ignore(number))) return;
+    ended ? stop_copying(EINTR) : static_cast<void>(kill(-process_.pid(), number));
+  }
+
+  void take_output() {
+    std::string part = os::read_some(from_.get(), "the command's output");
+    if (part.empty()) from_.close();
+    end_.output_bytes += part.size();
+    if (end_.output_bytes <= kMostStoredBytes) end_.output += part;
+    if (end_.write_error == 0) unwritten_ = std::move(part);
+  }
+
+  // No more than a pipe is sure to take, so that a slow reader never keeps the lease from being enforced.
+  void copy_output() {
+    const ssize_t written =
+        write(STDOUT_FILENO, unwritten_.data(), std::min<std::size_t>(unwritten_.size(), PIPE_BUF));
+    if (written >= 0) {
+      unwritten_.erase(0, static_cast<std::size_t>(written));
+    } else if (errno != EAGAIN && errno != EINTR) {
+      stop_copying(errno);
+    }
+  }
+
+  void stop_copying(int error) {
+    end_.write_error = error;
+    unwritten_.clear();
+  }
+
+  os::Process process_;
+  os::Descriptor from_;
+  std::string unwritten_;
+  os::Instant kill_at_ = os::Instant::max();
+  StageEnd end_;
+};
+
+}  // namespace
+
+bool asks_to_end(int number) {
+  return number != 0 && !is_stop_signal(number) && !was_told_to_ignore(number);
+}
+
+StageEnd run_stage(os::ProcessOptions options, const Lease& lease, os::Signals& signals) {
+  std::optional<RunningStage> stage;
+  try {
+    os::Pipe pipe = os::make_pipe();
+    options.input = std::nullopt;
+    options.out = pipe.write.get();
+    options.guard_group = true;
+    stage.emplace(options, std::move(pipe));
+  } catch (const Error& error) {
+    throw os::NotStarted(error);
+  }
+  return stage->follow(lease, signals);
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,31 @@
+// Runs a step's command under its lease: passes signals and standard input on, and copies standard output to
+// ours while keeping it. The command's whole process group ends with it, with the lease, or with this
+// process.
+#pragma once
+
+#include <string>
+
+#include "cli/commands/agents/lease.h"
+#include "os/process.h"
+#include "os/signals.h"
+
+namespace outbox::cli {
+
+// The most that a step's result can hold.
+inline constexpr std::size_t kMostStoredBytes = std::size_t{25} << 20U;
+
+struct StageEnd {
+  int status = 0;
+  bool lease_lost = false;  // and so the command was ended
+  std::size_t output_bytes = 0;
+  std::string output;   // whole, unless `output_bytes` is over kMostStoredBytes
+  int write_error = 0;  // the errno that ended the copy to standard output
+};
+
+// False for no signal (0), for one that only stops a process, and for one that is ignored, as under nohup.
+bool asks_to_end(int number);
+
+// Throws os::NotStarted.
+StageEnd run_stage(os::ProcessOptions options, const Lease& lease, os::Signals& signals);
+
+}  // namespace outbox::cli

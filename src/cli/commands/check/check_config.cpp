@@ -1,0 +1,120 @@
+// The checks of the config file, and of the files and folders that it names.
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "cli/commands/check/checkup.h"
+#include "config/config.h"
+#include "config/secrets.h"
+
+namespace outbox::cli {
+namespace {
+
+bool is_writable_folder(const std::filesystem::path& path) {
+  std::error_code problem;
+  return std::filesystem::is_directory(path, problem) && access(path.c_str(), R_OK | W_OK | X_OK) == 0;
+}
+
+// The folder itself or, as a run under another user leaves behind, a journal in it. Empty if all is well.
+std::string unwritable_part(const std::filesystem::path& state_dir) {
+  if (!is_writable_folder(state_dir)) return state_dir;
+  for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
+    if (entry.path().filename().string().starts_with("journal-") && !is_writable_folder(entry)) {
+      return entry.path();
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void check_config(Checkup& checkup, const std::string& name) {
+  const auto path = checkup.context.config_path();
+  if (!path) {
+    return note_warning(checkup, name, "there is no config file, so no destination was checked",
+                        "Name one with --config FILE or OUTBOX_CONFIG.");
+  }
+  checkup.config = &checkup.context.config();
+  if (checkup.config->destinations.empty()) {
+    return note_warning(checkup, name, *path + " has no destinations",
+                        "Add a [destinations.NAME] table for each place to send to.");
+  }
+  note_ok(checkup, name, *path + " is valid");
+}
+
+std::vector<Finding> unreadable_secrets(const Destination& destination, const std::string& name) {
+  std::vector<Finding> findings;
+  for (const auto& secret : destination.secrets) {
+    try {
+      secret->value();
+    } catch (const Error& error) {
+      findings.push_back(failed_check(
+          name, error, "Provide it, and run the check as the dispatcher's user, with its environment."));
+    }
+  }
+  return findings;
+}
+
+void check_secrets(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr || checkup.config->destinations.empty()) return;
+  const std::size_t before = checkup.findings.size();
+  for (const Destination& destination : checkup.config->destinations) {
+    std::ranges::move(unreadable_secrets(destination, name), std::back_inserter(checkup.findings));
+  }
+  if (checkup.findings.size() == before) note_ok(checkup, name, "all can be read");
+}
+
+// A group may read them: that is how a service's user is usually let in.
+void check_secret_files(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr) return;
+  const std::string config_path = checkup.context.config_path().value_or("");
+  std::set<std::string> files;
+  if (const auto& url = checkup.config->database_url) files.insert(config::file_holding(*url, config_path));
+  for (const Destination& destination : checkup.config->destinations) {
+    for (const auto& secret : destination.secrets) files.insert(config::file_holding(*secret, config_path));
+  }
+  files.erase("");
+  const std::size_t before = checkup.findings.size();
+  for (const std::string& file : files) {
+    struct stat status {};
+    if (stat(file.c_str(), &status) != 0 || (status.st_mode & S_IROTH) == 0) continue;
+    note_warning(
+        checkup, name,
+        fmt::format("{} holds a secret, and others can read it (mode {:04o})", file, status.st_mode & 0777U),
+        "Run `chmod o-rwx` on it, and rotate the secret if others use this machine.");
+  }
+  if (!files.empty() && checkup.findings.size() == before) note_ok(checkup, name, "others can read none");
+}
+
+void check_state_dir(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr || checkup.config->destinations.empty()) return;
+  const std::string& state_dir = checkup.config->state_dir;
+  const std::string mend =
+      "Nothing is sent without a journal. Give that folder to the dispatcher's user and run the check as "
+      "that "
+      "user, or set state_dir to another.";
+  std::filesystem::path nearest = state_dir;
+  std::error_code problem;
+  while (nearest.has_relative_path() && !std::filesystem::exists(nearest, problem))
+    nearest = nearest.parent_path();
+
+  if (nearest == state_dir) {
+    const std::string part = unwritable_part(nearest);
+    if (part.empty()) return note_ok(checkup, name, state_dir + " is writable");
+    return note_failure(checkup, name, part + " is not a folder that this user can write to", mend);
+  }
+  if (is_writable_folder(nearest))
+    return note_ok(checkup, name, state_dir + " will be made at the first run");
+  if (!std::filesystem::is_directory(nearest, problem)) {
+    return note_failure(checkup, name,
+                        fmt::format("{} can't be made: {} is no folder", state_dir, nearest.string()), mend);
+  }
+  note_warning(checkup, name, state_dir + " doesn't exist yet, and this user can't make it",
+               "Make it for the dispatcher's user. The systemd unit makes /var/lib/outbox by itself.");
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,85 @@
+// The checks that reach out to destinations and their lookups.
+#include <fmt/core.h>
+
+#include <future>
+
+#include "cli/commands/check/checkup.h"
+#include "config/config.h"
+#include "engine/questions.h"
+#include "store/lookups.h"
+
+namespace outbox::cli {
+namespace {
+
+Finding reach_destination(const Destination& destination, const std::string& name) {
+  if (!unreadable_secrets(destination, name).empty()) {
+    return {name, Finding::Verdict::warning, "not tried, because a secret can't be read",
+            "Mend the secret, and check again."};
+  }
+  try {
+    return {name, Finding::Verdict::ok, destination.sender->check()};
+  } catch (const std::exception& error) {
+    return failed_check(name, error,
+                        fmt::format("See that the server is up, and that [destinations.{}] has the right "
+                                    "url, TLS settings and credentials.",
+                                    destination.name));
+  }
+}
+
+// A wrong "no" sends twice, so a lookup has to find what is known to have arrived.
+Finding try_lookup(const Destination& destination, const std::optional<store::SentAction>& sent,
+                   const std::string& on_record, const std::string& name) {
+  if (!on_record.empty()) {
+    return {
+        name, Finding::Verdict::failed, on_record,
+        fmt::format("Correct the lookup of [destinations.{}], and reload the dispatcher. If the receiver has "
+                    "deleted that action, erase it here, and reload.",
+                    destination.name)};
+  }
+  if (!sent) {
+    return {name, Finding::Verdict::warning, "not tried, because nothing has been sent there yet",
+            "Send one action, and check again."};
+  }
+  const outbox::Finding found = engine::ask_about_sent(destination, *sent);
+  const std::string subject =
+      fmt::format("{}, the latest action that was sent", Json(sent->action.key).dump());
+  if (found.answer == Answer::yes) return {name, Finding::Verdict::ok, "it finds " + subject};
+  if (found.answer == Answer::none) {
+    return {name, Finding::Verdict::warning, fmt::format("no answer about {}: {}", subject, found.error),
+            "While it gives no answer, doubts are left to a person, and with before_send nothing leaves."};
+  }
+  return {name, Finding::Verdict::failed,
+          fmt::format("it answers no about {}: a wrong no sends an action twice", subject),
+          fmt::format("Correct the lookup of [destinations.{}], unless the receiver has since deleted that "
+                      "action, or doesn't list it yet.",
+                      destination.name)};
+}
+
+}  // namespace
+
+// All at once, so that dead destinations cost one timeout between them.
+void check_destinations(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr) return;
+  std::vector<std::future<Finding>> answers;
+  answers.reserve(checkup.config->destinations.size());
+  for (const Destination& destination : checkup.config->destinations) {
+    answers.push_back(std::async(std::launch::async, reach_destination, std::cref(destination),
+                                 fmt::format("{} {}", name, destination.name)));
+  }
+  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+}
+
+void check_lookups(Checkup& checkup, const std::string& name) {
+  if (checkup.config == nullptr || !checkup.database || !checkup.schema_is_current) return;
+  std::vector<std::future<Finding>> answers;
+  for (const Destination& destination : checkup.config->destinations) {
+    if (!destination.lookup) continue;
+    answers.push_back(std::async(std::launch::async, try_lookup, std::cref(destination),
+                                 store::latest_sent(*checkup.database, destination.name),
+                                 store::lookup_wrong(*checkup.database, destination.name),
+                                 fmt::format("{} {}", name, destination.name)));
+  }
+  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+}
+
+}  // namespace outbox::cli

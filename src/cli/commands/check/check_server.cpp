@@ -1,0 +1,68 @@
+// The checks of PostgreSQL itself, which need no schema.
+#include <fmt/core.h>
+
+#include "cli/commands/check/checkup.h"
+#include "store/health.h"
+
+namespace outbox::cli {
+namespace {
+
+// Either is enough. Few logins can see when another's transaction began, but all can see its age in these.
+constexpr std::int64_t kVacuumLagTransactions = 1000;
+constexpr Duration kVacuumLagTime = 5min;
+
+}  // namespace
+
+void check_database(Checkup& checkup, const std::string& name) {
+  const bool config_is_bad = checkup.config == nullptr && checkup.context.config_path();
+  std::string url;
+  try {
+    url = checkup.context.database_url();
+  } catch (const Error&) {
+    if (config_is_bad) return;  // the URL may be in it, and its fault has been reported
+    throw;
+  }
+  const store::Server server = store::describe_server(checkup.database.emplace(url));
+  if (server.read_only) {
+    throw Error(Failure::failed, fmt::format("{} is read-only: a standby, or set to be", server.database));
+  }
+  note_ok(
+      checkup, name,
+      fmt::format("connected to {} as {} (PostgreSQL {})", server.database, server.login, server.version));
+  if (!server.fsync) {
+    note_warning(checkup, name, "fsync is off: after a power cut, a call that was sent may go again",
+                 "Set fsync = on in postgresql.conf.");
+  }
+  if (server.encoding != "UTF8") {
+    note_failure(checkup, "encoding",
+                 fmt::format("{} is encoded in {}, and Outbox needs UTF8", server.database, server.encoding),
+                 "Make another with CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0.");
+  }
+  if (store::is_pooled(*checkup.database)) {
+    (server.may_dispatch ? note_failure : note_warning)(
+        checkup, "pooler",
+        "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
+        "Give the dispatcher a URL that leads straight to PostgreSQL. Agents may use the pooler.");
+  }
+}
+
+void check_vacuum(Checkup& checkup, const std::string& name) {
+  if (!checkup.database) return;
+  const std::size_t before = checkup.findings.size();
+  const auto holders = store::vacuum_holders(*checkup.database);
+  const auto account = [](const store::VacuumHolder& holder) {
+    return fmt::format("{}, {} transaction(s) behind{}", holder.what, holder.transactions,
+                       holder.open_for ? " and open for " + format_duration(*holder.open_for) : "");
+  };
+  for (const store::VacuumHolder& holder : holders) {
+    if (holder.transactions < kVacuumLagTransactions && holder.open_for.value_or(0s) < kVacuumLagTime)
+      continue;
+    note_warning(checkup, name, "it is held back by " + account(holder),
+                 "Dead rows pile up and slow the queue until that ends. To end it: " + holder.remedy);
+  }
+  if (checkup.findings.size() > before) return;
+  note_ok(checkup, name,
+          holders.empty() ? "nothing holds it back" : "it waits only for " + account(holders.front()));
+}
+
+}  // namespace outbox::cli

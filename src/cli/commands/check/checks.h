@@ -1,0 +1,28 @@
+// What `outbox check` looks at. No check writes to the database or sends anything.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/framework/context.h"
+#include "core/error.h"
+
+namespace outbox::cli {
+
+struct Finding {
+  enum class Verdict { ok, warning, failed };
+
+  // "config", "database", "destination email".
+  std::string check;
+  Verdict verdict = Verdict::ok;
+  std::string message;
+  // What to do about it; empty if all is well.
+  std::string mend;
+  // The exit status that a failed check asks for.
+  Failure failure = Failure::failed;
+};
+
+// Runs every check that the earlier ones leave possible.
+std::vector<Finding> run_checks(Context& context);
+
+}  // namespace outbox::cli

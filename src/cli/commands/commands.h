@@ -1,0 +1,53 @@
+// Every command. Each has a file of its own; the help lists them in the order of commands().
+#pragma once
+
+#include <vector>
+
+#include "cli/framework/command.h"
+
+namespace outbox::cli {
+
+std::vector<Command> commands();
+
+// For operators.
+Command init_command();
+Command run_command();
+Command web_command();
+Command dev_command();
+Command migrate_command();
+Command check_command();
+Command drill_command();
+Command login_create_command();
+Command token_create_command();
+Command token_list_command();
+Command token_revoke_command();
+Command completion_command();
+Command manual_command();
+
+// For agents.
+Command enqueue_command();
+Command wait_command();
+Command mcp_command();
+Command step_command();
+Command remember_command();
+Command recall_command();
+Command request_key_command();
+
+// For reviewers.
+Command status_command();
+Command list_command();
+Command show_command();
+Command edit_command();
+Command cancel_command();
+Command approve_command();
+Command hold_command();
+Command requeue_command();
+Command resolve_command();
+Command erase_command();
+Command pause_command();
+Command resume_command();
+Command log_command();
+Command runs_command();
+Command reset_step_command();
+
+}  // namespace outbox::cli

@@ -1,0 +1,148 @@
+#include "sandbox/dev.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/operators/arrivals.h"
+#include "cli/framework/output.h"
+#include "config/config.h"
+#include "core/text.h"
+#include "os/signals.h"
+#include "sandbox/dev_receivers.h"
+
+namespace outbox::cli {
+namespace {
+
+constexpr Duration kDevHold = 30s;
+
+std::string as_shell_word(const std::string& text) {
+  constexpr const char* kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+  if (text.find_first_not_of(kPlain) == std::string::npos) return text;
+  return "'" + replace_all(text, "'", R"('\'')") + "'";
+}
+
+// What to type in the current folder to run `program` against this `dev`.
+std::string program_to_type(const std::filesystem::path& program) {
+  std::string prefix;
+  for (const char* name : {"OUTBOX_CONFIG", "OUTBOX_DATABASE_URL"}) {  // either can lead to another database
+    if (std::getenv(name) != nullptr) prefix += fmt::format("{}-u {} ", prefix.empty() ? "env " : "", name);
+  }
+  std::error_code absent;
+  if (std::filesystem::equivalent(os::find_program("outbox").value_or(""), program, absent))
+    return prefix + "outbox";
+  const std::string relative = program.lexically_relative(std::filesystem::current_path());
+  return prefix + as_shell_word(relative.starts_with("..") ? program.string() : "./" + relative);
+}
+
+std::vector<std::string> dev_welcome(const sandbox::Dev& dev, const Config& config,
+                                     const std::optional<std::string>& real_config,
+                                     const std::string& outbox) {
+  std::vector<std::string> lines{
+      "", real_config
+              ? fmt::format("Outbox is ready, and really sends to the destinations of {}:", *real_config)
+              : "Outbox is ready. Nothing leaves this machine: what these destinations get shows up here."};
+  for (const Destination& to : config.destinations) {
+    lines.push_back(
+        fmt::format("  {:<10} {}, {}", to.name, to.kind,
+                    to.approval_required ? "needs approval" : "held for " + format_duration(to.hold)));
+  }
+  lines.insert(lines.end(),
+               {"", "Review in your browser; this link signs you in:", "", "  " + dev.sign_in_link()});
+  lines.insert(lines.end(), {"", real_config ? "In another terminal:" : "In another terminal, queue a mail:",
+                             "", "  cd " + as_shell_word(std::filesystem::current_path())});
+  if (real_config) {
+    lines.insert(lines.end(),
+                 {"  " + outbox + " check", "  " + outbox + " enqueue --help", "  " + outbox + " list"});
+  } else {
+    lines.insert(
+        lines.end(),
+        {"  " + outbox + " enqueue welcome-kim email --payload " +
+             R"('{"to": "kim@example.com", "subject": "Welcome", "text": "Hello, Kim"}')",
+         "", "Watch it count down, and change it before it goes:", "", "  " + outbox + " list",
+         "  " + outbox + " edit welcome-kim", "",
+         "Queue it again and nothing is sent: a key works once. For real destinations, pass --config FILE."});
+  }
+  lines.insert(
+      lines.end(),
+      {"", fmt::format("Your own agent can connect with the URL in {},", sandbox::Dev::agent_url_path()),
+       fmt::format("or use HTTP with {} and {}.", sandbox::Dev::web_url_path(),
+                   sandbox::Dev::agent_token_path()),
+       fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
+  return lines;
+}
+
+// Lets the calls in flight finish, unless the user insists.
+int stop_dev_dispatcher(os::Process& dispatcher, os::Signals& signals) {
+  dispatcher.signal(SIGTERM);
+  if (!dispatcher.wait(1s)) {
+    while (signals.wait(0ms)) continue;  // a wrapper may pass on the Ctrl-C that we also got ourselves
+    print_notice("waiting for the calls in flight; Ctrl-C again cuts them off and leaves them in doubt");
+    while (!dispatcher.wait(100ms)) {
+      if (signals.wait(0ms) == SIGINT) dispatcher.signal(SIGKILL);
+    }
+  }
+  const int status = dispatcher.wait();
+  // The signal itself ends a dispatcher that has only just started.
+  return status == 0 || status == 128 + SIGTERM ? 0 : 1;
+}
+
+int run_dev(Context& context) {
+  const auto real_config = context.named_config_path();
+  if (context.has("database")) {
+    throw Error(Failure::bad_input, "`dev` has a database of its own; to use yours, run `outbox run`");
+  }
+  if (real_config && context.has("hold")) {
+    throw Error(Failure::bad_input, "--hold is for the local receivers; set each hold in " + *real_config);
+  }
+  const Duration hold = context.duration("hold").value_or(kDevHold);
+  if (real_config) read_secrets(context.config());
+
+  os::Signals signals({SIGINT, SIGTERM, SIGHUP});
+  Arrivals arrivals(context.json());
+  std::optional<sandbox::DevReceivers> receivers;
+  sandbox::Dev dev(real_config ? sandbox::DevTarget::real : sandbox::DevTarget::local);
+  if (!real_config) {
+    const auto show = [&](const auto& arrival) { arrivals.show(arrival); };
+    receivers.emplace(show, show);
+  }
+  const std::string config_path = real_config ? *real_config : dev.save_config(receivers->config(hold));
+  const Config config = load_config(config_path, context.sender_kinds());
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  dev.start(program, config_path, published(config.destinations));
+  arrivals.announce(Json::object({{"event", "ready"},
+                                  {"data", dev.data_folder()},
+                                  {"config", config_path},
+                                  {"agent_url_file", sandbox::Dev::agent_url_path()},
+                                  {"web_url_file", sandbox::Dev::web_url_path()},
+                                  {"agent_token_file", sandbox::Dev::agent_token_path()},
+                                  {"sign_in_link", dev.sign_in_link()}}),
+                    dev_welcome(dev, config, real_config, program_to_type(program)));
+
+  while (!signals.wait(200ms)) dev.require_running();
+  return stop_dev_dispatcher(dev.dispatcher(), signals);
+}
+
+}  // namespace
+
+Command dev_command() {
+  return {
+      .name = "dev",
+      .summary = "Try Outbox here, with a private database and local receivers",
+      .details =
+          "Runs a private PostgreSQL, the dispatcher and the review page, with the destinations email, "
+          "charges and posts, "
+          "and shows what arrives. Commands started in this folder find it with no flag, and the data stays "
+          "in .outbox/. With --config or OUTBOX_CONFIG it sends to that file's real destinations, from a "
+          "second private database, so that nothing queued as a trial reaches them.",
+      .options = {{.name = "hold",
+                   .value = "DURATION",
+                   .help =
+                       "The local destinations' review window (default " + format_duration(kDevHold) + ")"}},
+      .examples = {"outbox dev", "outbox dev --hold 5m", "outbox dev --config outbox.toml"},
+      .run = run_dev};
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,40 @@
+#include "cli/commands/commands.h"
+#include "config/config.h"
+#include "engine/service.h"
+
+namespace outbox::cli {
+namespace {
+
+// A context remembers its config and secrets, so each reading takes a copy of one that has read nothing.
+engine::Setup read_setup(Context context) {
+  const Config& config = context.config();
+  read_secrets(config);
+  return {.database_url = context.database_url(),
+          .state_dir = context.value("state-dir").value_or(config.state_dir),
+          .trust_failover = config.trust_failover,
+          .destinations = config.destinations,
+          .notify = config.notify};
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      .name = "run",
+      .audience = Audience::operators,
+      .summary = "Send what is due, until stopped",
+      .details =
+          "Publishes the config's destinations and dispatches their actions. Any number may run: one is "
+          "active, "
+          "and the others stand by. On SIGTERM or Ctrl-C nothing new leaves, calls in flight finish and are "
+          "recorded, and the exit status is 0. On SIGHUP it reloads the config and its secrets, and cuts off "
+          "no call; if they are bad, it says why and goes on with the old ones.",
+      .options = {{.name = "state-dir",
+                   .value = "FOLDER",
+                   .help = "Use this in place of the config's state_dir"}},
+      .examples = {"outbox run --config /etc/outbox/outbox.toml"},
+      .run = [](Context& context) -> int { engine::run_service([&] { return read_setup(context); }); },
+  };
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,63 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.h"
+#include "cli/framework/output.h"
+#include "config/config.h"
+#include "mcp/protocol.h"
+#include "os/log.h"
+#include "web/server/call.h"
+#include "web/server/service.h"
+
+namespace outbox::cli {
+namespace {
+
+WebConfig web_settings(Context& context) {
+  WebConfig config = context.config_path() ? context.config().web : WebConfig{};
+  if (const auto text = context.value("listen")) {
+    const auto address = os::parse_address(*text);
+    if (!address) throw Error(Failure::bad_input, fmt::format("--listen {}", os::kAddressRule));
+    config.listen = *address;
+  }
+  if (const auto text = context.value("public-url")) {
+    const auto url = parse_public_url(*text);
+    if (!url) throw Error(Failure::bad_input, fmt::format("--public-url {}", kPublicUrlRule));
+    config.public_url = *url;
+  }
+  return config;
+}
+
+Json answer_mcp(const web::Call& call, const std::string& name) {
+  const mcp::Caller caller{.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }};
+  return mcp::answer(call.request.body, caller, call.request.header("mcp-protocol-version"));
+}
+
+int run_web(Context& context) {
+  const WebConfig config = web_settings(context);
+  web::run_service(context.database_url(), config, answer_mcp, [&](const std::string& url) {
+    if (context.json()) {
+      print_json_line(Json::object({{"event", "listening"}, {"url", url}}));
+    } else {
+      log::info("listening on {}", url);
+    }
+  });
+  return 0;
+}
+
+}  // namespace
+
+Command web_command() {
+  return {
+      .name = "web",
+      .summary = "Serve the review page and the HTTP API, until stopped",
+      .details =
+          "Needs a database login with the role outbox_web, and no config: from one it takes [web], and "
+          "reads no destination's secret. People and agents present tokens from `outbox token create`. It "
+          "speaks plain HTTP, so put a TLS proxy in front of it for other machines.",
+      .options = {{"listen", "ADDRESS", "An IP address and a port (default 127.0.0.1:8640); port 0 is any"},
+                  {"public-url", "URL", "Where browsers reach it, if a proxy is in front"}},
+      .examples = {"outbox web",
+                   "outbox web --listen 127.0.0.1:9000 --public-url https://outbox.example.com"},
+      .run = run_web};
+}
+
+}  // namespace outbox::cli

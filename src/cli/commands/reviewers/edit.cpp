@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/reviewers/draft.h"
+#include "cli/commands/reviewers/verb.h"
+#include "cli/framework/input.h"
+#include "cli/framework/output.h"
+#include "core/text.h"
+#include "store/actions.h"
+#include "store/replace.h"
+#include "store/reports.h"
+
+namespace outbox::cli {
+namespace {
+
+// Keeps an action from leaving, by a short hold that is renewed whenever the release comes near. There is
+// nothing to undo: however the edit ends, the last hold runs out, and a longer window was never touched.
+class Postponement {
+ public:
+  Postponement(Context& context, store::Connection& database, std::string key)
+      : context_(context), database_(database), key_(std::move(key)) {}
+
+  void renew() {
+    // Each hold is logged, so they grow longer as the edit goes on.
+    const auto open_for = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - start_);
+    store::hold_if_near(database_, key_, 10s, std::clamp<Duration>(open_for / 2, 15s, 1min));
+  }
+
+  // The editor owns the screen, and must not be ended. If the action leaves, saving is refused and says so.
+  void renew_quietly() {
+    try {
+      if (broken_) database_ = context_.connect();
+      renew();
+      broken_ = false;
+    } catch (const Error&) {
+      broken_ = true;
+    }
+  }
+
+ private:
+  Context& context_;
+  store::Connection& database_;
+  std::string key_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool broken_ = false;
+};
+
+// Spares a person the typing that SQL would then refuse.
+void require_worth_opening(const Json& action, const store::Seen& seen) {
+  const std::string key = action["key"].text();
+  const std::string state = action["state"].text();
+  if (state == "sending" || state == "sent" || !action["doubt_since"].is_null()) {
+    throw store::SqlError("OB003", fmt::format("too late to edit {}: it {}", key,
+                                               state == "sent" ? "was sent" : "may have arrived"));
+  }
+  if (seen.etag && action["etag"] != *seen.etag)
+    throw store::SqlError("OB004", key + " has changed since you looked");
+  if (seen.revision && action["revision"] != Json(*seen.revision)) {
+    throw store::SqlError("OB004", fmt::format("{} has changed: it is at revision {}, not {}", key,
+                                               action["revision"].text(), *seen.revision));
+  }
+}
+
+bool wants_to_mend(const Error& error, const std::function<void()>& meanwhile) {
+  if (error.failure() != Failure::bad_input || isatty(STDIN_FILENO) == 0) return false;
+  print_notice(error.what());
+  print_notice("open the editor again? [Y/n]");
+  for (pollfd input{.fd = STDIN_FILENO, .events = POLLIN}; poll(&input, 1, 1000) == 0;) meanwhile();
+  std::string answer;
+  return std::getline(std::cin, answer) && !ascii_lower(trim(answer)).starts_with('n');
+}
+
+Json edit_in_editor(Context& context, store::Connection& database, const std::string& typed_key,
+                    const store::Seen& seen) {
+  const Json action = store::inspect(database, typed_key)["action"];
+  require_worth_opening(action, seen);
+  const std::string key = action["key"].text();
+  Postponement postponement(context, database, key);
+  postponement.renew();
+  const auto meanwhile = [&] { postponement.renew_quietly(); };
+
+  const Draft draft(action["payload"].pretty() + "\n");
+  for (;;) {
+    try {
+      draft.open_in_editor(meanwhile);
+      const Json payload = read_json_file(draft.path());
+      database = context.connect();  // the old connection may have died meanwhile
+      const bool changed = payload != action["payload"];
+      if (!changed) print_notice("the payload is unchanged");
+      Json receipt = changed ? store::edit(database, key, payload,
+                                           {.revision = store::as_seen(action).revision, .etag = seen.etag})
+                             : store::receipt(database, key);
+      draft.discard();
+      return receipt;
+    } catch (const Error& error) {
+      if (wants_to_mend(error, meanwhile)) continue;
+      if (draft.touched()) {
+        print_notice(fmt::format("your text is kept in {}; --payload @FILE takes it", draft.path()));
+      } else {
+        draft.discard();
+      }
+      throw;
+    }
+  }
+}
+
+}  // namespace
+
+Command edit_command() {
+  return verb_command(
+      {.name = "edit",
+       .summary = "Change an action's payload",
+       .details =
+           "Opens the payload in $VISUAL or $EDITOR. The action doesn't leave while the editor is "
+           "open, unless it would otherwise expire. If the change is refused, your text is kept in a file.",
+       .options = {{"payload", "JSON",
+                    "The whole new payload, with no editor; or @FILE, or - for standard input"},
+                   {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"},
+                   {.name = "keep-addresses",
+                    .help =
+                        "With --replace, leave addresses as they are. Otherwise each that changes is named"}},
+       .examples = {"outbox edit welcome-client-17",
+                    "outbox edit welcome-client-17 --payload @mail.json --revision 1",
+                    "outbox edit --run digest-7 --replace Tuesday Wednesday"}},
+      [](Context& context, store::Connection& database, const std::string& key, const store::Seen& seen) {
+        const auto payload = context.value("payload");
+        if (const auto texts = context.values("replace"); texts.size() == 2) {
+          if (payload) throw Error(Failure::bad_input, "give --payload or --replace, not both");
+          return store::replace_text(database, key, texts[0], texts[1], seen, !context.has("keep-addresses"));
+        }
+        if (!payload) return edit_in_editor(context, database, key, seen);
+        return store::edit(database, key, read_json_option("--payload", *payload), seen);
+      });
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "cli/commands/commands.h"
+#include "cli/format/describe.h"
+#include "cli/framework/output.h"
+#include "cli/framework/watch.h"
+#include "store/events.h"
+
+namespace outbox::cli {
+namespace {
+
+store::EventFilter event_filter(const Context& context) {
+  store::EventFilter filter{.key = context.value("KEY"),
+                            .actor = context.value("actor"),
+                            .run = context.value("run"),
+                            .types = context.choices("type")};
+  if (context.value("since").value_or("").find_first_of("-:") != std::string::npos) {
+    filter.since = context.value("since");
+  } else {
+    filter.within = context.duration("since");
+  }
+  return filter;
+}
+
+void print_event(const Context& context, const Json& event) {
+  if (context.json()) return print_json_line(event);
+  std::string line = fmt::format("{}  {:<14}  {}  by {}", local_time(event["at"]), event["type"].text(),
+                                 event["key"].is_null() ? "-" : event["key"].text(), event["actor"].text());
+  if (const std::string detail = in_one_line(event["detail"]); !detail.empty()) line += "  " + detail;
+  print_line(line);
+}
+
+int run_log(Context& context) {
+  const int limit = context.integer("limit", 0, 100'000).value_or(100);
+  store::EventReader reader(event_filter(context));
+  store::Connection database = context.connect();
+  // One more than is shown tells whether there are earlier ones.
+  const Json latest = reader.read_latest(database, limit + 1);
+  const bool more = std::ssize(latest.items()) > limit;
+  for (const Json& event : std::span(latest.items()).subspan(more ? 1 : 0)) print_event(context, event);
+  if (!context.has("follow")) {
+    if (more) print_notice(fmt::format("these are the latest {}; --limit shows more", limit));
+    return 0;
+  }
+  for (Watch watch(context, std::move(database));; std::this_thread::sleep_for(250ms)) {
+    watch.look([&](store::Connection& connection) {
+      reader.read_new(connection, [&](const Json& event) { print_event(context, event); });
+    });
+  }
+}
+
+}  // namespace
+
+Command log_command() {
+  return {
+      .name = "log",
+      .audience = Audience::reviewers,
+      .summary = "Show what was queued, skipped, changed and sent, and by whom",
+      .details = "Oldest first. With --json, one event a line.",
+      .arguments = {{"KEY", "Only this action's events", false}},
+      .options = {{.name = "follow", .help = "Keep printing events as they happen", .letter = 'f'},
+                  {.name = "type",
+                   .value = "TYPE",
+                   .help = "Only these types, separated by commas",
+                   .repeated = true},
+                  {"actor", "NAME", "Only what this agent or person did"},
+                  {"run", "RUN", "Only this run's"},
+                  {"since", "WHEN", "A duration back from now, or a time with a zone"},
+                  {.name = "limit", .value = "N", .help = "The latest N. Default: 100", .letter = 'n'}},
+      .examples = {"outbox log --follow", "outbox log welcome-client-17",
+                   "outbox log --type skipped --since 24h --json"},
+      .run = run_log,
+  };
+}
+
+}  // namespace outbox::cli

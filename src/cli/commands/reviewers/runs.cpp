@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.h"
+#include "cli/format/describe.h"
+#include "cli/format/table.h"
+#include "cli/framework/output.h"
+#include "store/ledger.h"
+
+namespace outbox::cli {
+namespace {
+
+std::string so_many(const Json& count, std::string_view noun) {
+  return fmt::format("{} {}{}", count.text(), noun, count == Json(1) ? "" : "s");
+}
+
+void add_run_actions(Table& table, const Json& run, const Json& stage) {
+  for (const Json& action : run["actions"].items()) {
+    if (action["stage"] != stage) continue;
+    table.add({"", local_time(action["at"]), stage.is_null() ? "queued" : "  queued", action["key"].text(),
+               action["unfinished"].boolean() ? "unfinished" : action["state"].text(),
+               "to " + action["destination"].text()});
+  }
+}
+
+void print_run(const Json& run) {
+  const Json& counts = run["counts"];
+  print_line(fmt::format("{}{}  by {}: {}, {}, {}", run["run"].text(),
+                         run["duplicate"].boolean() ? " (duplicate)" : "", in_one_line(run["agents"]),
+                         so_many(counts["stages"], "stage"), so_many(counts["actions"], "action"),
+                         so_many(counts["skips"], "skip")));
+  Table table({{""}, {""}, {""}, {"", 20}, {""}, {"", 10}});
+  for (const Json& skip : run["skips"].items()) {
+    table.add({"", local_time(skip["at"]), "skipped", skip["key"].text(), skip["because"].text(),
+               skip["kind"].text()});
+  }
+  std::map<std::string, const Json*> last_attempts;
+  for (const Json& stage : run["stages"].items()) last_attempts[stage["key"].text()] = &stage;
+  for (const Json& stage : run["stages"].items()) {
+    const std::string took =
+        stage["seconds"].is_null()
+            ? ""
+            : format_duration(Duration(static_cast<std::int64_t>(stage["seconds"].real() * 1000)));
+    table.add({"", local_time(stage["began_at"]), "stage", stage["key"].text(), stage["state"].text(),
+               stage["error"].is_null() ? took : took + ": " + stage["error"].text()});
+    if (last_attempts[stage["key"].text()] == &stage) add_run_actions(table, run, stage["key"]);
+  }
+  add_run_actions(table, run, Json());
+  table.print();
+  for (const auto& [name, count] : counts.members()) {
+    if (count.integer() > std::ssize(run[name].items()))
+      print_line(fmt::format("  (only the latest {} {})", run[name].items().size(), name));
+  }
+  print_line();
+}
+
+int run_runs(Context& context) {
+  const int limit = context.integer("limit", 1, 1000).value_or(10);
+  store::Connection database = context.connect();
+  const Json page = store::runs(database, Json::object({{"run", context.value("RUN")},
+                                                        {"page_size", limit},
+                                                        {"cursor", context.value("cursor")}}));
+  if (context.has("RUN") && page["runs"].items().empty() && page["exact"].boolean()) {
+    throw Error(Failure::bad_input, "there is no run " + context.required("RUN"));
+  }
+  if (context.json()) {
+    print_json(page);
+    return 0;
+  }
+  for (const Json& run : page["runs"].items()) print_run(run);
+  const Json& totals = page["totals"];
+  print_line(fmt::format("In all: {}, {}, {} prevented, {} skipped.", so_many(totals["runs"], "run"),
+                         so_many(totals["duplicate_runs"], "duplicate run"),
+                         so_many(totals["effects_prevented"], "duplicate effect"),
+                         so_many(totals["steps_skipped"], "step")));
+  if (!page["exact"].boolean())
+    print_notice("the latest events are missing until a dispatcher has read the log");
+  if (!page["next"].is_null()) print_notice("there are earlier runs: --cursor " + page["next"].text());
+  return 0;
+}
+
+}  // namespace
+
+Command runs_command() {
+  return {.name = "runs",
+          .audience = Audience::reviewers,
+          .summary = "Show each run's stages, actions and skips, and the duplicates prevented",
+          .details = "The latest first. A run is whatever was given the same --run.",
+          .arguments = {{"RUN", "Only this run, in more detail", false}},
+          .options = {{.name = "limit", .value = "N", .help = "The latest N. Default: 10", .letter = 'n'},
+                      {"cursor", "CURSOR", "Go on from an earlier page"}},
+          .examples = {"outbox runs", "outbox runs nightly-42 --json"},
+          .run = run_runs};
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.h"
+#include "cli/format/describe.h"
+#include "cli/format/table.h"
+#include "cli/framework/output.h"
+#include "core/text.h"
+#include "store/reports.h"
+
+namespace outbox::cli {
+namespace {
+
+std::string condition_of(const Json& destination, const Json& now) {
+  std::vector<std::string> parts;
+  if (destination["removed"] == Json(true)) parts.emplace_back("no longer configured");
+  if (destination["paused"] == Json(true)) parts.emplace_back("paused");
+  if (!destination["down_since"].is_null()) {
+    parts.push_back(fmt::format("went down {}: {}", relative_time(destination["down_since"], now),
+                                destination["down_error"].text()));
+  }
+  if (!destination["lookup_wrong"].is_null()) parts.emplace_back("its lookup is wrong");
+  return parts.empty() ? "ok" : join(parts, ", ");
+}
+
+void print_status(const Json& status) {
+  const Json& dispatcher = status["dispatcher"];
+  print_line(dispatcher["alive"] == Json(true)
+                 ? fmt::format("Dispatcher: {}, active since {}", dispatcher["name"].text(),
+                               local_time(dispatcher["since"]))
+                 : "Dispatcher: none is running, so nothing is sent: start `outbox run`");
+  for (const Json& pause : status["paused"].items()) print_line("Pause: " + describe_pause(pause));
+  for (const Json& destination : status["destinations"].items()) {
+    if (!destination["lookup_wrong"].is_null()) print_line("Lookup: " + destination["lookup_wrong"].text());
+  }
+
+  print_line();
+  Table counts({{"STATE"}, {"ACTIONS"}});
+  for (const char* state : kOpenStates) {
+    const Json& count = status["counts"][state];
+    counts.add({state, count.text() + (status["exact"] == Json(false) && count == Json(10'000) ? "+" : "")});
+  }
+  counts.print();
+  // The table leaves out what is sent but unfinished.
+  if (status["attention"] != Json(0)) print_line("Some actions need a person: `outbox list --attention`");
+
+  print_line();
+  Table table({{"DESTINATION"}, {"KIND"}, {"REVIEW"}, {"CONDITION", 20}});
+  for (const Json& destination : status["destinations"].items()) {
+    const auto hold =
+        std::chrono::round<Duration>(std::chrono::duration<double>(destination["hold_seconds"].real()));
+    table.add({destination["name"].text(), destination["kind"].text(),
+               destination["approval_required"] == Json(true) ? "approval" : "hold " + format_duration(hold),
+               condition_of(destination, status["now"])});
+  }
+  if (status["destinations"].items().empty())
+    return print_line("No destinations: `outbox migrate` publishes the config's.");
+  table.print();
+}
+
+}  // namespace
+
+Command status_command() {
+  return {
+      .name = "status",
+      .audience = Audience::reviewers,
+      .summary = "Show the dispatcher, pauses, counts and destinations",
+      .examples = {"outbox status", "outbox status --json | jq .counts.in_doubt"},
+      .run =
+          [](Context& context) {
+            store::Connection database = context.connect();
+            const Json status = store::status(database);
+            context.json() ? print_json(status) : print_status(status);
+            return 0;
+          },
+  };
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,151 @@
+#include "cli/format/describe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/format/table.h"
+#include "cli/framework/output.h"
+#include "core/text.h"
+#include "core/timestamp.h"
+
+namespace outbox::cli {
+namespace {
+
+std::string flag_messages(const Json& action) {
+  std::vector<std::string> messages;
+  for (const Json& flag : action["flags"].items()) messages.push_back(flag["message"].text());
+  return join(messages, " ");
+}
+
+std::string what_it_awaits(const Json& action, const Json& now) {
+  if (action["stranded"] == Json(true)) return "destination no longer configured";
+  if (action["paused"] == Json(true)) return "paused";
+  if (!action["blocked_by"].items().empty()) return "after " + in_one_line(action["blocked_by"]);
+  if (time_between(now, action["release_at"]).value_or(Duration::max()) <= 0ms) {
+    const Json::Array& warnings = action["warnings"].items();
+    return warnings.empty() ? "due now" : warnings.front().text();
+  }
+  return relative_time(action["release_at"], now);
+}
+
+}  // namespace
+
+std::optional<Duration> time_between(const Json& from, const Json& to) {
+  const auto start = try_parse_timestamp(from.text());
+  const auto end = try_parse_timestamp(to.text());
+  if (!start || !end) return std::nullopt;
+  return *end - *start;
+}
+
+std::string relative_time(const Json& time, const Json& now) {
+  const auto ahead = time_between(now, time);
+  if (!ahead) return time.text();
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(*ahead);
+  if (seconds == 0s) return "now";
+  return seconds > 0s ? "in " + format_duration(seconds) : format_duration(-seconds) + " ago";
+}
+
+std::string local_time(const Json& time) {
+  const auto parsed = try_parse_timestamp(time.text());
+  return parsed ? format_timestamp(*parsed) : time.text();
+}
+
+std::string in_one_line(const Json& value) {
+  std::vector<std::string> parts;
+  if (value.is_array()) {
+    for (const Json& item : value.items()) parts.push_back(item.text());
+  } else if (value.is_object()) {
+    for (const auto& [name, member] : value.members()) {
+      if (!member.is_null()) parts.push_back(name + "=" + member.text());
+    }
+  } else {
+    return value.text();
+  }
+  return join(parts, ", ");
+}
+
+bool is_unfinished(const Json& action) {
+  return std::ranges::any_of(action["flags"].items(),
+                             [](const Json& flag) { return flag["code"] == "unfinished"; });
+}
+
+std::string situation_of(const Json& action, const Json& now) {
+  const std::string& state = action["state"].string();
+  std::string error = action["error"].text();
+  const std::string flags = flag_messages(action);
+  if (state == "held") return what_it_awaits(action, now) + (flags.empty() ? "" : ": " + flags);
+  if (state == "retrying") return what_it_awaits(action, now) + (error.empty() ? "" : ": " + error);
+  if (state == "needs_approval") return flags.empty() ? "waits for approval" : flags;
+  if (state == "in_doubt") return "may have arrived: " + error;
+  if (is_unfinished(action)) return "unfinished: " + flags;
+  if (state == "sent") return relative_time(action["sent_at"], now);
+  return error;
+}
+
+std::string describe_pause(const Json& pause) {
+  std::string text = "sending";
+  if (!pause["destination"].is_null()) text += " to " + pause["destination"].text();
+  if (!pause["agent"].is_null()) text += " for agent " + pause["agent"].text();
+  text += fmt::format(" is paused, by {} since {}", pause["actor"].text(), local_time(pause["at"]));
+  if (!pause["reason"].is_null()) text += ": " + pause["reason"].text();
+  return fmt::format("{} (pause {})", text, pause["id"].text());
+}
+
+std::vector<std::string> obstacles_in(const Json& status) {
+  std::vector<std::string> obstacles;
+  if (status["dispatcher"]["alive"] != Json(true)) {
+    obstacles.emplace_back("no dispatcher is running, so nothing is sent: start `outbox run`");
+  }
+  for (const Json& pause : status["paused"].items()) obstacles.push_back(describe_pause(pause));
+  for (const Json& destination : status["destinations"].items()) {
+    if (destination["stranded"] == Json(true)) {
+      obstacles.push_back(
+          fmt::format("actions wait for {}, which is no longer configured", destination["name"].text()));
+    }
+    if (destination["down_since"].is_null() || destination["removed"] == Json(true)) continue;
+    obstacles.push_back(fmt::format("{} is down since {}: {}", destination["name"].text(),
+                                    local_time(destination["down_since"]), destination["down_error"].text()));
+  }
+  return obstacles;
+}
+
+void print_actions(const Json& rows, const Json& now) {
+  // The key is never cut: it is what the next command needs.
+  Table table({{"KEY"}, {"DESTINATION"}, {"STATE"}, {"WHEN OR WHY", 12}, {"SUMMARY", 16}});
+  for (const Json& action : rows.items()) {
+    const std::string amount = action["amount"].is_null() ? "" : action["amount"].text() + ": ";
+    table.add({action["key"].text(), action["destination"].text(), action["state"].text(),
+               situation_of(action, now), amount + action["summary"].text()});
+  }
+  table.print();
+}
+
+void print_receipt(const Context& context, const Json& receipt) {
+  if (context.json()) return print_json(receipt);
+  const std::string state = receipt["state"].text();
+  std::string line = receipt["key"].text() + ": ";
+  if (!receipt["outcome"].is_null()) line += receipt["outcome"].text() + ", ";
+  line += is_unfinished(receipt) ? "sent but unfinished" : state;
+  if (state == "held" || state == "retrying") line += " until " + local_time(receipt["release_at"]);
+  if (receipt["revision"] != Json(1)) line += ", revision " + receipt["revision"].text();
+  print_line(line);
+  for (const char* name : {"blocked_by", "result", "error"}) {
+    const Json& value = receipt[name];
+    if (value.is_null() || value == Json::array()) continue;
+    print_line(fmt::format("  {}: {}", name, value.is_array() ? in_one_line(value) : value.text()));
+  }
+  // "held" alone doesn't say that an approval was taken, or what else the action waits for.
+  if (!receipt["outcome"].is_null() || state == "held") print_line("  " + receipt["message"].text());
+  if (const std::string flags = flag_messages(receipt); !flags.empty()) print_line("  " + flags);
+  print_warnings(receipt);
+}
+
+void print_warnings(const Json& receipt) {
+  for (const Json& warning : receipt["warnings"].items()) {
+    print_notice(fmt::format("warning: {}: {}", receipt["key"].text(),
+                             (warning.is_object() ? warning["message"] : warning).text()));
+  }
+}
+
+}  // namespace outbox::cli

@@ -1,0 +1,56 @@
+#include "cli/format/payload.h"
+
+#include <fmt/core.h>
+
+#include "cli/format/describe.h"
+#include "cli/framework/output.h"
+#include "core/crypto.h"
+#include "core/text.h"
+
+namespace outbox::cli {
+namespace {
+
+std::string attachment_summary(const Json& attachment) {
+  const std::string type = attachment["content_type"].text();
+  return fmt::format("{} ({}{} bytes)", attachment["filename"].text(), type.empty() ? "" : type + ", ",
+                     from_base64(attachment["content_base64"].text()).value_or("").size());
+}
+
+void print_mail(const Json& mail) {
+  print_line();
+  for (const auto& [name, label] : {std::pair("from", "From"),
+                                    {"to", "To"},
+                                    {"cc", "Cc"},
+                                    {"bcc", "Bcc"},
+                                    {"reply_to", "Reply-To"},
+                                    {"subject", "Subject"},
+                                    {"in_reply_to", "In-Reply-To"},
+                                    {"references", "References"}}) {
+    print_field(label, in_one_line(mail[name]));
+  }
+  for (const auto& [name, value] : mail["headers"].members())
+    print_field("Header", name + ": " + value.text());
+  for (const Json& attachment : mail["attachments"].items())
+    print_field("Attachment", attachment_summary(attachment));
+  // Both parts: a recipient may see either, and they needn't agree.
+  if (!mail["text"].is_null()) print_quoted("Text", mail["text"].text());
+  if (!mail["html"].is_null()) print_quoted("HTML", mail["html"].text());
+}
+
+}  // namespace
+
+void print_field(std::string_view label, const std::string& value) {
+  if (!value.empty()) print_line(fmt::format("{:<12} {}", std::string(label) + ":", value));
+}
+
+void print_quoted(std::string_view title, std::string_view text) {
+  print_lines(fmt::format("\n{}:", title));
+  const std::string plain = replace_all(replace_all(text, "\r\n", "\n"), "\t", "    ");
+  for (const std::string_view line : split(plain, '\n')) print_line(fmt::format("  | {}", line));
+}
+
+void print_payload(const Json& kind, const Json& payload) {
+  kind == "smtp" ? print_mail(payload) : print_quoted("Payload", payload.pretty());
+}
+
+}  // namespace outbox::cli

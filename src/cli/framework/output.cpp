@@ -1,0 +1,46 @@
+#include "cli/framework/output.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace outbox::cli {
+namespace {
+
+void write_standard_output(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  if (errno == EPIPE) throw OutputClosed();
+  throw Error(Failure::failed, std::string("can't write to standard output: ") + std::strerror(errno));
+}
+
+}  // namespace
+
+void print_line(std::string_view text) {
+  write_standard_output(printable(text) + "\n");
+}
+
+void print_lines(std::string_view text) {
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  for (const std::string_view line : split(text, '\n')) print_line(line);
+}
+
+void print_bytes(const std::string& bytes) {
+  write_standard_output(bytes);
+}
+
+void print_json(const Json& json) {
+  write_standard_output(json.pretty() + "\n");
+}
+
+void print_json_line(const Json& json) {
+  write_standard_output(json.dump() + "\n");
+}
+
+void print_notice(std::string_view text) {
+  std::fputs(("outbox: " + printable(text) + "\n").c_str(), stderr);
+}
+
+}  // namespace outbox::cli

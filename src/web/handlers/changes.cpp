@@ -1,0 +1,61 @@
+// The handlers that change one action, or the pauses.
+#include "core/text.h"
+#include "store/actions.h"
+#include "store/arguments.h"
+#include "web/handlers/handlers.h"
+
+namespace outbox::web {
+namespace {
+
+// An etag comes as the member, or as If-Match with one entity tag.
+store::Seen seen_by_caller(const Call& call) {
+  store::Seen seen{.revision = call.arguments.integer("revision"), .etag = call.arguments.text("etag")};
+  std::string_view header = trim(call.request.header("if-match"));
+  if (header.empty() || header == "*") return seen;
+  if (header.size() > 1 && header.front() == '"' && header.back() == '"')
+    header = header.substr(1, header.size() - 2);
+  if (header.find_first_of("\",") != std::string_view::npos)
+    throw Error(Failure::bad_input, "If-Match must hold one etag, and no weak one");
+  if (seen.etag && *seen.etag != header)
+    throw Error(Failure::bad_input, "etag and If-Match differ: give one of them");
+  seen.etag = store::text_argument("If-Match", header);
+  return seen;
+}
+
+}  // namespace
+
+// One round trip. A repeat after a lost connection is at worst a duplicate.
+Response enqueue_action(const Call& call) {
+  Json receipt;
+  try {
+    call.link.as_server([&](store::Connection& database) {
+      receipt = store::enqueue(database, call.arguments.all(), call.secret);
+    });
+  } catch (const Error& error) {
+    if (error.failure() == Failure::bad_input) call.link.owner_of(call.secret);  // a bad token is told first
+    throw;
+  }
+  return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);
+}
+
+Json edit_action(const Call& call, store::Connection& database) {
+  return store::edit(database, call.key(), call.arguments.required("payload"), seen_by_caller(call));
+}
+
+Response apply_to_one(const Call& call, const Verb& verb) {
+  return json_response(call.as_caller([&](store::Connection& database) {
+    return verb.prepare(call.arguments)(database, call.key(), seen_by_caller(call));
+  }));
+}
+
+Json pause_sending(const Call& call, store::Connection& database) {
+  return store::pause(database, call.arguments.text("destination"), call.arguments.text("agent"),
+                      call.arguments.text("reason"));
+}
+
+Json resume_sending(const Call& call, store::Connection& database) {
+  return store::resume(database, call.arguments.text("destination"), call.arguments.text("agent"),
+                       call.arguments.text("pause"));
+}
+
+}  // namespace outbox::web

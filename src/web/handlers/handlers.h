@@ -1,0 +1,41 @@
+// The routes' handlers, by the file that holds them. One that takes a connection runs in a transaction as the
+// caller, and its result is the body of a 200.
+#pragma once
+
+#include "web/handlers/verbs.h"
+#include "web/server/call.h"
+
+namespace outbox::web {
+
+// changes.cpp
+Response enqueue_action(const Call& call);
+Json edit_action(const Call& call, store::Connection& database);
+Response apply_to_one(const Call& call, const Verb& verb);
+Response apply_to_many(const Call& call);
+Json pause_sending(const Call& call, store::Connection& database);
+Json resume_sending(const Call& call, store::Connection& database);
+
+// reports.cpp
+Json show_status(const Call& call, store::Connection& database);
+Json list_destinations(const Call& call, store::Connection& database);
+Json list_actions(const Call& call, store::Connection& database);
+Json show_action(const Call& call, store::Connection& database);
+Json list_events(const Call& call, store::Connection& database);
+Response export_events(const Call& call);
+Json show_activity(const Call& call, store::Connection& database);
+Response show_metrics(const Call& call);
+Response show_health(const Call& call);
+
+// mail.cpp
+Response show_html(const Call& call);
+Response download_attachment(const Call& call);
+
+// mcp.cpp
+Response serve_mcp(const Call& call);
+
+// session.cpp
+Response sign_in(const Call& call);
+Response show_session(const Call& call);
+Response sign_out(const Call& call);
+
+}  // namespace outbox::web

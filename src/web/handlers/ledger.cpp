@@ -1,0 +1,57 @@
+#include "web/handlers/ledger.h"
+
+#include "store/ledger.h"
+
+namespace outbox::web {
+namespace {
+
+Json ledger_answer(const Call& call, const char* function) {
+  Json arguments = call.arguments.all();
+  arguments.set("key", call.key());
+  return call.as_caller(
+      [&](store::Connection& database) { return store::call_ledger(database, function, arguments); });
+}
+
+Handler calling(const char* function) {
+  return [function](const Call& call) { return json_response(ledger_answer(call, function)); };
+}
+
+Response recall_value(const Call& call) {
+  const Json found =
+      call.as_caller([&](store::Connection& database) { return store::recall(database, call.key()); });
+  if (found.is_null()) throw store::SqlError("OB002", "no value has the key " + Json(call.key()).dump());
+  return json_response(found["value"]);
+}
+
+Response make_request_key(const Call& call) {
+  const Json key = call.as_caller([&](store::Connection& database) {
+    return store::call_ledger(database, "request_key", call.arguments.all());
+  });
+  return json_response(Json::object({{"key", key}}));
+}
+
+Response list_runs(const Call& call) {
+  const Json arguments = Json::object({{"run", call.parameter("run")},
+                                       {"page_size", call.number("limit", 1, 1000)},
+                                       {"cursor", call.parameter("cursor")}});
+  return json_response(
+      call.as_caller([&](store::Connection& database) { return store::runs(database, arguments); }));
+}
+
+}  // namespace
+
+std::vector<Route> ledger_routes() {
+  return {
+      {"POST", "/v1/steps/{key}/begin", calling("begin_step"), {}, {"run", "lease", "ttl", "once"}},
+      {"POST", "/v1/steps/{key}/finish", calling("finish_step"), {}, {"token", "result"}, kLargeBodyBytes},
+      {"POST", "/v1/steps/{key}/fail", calling("fail_step"), {}, {"token", "error"}},
+      {"POST", "/v1/steps/{key}/extend", calling("extend_step"), {}, {"token", "lease"}},
+      {"POST", "/v1/steps/{key}/reset", calling("reset_step")},
+      {"GET", "/v1/values/{key}", recall_value},
+      {"PUT", "/v1/values/{key}", calling("remember"), {}, {"value", "ttl"}, kLargeBodyBytes},
+      {"POST", "/v1/request-key", make_request_key, {}, {"name", "request"}, kLargeBodyBytes},
+      {"GET", "/v1/runs", list_runs, {"run", "limit", "cursor"}},
+  };
+}
+
+}  // namespace outbox::web

@@ -1,0 +1,97 @@
+// A mail's HTML and attachments, served so that nothing in them can run or load.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "core/crypto.h"
+#include "core/text.h"
+#include "store/reports.h"
+#include "web/handlers/handlers.h"
+
+namespace outbox::web {
+namespace {
+
+constexpr int kLargestInt = std::numeric_limits<int>::max();
+
+constexpr const char* kMailPolicy =
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'self'";
+
+Json payload_asked_for(const Call& call) {
+  const auto revision = call.number("revision", 1, kLargestInt);
+  const Json story =
+      call.as_caller([&](store::Connection& database) { return store::inspect(database, call.key()); });
+  if (!revision || story["action"]["revision"] == *revision) return story["action"]["payload"];
+  for (const Json& each : story["revisions"].items()) {
+    if (each["revision"] == *revision) return each["payload"];
+  }
+  throw Refusal(404, fmt::format("this action has no revision {}", *revision));
+}
+
+const Json& member_of(const Json& value, std::string_view name) {
+  static const Json nothing;
+  return value.is_object() ? value[name] : nothing;
+}
+
+// No policy keeps a browser from connecting ahead to a host that these elements name, which would tell that
+// host that the mail is being read. Each becomes an <area>, which does nothing outside a map. Mail clients
+// drop them too.
+std::string without_outside_links(const std::string& html) {
+  constexpr std::array<std::string_view, 7> kTags{"link",  "meta",   "base", "iframe",
+                                                  "frame", "object", "embed"};
+  const std::string lower = ascii_lower(html);
+  std::string safe;
+  std::size_t copied = 0;
+  for (std::size_t open = lower.find('<'); open != std::string::npos; open = lower.find('<', open + 1)) {
+    const std::string_view rest = std::string_view(lower).substr(open + 1, 8);
+    const std::string_view tag = rest.substr(0, rest.find_first_of(" \t\n\f\r/>"));
+    if (std::ranges::find(kTags, tag) == kTags.end()) continue;
+    safe.append(html, copied, open - copied).append("<area");
+    copied = open + 1 + tag.size();
+  }
+  return safe.append(html, copied);
+}
+
+// RFC 6266: a plain name for old clients, then the real one.
+std::string download_as(std::string_view filename) {
+  std::string plain;
+  std::string encoded;
+  for (const char byte : printable(utf8_prefix(filename.empty() ? "attachment" : filename, 200))) {
+    const bool simple = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+                        (byte >= '0' && byte <= '9') || byte == '.' || byte == '-';
+    const bool separator = byte == '/' || byte == '\\';
+    plain += simple ? byte : '_';
+    encoded += simple || separator ? std::string(1, plain.back()) : "%" + to_hex({&byte, 1});
+  }
+  return fmt::format("attachment; filename=\"{}\"; filename*=UTF-8''{}", plain, encoded);
+}
+
+}  // namespace
+
+Response show_html(const Call& call) {
+  const Json payload = payload_asked_for(call);
+  const Json& html = member_of(payload, "html");
+  if (!html.is_string()) throw Refusal(404, "this action has no html");
+  return {.type = "text/html; charset=utf-8",
+          .body = without_outside_links(html.string()),
+          .headers = {{"Content-Security-Policy", kMailPolicy}, {"X-Frame-Options", "SAMEORIGIN"}}};
+}
+
+Response download_attachment(const Call& call) {
+  const auto index = static_cast<std::size_t>(call.number("index", 0, kLargestInt).value_or(0));
+  const Json payload = payload_asked_for(call);
+  const Json& all = member_of(payload, "attachments");
+  const Json attachment = all.is_array() && index < all.items().size() ? all.items()[index] : Json();
+  const Json& content = member_of(attachment, "content_base64");
+  auto bytes = content.is_string() ? from_base64(content.string()) : std::nullopt;
+  if (!bytes) throw Refusal(404, fmt::format("this action has no attachment {}; the first is 0", index));
+  // Never the agent's own type, with which a browser might show it or run it.
+  return {.type = "application/octet-stream",
+          .body = std::move(*bytes),
+          .headers = {{"Content-Disposition", download_as(member_of(attachment, "filename").text())},
+                      {"Content-Security-Policy", "sandbox; default-src 'none'"}}};
+}
+
+}  // namespace outbox::web

@@ -1,0 +1,129 @@
+// The handlers that only read.
+#include "store/reports.h"
+
+#include "core/text.h"
+#include "store/destinations.h"
+#include "web/handlers/csv.h"
+#include "web/handlers/handlers.h"
+#include "web/handlers/metrics.h"
+
+namespace outbox::web {
+namespace {
+
+int page_size(const Call& call) {
+  return call.number("limit", 1, 1000).value_or(50);
+}
+
+// The parameters `names` as a filter for SQL. The one called `list` holds values between commas.
+Json filter_from(const Call& call, const Names& names, const std::string& list) {
+  Json filter = Json::object();
+  for (const std::string& name : names) {
+    if (const auto value = call.parameter(name)) filter.set(name, *value);
+  }
+  if (const auto values = call.parameter(list)) {
+    Json items = Json::array();
+    for (const std::string_view value : split(*values, ',')) items.push_back(trim(value));
+    filter.set(list, std::move(items));
+  }
+  return filter;
+}
+
+Json event_filter(const Call& call) {
+  return filter_from(call, {"key", "actor", "run", "q", "since", "until"}, "type");
+}
+
+// The log as CSV, a page at a time. Each page checks the secret again, so revoking it ends an export.
+class EventExport {
+ public:
+  explicit EventExport(const Call& call) : secret_(call.secret), filter_(event_filter(call)) {}
+
+  static Names columns() { return {"id", "at", "key", "type", "actor", "detail"}; }
+
+  std::optional<std::string> operator()(Link& link) {
+    if (ended_) return std::nullopt;
+    Json page;
+    link.as_owner_of(
+        secret_, [&](store::Connection& database) { page = store::log(database, filter_, 1000, cursor_); });
+    ended_ = page["next"].is_null();
+    cursor_ = page["next"].text();
+    std::string lines;
+    for (const Json& event : page["events"].items()) {
+      Names cells = columns();
+      for (std::string& cell : cells) cell = event[cell].text();
+      lines += csv_line(cells);
+    }
+    return lines;
+  }
+
+ private:
+  std::string secret_;
+  Json filter_;
+  store::OptionalText cursor_;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+Json show_status(const Call& /*call*/, store::Connection& database) {
+  return store::status(database);
+}
+
+Json list_destinations(const Call& /*call*/, store::Connection& database) {
+  return Json::object(
+      {{"destinations", store::destinations(database)}, {"exponents", store::currency_exponents(database)}});
+}
+
+Json list_actions(const Call& call, store::Connection& database) {
+  Json filter = filter_from(call, {"destination", "agent", "run", "q", "order"}, "state");
+  if (const auto attention = call.parameter("attention")) {
+    if (*attention != "true" && *attention != "false") {
+      throw Error(Failure::bad_input, "attention must be true or false");
+    }
+    filter.set("attention", *attention == "true");
+  }
+  return store::list(database, filter, page_size(call), call.parameter("cursor"));
+}
+
+Json show_action(const Call& call, store::Connection& database) {
+  Json story = store::inspect(database, call.key());
+  Json flat = story["action"];
+  story.erase("action");
+  for (auto& [name, value] : story.members()) flat.set(name, std::move(value));
+  return flat;
+}
+
+Json list_events(const Call& call, store::Connection& database) {
+  return store::log(database, event_filter(call), page_size(call), call.parameter("cursor"));
+}
+
+Response export_events(const Call& call) {
+  EventExport pages(call);
+  // Without the byte-order mark, Excel doesn't read it as UTF-8.
+  std::string start = "\uFEFF" + csv_line(EventExport::columns()) + pages(call.link).value_or("");
+  return {.type = "text/csv; charset=utf-8",
+          .body = std::move(start),
+          .headers = {{"Content-Disposition", "attachment; filename=\"outbox-log.csv\""}},
+          .more = std::move(pages)};
+}
+
+Json show_activity(const Call& call, store::Connection& database) {
+  return store::activity(database, named_duration("since", call.parameter("since").value_or("24h")),
+                         call.number("buckets", 1, 1000).value_or(24));
+}
+
+Response show_metrics(const Call& call) {
+  if (!call.secret.empty() && call.link.owner_of(call.secret)["role"] != "reviewer") {
+    throw Refusal(403, "/metrics needs a reviewer's token");
+  }
+  Response response{.type = std::string(kMetricsType)};
+  call.link.as_server([&](store::Connection& database) { response.body = metrics_text(database); });
+  return response;
+}
+
+Response show_health(const Call& call) {
+  Json answer;
+  call.link.as_server([&](store::Connection& database) { answer = health(database); });
+  return json_response(answer);
+}
+
+}  // namespace outbox::web

@@ -1,0 +1,54 @@
+// Decides what becomes of a request: its route, who is asking, and the answer. Thread-safe.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "config/web.h"
+#include "web/server/browser.h"
+#include "web/server/budget.h"
+#include "web/server/http.h"
+
+namespace outbox::web {
+
+class Call;
+struct Route;
+
+// Answers the MCP message in the call's body, for the token of that name. Null if no answer is due.
+using McpServer = std::function<Json(const Call& call, const std::string& name)>;
+
+// What a request's head says.
+struct Admission {
+  // Set if no database is needed for the answer.
+  std::optional<Response> response;
+  const Route* route = nullptr;
+  Pairs parameters;    // from the path and the query
+  std::string secret;  // a token or a session, not yet checked; empty on a route that needs none
+  std::size_t most_body_bytes = kSmallBodyBytes;
+  bool only_reads = true;
+};
+
+// All but protect() throw what problem_from() takes.
+class App {
+ public:
+  App(WebConfig config, McpServer mcp)
+      : config_(std::move(config)), browser_(config_.public_url), mcp_(std::move(mcp)) {}
+
+  // Never blocks, and ignores the body.
+  Admission admit(const Request& request) const;
+  // Checks the secret, and does nothing else.
+  void vouch(const Admission& admission, Link& link) const;
+  Response answer(const Request& request, const Admission& admission, Link& link) const;
+  // Every response goes through here.
+  void protect(Response& response) const { browser_.protect(response); }
+
+ private:
+  std::string secret_of(const Request& request, bool only_reads) const;
+
+  WebConfig config_;
+  BrowserRules browser_;
+  McpServer mcp_;
+};
+
+}  // namespace outbox::web

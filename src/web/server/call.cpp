@@ -1,0 +1,113 @@
+#include "web/server/call.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#include "core/json_input.h"
+#include "core/nearest.h"
+#include "core/text.h"
+#include "store/arguments.h"
+#include "web/routes.h"
+
+namespace outbox::web {
+namespace {
+
+Json parse_body(std::string_view body, bool raw) {
+  if (raw || trim(body).empty()) return Json::object();
+  Json parsed;
+  try {
+    parsed = parse_json_input(body);
+  } catch (const UnfitJson& error) {
+    throw Refusal(error.too_large() ? 413 : 400, error.what());
+  }
+  if (!parsed.is_object()) throw Error(Failure::bad_input, "the body must be a JSON object");
+  return parsed;
+}
+
+int whole_number(std::string_view name, std::string_view digits, int least, int most) {
+  int number = 0;
+  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), number);
+  if (problem == std::errc() && end == digits.end() && number >= least && number <= most) return number;
+  throw Error(Failure::bad_input, fmt::format("{} must be a whole number from {} to {}", name, least, most));
+}
+
+}  // namespace
+
+void require_known(std::string_view kind, const std::string& name, const Names& known) {
+  if (std::ranges::find(known, name) != known.end()) return;
+  const std::string_view shown = utf8_prefix(name, 60);
+  const auto near = nearest(shown, known);
+  const std::string choices = known.empty() ? "this takes none" : "this takes " + join(known, ", ");
+  throw Error(Failure::bad_input, fmt::format("unknown {} \"{}\"; {}", kind, shown,
+                                              near ? "did you mean " + *near + "?" : choices));
+}
+
+Duration named_duration(std::string_view name, std::string_view text) {
+  try {
+    return parse_duration(text);
+  } catch (const Error& error) {
+    throw Error(Failure::bad_input, fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+Arguments::Arguments(Json object, const Names& known) : object_(std::move(object)) {
+  for (const auto& member : object_.members()) require_known("member", member.first, known);
+}
+
+const Json& Arguments::required(const std::string& name) const {
+  if (object_[name].is_null()) throw Error(Failure::bad_input, name + " is missing");
+  return object_[name];
+}
+
+std::string Arguments::required_text(const std::string& name) const {
+  return store::text_argument(name, required(name));
+}
+
+store::OptionalText Arguments::text(const std::string& name) const {
+  return object_[name].is_null() ? std::nullopt : store::OptionalText(required_text(name));
+}
+
+std::optional<int> Arguments::integer(const std::string& name) const {
+  const Json& value = object_[name];
+  if (value.is_null()) return std::nullopt;
+  return whole_number(name, value.is_number() ? value.text() : "", 0, std::numeric_limits<int>::max());
+}
+
+bool Arguments::flag(const std::string& name) const {
+  const Json& value = object_[name];
+  if (!value.is_null() && !value.is_bool()) throw Error(Failure::bad_input, name + " must be true or false");
+  return value == true;
+}
+
+Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
+           Link& over)
+    : request(from),
+      secret(admission.secret),
+      arguments(parse_body(from.body, admission.route->raw_body), admission.route->members),
+      browser(rules),
+      mcp(tools),
+      link(over),
+      parameters_(admission.parameters) {}
+
+store::OptionalText Call::parameter(std::string_view name) const {
+  for (const auto& [found, value] : parameters_) {
+    if (found == name && !value.empty()) return value;
+  }
+  return std::nullopt;
+}
+
+std::optional<int> Call::number(std::string_view name, int least, int most) const {
+  const auto digits = parameter(name);
+  return digits ? std::optional(whole_number(name, *digits, least, most)) : std::nullopt;
+}
+
+Json Call::as_caller(const std::function<Json(store::Connection&)>& work) const {
+  Json answer;
+  link.as_owner_of(secret, [&](store::Connection& database) { answer = work(database); });
+  return answer;
+}
+
+}  // namespace outbox::web

@@ -1,0 +1,49 @@
+// One request on its way through the server, and the rules on its size. It knows nothing of the library
+// that carries it. It belongs to the server's thread, except while a worker runs one of its steps.
+#pragma once
+
+#include <optional>
+
+#include "web/server/app.h"
+#include "web/server/budget.h"
+
+namespace outbox::web {
+
+class Exchange {
+ public:
+  Exchange(const App& app, Budget& budget, std::string target)
+      : app_(app), budget_(budget), request_{.target = std::move(target)} {}
+
+  // On the server's thread. Each may settle the request, by setting `response`.
+  void take_head(std::string method, Pairs headers);
+  void take_body(std::string_view piece);
+  // Sets `response` to what can be sent.
+  Response& finish();
+
+  // On a worker. They don't throw.
+  void vouch(Link& link);
+  void answer(Link& link);
+  void fetch_more(Link& link);
+  // In place of any of them.
+  void give_up();
+
+  // The body may be large, so it is read only once vouch() has accepted the caller.
+  bool large() const { return large_; }
+  const std::string& caller() const { return admission_.secret; }
+
+  std::optional<Response> response;
+  // Whether `response` stopped short of its end.
+  bool broken = false;
+
+ private:
+  void attempt(const std::function<void()>& step);
+
+  const App& app_;
+  Budget& budget_;
+  Request request_;
+  Admission admission_;
+  std::optional<Budget::Share> share_;
+  bool large_ = false;
+};
+
+}  // namespace outbox::web

@@ -1,0 +1,54 @@
+#include "web/server/files.h"
+
+#include <map>
+
+#include "core/crypto.h"
+#include "core/embedded.h"
+
+namespace outbox {
+std::span<const EmbeddedFile> web_files();
+}
+
+namespace outbox::web {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kFileTypes[] = {
+    {".html", "text/html; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"},
+    {".css", "text/css; charset=utf-8"},   {".svg", "image/svg+xml"},
+    {".json", "application/json"},         {".webmanifest", "application/manifest+json"},
+};
+
+struct ServedFile {
+  std::string_view content;
+  std::string_view type;
+  std::string tag;
+};
+
+std::map<std::string_view, ServedFile> index_files() {
+  std::map<std::string_view, ServedFile> files;
+  for (const EmbeddedFile& file : web_files()) {
+    for (const auto& [ending, type] : kFileTypes) {
+      if (!file.path.ends_with(ending)) continue;
+      files[file.path] = {file.content, type, '"' + hash_of({file.content}).substr(0, 32) + '"'};
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+Response serve_file(const Request& request, const std::string& path) {
+  static const auto files = index_files();
+  const auto found = files.find(path.empty() ? "assets/index.html" : path);
+  if (found == files.end()) return problem(404, "no such file");
+  const ServedFile& file = found->second;
+  // A browser asks again each time, so an upgrade never leaves it with a stale script. The library sends no
+  // body with a 304, and takes the length from it.
+  const bool known = request.header("if-none-match").find(file.tag) != std::string_view::npos;
+  return {.status = known ? 304 : 200,
+          .type = std::string(file.type),
+          .body = std::string(file.content),
+          .headers = {{"ETag", file.tag}, {"Cache-Control", "no-cache"}}};
+}
+
+}  // namespace outbox::web

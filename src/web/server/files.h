@@ -1,0 +1,13 @@
+// The files that are compiled in: the review page, from assets/, and openapi.json.
+#pragma once
+
+#include <string>
+
+#include "web/server/http.h"
+
+namespace outbox::web {
+
+// `path` has no leading slash; an empty one is the page itself.
+Response serve_file(const Request& request, const std::string& path);
+
+}  // namespace outbox::web

@@ -1,0 +1,102 @@
+#include "web/server/link.h"
+
+#include <atomic>
+
+#include "os/log.h"
+#include "store/migrate.h"
+#include "store/tokens.h"
+#include "web/server/http.h"
+
+namespace outbox::web {
+namespace {
+
+// The second keeps a frozen server from holding an action's row against the dispatcher.
+constexpr const char* kSessionLimits =
+    "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '30s'";
+// Longer than statement_timeout, which covers neither a commit nor a frozen database.
+constexpr Duration kLongestUse = 45s;
+
+// One line for an outage and one for its end, however many workers and requests meet it.
+void note_outage(const char* cause) {
+  static std::atomic<bool> down = false;
+  if (down.exchange(cause != nullptr) == (cause != nullptr)) return;
+  cause != nullptr ? log::warning("{}", cause) : log::info("the database is back");
+}
+
+}  // namespace
+
+void Link::as_server(const Work& work) {
+  use(work, false);
+}
+
+Json Link::owner_of(const std::string& secret) {
+  Json owner;
+  as_server([&](store::Connection& database) { owner = store::act_as(database, secret); });
+  return owner;
+}
+
+void Link::as_owner_of(const std::string& secret, const Work& work) {
+  bool began = false;
+  use(
+      [&](store::Connection& database) {
+        database.transaction([&] {
+          store::act_as(database, secret);
+          began = true;
+          work(database);
+        });
+      },
+      began);
+}
+
+void Link::use(const Work& work, const bool& began) {
+  for (bool fresh = false;;) {
+    if (!connection_) {
+      connect();
+      fresh = true;
+    }
+    const os::Instant start = os::BootClock::now();
+    set_busy_since(start);
+    try {
+      if (connection_) work(*connection_);
+      set_busy_since(std::nullopt);
+      return;
+    } catch (const store::ConnectionError&) {
+      const std::lock_guard lock(mutex_);
+      connection_.reset();
+      busy_since_.reset();
+      if (fresh || began || os::BootClock::now() - start > kLongestUse) throw;
+    } catch (...) {
+      set_busy_since(std::nullopt);
+      throw;
+    }
+  }
+}
+
+void Link::connect() {
+  try {
+    store::Connection connection(url_);
+    connection.script(kSessionLimits);
+    store::require_current_schema(connection);
+    const std::lock_guard lock(mutex_);
+    connection_ = std::move(connection);
+  } catch (const Error& error) {
+    note_outage(error.what());
+    throw Refusal(503, "the database can't be used just now, so nothing was changed; try again");
+  }
+  note_outage(nullptr);
+}
+
+void Link::set_busy_since(std::optional<os::Instant> since) {
+  const std::lock_guard lock(mutex_);
+  busy_since_ = since;
+}
+
+void Link::cut_if_hung() {
+  const std::lock_guard lock(mutex_);
+  if (!connection_ || !busy_since_ || os::BootClock::now() - *busy_since_ < kLongestUse) return;
+  log::error("no answer from the database for {}: dropping the connection", format_duration(kLongestUse));
+  connection_->interrupt();
+  busy_since_.reset();
+}
+
+}  // namespace outbox::web

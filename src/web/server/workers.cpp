@@ -1,0 +1,81 @@
+#include "web/server/workers.h"
+
+namespace outbox::web {
+namespace {
+
+constexpr Duration kLongestQueueing = 10s;
+
+}  // namespace
+
+Workers::Workers(const std::string& database_url) {
+  for (std::size_t count = 0; count < kCount; ++count) {
+    Worker& worker = workers_.emplace_back(database_url);
+    worker.thread = std::thread([this, &worker] { serve(worker); });
+  }
+}
+
+Workers::~Workers() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  for (Worker& worker : workers_) worker.wake.notify_one();
+  for (Worker& worker : workers_) worker.thread.join();
+}
+
+void Workers::submit(Job job) {
+  std::unique_lock lock(mutex_);
+  waiting_.push_back({std::move(job), os::BootClock::now()});
+  if (idle_.empty()) return;
+  Worker* worker = idle_.back();
+  idle_.pop_back();
+  lock.unlock();
+  worker->wake.notify_one();
+}
+
+void Workers::look() {
+  for (Worker& worker : workers_) worker.link.cut_if_hung();
+  std::list<Waiting> late;
+  {
+    const std::lock_guard lock(mutex_);
+    while (!waiting_.empty() && os::BootClock::now() - waiting_.front().since > kLongestQueueing) {
+      late.splice(late.end(), waiting_, waiting_.begin());
+    }
+  }
+  for (const Waiting& waiting : late) waiting.job.give_up();
+}
+
+std::list<Workers::Waiting>::iterator Workers::next_in_turn() {
+  auto best = waiting_.end();
+  std::size_t fewest = kCount / 2;
+  for (auto each = waiting_.begin(); each != waiting_.end() && fewest > 0; ++each) {
+    const auto found = running_.find(each->job.caller);
+    const std::size_t count = found == running_.end() ? 0 : found->second;
+    if (count >= fewest) continue;
+    best = each;
+    fewest = count;
+  }
+  return best;
+}
+
+void Workers::serve(Worker& worker) {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    const auto next = next_in_turn();
+    if (next == waiting_.end()) {
+      idle_.push_back(&worker);
+      worker.wake.wait(lock);
+      std::erase(idle_, &worker);
+      continue;
+    }
+    const Job job = std::move(next->job);
+    waiting_.erase(next);
+    ++running_[job.caller];
+    lock.unlock();
+    job.run(worker.link);
+    lock.lock();
+    if (--running_[job.caller] == 0) running_.erase(job.caller);
+  }
+}
+
+}  // namespace outbox::web

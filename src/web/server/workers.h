@@ -1,0 +1,64 @@
+// The threads that talk to the database, each with a connection of its own. Thread-safe.
+//
+// No caller gets more than half of them, and the caller who has the fewest goes first, so that one busy or
+// blocked client delays only itself.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "os/clock.h"
+#include "web/server/link.h"
+
+namespace outbox::web {
+
+// Exactly one of its functions is called. Neither may throw.
+struct Job {
+  std::string caller;
+  std::function<void(Link&)> run;
+  std::function<void()> give_up;  // no worker came free in time
+};
+
+class Workers {
+ public:
+  static constexpr std::size_t kCount = 12;
+
+  explicit Workers(const std::string& database_url);
+  // Waits for the jobs that have begun.
+  ~Workers();
+
+  void submit(Job job);
+
+  // Call it every second or so: gives up on jobs that have waited too long, and cuts hung connections.
+  void look();
+
+ private:
+  struct Waiting {
+    Job job;
+    os::Instant since;
+  };
+  struct Worker {
+    explicit Worker(const std::string& url) : link(url) {}
+    Link link;
+    std::condition_variable wake;
+    std::thread thread;
+  };
+
+  void serve(Worker& worker);
+  std::list<Waiting>::iterator next_in_turn();
+
+  std::mutex mutex_;
+  std::list<Waiting> waiting_;
+  std::map<std::string, std::size_t> running_;  // by caller
+  std::list<Worker> workers_;
+  std::vector<Worker*> idle_;  // a stack, so that a quiet server keeps to one connection
+  bool stopping_ = false;
+};
+
+}  // namespace outbox::web
