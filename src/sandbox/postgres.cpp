@@ -26,9 +26,9 @@ namespace fs = std::filesystem;
 // The server reaches its data through an inherited descriptor. So the real path may be of any length, and
 // may pass through folders that the server's user can't enter, such as root's home.
 constexpr const char* kInheritedFolder = "/proc/self/fd/3";
-constexpr Duration kServerPatience = 2min;
+constexpr Duration kServerTimeout = 2min;
 
-// Empty if the file is missing.
+// Returns no lines if the file is missing.
 std::vector<std::string> lines_in(const std::string& path) {
   std::ifstream file(path);
   std::vector<std::string> lines;
@@ -51,8 +51,8 @@ std::optional<os::Account> server_account(const std::string& data_path) {
   throw Error(Failure::failed, "PostgreSQL won't run as root, and there is no user postgres or nobody");
 }
 
-// For a new folder, and for one that root has copied.
-void hand_over(const std::string& path, const os::Account& account) {
+// Gives the server's user a folder that root has created or copied.
+void change_owner(const std::string& path, const os::Account& account) {
   struct stat status {};
   if (stat(path.c_str(), &status) == 0 && status.st_uid == account.user) return;
   const auto give = [&](const std::string& entry) {
@@ -71,7 +71,7 @@ void remove_stale_pid_file(const std::string& data_path) {
   if (!fs::equivalent(fmt::format("/proc/{}/cwd", number_in(path)), data_path, gone)) fs::remove(path, gone);
 }
 
-// What pg_ctl does: the pid file's eighth line is the server's state.
+// As pg_ctl does, this reads the server's state from the eighth line of the pid file.
 bool server_is_ready(const std::string& data_path, pid_t pid) {
   const auto lines = lines_in(data_path + "/postmaster.pid");
   return lines.size() >= 8 && lines[0] == std::to_string(pid) && lines[7] == "ready";
@@ -93,7 +93,7 @@ bool port_is_free(int port) {
 
 }  // namespace
 
-Postgres::Postgres(const std::string& folder, Settings settings, const Postgres* primary)
+Postgres::Postgres(const std::string& folder, Settings settings)
     : folder_(fs::absolute(folder)),
       data_path_(folder_ + "/data"),
       log_path_(folder_ + "/server.log"),
@@ -105,10 +105,9 @@ Postgres::Postgres(const std::string& folder, Settings settings, const Postgres*
   account_ = server_account(data_path_);
 
   const bool is_new = !fs::exists(data_path_);
-  if (is_new)
-    os::write_file(folder_ + "/secret", primary != nullptr ? primary->secret_ : to_hex(random_bytes(32)));
+  if (is_new) os::write_file(folder_ + "/secret", to_hex(random_bytes(32)));
   secret_ = os::read_file(folder_ + "/secret", 1024);
-  if (is_new) initialise(primary);
+  if (is_new) initialise();
 
   os::write_file(log_path_, "");
   port_ = number_in(folder_ + "/port");
@@ -170,47 +169,39 @@ os::ProcessOptions Postgres::launch_options(const std::string& program, const os
 }
 
 // Every process of the server inherits this lock, so getting it proves that the last of them has gone.
-os::Descriptor Postgres::claim(const std::string& data_path) const {
+os::Descriptor Postgres::lock_data(const std::string& data_path) const {
   os::make_private_folder(data_path);
-  os::Descriptor data = os::lock_folder(data_path, kServerPatience);
+  os::Descriptor data = os::lock_folder(data_path, kServerTimeout);
   if (!data) throw Error(Failure::busy, "an earlier PostgreSQL is still running in " + data_path);
-  if (account_) hand_over(data_path, *account_);
+  if (account_) change_owner(data_path, *account_);
   // PostgreSQL insists on this mode, which a copy may have lost.
   if (fchmod(data.get(), 0700) != 0) os::throw_errno("protect", data_path);
   return data;
 }
 
-// Works under another name, so that an interrupted attempt is never taken for a cluster.
-void Postgres::initialise(const Postgres* primary) const {
+// Builds the cluster under a temporary name, so that an interrupted initdb leaves no half-made one.
+void Postgres::initialise() const {
   const std::string draft = data_path_ + ".new";
-  const os::Descriptor data = claim(draft);
+  const os::Descriptor data = lock_data(draft);
   for (const auto& leftover : fs::directory_iterator(draft)) fs::remove_all(leftover);
 
-  const std::string program = primary != nullptr ? "pg_basebackup" : "initdb";
-  os::ProcessOptions options = launch_options(program, data);
-  if (primary != nullptr) {
-    options.argv.insert(options.argv.end(),
-                        {"--write-recovery-conf", "--checkpoint=fast", "--host=127.0.0.1",
-                         "--username=postgres", fmt::format("--port={}", primary->port())});
-    options.env["PGPASSWORD"] = password("postgres");
-  } else {
-    options.argv.insert(options.argv.end(), {"--username=postgres", "--auth=scram-sha-256", "--encoding=UTF8",
-                                             "--locale=C.UTF-8", "--pwfile=/proc/self/fd/0"});
-    options.input = password("postgres") + "\n";
-  }
+  os::ProcessOptions options = launch_options("initdb", data);
+  options.argv.insert(options.argv.end(), {"--username=postgres", "--auth=scram-sha-256", "--encoding=UTF8",
+                                           "--locale=C.UTF-8", "--pwfile=/proc/self/fd/0"});
+  options.input = password("postgres") + "\n";
   const auto sync = settings_.find("fsync");
   if (sync != settings_.end() && sync->second == "off") options.argv.emplace_back("--no-sync");
   const os::ProcessResult result = os::run_process(options, 5min);
   if (result.status != 0) {
     throw Error(Failure::failed,
                 fmt::format("cannot create a database in {}: {}", folder_,
-                            result.timed_out ? program + " timed out" : std::string(trim(result.err))));
+                            result.timed_out ? "initdb timed out" : std::string(trim(result.err))));
   }
   fs::rename(draft, data_path_);
 }
 
 bool Postgres::try_start() {
-  const os::Descriptor data = claim(data_path_);
+  const os::Descriptor data = lock_data(data_path_);
   remove_stale_pid_file(data_path_);
   const os::Descriptor log(open(log_path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
   if (!log) os::throw_errno("write", log_path_);
@@ -227,7 +218,7 @@ bool Postgres::try_start() {
   options.out = options.err = log.get();
   server_ = std::make_unique<os::Process>(options);
 
-  const auto deadline = std::chrono::steady_clock::now() + kServerPatience;
+  const auto deadline = std::chrono::steady_clock::now() + kServerTimeout;
   while (!server_->wait(10ms) && std::chrono::steady_clock::now() < deadline) {
     if (server_is_ready(data_path_, server_->pid())) return true;
   }
@@ -236,7 +227,7 @@ bool Postgres::try_start() {
 }
 
 void Postgres::shut_down(int signal) {
-  if (server_) server_->stop(signal, kServerPatience);
+  if (server_) server_->stop(signal, kServerTimeout);
   server_.reset();
 }
 

@@ -1,4 +1,4 @@
-// A private PostgreSQL cluster in a folder, for `dev` and for tests.
+// A private PostgreSQL cluster in a folder, for `dev`, `drill` and the tests.
 //
 // It listens on loopback only and asks every client for a password. It ends with this process, however that
 // ends, and its data stays in the folder. PostgreSQL refuses to run as root, so root's server runs as the
@@ -22,11 +22,10 @@ class Postgres {
 
   // Creates the folder and the cluster if need be, and starts the server. Error(busy) if the folder is in
   // use.
-  // With `primary`, a new cluster is a streaming replica of that one, and has its passwords.
-  explicit Postgres(const std::string& folder, Settings settings = {}, const Postgres* primary = nullptr);
+  explicit Postgres(const std::string& folder, Settings settings = {});
   ~Postgres();
 
-  // The same as last time, unless something else has taken it.
+  // The port of the last start in this folder is reused if it is free.
   int port() const { return port_; }
   // Each login has a password of its own, which lasts as long as the folder. "postgres" is the superuser.
   std::string password(const std::string& login) const;
@@ -48,8 +47,8 @@ class Postgres {
 
  private:
   os::ProcessOptions launch_options(const std::string& program, const os::Descriptor& data) const;
-  os::Descriptor claim(const std::string& data_path) const;
-  void initialise(const Postgres* primary) const;
+  os::Descriptor lock_data(const std::string& data_path) const;
+  void initialise() const;
   bool try_start();
   void shut_down(int signal);
   Error start_failure() const;

@@ -12,10 +12,10 @@ namespace outbox::sandbox {
 inline constexpr const char* kPrivateDatabase = "outbox";
 
 // Makes and migrates the database, with the logins "dispatcher", "agent" and "web". Returns a connection of
-// its owner, "developer". Harmless to repeat, so a start that was cut short is finished by the next.
+// its owner, "developer". It is idempotent, so the next start finishes one that was interrupted.
 store::Connection prepare_database(const Postgres& postgres);
 
-// A whole environment for a child `outbox`: it names the database, and holds no secret or proxy of ours.
+// The whole environment of a child `outbox`: the database's URL, and none of our secrets or proxy settings.
 os::Environment bare_environment(const std::string& database_url);
 
 }  // namespace outbox::sandbox

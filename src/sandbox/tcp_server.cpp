@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <csignal>
 
-#include "core/crypto.h"
 #include "core/duration.h"
 #include "core/error.h"
 #include "os/log.h"
@@ -24,7 +22,7 @@ void enable_socket_option(int socket, int level, int option) {
   setsockopt(socket, level, option, &on, sizeof on);
 }
 
-// The server's threads handle no signal: not the program's, nor the SIGPIPE of a write to a closed socket.
+// Keeps the program's signals, and SIGPIPE, away from the server's threads.
 void block_all_signals() {
   sigset_t all;
   sigfillset(&all);
@@ -33,12 +31,18 @@ void block_all_signals() {
 
 }  // namespace
 
+Peer::Peer(int socket)
+    : Peer(
+          socket, [](int from, char* data, int size) { return static_cast<int>(recv(from, data, size, 0)); },
+          [](int to, const char* data, int size) {
+            return static_cast<int>(send(to, data, size, MSG_NOSIGNAL));
+          }) {}
+
 bool Peer::receive() {
   buffer_.erase(0, taken_);
   taken_ = 0;
   std::array<char, 16384> chunk{};
-  const ssize_t count =
-      tls_ ? SSL_read(tls_.get(), chunk.data(), chunk.size()) : recv(socket_, chunk.data(), chunk.size(), 0);
+  const int count = receive_(socket_, chunk.data(), chunk.size());
   if (count <= 0) return false;
   buffer_.append(chunk.data(), static_cast<std::size_t>(count));
   return true;
@@ -67,32 +71,11 @@ std::optional<std::string> Peer::read(std::size_t bytes) {
 bool Peer::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view chunk = bytes.substr(0, 1U << 20U);
-    const ssize_t count = tls_ ? SSL_write(tls_.get(), chunk.data(), static_cast<int>(chunk.size()))
-                               : send(socket_, chunk.data(), chunk.size(), MSG_NOSIGNAL);
+    const int count = send_(socket_, chunk.data(), static_cast<int>(chunk.size()));
     if (count <= 0) return false;
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
   return true;
-}
-
-bool Peer::start_tls(const std::string& certificate_file, const std::string& key_file) {
-  const std::shared_ptr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  if (!context || SSL_CTX_use_certificate_chain_file(context.get(), certificate_file.c_str()) != 1 ||
-      SSL_CTX_use_PrivateKey_file(context.get(), key_file.c_str(), SSL_FILETYPE_PEM) != 1) {
-    throw Error(Failure::failed, fmt::format("can't use {} and {} for TLS", certificate_file, key_file));
-  }
-  // As a real server does, it lets a client resume an earlier session.
-  static std::string ticket_keys = random_bytes(80);
-  SSL_CTX_set_tlsext_ticket_keys(context.get(), ticket_keys.data(), static_cast<long>(ticket_keys.size()));
-  taken_ = buffer_.size();  // what came in the clear must not pass for encrypted
-  tls_.reset(SSL_new(context.get()), SSL_free);
-  return tls_ && SSL_set_fd(tls_.get(), socket_) == 1 && SSL_accept(tls_.get()) == 1;
-}
-
-void Peer::wait_until_closed() {
-  do {
-    taken_ = buffer_.size();
-  } while (receive());
 }
 
 TcpServer::TcpServer(std::function<void(Peer&)> serve, int port)

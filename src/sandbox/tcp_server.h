@@ -1,10 +1,9 @@
-// A server on 127.0.0.1 with one thread a connection, under the local receivers.
+// A server on 127.0.0.1 with one thread a connection.
 #pragma once
 
 #include <atomic>
 #include <functional>
 #include <list>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -13,37 +12,34 @@
 
 #include "os/descriptor.h"
 
-struct ssl_st;
-
 namespace outbox::sandbox {
 
 // One connection. Every call blocks, and fails once the client has gone or the server is stopping.
 class Peer {
  public:
-  explicit Peer(int socket) : socket_(socket) {}
+  // Each returns the number of bytes moved, or less than 1 on failure. A caller may put TLS in their place.
+  using Receive = std::function<int(int socket, char* data, int size)>;
+  using Send = std::function<int(int socket, const char* data, int size)>;
 
-  // One line with its ending, as it came. Nothing if the connection ends first or the line is too long.
+  explicit Peer(int socket);
+  Peer(int socket, Receive receive, Send send)
+      : socket_(socket), receive_(std::move(receive)), send_(std::move(send)) {}
+
+  // One line with its ending, as received. Nothing if the connection ends first or the line is too long.
   std::optional<std::string> read_line(std::size_t most_bytes = 1U << 20U);
   // Exactly `bytes` bytes, or nothing.
   std::optional<std::string> read(std::size_t bytes);
   bool write(std::string_view bytes);
 
-  // Takes PEM files, and throws Error if they can't be used. False if the handshake fails.
-  bool start_tls(const std::string& certificate_file, const std::string& key_file);
-  bool encrypted() const { return tls_ != nullptr; }
-
-  // For a caller that relays bytes, and uses none of the above.
   int socket() const { return socket_; }
-
-  // Discards whatever arrives meanwhile.
-  void wait_until_closed();
 
  private:
   bool receive();
   std::string take(std::size_t bytes);
 
   int socket_;
-  std::shared_ptr<ssl_st> tls_;
+  Receive receive_;
+  Send send_;
   std::string buffer_;
   std::size_t taken_ = 0;
 };

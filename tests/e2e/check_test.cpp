@@ -2,8 +2,9 @@
 
 #include <atomic>
 
-#include "sandbox/http_receiver.h"
 #include "setup_fixture.h"
+#include "support/http_receiver.h"
+#include "support/replica.h"
 #include "support/rig.h"
 
 namespace outbox {
@@ -166,12 +167,11 @@ TEST_F(CheckCommand, NamesThePreparedTransactionAndTheSlotThatHoldVacuumBack) {
   store::Connection admin(primary.url());
   admin.script("SELECT pg_create_physical_replication_slot('left_behind')");
   {
-    const sandbox::Postgres replica(replica_folder.path(),
+    const sandbox::Postgres replica(test::base_backup(primary, replica_folder.path()),
                                     {{"fsync", "off"},
                                      {"max_prepared_transactions", "1"},
                                      {"hot_standby_feedback", "on"},
-                                     {"primary_slot_name", "left_behind"}},
-                                    &primary);
+                                     {"primary_slot_name", "left_behind"}});
     ASSERT_TRUE(
         test::eventually([&] { return !admin.text("SELECT xmin FROM pg_replication_slots").empty(); }));
   }

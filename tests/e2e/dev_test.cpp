@@ -6,7 +6,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "sandbox/http_receiver.h"
+#include "support/http_receiver.h"
 #include "support/program.h"
 
 namespace outbox::test {

@@ -3,10 +3,10 @@
 
 #include <filesystem>
 
-#include "sandbox/http_receiver.h"
-#include "sandbox/smtp_receiver.h"
+#include "support/http_receiver.h"
 #include "support/locations.h"
 #include "support/rig.h"
+#include "support/smtp_receiver.h"
 
 namespace outbox::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/text.h"
 #include "fixture.h"
-#include "sandbox/smtp_receiver.h"
 #include "support/locations.h"
+#include "support/smtp_receiver.h"
 
 namespace outbox::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <string>
 
-#include "sandbox/http_receiver.h"
 #include "support/arrivals.h"
+#include "support/http_receiver.h"
 #include "support/reviewer.h"
 #include "support/rig.h"
 

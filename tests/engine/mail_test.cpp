@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "fixture.h"
-#include "sandbox/smtp_receiver.h"
+#include "support/smtp_receiver.h"
 
 namespace outbox::test {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "core/text.h"
 #include "fixture.h"
-#include "sandbox/smtp_receiver.h"
 #include "support/certificates.h"
 #include "support/locations.h"
+#include "support/smtp_receiver.h"
 
 namespace outbox::test {
 namespace {

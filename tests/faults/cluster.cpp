@@ -6,6 +6,7 @@
 
 #include "store/migrate.h"
 #include "support/eventually.h"
+#include "support/replica.h"
 
 namespace outbox::faults {
 namespace {
@@ -40,8 +41,8 @@ std::string Cluster::url(const std::string& login, int port) const {
 }
 
 void Cluster::add_replica() {
-  replica_ = std::make_unique<sandbox::Postgres>(folder_.file(fmt::format("replica-{}", ++replicas_)),
-                                                 server_settings(), primary_);
+  replica_ = std::make_unique<sandbox::Postgres>(
+      test::base_backup(*primary_, folder_.file(fmt::format("replica-{}", ++replicas_))), server_settings());
   if (!primary_clock_) return;
   replica_clock_ = std::make_unique<test::SteppedClock>(*replica_);
   replica_clock_->step(primary_clock_->offset());

@@ -10,8 +10,8 @@
 #include "core/json.h"
 #include "ledger.h"
 #include "plan.h"
-#include "sandbox/http_receiver.h"
-#include "sandbox/smtp_receiver.h"
+#include "support/http_receiver.h"
+#include "support/smtp_receiver.h"
 #include "tripwire.h"
 
 namespace outbox::faults {

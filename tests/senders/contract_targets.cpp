@@ -5,9 +5,9 @@
 #include "contract_target.h"
 #include "http/http_sender.h"
 #include "os/files.h"
-#include "sandbox/http_receiver.h"
-#include "sandbox/smtp_receiver.h"
 #include "smtp/smtp_sender.h"
+#include "support/http_receiver.h"
+#include "support/smtp_receiver.h"
 
 namespace outbox::test {
 namespace {

@@ -169,7 +169,7 @@ TEST(HttpTls, EveryNewConnectionIsVerified) {
 }
 
 TEST(HttpTls, AHandshakeThatStallsMeansDown) {
-  const sandbox::TcpServer server([](sandbox::Peer& peer) { peer.wait_until_closed(); });
+  const sandbox::TcpServer server([](sandbox::Peer& peer) { wait_until_closed(peer); });
   expect_http_down(
       *http_sender("https://127.0.0.1:" + std::to_string(server.port()), R"({"timeout":"300ms"})"),
       "timed out");

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "http/http_sender.h"
-#include "sandbox/http_receiver.h"
+#include "support/http_receiver.h"
 #include "support/json_settings.h"
 #include "support/recording_gate.h"
 

@@ -66,7 +66,7 @@ TEST(HttpIdempotency, AHangUpDuringTheWaitAtTheGateCausesNoDoubt) {
     server.emplace([&](sandbox::Peer& peer) {
       if (kept && sandbox::read_http_request(peer)) peer.write("HTTP/1.1 204 No Content\r\n\r\n");
       waiting.set_value();
-      peer.wait_until_closed();
+      wait_until_closed(peer);
     });
     const auto sender = http_sender(http_url_of(*server), kept ? kKeyInHeader : "{}");
     if (kept) {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "sandbox/smtp_receiver.h"
 #include "smtp/address.h"
 #include "smtp/smtp_sender.h"
 #include "support/json_settings.h"
 #include "support/recording_gate.h"
+#include "support/smtp_receiver.h"
 
 namespace outbox::test {
 

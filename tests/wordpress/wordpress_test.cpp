@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "sandbox/http_receiver.h"
 #include "site.h"
 #include "support/arrivals.h"
+#include "support/http_receiver.h"
 #include "support/provider_example.h"
 #include "support/rig.h"
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/json.h"
-#include "sandbox/http_receiver.h"
-#include "sandbox/smtp_receiver.h"
+#include "sandbox/http_sink.h"
+#include "sandbox/smtp_sink.h"
 
 namespace outbox::cli {
 

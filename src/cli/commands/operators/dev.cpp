@@ -1,4 +1,4 @@
-#include "sandbox/dev.h"
+#include "dev/dev.h"
 
 #include <fmt/core.h>
 
@@ -10,8 +10,8 @@
 #include "cli/framework/output.h"
 #include "config/config.h"
 #include "core/text.h"
+#include "dev/receivers.h"
 #include "os/signals.h"
-#include "sandbox/dev_receivers.h"
 
 namespace outbox::cli {
 namespace {
@@ -37,7 +37,7 @@ std::string program_to_type(const std::filesystem::path& program) {
   return prefix + as_shell_word(relative.starts_with("..") ? program.string() : "./" + relative);
 }
 
-std::vector<std::string> dev_welcome(const sandbox::Dev& dev, const Config& config,
+std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
                                      const std::optional<std::string>& real_config,
                                      const std::string& outbox) {
   std::vector<std::string> lines{
@@ -67,9 +67,8 @@ std::vector<std::string> dev_welcome(const sandbox::Dev& dev, const Config& conf
   }
   lines.insert(
       lines.end(),
-      {"", fmt::format("Your own agent can connect with the URL in {},", sandbox::Dev::agent_url_path()),
-       fmt::format("or use HTTP with {} and {}.", sandbox::Dev::web_url_path(),
-                   sandbox::Dev::agent_token_path()),
+      {"", fmt::format("Your own agent can connect with the URL in {},", dev::Dev::agent_url_path()),
+       fmt::format("or use HTTP with {} and {}.", dev::Dev::web_url_path(), dev::Dev::agent_token_path()),
        fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
   return lines;
 }
@@ -102,8 +101,8 @@ int run_dev(Context& context) {
 
   os::Signals signals({SIGINT, SIGTERM, SIGHUP});
   Arrivals arrivals(context.json());
-  std::optional<sandbox::DevReceivers> receivers;
-  sandbox::Dev dev(real_config ? sandbox::DevTarget::real : sandbox::DevTarget::local);
+  std::optional<dev::DevReceivers> receivers;
+  dev::Dev dev(real_config ? dev::DevTarget::real : dev::DevTarget::local);
   if (!real_config) {
     const auto show = [&](const auto& arrival) { arrivals.show(arrival); };
     receivers.emplace(show, show);
@@ -115,9 +114,9 @@ int run_dev(Context& context) {
   arrivals.announce(Json::object({{"event", "ready"},
                                   {"data", dev.data_folder()},
                                   {"config", config_path},
-                                  {"agent_url_file", sandbox::Dev::agent_url_path()},
-                                  {"web_url_file", sandbox::Dev::web_url_path()},
-                                  {"agent_token_file", sandbox::Dev::agent_token_path()},
+                                  {"agent_url_file", dev::Dev::agent_url_path()},
+                                  {"web_url_file", dev::Dev::web_url_path()},
+                                  {"agent_token_file", dev::Dev::agent_token_path()},
                                   {"sign_in_link", dev.sign_in_link()}}),
                     dev_welcome(dev, config, real_config, program_to_type(program)));
 

@@ -1,4 +1,4 @@
-#include "sandbox/drill.h"
+#include "drill/drill.h"
 
 #include <fmt/core.h>
 
@@ -29,11 +29,11 @@ void refuse_url_from_command(Context& context) {
   }
 }
 
-sandbox::DrillPlan drill_plan(Context& context) {
-  sandbox::DrillPlan plan{.program = std::filesystem::read_symlink("/proc/self/exe"),
-                          .since = context.duration("since").value_or(24h),
-                          .job = context.values("CMD"),
-                          .agent = context.value("agent")};
+drill::DrillPlan drill_plan(Context& context) {
+  drill::DrillPlan plan{.program = std::filesystem::read_symlink("/proc/self/exe"),
+                        .since = context.duration("since").value_or(24h),
+                        .job = context.values("CMD"),
+                        .agent = context.value("agent")};
   if (plan.since <= 0ms) throw Error(Failure::bad_input, "--since must be longer than 0s");
   if (plan.job.empty()) {
     if (plan.agent) throw Error(Failure::bad_input, "--agent goes only with -- CMD");
@@ -52,10 +52,10 @@ sandbox::DrillPlan drill_plan(Context& context) {
 }
 
 int run_drill_command(Context& context) {
-  const sandbox::DrillPlan plan = drill_plan(context);
+  const drill::DrillPlan plan = drill_plan(context);
   store::Connection production = context.connect();
   os::Signals signals({SIGINT, SIGTERM, SIGHUP});
-  const Json report = sandbox::run_drill(std::move(production), plan, signals);
+  const Json report = drill::run_drill(std::move(production), plan, signals);
   if (context.json()) {
     print_json(report);
   } else {

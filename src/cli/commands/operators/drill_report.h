@@ -5,7 +5,7 @@
 
 namespace outbox::cli {
 
-// `report` comes from sandbox::run_drill.
+// `report` comes from drill::run_drill.
 void print_drill_report(const Json& report);
 
 }  // namespace outbox::cli

@@ -7,16 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "sandbox/tcp_server.h"
+#include "sandbox/smtp_sink.h"
+#include "support/peer.h"
 
 namespace outbox::sandbox {
-
-struct Mail {
-  std::string from;
-  std::vector<std::string> recipients;
-  // As it came, less the stuffed dots and the final one.
-  std::string data;
-};
 
 // A point at which the server is about to answer.
 struct SmtpStep {

@@ -1,29 +1,13 @@
-// A local HTTP/1.1 server that stands in for a provider, and can misbehave on demand. It keeps connections
-// alive, and takes bodies that have a Content-Length.
+// A local HTTP/1.1 server that stands in for a provider, and can misbehave on demand.
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "sandbox/tcp_server.h"
+#include "sandbox/http_sink.h"
+#include "support/peer.h"
 
 namespace outbox::sandbox {
-
-using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
-
-struct HttpRequest {
-  std::string method;
-  std::string target;   // path and query, as they came
-  HttpHeaders headers;  // names in lower case
-  std::string body;
-
-  // The first with this lower-case name.
-  std::optional<std::string> header(std::string_view name) const;
-};
 
 struct HttpReply {
   int status = 200;
@@ -60,8 +44,5 @@ class HttpReceiver {
   HttpReceiverOptions options_;
   TcpServer server_;
 };
-
-// The next request; nothing if the connection ends first, or the request is malformed or too large.
-std::optional<HttpRequest> read_http_request(Peer& peer);
 
 }  // namespace outbox::sandbox

@@ -7,41 +7,41 @@
 #include <optional>
 #include <string>
 
+#include "drill/drill.h"
+#include "drill/receivers.h"
 #include "os/files.h"
 #include "os/process.h"
-#include "sandbox/dev_web.h"
-#include "sandbox/drill.h"
-#include "sandbox/drill_receivers.h"
 #include "sandbox/postgres.h"
+#include "sandbox/web_process.h"
 
-namespace outbox::sandbox {
+namespace outbox::drill {
 
 class Staging {
  public:
   Staging();
 
-  // Reads production in one READ ONLY transaction, and tells `after_page` how far it has come.
+  // Reads production in one READ ONLY transaction, and reports progress to `after_page`.
   void copy(store::Connection& production, const DrillPlan& plan,
             const std::function<void(const std::string&)>& after_page);
 
   void start_dispatcher(const std::string& program);
   // Starts the web server. Returns the variables that lead a job to staging, by any of its interfaces.
-  os::Environment admit_job(const std::string& program);
+  os::Environment prepare_job(const std::string& program);
 
-  // Stores what the receivers have got as effects of `round`, and returns their number. Throws if a child has
-  // ended.
+  // Stores the calls that arrived at the receivers as effects of `round`, and returns their number. Throws if
+  // a child has ended.
   std::size_t collect(int round);
 
-  // As the owner, with the schema `drill`.
+  // The owner's connection. The database has the schema `drill` too.
   store::Connection& database() { return owner_; }
 
  private:
   os::TempDir folder_;
-  Postgres postgres_;
+  sandbox::Postgres postgres_;
   store::Connection owner_;
   std::optional<DrillReceivers> receivers_;
   std::optional<os::Process> dispatcher_;
-  std::optional<DevWeb> web_;
+  std::optional<sandbox::WebProcess> web_;
 };
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::drill

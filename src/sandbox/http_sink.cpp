@@ -1,4 +1,4 @@
-#include "sandbox/http_receiver.h"
+#include "sandbox/http_sink.h"
 
 #include <fmt/core.h>
 
@@ -26,20 +26,22 @@ bool read_http_headers(Peer& peer, HttpHeaders& headers) {
   return false;
 }
 
-// False if the connection is to end.
-bool write_http_reply(Peer& peer, const HttpReply& reply) {
-  if (reply.drop) return false;
-  std::string text = fmt::format("HTTP/1.1 {} \r\n", reply.status);
-  for (const auto& [name, value] : reply.headers) text += fmt::format("{}: {}\r\n", name, value);
-  if (reply.status != 204) text += fmt::format("Content-Length: {}\r\n", reply.body.size());
-  text += "\r\n";
-  text.append(reply.body, 0, reply.truncate ? reply.body.size() / 2 : reply.body.size());
-  if ((reply.truncate || !reply.stall) && !peer.write(text)) return false;
-  if (reply.stall) peer.wait_until_closed();
-  return !reply.stall && !reply.truncate;
+void serve_http(Peer& peer, const HttpSink::Handler& handler) {
+  while (const auto request = read_http_request(peer)) {
+    const JsonReply reply = handler(*request);
+    const std::string body = reply.body.dump();
+    const std::string text =
+        fmt::format("HTTP/1.1 {} \r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{}",
+                    reply.status, body.size(), body);
+    if (!peer.write(text) || request->asks_to_close()) return;
+  }
 }
 
 }  // namespace
+
+bool HttpRequest::asks_to_close() const {
+  return ascii_lower(header("connection").value_or("")) == "close";
+}
 
 std::optional<std::string> HttpRequest::header(std::string_view name) const {
   for (const auto& [candidate, value] : headers) {
@@ -67,23 +69,7 @@ std::optional<HttpRequest> read_http_request(Peer& peer) {
   return request;
 }
 
-HttpReceiver::HttpReceiver(Handler handler, HttpReceiverOptions options)
-    : handler_(std::move(handler)),
-      options_(std::move(options)),
-      server_([this](Peer& peer) { serve(peer); }, options_.port) {}
-
-std::string HttpReceiver::url() const {
-  return fmt::format("{}://127.0.0.1:{}", options_.certificate_file.empty() ? "http" : "https", port());
-}
-
-void HttpReceiver::serve(Peer& peer) const {
-  if (!options_.certificate_file.empty() && !peer.start_tls(options_.certificate_file, options_.key_file)) {
-    return;
-  }
-  while (const auto request = read_http_request(peer)) {
-    if (!write_http_reply(peer, handler_(*request))) return;
-    if (ascii_lower(request->header("connection").value_or("")) == "close") return;
-  }
-}
+HttpSink::HttpSink(Handler handler)
+    : server_([answer = std::move(handler)](Peer& peer) { serve_http(peer, answer); }) {}
 
 }  // namespace outbox::sandbox

@@ -1,8 +1,8 @@
 // What `outbox dev` runs: a private PostgreSQL, and the real dispatcher and web server as child processes.
 //
-// All is kept in .outbox/ in the current folder. The local receivers and real destinations have a database
-// each, so that an action queued as a trial never goes to a real destination of the same name. The children
-// end with this process, however that ends.
+// Everything is kept in .outbox/ in the current folder. The local receivers and real destinations have a
+// database each, so that an action queued as a trial never goes to a real destination of the same name. The
+// children end with this process, however that ends.
 #pragma once
 
 #include <optional>
@@ -11,21 +11,21 @@
 #include "core/json.h"
 #include "os/descriptor.h"
 #include "os/process.h"
-#include "sandbox/dev_web.h"
 #include "sandbox/postgres.h"
+#include "sandbox/web_process.h"
 
-namespace outbox::sandbox {
+namespace outbox::dev {
 
 enum class DevTarget { local, real };
 
 class Dev {
  public:
-  // Claims .outbox/. Throws Error(busy) if another has it.
+  // Locks .outbox/. Throws Error(busy) if another `dev` holds the lock.
   explicit Dev(DevTarget target);
-  // Stops being found by commands, and stops the other children, then the database.
+  // Removes the files by which commands find it, and stops the children. The database stops last.
   ~Dev();
 
-  // Keeps a generated config with the data, and returns its path.
+  // Saves a generated config in the data folder, and returns its path.
   std::string save_config(const std::string& text) const;
 
   // Starts and migrates the database, publishes `destinations`, and starts `program run` with the config
@@ -51,10 +51,10 @@ class Dev {
 
   std::string data_folder_;
   os::Descriptor lock_;
-  std::optional<Postgres> postgres_;
+  std::optional<sandbox::Postgres> postgres_;
   std::optional<os::Process> dispatcher_;
-  std::optional<DevWeb> web_;
+  std::optional<sandbox::WebProcess> web_;
   std::string sign_in_link_;
 };
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::dev

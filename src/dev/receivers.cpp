@@ -1,28 +1,29 @@
-#include "sandbox/dev_receivers.h"
+#include "dev/receivers.h"
 
 #include <fmt/core.h>
 
 #include "core/crypto.h"
 #include "core/json.h"
 
-namespace outbox::sandbox {
+namespace outbox::dev {
 namespace {
 
-// As a provider would, it answers with the id of what it has made.
-HttpReply made_up_reply(const HttpRequest& request) {
+// Like a real provider, answers with the id of the new charge or post.
+sandbox::JsonReply fake_provider_reply(const sandbox::HttpRequest& request) {
   const bool is_charge = request.target == "/charges";
   const std::string id = (is_charge ? "charge_" : "post_") + to_hex(random_bytes(6));
   Json body = Json::object({{"id", id}, {"status", is_charge ? "succeeded" : "published"}});
   if (!is_charge) body.set("url", "https://blog.example.com/" + id);
-  return {.status = 201, .headers = {{"Content-Type", "application/json"}}, .body = body.dump()};
+  return {.status = 201, .body = body};
 }
 
 }  // namespace
 
-DevReceivers::DevReceivers(SmtpReceiver::OnMail on_mail, std::function<void(const HttpRequest&)> on_request)
-    : smtp_(std::move(on_mail)), http_([show = std::move(on_request)](const HttpRequest& request) {
+DevReceivers::DevReceivers(sandbox::SmtpSink::OnMail on_mail,
+                           std::function<void(const sandbox::HttpRequest&)> on_request)
+    : smtp_(std::move(on_mail)), http_([show = std::move(on_request)](const sandbox::HttpRequest& request) {
         show(request);
-        return made_up_reply(request);
+        return fake_provider_reply(request);
       }) {}
 
 std::string DevReceivers::config(Duration hold) const {
@@ -50,4 +51,4 @@ hold = "{2}"
       smtp_.url(), http_.url(), format_duration(hold));
 }
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::dev

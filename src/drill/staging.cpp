@@ -1,4 +1,4 @@
-#include "sandbox/drill_staging.h"
+#include "drill/staging.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -14,11 +14,11 @@ namespace outbox {
 std::span<const EmbeddedFile> drill_sql_files();
 }
 
-namespace outbox::sandbox {
+namespace outbox::drill {
 namespace {
 
 // Nothing here has to survive a crash.
-Postgres::Settings throwaway_settings() {
+sandbox::Postgres::Settings throwaway_settings() {
   return {{"fsync", "off"},        {"full_page_writes", "off"}, {"jit", "off"},
           {"max_wal_size", "2GB"}, {"shared_buffers", "256MB"}, {"work_mem", "32MB"}};
 }
@@ -26,14 +26,16 @@ Postgres::Settings throwaway_settings() {
 }  // namespace
 
 Staging::Staging()
-    : postgres_(folder_.file("postgres"), throwaway_settings()), owner_(prepare_database(postgres_)) {
+    : postgres_(folder_.file("postgres"), throwaway_settings()),
+      owner_(sandbox::prepare_database(postgres_)) {
   for (const EmbeddedFile& file : drill_sql_files()) owner_.script(std::string(file.content));
 }
 
 void Staging::copy(store::Connection& production, const DrillPlan& plan,
                    const std::function<void(const std::string&)>& after_page) {
   const std::string for_job = plan.job.empty() ? "false" : "true";
-  // `read` gets the end of the last page as $1. `take` gets the page as $1, and returns its end.
+  // `read` runs on production, with the cursor as $1. `take` runs on staging, with the page as $1, and
+  // returns the next cursor.
   const auto copy_pages = [&](const std::string& what, const std::string& read, store::Values read_with,
                               const std::string& take, store::Values take_with) {
     read_with.insert(read_with.begin(), std::nullopt);
@@ -70,27 +72,27 @@ void Staging::start_dispatcher(const std::string& program) {
   os::write_file(folder_.file("dispatcher.log"), "");
   const os::Descriptor log(open(folder_.file("dispatcher.log").c_str(), O_WRONLY | O_CLOEXEC));
   if (!log) os::throw_errno("open", folder_.file("dispatcher.log"));
-  dispatcher_.emplace(
-      os::ProcessOptions{.argv = {program, "run", "--config", config},
-                         .env = bare_environment(postgres_.url("dispatcher", kPrivateDatabase)),
-                         .inherit_env = false,
-                         .out = log.get(),
-                         .err = log.get()});
+  dispatcher_.emplace(os::ProcessOptions{
+      .argv = {program, "run", "--config", config},
+      .env = sandbox::bare_environment(postgres_.url("dispatcher", sandbox::kPrivateDatabase)),
+      .inherit_env = false,
+      .out = log.get(),
+      .err = log.get()});
 }
 
-os::Environment Staging::admit_job(const std::string& program) {
+os::Environment Staging::prepare_job(const std::string& program) {
   postgres_.create_login("job", "IN ROLE outbox_agent");
   owner_.script("GRANT CREATE ON SCHEMA public TO job");
-  web_.emplace(program, postgres_.url("web", kPrivateDatabase), DevWeb::Port::any);
-  return {{"OUTBOX_DATABASE_URL", postgres_.url("job", kPrivateDatabase)},
+  web_.emplace(program, postgres_.url("web", sandbox::kPrivateDatabase), sandbox::WebProcess::Port::any);
+  return {{"OUTBOX_DATABASE_URL", postgres_.url("job", sandbox::kPrivateDatabase)},
           {"OUTBOX_URL", web_->url()},
           {"OUTBOX_TOKEN", store::create_token(owner_, "job", "agent")},
           {"OUTBOX_CONFIG", std::filesystem::absolute(folder_.file("outbox.toml")).string()},
           {"OUTBOX_DRILL", "1"},
-          // Left unset, libpq's defaults could be production.
+          // Without these, libpq's defaults could lead the job to production.
           {"PGHOST", "127.0.0.1"},
           {"PGPORT", std::to_string(postgres_.port())},
-          {"PGDATABASE", kPrivateDatabase},
+          {"PGDATABASE", sandbox::kPrivateDatabase},
           {"PGUSER", "job"},
           {"PGPASSWORD", postgres_.password("job")}};
 }
@@ -110,4 +112,4 @@ std::size_t Staging::collect(int round) {
   return arrivals.items().size();
 }
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::drill

@@ -1,26 +1,49 @@
-#include "sandbox/dev.h"
+#include "dev/dev.h"
 
 #include <fmt/core.h>
 
 #include <filesystem>
 
+#include "core/text.h"
 #include "os/files.h"
 #include "sandbox/private_outbox.h"
 #include "store/connection.h"
 #include "store/migrate.h"
+#include "store/tokens.h"
 
-namespace outbox::sandbox {
+namespace outbox::dev {
 namespace {
 
 std::string dev_file(const char* name) {
   return fmt::format(".outbox/{}", name);
 }
 
-void remove_dev_pointers() {
+// Commands and agents in this folder find a running `dev` through these files.
+void remove_discovery_files() {
   std::error_code absent;
   for (const char* name : {"database-url", "config-path", "agent-url", "web-url", "agent-token"}) {
     std::filesystem::remove(dev_file(name), absent);
   }
+}
+
+// Reuses the token in the file `path` if it is still valid, so that a browser stays signed in over a restart.
+// Otherwise it creates a token, and saves it there.
+std::string load_or_create_token(store::Connection& owner, const std::string& path, const std::string& name,
+                                 const std::string& role) {
+  std::string token = std::filesystem::exists(path) ? std::string(trim(os::read_file(path, 4096))) : "";
+  try {
+    store::act_as(owner, token);
+    return token;
+  } catch (const store::SqlError& error) {
+    if (error.sqlstate() != "28000") throw;
+  }
+  const Json tokens = store::list_tokens(owner);
+  for (const Json& each : tokens.items()) {
+    if (each["name"] == name) store::revoke_token(owner, name);
+  }
+  token = store::create_token(owner, name, role);
+  os::write_file(path, token + "\n");
+  return token;
 }
 
 }  // namespace
@@ -33,13 +56,13 @@ Dev::Dev(DevTarget target) : data_folder_(dev_file(target == DevTarget::local ? 
                 fmt::format("`outbox dev` is already running in {}: stop it, or use another folder",
                             std::filesystem::current_path().string()));
   }
-  remove_dev_pointers();  // a killed `dev` leaves them
+  remove_discovery_files();  // a killed `dev` leaves them
   os::write_file(dev_file(".gitignore"), "*\n");
   os::make_private_folder(data_folder_);
 }
 
 Dev::~Dev() {
-  remove_dev_pointers();
+  remove_discovery_files();
   if (dispatcher_) dispatcher_->stop(SIGTERM, 30s);
 }
 
@@ -51,32 +74,32 @@ std::string Dev::save_config(const std::string& text) const {
 
 void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations) {
   postgres_.emplace(data_folder_ + "/postgres");
-  store::Connection owner = prepare_database(*postgres_);
+  store::Connection owner = sandbox::prepare_database(*postgres_);
   store::publish(owner, destinations);
 
   const std::string config = std::filesystem::absolute(config_path);
   const std::string state = std::filesystem::absolute(data_folder_ + "/state");
-  // The URL holds a password, and any user can read a command line.
-  dispatcher_.emplace(
-      os::ProcessOptions{.argv = {program, "run", "--config", config, "--state-dir", state},
-                         .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", kPrivateDatabase)},
-                                 {"NOTIFY_SOCKET", std::nullopt}}});
+  // The URL holds a password, so it goes in the environment: any user can read a command line.
+  dispatcher_.emplace(os::ProcessOptions{
+      .argv = {program, "run", "--config", config, "--state-dir", state},
+      .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", sandbox::kPrivateDatabase)},
+              {"NOTIFY_SOCKET", std::nullopt}}});
 
   start_web(program);
 
-  os::write_file(agent_url_path(), postgres_->url("agent", kPrivateDatabase) + "\n");
+  os::write_file(agent_url_path(), postgres_->url("agent", sandbox::kPrivateDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");
-  os::write_file(dev_file("database-url"), postgres_->url("developer", kPrivateDatabase) + "\n");
+  os::write_file(dev_file("database-url"), postgres_->url("developer", sandbox::kPrivateDatabase) + "\n");
 }
 
 // The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
 void Dev::start_web(const std::string& program) {
-  const std::string url = web_.emplace(program, postgres_->url("web", kPrivateDatabase)).url();
-  store::Connection owner(postgres_->url("developer", kPrivateDatabase));
-  sign_in_link_ =
-      url + "/#token=" + kept_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
+  const std::string url = web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase)).url();
+  store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
+  sign_in_link_ = url + "/#token=" +
+                  load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
   os::write_file(agent_token_path(),
-                 kept_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");
+                 load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");
   os::write_file(web_url_path(), url + "\n");
 }
 
@@ -101,4 +124,4 @@ std::string Dev::agent_url_path() {
   return dev_file("agent-url");
 }
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::dev

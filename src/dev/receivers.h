@@ -5,22 +5,23 @@
 #include <string>
 
 #include "core/duration.h"
-#include "sandbox/http_receiver.h"
-#include "sandbox/smtp_receiver.h"
+#include "sandbox/http_sink.h"
+#include "sandbox/smtp_sink.h"
 
-namespace outbox::sandbox {
+namespace outbox::dev {
 
 class DevReceivers {
  public:
   // The callbacks run on many threads at once.
-  DevReceivers(SmtpReceiver::OnMail on_mail, std::function<void(const HttpRequest&)> on_request);
+  DevReceivers(sandbox::SmtpSink::OnMail on_mail,
+               std::function<void(const sandbox::HttpRequest&)> on_request);
 
   // The text of a config file that sends to them.
   std::string config(Duration hold) const;
 
  private:
-  SmtpReceiver smtp_;
-  HttpReceiver http_;
+  sandbox::SmtpSink smtp_;
+  sandbox::HttpSink http_;
 };
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::dev

@@ -1,4 +1,4 @@
-#include "sandbox/smtp_receiver.h"
+#include "support/smtp_receiver.h"
 
 #include <fmt/core.h>
 
@@ -11,9 +11,6 @@
 
 namespace outbox::sandbox {
 namespace {
-
-// Quoted-printable can triple a 25 MiB payload.
-constexpr std::size_t kLargestMail = std::size_t{100} << 20U;
 
 SmtpStep parse_smtp_command(std::string_view line) {
   line = trim(line);
@@ -52,7 +49,7 @@ class SmtpReceiver::Conversation {
       : receiver_(receiver), options_(receiver.options_), peer_(peer) {}
 
   void run() {
-    if (options_.implicit_tls && !start_tls()) return;
+    if (options_.implicit_tls && !encrypt()) return;
     if (!say(reply_to({.verb = "CONNECT"}, "220 localhost ESMTP Outbox sandbox"))) return;
     while (const auto line = peer_.read_line()) {
       if (!obey(parse_smtp_command(*line))) return;
@@ -67,7 +64,7 @@ class SmtpReceiver::Conversation {
     }
     if (step.verb == "STARTTLS" && offers_starttls()) {
       const SmtpReply reply = reply_to(step, "220 2.0.0 Ready to start TLS");
-      return say(reply) && (!reply.text.starts_with('2') || start_tls());
+      return say(reply) && (!reply.text.starts_with('2') || encrypt());
     }
     if (step.verb == "AUTH") return log_in(step);
     if (step.verb == "MAIL" || step.verb == "RCPT") return take_address(step);
@@ -109,13 +106,7 @@ class SmtpReceiver::Conversation {
     const SmtpReply invitation = reply_to(step, "354 End with a dot");
     if (!say(invitation)) return false;
     if (!invitation.text.starts_with('3')) return true;
-    while (true) {
-      const auto line = peer_.read_line();
-      if (!line || mail.data.size() > kLargestMail) return false;
-      const bool starts_line = mail.data.empty() || mail.data.ends_with("\r\n");
-      if (starts_line && *line == ".\r\n") break;
-      mail.data.append(*line, starts_line && line->starts_with('.') ? 1 : 0);
-    }
+    if (!read_mail_data(peer_, mail)) return false;
     const SmtpReply reply = reply_to({.verb = "DOT"}, "250 2.0.0 Ok: queued");
     const bool refused = reply.text.starts_with('4') || reply.text.starts_with('5');
     if (!refused && receiver_.on_mail_) receiver_.on_mail_(mail);
@@ -140,16 +131,20 @@ class SmtpReceiver::Conversation {
 
   bool say(const SmtpReply& reply) {
     if (!reply.text.empty() && !peer_.write(reply.text + "\r\n")) return false;
-    if (reply.stall) peer_.wait_until_closed();
+    if (reply.stall) wait_until_closed(peer_);
     return !reply.stall && !reply.drop;
   }
 
-  bool offers_starttls() const { return !options_.certificate_file.empty() && !peer_.encrypted(); }
-  bool start_tls() { return peer_.start_tls(options_.certificate_file, options_.key_file); }
+  bool offers_starttls() const { return !options_.certificate_file.empty() && !encrypted_; }
+  bool encrypt() {
+    encrypted_ = start_tls(peer_, options_.certificate_file, options_.key_file);
+    return encrypted_;
+  }
 
   const SmtpReceiver& receiver_;
   const SmtpOptions& options_;
   Peer& peer_;
+  bool encrypted_ = false;
   std::optional<Mail> mail_;
 };
 

@@ -1,14 +1,14 @@
-#include "sandbox/drill_receivers.h"
+#include "drill/receivers.h"
 
 #include <fmt/core.h>
 
 #include <utility>
 
-namespace outbox::sandbox {
+namespace outbox::drill {
 namespace {
 
-// What stands before the @ in its Message-ID.
-std::string provider_key_of(const Mail& mail) {
+// A mail's provider key is the part of its Message-ID before the @.
+std::string provider_key_of(const sandbox::Mail& mail) {
   constexpr std::string_view kHeader = "\r\nMessage-ID: <";
   const std::size_t header = mail.data.find(kHeader);
   if (header == std::string::npos) return "";
@@ -24,8 +24,8 @@ std::string allowed_senders(const Json& shape) {
   return "[]";
 }
 
-// Shaped like the destination's latest real result, so that a job or a `bind` finds the members that it
-// reads. What names the thing that was made is new for each call.
+// A copy of the destination's latest real result, so that a job or a `bind` finds the members that it reads.
+// Its `id` and `url` are new for each call.
 Json stand_in_body(const Json& destination, const std::string& id) {
   Json body = destination["kind"] == "command" ? destination["sample"] : destination["sample"]["body"];
   if (body.is_null()) body = Json::object();
@@ -40,8 +40,8 @@ Json stand_in_body(const Json& destination, const std::string& id) {
 
 DrillReceivers::DrillReceivers(Json published)
     : published_(std::move(published)),
-      smtp_([this](const Mail& mail) { note(provider_key_of(mail)); }),
-      http_([this](const HttpRequest& request) { return answer(request); }) {}
+      smtp_([this](const sandbox::Mail& mail) { record_arrival(provider_key_of(mail)); }),
+      http_([this](const sandbox::HttpRequest& request) { return answer(request); }) {}
 
 std::string DrillReceivers::config() const {
   std::string text;
@@ -53,7 +53,7 @@ std::string DrillReceivers::config() const {
       text += fmt::format("from = \"outbox@drill.invalid\"\nallow_from = {}\n\n",
                           allowed_senders(destination["shape"]));
     } else {
-      // The header tells the calls apart, and lets the sender keep its connections.
+      // The idempotency header identifies each call, and lets the sender keep its connections.
       text += fmt::format("kind = \"http\"\nurl = \"{}/{}\"\n", http_.url(), destination["name"].text());
       text += "idempotency = { header = \"Idempotency-Key\", window = \"24h\" }\n\n";
     }
@@ -66,19 +66,19 @@ Json DrillReceivers::take_arrivals() {
   return std::exchange(arrivals_, Json::array());
 }
 
-void DrillReceivers::note(std::string id) {
+void DrillReceivers::record_arrival(std::string id) {
   const std::lock_guard lock(mutex_);
   arrivals_.push_back(std::move(id));
 }
 
-HttpReply DrillReceivers::answer(const HttpRequest& request) {
+sandbox::JsonReply DrillReceivers::answer(const sandbox::HttpRequest& request) {
   const std::string id = request.header("idempotency-key").value_or("");
-  note(id);
+  record_arrival(id);
   for (const Json& destination : published_.items()) {
     if (request.target != "/" + destination["name"].text()) continue;
-    return {.headers = {{"Content-Type", "application/json"}}, .body = stand_in_body(destination, id).dump()};
+    return {.body = stand_in_body(destination, id)};
   }
   return {.status = 404};
 }
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::drill

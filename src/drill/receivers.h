@@ -6,10 +6,10 @@
 #include <string>
 
 #include "core/json.h"
-#include "sandbox/http_receiver.h"
-#include "sandbox/smtp_receiver.h"
+#include "sandbox/http_sink.h"
+#include "sandbox/smtp_sink.h"
 
-namespace outbox::sandbox {
+namespace outbox::drill {
 
 class DrillReceivers {
  public:
@@ -19,18 +19,18 @@ class DrillReceivers {
   // The text of a config file that sends to them, with no hold.
   std::string config() const;
 
-  // The provider key of each call since the last time, as a JSON array.
+  // The provider key of each call not yet taken, as a JSON array.
   Json take_arrivals();
 
  private:
-  void note(std::string id);
-  HttpReply answer(const HttpRequest& request);
+  void record_arrival(std::string id);
+  sandbox::JsonReply answer(const sandbox::HttpRequest& request);
 
   const Json published_;
   std::mutex mutex_;
   Json arrivals_ = Json::array();
-  SmtpReceiver smtp_;
-  HttpReceiver http_;
+  sandbox::SmtpSink smtp_;
+  sandbox::HttpSink http_;
 };
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::drill

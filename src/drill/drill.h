@@ -14,20 +14,20 @@
 #include "os/signals.h"
 #include "store/connection.h"
 
-namespace outbox::sandbox {
+namespace outbox::drill {
 
 struct DrillPlan {
-  std::string program;  // this one
+  std::string program;  // the path of this program
   std::string production_url;
   Duration since{};
   std::vector<std::string> job;      // empty: replay the period's actions
-  std::optional<std::string> agent;  // whose actions the job owns; nothing for every agent's
-  // Told often what is under way.
+  std::optional<std::string> agent;  // the agent whose actions the job owns; unset for all agents
+  // Called often, with a description of the current step.
   std::function<void(const std::string&)> progress;
 };
 
 // Returns the report, whose "verdict" is passed, failed, job_failed or untested. A signal ends it with an
-// Error. Call it before any thread starts: it takes whatever leads to production out of the environment.
+// Error. Call it before any thread starts: it unsets the environment variables that lead to production.
 Json run_drill(store::Connection production, const DrillPlan& plan, os::Signals& signals);
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::drill

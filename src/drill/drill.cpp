@@ -1,4 +1,4 @@
-#include "sandbox/drill.h"
+#include "drill/drill.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,15 +6,15 @@
 #include <cstdlib>
 
 #include "core/text.h"
+#include "drill/staging.h"
 #include "os/clock.h"
-#include "sandbox/drill_staging.h"
 
-namespace outbox::sandbox {
+namespace outbox::drill {
 namespace {
 
 constexpr Duration kLongestDrillStall = 2min;
 
-// What a PostgreSQL URL leads to, whoever logs in and with whatever options. Other text is left as it is.
+// Reduces a PostgreSQL URL to its host, port and database, for comparison. Other text is returned as it is.
 std::string database_named_by(std::string_view url) {
   if (!url.starts_with("postgresql://") && !url.starts_with("postgres://")) return std::string(url);
   url.remove_prefix(url.find("//") + 2);
@@ -23,23 +23,23 @@ std::string database_named_by(std::string_view url) {
   return "postgresql://" + replace_all(url.substr(0, url.find('?')), ":5432/", "/");
 }
 
-// libpq would apply production's PG variables to staging too, and the job inherits what is left. Returns the
-// names of other variables that held a URL of production: the drill's login is seldom the job's.
-std::vector<std::string> forget_production(const std::string& url) {
-  std::vector<std::string> doomed;
+// Unsets Outbox's and libpq's variables, which would otherwise apply to staging and be inherited by the job.
+// Returns the names of other variables that hold a URL of the production database, with any login.
+std::vector<std::string> unset_production_variables(const std::string& url) {
+  std::vector<std::string> to_unset;
   std::vector<std::string> aliases;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
     const bool ours = name.starts_with("OUTBOX_") && name != "OUTBOX_POSTGRES_BIN";
-    const bool libpqs = name.starts_with("PG") && name.find('_') == std::string::npos;
-    if (ours || libpqs || name == "CREDENTIALS_DIRECTORY" || name == "NOTIFY_SOCKET") {
-      doomed.push_back(name);
+    const bool is_libpq = name.starts_with("PG") && name.find('_') == std::string::npos;
+    if (ours || is_libpq || name == "CREDENTIALS_DIRECTORY" || name == "NOTIFY_SOCKET") {
+      to_unset.push_back(name);
     } else if (database_named_by(text.substr(text.find('=') + 1)) == database_named_by(url)) {
       aliases.push_back(name);
     }
   }
-  for (const std::string& name : doomed) unsetenv(name.c_str());
+  for (const std::string& name : to_unset) unsetenv(name.c_str());
   return aliases;
 }
 
@@ -48,7 +48,7 @@ class Drill {
   Drill(const DrillPlan& plan, os::Signals& signals) : plan_(plan), signals_(signals) {}
 
   void copy(store::Connection production) {
-    staging_.copy(production, plan_, [&](const std::string& doing) { pause(doing, 0ms); });
+    staging_.copy(production, plan_, [&](const std::string& doing) { checkpoint(doing, 0ms); });
     if (plan_.agent &&
         database().text("SELECT 1 FROM drill.copied WHERE agent = $1 LIMIT 1", {plan_.agent}).empty()) {
       throw Error(Failure::bad_input, fmt::format("--agent: no action was queued by \"{}\"", *plan_.agent));
@@ -58,7 +58,7 @@ class Drill {
     drain();
   }
 
-  void fire_again() {
+  void replay() {
     begin_round(2);
     std::int64_t fired = 0;
     for (std::string last = "0";;) {
@@ -66,19 +66,19 @@ class Drill {
       if (batch.is_null()) break;
       last = batch["last"].text();
       fired += batch["count"].integer();
-      pause(fmt::format("firing again, {} so far", fired), 0ms);
+      checkpoint(fmt::format("firing again, {} so far", fired), 0ms);
     }
     drain();
   }
 
-  // Returns each run's exit status. A first run that fails has no second.
+  // Returns each run's exit status. If the first run fails, there is no second.
   std::vector<int> run_job_twice(const std::vector<std::string>& url_aliases) {
-    os::Environment env = staging_.admit_job(plan_.program);
+    os::Environment env = staging_.prepare_job(plan_.program);
     for (const std::string& name : url_aliases) env[name] = env["OUTBOX_DATABASE_URL"];
     std::vector<int> statuses;
     for (const int round : {1, 2}) {
       // Within one second, a key made of the time would be the same in both runs.
-      if (round == 2) pause("waiting for the clock to move on", 1s);
+      if (round == 2) checkpoint("waiting for the clock to move on", 1s);
       begin_round(round);
       statuses.push_back(run_job(env));
       drain();
@@ -88,7 +88,7 @@ class Drill {
   }
 
   Json findings() {
-    pause("comparing", 0ms);
+    checkpoint("comparing", 0ms);
     database().script("ANALYZE");
     return database().json("SELECT drill.findings($1)", {plan_.job.empty() ? "false" : "true"});
   }
@@ -96,7 +96,8 @@ class Drill {
  private:
   store::Connection& database() { return staging_.database(); }
 
-  void pause(const std::string& doing, Duration limit) {
+  // Reports progress, waits for up to `limit`, and throws if a signal has come.
+  void checkpoint(const std::string& doing, Duration limit) {
     plan_.progress(doing);
     if (signals_.wait(limit)) throw Error(Failure::failed, "the drill was interrupted, and shows nothing");
   }
@@ -106,34 +107,34 @@ class Drill {
     if (round > 0) database().query("SELECT drill.begin_round($1)", {std::to_string(round)});
   }
 
-  // Until the dispatcher has sent all that it can.
+  // Waits until the dispatcher has sent all that it can.
   void drain() {
     std::size_t sent = 0;
-    for (os::Instant moved = os::BootClock::now();;) {
+    for (os::Instant last_progress = os::BootClock::now();;) {
       database().script("SELECT drill.hasten()");
       const bool busy = database().text("SELECT drill.is_busy()") == "t";
       const std::size_t more = staging_.collect(round_);
       if (!busy) return;
       sent += more;
-      if (more > 0) moved = os::BootClock::now();
-      if (os::BootClock::now() - moved > kLongestDrillStall) {
+      if (more > 0) last_progress = os::BootClock::now();
+      if (os::BootClock::now() - last_progress > kLongestDrillStall) {
         throw Error(Failure::failed,
                     fmt::format("the drill's dispatcher has sent nothing for {}, after {} actions",
                                 format_duration(kLongestDrillStall), sent));
       }
-      pause(fmt::format("sending, {} so far", sent), sent < 1000 ? 50ms : 500ms);
+      checkpoint(fmt::format("sending, {} so far", sent), sent < 1000 ? 50ms : 500ms);
     }
   }
 
   int run_job(const os::Environment& env) {
-    // Standard output is the report's.
+    // The job writes to standard error, since standard output is reserved for the report.
     os::Process job({.argv = plan_.job, .env = env, .out = STDERR_FILENO, .guard_group = true});
     try {
       for (;;) {
         if (const auto status = job.wait(100ms)) return *status;
         database().script("SELECT drill.hasten()");
         staging_.collect(round_);
-        pause(fmt::format("waiting for run {} of the job", round_), 0ms);
+        checkpoint(fmt::format("waiting for run {} of the job", round_), 0ms);
       }
     } catch (const Error&) {
       job.stop(SIGTERM, 5s);
@@ -166,12 +167,12 @@ const char* drill_verdict(const Json& report, const std::vector<int>& statuses) 
 }  // namespace
 
 Json run_drill(store::Connection production, const DrillPlan& plan, os::Signals& signals) {
-  const std::vector<std::string> url_aliases = forget_production(plan.production_url);
+  const std::vector<std::string> url_aliases = unset_production_variables(plan.production_url);
   Drill drill(plan, signals);
   drill.copy(std::move(production));
   std::vector<int> statuses;
   if (plan.job.empty()) {
-    drill.fire_again();
+    drill.replay();
   } else {
     statuses = drill.run_job_twice(url_aliases);
   }
@@ -184,4 +185,4 @@ Json run_drill(store::Connection production, const DrillPlan& plan, os::Signals&
       .set("verdict", drill_verdict(report, statuses));
 }
 
-}  // namespace outbox::sandbox
+}  // namespace outbox::drill

@@ -1,14 +1,10 @@
-#include "sandbox/dev_web.h"
+#include "sandbox/web_process.h"
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
-#include "core/text.h"
-#include "os/files.h"
+#include "core/json.h"
 #include "os/listen.h"
 #include "sandbox/private_outbox.h"
-#include "store/tokens.h"
 
 namespace outbox::sandbox {
 namespace {
@@ -24,20 +20,22 @@ bool is_free(const os::Address& address) {
 
 }  // namespace
 
-DevWeb::DevWeb(const std::string& program, const std::string& database_url, Port port) {
+WebProcess::WebProcess(const std::string& program, const std::string& database_url, Port port) {
   const os::Address usual{"127.0.0.1", os::kUsualWebPort};
-  // Another program may still take the port between the look and the start.
+  // Another program may still take the port between the check and the start.
   if (port == Port::usual && is_free(usual) && start(program, database_url, usual.text())) return;
   if (!start(program, database_url, "127.0.0.1:0"))
     throw Error(Failure::failed, "`outbox web` did not start");
 }
 
-DevWeb::~DevWeb() {
+WebProcess::~WebProcess() {
   if (process_) process_->stop(SIGTERM, 2s);
 }
 
-bool DevWeb::start(const std::string& program, const std::string& database_url, const std::string& address) {
-  // Our own environment may hold providers' secrets, and a real config's [web] is meant for another place.
+bool WebProcess::start(const std::string& program, const std::string& database_url,
+                       const std::string& address) {
+  // The child gets neither our environment, which may hold providers' secrets, nor the user's config, whose
+  // [web] section is for the production server.
   os::Pipe output = os::make_pipe();
   process_.emplace(
       os::ProcessOptions{.argv = {program, "web", "--json", "--config", "/dev/null", "--listen", address},
@@ -48,34 +46,16 @@ bool DevWeb::start(const std::string& program, const std::string& database_url, 
   const auto ready = os::wait_readable(output.read.get(), 60s)
                          ? Json::try_parse(os::read_some(output.read.get(), "`outbox web`"))
                          : std::nullopt;
-  // A failure is JSON too.
+  // A child that fails prints JSON too, so check the event.
   if (!ready || (*ready)["event"] != "listening") return false;
   url_ = (*ready)["url"].text();
   return true;
 }
 
-void DevWeb::require_running() {
+void WebProcess::require_running() {
   if (const auto status = process_ ? process_->wait(0ms) : std::nullopt) {
     throw Error(Failure::failed, fmt::format("`outbox web` has stopped, with status {}", *status));
   }
-}
-
-std::string kept_token(store::Connection& owner, const std::string& path, const std::string& name,
-                       const std::string& role) {
-  std::string token = std::filesystem::exists(path) ? std::string(trim(os::read_file(path, 4096))) : "";
-  try {
-    store::act_as(owner, token);
-    return token;
-  } catch (const store::SqlError& error) {
-    if (error.sqlstate() != "28000") throw;
-  }
-  const Json tokens = store::list_tokens(owner);
-  for (const Json& each : tokens.items()) {
-    if (each["name"] == name) store::revoke_token(owner, name);
-  }
-  token = store::create_token(owner, name, role);
-  os::write_file(path, token + "\n");
-  return token;
 }
 
 }  // namespace outbox::sandbox

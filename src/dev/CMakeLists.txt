@@ -1,0 +1,1 @@
+outbox_library(dev USES core os store sandbox)

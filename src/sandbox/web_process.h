@@ -1,0 +1,30 @@
+// Runs `outbox web` as a child process of `dev` or `drill`.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "os/process.h"
+
+namespace outbox::sandbox {
+
+class WebProcess {
+ public:
+  enum class Port { usual, any };
+
+  // Returns once it listens. Falls back to any free port if the usual one is taken. Throws Error.
+  WebProcess(const std::string& program, const std::string& database_url, Port port = Port::usual);
+  ~WebProcess();
+
+  const std::string& url() const { return url_; }
+  // Throws Error if it has ended.
+  void require_running();
+
+ private:
+  bool start(const std::string& program, const std::string& database_url, const std::string& address);
+
+  std::optional<os::Process> process_;
+  std::string url_;
+};
+
+}  // namespace outbox::sandbox
