@@ -79,6 +79,7 @@ std::vector<Route> make_routes() {
 
       {.method = "GET", .path = "/", .access = Access::file},
       {.method = "GET", .path = "/assets/{name}", .access = Access::file},
+      {.method = "GET", .path = "/assets/{folder}/{name}", .access = Access::file},
       {.method = "GET", .path = "/openapi.json", .access = Access::file},
   };
   for (Route& route : ledger_routes()) all.push_back(std::move(route));

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { Digits, parse, stringify } from '../../src/web/assets/json.js';
-import { merge } from '../../src/web/assets/merge.js';
+import { Digits, parse, stringify } from '../../src/web/ui/lib/json.js';
+import { merge } from '../../src/web/ui/lib/merge.js';
 import { dialog, field, press, reader, see, until } from './rig.js';
 import { LONG_TEXT, SCREENS, beside, buttonOf, inView, poll, secondTab, stall, toasts } from './sight.js';
 

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { parse, stringify } from '../../src/web/assets/json.js';
+import { parse, stringify } from '../../src/web/ui/lib/json.js';
 
 const SAMPLES = [
   '{"a": [0.10, -1e30, true, null], "__proto__": {"b": "\\u00e9\\n\\"😀"}}',

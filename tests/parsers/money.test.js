@@ -3,9 +3,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { parse } from '../../src/web/assets/json.js';
-import { known } from '../../src/web/assets/known.js';
-import { amountOf } from '../../src/web/assets/money.js';
+import { parse } from '../../src/web/ui/lib/json.js';
+import { known } from '../../src/web/ui/lib/store.js';
+import { amountOf } from '../../src/web/ui/lib/money.js';
 
 known.exponents = { ISK: 0, JPY: 0 };
 const shown = (payload, destination) => amountOf(parse(payload), destination)?.text.replace('\u00a0', ' ');

@@ -98,6 +98,9 @@ TEST_F(Browser, ServesItsOwnFilesOnly) {
   EXPECT_EQ(again.body, "");
   EXPECT_EQ(web.call("", "HEAD /").header("content-length"), std::to_string(page.body.size()));
   EXPECT_EQ(web.call("", "GET /assets/..%2Fopenapi.json").status, 404);
+  EXPECT_EQ(web.call("", "GET /assets/styles/base.css").header("content-type"), "text/css; charset=utf-8");
+  EXPECT_EQ(web.call("", "GET /assets/lib/..%2Fmain.js").status, 404);
+  EXPECT_EQ(web.call("", "GET /assets/package.json").status, 404);
 }
 
 TEST_F(Browser, MailIsServedHarmlessly) {

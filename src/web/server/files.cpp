@@ -24,12 +24,14 @@ struct ServedFile {
   std::string tag;
 };
 
-std::map<std::string_view, ServedFile> index_files() {
-  std::map<std::string_view, ServedFile> files;
+std::map<std::string, ServedFile> index_files() {
+  std::map<std::string, ServedFile> files;
   for (const EmbeddedFile& file : web_files()) {
+    std::string path(file.path);
+    if (path.starts_with("ui/")) path.replace(0, 2, "assets");
     for (const auto& [ending, type] : kFileTypes) {
-      if (!file.path.ends_with(ending)) continue;
-      files[file.path] = {file.content, type, '"' + hash_of({file.content}).substr(0, 32) + '"'};
+      if (!path.ends_with(ending)) continue;
+      files[path] = {file.content, type, '"' + hash_of({file.content}).substr(0, 32) + '"'};
     }
   }
   return files;

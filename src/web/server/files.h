@@ -1,4 +1,4 @@
-// The files that are compiled in: the review page, from assets/, and openapi.json.
+// The files that are compiled in: openapi.json, and the review page from ui/, which is served as /assets/.
 #pragma once
 
 #include <string>

@@ -1,0 +1,115 @@
+// The lists in a bulk verb's dialogs: what was chosen, what a replacement changes, and what became of each action.
+
+import { button, h, notice } from '../lib/dom.js';
+import { counted, label, number, revealAll } from '../lib/text.js';
+
+/** @import {Result} from '../lib/batches.js' */
+/** @import {Child} from '../lib/dom.js' */
+/** @import {Chosen} from './bulk.js' */
+/** @typedef {{field: string, address: boolean, before: string, after: string}} Change */
+
+const FIRST_SHOWN = 100;
+/** In the order in which they need the reviewer. @type {Result['fate'][]} */
+const FATES = ['unknown', 'refused', 'not tried', 'done'];
+
+/** A list of any length, whose first items show at once. @template T @param {T[]} items @param {(item: T) => Child} content */
+function longList(items, content) {
+  const lines = (/** @type {T[]} */ some) => some.map((item) => h('li', {}, content(item)));
+  const showRest = () => {
+    list.focus();
+    last.remove();
+    for (const line of lines(items.slice(FIRST_SHOWN))) list.append(line);
+  };
+  /** @type {HTMLElement} */
+  const last = h(
+    'li',
+    {},
+    button(`Show the other ${number(items.length - FIRST_SHOWN)}`, showRest, { class: 'link' }),
+  );
+  const list = h(
+    'ul',
+    { class: 'results', tabindex: 0 },
+    lines(items.slice(0, FIRST_SHOWN)),
+    items.length > FIRST_SHOWN && last,
+  );
+  return list;
+}
+
+/** @param {string} key */
+const keyOf = (key) => h('code', {}, revealAll(key));
+
+/** Those with a flag come first. @param {Chosen[]} chosen */
+export const chosenList = (chosen) =>
+  longList(
+    chosen.map(({ seen }) => seen).sort((a, b) => b.flags.length - a.flags.length),
+    ({ key, amount, summary, flags }) => [
+      keyOf(key),
+      h('bdi', { class: 'muted clip' }, amount ? `${amount}: ${summary}` : summary),
+      flags.map(({ message }) => h('span', { class: 'caution' }, message)),
+    ],
+  );
+
+/**
+ * Each change once, with the actions that it is made in. Those in addresses come first.
+ * @param {Chosen[]} chosen @param {boolean} addresses Whether addresses are to change.
+ */
+export function changeList(chosen, addresses) {
+  /** @type {Map<string, Change & {keys: string[]}>} */
+  const alike = new Map();
+  for (const { seen, changes = [] } of chosen) {
+    for (const change of changes) {
+      const id = JSON.stringify(change);
+      if (!alike.has(id)) alike.set(id, { ...change, keys: [] });
+      alike.get(id)?.keys.push(seen.key);
+    }
+  }
+  const changes = [...alike.values()].sort((a, b) => Number(b.address) - Number(a.address));
+  const inAddresses = new Set(changes.flatMap(({ address, keys }) => (address ? keys : []))).size;
+  const unlisted = chosen.reduce((sum, one) => sum + (one.unlisted ?? 0), 0);
+  const effect = addresses ? 'Addresses change' : 'Addresses that hold the text stay as they are';
+  return h(
+    'div',
+    {},
+    inAddresses > 0 && notice(addresses ? 'warn' : 'info', `${effect} in ${counted(inAddresses, 'action')}.`),
+    unlisted > 0 &&
+      notice(
+        'warn',
+        `Some actions hold the text too often to list: ${counted(unlisted, 'more place')} in all.`,
+      ),
+    longList(changes, ({ field, address, before, after, keys }) => [
+      h('span', {}, keyOf(keys[0]), keys.length > 1 && ` and ${number(keys.length - 1)} more`),
+      h('span', { class: 'muted' }, field),
+      address && !addresses
+        ? h('p', { class: 'change' }, h('bdi', {}, revealAll(before)), ' stays')
+        : h(
+            'p',
+            { class: 'change' },
+            h('del', { dir: 'auto' }, address ? revealAll(before) : before),
+            h('ins', { dir: 'auto' }, address ? revealAll(after) : after),
+          ),
+    ]),
+  );
+}
+
+/** "3 done, 0 refused", and the others if there are any. @param {Result[]} results */
+export function tally(results) {
+  return ['done', 'refused', 'unknown', 'not tried']
+    .map((fate) => ({ fate, count: results.filter((result) => result.fate === fate).length }))
+    .filter(({ fate, count }) => count > 0 || fate === 'done' || fate === 'refused')
+    .map(({ fate, count }) => `${number(count)} ${fate}`)
+    .join(', ');
+}
+
+/** @param {Result[]} results */
+export const resultList = (results) =>
+  longList(
+    FATES.flatMap((fate) => results.filter((result) => result.fate === fate)),
+    ({ target, fate, detail }) => [
+      keyOf(target.key),
+      h(
+        'span',
+        { class: fate === 'refused' || fate === 'unknown' ? 'refused' : 'muted' },
+        detail || label(fate),
+      ),
+    ],
+  );

@@ -1,0 +1,206 @@
+// A verb on many actions: its arguments, then what it will do to each, then a result for each. Only what was counted
+// is touched.
+
+import { Batches, inChunks, prepare, targetOf } from '../lib/batches.js';
+import { fill, h, labelled, notice } from '../lib/dom.js';
+import { VERB_STATES, allows } from '../lib/states.js';
+import { counted, label, number } from '../lib/text.js';
+import { forecast } from './bulk-forecast.js';
+import { changeList, chosenList, resultList, tally } from './bulk-lists.js';
+import { ask, inform, openDialog } from './dialog.js';
+import { filledIn, holdChoices, verdictFields } from './verbs.js';
+
+/** @import {Child} from '../lib/dom.js' */
+/** @import {Json, Outline} from '../lib/types.js' */
+/** @import {Change} from './bulk-lists.js' */
+/** @import {Selection} from './selection.js' */
+/**
+ * @typedef {'approve' | 'hold' | 'cancel' | 'requeue' | 'replace' | 'resolve'} BulkVerb
+ * @typedef {{seen: Outline, latest: Outline, changes?: Change[], unlisted?: number}} Chosen An action as it was ticked,
+ *   and as it was last read. For a replacement, its changes, and how many more there are.
+ * @typedef {{signal: AbortSignal, tell: (progress: string) => void}} Work Something long, which can be called off.
+ */
+
+const PREVIEW_BATCH = 500;
+
+const replaceFields = () => [
+  labelled('Find', h('input', { name: 'old', required: true })),
+  labelled('Replace with', h('input', { name: 'new' })),
+  h(
+    'div',
+    { class: 'choices' },
+    h('label', {}, h('input', { type: 'checkbox', name: 'addresses' }), 'Also change addresses'),
+  ),
+];
+
+/** @type {Record<BulkVerb, {states: string[], fields?: () => Child}>} */
+export const BULK_VERBS = {
+  approve: { states: VERB_STATES.approve },
+  hold: { states: VERB_STATES.hold, fields: holdChoices },
+  cancel: { states: VERB_STATES.cancel },
+  requeue: { states: VERB_STATES.requeue },
+  replace: { states: VERB_STATES.edit, fields: replaceFields },
+  resolve: { states: ['in_doubt'], fields: verdictFields },
+};
+
+/** @param {BulkVerb} verb @param {Outline} action */
+const suits = (verb, action) =>
+  BULK_VERBS[verb].states.includes(action.state) && allows(action, verb === 'replace' ? 'edit' : verb);
+
+/**
+ * Those that hold the text, each with its changes.
+ * @param {Chosen[]} chosen @param {Json} args @param {Work} work
+ */
+async function withChanges(chosen, args, { signal, tell }) {
+  /** @type {Map<string, {changes: Change[], unlisted: number}>} */
+  const previews = new Map();
+  for (const [index, chunk] of inChunks(chosen, PREVIEW_BATCH).entries()) {
+    tell(`Looking for the text… ${number(index * PREVIEW_BATCH)} of ${number(chosen.length)}`);
+    const actions = chunk.map(({ seen }) => targetOf(seen));
+    const answer = await prepare({
+      verb: 'replace',
+      arguments: args,
+      actions,
+      dry_run: true,
+    });
+    signal.throwIfAborted();
+    for (const { key, changes, more_changes: unlisted } of answer.actions)
+      previews.set(key, { changes, unlisted });
+  }
+  return chosen
+    .filter(({ seen }) => previews.has(seen.key))
+    .map((one) => ({ ...one, ...previews.get(one.seen.key) }));
+}
+
+/**
+ * A dialog that runs the batches once it is confirmed, and shows how far they have come. Closing it stops them, and
+ * so does the browser's Back.
+ * @param {string} title @param {Child} content @param {string} confirmation @param {Batches} batches
+ * @param {() => void} done
+ */
+function askToRun(title, content, confirmation, batches, done) {
+  const progress = h('div', { class: 'progress', 'aria-live': 'polite' });
+  const show = () =>
+    fill(
+      progress,
+      h('progress', { max: batches.results.length, value: batches.settled, 'aria-label': 'Progress' }),
+      `${number(batches.settled)} of ${number(batches.results.length)}`,
+    );
+  const dialog = ask(
+    title,
+    content,
+    confirmation,
+    async (_, closed) => {
+      /** @type {HTMLDialogElement | undefined} */
+      let stopping;
+      const sayStopping = () => {
+        stopping = openDialog('Stopping…', h('p', {}, 'The batch that is under way can’t be called back.'));
+      };
+      closed.addEventListener('abort', sayStopping);
+      window.addEventListener('popstate', () => dialog.close(), { signal: closed });
+      try {
+        await batches.run(closed, show);
+      } finally {
+        closed.removeEventListener('abort', sayStopping);
+        stopping?.close();
+        fill(progress);
+      }
+      dialog.close();
+      done();
+      report(batches);
+    },
+    { canStop: true },
+  );
+  dialog.querySelector('footer')?.prepend(progress);
+}
+
+/** @param {Batches} batches */
+function report(batches) {
+  const { results, open, problem } = batches;
+  if (!open.length) return inform(tally(results), resultList(results));
+  const unknown = open.filter(({ fate }) => fate === 'unknown').length;
+  const content = [
+    problem ? notice('bad', problem) : h('p', {}, 'You stopped it.'),
+    unknown > 0 &&
+      h(
+        'p',
+        {},
+        `Whether it took effect on ${number(unknown)} is unknown. Going on finds out, and does nothing twice.`,
+      ),
+    batches.postpones &&
+      h('p', {}, 'Those not reached are kept back for two minutes at most, and can then leave.'),
+    resultList(results),
+  ];
+  askToRun(tally(results), content, `Go on with ${counted(open.length, 'action')}`, batches, () => {});
+}
+
+/** @param {number} count @param {string} why */
+const leftOut = (count, why) => count > 0 && h('p', {}, `Left out: ${counted(count, 'action')} ${why}.`);
+
+/** @param {BulkVerb} verb @param {Json} args @param {Selection} selection @param {Work} work */
+async function confirm(verb, args, selection, work) {
+  const all = await selection.gather(BULK_VERBS[verb].states, work);
+  const suited = all.filter(({ seen }) => suits(verb, seen));
+  // Stopping is safe, so only a newer revision keeps an action out of a cancel or a hold.
+  const judgedBy = verb === 'cancel' || verb === 'hold' ? 'revision' : 'etag';
+  const unchanged = suited.filter(({ seen, latest }) => seen[judgedBy] === latest[judgedBy]);
+  const holding = verb === 'replace' ? await withChanges(unchanged, args, work) : unchanged;
+  const chosen = holding.filter(
+    ({ changes }) => changes?.some(({ address }) => args.addresses || !address) ?? true,
+  );
+  const omissions = [
+    suited.length > unchanged.length &&
+      notice(
+        'warn',
+        `Left out: ${counted(suited.length - unchanged.length, 'action')} that changed after you ticked. `,
+        'To include one, look at it and tick it anew.',
+      ),
+    leftOut(all.length - suited.length, `whose state doesn’t allow “${verb}”`),
+    leftOut(unchanged.length - holding.length, 'without that text'),
+    leftOut(holding.length - chosen.length, 'with that text only in an address'),
+  ];
+  const list = verb === 'replace' ? changeList(holding, args.addresses) : chosenList(chosen);
+  if (!chosen.length) {
+    const none = !all.length && h('p', {}, `No action in this selection allows “${verb}”.`);
+    return inform('Nothing to do', [none, ...omissions, holding.length > 0 && list]);
+  }
+  const what = `${verb === 'replace' ? 'Edit' : label(verb)} ${counted(chosen.length, 'action')}`;
+  const effects = forecast(
+    verb,
+    args,
+    chosen.map(({ latest }) => latest),
+  );
+  const batches = new Batches(
+    verb,
+    args,
+    chosen.map(({ seen }) => seen),
+  );
+  askToRun(`${what}?`, [effects, omissions, list], what, batches, () => selection.clear());
+}
+
+/**
+ * Ends once a dialog has taken over.
+ * @param {BulkVerb} verb @param {Selection} selection @param {Work} work
+ */
+export async function runBulk(verb, selection, work) {
+  const { fields } = BULK_VERBS[verb];
+  if (!fields) return confirm(verb, {}, selection, work);
+  const progress = h('div', { class: 'progress', 'aria-live': 'polite' });
+  const dialog = ask(
+    label(verb),
+    fields(),
+    'Continue',
+    async (values, signal) => {
+      const args = verb === 'replace' ? { ...values, addresses: 'addresses' in values } : filledIn(values);
+      try {
+        await confirm(verb, args, selection, { signal, tell: (text) => fill(progress, text) });
+      } catch (error) {
+        if (!signal.aborted) throw error;
+      } finally {
+        fill(progress);
+      }
+    },
+    { canStop: true },
+  );
+  dialog.querySelector('footer')?.prepend(progress);
+}

@@ -1,0 +1,88 @@
+// Tells the editor's user of a revision that someone else wrote meanwhile, and asks about what both have changed.
+
+import { newRevision } from '../lib/changes.js';
+import { h, notice } from '../lib/dom.js';
+import { plain } from '../lib/json.js';
+import { merge } from '../lib/merge.js';
+import { diff } from './diff.js';
+import { fieldName } from './form.js';
+import { attachmentName } from './mail.js';
+
+/** @import {Conflict} from '../lib/merge.js' */
+/** @import {Action, Json} from '../lib/types.js' */
+
+/** @param {string[]} path @param {Json} value */
+function described(path, value) {
+  if (value === undefined) return '(removed)';
+  const areFiles = Array.isArray(value) && path.join() === 'attachments';
+  return (areFiles ? value.map((file) => attachmentName(file ?? {})).join(', ') : plain(value)) || '(empty)';
+}
+
+export class Rebase {
+  /** The paths at which the reviewer chose the other's value. @type {Set<string>} */
+  yielded = new Set();
+
+  /** @param {Json} origin What the draft started from; undefined if that is gone. @param {Action} newer */
+  constructor(origin, newer) {
+    this.origin = origin;
+    this.newer = newer;
+  }
+
+  /** @param {Json} mine */
+  conflicts(mine) {
+    /** @type {Conflict[]} */
+    const found = [];
+    merge(this.origin, mine, this.newer.payload, (conflict) => found.push(conflict));
+    return found;
+  }
+
+  /** The newer revision with the draft's changes. @param {Json} draft */
+  merged(draft) {
+    return merge(this.origin, draft, this.newer.payload, ({ path, mine, theirs }) =>
+      this.yielded.has(JSON.stringify(path)) ? theirs : mine,
+    );
+  }
+
+  /** @param {Conflict} conflict */
+  question({ path, mine, theirs }) {
+    const id = JSON.stringify(path);
+    /** @param {boolean} yields @param {string} whose @param {Json} value */
+    const option = (yields, whose, value) =>
+      h(
+        'label',
+        {},
+        h('input', {
+          type: 'radio',
+          name: id,
+          checked: this.yielded.has(id) === yields,
+          onchange: () => (yields ? this.yielded.add(id) : this.yielded.delete(id)),
+        }),
+        h('span', {}, h('strong', {}, whose), ' ', h('bdi', {}, described(path, value))),
+      );
+    return h(
+      'fieldset',
+      { class: 'choices' },
+      h('legend', {}, `You both changed ${fieldName(path) || 'the payload'}`),
+      option(false, 'Mine:', mine),
+      option(true, 'Theirs:', theirs),
+    );
+  }
+
+  /** @param {Conflict[]} conflicts */
+  notice(conflicts) {
+    return notice(
+      'warn',
+      h('strong', {}, 'Changed meanwhile. '),
+      newRevision(this.origin, this.newer),
+      conflicts.map((conflict) => this.question(conflict)),
+      h(
+        'p',
+        {},
+        conflicts.length
+          ? 'Their other changes stay. All that they changed:'
+          : 'If you go on, these changes stay:',
+      ),
+      diff(this.origin ?? null, this.newer.payload),
+    );
+  }
+}

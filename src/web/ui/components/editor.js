@@ -1,0 +1,324 @@
+// Edits one action, as a form or as JSON. Every keystroke goes into a draft, which only a successful save or the
+// reviewer discards. All that the editor has to say stands beside its buttons, which stay in view.
+
+import { Refusal, explain } from '../lib/api.js';
+import { button, h, notice, switcher, update } from '../lib/dom.js';
+import { DraftSlot } from '../lib/drafts.js';
+import { guarded } from '../lib/gesture.js';
+import { parse, stringify } from '../lib/json.js';
+import { differingBodies } from '../lib/mail-bodies.js';
+import { isSame } from '../lib/merge.js';
+import { amountOf } from '../lib/money.js';
+import { allows, stateName } from '../lib/states.js';
+import { destinationOf } from '../lib/store.js';
+import { Rebase } from './conflict.js';
+import { ask } from './dialog.js';
+import { Postponement } from './edit-hold.js';
+import { ATTACHMENTS, fieldsOf, form, markField, withTyped } from './form.js';
+import { showFailure, toast } from './toasts.js';
+import { apply, report } from './verbs.js';
+
+/** @import {Seen} from '../lib/change-tracker.js' */
+/** @import {Part} from '../lib/dom.js' */
+/** @import {Draft} from '../lib/drafts.js' */
+/** @import {Json} from '../lib/types.js' */
+
+const TWO_BODIES = 'The text and the HTML differ. Most recipients see only the HTML, so change both.';
+
+export class Editor {
+  fields = h('div');
+  messages = h('div', { class: 'stack', role: 'alert' });
+  buttons = h('div', { class: 'buttons' });
+  saveButton = h('button', { class: 'primary' });
+  discardButton = button('Discard', () => this.discard());
+  hint = h('span', { class: 'muted small' });
+  postponement = new Postponement(() => this.renderFooter());
+  /** The draft's JSON, as last parsed. @type {{text: ?string, value: Json}} */
+  parsed = { text: null, value: null };
+  /** Set while there is a newer revision than the draft's. @type {?Rebase} */
+  rebase = null;
+  /** Counts the times that the fields were given another content than was typed. */
+  refills = 0;
+  /** How the last save went, if the editor stayed open. @type {?{tone: string, text: string}} */
+  outcome = null;
+  saving = false;
+  stopped = false;
+
+  /**
+   * @param {Seen} seen
+   * @param {{onClose: () => void, onRebase: () => void, payload?: Json}} options `payload` is what to start with.
+   */
+  constructor(seen, { onClose, onRebase, payload }) {
+    const { key, destination, revision } = seen.shown;
+    this.seen = seen;
+    this.onClose = onClose;
+    this.onRebase = onRebase;
+    this.specs = destinationOf(destination)?.shape?.fields ?? [];
+    this.slot = new DraftSlot(key);
+    const json = payload === undefined ? null : stringify(payload, '  ');
+    /** @type {Draft} */
+    this.draft = (json === null && this.slot.found) || { revision, json, typed: {}, mode: 'Form' };
+    /** The payload that the draft started from; undefined if that is gone. @type {Json} */
+    this.origin =
+      [seen.shown, ...seen.latest.revisions].find((each) => each.revision === this.draft.revision)?.payload ??
+      undefined;
+    // The draft names attachments by their places in its origin.
+    if (this.origin === undefined && this.draft.json === null) delete this.draft.typed[ATTACHMENTS];
+    this.node = h(
+      'form',
+      { class: 'card editor', 'aria-label': 'Editor' },
+      this.fields,
+      h('footer', {}, this.messages, this.buttons),
+    );
+    this.node.addEventListener('submit', (event) => {
+      event.preventDefault();
+      this.save();
+    });
+    this.node.addEventListener('keydown', (event) => {
+      if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) this.save();
+      else if (event.key === 'Escape') this.discard();
+      else return;
+      event.preventDefault();
+    });
+    this.renderFields();
+    this.follow();
+  }
+
+  /** What the form's fields are laid over. */
+  get base() {
+    const { json } = this.draft;
+    if (json === null) return this.origin ?? this.seen.shown.payload ?? Object.create(null);
+    if (json !== this.parsed.text) this.parsed = { value: parse(json), text: json };
+    return this.parsed.value;
+  }
+
+  get isDirty() {
+    return this.draft.json !== null || Object.keys(this.draft.typed).length > 0;
+  }
+
+  /** Throws if what was typed can't be read. */
+  payload() {
+    return withTyped(this.base, this.specs, this.draft.typed);
+  }
+
+  /** Undefined while something is half typed. */
+  payloadSoFar() {
+    try {
+      return this.payload();
+    } catch {
+      return undefined;
+    }
+  }
+
+  focus() {
+    /** @type {?HTMLElement} */ (this.fields.querySelector('input, textarea'))?.focus();
+  }
+
+  stop() {
+    this.stopped = true;
+    this.slot.release();
+    if (this.saving || !this.slot.isKept) return;
+    const { latest } = this.seen;
+    const risk = allows(latest, 'hold')
+      ? ' The action is no longer postponed for it, and may leave unchanged.'
+      : '';
+    toast(`Your draft is kept.${risk}`, { about: latest.key });
+  }
+
+  /** Takes in the latest state, and leaves the fields alone. */
+  follow() {
+    this.postponement.renew(this.seen.latest);
+    this.renderFooter();
+  }
+
+  changed() {
+    this.outcome = null;
+    markField(this.fields, null);
+    if (this.isDirty) this.slot.save(this.draft);
+    this.renderFooter();
+  }
+
+  /** Says what is wrong beside the buttons, and also at the field that it concerns. @param {unknown} error */
+  fail(error) {
+    const isKept = error instanceof Refusal && error.status !== 400;
+    const isStale = error instanceof Refusal && error.code === 'OB004';
+    this.outcome = {
+      tone: isStale ? 'warn' : 'bad',
+      text: explain(error) + (isKept ? ' Your text is kept.' : ''),
+    };
+    this.renderFooter();
+    markField(this.fields, error);
+  }
+
+  /** @param {string} mode */
+  switchTo(mode) {
+    try {
+      const payload = this.payload();
+      if (mode === 'JSON' && this.isDirty)
+        Object.assign(this.draft, { json: stringify(payload, '  '), typed: {} });
+      this.draft.mode = mode;
+      this.changed();
+      this.renderFields();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  jsonBox() {
+    const box = h('textarea', {
+      class: 'mono',
+      rows: 18,
+      spellcheck: 'false',
+      'aria-label': 'Payload as JSON',
+    });
+    box.value = this.draft.json ?? stringify(this.base, '  ');
+    box.addEventListener('input', () => {
+      this.draft.json = box.value;
+      this.changed();
+    });
+    return box;
+  }
+
+  renderFields() {
+    const { draft } = this;
+    const fields = draft.mode === 'Form' ? fieldsOf(this.base, this.specs) : [];
+    if (!fields.length) draft.mode = 'JSON';
+    update(this.fields, [
+      [
+        'head',
+        draft.mode,
+        () =>
+          h(
+            'header',
+            {},
+            h('h2', {}, 'Edit'),
+            switcher(['Form', 'JSON'], draft.mode, (mode) => this.switchTo(mode)),
+          ),
+      ],
+      [
+        'fields',
+        [draft.mode, this.refills],
+        () =>
+          !fields.length
+            ? this.jsonBox()
+            : form(fields, draft.typed, (id, text) => {
+                draft.typed[id] = text;
+                this.changed();
+              }),
+      ],
+    ]);
+  }
+
+  /** Moves the draft on to the newer revision. @param {Rebase} rebase */
+  goOn(rebase) {
+    const { payload, revision } = rebase.newer;
+    try {
+      const merged = this.isDirty ? rebase.merged(this.payload()) : payload;
+      const json = isSame(merged, payload) ? null : stringify(merged, '  ');
+      Object.assign(this.draft, { revision, json, typed: {} });
+    } catch (error) {
+      return this.fail(error);
+    }
+    this.origin = payload;
+    this.refills += 1;
+    if (!this.isDirty) this.slot.drop();
+    this.onRebase();
+    this.changed();
+    this.renderFields();
+    this.focus();
+  }
+
+  /** @param {Rebase} rebase @param {Json} payload @returns {Part} */
+  conflictNotice(rebase, payload) {
+    const conflicts = this.isDirty && payload !== undefined ? rebase.conflicts(payload) : [];
+    return ['stale', [rebase.newer.revision, conflicts], () => rebase.notice(conflicts)];
+  }
+
+  /** @returns {Part} */
+  lateNotice() {
+    const state = stateName(this.seen.latest);
+    const text = `This action can no longer be edited: its state is “${state}”. Your text stays here until you discard it.`;
+    return ['late', state, () => notice('bad', h('strong', {}, 'Too late. '), text)];
+  }
+
+  renderFooter() {
+    const { outcome, postponement, saving } = this;
+    const action = this.seen.latest;
+    const isLate = !allows(action, 'edit');
+    if (isLate || saving || action.revision <= this.draft.revision) this.rebase = null;
+    else if (this.rebase?.newer.revision !== action.revision) this.rebase = new Rebase(this.origin, action);
+    const { rebase } = this;
+    const payload = this.payloadSoFar();
+    const isMail = action.kind === 'smtp';
+    // A refusal for a change says nothing that the notice of a newer revision doesn't.
+    const said = !isLate && !(rebase && outcome?.tone === 'warn') && outcome;
+    update(this.messages, [
+      isLate && this.lateNotice(),
+      said && ['outcome', said, () => notice(said.tone, said.text)],
+      rebase && this.conflictNotice(rebase, payload),
+      postponement.warning(action),
+      !isLate && isMail && differingBodies(payload) && ['bodies', 0, () => notice('warn', TWO_BODIES)],
+    ]);
+    const goOn = this.isDirty ? 'Keep my changes' : `Edit revision ${action.revision}`;
+    update(this.buttons, [
+      ['save', 0, () => this.saveButton],
+      ['discard', 0, () => this.discardButton],
+      rebase && ['go on', [action.revision, goOn], () => guarded(button(goOn, () => this.goOn(rebase)))],
+      ['hint', 0, () => this.hint],
+    ]);
+    this.saveButton.textContent = saving ? 'Saving…' : 'Save';
+    this.saveButton.disabled = isLate || rebase !== null;
+    this.discardButton.disabled = saving;
+    const amount = !isMail && amountOf(payload, destinationOf(action.destination));
+    this.hint.textContent =
+      (amount ? `The amount is ${amount.text}. ` : '') +
+      (postponement.isInForce(action) ? 'Its release is postponed while you edit.' : '');
+  }
+
+  close() {
+    this.slot.drop();
+    if (!this.stopped) this.onClose();
+  }
+
+  discard() {
+    if (this.saving) return;
+    if (this.isDirty)
+      ask('Discard your changes?', h('p', {}, 'What you typed will be gone.'), 'Discard', () => this.close());
+    else this.close();
+  }
+
+  /** Goes on from what was saved, with what has been typed since. @param {number} revision @param {Json} payload */
+  stayOpen(revision, payload) {
+    // The fields stay as they are, so they stay laid over what they were built from.
+    this.draft.json ??= stringify(this.base, '  ');
+    this.draft.revision = revision;
+    this.origin = payload;
+    this.slot.save(this.draft);
+    const text = `Saved as revision ${revision}, without what you have typed since.`;
+    this.outcome = { tone: 'info', text };
+    if (!this.stopped) return;
+    this.slot.release();
+    toast(`${text} That is kept as a draft.`, { about: this.seen.latest.key });
+  }
+
+  async save() {
+    if (this.saving || this.saveButton.disabled) return;
+    if (!this.isDirty) return this.close();
+    try {
+      const payload = parse(stringify(this.payload()));
+      Object.assign(this, { saving: true, outcome: null });
+      this.renderFooter();
+      const target = { ...this.seen.targetOf('edit'), revision: this.draft.revision };
+      const saved = await apply(target, 'edit', { payload }).finally(() => (this.saving = false));
+      if (isSame(this.payloadSoFar(), payload)) {
+        this.close();
+        report(`Saved as revision ${saved.revision}.`, saved);
+      } else this.stayOpen(saved.revision, payload);
+      this.renderFooter();
+    } catch (error) {
+      if (this.stopped)
+        showFailure(`Not saved, but your draft is kept. ${explain(error)}`, this.seen.latest.key);
+      else this.fail(error);
+    }
+  }
+}

@@ -1,0 +1,155 @@
+// A mail as its recipient will see it. Its HTML is only ever shown in a sandboxed frame.
+
+import { actionPath, withQuery } from '../lib/api.js';
+import { facts, h, notice, switcher, update } from '../lib/dom.js';
+import { plain } from '../lib/json.js';
+import { differingBodies } from '../lib/mail-bodies.js';
+import { destinationOf } from '../lib/store.js';
+import { fileSize, revealAll } from '../lib/text.js';
+import { wordDiff } from './diff.js';
+import { icon } from './icons.js';
+
+/** @import {Content, Json} from '../lib/types.js' */
+
+// A quoted name, a comment, an address in angle brackets, or a bare word.
+const PIECES = /("(?:[^"\\]|\\.)*"(?:@[^\s,;<>]+)?|\([^()]*\)|<[^<>]*>|[^\s,;<>"()]+)/;
+
+/**
+ * Every character is shown, in order. Real addresses stand out from names, which may imitate one.
+ * @param {Json} value
+ */
+function addresses(value) {
+  const text = [value ?? []].flat().join(', ');
+  const pieces = text.split(PIECES);
+  const isAddress = (/** @type {string} */ piece, /** @type {number} */ index) =>
+    piece.includes('@') &&
+    !/^\(|"$/.test(piece) &&
+    (piece.startsWith('<') || !(pieces[index + 2]?.startsWith('<') && !/[,;]/.test(pieces[index + 1])));
+  /** @type {(HTMLElement | string)[]} */
+  const shown = [];
+  pieces.forEach((piece, index) => {
+    const last = shown.at(-1);
+    if (isAddress(piece, index))
+      shown.push(
+        piece.split('').some((character) => character > '~')
+          ? h(
+              'span',
+              {},
+              h('span', { class: 'address' }, revealAll(piece)),
+              ' ',
+              h('span', { class: 'badge needs_approval' }, 'Not plain ASCII'),
+            )
+          : h('span', { class: 'address' }, piece),
+      );
+    else if (typeof last === 'string') shown[shown.length - 1] = last + piece;
+    else shown.push(piece);
+  });
+  return (
+    text && shown.map((piece) => (typeof piece === 'string' ? h('bdi', { class: 'muted' }, piece) : piece))
+  );
+}
+
+/** @param {Content} action */
+function body({ key, revision, payload }) {
+  const text = (/** @type {string} */ content, kind = '') =>
+    h('div', { class: `mail-text ${kind}` }, content);
+  if (!payload.html) return text(payload.text ?? '');
+  /** @type {Record<string, () => HTMLElement>} */
+  const forms = {
+    HTML: () =>
+      h(
+        'div',
+        {},
+        h('iframe', {
+          sandbox: '',
+          title: 'The mail’s HTML',
+          src: withQuery(`${actionPath(key)}/html`, { revision }),
+        }),
+        h('p', { class: 'muted small' }, 'Scripts, links and remote images are off in this preview.'),
+      ),
+    ...(payload.text && { 'Plain text': () => text(payload.text) }),
+    Source: () => text(payload.html, 'mono'),
+  };
+  const node = h('div', { class: 'mail-forms' });
+  /** @param {string} name */
+  const choose = (name) =>
+    update(node, [
+      ['switch', name, () => switcher(Object.keys(forms), name, choose)],
+      ['body', name, forms[name]],
+    ]);
+  choose('HTML');
+  return node;
+}
+
+/** @param {Json} payload */
+function bodiesNotice(payload) {
+  const bodies = differingBodies(payload);
+  return (
+    bodies &&
+    notice(
+      'warn bodies',
+      h('strong', {}, 'The text and the HTML differ. '),
+      'Most recipients see only the HTML.',
+      h(
+        'details',
+        {},
+        h('summary', {}, 'From the text to the HTML'),
+        h('div', { class: 'diff' }, wordDiff(bodies.text, bodies.html)),
+      ),
+    )
+  );
+}
+
+/** @param {Json} attachment */
+export const attachmentName = ({ filename, content_base64: content }) =>
+  `${revealAll(String(filename))} (${fileSize(Math.floor(String(content).replace(/[\s=]/g, '').length * 0.75))})`;
+
+/** @param {Content} action */
+export function mail(action) {
+  const { key, revision, payload } = action;
+  const sender = destinationOf(action.destination)?.shape?.fields?.find(({ name }) => name === 'from')
+    ?.allowed?.[0];
+  /** @type {Json[]} */
+  const attachments = payload.attachments ?? [];
+  return h(
+    'article',
+    { class: 'card' },
+    bodiesNotice(payload),
+    h('h2', { dir: 'auto' }, payload.subject || '(no subject)'),
+    facts(
+      [
+        ['From', addresses(payload.from ?? sender)],
+        ['To', addresses(payload.to)],
+        ['Cc', addresses(payload.cc)],
+        ['Bcc', addresses(payload.bcc)],
+        ['Reply to', addresses(payload.reply_to)],
+        ...Object.entries({ 'In reply to': payload.in_reply_to, References: payload.references })
+          .concat(Object.entries(payload.headers ?? {}))
+          .map(([name, value]) => /** @type {[string, string]} */ ([name, value && plain(value)])),
+      ],
+      'envelope',
+    ),
+    body(action),
+    attachments.length > 0 &&
+      h(
+        'ul',
+        { class: 'attachments', 'aria-label': 'Attachments' },
+        attachments.map((attachment, index) =>
+          h(
+            'li',
+            {},
+            h(
+              'a',
+              {
+                class: 'button',
+                download: true,
+                href: withQuery(`${actionPath(key)}/attachments/${index}`, { revision }),
+              },
+              icon('file'),
+              attachmentName(attachment),
+            ),
+          ),
+        ),
+      ),
+  );
+}

@@ -1,0 +1,146 @@
+// The short messages that say what a verb did, or why it failed. There is one of each at most, so that good news
+// about one action never wipes out a failure on another.
+
+import { explain } from '../lib/api.js';
+import { button, h } from '../lib/dom.js';
+import { guarded, pressedControl } from '../lib/gesture.js';
+import { icon } from './icons.js';
+
+/** @import {Child} from '../lib/dom.js' */
+/**
+ * @typedef {object} ToastOptions
+ * @property {string} [about] The key of the action that it concerns.
+ * @property {() => unknown} [undo]
+ * @property {() => boolean | Promise<boolean>} [isTrue] Asked at each poll; the message goes once it says no.
+ */
+/** @typedef {ToastOptions & {node: HTMLElement, about: string, shownAt: number}} Message */
+
+const TOAST_MS = 12_000;
+// A failure that has only just appeared may not have been read yet.
+const READING_MS = 3000;
+const GAP_PX = 8;
+
+const toasts = /** @type {HTMLElement} */ (document.getElementById('toasts'));
+/** @type {?Message} */
+let success = null;
+/** @type {?Message} */
+let failure = null;
+/** Keeps the failure beside its button. @type {?ResizeObserver} */
+let follower = null;
+
+/** @param {?Message} message */
+const dismiss = (message) => message?.node.remove();
+
+/** @param {string} kind @param {string} about @param {Child} text @param {Child} [control] @returns {Message} */
+function show(kind, about, text, control) {
+  /** @type {HTMLElement} */
+  const node = h(
+    'div',
+    { class: `toast ${kind}` },
+    h('span', {}, about && [h('bdi', { class: 'about clip' }, about), ' '], text),
+    control,
+    button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }),
+  );
+  toasts.append(node);
+  return { node, about, shownAt: performance.now() };
+}
+
+/**
+ * Says what was done, for a few seconds.
+ * @param {Child} text
+ * @param {ToastOptions} [options]
+ */
+export function toast(text, { about = '', undo, isTrue } = {}) {
+  dismiss(success);
+  if (failure?.about === about) dismiss(failure);
+  const control = undo && guarded(button('Undo', undoLast, { class: 'undo' }));
+  success = { ...show('done', about, text, control), undo, isTrue };
+  const { node } = success;
+  setTimeout(() => node.matches(':hover, :focus-within') || node.remove(), TOAST_MS);
+}
+
+/**
+ * Call this before a poll, and its result after it, to take back a message that others have made untrue. One that
+ * appears during the poll is newer than what the poll read, and is left alone.
+ */
+export function prepareRecheck() {
+  const message = success;
+  return async () => {
+    if (message?.isTrue && message.node.isConnected && !(await message.isTrue())) dismiss(message);
+  };
+}
+
+export function undoLast() {
+  if (!success?.undo || !success.node.isConnected) return;
+  success.undo();
+  dismiss(success);
+}
+
+/**
+ * Puts a message above a button in the screen's lower half, and otherwise below it and the bar that it is in.
+ * @param {HTMLElement} node @param {Element} control
+ */
+function placeBeside(node, control) {
+  const spot = control.getBoundingClientRect();
+  const bar = control.closest('header') ?? control;
+  const place = () => {
+    const left = Math.min(spot.left, innerWidth - node.offsetWidth - GAP_PX);
+    node.style.left = `${Math.max(GAP_PX, left)}px`;
+    if (spot.top > innerHeight / 2) node.style.bottom = `${innerHeight - spot.top + GAP_PX}px`;
+    else node.style.top = `${Math.max(spot.bottom, bar.getBoundingClientRect().bottom) + GAP_PX}px`;
+  };
+  node.classList.add('beside');
+  place();
+  follower = new ResizeObserver(place);
+  follower.observe(bar);
+}
+
+/**
+ * Says why something failed, until that is dismissed or has lost its cause.
+ * @param {unknown} error @param {string} [about] @param {?Element} [control] The button that caused it.
+ */
+export function showFailure(error, about = '', control = null) {
+  dismiss(failure);
+  follower?.disconnect();
+  if (success?.about === about) dismiss(success);
+  failure = show('failed', about, explain(error));
+  if (control?.getClientRects().length) placeBeside(failure.node, control);
+}
+
+/**
+ * Runs something that has no dialog to show its failure in. The button that started it takes no press meanwhile.
+ * @param {() => unknown} work @param {string} [about] The key of the action that it concerns.
+ */
+export async function attempt(work, about = '') {
+  const control = pressedControl();
+  if (control?.hasAttribute('aria-busy')) return;
+  control?.setAttribute('aria-busy', 'true');
+  if (failure?.about === about) dismiss(failure);
+  try {
+    await work();
+  } catch (error) {
+    showFailure(error, about, control);
+  }
+  control?.removeAttribute('aria-busy');
+}
+
+/** Takes back what was said about an action, once that no longer holds. @param {string} key */
+export function withdrawSuccess(key) {
+  if (success?.about === key) dismiss(success);
+}
+
+/** @param {string} key */
+export function withdrawFailure(key) {
+  if (failure?.about === key) dismiss(failure);
+}
+
+/** What was said about an action goes with it, except an offer to undo and an unread failure. @param {string} key */
+export function leaveMessagesAbout(key) {
+  if (!success?.undo) withdrawSuccess(key);
+  if (failure?.about !== key) return;
+  if (performance.now() - failure.shownAt > READING_MS) dismiss(failure);
+  follower?.disconnect();
+  failure.node.classList.remove('beside');
+}
+
+export const clearMessages = () => toasts.replaceChildren();

@@ -1,0 +1,72 @@
+// What will really become of an action, in words. "It leaves" is said only when nothing known stands in its way.
+
+import { fullTime, secondsUntil } from './clock.js';
+import { expiresFirst, isUnfinished } from './states.js';
+import { destinationOf, isPaused, known } from './store.js';
+
+/** @import {Outline} from './types.js' */
+
+const NO_DISPATCHER = 'No dispatcher is running: nothing leaves until one starts.';
+const UNLESS_REQUEUED = 'It will not be sent unless someone requeues it.';
+
+/** @type {Record<string, string>} */
+const SETTLED = {
+  sending: 'It is being sent.',
+  sent: 'It was sent.',
+  in_doubt: 'It may have arrived, and a person has to find out.',
+  failed: `It has failed. ${UNLESS_REQUEUED}`,
+  cancelled: UNLESS_REQUEUED,
+  expired: `It has expired. ${UNLESS_REQUEUED}`,
+};
+
+/** @param {Outline} action */
+const parents = ({ blocked_by: keys }) =>
+  keys.length > 0 &&
+  `It waits for ${keys.slice(0, 3).join(', ')}${keys.length > 3 ? ` and ${keys.length - 3} more` : ''}.`;
+
+/** @param {Outline} action @param {boolean} isCertain */
+function departure(action, isCertain) {
+  if (action.state === 'needs_approval') return 'It waits for a person’s approval.';
+  if (action.blocked_by.length || expiresFirst(action)) return '';
+  const when = secondsUntil(action.release_at) > 1 ? `at ${fullTime(action.release_at)}` : 'now';
+  if (!isCertain) return `It is due ${when}.`;
+  return action.doubt_since ? `Outbox tries ${when} to settle whether it arrived.` : `It leaves ${when}.`;
+}
+
+/** Where an action stands after a verb. @param {Outline} action */
+export function outlook(action) {
+  if (isUnfinished(action)) return 'It arrived, but its work is not done: it needs a person.';
+  if (action.state in SETTLED) return SETTLED[action.state];
+  const flagNamesParent =
+    action.blocked_by.length === 1 && action.flags.some(({ code }) => code === 'parent_not_sent');
+  const caveats = [
+    !flagNamesParent && parents(action),
+    ...action.flags.filter(({ code }) => code !== 'held_by_reviewer').map(({ message }) => message),
+    ...action.warnings,
+    known.status?.dispatcher.alive === false && NO_DISPATCHER,
+  ].filter(Boolean);
+  return [departure(action, !caveats.length), ...caveats].join(' ').trim();
+}
+
+/** What would still keep an action from leaving if its window ended now. @param {Outline} action */
+export function hindrances(action) {
+  const destination = destinationOf(action.destination);
+  const live = known.status?.destinations.find(({ name }) => name === action.destination);
+  return [
+    parents(action),
+    action.not_before !== null &&
+      secondsUntil(action.not_before) > 0 &&
+      `Its agent asked that it not leave before ${fullTime(action.not_before)}.`,
+    isPaused(action) && 'Sending is paused: it waits until a person resumes.',
+    (action.stranded || !destination) &&
+      'Its destination is no longer configured: it waits until that is back.',
+    live?.down_since && 'Its destination is down: it waits until that is back.',
+    known.status?.dispatcher.alive === false && NO_DISPATCHER,
+  ].filter((text) => typeof text === 'string');
+}
+
+/** What an approval is called. "Send now" is kept for an action that would really leave. @param {Outline} action */
+export function approvalName(action) {
+  if (hindrances(action).length) return 'Approve';
+  return action.doubt_since ? 'Try now' : 'Send now';
+}

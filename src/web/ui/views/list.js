@@ -1,0 +1,216 @@
+// The list pane: what needs a person, then what is about to leave, then what has finished.
+
+import { Filters } from '../components/filters.js';
+import { row } from '../components/row.js';
+import { Selection } from '../components/selection.js';
+import { attempt } from '../components/toasts.js';
+import { button, empty, h, notice, update } from '../lib/dom.js';
+import { draftKeys } from '../lib/drafts.js';
+import { Listing, stillLooking } from '../lib/listing.js';
+import { STATES, obstacle } from '../lib/states.js';
+import { known } from '../lib/store.js';
+import { label } from '../lib/text.js';
+
+/** @import {Part} from '../lib/dom.js' */
+/** @import {Outline, Params} from '../lib/types.js' */
+
+const PAGE = 50;
+const MOST_ROWS = 1000;
+
+class Group {
+  rows = h('ul');
+  count = h('span', { class: 'count' });
+
+  /** @param {List} list @param {string} title @param {Params} query @param {number} [limit] */
+  constructor(list, title, query, limit = PAGE) {
+    /** @type {Listing<Outline>} */
+    this.listing = list.listingOf(query, limit);
+    this.box = h('input', { type: 'checkbox', 'aria-label': `Select all shown: ${title}` });
+    this.box.addEventListener('change', () => list.selection.set(this.actions, this.box.checked));
+    this.showMore = button(
+      'Show more',
+      async () => {
+        await attempt(() => this.listing.extend(Math.min(PAGE, MOST_ROWS - this.listing.limit)));
+        list.render();
+      },
+      { class: 'link more' },
+    );
+    this.node = h(
+      'section',
+      { 'aria-label': title },
+      h('header', {}, h('label', { class: 'tick' }, this.box), h('h2', {}, title), this.count),
+      this.rows,
+      this.showMore,
+    );
+  }
+
+  get actions() {
+    return this.listing.rows;
+  }
+
+  /** @param {Selection} selection @param {string} openKey */
+  render(selection, openKey) {
+    const drafts = new Set(draftKeys());
+    update(
+      this.rows,
+      this.actions.map((action) => {
+        const marks = { hasDraft: drafts.has(action.key), hasChanged: selection.hasChanged(action) };
+        return [
+          action.key,
+          [action, marks, obstacle(action)],
+          () => row(action, marks, (on) => selection.set([action], on)),
+        ];
+      }),
+    );
+    this.actions.forEach(({ key }, index) => {
+      const node = this.rows.children[index];
+      /** @type {HTMLInputElement} */ (node.querySelector('input')).checked = selection.has(key);
+      node.querySelector('a')?.setAttribute('aria-current', String(key === openKey));
+    });
+    this.box.checked = this.actions.every(({ key }) => selection.has(key));
+    this.box.indeterminate = !this.box.checked && this.actions.some(({ key }) => selection.has(key));
+    const { next, complete, limit } = this.listing;
+    this.count.textContent = `${this.actions.length}${next || !complete ? '+' : ''}`;
+    this.showMore.hidden = !next;
+    this.showMore.disabled = !complete || limit >= MOST_ROWS;
+    this.showMore.textContent = limit >= MOST_ROWS ? 'Search or filter to see the rest' : 'Show more';
+  }
+}
+
+export class List {
+  filters = new Filters('Search', [
+    { name: 'state', label: 'State', options: () => STATES.map((state) => [state, label(state)]) },
+    {
+      name: 'destination',
+      label: 'Destination',
+      options: () => known.destinations.map(({ name }) => [name, name]),
+    },
+    { name: 'agent', label: 'Agent', options: () => known.status?.agents.map((name) => [name, name]) ?? [] },
+    { name: 'run', label: 'Run' },
+  ]);
+  selection = new Selection(() => this.render());
+  progress = h('div', { 'aria-live': 'polite' });
+  body = h('div', { class: 'groups', tabindex: -1 });
+  node = h(
+    'section',
+    { class: 'list', 'aria-label': 'Actions' },
+    this.filters.node,
+    this.body,
+    this.progress,
+    this.selection.node,
+  );
+  /** @type {Group[]} */
+  groups = [];
+  /**
+   * The groups are read one by one, and all miss an action that moves between them meanwhile. So before the page says
+   * that nothing matches, this looks once more, in an order in which nothing moves.
+   * @type {?Listing<Outline>}
+   */
+  secondLook = null;
+  openKey = '';
+
+  get actions() {
+    return this.groups.flatMap((group) => group.actions);
+  }
+
+  get listings() {
+    return [...this.groups.map(({ listing }) => listing), ...(this.secondLook ? [this.secondLook] : [])];
+  }
+
+  get isFiltered() {
+    return Object.keys(this.filters.values).length > 0;
+  }
+
+  /** @param {Params} query @param {number} limit @returns {Listing<Outline>} */
+  listingOf(query, limit) {
+    return new Listing('actions', { ...this.filters.values, ...query }, limit, () => this.render());
+  }
+
+  /** @param {Params} params */
+  show(params) {
+    this.openKey = params.key ?? '';
+    if (this.filters.show(params) || !this.groups.length) {
+      this.stop();
+      this.secondLook = null;
+      this.groups = params.state
+        ? [new Group(this, label(params.state), { order: params.state === 'held' ? 'release' : 'newest' })]
+        : [
+            new Group(this, 'Needs a person', { attention: 'true' }),
+            new Group(this, 'About to leave', {
+              attention: 'false',
+              state: 'held,retrying,sending',
+              order: 'release',
+            }),
+            new Group(this, 'Finished', { attention: 'false', state: 'sent,cancelled,expired' }, 10),
+          ];
+      this.selection.clear();
+    }
+    this.render();
+  }
+
+  stop() {
+    for (const listing of this.listings) listing.stop();
+    this.selection.stopCounting();
+  }
+
+  async refresh() {
+    await Promise.all(this.groups.map(({ listing }) => listing.refresh()));
+    await this.lookAgain();
+    this.filters.render();
+    this.render();
+  }
+
+  async lookAgain() {
+    const wasMissed = Boolean(this.secondLook?.rows.length);
+    if (this.actions.length || wasMissed) {
+      this.secondLook?.stop();
+      this.secondLook = null;
+      if (wasMissed) for (const { listing } of this.groups) listing.restart();
+    } else if (this.isFiltered && this.groups.every(({ listing }) => listing.complete)) {
+      this.secondLook ??= this.listingOf({}, 1);
+      if (!this.secondLook.complete) await this.secondLook.refresh();
+    }
+  }
+
+  /** What stands in for the rows, or under "All clear" above the finished ones. @returns {Part | false} */
+  verdict() {
+    const problem = this.listings.find((listing) => listing.problem)?.problem;
+    if (problem) return ['problem', problem, () => notice('bad', problem)];
+    const judged = this.isFiltered ? this.listings : this.listings.slice(0, -1);
+    if (judged.some((listing) => listing !== this.secondLook && listing.rows.length)) return false;
+    const isSure =
+      judged.every(({ complete, rows }) => complete && !rows.length) && (!this.isFiltered || this.secondLook);
+    if (!isSure) return ['looking', 0, () => h('p', { class: 'empty' }, 'Looking…')];
+    if (!this.isFiltered)
+      return [
+        'clear',
+        0,
+        () => empty('All clear', 'Nothing is waiting. What agents queue shows up here by itself.'),
+      ];
+    const { q } = this.filters.values;
+    const advice = q
+      ? 'Search looks for the exact text, in each action’s key, reason and payload.'
+      : 'Try other filters, or clear them.';
+    return ['nothing', advice, () => empty('Nothing matches', advice)];
+  }
+
+  render() {
+    const filter = this.filters.values;
+    const filled = this.groups.filter((group) => group.actions.length);
+    update(this.body, [
+      this.verdict(),
+      ...filled.map(
+        (group) => /** @type {Part} */ ([String(this.groups.indexOf(group)), filter, () => group.node]),
+      ),
+    ]);
+    const searchedTo = this.listings.find((listing) => listing.searchedTo)?.searchedTo;
+    update(this.progress, [searchedTo ? ['looking', searchedTo, () => stillLooking(searchedTo)] : false]);
+    this.selection.render(this.actions, filter);
+    for (const group of filled) group.render(this.selection, this.openKey);
+  }
+
+  /** @param {string} key */
+  focusRow(key) {
+    /** @type {?HTMLElement} */ (this.body.querySelector(`[data-key="${CSS.escape(key)}"] a`))?.focus();
+  }
+}

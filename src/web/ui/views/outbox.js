@@ -1,0 +1,70 @@
+// The main view: the list beside the reading pane, or one of them on a phone.
+
+import { h } from '../lib/dom.js';
+import { amendRoute } from '../lib/route.js';
+import { List } from './list.js';
+import { Reader } from './reader.js';
+
+/** @import {View} from '../lib/types.js' */
+
+/** @returns {View} */
+export function outboxView() {
+  const list = new List();
+  const reader = new Reader();
+  const node = h('main', { class: 'panes' }, list.node, reader.node);
+  // The open action's place when it was opened: after a verb has moved it, "next" still means its old
+  // neighbour.
+  /** @type {string[]} */
+  let order = [];
+
+  /** @param {number} by */
+  function step(by) {
+    const keys = list.actions.map(({ key }) => key);
+    const moved = order.includes(reader.key) && order.indexOf(reader.key) !== keys.indexOf(reader.key);
+    const among = moved ? order.filter((key) => key === reader.key || keys.includes(key)) : keys;
+    const key = among[Math.max(0, among.indexOf(reader.key) + by)];
+    if (!key) return;
+    amendRoute({ key });
+    list.focusRow(key);
+  }
+
+  return {
+    node,
+    show(params) {
+      const before = reader.key;
+      list.show(params);
+      reader.open(params.key ?? '');
+      node.classList.toggle('reading', reader.key !== '');
+      if (reader.key === before) return;
+      order = list.actions.map(({ key }) => key);
+      if (!reader.key) list.focusRow(before);
+      else if (!list.node.offsetParent) reader.node.focus();
+    },
+    async refresh() {
+      await Promise.all([list.refresh(), reader.refresh()]);
+    },
+    leave() {
+      list.stop();
+      reader.open('');
+    },
+    keys: {
+      j: () => step(1),
+      k: () => step(-1),
+      o: () => reader.node.focus(),
+      x: () =>
+        list.selection.set(
+          list.actions.filter(({ key }) => key === reader.key),
+          !list.selection.has(reader.key),
+        ),
+      b: () => /** @type {?HTMLElement} */ (list.selection.node.querySelector('button'))?.focus(),
+      '/': () => list.filters.search.focus(),
+      Escape: () => reader.editor || amendRoute({ key: '' }),
+      a: () => reader.shortcut('approve'),
+      e: () => reader.shortcut('edit'),
+      h: () => reader.shortcut('hold'),
+      c: () => reader.shortcut('cancel'),
+      r: () => reader.shortcut('requeue'),
+      v: () => reader.shortcut('resolve'),
+    },
+  };
+}

@@ -1,0 +1,101 @@
+// Signing in and out. The token is traded for a cookie that scripts can't read, and is kept nowhere.
+
+import { ask } from '../components/dialog.js';
+import { attempt } from '../components/toasts.js';
+import { Refusal, explain, request } from '../lib/api.js';
+import { button, fill, h, labelled, notice } from '../lib/dom.js';
+import { draftKeys, dropAllDrafts } from '../lib/drafts.js';
+import { guarded } from '../lib/gesture.js';
+import { known } from '../lib/store.js';
+import { counted } from '../lib/text.js';
+
+/** Takes the token of a sign-in link out of the address, and so out of the browser's history. */
+export function takeLinkToken() {
+  if (!location.hash.startsWith('#token=')) return '';
+  const token = new URLSearchParams(location.hash.slice(1)).get('token') ?? '';
+  history.replaceState(null, '', location.pathname);
+  return token;
+}
+
+/**
+ * @param {string} token Empty to go by the cookie.
+ * @returns {Promise<?string>} The reviewer; null if there is no session.
+ */
+export async function signIn(token) {
+  try {
+    if (token) await request('POST', '/v1/session', { token });
+    const { name, role } = await request('GET', '/v1/session');
+    if (role !== 'reviewer') throw new Error('That is an agent’s token. This page needs a reviewer’s.');
+    return name;
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status !== 401) throw error;
+    if (token) throw new Error('That token is unknown, or has been revoked.');
+    return null;
+  }
+}
+
+/**
+ * Why this tab's sign-in no longer works. Another tab may have signed the browser in as someone else.
+ * @returns {Promise<{message: string, successor: ?string}>}
+ */
+export async function whySignedOut() {
+  const successor = await signIn('').catch(() => null);
+  const cause =
+    successor && successor !== known.reviewer
+      ? `Another tab has signed this browser in as ${successor}, so this one no longer acts as ${known.reviewer}.`
+      : 'Your sign-in has ended.';
+  return { message: cause + (draftKeys().length ? ' Unsaved edits are kept.' : ''), successor };
+}
+
+/**
+ * @param {string} message @param {(reviewer: string) => void} onSignedIn
+ * @param {?string} [successor] Whom the browser is signed in as.
+ */
+export function signInForm(message, onSignedIn, successor) {
+  const token = h('input', { type: 'password', required: true, autocomplete: 'current-password' });
+  const problem = h('div', { role: 'alert' }, message && notice('warn', message));
+  const form = h(
+    'form',
+    { class: 'card' },
+    h('img', { src: '/assets/icon.svg', alt: '', width: 40, height: 40 }),
+    h('h1', {}, 'Sign in to Outbox'),
+    problem,
+    labelled('Reviewer’s token', token),
+    h('button', { class: 'primary' }, 'Sign in'),
+    successor && guarded(button(`Go on as ${successor}`, () => onSignedIn(successor))),
+    h(
+      'p',
+      { class: 'muted small' },
+      'An operator makes one with',
+      h('br'),
+      h('code', {}, 'outbox token create NAME --role reviewer'),
+    ),
+  );
+  form.addEventListener('submit', async (event) => {
+    event.preventDefault();
+    try {
+      const reviewer = await signIn(token.value.trim());
+      if (reviewer) onSignedIn(reviewer);
+    } catch (error) {
+      fill(problem, notice('bad', explain(error)));
+    }
+  });
+  return h('main', { class: 'sign-in' }, form);
+}
+
+export function signOut() {
+  const drafts = draftKeys();
+  const leave = async () => {
+    await request('DELETE', '/v1/session');
+    dropAllDrafts();
+    location.replace(location.pathname);
+  };
+  if (drafts.length)
+    ask(
+      'Sign out?',
+      h('p', {}, `That discards ${counted(drafts.length, 'unsaved draft')}.`),
+      'Sign out',
+      leave,
+    );
+  else attempt(leave);
+}
