@@ -105,16 +105,16 @@ install_packages() {
   apt_install "${missing[@]}"
 }
 
-# Installs the review page's test tools and linters in node_modules/. A Node of 18 or later is used as it is.
+# Installs the review page's test tools and linters in tests/node_modules/, and Node if it is older than 18.
 install_node_modules() {
-  local version stamp=$root/node_modules/.installed-lock
+  local version stamp=$root/tests/node_modules/.installed-lock
   version=$(node --version 2>/dev/null) || version=v0
   version=${version%%.*}
   if ((${version#v} < 18)) || ! command -v npm >/dev/null; then install_packages node; fi
-  if cmp --silent "$root/package-lock.json" "$stamp"; then return; fi
+  if cmp --silent "$root/tests/package-lock.json" "$stamp"; then return; fi
   say "Installing with npm"
-  (cd "$root" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error)
-  cp "$root/package-lock.json" "$stamp"
+  (cd "$root/tests" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error)
+  cp "$root/tests/package-lock.json" "$stamp"
 }
 
 # configure FOLDER [CMAKE OPTION...]: sets up an optimised unity build through ccache, quietly unless it fails.

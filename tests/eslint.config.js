@@ -1,3 +1,5 @@
+// For the review page and the tests. The patterns are relative to the checkout, where scripts/lint runs eslint.
+
 import js from '@eslint/js';
 import globals from 'globals';
 
