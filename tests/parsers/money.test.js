@@ -4,10 +4,10 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { parse } from '../../src/web/ui/lib/json.js';
-import { known } from '../../src/web/ui/lib/store.js';
+import { store } from '../../src/web/ui/lib/store.js';
 import { amountOf } from '../../src/web/ui/lib/money.js';
 
-known.exponents = { ISK: 0, JPY: 0 };
+store.exponents = { ISK: 0, JPY: 0 };
 const shown = (payload, destination) => amountOf(parse(payload), destination)?.text.replace('\u00a0', ' ');
 
 test('a provider’s exponents count with the guard and without it', () => {

@@ -1,15 +1,15 @@
-// Starts the page: signs in, draws the frame, shows the view that the address names, and keeps it fresh.
+// Starts the page: signs in, draws the header, shows the view that the URL names, and polls for changes.
 
 import { banners, pauseButton, togglePause } from './components/banners.js';
 import { icon } from './components/icons.js';
 import { listenForKeys, showShortcuts } from './components/shortcuts.js';
-import { clearMessages, prepareRecheck, undoLast } from './components/toasts.js';
-import { actAs, explain, news } from './lib/api.js';
+import { clearToasts, prepareRecheck, undoLast } from './components/toasts.js';
+import { actAs, bus, errorMessage } from './lib/api.js';
 import { tickAll } from './lib/clock.js';
 import { button, fill, h, update } from './lib/dom.js';
 import { dropOldDrafts } from './lib/drafts.js';
 import { currentRoute, linkTo } from './lib/route.js';
-import { known, refreshKnown } from './lib/store.js';
+import { refreshStore, store } from './lib/store.js';
 import { number } from './lib/text.js';
 import { LogView } from './views/log.js';
 import { outboxView } from './views/outbox.js';
@@ -25,16 +25,16 @@ const VIEWS = [
   { name: 'runs', title: 'Runs', create: () => new RunsView() },
 ];
 
-/** Where the status stops counting. */
+/** The server counts no further than this. */
 const MOST_COUNTED = 10_000;
 const POLL_MS = 2000;
 const HIDDEN_POLL_MS = 20_000;
 
 const app = /** @type {HTMLElement} */ (document.getElementById('app'));
 const tabs = h('nav', { 'aria-label': 'Views' });
-const brake = h('div');
+const pauseControl = h('div');
 const alerts = h('div', { class: 'banners', role: 'status' });
-const stage = h('div', { class: 'stage' });
+const viewContainer = h('div', { class: 'stage' });
 
 /** Null while nobody is signed in. @type {?{name: string, view: View}} */
 let current = null;
@@ -42,8 +42,8 @@ let timer = 0;
 let problem = '';
 
 function renderFrame() {
-  const attention = known.status?.attention ?? 0;
-  const count = number(attention) + (attention >= MOST_COUNTED && !known.status?.exact ? '+' : '');
+  const attention = store.status?.attention ?? 0;
+  const count = number(attention) + (attention >= MOST_COUNTED && !store.status?.exact ? '+' : '');
   document.title = attention ? `(${count}) Outbox` : 'Outbox';
   update(
     tabs,
@@ -59,7 +59,7 @@ function renderFrame() {
         ),
     ]),
   );
-  update(brake, [pauseButton()]);
+  update(pauseControl, [pauseButton()]);
   update(alerts, banners(problem));
 }
 
@@ -67,11 +67,11 @@ async function refresh() {
   clearTimeout(timer);
   try {
     const recheck = prepareRecheck();
-    if (current) await refreshKnown();
+    if (current) await refreshStore();
     await Promise.all([recheck(), current?.view.refresh()]);
     problem = '';
   } catch (error) {
-    problem = explain(error);
+    problem = errorMessage(error);
   }
   if (!current) return;
   renderFrame();
@@ -85,7 +85,7 @@ function showRoute() {
   if (current?.name !== name) {
     current?.view.leave?.();
     current = { name, view: create() };
-    fill(stage, current.view.node);
+    fill(viewContainer, current.view.node);
   }
   current.view.show(route.params);
   renderFrame();
@@ -101,8 +101,8 @@ function leave() {
 /** @param {string} reviewer */
 function enter(reviewer) {
   leave();
-  clearMessages();
-  known.reviewer = reviewer;
+  clearToasts();
+  store.reviewer = reviewer;
   actAs(reviewer);
   fill(
     app,
@@ -112,13 +112,13 @@ function enter(reviewer) {
       h('img', { src: '/assets/icon.svg', alt: '', width: 28, height: 28 }),
       h('h1', { class: 'unseen' }, 'Outbox'),
       tabs,
-      brake,
+      pauseControl,
       button('?', showShortcuts, { class: 'quiet roomy', 'aria-label': 'Keyboard shortcuts' }),
       h('span', { class: 'muted roomy clip' }, reviewer),
       button(icon('leave'), signOut, { class: 'quiet', 'aria-label': 'Sign out', title: 'Sign out' }),
     ),
     alerts,
-    stage,
+    viewContainer,
   );
   showRoute();
 }
@@ -137,7 +137,7 @@ async function start(token) {
     if (reviewer) enter(reviewer);
     else askForToken('');
   } catch (error) {
-    askForToken(explain(error));
+    askForToken(errorMessage(error));
   }
 }
 
@@ -152,11 +152,11 @@ window.addEventListener('hashchange', () => {
   else if (current) showRoute();
 });
 document.addEventListener('visibilitychange', refresh);
-news.addEventListener('changed', refresh);
-news.addEventListener('expired', async () => {
+bus.addEventListener('changed', refresh);
+bus.addEventListener('expired', async () => {
   if (!current) return;
   leave();
-  clearMessages();
+  clearToasts();
   fill(app);
   const { message, successor } = await whySignedOut();
   if (!current) askForToken(message, successor);

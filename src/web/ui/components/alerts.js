@@ -1,4 +1,4 @@
-// What stands above an action's content: why it waits or failed, and what its agent wanted it to say instead.
+// The notices above an action's content: why it waits or failed, and any correction by its agent that was refused.
 
 import { fullTime } from '../lib/clock.js';
 import { button, h, notice } from '../lib/dom.js';

@@ -1,12 +1,12 @@
-// What keeps actions from leaving, and the brake.
+// The banners that say why actions aren't leaving, and the pause button.
 
 import { change } from '../lib/api.js';
 import { ago, fullTime } from '../lib/clock.js';
 import { button, h } from '../lib/dom.js';
-import { known } from '../lib/store.js';
+import { store } from '../lib/store.js';
 import { ask } from './dialog.js';
 import { icon } from './icons.js';
-import { attempt, toast } from './toasts.js';
+import { toast, withFailureToast } from './toasts.js';
 
 /** @import {Child, Part} from '../lib/dom.js' */
 /** @import {Destination, Pause} from '../lib/types.js' */
@@ -18,7 +18,7 @@ const scopeOf = ({ agent, destination }) =>
 /** @param {Pause} pause */
 const reasonOf = ({ reason }) => (reason ? `: ${reason}` : '.');
 
-const fullPause = () => known.status?.paused.find((pause) => !scopeOf(pause));
+const fullPause = () => store.status?.paused.find((pause) => !scopeOf(pause));
 
 /** Whether `wide` holds back all that `narrow` does. @param {Pause} wide @param {Pause} narrow */
 const covers = (wide, narrow) =>
@@ -28,17 +28,17 @@ const covers = (wide, narrow) =>
 /** @param {Pause[]} pauses */
 const scopesOf = (pauses) => JSON.stringify(pauses.map(scopeOf).sort());
 
-/** Says how the pauses stand, for as long as they stand so. @param {string} text @param {Pause[]} pauses */
+/** Shows a toast that goes away once the set of pauses changes. @param {string} text @param {Pause[]} pauses */
 const reportPauses = (text, pauses) =>
-  toast(text, { isTrue: () => scopesOf(known.status?.paused ?? []) === scopesOf(pauses) });
+  toast(text, { isTrue: () => scopesOf(store.status?.paused ?? []) === scopesOf(pauses) });
 
-/** Lifts this very pause and no other, not even a later one of the same scope. @param {Pause} pause */
+/** Lifts the pause by its id, so a later pause of the same scope stays. @param {Pause} pause */
 function resume(pause) {
-  const others = known.status?.paused.filter(({ id }) => id !== pause.id) ?? [];
+  const others = store.status?.paused.filter(({ id }) => id !== pause.id) ?? [];
   let effect = `Whatever is due${others.length ? ', and under no other pause,' : ''} leaves at once.`;
   if (others.some((other) => covers(other, pause)))
     effect = 'Nothing leaves yet: a wider pause covers the same actions.';
-  else if (!known.status?.dispatcher.alive) effect = 'Whatever is due leaves as soon as a dispatcher runs.';
+  else if (!store.status?.dispatcher.alive) effect = 'Whatever is due leaves as soon as a dispatcher runs.';
   ask(
     `Resume sending${scopeOf(pause)}?`,
     [
@@ -54,9 +54,9 @@ function resume(pause) {
   );
 }
 
-/** Pausing asks nothing: it is harmless, and may be urgent. */
+/** Pausing needs no confirmation: it is harmless, and may be urgent. */
 const pauseAll = () =>
-  attempt(async () => {
+  withFailureToast(async () => {
     const answer = await change('POST', '/v1/pause', {});
     reportPauses(answer.pause === null ? 'Everything was paused already.' : answer.message, answer.paused);
   });
@@ -67,7 +67,7 @@ export function togglePause() {
   else pauseAll();
 }
 
-/** The button does what it says, whatever the status has become since it was drawn. @returns {Part} */
+/** The button keeps the action that its label names, even if the status has changed since. @returns {Part} */
 export function pauseButton() {
   const pause = fullPause();
   const attributes = { 'data-focus': 'pause' };
@@ -106,7 +106,13 @@ const pauseBanner = (pause) => [
 ];
 
 /** @param {Destination} destination @returns {(Part | false)[]} */
-const troubles = ({ name, down_since: since, down_error: error, stranded, lookup_wrong: disproof }) => [
+const destinationAlarms = ({
+  name,
+  down_since: since,
+  down_error: error,
+  stranded,
+  lookup_wrong: disproof,
+}) => [
   since !== null && alarm(`${name} is down, and its actions wait.`, error ?? '', since),
   stranded && alarm(`${name} is no longer configured, and its actions wait.`, 'Put it back, or cancel them.'),
   disproof ? alarm(`The lookup of ${name} can’t be trusted.`, disproof) : false,
@@ -114,16 +120,16 @@ const troubles = ({ name, down_since: since, down_error: error, stranded, lookup
 
 /** @param {string} problem Why the last refresh failed, if it did. @returns {(Part | false)[]} */
 export function banners(problem) {
-  const { status } = known;
+  const { status } = store;
   const all = [
     problem !== '' &&
       alarm('This page is out of date.', `${problem} Actions may still be leaving. Trying again…`),
     status?.dispatcher.alive === false &&
       alarm('No dispatcher is running.', 'Nothing leaves until one starts.'),
     ...(status?.paused ?? []).map(pauseBanner),
-    ...(status?.destinations ?? []).flatMap(troubles),
+    ...(status?.destinations ?? []).flatMap(destinationAlarms),
   ].filter(Boolean);
-  // They scroll in a box of their own, and a phone shows no scroll bar.
+  // Show a count, since the banners scroll in a box and a phone shows no scroll bar.
   const count = `${all.length} notices`;
   return [all.length > 1 && ['count', count, () => h('p', { class: 'banner-count' }, count)], ...all];
 }

@@ -1,12 +1,11 @@
-// What a bulk verb will really do, in a sentence for each kind of outcome.
+// Predicts what a bulk verb will do, in a sentence for each kind of outcome.
 
 import { secondsUntil } from '../lib/clock.js';
 import { h } from '../lib/dom.js';
-import { destinationOf, isPaused, known } from '../lib/store.js';
+import { destinationOf, destinationStatus, isPaused, store } from '../lib/store.js';
 import { number } from '../lib/text.js';
 
-/** @import {Json, Outline} from '../lib/types.js' */
-/** @import {BulkVerb} from './bulk.js' */
+/** @import {BulkVerb, Json, Outline} from '../lib/types.js' */
 
 /** @type {Record<string, number>} */
 const UNIT_SECONDS = { m: 60, h: 3600 };
@@ -20,12 +19,12 @@ const expiresWithin = ({ expires_at: end, doubt_since: doubt }, seconds) =>
 
 /** What keeps it from leaving once its time has come, if anything does. @param {Outline} action */
 function obstacle(action) {
-  const destination = known.status?.destinations.find(({ name }) => name === action.destination);
+  const destination = destinationStatus(action.destination);
   if (action.blocked_by.length) return 'will wait for another action to be sent first.';
   if (isPaused(action)) return 'will wait while sending is paused, and leave when it is resumed.';
   if (!destination || destination.removed) return 'will wait for a destination that is no longer configured.';
   if (destination.down_since) return 'will wait for a destination that is down.';
-  return known.status?.dispatcher.alive ? null : 'will wait until a dispatcher runs.';
+  return store.status?.dispatcher.alive ? null : 'will wait until a dispatcher runs.';
 }
 
 /** @param {Outline} action */
@@ -36,7 +35,7 @@ function afterApproval(action) {
   return obstacle(action) ?? 'will leave now, as fast as the destination allows. That can’t be undone.';
 }
 
-/** Each gives words that follow "3 of them". @type {Record<BulkVerb, (action: Outline, args: Json) => string>} */
+/** Each returns the words that follow "3 of them". @type {Record<BulkVerb, (action: Outline, args: Json) => string>} */
 const OUTCOMES = {
   // The list doesn't show whether a placeholder is left. Without one, an approval overrides the failed condition.
   approve: (action) =>

@@ -9,8 +9,8 @@ import { counted, label, number, revealAll } from '../lib/text.js';
 /** @typedef {{field: string, address: boolean, before: string, after: string}} Change */
 
 const FIRST_SHOWN = 100;
-/** In the order in which they need the reviewer. @type {Result['fate'][]} */
-const FATES = ['unknown', 'refused', 'not tried', 'done'];
+/** Those that need the reviewer's attention come first. @type {Result['outcome'][]} */
+const OUTCOME_ORDER = ['unknown', 'refused', 'not tried', 'done'];
 
 /** A list of any length, whose first items show at once. @template T @param {T[]} items @param {(item: T) => Child} content */
 function longList(items, content) {
@@ -92,24 +92,24 @@ export function changeList(chosen, addresses) {
 }
 
 /** "3 done, 0 refused", and the others if there are any. @param {Result[]} results */
-export function tally(results) {
+export function resultSummary(results) {
   return ['done', 'refused', 'unknown', 'not tried']
-    .map((fate) => ({ fate, count: results.filter((result) => result.fate === fate).length }))
-    .filter(({ fate, count }) => count > 0 || fate === 'done' || fate === 'refused')
-    .map(({ fate, count }) => `${number(count)} ${fate}`)
+    .map((outcome) => ({ outcome, count: results.filter((result) => result.outcome === outcome).length }))
+    .filter(({ outcome, count }) => count > 0 || outcome === 'done' || outcome === 'refused')
+    .map(({ outcome, count }) => `${number(count)} ${outcome}`)
     .join(', ');
 }
 
 /** @param {Result[]} results */
 export const resultList = (results) =>
   longList(
-    FATES.flatMap((fate) => results.filter((result) => result.fate === fate)),
-    ({ target, fate, detail }) => [
+    OUTCOME_ORDER.flatMap((outcome) => results.filter((result) => result.outcome === outcome)),
+    ({ target, outcome, detail }) => [
       keyOf(target.key),
       h(
         'span',
-        { class: fate === 'refused' || fate === 'unknown' ? 'refused' : 'muted' },
-        detail || label(fate),
+        { class: outcome === 'refused' || outcome === 'unknown' ? 'refused' : 'muted' },
+        detail || label(outcome),
       ),
     ],
   );

@@ -1,24 +1,23 @@
-// A verb on many actions: its arguments, then what it will do to each, then a result for each. Only what was counted
-// is touched.
+// The dialogs of a bulk verb: its arguments, a preview, and a result for each action. The verb applies only to the
+// actions that the preview counted.
 
 import { Batches, inChunks, prepare, targetOf } from '../lib/batches.js';
 import { fill, h, labelled, notice } from '../lib/dom.js';
 import { VERB_STATES, allows } from '../lib/states.js';
 import { counted, label, number } from '../lib/text.js';
 import { forecast } from './bulk-forecast.js';
-import { changeList, chosenList, resultList, tally } from './bulk-lists.js';
+import { changeList, chosenList, resultList, resultSummary } from './bulk-lists.js';
 import { ask, inform, openDialog } from './dialog.js';
 import { filledIn, holdChoices, verdictFields } from './verbs.js';
 
 /** @import {Child} from '../lib/dom.js' */
-/** @import {Json, Outline} from '../lib/types.js' */
+/** @import {BulkVerb, Json, Outline} from '../lib/types.js' */
 /** @import {Change} from './bulk-lists.js' */
 /** @import {Selection} from './selection.js' */
 /**
- * @typedef {'approve' | 'hold' | 'cancel' | 'requeue' | 'replace' | 'resolve'} BulkVerb
  * @typedef {{seen: Outline, latest: Outline, changes?: Change[], unlisted?: number}} Chosen An action as it was ticked,
  *   and as it was last read. For a replacement, its changes, and how many more there are.
- * @typedef {{signal: AbortSignal, tell: (progress: string) => void}} Work Something long, which can be called off.
+ * @typedef {{signal: AbortSignal, onProgress: (text: string) => void}} Task A long task that can be aborted.
  */
 
 const PREVIEW_BATCH = 500;
@@ -44,18 +43,18 @@ export const BULK_VERBS = {
 };
 
 /** @param {BulkVerb} verb @param {Outline} action */
-const suits = (verb, action) =>
+const appliesTo = (verb, action) =>
   BULK_VERBS[verb].states.includes(action.state) && allows(action, verb === 'replace' ? 'edit' : verb);
 
 /**
- * Those that hold the text, each with its changes.
- * @param {Chosen[]} chosen @param {Json} args @param {Work} work
+ * The actions that contain the text to replace, each with its changes.
+ * @param {Chosen[]} chosen @param {Json} args @param {Task} task
  */
-async function withChanges(chosen, args, { signal, tell }) {
+async function withChanges(chosen, args, { signal, onProgress }) {
   /** @type {Map<string, {changes: Change[], unlisted: number}>} */
   const previews = new Map();
   for (const [index, chunk] of inChunks(chosen, PREVIEW_BATCH).entries()) {
-    tell(`Looking for the text… ${number(index * PREVIEW_BATCH)} of ${number(chosen.length)}`);
+    onProgress(`Looking for the text… ${number(index * PREVIEW_BATCH)} of ${number(chosen.length)}`);
     const actions = chunk.map(({ seen }) => targetOf(seen));
     const answer = await prepare({
       verb: 'replace',
@@ -103,22 +102,20 @@ function askToRun(title, content, confirmation, batches, done) {
       } finally {
         closed.removeEventListener('abort', sayStopping);
         stopping?.close();
-        fill(progress);
       }
       dialog.close();
       done();
       report(batches);
     },
-    { canStop: true },
+    { progress },
   );
-  dialog.querySelector('footer')?.prepend(progress);
 }
 
 /** @param {Batches} batches */
 function report(batches) {
   const { results, open, problem } = batches;
-  if (!open.length) return inform(tally(results), resultList(results));
-  const unknown = open.filter(({ fate }) => fate === 'unknown').length;
+  if (!open.length) return inform(resultSummary(results), resultList(results));
+  const unknown = open.filter(({ outcome }) => outcome === 'unknown').length;
   const content = [
     problem ? notice('bad', problem) : h('p', {}, 'You stopped it.'),
     unknown > 0 &&
@@ -131,38 +128,44 @@ function report(batches) {
       h('p', {}, 'Those not reached are kept back for two minutes at most, and can then leave.'),
     resultList(results),
   ];
-  askToRun(tally(results), content, `Go on with ${counted(open.length, 'action')}`, batches, () => {});
+  askToRun(
+    resultSummary(results),
+    content,
+    `Go on with ${counted(open.length, 'action')}`,
+    batches,
+    () => {},
+  );
 }
 
 /** @param {number} count @param {string} why */
 const leftOut = (count, why) => count > 0 && h('p', {}, `Left out: ${counted(count, 'action')} ${why}.`);
 
-/** @param {BulkVerb} verb @param {Json} args @param {Selection} selection @param {Work} work */
-async function confirm(verb, args, selection, work) {
-  const all = await selection.gather(BULK_VERBS[verb].states, work);
-  const suited = all.filter(({ seen }) => suits(verb, seen));
-  // Stopping is safe, so only a newer revision keeps an action out of a cancel or a hold.
-  const judgedBy = verb === 'cancel' || verb === 'hold' ? 'revision' : 'etag';
-  const unchanged = suited.filter(({ seen, latest }) => seen[judgedBy] === latest[judgedBy]);
-  const holding = verb === 'replace' ? await withChanges(unchanged, args, work) : unchanged;
-  const chosen = holding.filter(
+/** @param {BulkVerb} verb @param {Json} args @param {Selection} selection @param {Task} task */
+async function confirm(verb, args, selection, task) {
+  const all = await selection.collect(BULK_VERBS[verb].states, task);
+  const applicable = all.filter(({ seen }) => appliesTo(verb, seen));
+  // Cancel and hold send nothing, so they skip an action only if its payload has changed.
+  const versionMember = verb === 'cancel' || verb === 'hold' ? 'revision' : 'etag';
+  const unchanged = applicable.filter(({ seen, latest }) => seen[versionMember] === latest[versionMember]);
+  const matching = verb === 'replace' ? await withChanges(unchanged, args, task) : unchanged;
+  const chosen = matching.filter(
     ({ changes }) => changes?.some(({ address }) => args.addresses || !address) ?? true,
   );
   const omissions = [
-    suited.length > unchanged.length &&
+    applicable.length > unchanged.length &&
       notice(
         'warn',
-        `Left out: ${counted(suited.length - unchanged.length, 'action')} that changed after you ticked. `,
+        `Left out: ${counted(applicable.length - unchanged.length, 'action')} that changed after you ticked. `,
         'To include one, look at it and tick it anew.',
       ),
-    leftOut(all.length - suited.length, `whose state doesn’t allow “${verb}”`),
-    leftOut(unchanged.length - holding.length, 'without that text'),
-    leftOut(holding.length - chosen.length, 'with that text only in an address'),
+    leftOut(all.length - applicable.length, `whose state doesn’t allow “${verb}”`),
+    leftOut(unchanged.length - matching.length, 'without that text'),
+    leftOut(matching.length - chosen.length, 'with that text only in an address'),
   ];
-  const list = verb === 'replace' ? changeList(holding, args.addresses) : chosenList(chosen);
+  const list = verb === 'replace' ? changeList(matching, args.addresses) : chosenList(chosen);
   if (!chosen.length) {
     const none = !all.length && h('p', {}, `No action in this selection allows “${verb}”.`);
-    return inform('Nothing to do', [none, ...omissions, holding.length > 0 && list]);
+    return inform('Nothing to do', [none, ...omissions, matching.length > 0 && list]);
   }
   const what = `${verb === 'replace' ? 'Edit' : label(verb)} ${counted(chosen.length, 'action')}`;
   const effects = forecast(
@@ -179,28 +182,25 @@ async function confirm(verb, args, selection, work) {
 }
 
 /**
- * Ends once a dialog has taken over.
- * @param {BulkVerb} verb @param {Selection} selection @param {Work} work
+ * Resolves once a dialog has opened.
+ * @param {BulkVerb} verb @param {Selection} selection @param {Task} task
  */
-export async function runBulk(verb, selection, work) {
+export async function runBulk(verb, selection, task) {
   const { fields } = BULK_VERBS[verb];
-  if (!fields) return confirm(verb, {}, selection, work);
+  if (!fields) return confirm(verb, {}, selection, task);
   const progress = h('div', { class: 'progress', 'aria-live': 'polite' });
-  const dialog = ask(
+  ask(
     label(verb),
     fields(),
     'Continue',
     async (values, signal) => {
       const args = verb === 'replace' ? { ...values, addresses: 'addresses' in values } : filledIn(values);
       try {
-        await confirm(verb, args, selection, { signal, tell: (text) => fill(progress, text) });
+        await confirm(verb, args, selection, { signal, onProgress: (text) => fill(progress, text) });
       } catch (error) {
         if (!signal.aborted) throw error;
-      } finally {
-        fill(progress);
       }
     },
-    { canStop: true },
+    { progress },
   );
-  dialog.querySelector('footer')?.prepend(progress);
 }

@@ -2,6 +2,7 @@
 
 import { fullTime } from '../lib/clock.js';
 import { h, svg } from '../lib/dom.js';
+import { number } from '../lib/text.js';
 
 /** @typedef {{at: string, sent: number, skipped: number, cancelled: number, failed: number}} Bucket */
 
@@ -50,7 +51,7 @@ export function chart(buckets) {
         h(
           'div',
           { class: name },
-          h('strong', {}, buckets.reduce((sum, bucket) => sum + bucket[name], 0).toLocaleString('en')),
+          h('strong', {}, number(buckets.reduce((sum, bucket) => sum + bucket[name], 0))),
           h('span', {}, text),
         ),
       ),
@@ -69,7 +70,7 @@ export function chart(buckets) {
       'div',
       { class: 'axis muted small' },
       h('span', {}, buckets[0] && fullTime(buckets[0].at)),
-      h('span', {}, `A full bar is ${most.toLocaleString('en')}`),
+      h('span', {}, `A full bar is ${number(most)}`),
       h('span', {}, 'Now'),
     ),
   );

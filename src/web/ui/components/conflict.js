@@ -20,7 +20,7 @@ function described(path, value) {
 
 export class Rebase {
   /** The paths at which the reviewer chose the other's value. @type {Set<string>} */
-  yielded = new Set();
+  useTheirs = new Set();
 
   /** @param {Json} origin What the draft started from; undefined if that is gone. @param {Action} newer */
   constructor(origin, newer) {
@@ -39,23 +39,23 @@ export class Rebase {
   /** The newer revision with the draft's changes. @param {Json} draft */
   merged(draft) {
     return merge(this.origin, draft, this.newer.payload, ({ path, mine, theirs }) =>
-      this.yielded.has(JSON.stringify(path)) ? theirs : mine,
+      this.useTheirs.has(JSON.stringify(path)) ? theirs : mine,
     );
   }
 
   /** @param {Conflict} conflict */
   question({ path, mine, theirs }) {
     const id = JSON.stringify(path);
-    /** @param {boolean} yields @param {string} whose @param {Json} value */
-    const option = (yields, whose, value) =>
+    /** @param {boolean} isTheirs @param {string} whose @param {Json} value */
+    const option = (isTheirs, whose, value) =>
       h(
         'label',
         {},
         h('input', {
           type: 'radio',
           name: id,
-          checked: this.yielded.has(id) === yields,
-          onchange: () => (yields ? this.yielded.add(id) : this.yielded.delete(id)),
+          checked: this.useTheirs.has(id) === isTheirs,
+          onchange: () => (isTheirs ? this.useTheirs.add(id) : this.useTheirs.delete(id)),
         }),
         h('span', {}, h('strong', {}, whose), ' ', h('bdi', {}, described(path, value))),
       );

@@ -1,4 +1,4 @@
-// An action's payload as what it is: a mail, a charge, or readable fields.
+// Shows an action's payload as a mail, a charge, or readable fields.
 
 import { empty, facts, h } from '../lib/dom.js';
 import { leaves, plain, stringify } from '../lib/json.js';

@@ -1,6 +1,6 @@
 // Modal dialogs.
 
-import { explain } from '../lib/api.js';
+import { errorMessage } from '../lib/api.js';
 import { button, fill, h, notice } from '../lib/dom.js';
 import { guarded } from '../lib/gesture.js';
 import { showFailure } from './toasts.js';
@@ -35,20 +35,20 @@ export function inform(title, content) {
  * and without a field to type in the focus starts on Back, so that a stray Enter confirms nothing.
  * @param {string} title @param {Child} content @param {string} confirmation
  * @param {(values: Record<string, string>, closed: AbortSignal) => unknown} submit
- * @param {{takesEnter?: boolean, about?: string, canStop?: boolean}} [options] `takesEnter` starts the focus on the
- *   confirmation. `about` is the key of the action, for a failure that comes after the dialog was closed. `canStop` says
- *   that `submit` stops when the dialog is closed.
+ * @param {{takesEnter?: boolean, about?: string, progress?: Element}} [options] `takesEnter` starts the focus on the
+ *   confirmation. `about` is the key of the action, for a failure that comes after the dialog was closed. With
+ *   `progress`, `submit` shows its progress there, and stops when the dialog is closed.
  */
-export function ask(title, content, confirmation, submit, { takesEnter, about, canStop } = {}) {
+export function ask(title, content, confirmation, submit, { takesEnter, about, progress } = {}) {
   const closing = new AbortController();
   const problem = h('div', { role: 'alert' });
   const back = button('Back', () => dialog.close());
   const confirm = guarded(h('button', { class: 'primary' }, confirmation));
-  const form = h('form', {}, content, h('footer', {}, problem, back, confirm));
+  const form = h('form', {}, content, h('footer', {}, progress, problem, back, confirm));
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
     confirm.disabled = true;
-    fill(back, canStop ? 'Stop' : 'Close'); // there is no going back on a request that is under way
+    fill(back, progress ? 'Stop' : 'Close'); // a request that has been sent can't be taken back
     fill(problem);
     try {
       const values = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
@@ -56,13 +56,15 @@ export function ask(title, content, confirmation, submit, { takesEnter, about, c
       dialog.close();
     } catch (error) {
       if (!dialog.open) return showFailure(error, about);
-      fill(problem, notice('bad', explain(error)));
+      fill(problem, notice('bad', errorMessage(error)));
       fill(back, 'Back');
       confirm.disabled = false;
       back.focus();
+    } finally {
+      progress?.replaceChildren();
     }
   });
-  // Words that were meant for a field may have opened this dialog by a shortcut. Their next space must not confirm it.
+  // Text typed outside a field can open this dialog by a shortcut. Move the focus, so that a space doesn't confirm it.
   confirm.addEventListener('keydown', ({ key }) => /^\S$/u.test(key) && back.focus());
   const dialog = openDialog(title, form);
   dialog.addEventListener('close', () => closing.abort());

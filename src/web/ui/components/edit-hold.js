@@ -1,7 +1,7 @@
-// Keeps an action from leaving while its editor is open. That is no decision about it: its agent may still correct it,
-// and the database never postpones it past its expiry.
+// Keeps an action from leaving while its editor is open. This isn't a reviewer's hold: the agent may still correct
+// the action, and the database never postpones it past its expiry.
 
-import { actionPath, change, explain } from '../lib/api.js';
+import { actionPath, change, errorMessage } from '../lib/api.js';
 import { countdown, secondsUntil } from '../lib/clock.js';
 import { h, notice } from '../lib/dom.js';
 import { allows } from '../lib/states.js';
@@ -15,11 +15,11 @@ const RENEW_BELOW_SECONDS = 180;
 const RETRY_MS = 2000;
 const WARN_OF_EXPIRY_SECONDS = 600;
 
-export class Postponement {
+export class EditHold {
   askedAt = 0;
   /** The release that the database last granted. */
   granted = '';
-  /** Whether it granted less than was asked for, so that asking again is no use. */
+  /** Whether it granted less than was asked for, so that renewing is pointless. */
   isAtLimit = false;
   problem = '';
 
@@ -43,13 +43,13 @@ export class Postponement {
       this.isAtLimit = action.expires_at !== null && secondsUntil(this.granted) < RENEW_BELOW_SECONDS;
       this.problem = '';
     } catch (error) {
-      this.problem = `Its release could not be postponed. ${explain(error)}`;
+      this.problem = `Its release could not be postponed. ${errorMessage(error)}`;
     }
     this.onAnswer();
   }
 
-  /** Whether it is true, for now, that the action waits for the editor. @param {Action} action */
-  isInForce(action) {
+  /** Whether the action is being held for the editor. @param {Action} action */
+  isActive(action) {
     return allows(action, 'hold') && this.granted !== '' && !this.problem && !this.warning(action);
   }
 

@@ -1,7 +1,7 @@
 // Edits one action, as a form or as JSON. Every keystroke goes into a draft, which only a successful save or the
-// reviewer discards. All that the editor has to say stands beside its buttons, which stay in view.
+// reviewer discards. The editor's messages appear beside its buttons, which stay in view.
 
-import { Refusal, explain } from '../lib/api.js';
+import { ApiError, errorMessage } from '../lib/api.js';
 import { button, h, notice, switcher, update } from '../lib/dom.js';
 import { DraftSlot } from '../lib/drafts.js';
 import { guarded } from '../lib/gesture.js';
@@ -13,12 +13,12 @@ import { allows, stateName } from '../lib/states.js';
 import { destinationOf } from '../lib/store.js';
 import { Rebase } from './conflict.js';
 import { ask } from './dialog.js';
-import { Postponement } from './edit-hold.js';
+import { EditHold } from './edit-hold.js';
 import { ATTACHMENTS, fieldsOf, form, markField, withTyped } from './form.js';
 import { showFailure, toast } from './toasts.js';
 import { apply, report } from './verbs.js';
 
-/** @import {Seen} from '../lib/change-tracker.js' */
+/** @import {ChangeTracker} from '../lib/change-tracker.js' */
 /** @import {Part} from '../lib/dom.js' */
 /** @import {Draft} from '../lib/drafts.js' */
 /** @import {Json} from '../lib/types.js' */
@@ -32,25 +32,25 @@ export class Editor {
   saveButton = h('button', { class: 'primary' });
   discardButton = button('Discard', () => this.discard());
   hint = h('span', { class: 'muted small' });
-  postponement = new Postponement(() => this.renderFooter());
+  editHold = new EditHold(() => this.renderFooter());
   /** The draft's JSON, as last parsed. @type {{text: ?string, value: Json}} */
   parsed = { text: null, value: null };
   /** Set while there is a newer revision than the draft's. @type {?Rebase} */
   rebase = null;
-  /** Counts the times that the fields were given another content than was typed. */
-  refills = 0;
+  /** Incremented to rebuild the fields when their content is replaced. */
+  resets = 0;
   /** How the last save went, if the editor stayed open. @type {?{tone: string, text: string}} */
   outcome = null;
   saving = false;
   stopped = false;
 
   /**
-   * @param {Seen} seen
+   * @param {ChangeTracker} tracker
    * @param {{onClose: () => void, onRebase: () => void, payload?: Json}} options `payload` is what to start with.
    */
-  constructor(seen, { onClose, onRebase, payload }) {
-    const { key, destination, revision } = seen.shown;
-    this.seen = seen;
+  constructor(tracker, { onClose, onRebase, payload }) {
+    const { key, destination, revision } = tracker.shown;
+    this.tracker = tracker;
     this.onClose = onClose;
     this.onRebase = onRebase;
     this.specs = destinationOf(destination)?.shape?.fields ?? [];
@@ -60,8 +60,8 @@ export class Editor {
     this.draft = (json === null && this.slot.found) || { revision, json, typed: {}, mode: 'Form' };
     /** The payload that the draft started from; undefined if that is gone. @type {Json} */
     this.origin =
-      [seen.shown, ...seen.latest.revisions].find((each) => each.revision === this.draft.revision)?.payload ??
-      undefined;
+      [tracker.shown, ...tracker.latest.revisions].find((each) => each.revision === this.draft.revision)
+        ?.payload ?? undefined;
     // The draft names attachments by their places in its origin.
     if (this.origin === undefined && this.draft.json === null) delete this.draft.typed[ATTACHMENTS];
     this.node = h(
@@ -84,10 +84,10 @@ export class Editor {
     this.follow();
   }
 
-  /** What the form's fields are laid over. */
+  /** The payload to which the typed fields are applied. */
   get base() {
     const { json } = this.draft;
-    if (json === null) return this.origin ?? this.seen.shown.payload ?? Object.create(null);
+    if (json === null) return this.origin ?? this.tracker.shown.payload ?? Object.create(null);
     if (json !== this.parsed.text) this.parsed = { value: parse(json), text: json };
     return this.parsed.value;
   }
@@ -118,16 +118,16 @@ export class Editor {
     this.stopped = true;
     this.slot.release();
     if (this.saving || !this.slot.isKept) return;
-    const { latest } = this.seen;
+    const { latest } = this.tracker;
     const risk = allows(latest, 'hold')
       ? ' The action is no longer postponed for it, and may leave unchanged.'
       : '';
     toast(`Your draft is kept.${risk}`, { about: latest.key });
   }
 
-  /** Takes in the latest state, and leaves the fields alone. */
+  /** Updates the footer from the latest state, and leaves the fields alone. */
   follow() {
-    this.postponement.renew(this.seen.latest);
+    this.editHold.renew(this.tracker.latest);
     this.renderFooter();
   }
 
@@ -140,11 +140,11 @@ export class Editor {
 
   /** Says what is wrong beside the buttons, and also at the field that it concerns. @param {unknown} error */
   fail(error) {
-    const isKept = error instanceof Refusal && error.status !== 400;
-    const isStale = error instanceof Refusal && error.code === 'OB004';
+    const isKept = error instanceof ApiError && error.status !== 400;
+    const isStale = error instanceof ApiError && error.code === 'OB004';
     this.outcome = {
       tone: isStale ? 'warn' : 'bad',
-      text: explain(error) + (isKept ? ' Your text is kept.' : ''),
+      text: errorMessage(error) + (isKept ? ' Your text is kept.' : ''),
     };
     this.renderFooter();
     markField(this.fields, error);
@@ -197,7 +197,7 @@ export class Editor {
       ],
       [
         'fields',
-        [draft.mode, this.refills],
+        [draft.mode, this.resets],
         () =>
           !fields.length
             ? this.jsonBox()
@@ -210,7 +210,7 @@ export class Editor {
   }
 
   /** Moves the draft on to the newer revision. @param {Rebase} rebase */
-  goOn(rebase) {
+  rebaseOn(rebase) {
     const { payload, revision } = rebase.newer;
     try {
       const merged = this.isDirty ? rebase.merged(this.payload()) : payload;
@@ -220,7 +220,7 @@ export class Editor {
       return this.fail(error);
     }
     this.origin = payload;
-    this.refills += 1;
+    this.resets += 1;
     if (!this.isDirty) this.slot.drop();
     this.onRebase();
     this.changed();
@@ -236,34 +236,34 @@ export class Editor {
 
   /** @returns {Part} */
   lateNotice() {
-    const state = stateName(this.seen.latest);
+    const state = stateName(this.tracker.latest);
     const text = `This action can no longer be edited: its state is “${state}”. Your text stays here until you discard it.`;
     return ['late', state, () => notice('bad', h('strong', {}, 'Too late. '), text)];
   }
 
   renderFooter() {
-    const { outcome, postponement, saving } = this;
-    const action = this.seen.latest;
+    const { outcome, editHold, saving } = this;
+    const action = this.tracker.latest;
     const isLate = !allows(action, 'edit');
     if (isLate || saving || action.revision <= this.draft.revision) this.rebase = null;
     else if (this.rebase?.newer.revision !== action.revision) this.rebase = new Rebase(this.origin, action);
     const { rebase } = this;
     const payload = this.payloadSoFar();
     const isMail = action.kind === 'smtp';
-    // A refusal for a change says nothing that the notice of a newer revision doesn't.
-    const said = !isLate && !(rebase && outcome?.tone === 'warn') && outcome;
+    // A stale-etag error is hidden while the notice of a newer revision says the same.
+    const message = !isLate && !(rebase && outcome?.tone === 'warn') && outcome;
     update(this.messages, [
       isLate && this.lateNotice(),
-      said && ['outcome', said, () => notice(said.tone, said.text)],
+      message && ['outcome', message, () => notice(message.tone, message.text)],
       rebase && this.conflictNotice(rebase, payload),
-      postponement.warning(action),
+      editHold.warning(action),
       !isLate && isMail && differingBodies(payload) && ['bodies', 0, () => notice('warn', TWO_BODIES)],
     ]);
     const goOn = this.isDirty ? 'Keep my changes' : `Edit revision ${action.revision}`;
     update(this.buttons, [
       ['save', 0, () => this.saveButton],
       ['discard', 0, () => this.discardButton],
-      rebase && ['go on', [action.revision, goOn], () => guarded(button(goOn, () => this.goOn(rebase)))],
+      rebase && ['go on', [action.revision, goOn], () => guarded(button(goOn, () => this.rebaseOn(rebase)))],
       ['hint', 0, () => this.hint],
     ]);
     this.saveButton.textContent = saving ? 'Saving…' : 'Save';
@@ -272,7 +272,7 @@ export class Editor {
     const amount = !isMail && amountOf(payload, destinationOf(action.destination));
     this.hint.textContent =
       (amount ? `The amount is ${amount.text}. ` : '') +
-      (postponement.isInForce(action) ? 'Its release is postponed while you edit.' : '');
+      (editHold.isActive(action) ? 'Its release is postponed while you edit.' : '');
   }
 
   close() {
@@ -287,9 +287,9 @@ export class Editor {
     else this.close();
   }
 
-  /** Goes on from what was saved, with what has been typed since. @param {number} revision @param {Json} payload */
+  /** Keeps the editor open after a save, with what was typed while saving. @param {number} revision @param {Json} payload */
   stayOpen(revision, payload) {
-    // The fields stay as they are, so they stay laid over what they were built from.
+    // The fields aren't rebuilt, so they must keep the base that they were built from.
     this.draft.json ??= stringify(this.base, '  ');
     this.draft.revision = revision;
     this.origin = payload;
@@ -298,7 +298,7 @@ export class Editor {
     this.outcome = { tone: 'info', text };
     if (!this.stopped) return;
     this.slot.release();
-    toast(`${text} That is kept as a draft.`, { about: this.seen.latest.key });
+    toast(`${text} That is kept as a draft.`, { about: this.tracker.latest.key });
   }
 
   async save() {
@@ -308,7 +308,7 @@ export class Editor {
       const payload = parse(stringify(this.payload()));
       Object.assign(this, { saving: true, outcome: null });
       this.renderFooter();
-      const target = { ...this.seen.targetOf('edit'), revision: this.draft.revision };
+      const target = { ...this.tracker.targetOf('edit'), revision: this.draft.revision };
       const saved = await apply(target, 'edit', { payload }).finally(() => (this.saving = false));
       if (isSame(this.payloadSoFar(), payload)) {
         this.close();
@@ -317,7 +317,7 @@ export class Editor {
       this.renderFooter();
     } catch (error) {
       if (this.stopped)
-        showFailure(`Not saved, but your draft is kept. ${explain(error)}`, this.seen.latest.key);
+        showFailure(`Not saved, but your draft is kept. ${errorMessage(error)}`, this.tracker.latest.key);
       else this.fail(error);
     }
   }

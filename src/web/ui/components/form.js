@@ -1,7 +1,7 @@
 // A payload as a form: the destination's fields, then its other members. A field that nobody typed in keeps
 // its value exactly, and one that was typed in keeps its type.
 
-import { Refusal, explain } from '../lib/api.js';
+import { ApiError, errorMessage } from '../lib/api.js';
 import { h } from '../lib/dom.js';
 import { Digits, isObject, parse, stringify, valueAt } from '../lib/json.js';
 import { label } from '../lib/text.js';
@@ -87,7 +87,7 @@ function valueOf({ id, name, kind, value, spec }, text) {
   try {
     parsed = parse(text);
   } catch (error) {
-    if (kind === 'json') throw new FieldError(id, `${name} must be JSON. ${explain(error)}`);
+    if (kind === 'json') throw new FieldError(id, `${name} must be JSON. ${errorMessage(error)}`);
   }
   if (kind === 'number' && !(parsed instanceof Digits))
     throw new FieldError(id, `${name} must be a number, such as 1250 or 0.10.`);
@@ -169,7 +169,7 @@ export function form(fields, typed, onType) {
 function concerns(error, id) {
   if (error instanceof FieldError) return error.id === id;
   const name = `payload.${JSON.parse(id).join('.')}`;
-  return error instanceof Refusal && [' ', '.', '['].some((next) => error.message.startsWith(name + next));
+  return error instanceof ApiError && [' ', '.', '['].some((next) => error.message.startsWith(name + next));
 }
 
 /**
@@ -185,7 +185,7 @@ export function markField(container, error) {
   );
   const input = field?.querySelector('input, textarea');
   if (!field || !(input instanceof HTMLElement)) return;
-  const message = h('p', { id: 'field-error' }, explain(error));
+  const message = h('p', { id: 'field-error' }, errorMessage(error));
   field.after(message);
   field.closest('details')?.setAttribute('open', '');
   input.setAttribute('aria-invalid', 'true');

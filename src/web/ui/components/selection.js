@@ -1,25 +1,25 @@
-// Which actions are ticked, and the bar of verbs for them. A tick stands for the action as it was shown at that moment:
-// a verb passes the etag of then, so whatever has changed since is refused.
+// Which actions are ticked, and the bar of verbs for them. A tick remembers the action's etag at that moment, and a
+// verb sends that etag, so an action that has changed since is refused.
 
-import { explain, get } from '../lib/api.js';
+import { errorMessage, get } from '../lib/api.js';
 import { button, fill, h, notice, update } from '../lib/dom.js';
 import { guarded } from '../lib/gesture.js';
 import { LARGEST_PAGE } from '../lib/listing.js';
 import { label, number } from '../lib/text.js';
 import { BULK_VERBS, runBulk } from './bulk.js';
 
-/** @import {Outline, Params} from '../lib/types.js' */
-/** @import {BulkVerb, Chosen, Work} from './bulk.js' */
+/** @import {BulkVerb, Outline, Params} from '../lib/types.js' */
+/** @import {Chosen, Task} from './bulk.js' */
 
 export class Selection {
   bar = h('div', { role: 'group', 'aria-label': 'Selection' });
-  /** How far the count has come, or why it failed. */
+  /** The progress of counting the selection, or why it failed. */
   note = h('div', { role: 'alert' });
   node = h('div', { class: 'selection' }, this.bar);
   /** Each as it was when it was first shown with a tick. @type {Map<string, Outline>} */
   ticked = new Map();
   /** Null unless all that match the filter are selected: then, the keys of those unticked since. @type {?Set<string>} */
-  exceptions = null;
+  excluded = null;
   /** @type {Outline[]} */
   shown = [];
   /** @type {Params} */
@@ -33,7 +33,7 @@ export class Selection {
 
   /** @param {string} key */
   has(key) {
-    return this.exceptions ? !this.exceptions.has(key) : this.ticked.has(key);
+    return this.excluded ? !this.excluded.has(key) : this.ticked.has(key);
   }
 
   /** Whether it has changed since it was ticked. @param {Outline} action */
@@ -45,10 +45,10 @@ export class Selection {
   set(actions, on) {
     for (const action of actions) {
       if (on) {
-        this.exceptions?.delete(action.key);
+        this.excluded?.delete(action.key);
         this.remember(action);
       } else {
-        this.exceptions?.add(action.key);
+        this.excluded?.add(action.key);
         this.ticked.delete(action.key);
       }
     }
@@ -60,13 +60,13 @@ export class Selection {
     if (!this.ticked.has(action.key)) this.ticked.set(action.key, action);
   }
 
-  widen() {
-    this.exceptions = new Set();
+  selectAll() {
+    this.excluded = new Set();
     this.changed();
   }
 
   clear() {
-    this.exceptions = null;
+    this.excluded = null;
     this.ticked.clear();
     this.changed();
   }
@@ -83,12 +83,12 @@ export class Selection {
 
   /**
    * Every selected action, however many pages that takes. Of a whole filter, only those in `states` are read.
-   * @param {string[]} states @param {Work} work
+   * @param {string[]} states @param {Task} task
    * @returns {Promise<Chosen[]>}
    */
-  async gather(states, { signal, tell }) {
-    const { exceptions, ticked, filter } = this;
-    if (!exceptions) {
+  async collect(states, { signal, onProgress }) {
+    const { excluded, ticked, filter } = this;
+    if (!excluded) {
       const current = new Map(this.shown.map((action) => [action.key, action]));
       return [...ticked.values()].map((seen) => ({ seen, latest: current.get(seen.key) ?? seen }));
     }
@@ -97,12 +97,12 @@ export class Selection {
     const chosen = [];
     let cursor = null;
     do {
-      tell(`Counting… ${number(chosen.length)} so far`);
+      onProgress(`Counting… ${number(chosen.length)} so far`);
       /** @type {{actions: Outline[], next: ?string}} */
       const page = await get('/v1/actions', { ...query, cursor });
       signal.throwIfAborted();
       for (const latest of page.actions) {
-        if (!exceptions.has(latest.key)) chosen.push({ seen: ticked.get(latest.key) ?? latest, latest });
+        if (!excluded.has(latest.key)) chosen.push({ seen: ticked.get(latest.key) ?? latest, latest });
       }
       cursor = page.next;
     } while (cursor);
@@ -115,17 +115,17 @@ export class Selection {
     this.counting = new AbortController();
     const { signal } = this.counting;
     try {
-      const work = { signal, tell: (/** @type {string} */ text) => fill(this.note, text) };
-      await runBulk(verb, this, work);
+      const task = { signal, onProgress: (/** @type {string} */ text) => fill(this.note, text) };
+      await runBulk(verb, this, task);
       if (!signal.aborted) fill(this.note);
     } catch (error) {
-      if (!signal.aborted) fill(this.note, notice('bad', explain(error)));
+      if (!signal.aborted) fill(this.note, notice('bad', errorMessage(error)));
     }
   }
 
   get extent() {
-    if (!this.exceptions) return `${number(this.ticked.size)} selected`;
-    return `All that match${this.exceptions.size ? `, but for ${number(this.exceptions.size)}` : ''}`;
+    if (!this.excluded) return `${number(this.ticked.size)} selected`;
+    return `All that match${this.excluded.size ? `, but for ${number(this.excluded.size)}` : ''}`;
   }
 
   extentLine() {
@@ -134,7 +134,7 @@ export class Selection {
       'p',
       {},
       h('strong', {}, this.extent),
-      !this.exceptions && guarded(button('Select all that match', () => this.widen(), attributes)),
+      !this.excluded && guarded(button('Select all that match', () => this.selectAll(), attributes)),
       button('Clear', () => this.clear(), attributes),
     );
   }
@@ -152,8 +152,8 @@ export class Selection {
   render(shown, filter) {
     this.shown = shown;
     this.filter = filter;
-    if (this.exceptions) for (const action of shown) if (this.has(action.key)) this.remember(action);
-    const states = this.exceptions ? [filter.state] : [...this.ticked.values()].map(({ state }) => state);
+    if (this.excluded) for (const action of shown) if (this.has(action.key)) this.remember(action);
+    const states = this.excluded ? [filter.state] : [...this.ticked.values()].map(({ state }) => state);
     const verbs = /** @type {BulkVerb[]} */ (Object.keys(BULK_VERBS)).filter((verb) =>
       states.some((state) => !state || BULK_VERBS[verb].states.includes(state)),
     );

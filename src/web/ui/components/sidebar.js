@@ -1,4 +1,4 @@
-// What stands beside an action's content: where it came from, and all that has happened to it.
+// The sidebar beside an action's content: where it came from, and its history.
 
 import { ago, fullTime } from '../lib/clock.js';
 import { facts, h } from '../lib/dom.js';
@@ -95,7 +95,7 @@ const timeline = (entries) =>
   );
 
 /** @param {Action} action @returns {(Part | false)[]} */
-export function story(action) {
+export function sidebar(action) {
   const { reason, result, attempts, events, summary } = action;
   return [
     Boolean(reason) && [

@@ -1,7 +1,7 @@
-// The short messages that say what a verb did, or why it failed. There is one of each at most, so that good news
-// about one action never wipes out a failure on another.
+// Toasts that say what a verb did, or why it failed. At most one success and one failure are shown, so a success on
+// one action never replaces a failure on another.
 
-import { explain } from '../lib/api.js';
+import { errorMessage } from '../lib/api.js';
 import { button, h } from '../lib/dom.js';
 import { guarded, pressedControl } from '../lib/gesture.js';
 import { icon } from './icons.js';
@@ -60,7 +60,7 @@ export function toast(text, { about = '', undo, isTrue } = {}) {
 }
 
 /**
- * Call this before a poll, and its result after it, to take back a message that others have made untrue. One that
+ * Call this before a poll, and its result after it, to dismiss a message that is no longer true. One that
  * appears during the poll is newer than what the poll read, and is left alone.
  */
 export function prepareRecheck() {
@@ -96,22 +96,22 @@ function placeBeside(node, control) {
 }
 
 /**
- * Says why something failed, until that is dismissed or has lost its cause.
+ * Shows a failure until it is dismissed or no longer applies.
  * @param {unknown} error @param {string} [about] @param {?Element} [control] The button that caused it.
  */
 export function showFailure(error, about = '', control = null) {
   dismiss(failure);
   follower?.disconnect();
   if (success?.about === about) dismiss(success);
-  failure = show('failed', about, explain(error));
+  failure = show('failed', about, errorMessage(error));
   if (control?.getClientRects().length) placeBeside(failure.node, control);
 }
 
 /**
- * Runs something that has no dialog to show its failure in. The button that started it takes no press meanwhile.
+ * Runs `work`, and shows its failure as a toast. The button that started it ignores presses meanwhile.
  * @param {() => unknown} work @param {string} [about] The key of the action that it concerns.
  */
-export async function attempt(work, about = '') {
+export async function withFailureToast(work, about = '') {
   const control = pressedControl();
   if (control?.hasAttribute('aria-busy')) return;
   control?.setAttribute('aria-busy', 'true');
@@ -124,23 +124,23 @@ export async function attempt(work, about = '') {
   control?.removeAttribute('aria-busy');
 }
 
-/** Takes back what was said about an action, once that no longer holds. @param {string} key */
-export function withdrawSuccess(key) {
+/** @param {string} key */
+export function dismissSuccess(key) {
   if (success?.about === key) dismiss(success);
 }
 
 /** @param {string} key */
-export function withdrawFailure(key) {
+export function dismissFailure(key) {
   if (failure?.about === key) dismiss(failure);
 }
 
-/** What was said about an action goes with it, except an offer to undo and an unread failure. @param {string} key */
-export function leaveMessagesAbout(key) {
-  if (!success?.undo) withdrawSuccess(key);
+/** Called when an action is closed. An offer to undo and an unread failure stay. @param {string} key */
+export function dismissToastsAbout(key) {
+  if (!success?.undo) dismissSuccess(key);
   if (failure?.about !== key) return;
   if (performance.now() - failure.shownAt > READING_MS) dismiss(failure);
   follower?.disconnect();
   failure.node.classList.remove('beside');
 }
 
-export const clearMessages = () => toasts.replaceChildren();
+export const clearToasts = () => toasts.replaceChildren();

@@ -9,7 +9,7 @@ import { label } from '../lib/text.js';
 import { diff } from './diff.js';
 import { icon } from './icons.js';
 
-/** @import {Seen} from '../lib/change-tracker.js' */
+/** @import {ChangeTracker} from '../lib/change-tracker.js' */
 /** @import {Part} from '../lib/dom.js' */
 /** @import {Verb} from '../lib/states.js' */
 /** @import {Action} from '../lib/types.js' */
@@ -26,7 +26,7 @@ export const backButton = [
 ];
 
 /** @param {Action} action @returns {Part} */
-export const standing = (action) => [
+export const statusLine = (action) => [
   'standing',
   [stateBadge(action).textContent, action.release_at, action.doubt_since, obstacle(action)],
   () =>
@@ -41,8 +41,8 @@ export const standing = (action) => [
 ];
 
 /**
- * All are guarded, since on a phone they appear where a row or Save has just been tapped. A new etag or name builds
- * them anew, so that they settle again.
+ * All are guarded, since on a phone they appear where a row or Save has just been tapped. A new etag or label
+ * rebuilds them, which restarts the guard's delay.
  * @param {Action} action @param {Verb[]} offered @param {(verb: Verb) => void} run @returns {Part}
  */
 export function verbButtons(action, offered, run) {
@@ -63,8 +63,8 @@ export function verbButtons(action, offered, run) {
   ];
 }
 
-/** @param {Seen} seen @param {() => void} catchUp @returns {Part | false} */
-export function announcement({ changes, isBehind, shown, latest }, catchUp) {
+/** @param {ChangeTracker} tracker @param {() => void} acknowledge @returns {Part | false} */
+export function announcement({ changes, isBehind, shown, latest }, acknowledge) {
   return (
     changes.length > 0 && [
       'changes',
@@ -82,7 +82,7 @@ export function announcement({ changes, isBehind, shown, latest }, catchUp) {
               changes.join(' '),
               isBehind && [' You are looking at an older one.', diff(shown.payload, latest.payload)],
             ),
-            guarded(button(isBehind ? `Show revision ${latest.revision}` : 'OK', catchUp)),
+            guarded(button(isBehind ? `Show revision ${latest.revision}` : 'OK', acknowledge)),
           ),
         ),
     ]

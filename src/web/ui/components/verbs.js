@@ -1,21 +1,21 @@
-// The verbs on one action. Each names the revision and the etag of the action that it is given, which must be the one
-// that the reviewer saw, and each says afterwards what will become of it.
+// The verbs on one action. Each must be given the version that the reviewer saw, and sends its revision and etag.
+// Afterwards a toast says what will happen to the action.
 
-import { Refusal, actionPath, change, get, news } from '../lib/api.js';
+import { ApiError, actionPath, bus, change, get } from '../lib/api.js';
 import { changesBetween } from '../lib/changes.js';
 import { fullTime } from '../lib/clock.js';
 import { facts, fill, h, labelled, notice } from '../lib/dom.js';
 import { isUnfinished } from '../lib/states.js';
-import { approvalName, hindrances, outlook } from '../lib/status-text.js';
-import { destinationOf, known } from '../lib/store.js';
+import { approvalName, blockers, statusText } from '../lib/status-text.js';
+import { destinationOf, store } from '../lib/store.js';
 import { ask, choices } from './dialog.js';
-import { attempt, toast } from './toasts.js';
+import { toast, withFailureToast } from './toasts.js';
 
 /** @import {Child} from '../lib/dom.js' */
 /** @import {Action, Json, Outline} from '../lib/types.js' */
 /** @import {ToastOptions} from './toasts.js' */
 
-/** @type {Record<string, string>} The verbs that have a method for their route. */
+/** @type {Record<string, string>} These verbs use the action's own path; the others POST to a subpath. */
 const METHODS = { cancel: 'DELETE', edit: 'PATCH' };
 
 const APPROVAL_QUESTIONS = {
@@ -25,9 +25,9 @@ const APPROVAL_QUESTIONS = {
 };
 
 /** The part of the last message that says what will happen. @type {?{key: string, node: HTMLElement}} */
-let lastOutlook = null;
+let lastStatusText = null;
 
-/** Says what has changed since the reviewer's look, if that can be found out. @param {Action} seen @param {Refusal} refusal */
+/** Adds what has changed to a stale-etag error, if that can be loaded. @param {Action} seen @param {ApiError} refusal */
 async function explained(seen, refusal) {
   const changes = await get(actionPath(seen.key)).then(
     (latest) => changesBetween(seen, latest),
@@ -35,11 +35,11 @@ async function explained(seen, refusal) {
   );
   if (!changes.length) return refusal;
   const text = `Changed meanwhile, so nothing was done. ${changes.join(' ')} Look at it again first.`;
-  return new Refusal(refusal.status, refusal.code, text);
+  return new ApiError(refusal.status, refusal.code, text);
 }
 
 /**
- * Applies a verb, and tells `news` of its receipt.
+ * Applies a verb, and announces its receipt on `bus`.
  * @param {Action} action @param {string} verb @param {Json} [more]
  * @returns {Promise<Action>} The action as the verb left it.
  */
@@ -48,23 +48,24 @@ export async function apply(action, verb, more) {
   const path = verb in METHODS ? actionPath(key) : `${actionPath(key)}/${verb}`;
   try {
     const receipt = await change(METHODS[verb] ?? 'POST', path, { revision, etag, ...more });
-    news.dispatchEvent(new CustomEvent('receipt', { detail: { receipt, payload: more?.payload } }));
+    bus.dispatchEvent(new CustomEvent('receipt', { detail: { receipt, payload: more?.payload } }));
     return { ...action, ...receipt };
   } catch (error) {
-    throw error instanceof Refusal && error.code === 'OB004' ? await explained(action, error) : error;
+    throw error instanceof ApiError && error.code === 'OB004' ? await explained(action, error) : error;
   }
 }
 
 /** Says what was done, and what will follow. @param {string} done @param {Outline} action @param {ToastOptions} [options] */
 export function report(done, action, options) {
-  lastOutlook = { key: action.key, node: h('span', {}, outlook(action)) };
-  toast(h('span', {}, done, ' ', lastOutlook.node), { about: action.key, ...options });
+  lastStatusText = { key: action.key, node: h('span', {}, statusText(action)) };
+  toast(h('span', {}, done, ' ', lastStatusText.node), { about: action.key, ...options });
 }
 
 /** Keeps the last message true while its action moves on. @param {Outline} action */
 export function updateReport(action) {
-  const text = outlook(action);
-  if (lastOutlook?.key === action.key && lastOutlook.node.textContent !== text) fill(lastOutlook.node, text);
+  const text = statusText(action);
+  if (lastStatusText?.key === action.key && lastStatusText.node.textContent !== text)
+    fill(lastStatusText.node, text);
 }
 
 /**
@@ -109,17 +110,17 @@ export const filledIn = (values) => Object.fromEntries(Object.entries(values).fi
 
 /** @param {Action} action */
 const uncancel = (action) =>
-  attempt(async () => report('Restored.', await apply(action, 'uncancel')), action.key);
+  withFailureToast(async () => report('Restored.', await apply(action, 'uncancel')), action.key);
 
 /** Whether the reviewer's cancel is the latest decision. The log is asked, since the action may be large. @param {string} key */
 async function isStillCancelled(key) {
   const { events } = await get('/v1/events', { key, type: 'cancelled,requeued,edited,erased', limit: 1 });
-  return events[0]?.type === 'cancelled' && events[0].actor === known.reviewer;
+  return events[0]?.type === 'cancelled' && events[0].actor === store.reviewer;
 }
 
 /** @param {Action} action */
 export const cancel = (action) =>
-  attempt(async () => {
+  withFailureToast(async () => {
     const cancelled = await apply(action, 'cancel');
     report('Cancelled.', cancelled, {
       undo: () => uncancel(cancelled),
@@ -131,7 +132,7 @@ export const cancel = (action) =>
 const approveNow = async (action) => report('Approved.', await apply(action, 'approve'));
 
 /** @param {Action} action */
-export const approve = (action) => attempt(() => approveNow(action), action.key);
+export const approve = (action) => withFailureToast(() => approveNow(action), action.key);
 
 /** For the shortcut: one stray key must not send anything. @param {Action} action */
 export function confirmApproval(action) {
@@ -139,7 +140,7 @@ export function confirmApproval(action) {
   askAbout(
     action,
     APPROVAL_QUESTIONS[name],
-    paragraphs([action.summary, ...action.flags.map(({ message }) => message), ...hindrances(action)]),
+    paragraphs([action.summary, ...action.flags.map(({ message }) => message), ...blockers(action)]),
     name,
     () => approveNow(action),
     { takesEnter: true },
@@ -177,7 +178,7 @@ export const requeue = (action) =>
   askAbout(
     action,
     'Queue this again?',
-    paragraphs([afterRequeue(action), ...hindrances(action)]),
+    paragraphs([afterRequeue(action), ...blockers(action)]),
     'Requeue',
     async () => report('Requeued.', await apply(action, 'requeue')),
   );

@@ -1,4 +1,4 @@
-// The HTTP API. A call answers parsed JSON, or throws a Refusal.
+// The HTTP API. A call returns parsed JSON, or throws an ApiError.
 
 import { setClock } from './clock.js';
 import { parse, stringify } from './json.js';
@@ -9,10 +9,10 @@ import { sentence } from './text.js';
 const TIMEOUT_MS = 60_000;
 
 /**
- * Tells of "expired" when the session has ended or is someone else's, of "changed" after any verb, and of the "receipt"
- * of a verb on one action.
+ * The page's event bus. "expired": the session has ended, or is now someone else's. "changed": a verb was sent.
+ * "receipt": a verb on one action has succeeded.
  */
-export const news = new EventTarget();
+export const bus = new EventTarget();
 
 let reviewer = '';
 
@@ -21,7 +21,7 @@ export function actAs(name) {
   reviewer = name;
 }
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   /**
    * @param {number} status 0 if no answer came.
    * @param {string} code The SQLSTATE.
@@ -36,14 +36,14 @@ export class Refusal extends Error {
 
 /** A refusal in plain words. @param {?string} code @param {string} detail */
 export function refusalText(code, detail) {
-  // OB003 also covers what is too early, or needs an edit first. Only a refusal that names the state is late.
+  // OB003 also covers what is too early, or needs an edit first. Only a message that names the state means too late.
   const isLate = code === 'OB003' && / in state \w+: /.test(detail);
   const lead = isLate ? 'Too late. ' : code === 'OB004' ? 'Changed meanwhile. ' : '';
   return lead + (code === 'OB001' ? detail : sentence(detail));
 }
 
 /** @param {unknown} error */
-export const explain = (error) => (error instanceof Error ? error.message : String(error));
+export const errorMessage = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @param {string} path @param {Record<string, unknown>} query Empty values are left out. */
 export function withQuery(path, query) {
@@ -54,7 +54,7 @@ export function withQuery(path, query) {
 }
 
 /**
- * A browser drops "." and ".." from a path, even encoded. A space shields them, and the database trims it.
+ * A browser drops "." and ".." from a path, even encoded. A trailing space prevents that, and the database trims it.
  * @param {string} key
  */
 export const actionPath = (key) => `/v1/actions/${encodeURIComponent(key.replace(/^\.\.?$/, '$& '))}`;
@@ -80,13 +80,12 @@ export async function request(method, path, body) {
   } catch {
     const doubt =
       method === 'GET' ? '' : ' That may or may not have taken effect: look before you try again.';
-    throw new Refusal(0, '', `Outbox did not answer.${doubt}`);
+    throw new ApiError(0, '', `Outbox did not answer.${doubt}`);
   }
-  if (response.status === 401 && !isSigningIn && sender === reviewer)
-    news.dispatchEvent(new Event('expired'));
+  if (response.status === 401 && !isSigningIn && sender === reviewer) bus.dispatchEvent(new Event('expired'));
   if (!response.ok) {
     const detail = answer.detail ?? `the server answered with status ${response.status}`;
-    throw new Refusal(response.status, answer.code ?? '', refusalText(answer.code, detail));
+    throw new ApiError(response.status, answer.code ?? '', refusalText(answer.code, detail));
   }
   if (answer.now) setClock(answer.now);
   return answer;
@@ -95,11 +94,11 @@ export async function request(method, path, body) {
 /** @param {string} path @param {Record<string, unknown>} [query] */
 export const get = (path, query = {}) => request('GET', withQuery(path, query));
 
-/** A request after which the screen is out of date, even if it is refused. @type {typeof request} */
+/** A request that makes the page refresh afterwards, even if it fails. @type {typeof request} */
 export const change = (method, path, body) =>
-  request(method, path, body).finally(() => news.dispatchEvent(new Event('changed')));
+  request(method, path, body).finally(() => bus.dispatchEvent(new Event('changed')));
 
-/** Wraps a loader so that an answer which a later call has overtaken comes out as null, a failure too. */
+/** Returns a wrapper for promises. Only the latest one passed to it counts: earlier ones resolve to null. */
 export function latestOnly() {
   let latest = 0;
   /** @template T @param {Promise<T>} loading @returns {Promise<?T>} */

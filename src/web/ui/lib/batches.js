@@ -1,23 +1,22 @@
 // Sends one verb for many actions, a batch at a time, so that it can be stopped and its progress shown. It keeps each
-// action's fate, and can go on after a stop or a failure.
+// action's outcome, and can resume after a stop or a failure.
 
-import { Refusal, explain, get, news, refusalText, request } from './api.js';
-import { known } from './store.js';
+import { ApiError, bus, errorMessage, get, refusalText, request } from './api.js';
+import { store } from './store.js';
 
-/** @import {BulkVerb} from '../components/bulk.js' */
-/** @import {Json, Outline} from './types.js' */
+/** @import {BulkVerb, Json, Outline} from './types.js' */
 /**
  * @typedef {{key: string, revision: number, etag: string}} Target
- * @typedef {{target: Target, fate: 'done' | 'refused' | 'unknown' | 'not tried', detail: string}} Result
+ * @typedef {{target: Target, outcome: 'done' | 'refused' | 'unknown' | 'not tried', detail: string}} Result
  */
 
 const MOST_IN_A_CALL = 10_000;
-/** The server postpones for two minutes. */
+/** The server postpones the chosen actions for two minutes, so the page renews that well before. */
 const RENEW_MS = 45_000;
 
 /**
- * A batch that has left can't be called back, so those that let actions leave are small. `event` is what the verb
- * leaves in the log. `postpones` says that the verb races with the release.
+ * A batch can't be recalled, so verbs that release actions use small ones. `event` is the verb's event type in the
+ * log. `postpones` marks verbs that race with the dispatcher, for which the server first postpones the actions.
  * @type {Record<BulkVerb, {batch: number, event: string, postpones?: boolean}>}
  */
 const VERBS = {
@@ -37,12 +36,12 @@ export const inChunks = (items, size) =>
 export const targetOf = ({ key, revision, etag }) => ({ key, revision, etag });
 
 /** Only a 4xx proves that a request did nothing. @param {unknown} error */
-const didNothing = (error) => error instanceof Refusal && error.status >= 400 && error.status < 500;
+const didNothing = (error) => error instanceof ApiError && error.status >= 400 && error.status < 500;
 
-/** A bulk request that decides nothing, so that a lost answer leaves no doubt. @param {Json} body */
+/** Sends a bulk request that applies no verb, and so is safe to repeat if its answer is lost. @param {Json} body */
 export const prepare = (body) =>
   request('POST', '/v1/bulk', body).catch((error) => {
-    throw error instanceof Refusal && error.status === 0
+    throw error instanceof ApiError && error.status === 0
       ? new Error('Outbox did not answer. Try again.')
       : error;
   });
@@ -61,12 +60,12 @@ export class Batches {
     /** Soonest to leave first. @type {Result[]} */
     this.results = [...actions]
       .sort((a, b) => Date.parse(a.release_at) - Date.parse(b.release_at))
-      .map((action) => ({ target: targetOf(action), fate: 'not tried', detail: '' }));
+      .map((action) => ({ target: targetOf(action), outcome: 'not tried', detail: '' }));
   }
 
-  /** Those that going on would deal with. */
+  /** The actions that the next run would send. */
   get open() {
-    return this.results.filter(({ fate }) => fate === 'unknown' || fate === 'not tried');
+    return this.results.filter(({ outcome }) => outcome === 'unknown' || outcome === 'not tried');
   }
 
   get settled() {
@@ -74,11 +73,11 @@ export class Batches {
   }
 
   /**
-   * Deals with all that are open. It throws only if no action at all has been tried.
+   * Sends the verb for all open actions. It throws only if no action at all has been tried.
    * @param {AbortSignal} stop @param {() => void} onProgress
    */
   async run(stop, onProgress) {
-    this.since ??= known.status?.now;
+    this.since ??= store.status?.now;
     this.problem = '';
     try {
       let left = this.open;
@@ -93,10 +92,10 @@ export class Batches {
       }
       if (!stop.aborted && this.open.length) this.problem = 'Outbox could not tell what became of some.';
     } catch (error) {
-      if (this.results.every(({ fate }) => fate === 'not tried')) throw error;
-      this.problem = explain(error);
+      if (this.results.every(({ outcome }) => outcome === 'not tried')) throw error;
+      this.problem = errorMessage(error);
     } finally {
-      news.dispatchEvent(new Event('changed'));
+      bus.dispatchEvent(new Event('changed'));
     }
   }
 
@@ -106,7 +105,7 @@ export class Batches {
   }
 
   /**
-   * Has the server postpone what would leave meanwhile, and takes its order and etags.
+   * Asks the server to postpone these actions. Returns them in the server's order, with their new etags.
    * @param {Result[]} results
    */
   async begin(results) {
@@ -130,22 +129,22 @@ export class Batches {
     try {
       answer = await request('POST', '/v1/bulk', this.bodyFor(batch));
     } catch (error) {
-      if (!didNothing(error)) for (const result of batch) result.fate = 'unknown';
+      if (!didNothing(error)) for (const result of batch) result.outcome = 'unknown';
       throw error;
     }
     for (const { key, ok, code, detail, warnings } of answer.results) {
       const result = /** @type {Result} */ (byKey.get(key));
-      if (ok === null) Object.assign(result, { fate: 'unknown', detail: '' });
-      else if (ok) Object.assign(result, { fate: 'done', detail: [detail, ...warnings].join(' ') });
-      else if (result.fate === 'unknown' && (await this.isInLog(key)))
-        Object.assign(result, { fate: 'done', detail: 'The first try had taken effect.' });
-      else Object.assign(result, { fate: 'refused', detail: refusalText(code, detail) });
+      if (ok === null) Object.assign(result, { outcome: 'unknown', detail: '' });
+      else if (ok) Object.assign(result, { outcome: 'done', detail: [detail, ...warnings].join(' ') });
+      else if (result.outcome === 'unknown' && (await this.isInLog(key)))
+        Object.assign(result, { outcome: 'done', detail: 'The first try had taken effect.' });
+      else Object.assign(result, { outcome: 'refused', detail: refusalText(code, detail) });
     }
   }
 
-  /** A second try may be refused just because the first took effect. The log tells. @param {string} key */
+  /** A retry may be refused because the first try took effect, so this looks for it in the log. @param {string} key */
   async isInLog(key) {
-    const query = { key, type: VERBS[this.verb].event, actor: known.reviewer, since: this.since, limit: 1 };
+    const query = { key, type: VERBS[this.verb].event, actor: store.reviewer, since: this.since, limit: 1 };
     return (await get('/v1/events', query)).events.length > 0;
   }
 }

@@ -1,8 +1,8 @@
-// Keeps apart what is known of an action and what its reviewer has seen of it. Verbs go by what was seen, so the
-// database refuses them after a change that a poll brought in a moment before the tap, or behind a dialog.
+// Tracks which version of an action the reviewer has seen. Verbs send that version's etag, so the database refuses
+// them if the action changed just before the tap, or while a dialog covered it.
 //
-// Another's revision counts as seen only when the reviewer asks for it. Any other change is announced, and counts
-// once the announcement has stood in plain view for a few seconds. What the reviewer's own verb did counts at once.
+// Someone else's revision counts as seen only when the reviewer opens it. Any other change is announced, and counts as
+// seen once the announcement has been visible for a few seconds. The result of the reviewer's own verb counts at once.
 
 import { changesBetween } from './changes.js';
 import { allows, isUnfinished } from './states.js';
@@ -11,10 +11,10 @@ import { allows, isUnfinished } from './states.js';
 /** @import {Action, Json, Receipt} from './types.js' */
 
 const READING_MS = 3000;
-const GLANCE_MS = 250;
+const TICK_MS = 250;
 
-/** What a receipt says of its action. */
-const STANDING = /** @type {const} */ ([
+/** The members of an action that a verb's receipt updates. */
+const RECEIPT_MEMBERS = /** @type {const} */ ([
   'state',
   'etag',
   'revision',
@@ -25,21 +25,21 @@ const STANDING = /** @type {const} */ ([
   'error',
 ]);
 
-export class Seen {
+export class ChangeTracker {
   /** The etag that the reviewer's last verb left. */
   ownEtag = '';
   timer = 0;
 
   /** @param {Action} action */
   constructor(action) {
-    /** The latest that is known. */
+    /** The latest version that was loaded. */
     this.latest = action;
-    /** The one whose content is on screen. */
+    /** The version whose content is on screen. */
     this.shown = action;
-    /** The one that verbs go by. */
-    this.judged = action;
-    /** The one since which changes are announced. */
-    this.noted = action;
+    /** The version whose etag verbs send. */
+    this.acknowledged = action;
+    /** Announced changes are relative to this version. */
+    this.baseline = action;
   }
 
   get isBehind() {
@@ -47,24 +47,24 @@ export class Seen {
   }
 
   get changes() {
-    return changesBetween(this.noted, this.latest);
+    return changesBetween(this.baseline, this.latest);
   }
 
-  /** The reviewer has taken in all that is known. */
-  catchUp() {
+  /** Marks the latest version as seen. */
+  acknowledge() {
     this.stop();
-    this.shown = this.judged = this.noted = this.latest;
+    this.shown = this.acknowledged = this.baseline = this.latest;
   }
 
   stop() {
     clearInterval(this.timer);
   }
 
-  /** Takes in what a poll found. @param {Action} action */
-  learn(action) {
-    const isNews = action.etag !== this.latest.etag;
+  /** @param {Action} action */
+  applyPoll(action) {
+    const hasChanged = action.etag !== this.latest.etag;
     this.latest = action;
-    if (action.payload === null && !allows(action, 'resolve')) return this.catchUp();
+    if (action.payload === null && !allows(action, 'resolve')) return this.acknowledge();
     if (this.isBehind) return this.stop();
     this.shown = action;
     // Once it has left, no verb can send it, and there is nothing to warn of.
@@ -72,42 +72,42 @@ export class Seen {
       ['sending', 'sent'].includes(action.state) && !action.doubt_since && !isUnfinished(action);
     if (hasLeft || action.etag === this.ownEtag) {
       this.ownEtag = '';
-      this.catchUp();
-    } else if (isNews) this.startReading();
+      this.acknowledge();
+    } else if (hasChanged) this.startAcknowledgeTimer();
   }
 
-  /** Takes in the answer to the reviewer's own verb. @param {Receipt} receipt @param {Json} [payload] What was saved. */
-  learnOwn(receipt, payload) {
+  /** Applies the answer to the reviewer's own verb. @param {Receipt} receipt @param {Json} [payload] What was saved. */
+  applyReceipt(receipt, payload) {
     if (receipt.revision < this.latest.revision) return;
     if (receipt.revision > this.latest.revision && payload === undefined) return;
     this.ownEtag = receipt.etag;
     this.latest = {
       ...this.latest,
-      ...Object.fromEntries(STANDING.map((name) => [name, receipt[name]])),
+      ...Object.fromEntries(RECEIPT_MEMBERS.map((name) => [name, receipt[name]])),
       ...(payload !== undefined && { payload }),
       ...(['sent', 'failed'].includes(receipt.state) && { doubt: null, doubt_since: null }),
     };
-    this.catchUp();
+    this.acknowledge();
   }
 
-  startReading() {
+  startAcknowledgeTimer() {
     this.stop();
     let inViewMs = 0;
     this.timer = setInterval(() => {
-      inViewMs = document.hidden || document.querySelector('dialog[open]') ? 0 : inViewMs + GLANCE_MS;
+      inViewMs = document.hidden || document.querySelector('dialog[open]') ? 0 : inViewMs + TICK_MS;
       if (inViewMs < READING_MS) return;
-      this.judged = this.latest;
+      this.acknowledged = this.latest;
       this.stop();
-    }, GLANCE_MS);
+    }, TICK_MS);
   }
 
   /**
-   * The action as a verb is to name it. A verb that the older state didn't offer can only have been chosen from the
-   * newer one, and asks before it acts. An approval doesn't ask.
+   * The version that a verb applies to: normally the acknowledged one. If only the latest version offers the verb,
+   * the reviewer has evidently seen that. Approval is the exception, since it has no confirmation dialog.
    * @param {Verb} verb
    */
   targetOf(verb) {
-    const isNewlyOffered = verb !== 'approve' && !this.isBehind && !allows(this.judged, verb);
-    return isNewlyOffered || this.judged.etag === this.latest.etag ? this.latest : this.judged;
+    const isNewlyOffered = verb !== 'approve' && !this.isBehind && !allows(this.acknowledged, verb);
+    return isNewlyOffered || this.acknowledged.etag === this.latest.etag ? this.latest : this.acknowledged;
   }
 }

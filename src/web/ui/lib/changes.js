@@ -1,4 +1,4 @@
-// What has happened to an action between two looks at it, in sentences.
+// Describes what has changed between two versions of an action.
 
 import { isObject } from './json.js';
 import { isSame } from './merge.js';
@@ -28,7 +28,7 @@ export function newRevision(before, { revision, revisions, payload }) {
 /** @param {Action} before @param {Action} after */
 function decisions(before, after) {
   const earlier = new Set(before.events.map(({ id }) => id));
-  // A hold without an end has a flag to tell of it, and an editor's is no decision.
+  // An indefinite hold is already reported by its flag, and the editor's automatic hold is not a decision.
   const made = after.events.filter(
     ({ id, type, detail }) =>
       !earlier.has(id) && (type === 'held' ? detail.until && !detail.editing : DECISIONS.includes(type)),

@@ -1,4 +1,4 @@
-// Time as the database has it. The device's clock only measures how long ago the database last told the time.
+// Times and countdowns by the database's clock. The device's clock only measures the time since the last answer.
 
 import { h } from './dom.js';
 

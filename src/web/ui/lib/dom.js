@@ -9,7 +9,7 @@ import { reveal } from './text.js';
  */
 
 /** @template {Element} T @param {T} node @param {Record<string, any>} attributes @param {Child[]} children */
-function furnish(node, attributes, children) {
+function populate(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === 'function') node.addEventListener(name.replace(/^on/, ''), value);
     else if (name.startsWith('aria-') && value != null) node.setAttribute(name, String(value));
@@ -23,19 +23,19 @@ function furnish(node, attributes, children) {
 
 /**
  * @template {keyof HTMLElementTagNameMap} K
- * @param {K} tag @param {Record<string, any>} [attributes] A function listens to an event. @param {Child[]} children
+ * @param {K} tag @param {Record<string, any>} [attributes] A function becomes an event listener. @param {Child[]} children
  */
 export const h = (tag, attributes = {}, ...children) =>
-  furnish(document.createElement(tag), attributes, children);
+  populate(document.createElement(tag), attributes, children);
 
 /** @param {string} tag @param {Record<string, any>} attributes @param {Child[]} children */
 export const svg = (tag, attributes, ...children) =>
-  furnish(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
+  populate(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
 /** @param {Element} node @param {Child[]} children */
 export function fill(node, ...children) {
   node.replaceChildren();
-  furnish(node, {}, children);
+  populate(node, {}, children);
 }
 
 /**
@@ -105,16 +105,16 @@ export function update(container, parts) {
     else container.insertBefore(node, next);
   }
   if (hadFocus && focused instanceof HTMLElement && document.activeElement !== focused) {
-    const heir = focused.isConnected
+    const focusTarget = focused.isConnected
       ? focused
       : (container.querySelector(`[data-focus="${CSS.escape(focused.dataset.focus ?? '')}"]`) ??
         container.closest('[tabindex]'));
-    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+    if (focusTarget instanceof HTMLElement) focusTarget.focus({ preventScroll: true });
   }
 }
 
 /**
- * Buttons of which one is pressed.
+ * A group of toggle buttons, of which one is pressed.
  * @param {string[]} names
  * @param {string} chosen
  * @param {(name: string) => void} choose

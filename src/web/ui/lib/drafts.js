@@ -1,8 +1,8 @@
-// Unsaved edits. They are kept in the browser, for each reviewer, until saved, discarded, a week old, or signed out
-// of. Tabs share the storage, so each editor writes to a slot of its own, and no tab can destroy what is being typed
-// in another.
+// Unsaved edits. They are kept in the browser, for each reviewer, until they are saved, discarded or a week old, or
+// the reviewer signs out. Tabs share the storage, so each editor writes to a slot of its own, and no tab can
+// destroy what is being typed in another.
 
-import { known } from './store.js';
+import { store } from './store.js';
 
 /**
  * @typedef {object} Draft
@@ -50,7 +50,7 @@ function write(slot, text) {
 /** This reviewer's slots. Each name has lines: "draft", the reviewer, the action's key, and the editor's id. */
 const slots = () =>
   [...new Set([...unstored.keys(), ...(withStorage(Object.keys) ?? [])])].filter((slot) =>
-    slot.startsWith(`draft\n${known.reviewer}\n`),
+    slot.startsWith(`draft\n${store.reviewer}\n`),
   );
 
 /** @param {string} slot */
@@ -63,7 +63,7 @@ export const draftKeys = () => [...new Set(slots().map(keyIn))];
 export class DraftSlot {
   /** @param {string} key */
   constructor(key) {
-    this.slot = `draft\n${known.reviewer}\n${key}\n${crypto.getRandomValues(new Uint32Array(2)).join('-')}`;
+    this.slot = `draft\n${store.reviewer}\n${key}\n${crypto.getRandomValues(new Uint32Array(2)).join('-')}`;
     this.inherited = slots()
       .filter((slot) => keyIn(slot) === key)
       .map((slot) => ({ slot, text: read(slot), draft: JSON.parse(read(slot) ?? '{}') }))
@@ -90,22 +90,22 @@ export class DraftSlot {
     this.dropInherited();
   }
 
-  /** Another tab may have typed on in it, and then it is no longer this editor's to drop. */
+  /** Removes the draft that this editor started from, unless another tab has changed it since. */
   dropInherited() {
     if (this.inherited && read(this.inherited.slot) === this.inherited.text) remove(this.inherited.slot);
     this.inherited = undefined;
   }
 
-  /** The editor has gone. Its draft stays, for the next one. */
+  /** Called when the editor closes. The draft stays for the next editor. */
   release() {
     inUse.delete(this.slot);
   }
 }
 
-/** For a sign-out: the other tabs are told first, so that they don't put theirs back. */
+/** Called on sign-out. The other tabs are told first, so that they don't save their drafts again. */
 export function dropAllDrafts() {
   withStorage((storage) => {
-    storage.setItem(SIGNED_OUT, known.reviewer);
+    storage.setItem(SIGNED_OUT, store.reviewer);
     storage.removeItem(SIGNED_OUT);
   });
   slots().forEach(remove);
@@ -122,7 +122,7 @@ export function dropOldDrafts() {
 
 window.addEventListener('beforeunload', (event) => unstored.size && event.preventDefault());
 window.addEventListener('storage', ({ key: slot, newValue }) => {
-  if (slot === SIGNED_OUT && newValue === known.reviewer) inUse.clear();
+  if (slot === SIGNED_OUT && newValue === store.reviewer) inUse.clear();
   const text = slot !== null && newValue === null && inUse.get(slot);
   if (text) write(slot, text);
 });

@@ -1,11 +1,11 @@
-// One gesture never does a second thing that can't be undone. The second tap of a double tap, or a tap aimed at
-// what was there a moment ago, lands on whatever has taken that place. So a guarded control takes no press until it
-// has stood still, and uncovered, for longer than a slow double tap lasts. A key that is held down presses only once.
+// Protects irreversible buttons from accidental presses. The second tap of a double tap, or a tap aimed at what was
+// there a moment ago, lands on whatever has taken that place. So a guarded control ignores presses until it has been
+// still and uncovered for longer than a slow double tap lasts. A key that is held down presses only once.
 
 const SETTLE_MS = 700;
 
 /** @type {WeakMap<Element, {place: string, readyAt: number, timer: number}>} */
-const standing = new WeakMap();
+const positions = new WeakMap();
 
 const controls = () => document.querySelectorAll('[data-guarded]');
 
@@ -17,29 +17,29 @@ function placeOf(control) {
   return [...[x, y, width, height].map(Math.round), isCovered].join();
 }
 
-function noticeMoves() {
+function trackMoves() {
   for (const control of controls()) {
     const place = placeOf(control);
-    const before = standing.get(control);
+    const before = positions.get(control);
     if (before?.place === place) continue;
     clearTimeout(before?.timer);
     control.setAttribute('aria-disabled', 'true');
     const timer = setTimeout(() => control.removeAttribute('aria-disabled'), SETTLE_MS);
-    standing.set(control, { place, readyAt: performance.now() + SETTLE_MS, timer });
+    positions.set(control, { place, readyAt: performance.now() + SETTLE_MS, timer });
   }
 }
 
-/** What the reviewer scrolls doesn't move by surprise. */
+/** Scrolling is the reviewer's own doing, so it doesn't count as a move. */
 function followScroll() {
   for (const control of controls()) {
-    const before = standing.get(control);
+    const before = positions.get(control);
     if (before) before.place = placeOf(control);
   }
 }
 
 /**
- * Guards a control whose effect can't be undone, or may let an action leave. To make it settle again because its
- * meaning has changed, build it anew.
+ * Guards a control whose effect can't be undone, or may let an action leave. If its meaning changes, rebuild it
+ * to restart the delay.
  * @template {Element} T @param {T} control
  */
 export function guarded(control) {
@@ -56,11 +56,11 @@ export function pressedControl() {
   return target instanceof Element ? target.closest('button, a') : null;
 }
 
-/** The time is the press's own, since a busy page hears of it late. @param {MouseEvent} event */
+/** Uses the event's own timestamp, since a busy page handles it late. @param {MouseEvent} event */
 function refuseEarlyPress(event) {
   const control = event.target instanceof Element && event.target.closest('[data-guarded]');
   if (!control) return;
-  const isSettled = event.timeStamp >= (standing.get(control)?.readyAt ?? Infinity);
+  const isSettled = event.timeStamp >= (positions.get(control)?.readyAt ?? Infinity);
   if (isSettled && event.detail <= 1) return;
   event.preventDefault();
   event.stopPropagation();
@@ -74,12 +74,12 @@ function refuseHeldKey(event) {
   event.stopPropagation();
 }
 
-new MutationObserver(noticeMoves).observe(document.body, {
+new MutationObserver(trackMoves).observe(document.body, {
   subtree: true,
   childList: true,
   attributeFilter: ['class', 'hidden', 'open'],
 });
-window.addEventListener('resize', noticeMoves);
+window.addEventListener('resize', trackMoves);
 window.addEventListener('scroll', followScroll, true);
 window.addEventListener('click', (event) => (lastPress = event), true);
 window.addEventListener('click', refuseEarlyPress, true);

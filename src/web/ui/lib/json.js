@@ -56,7 +56,7 @@ class Parser {
     return found;
   }
 
-  /** Reads on from an opening quote. @returns {string} */
+  /** Reads the rest of a string, after its opening quote. @returns {string} */
   string() {
     let end = this.at;
     while (end < this.text.length && this.text[end] !== '"') end += this.text[end] === '\\' ? 2 : 1;
@@ -147,7 +147,7 @@ export const valueAt = (value, path) =>
 export const plain = (value) => (typeof value === 'string' ? value : stringify(value));
 
 /**
- * Every value that has no members, with the way to it.
+ * Every value that has no members, with its path.
  * @param {Json} value @param {string[]} [path] @returns {{path: string[], value: Json}[]}
  */
 export function leaves(value, path = []) {

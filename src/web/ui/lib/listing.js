@@ -1,7 +1,7 @@
-// The rows of a list or of the log, kept fresh. One request reads only a bounded stretch, so a page that is short or
-// empty proves nothing: a listing goes on by itself, until it has enough rows or has looked everywhere.
+// The rows of a list or of the log, kept fresh. The server scans a bounded number of rows for each request, so a
+// short or empty page doesn't mean the end. A listing follows the cursor until it has enough rows or none is left.
 
-import { Refusal, get, news } from './api.js';
+import { ApiError, bus, get } from './api.js';
 import { fullTime } from './clock.js';
 import { h } from './dom.js';
 
@@ -13,12 +13,12 @@ import { h } from './dom.js';
  */
 
 export const LARGEST_PAGE = 1000;
-/** A pass of several requests is followed by a rest, this many times as long as the pass took. */
-const REST_FACTOR = 2;
+/** A pass of several requests is followed by a pause, this many times as long as the pass took. */
+const THROTTLE_FACTOR = 2;
 
 /** How many verbs this page has sent. What was read before the latest is out of date. */
-let verbs = 0;
-news.addEventListener('changed', () => verbs++);
+let verbCount = 0;
+bus.addEventListener('changed', () => verbCount++);
 
 /** @template {{id?: number, key: ?string}} Row */
 export class Listing {
@@ -34,8 +34,8 @@ export class Listing {
   problem = '';
   /** @type {?Pass<Row>} */
   pass = null;
-  restsUntil = 0;
-  verbsSeen = verbs;
+  throttledUntil = 0;
+  verbCountAtStart = verbCount;
 
   /**
    * @param {'actions' | 'events'} name Of both the route and the member that holds the rows.
@@ -50,15 +50,15 @@ export class Listing {
     this.onProgress = onProgress;
   }
 
-  /** Starts a pass if one is due, or takes up one that a failure cut off. Only its next request is awaited. */
+  /** Starts a pass if one is due, or resumes one that failed. Only its next request is awaited. */
   async refresh() {
-    if (this.verbsSeen !== verbs) this.restart();
-    if (!this.pass && performance.now() >= this.restsUntil) this.begin([], null);
-    await this.goOn();
+    if (this.verbCountAtStart !== verbCount) this.restart();
+    if (!this.pass && performance.now() >= this.throttledUntil) this.begin([], null);
+    await this.resume();
   }
 
-  /** Takes up a pass that a failure cut off, and starts none. */
-  async goOn() {
+  /** Resumes a pass that failed, if there is one. */
+  async resume() {
     const { pass } = this;
     if (!pass || pass.busy) return;
     await this.readPage(pass);
@@ -69,8 +69,8 @@ export class Listing {
   /** Makes the next refresh read everything anew. The rows stay until then. */
   restart() {
     this.stop();
-    this.verbsSeen = verbs;
-    this.restsUntil = 0;
+    this.verbCountAtStart = verbCount;
+    this.throttledUntil = 0;
     this.complete = false;
   }
 
@@ -79,7 +79,7 @@ export class Listing {
     this.limit += more;
     this.complete = false;
     this.begin(this.rows, this.next);
-    return this.goOn();
+    return this.resume();
   }
 
   stop() {
@@ -108,7 +108,7 @@ export class Listing {
       if (pass === this.pass) this.take(pass, page);
     } catch (error) {
       if (pass !== this.pass) return;
-      if (!(error instanceof Refusal) || error.status !== 400) throw error;
+      if (!(error instanceof ApiError) || error.status !== 400) throw error;
       Object.assign(this, { rows: [], next: null, searchedTo: null, complete: true, pass: null });
       this.problem = error.message;
     } finally {
@@ -129,11 +129,11 @@ export class Listing {
     }
     Object.assign(this, { rows: pass.rows, next: page.next, searchedTo: null, complete: true, pass: null });
     const now = performance.now();
-    this.restsUntil = pass.requests > 1 ? now + REST_FACTOR * (now - pass.beganAt) : 0;
+    this.throttledUntil = pass.requests > 1 ? now + THROTTLE_FACTOR * (now - pass.beganAt) : 0;
   }
 }
 
-/** The first of each row. @template {{id?: number, key: ?string}} Row @param {Row[]} rows */
+/** Removes later duplicates. @template {{id?: number, key: ?string}} Row @param {Row[]} rows */
 function distinct(rows) {
   const seen = new Set();
   return rows.filter(({ id, key }) => !seen.has(id ?? key) && seen.add(id ?? key));

@@ -1,7 +1,7 @@
 // Finds the amount in a payload and writes it in its currency. The digits are moved as text, never divided.
 
 import { Digits, isObject } from './json.js';
-import { known } from './store.js';
+import { store } from './store.js';
 
 /** @import {AmountSpec, Destination, Json} from './types.js' */
 
@@ -13,7 +13,7 @@ const CURRENCIES = new Set(Intl.supportedValuesOf('currency'));
  */
 function formatted(written, currency, spec) {
   // Not Intl's: it has what shops print, which differs from ISO 4217 for HUF, IDR and others.
-  const exponent = spec.exponents?.[currency.toLowerCase()] ?? known.exponents[currency] ?? 2;
+  const exponent = spec.exponents?.[currency.toLowerCase()] ?? store.exponents[currency] ?? 2;
   const digits = written.replace('-', '').padStart(spec.unit === 'major' ? 0 : exponent + 1, '0');
   const point = digits.length - exponent;
   const [whole, decimals = ''] =

@@ -1,5 +1,4 @@
-// The address, as #/VIEW?name=value. It holds the filter and the open action, so links, Back and reload all
-// work.
+// The URL's fragment, #/VIEW?name=value. It holds the filter and the open action, so links, Back and reload work.
 
 import { withQuery } from './api.js';
 
@@ -22,7 +21,7 @@ export function linkWith(changes) {
   return linkTo(view, { ...params, ...changes });
 }
 
-/** Goes there without a new entry in the browser's history. @param {Params} changes */
+/** Changes some parameters without a new entry in the browser's history. @param {Params} changes */
 export function amendRoute(changes) {
   history.replaceState(null, '', linkWith(changes));
   window.dispatchEvent(new Event('hashchange'));

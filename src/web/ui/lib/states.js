@@ -3,7 +3,7 @@
 
 import { ago, countdown } from './clock.js';
 import { h } from './dom.js';
-import { known } from './store.js';
+import { destinationStatus } from './store.js';
 import { label } from './text.js';
 
 /** @import {Outline} from './types.js' */
@@ -56,11 +56,11 @@ export const stateName = (action) => label(shownState(action));
 export const stateBadge = (action) => h('span', { class: `badge ${shownState(action)}` }, stateName(action));
 
 /** @param {Outline} action */
-const leavesByItself = ({ state }) => ['held', 'retrying'].includes(state);
+const isScheduled = ({ state }) => ['held', 'retrying'].includes(state);
 
 /** @param {Outline} action */
 export const expiresFirst = (action) =>
-  leavesByItself(action) &&
+  isScheduled(action) &&
   !action.doubt_since &&
   action.expires_at !== null &&
   Date.parse(action.expires_at) <= Date.parse(action.release_at);
@@ -70,13 +70,12 @@ export function obstacle(action) {
   if (expiresFirst(action)) return 'expires first';
   if (action.stranded) return 'no destination';
   if (action.paused) return 'paused';
-  const destination = known.status?.destinations.find(({ name }) => name === action.destination);
-  return leavesByItself(action) && destination?.down_since ? 'destination down' : '';
+  return isScheduled(action) && destinationStatus(action.destination)?.down_since ? 'destination down' : '';
 }
 
 /** @param {Outline} action */
 export const isCountingDown = (action) =>
-  leavesByItself(action) && !action.blocked_by.length && !obstacle(action);
+  isScheduled(action) && !action.blocked_by.length && !obstacle(action);
 
 /** When it leaves, or why it doesn't, or else how old it is. @param {Outline} action */
 export function timing(action) {

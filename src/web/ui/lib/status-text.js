@@ -1,8 +1,8 @@
-// What will really become of an action, in words. "It leaves" is said only when nothing known stands in its way.
+// Sentences that say what will happen to an action. They say "It leaves" only when nothing known blocks it.
 
 import { fullTime, secondsUntil } from './clock.js';
 import { expiresFirst, isUnfinished } from './states.js';
-import { destinationOf, isPaused, known } from './store.js';
+import { destinationOf, destinationStatus, isPaused, store } from './store.js';
 
 /** @import {Outline} from './types.js' */
 
@@ -33,8 +33,8 @@ function departure(action, isCertain) {
   return action.doubt_since ? `Outbox tries ${when} to settle whether it arrived.` : `It leaves ${when}.`;
 }
 
-/** Where an action stands after a verb. @param {Outline} action */
-export function outlook(action) {
+/** The action's status and what follows, for the message after a verb. @param {Outline} action */
+export function statusText(action) {
   if (isUnfinished(action)) return 'It arrived, but its work is not done: it needs a person.';
   if (action.state in SETTLED) return SETTLED[action.state];
   const flagNamesParent =
@@ -43,30 +43,29 @@ export function outlook(action) {
     !flagNamesParent && parents(action),
     ...action.flags.filter(({ code }) => code !== 'held_by_reviewer').map(({ message }) => message),
     ...action.warnings,
-    known.status?.dispatcher.alive === false && NO_DISPATCHER,
+    store.status?.dispatcher.alive === false && NO_DISPATCHER,
   ].filter(Boolean);
   return [departure(action, !caveats.length), ...caveats].join(' ').trim();
 }
 
 /** What would still keep an action from leaving if its window ended now. @param {Outline} action */
-export function hindrances(action) {
-  const destination = destinationOf(action.destination);
-  const live = known.status?.destinations.find(({ name }) => name === action.destination);
+export function blockers(action) {
   return [
     parents(action),
     action.not_before !== null &&
       secondsUntil(action.not_before) > 0 &&
       `Its agent asked that it not leave before ${fullTime(action.not_before)}.`,
     isPaused(action) && 'Sending is paused: it waits until a person resumes.',
-    (action.stranded || !destination) &&
+    (action.stranded || !destinationOf(action.destination)) &&
       'Its destination is no longer configured: it waits until that is back.',
-    live?.down_since && 'Its destination is down: it waits until that is back.',
-    known.status?.dispatcher.alive === false && NO_DISPATCHER,
+    destinationStatus(action.destination)?.down_since &&
+      'Its destination is down: it waits until that is back.',
+    store.status?.dispatcher.alive === false && NO_DISPATCHER,
   ].filter((text) => typeof text === 'string');
 }
 
-/** What an approval is called. "Send now" is kept for an action that would really leave. @param {Outline} action */
+/** The label of the approve button. "Send now" is kept for an action that would really leave. @param {Outline} action */
 export function approvalName(action) {
-  if (hindrances(action).length) return 'Approve';
+  if (blockers(action).length) return 'Approve';
   return action.doubt_since ? 'Try now' : 'Send now';
 }

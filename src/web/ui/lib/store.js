@@ -1,4 +1,4 @@
-// What every view needs to know: who is signed in, the latest status, and the destinations.
+// State that all views share: who is signed in, the latest status, and the destinations.
 
 import { get } from './api.js';
 
@@ -6,7 +6,7 @@ import { get } from './api.js';
 
 const SHAPES_MAX_AGE_MS = 30_000;
 
-export const known = {
+export const store = {
   reviewer: '',
   /** @type {?Status} */
   status: null,
@@ -19,17 +19,20 @@ export const known = {
 let shapesReadAt = 0;
 
 /** @param {string} name */
-export const destinationOf = (name) => known.destinations.find((destination) => destination.name === name);
+export const destinationOf = (name) => store.destinations.find((destination) => destination.name === name);
 
-/** Whether a pause covers it, whatever its state. @param {{agent: string, destination: string}} action */
+/** Its entry in the latest status. @param {string} name */
+export const destinationStatus = (name) => store.status?.destinations.find((entry) => entry.name === name);
+
+/** Whether a pause covers the action, whatever its state. @param {{agent: string, destination: string}} action */
 export const isPaused = ({ agent, destination }) =>
   Boolean(
-    known.status?.paused.some(
+    store.status?.paused.some(
       (pause) => (pause.agent ?? agent) === agent && (pause.destination ?? destination) === destination,
     ),
   );
 
-export async function refreshKnown() {
+export async function refreshStore() {
   /** @type {Status} */
   const status = await get('/v1/status');
   if (
@@ -37,8 +40,8 @@ export async function refreshKnown() {
     !status.destinations.every(({ name }) => destinationOf(name))
   ) {
     const { destinations, exponents } = await get('/v1/destinations');
-    Object.assign(known, { destinations, exponents });
+    Object.assign(store, { destinations, exponents });
     shapesReadAt = Date.now();
   }
-  known.status = status;
+  store.status = status;
 }

@@ -1,4 +1,4 @@
-// Words for the screen. Characters that hide or reorder text are spelled out, so that nothing poses as
+// Text formatting. Characters that hide or reorder text are spelled out, so that nothing poses as
 // something else.
 
 const HIDDEN = /(?![\t\n]|\r\n)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffb]/gu;
@@ -9,13 +9,13 @@ const SHAPING = /^(?:[\u200c-\u200f]|[\ufe0e\ufe0f])$/u;
 const spelled = (character) =>
   `‹U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}›`;
 
-/** For any text. @param {string} text */
+/** Spells out hidden characters, except those that emoji and some scripts need. @param {string} text */
 export const reveal = (text) =>
   text.replace(HIDDEN, (found, at) =>
     SHAPING.test(found) && text.charCodeAt(at - 1) > 127 ? found : spelled(found),
   );
 
-/** For an address or a file's name, where no hidden character has any business. @param {string} text */
+/** Spells out every hidden character: for addresses and file names. @param {string} text */
 export const revealAll = (text) => text.replace(HIDDEN, spelled);
 
 /** "needs_approval" gives "Needs approval". @param {string} name */

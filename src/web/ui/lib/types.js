@@ -3,6 +3,7 @@
 /**
  * @typedef {any} Json A value from json.js: its numbers are `Digits`.
  * @typedef {Record<string, string>} Params The part of the address after the view's name.
+ * @typedef {'approve' | 'hold' | 'cancel' | 'requeue' | 'replace' | 'resolve'} BulkVerb
  * @typedef {{code: string, message: string, twin?: string}} Flag
  * @typedef {{id: number, at: string, key: ?string, type: string, actor: string, run: ?string, detail: Json}} LogEvent
  * @typedef {{revision: number, at: string, actor: string, payload: Json}} Revision

@@ -3,12 +3,12 @@
 import { Filters } from '../components/filters.js';
 import { row } from '../components/row.js';
 import { Selection } from '../components/selection.js';
-import { attempt } from '../components/toasts.js';
+import { withFailureToast } from '../components/toasts.js';
 import { button, empty, h, notice, update } from '../lib/dom.js';
 import { draftKeys } from '../lib/drafts.js';
 import { Listing, stillLooking } from '../lib/listing.js';
 import { STATES, obstacle } from '../lib/states.js';
-import { known } from '../lib/store.js';
+import { store } from '../lib/store.js';
 import { label } from '../lib/text.js';
 
 /** @import {Part} from '../lib/dom.js' */
@@ -30,7 +30,7 @@ class Group {
     this.showMore = button(
       'Show more',
       async () => {
-        await attempt(() => this.listing.extend(Math.min(PAGE, MOST_ROWS - this.listing.limit)));
+        await withFailureToast(() => this.listing.extend(Math.min(PAGE, MOST_ROWS - this.listing.limit)));
         list.render();
       },
       { class: 'link more' },
@@ -83,9 +83,9 @@ export class List {
     {
       name: 'destination',
       label: 'Destination',
-      options: () => known.destinations.map(({ name }) => [name, name]),
+      options: () => store.destinations.map(({ name }) => [name, name]),
     },
-    { name: 'agent', label: 'Agent', options: () => known.status?.agents.map((name) => [name, name]) ?? [] },
+    { name: 'agent', label: 'Agent', options: () => store.status?.agents.map((name) => [name, name]) ?? [] },
     { name: 'run', label: 'Run' },
   ]);
   selection = new Selection(() => this.render());
@@ -102,11 +102,11 @@ export class List {
   /** @type {Group[]} */
   groups = [];
   /**
-   * The groups are read one by one, and all miss an action that moves between them meanwhile. So before the page says
-   * that nothing matches, this looks once more, in an order in which nothing moves.
+   * The groups are loaded separately, so an action that moves between them meanwhile can be missed by all. Before the
+   * page says that nothing matches, this listing checks once more, across all groups.
    * @type {?Listing<Outline>}
    */
-  secondLook = null;
+  recheck = null;
   openKey = '';
 
   get actions() {
@@ -114,7 +114,7 @@ export class List {
   }
 
   get listings() {
-    return [...this.groups.map(({ listing }) => listing), ...(this.secondLook ? [this.secondLook] : [])];
+    return [...this.groups.map(({ listing }) => listing), ...(this.recheck ? [this.recheck] : [])];
   }
 
   get isFiltered() {
@@ -131,7 +131,7 @@ export class List {
     this.openKey = params.key ?? '';
     if (this.filters.show(params) || !this.groups.length) {
       this.stop();
-      this.secondLook = null;
+      this.recheck = null;
       this.groups = params.state
         ? [new Group(this, label(params.state), { order: params.state === 'held' ? 'release' : 'newest' })]
         : [
@@ -155,31 +155,31 @@ export class List {
 
   async refresh() {
     await Promise.all(this.groups.map(({ listing }) => listing.refresh()));
-    await this.lookAgain();
+    await this.recheckIfEmpty();
     this.filters.render();
     this.render();
   }
 
-  async lookAgain() {
-    const wasMissed = Boolean(this.secondLook?.rows.length);
+  async recheckIfEmpty() {
+    const wasMissed = Boolean(this.recheck?.rows.length);
     if (this.actions.length || wasMissed) {
-      this.secondLook?.stop();
-      this.secondLook = null;
+      this.recheck?.stop();
+      this.recheck = null;
       if (wasMissed) for (const { listing } of this.groups) listing.restart();
     } else if (this.isFiltered && this.groups.every(({ listing }) => listing.complete)) {
-      this.secondLook ??= this.listingOf({}, 1);
-      if (!this.secondLook.complete) await this.secondLook.refresh();
+      this.recheck ??= this.listingOf({}, 1);
+      if (!this.recheck.complete) await this.recheck.refresh();
     }
   }
 
-  /** What stands in for the rows, or under "All clear" above the finished ones. @returns {Part | false} */
-  verdict() {
+  /** The message shown when there are no rows, or only finished ones. @returns {Part | false} */
+  placeholder() {
     const problem = this.listings.find((listing) => listing.problem)?.problem;
     if (problem) return ['problem', problem, () => notice('bad', problem)];
-    const judged = this.isFiltered ? this.listings : this.listings.slice(0, -1);
-    if (judged.some((listing) => listing !== this.secondLook && listing.rows.length)) return false;
+    const relevant = this.isFiltered ? this.listings : this.listings.slice(0, -1);
+    if (relevant.some((listing) => listing !== this.recheck && listing.rows.length)) return false;
     const isSure =
-      judged.every(({ complete, rows }) => complete && !rows.length) && (!this.isFiltered || this.secondLook);
+      relevant.every(({ complete, rows }) => complete && !rows.length) && (!this.isFiltered || this.recheck);
     if (!isSure) return ['looking', 0, () => h('p', { class: 'empty' }, 'Looking…')];
     if (!this.isFiltered)
       return [
@@ -198,7 +198,7 @@ export class List {
     const filter = this.filters.values;
     const filled = this.groups.filter((group) => group.actions.length);
     update(this.body, [
-      this.verdict(),
+      this.placeholder(),
       ...filled.map(
         (group) => /** @type {Part} */ ([String(this.groups.indexOf(group)), filter, () => group.node]),
       ),

@@ -121,7 +121,7 @@ export class LogView {
   span = 'Day';
   chartReadAt = 0;
 
-  /** With any that this page doesn't know of, but has come across. @returns {string[]} */
+  /** The known event types, and any others in the loaded rows. @returns {string[]} */
   types() {
     return [...new Set([...TYPES, ...this.listing.rows.map(({ type }) => type)])];
   }
@@ -155,7 +155,7 @@ export class LogView {
   }
 
   async refresh() {
-    await Promise.all([this.following ? this.listing.refresh() : this.listing.goOn(), this.loadChart()]);
+    await Promise.all([this.following ? this.listing.refresh() : this.listing.resume(), this.loadChart()]);
     this.filters.render();
     this.render();
   }

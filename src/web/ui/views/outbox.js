@@ -12,8 +12,7 @@ export function outboxView() {
   const list = new List();
   const reader = new Reader();
   const node = h('main', { class: 'panes' }, list.node, reader.node);
-  // The open action's place when it was opened: after a verb has moved it, "next" still means its old
-  // neighbour.
+  // The list's order when the open action was opened. After a verb has moved it, "next" is still its old neighbour.
   /** @type {string[]} */
   let order = [];
 

@@ -4,7 +4,7 @@ import { get, latestOnly } from '../lib/api.js';
 import { fullTime } from '../lib/clock.js';
 import { empty, h, notice, update } from '../lib/dom.js';
 import { linkTo } from '../lib/route.js';
-import { counted, label, revealAll } from '../lib/text.js';
+import { counted, label, number, revealAll } from '../lib/text.js';
 
 /** @import {Params} from '../lib/types.js' */
 /** @typedef {{key: string, state: string, began_at: string, seconds: ?number, error: ?string}} Stage */
@@ -45,7 +45,7 @@ const line = (at, kind, name, state, detail) => ({
 
 /** @param {Stage} stage */
 function stageLine({ began_at, key, state, seconds, error }) {
-  const took = seconds === null ? '' : `${Number(seconds).toLocaleString('en')} s`;
+  const took = seconds === null ? '' : `${number(seconds)} s`;
   return line(began_at, 'Stage', revealAll(key), state, error ? `${took}: ${error}` : took);
 }
 

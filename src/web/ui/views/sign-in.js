@@ -1,12 +1,12 @@
 // Signing in and out. The token is traded for a cookie that scripts can't read, and is kept nowhere.
 
 import { ask } from '../components/dialog.js';
-import { attempt } from '../components/toasts.js';
-import { Refusal, explain, request } from '../lib/api.js';
+import { withFailureToast } from '../components/toasts.js';
+import { ApiError, errorMessage, request } from '../lib/api.js';
 import { button, fill, h, labelled, notice } from '../lib/dom.js';
 import { draftKeys, dropAllDrafts } from '../lib/drafts.js';
 import { guarded } from '../lib/gesture.js';
-import { known } from '../lib/store.js';
+import { store } from '../lib/store.js';
 import { counted } from '../lib/text.js';
 
 /** Takes the token of a sign-in link out of the address, and so out of the browser's history. */
@@ -28,7 +28,7 @@ export async function signIn(token) {
     if (role !== 'reviewer') throw new Error('That is an agent’s token. This page needs a reviewer’s.');
     return name;
   } catch (error) {
-    if (!(error instanceof Refusal) || error.status !== 401) throw error;
+    if (!(error instanceof ApiError) || error.status !== 401) throw error;
     if (token) throw new Error('That token is unknown, or has been revoked.');
     return null;
   }
@@ -41,8 +41,8 @@ export async function signIn(token) {
 export async function whySignedOut() {
   const successor = await signIn('').catch(() => null);
   const cause =
-    successor && successor !== known.reviewer
-      ? `Another tab has signed this browser in as ${successor}, so this one no longer acts as ${known.reviewer}.`
+    successor && successor !== store.reviewer
+      ? `Another tab has signed this browser in as ${successor}, so this one no longer acts as ${store.reviewer}.`
       : 'Your sign-in has ended.';
   return { message: cause + (draftKeys().length ? ' Unsaved edits are kept.' : ''), successor };
 }
@@ -77,7 +77,7 @@ export function signInForm(message, onSignedIn, successor) {
       const reviewer = await signIn(token.value.trim());
       if (reviewer) onSignedIn(reviewer);
     } catch (error) {
-      fill(problem, notice('bad', explain(error)));
+      fill(problem, notice('bad', errorMessage(error)));
     }
   });
   return h('main', { class: 'sign-in' }, form);
@@ -97,5 +97,5 @@ export function signOut() {
       'Sign out',
       leave,
     );
-  else attempt(leave);
+  else withFailureToast(leave);
 }
