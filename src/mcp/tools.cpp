@@ -9,6 +9,7 @@
 #include "mcp/catalog.h"
 #include "store/arguments.h"
 #include "store/ledger.h"
+#include "store/verbs.h"
 
 namespace outbox::mcp {
 namespace {
@@ -83,9 +84,7 @@ Json cancel_own(store::Connection& database, const Json& arguments, const Caller
           .empty()) {
     throw store::SqlError("42501", fmt::format("\"{}\" belongs to another agent", key));
   }
-  const Json& note = arguments["note"];
-  return store::cancel(
-      database, key, note.is_null() ? std::nullopt : store::OptionalText(store::text_argument("note", note)));
+  return store::apply_verb(database, "cancel", key, arguments);
 }
 
 }  // namespace

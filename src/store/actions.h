@@ -1,5 +1,5 @@
-// The public SQL functions that change something, as typed calls. SQL owns every rule, and a refusal is a
-// SqlError. Each call on an action returns its receipt.
+// Enqueueing and pausing, as typed calls of the public SQL functions. store/verbs.h has the verbs. SQL owns
+// every rule, and a refusal is a SqlError.
 #pragma once
 
 #include <cstdint>
@@ -30,23 +30,8 @@ struct Seen {
 // The revision and etag of a row of list(), or of inspect()'s action.
 Seen as_seen(const Json& action);
 
-Json cancel(Connection& database, const std::string& key, const OptionalText& note, const Seen& seen = {});
-Json edit(Connection& database, const std::string& key, const Json& payload, const Seen& seen);
-Json approve(Connection& database, const std::string& key, const Seen& seen);
-// `until` is a time with a zone; without it the action waits for approval. `editing` makes it an editor's
-// postponement, which is no decision.
-Json hold(Connection& database, const std::string& key, const OptionalText& until, const Seen& seen = {},
-          bool editing = false);
-// Until `from_now` has passed on the database's clock.
-Json hold_for(Connection& database, const std::string& key, Duration from_now, const Seen& seen = {},
-              bool editing = false);
-// An editor's postponement, but only if the action is held or retrying, and would leave within `margin`.
+// Postpones an action that is being edited until `from_now`, if it would otherwise leave within `margin`.
 void hold_if_near(Connection& database, const std::string& key, Duration margin, Duration from_now);
-Json requeue(Connection& database, const std::string& key, const Seen& seen = {});
-Json uncancel(Connection& database, const std::string& key, const Seen& seen = {});
-Json resolve(Connection& database, const std::string& key, const std::string& verdict,
-             const OptionalText& note, const Seen& seen = {});
-Json erase(Connection& database, const std::string& key, const Seen& seen = {});
 
 // Both return {"paused": the pauses now in force, "message"}. With `id`, resume() lifts that pause alone.
 Json pause(Connection& database, const OptionalText& destination, const OptionalText& agent,

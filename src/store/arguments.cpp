@@ -8,6 +8,7 @@
 #include "core/json_input.h"
 #include "core/nearest.h"
 #include "core/text.h"
+#include "core/timestamp.h"
 
 namespace outbox::store {
 namespace {
@@ -63,6 +64,33 @@ std::string jsonb_argument(const std::string& name, const Json& value) {
   if (name == "payload" && value.is_string()) json_in_string(name, value.string());
   require_storable_strings(name, value);
   return value.dump();
+}
+
+std::string time_argument(const std::string& name, const Json& value) {
+  return checked_timestamp(name, text_argument(name, value));
+}
+
+Duration duration_argument(const std::string& name, const Json& value) {
+  if (!value.is_string()) throw Error(Failure::bad_input, name + " must be a duration such as \"15m\"");
+  try {
+    return parse_duration(value.string());
+  } catch (const Error& error) {
+    throw Error(Failure::bad_input, fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+// Models and shells often quote a number.
+std::string digits_argument(const std::string& name, const Json& value) {
+  std::string digits = value.text();
+  if (digits.empty() || digits.size() > 18 || digits.find_first_not_of("0123456789") != std::string::npos) {
+    throw Error(Failure::bad_input, name + " must be a whole number");
+  }
+  return digits;
+}
+
+std::string boolean_argument(const std::string& name, const Json& value) {
+  if (!value.is_bool()) throw Error(Failure::bad_input, name + " must be true or false");
+  return value.text();
 }
 
 Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,

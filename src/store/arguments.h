@@ -15,6 +15,12 @@ std::string text_argument(const std::string& name, const Json& value);
 // `value` as text. Each string inside it is checked likewise.
 std::string jsonb_argument(const std::string& name, const Json& value);
 
+// A time with a zone, a duration such as "15m", a whole number, and true or false.
+std::string time_argument(const std::string& name, const Json& value);
+Duration duration_argument(const std::string& name, const Json& value);
+std::string digits_argument(const std::string& name, const Json& value);
+std::string boolean_argument(const std::string& name, const Json& value);
+
 struct Parameter {
   const char* name;
   std::string (*convert)(const std::string& name, const Json& value);

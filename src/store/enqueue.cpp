@@ -1,16 +1,11 @@
 // From a JSON object to a call of outbox.enqueue with named arguments.
 #include <array>
 
-#include "core/timestamp.h"
 #include "store/actions.h"
 #include "store/arguments.h"
 
 namespace outbox::store {
 namespace {
-
-std::string time_argument(const std::string& name, const Json& value) {
-  return checked_timestamp(name, text_argument(name, value));
-}
 
 std::string keys_argument(const std::string& name, const Json& value) {
   const Json keys = value.is_string() ? Json::array({value}) : value;

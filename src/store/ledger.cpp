@@ -8,26 +8,7 @@ namespace outbox::store {
 namespace {
 
 std::string interval_argument(const std::string& name, const Json& value) {
-  if (!value.is_string()) throw Error(Failure::bad_input, name + " must be a duration such as \"15m\"");
-  try {
-    return fmt::format("{} milliseconds", parse_duration(value.string()).count());
-  } catch (const Error& error) {
-    throw Error(Failure::bad_input, fmt::format("{}: {}", name, error.what()));
-  }
-}
-
-// Models and shells often quote a number.
-std::string digits_argument(const std::string& name, const Json& value) {
-  std::string digits = value.text();
-  if (digits.empty() || digits.size() > 18 || digits.find_first_not_of("0123456789") != std::string::npos) {
-    throw Error(Failure::bad_input, name + " must be a whole number");
-  }
-  return digits;
-}
-
-std::string truth_argument(const std::string& name, const Json& value) {
-  if (!value.is_bool()) throw Error(Failure::bad_input, name + " must be true or false");
-  return value.text();
+  return fmt::format("{} milliseconds", duration_argument(name, value).count());
 }
 
 std::vector<Parameter> ledger_parameters(std::string_view function) {
@@ -36,7 +17,7 @@ std::vector<Parameter> ledger_parameters(std::string_view function) {
   const Parameter lease{"lease", interval_argument, "?::interval"};
   const Parameter ttl{"ttl", interval_argument, "?::interval"};
   if (function == "begin_step") {
-    return {key, {"run", text_argument, "?::text"}, lease, ttl, {"once", truth_argument, "?::boolean"}};
+    return {key, {"run", text_argument, "?::text"}, lease, ttl, {"once", boolean_argument, "?::boolean"}};
   }
   if (function == "finish_step") return {key, token, {"result", jsonb_argument, "?::jsonb"}};
   if (function == "fail_step") return {key, token, {"error", text_argument, "?::text"}};

@@ -114,13 +114,21 @@ Json replace_text(Connection& database, const std::string& key, const std::strin
                                 ? "payload doesn't hold the text to replace"
                                 : "payload holds the text to replace only in addresses");
   }
-  Json receipt = edit(database, key, payload, {.revision = current, .etag = seen.etag});
+  Json receipt = apply_verb(database, "edit", key, Json::object({{"payload", payload}}),
+                            {.revision = current, .etag = seen.etag});
   Json warnings = receipt["warnings"];
   for (const Json& change : replacer.changes().items()) {
     if (in_addresses && change["address"] == true)
       warnings.push_back("An address was changed: " + describe_change(change));
   }
   return receipt.set("warnings", std::move(warnings));
+}
+
+VerbCall prepare_replace(const Json& arguments) {
+  return [arguments](Connection& database, const std::string& key, const Seen& seen) {
+    return replace_text(database, key, arguments["old"].string(), arguments["new"].string(), seen,
+                        arguments["addresses"] != false);
+  };
 }
 
 Json holding_text(Connection& database, const Json& actions, const std::string& old_text) {

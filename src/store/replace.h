@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include "store/actions.h"
+#include "store/verbs.h"
 
 namespace outbox::store {
 
@@ -15,6 +15,9 @@ namespace outbox::store {
 // did.
 Json replace_text(Connection& database, const std::string& key, const std::string& old_text,
                   const std::string& new_text, const Seen& seen, bool in_addresses = true);
+
+// The same as a verb, whose arguments are "old", "new" and "addresses".
+VerbCall prepare_replace(const Json& arguments);
 
 // Those of `actions`, each with a "key", whose payload may hold the text. It takes one query.
 Json holding_text(Connection& database, const Json& actions, const std::string& old_text);

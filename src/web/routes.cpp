@@ -1,5 +1,7 @@
 #include "web/routes.h"
 
+#include <algorithm>
+
 #include "web/handlers/handlers.h"
 #include "web/handlers/ledger.h"
 
@@ -13,10 +15,16 @@ Handler in_transaction(Json (*handler)(const Call&, store::Connection&)) {
   };
 }
 
-Route verb_route(std::string_view method, std::string_view path, const std::string& name) {
-  const Verb& verb = verb_named(name);
-  Route route{method, path, [&verb](const Call& call) { return apply_to_one(call, verb); }, {}, verb.members};
+Route verb_route(const store::Verb& verb) {
+  Route route{verb.method,
+              verb_path(verb),
+              [&verb](const Call& call) { return apply_to_one(call, verb); },
+              {},
+              argument_names(verb)};
   route.members.insert(route.members.end(), {"revision", "etag"});
+  for (const store::VerbArgument& argument : verb.arguments) {
+    if (argument.type == store::Type::json) route.most_body_bytes = kLargeBodyBytes;
+  }
   return route;
 }
 
@@ -28,19 +36,6 @@ std::vector<Route> make_routes() {
        in_transaction(list_actions),
        {"state", "destination", "agent", "run", "q", "attention", "order", "limit", "cursor"}},
       {"GET", "/v1/actions/{key}", in_transaction(show_action)},
-      {"PATCH",
-       "/v1/actions/{key}",
-       in_transaction(edit_action),
-       {},
-       {"payload", "revision", "etag"},
-       kLargeBodyBytes},
-      verb_route("DELETE", "/v1/actions/{key}", "cancel"),
-      verb_route("POST", "/v1/actions/{key}/approve", "approve"),
-      verb_route("POST", "/v1/actions/{key}/hold", "hold"),
-      verb_route("POST", "/v1/actions/{key}/requeue", "requeue"),
-      verb_route("POST", "/v1/actions/{key}/uncancel", "uncancel"),
-      verb_route("POST", "/v1/actions/{key}/resolve", "resolve"),
-      verb_route("POST", "/v1/actions/{key}/erase", "erase"),
       {"GET", "/v1/actions/{key}/html", show_html, {"revision"}},
       {"GET", "/v1/actions/{key}/attachments/{index}", download_attachment, {"revision"}},
       {"POST",
@@ -82,6 +77,9 @@ std::vector<Route> make_routes() {
       {.method = "GET", .path = "/assets/{folder}/{name}", .access = Access::file},
       {.method = "GET", .path = "/openapi.json", .access = Access::file},
   };
+  for (const store::Verb& verb : store::verbs()) {
+    if (verb.scope != store::Verb::Scope::many) all.push_back(verb_route(verb));
+  }
   for (Route& route : ledger_routes()) all.push_back(std::move(route));
   return all;
 }
@@ -91,6 +89,24 @@ std::vector<Route> make_routes() {
 const std::vector<Route>& routes() {
   static const std::vector<Route> all = make_routes();
   return all;
+}
+
+std::string verb_path(const store::Verb& verb) {
+  return verb.method == "POST" ? "/v1/actions/{key}/" + verb.name : "/v1/actions/{key}";
+}
+
+Names argument_names(const store::Verb& verb) {
+  Names names(verb.arguments.size());
+  std::ranges::transform(verb.arguments, names.begin(), &store::VerbArgument::name);
+  return names;
+}
+
+Names bulk_verb_names() {
+  Names names;
+  for (const store::Verb& verb : store::verbs()) {
+    if (verb.scope != store::Verb::Scope::one) names.push_back(verb.name);
+  }
+  return names;
 }
 
 }  // namespace outbox::web

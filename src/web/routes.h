@@ -1,10 +1,12 @@
 // Every route. Adding one takes an entry in routes.cpp, a handler, and its description in openapi.json.
+// The verbs' routes need none of these: they are made from store::verbs().
 #pragma once
 
 #include <functional>
 #include <string_view>
 #include <vector>
 
+#include "store/verbs.h"
 #include "web/server/call.h"
 
 namespace outbox::web {
@@ -23,7 +25,7 @@ using Handler = std::function<Response(const Call&)>;
 
 struct Route {
   std::string_view method;
-  std::string_view path;  // {name} stands for one segment
+  std::string path;  // {name} stands for one segment
   Handler handle;
   // Any other parameter or member of the body is refused.
   Names query;
@@ -34,5 +36,9 @@ struct Route {
 };
 
 const std::vector<Route>& routes();
+
+std::string verb_path(const store::Verb& verb);
+Names argument_names(const store::Verb& verb);
+Names bulk_verb_names();
 
 }  // namespace outbox::web

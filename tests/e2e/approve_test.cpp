@@ -12,7 +12,7 @@ class AsSeen : public CommandTest {
  protected:
   AsSeen() {
     queue("k", R"({"to": ["ann.jones@example.com"], "text": "Dear jon"})", "email");
-    store::hold(owner, "k", std::nullopt);
+    store::apply_verb(owner, "hold", "k");
   }
 
   // Runs a shell command on a terminal. If it asks, `at_prompt` runs, and what that prints is typed.
@@ -50,7 +50,7 @@ TEST_F(AsSeen, AScriptIsNeverAsked) {
     EXPECT_THAT(on_terminal("\"$OUTBOX\" approve k " + ending + etag, "echo n").out, Not(HasSubstr("y/N")))
         << ending;
     ASSERT_EQ(stored("k")["state"], "held") << ending;
-    store::hold(owner, "k", std::nullopt);
+    store::apply_verb(owner, "hold", "k");
   }
 }
 

@@ -3,9 +3,9 @@
 
 #include <gmock/gmock.h>
 
-#include "store/actions.h"
 #include "store/migrate.h"
 #include "store/reports.h"
+#include "store/verbs.h"
 #include "support/database.h"
 #include "support/program.h"
 

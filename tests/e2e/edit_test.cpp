@@ -66,7 +66,7 @@ TEST_F(EditCommand, TheNextTryWaitsForTheEditor) {
 }
 
 TEST_F(EditCommand, NeverApproves) {
-  store::hold(owner, "k", std::nullopt);
+  store::apply_verb(owner, "hold", "k");
   alter("k", "release_at = now()");
   EXPECT_EQ(reviewer({"edit", "k"}, editor("sed -i s/old/new/")).status, 0);
   EXPECT_EQ(stored("k")["state"], "needs_approval");

@@ -103,10 +103,10 @@ TEST_F(EnqueueCommand, WaitTellsHowTheActionEnded) {
   queue("dropped");
   expect_refusal(agent({"wait", "k", "--timeout", "0s"}), 75, "timed out");
   expect_refusal(agent({"wait", "nothing"}), 2, "nothing");
-  store::cancel(owner, "dropped", std::nullopt);
+  store::apply_verb(owner, "cancel", "dropped");
   EXPECT_EQ(agent({"wait", "dropped"}).status, 1);
 
-  store::hold(owner, "k", std::nullopt);
+  store::apply_verb(owner, "hold", "k");
   Daemon waiter({"wait", "k"}, as("alice"));
   ASSERT_TRUE(waiter.wait_for_output("waiting for a person"));
   mark_sent("k");

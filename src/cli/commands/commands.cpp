@@ -32,13 +32,7 @@ std::vector<Command> commands() {
   all.push_back(status_command());
   all.push_back(list_command());
   all.push_back(show_command());
-  all.push_back(edit_command());
-  all.push_back(cancel_command());
-  all.push_back(approve_command());
-  all.push_back(hold_command());
-  all.push_back(requeue_command());
-  all.push_back(resolve_command());
-  all.push_back(erase_command());
+  for (Command& command : verb_commands()) all.push_back(std::move(command));
   all.push_back(pause_command());
   all.push_back(resume_command());
   all.push_back(log_command());

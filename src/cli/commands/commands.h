@@ -1,4 +1,4 @@
-// Every command. Each has a file of its own; the help lists them in the order of commands().
+// Every command. The help lists them in the order of commands().
 #pragma once
 
 #include <vector>
@@ -37,13 +37,7 @@ Command request_key_command();
 Command status_command();
 Command list_command();
 Command show_command();
-Command edit_command();
-Command cancel_command();
-Command approve_command();
-Command hold_command();
-Command requeue_command();
-Command resolve_command();
-Command erase_command();
+std::vector<Command> verb_commands();
 Command pause_command();
 Command resume_command();
 Command log_command();

@@ -2,6 +2,7 @@
 #include "store/bulk.h"
 
 #include "web/handlers/handlers.h"
+#include "web/routes.h"
 
 namespace outbox::web {
 namespace {
@@ -39,7 +40,7 @@ void require_values(const Json& filter) {
 }
 
 // A replace is for the actions that hold its text, and its dry run shows what would change in each.
-store::Sieve sieve_for(const Call& call, const Verb& verb, store::Connection& database) {
+store::Sieve sieve_for(const Call& call, const store::Verb& verb, store::Connection& database) {
   if (verb.name != "replace") return store::keys_as_seen;
   return [&](const Json& rows) {
     const Json& given = call.arguments.all()["arguments"];
@@ -50,7 +51,7 @@ store::Sieve sieve_for(const Call& call, const Verb& verb, store::Connection& da
   };
 }
 
-Json bulk_selection(const Call& call, const Verb& verb) {
+Json bulk_selection(const Call& call, const store::Verb& verb) {
   const Json& filter = object_or_nothing(call.arguments, "filter");
   const Json& actions = call.arguments.all()["actions"];
   if (filter.is_null() == actions.is_null()) throw Error(Failure::bad_input, "give either filter or actions");
@@ -78,8 +79,11 @@ Json bulk_selection(const Call& call, const Verb& verb) {
 
 Response apply_to_many(const Call& call) {
   call.link.owner_of(call.secret);
-  const Verb& verb = verb_named(call.arguments.required_text("verb"));
-  const Apply apply = verb.prepare(Arguments(object_or_nothing(call.arguments, "arguments"), verb.members));
+  const std::string name = call.arguments.required_text("verb");
+  require_known("verb", name, bulk_verb_names());
+  const store::Verb& verb = store::verb_named(name);
+  const Arguments given(object_or_nothing(call.arguments, "arguments"), argument_names(verb));
+  const store::VerbCall apply = store::prepare_verb(verb, given.all());
   Json selection = bulk_selection(call, verb);
   if (call.arguments.flag("dry_run")) return json_response(selection);
   const auto begin = [&](const Json& actions) {

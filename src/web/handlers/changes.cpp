@@ -38,13 +38,9 @@ Response enqueue_action(const Call& call) {
   return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);
 }
 
-Json edit_action(const Call& call, store::Connection& database) {
-  return store::edit(database, call.key(), call.arguments.required("payload"), seen_by_caller(call));
-}
-
-Response apply_to_one(const Call& call, const Verb& verb) {
+Response apply_to_one(const Call& call, const store::Verb& verb) {
   return json_response(call.as_caller([&](store::Connection& database) {
-    return verb.prepare(call.arguments)(database, call.key(), seen_by_caller(call));
+    return store::prepare_verb(verb, call.arguments.all())(database, call.key(), seen_by_caller(call));
   }));
 }
 

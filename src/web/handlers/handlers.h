@@ -2,16 +2,17 @@
 // caller, and its result is the body of a 200.
 #pragma once
 
-#include "web/handlers/verbs.h"
+#include "store/verbs.h"
 #include "web/server/call.h"
 
 namespace outbox::web {
 
+// bulk.cpp
+Response apply_to_many(const Call& call);
+
 // changes.cpp
 Response enqueue_action(const Call& call);
-Json edit_action(const Call& call, store::Connection& database);
-Response apply_to_one(const Call& call, const Verb& verb);
-Response apply_to_many(const Call& call);
+Response apply_to_one(const Call& call, const store::Verb& verb);
 Json pause_sending(const Call& call, store::Connection& database);
 Json resume_sending(const Call& call, store::Connection& database);
 

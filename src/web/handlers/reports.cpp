@@ -2,6 +2,7 @@
 #include "store/reports.h"
 
 #include "core/text.h"
+#include "store/arguments.h"
 #include "store/destinations.h"
 #include "web/handlers/csv.h"
 #include "web/handlers/handlers.h"
@@ -107,7 +108,7 @@ Response export_events(const Call& call) {
 }
 
 Json show_activity(const Call& call, store::Connection& database) {
-  return store::activity(database, named_duration("since", call.parameter("since").value_or("24h")),
+  return store::activity(database, store::duration_argument("since", call.parameter("since").value_or("24h")),
                          call.number("buckets", 1, 1000).value_or(24));
 }
 

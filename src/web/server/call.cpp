@@ -45,25 +45,13 @@ void require_known(std::string_view kind, const std::string& name, const Names& 
                                               near ? "did you mean " + *near + "?" : choices));
 }
 
-Duration named_duration(std::string_view name, std::string_view text) {
-  try {
-    return parse_duration(text);
-  } catch (const Error& error) {
-    throw Error(Failure::bad_input, fmt::format("{}: {}", name, error.what()));
-  }
-}
-
 Arguments::Arguments(Json object, const Names& known) : object_(std::move(object)) {
   for (const auto& member : object_.members()) require_known("member", member.first, known);
 }
 
-const Json& Arguments::required(const std::string& name) const {
-  if (object_[name].is_null()) throw Error(Failure::bad_input, name + " is missing");
-  return object_[name];
-}
-
 std::string Arguments::required_text(const std::string& name) const {
-  return store::text_argument(name, required(name));
+  if (object_[name].is_null()) throw Error(Failure::bad_input, name + " is missing");
+  return store::text_argument(name, object_[name]);
 }
 
 store::OptionalText Arguments::text(const std::string& name) const {
@@ -77,9 +65,7 @@ std::optional<int> Arguments::integer(const std::string& name) const {
 }
 
 bool Arguments::flag(const std::string& name) const {
-  const Json& value = object_[name];
-  if (!value.is_null() && !value.is_bool()) throw Error(Failure::bad_input, name + " must be true or false");
-  return value == true;
+  return !object_[name].is_null() && store::boolean_argument(name, object_[name]) == "true";
 }
 
 Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,

@@ -17,15 +17,12 @@ using Names = std::vector<std::string>;
 // `kind` is what to call `name` in the error: "parameter".
 void require_known(std::string_view kind, const std::string& name, const Names& known);
 
-Duration named_duration(std::string_view name, std::string_view text);
-
 // A JSON object that has only known members. Null counts as absent.
 class Arguments {
  public:
   Arguments(Json object, const Names& known);
 
   const Json& all() const { return object_; }
-  const Json& required(const std::string& name) const;
   std::string required_text(const std::string& name) const;
   store::OptionalText text(const std::string& name) const;
   std::optional<int> integer(const std::string& name) const;

@@ -4,6 +4,7 @@
 
 #include "core/crypto.h"
 #include "core/embedded.h"
+#include "web/openapi.h"
 
 namespace outbox {
 std::span<const EmbeddedFile> web_files();
@@ -19,7 +20,7 @@ constexpr std::pair<std::string_view, std::string_view> kFileTypes[] = {
 };
 
 struct ServedFile {
-  std::string_view content;
+  std::string content;
   std::string_view type;
   std::string tag;
 };
@@ -31,7 +32,9 @@ std::map<std::string, ServedFile> index_files() {
     if (path.starts_with("ui/")) path.replace(0, 2, "assets");
     for (const auto& [ending, type] : kFileTypes) {
       if (!path.ends_with(ending)) continue;
-      files[path] = {file.content, type, '"' + hash_of({file.content}).substr(0, 32) + '"'};
+      const std::string content =
+          path == "openapi.json" ? with_verbs_described(file.content) : std::string(file.content);
+      files[path] = {content, type, '"' + hash_of({content}).substr(0, 32) + '"'};
     }
   }
   return files;
@@ -49,7 +52,7 @@ Response serve_file(const Request& request, const std::string& path) {
   const bool known = request.header("if-none-match").find(file.tag) != std::string_view::npos;
   return {.status = known ? 304 : 200,
           .type = std::string(file.type),
-          .body = std::string(file.content),
+          .body = file.content,
           .headers = {{"ETag", file.tag}, {"Cache-Control", "no-cache"}}};
 }
 

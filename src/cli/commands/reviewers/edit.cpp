@@ -1,17 +1,18 @@
+// The three ways to `edit`: in the user's editor, with --payload, and with --replace.
 #include <fmt/core.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 
-#include "cli/commands/commands.h"
 #include "cli/commands/reviewers/draft.h"
 #include "cli/commands/reviewers/verb.h"
 #include "cli/framework/input.h"
 #include "cli/framework/output.h"
 #include "core/text.h"
-#include "store/actions.h"
+#include "store/bulk.h"
 #include "store/replace.h"
 #include "store/reports.h"
 
@@ -92,9 +93,10 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
       database = context.connect();  // the old connection may have died meanwhile
       const bool changed = payload != action["payload"];
       if (!changed) print_notice("the payload is unchanged");
-      Json receipt = changed ? store::edit(database, key, payload,
-                                           {.revision = store::as_seen(action).revision, .etag = seen.etag})
-                             : store::receipt(database, key);
+      Json receipt = changed
+                         ? store::apply_verb(database, "edit", key, Json::object({{"payload", payload}}),
+                                             {.revision = store::as_seen(action).revision, .etag = seen.etag})
+                         : store::receipt(database, key);
       draft.discard();
       return receipt;
     } catch (const Error& error) {
@@ -109,33 +111,57 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
   }
 }
 
+store::VerbCall prepare_edit(Context& context) {
+  const auto payload = context.value("payload");
+  if (const auto texts = context.values("replace"); texts.size() == 2) {
+    if (payload) throw Error(Failure::bad_input, "give --payload or --replace, not both");
+    return store::prepare_replace(
+        Json::object({{"old", texts[0]}, {"new", texts[1]}, {"addresses", !context.has("keep-addresses")}}));
+  }
+  if (!context.has("KEY")) throw Error(Failure::bad_input, "without a key, edit needs --replace OLD NEW");
+  if (!payload) return std::bind_front(edit_in_editor, std::ref(context));
+  return store::prepare_verb(store::verb_named("edit"),
+                             Json::object({{"payload", read_json_option("--payload", *payload)}}));
+}
+
+void name_changed_addresses(const Context& context, store::Connection& database, const Json& rows) {
+  const auto texts = context.values("replace");
+  if (context.has("keep-addresses")) return;
+  const Json previews = store::preview_replace(database, store::keys_as_seen(rows), texts[0], texts[1]);
+  for (const Json& action : previews.items()) {
+    for (const Json& change : action["changes"].items()) {
+      if (change["address"] == true)
+        print_notice(fmt::format("{}: this changes an address: {}", action["key"].text(),
+                                 store::describe_change(change)));
+    }
+  }
+}
+
+// Withholds only the actions that have the text to replace. The others come first, and are refused.
+Json begin_replace(const Context& context, store::Connection& database, const Json& actions) {
+  const Json holders = store::begin_bulk(
+      database, "edit", store::holding_text(database, actions, context.values("replace").at(0)));
+  std::set<std::string> keys;
+  for (const Json& action : holders.items()) keys.insert(action["key"].string());
+  Json::Array ordered = actions.items();
+  std::erase_if(ordered, [&](const Json& action) { return keys.contains(action["key"].string()); });
+  ordered.insert(ordered.end(), holders.items().begin(), holders.items().end());
+  return ordered;
+}
+
 }  // namespace
 
-Command edit_command() {
-  return verb_command(
-      {.name = "edit",
-       .summary = "Change an action's payload",
-       .details =
-           "Opens the payload in $VISUAL or $EDITOR. The action doesn't leave while the editor is "
-           "open, unless it would otherwise expire. If the change is refused, your text is kept in a file.",
-       .options = {{"payload", "JSON",
-                    "The whole new payload, with no editor; or @FILE, or - for standard input"},
-                   {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"},
-                   {.name = "keep-addresses",
-                    .help =
-                        "With --replace, leave addresses as they are. Otherwise each that changes is named"}},
-       .examples = {"outbox edit welcome-client-17",
-                    "outbox edit welcome-client-17 --payload @mail.json --revision 1",
-                    "outbox edit --run digest-7 --replace Tuesday Wednesday"}},
-      [](Context& context, store::Connection& database, const std::string& key, const store::Seen& seen) {
-        const auto payload = context.value("payload");
-        if (const auto texts = context.values("replace"); texts.size() == 2) {
-          if (payload) throw Error(Failure::bad_input, "give --payload or --replace, not both");
-          return store::replace_text(database, key, texts[0], texts[1], seen, !context.has("keep-addresses"));
-        }
-        if (!payload) return edit_in_editor(context, database, key, seen);
-        return store::edit(database, key, read_json_option("--payload", *payload), seen);
-      });
+Dialogue edit_dialogue() {
+  return {
+      .options = {{"payload", "JSON",
+                   "The whole new payload, with no editor; or @FILE, or - for standard input"},
+                  {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"},
+                  {.name = "keep-addresses",
+                   .help =
+                       "With --replace, leave addresses as they are. Otherwise each that changes is named"}},
+      .prepare = prepare_edit,
+      .preview = name_changed_addresses,
+      .begin = begin_replace};
 }
 
 }  // namespace outbox::cli

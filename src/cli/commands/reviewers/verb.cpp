@@ -3,15 +3,17 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <iostream>
 #include <limits>
-#include <set>
 
+#include "cli/commands/commands.h"
 #include "cli/format/describe.h"
+#include "cli/framework/input.h"
 #include "cli/framework/output.h"
 #include "core/text.h"
 #include "store/bulk.h"
-#include "store/reports.h"
 
 namespace outbox::cli {
 namespace {
@@ -28,43 +30,15 @@ Json every_match(store::Connection& database, const Json& filter) {
   return rows;
 }
 
-void name_changed_addresses(const Context& context, store::Connection& database, const Json& rows) {
-  const auto texts = context.values("replace");
-  if (texts.size() != 2 || context.has("keep-addresses")) return;
-  const Json previews = store::preview_replace(database, store::keys_as_seen(rows), texts[0], texts[1]);
-  for (const Json& action : previews.items()) {
-    for (const Json& change : action["changes"].items()) {
-      if (change["address"] == true)
-        print_notice(fmt::format("{}: this changes an address: {}", action["key"].text(),
-                                 store::describe_change(change)));
-    }
-  }
-}
-
 void confirm_selection(const Context& context, store::Connection& database, const std::string& name,
-                       const Json& rows) {
+                       const Dialogue& dialogue, const Json& rows) {
   const std::size_t count = rows.items().size();
   print_notice(fmt::format("{} {}", count, count == 1 ? "action matches" : "actions match"));
   if (count == 0 || context.has("yes")) return;
-  name_changed_addresses(context, database, rows);
+  if (dialogue.preview != nullptr) dialogue.preview(context, database, rows);
   if (isatty(STDIN_FILENO) == 0)
     throw Error(Failure::bad_input, "nothing was changed: add --yes, or run it in a terminal");
-  if (name == "approve" && !context.json()) print_actions(rows, store::status(database)["now"]);
   require_yes(fmt::format("{} {}?", name, count == 1 ? "it" : "them"));
-}
-
-// A replace holds up only the actions that have its text. The others come first, and are refused.
-Json begin_on(const Context& context, store::Connection& database, const std::string& name,
-              const Json& actions) {
-  if (!context.has("replace")) return store::begin_bulk(database, name, actions);
-  const Json holders = store::begin_bulk(
-      database, name, store::holding_text(database, actions, context.values("replace").at(0)));
-  std::set<std::string> keys;
-  for (const Json& action : holders.items()) keys.insert(action["key"].string());
-  Json::Array ordered = actions.items();
-  std::erase_if(ordered, [&](const Json& action) { return keys.contains(action["key"].string()); });
-  ordered.insert(ordered.end(), holders.items().begin(), holders.items().end());
-  return ordered;
 }
 
 void print_result(const Context& context, const Json& result) {
@@ -74,19 +48,22 @@ void print_result(const Context& context, const Json& result) {
   print_warnings(result);
 }
 
-int run_on_selection(Context& context, const std::string& name, const Verb& verb) {
+int run_on_selection(Context& context, const store::Verb& verb, const Dialogue& dialogue,
+                     const store::VerbCall& apply) {
   for (const char* option : {"revision", "etag"}) {
     if (context.has(option)) throw Error(Failure::bad_input, fmt::format("--{} needs a key", option));
   }
-  if (name == "edit" && !context.has("replace"))
-    throw Error(Failure::bad_input, "without a key, edit needs --replace OLD NEW");
   store::Connection database = context.connect();
-  const Json rows = every_match(database, store::filter_for_verb(selector_filter(context), name));
-  confirm_selection(context, database, name, rows);
+  const Json rows = every_match(database, store::filter_for_verb(selector_filter(context), verb.name));
+  confirm_selection(context, database, verb.name, dialogue, rows);
   Json outcome = store::apply_to_each(
       store::keys_as_seen(rows),
-      [&](const std::string& key, const store::Seen& seen) { return verb(context, database, key, seen); },
-      {.begin = [&](const Json& actions) { return begin_on(context, database, name, actions); },
+      [&](const std::string& key, const store::Seen& seen) { return apply(database, key, seen); },
+      {.begin =
+           [&](const Json& actions) {
+             return dialogue.begin != nullptr ? dialogue.begin(context, database, actions)
+                                              : store::begin_bulk(database, verb.name, actions);
+           },
        .report = [&](const Json& result) { print_result(context, result); }});
   context.json()
       ? print_json(outcome.set("more", false))
@@ -96,6 +73,97 @@ int run_on_selection(Context& context, const std::string& name, const Verb& verb
       return static_cast<int>(store::SqlError(result["code"].text(), "").failure());
   }
   return 0;
+}
+
+bool is_positional(const store::VerbArgument& argument) {
+  return argument.required && argument.type != store::Type::json;
+}
+
+// "VERDICT" for a positional argument, and "note" for an option.
+std::string typed_name(const store::VerbArgument& argument) {
+  std::string name = argument.name;
+  if (is_positional(argument))
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
+  return name;
+}
+
+const char* placeholder_for(store::Type type) {
+  switch (type) {
+    case store::Type::integer:
+      return "N";
+    case store::Type::time:
+      return "TIME";
+    case store::Type::duration:
+      return "DURATION";
+    case store::Type::flag:
+      return "";
+    case store::Type::json:
+      return "JSON";
+    case store::Type::text:
+      break;
+  }
+  return "TEXT";
+}
+
+Json typed_arguments(const Context& context, const store::Verb& verb) {
+  Json arguments = Json::object();
+  for (const store::VerbArgument& argument : verb.arguments) {
+    const auto text = context.value(typed_name(argument));
+    if (!text) continue;
+    if (argument.type == store::Type::json) {
+      arguments.set(argument.name, read_json_option("--" + argument.name, *text));
+    } else {
+      arguments.set(argument.name, argument.type == store::Type::flag ? Json(true) : Json(*text));
+    }
+  }
+  return arguments;
+}
+
+int run_verb(Context& context, const store::Verb& verb, const Dialogue& dialogue) {
+  const store::VerbCall apply = dialogue.prepare != nullptr
+                                    ? dialogue.prepare(context)
+                                    : store::prepare_verb(verb, typed_arguments(context, verb), "--");
+  if (!context.has("KEY")) return run_on_selection(context, verb, dialogue, apply);
+  const store::Seen seen{.revision = context.integer("revision", 1, std::numeric_limits<int>::max()),
+                         .etag = context.value("etag")};
+  store::Connection database = context.connect();
+  print_receipt(context, apply(database, context.required("KEY"), seen));
+  return 0;
+}
+
+Command verb_command(const store::Verb& verb, const Dialogue& dialogue) {
+  Command command{.name = verb.name,
+                  .audience = Audience::reviewers,
+                  .summary = verb.summary,
+                  .details = verb.details,
+                  .arguments = {{.name = "KEY",
+                                 .help = "The action's key",
+                                 .replaced_by = {"run", "agent", "destination", "state"}}},
+                  .examples = verb.examples,
+                  .run = [&verb, dialogue](Context& context) { return run_verb(context, verb, dialogue); }};
+  for (const store::VerbArgument& argument : verb.arguments) {
+    if (argument.http_only) continue;
+    if (is_positional(argument)) {
+      command.arguments.push_back({typed_name(argument), argument.help});
+    } else {
+      command.options.push_back({argument.name, placeholder_for(argument.type), argument.help});
+    }
+  }
+  if (!dialogue.options.empty()) command.options = dialogue.options;
+  command.options.insert(
+      command.options.end(),
+      {{"revision", "N", "Refuse, with status 3, unless the action is still at this revision"},
+       {"etag", "ETAG",
+        "Refuse, with status 3, if the action has changed since `outbox show` gave this etag"},
+       {"run", "RUN", "In place of a key: this run's actions"},
+       {"agent", "NAME", "In place of a key: this agent's"},
+       {"destination", "NAME", "In place of a key: this destination's"},
+       {.name = "state",
+        .value = "STATE",
+        .help = "In place of a key: those in these states",
+        .repeated = true},
+       {.name = "yes", .help = "Don't ask before acting", .letter = 'y'}});
+  return command;
 }
 
 }  // namespace
@@ -118,33 +186,13 @@ void require_yes(const std::string& question) {
   if (answer != "y" && answer != "yes") throw Error(Failure::failed, "nothing was changed");
 }
 
-Command verb_command(Command command, Verb verb) {
-  command.audience = Audience::reviewers;
-  command.arguments.insert(
-      command.arguments.begin(),
-      {.name = "KEY", .help = "The action's key", .replaced_by = {"run", "agent", "destination", "state"}});
-  command.options.insert(
-      command.options.end(),
-      {{"revision", "N", "Refuse, with status 3, unless the action is still at this revision"},
-       {"etag", "ETAG",
-        "Refuse, with status 3, if the action has changed since `outbox show` gave this etag"},
-       {"run", "RUN", "In place of a key: this run's actions"},
-       {"agent", "NAME", "In place of a key: this agent's"},
-       {"destination", "NAME", "In place of a key: this destination's"},
-       {.name = "state",
-        .value = "STATE",
-        .help = "In place of a key: those in these states",
-        .repeated = true},
-       {.name = "yes", .help = "Don't ask before acting", .letter = 'y'}});
-  command.run = [name = command.name, verb = std::move(verb)](Context& context) {
-    if (!context.has("KEY")) return run_on_selection(context, name, verb);
-    const store::Seen seen{.revision = context.integer("revision", 1, std::numeric_limits<int>::max()),
-                           .etag = context.value("etag")};
-    store::Connection database = context.connect();
-    print_receipt(context, verb(context, database, context.required("KEY"), seen));
-    return 0;
-  };
-  return command;
+std::vector<Command> verb_commands() {
+  std::map<std::string, Dialogue> dialogues{{"approve", approve_dialogue()}, {"edit", edit_dialogue()}};
+  std::vector<Command> all;
+  for (const store::Verb& verb : store::verbs()) {
+    if (verb.scope != store::Verb::Scope::many) all.push_back(verb_command(verb, dialogues[verb.name]));
+  }
+  return all;
 }
 
 }  // namespace outbox::cli

@@ -1,20 +1,29 @@
-// The one path that reviewers' verbs take: choose the actions, apply the verb, report on each.
+// Makes a command of each verb in store::verbs(): it chooses the actions, applies the verb and reports on
+// each.
 #pragma once
 
-#include <functional>
 #include <string>
+#include <vector>
 
 #include "cli/framework/command.h"
-#include "store/actions.h"
+#include "store/verbs.h"
 
 namespace outbox::cli {
 
-// Applies the verb to one action, and returns its receipt.
-using Verb = std::function<Json(Context& context, store::Connection& database, const std::string& key,
-                                const store::Seen& seen)>;
+// What a command adds to its verb, if it does more than call SQL. Each member may be left out.
+struct Dialogue {
+  // Replace the options that the verb's arguments would give.
+  std::vector<Option> options;
+  // Replaces store::prepare_verb().
+  store::VerbCall (*prepare)(Context& context) = nullptr;
+  // Shows the rows that a selector has matched, before the user is asked about them.
+  void (*preview)(const Context& context, store::Connection& database, const Json& rows) = nullptr;
+  // Replaces store::begin_bulk().
+  Json (*begin)(const Context& context, store::Connection& database, const Json& actions) = nullptr;
+};
 
-// Completes `command`: its audience, KEY or the selectors in its place, --revision, --etag, and how it runs.
-Command verb_command(Command command, Verb verb);
+Dialogue approve_dialogue();
+Dialogue edit_dialogue();
 
 // --destination, --agent, --run and --state as a filter for store::list().
 Json selector_filter(const Context& context);

@@ -1,0 +1,72 @@
+#include "web/openapi.h"
+
+#include "core/text.h"
+#include "web/routes.h"
+
+namespace outbox::web {
+namespace {
+
+Json schema_reference(const std::string& name) {
+  return Json::object({{"$ref", "#/components/schemas/" + name}});
+}
+
+Json json_content(Json schema) {
+  return Json::object({{"application/json", Json::object({{"schema", std::move(schema)}})}});
+}
+
+Json argument_schema(const store::VerbArgument& argument) {
+  using store::Type;
+  Json schema = Json::object({{"type", "string"}, {"description", argument.help + "."}});
+  if (argument.type == Type::integer) schema.set("type", "integer");
+  if (argument.type == Type::flag) schema.set("type", "boolean");
+  if (argument.type == Type::json) schema.erase("type");
+  if (argument.type == Type::time) schema.set("format", "date-time");
+  if (argument.type == Type::duration) schema.set("description", argument.help + ": a duration, such as 5m.");
+  if (!argument.choices.empty())
+    schema.set("enum", Json::Array(argument.choices.begin(), argument.choices.end()));
+  return schema;
+}
+
+Json verb_body(const store::Verb& verb) {
+  Json properties = Json::object();
+  Json::Array required;
+  for (const store::VerbArgument& argument : verb.arguments) {
+    properties.set(argument.name, argument_schema(argument));
+    if (argument.required) required.emplace_back(argument.name);
+  }
+  properties.set("etag", schema_reference("Etag")).set("revision", schema_reference("SeenRevision"));
+  Json schema =
+      Json::object({{"type", "object"}, {"properties", properties}, {"additionalProperties", false}});
+  if (!required.empty()) schema.set("required", required);
+  return Json::object({{"required", !required.empty()}, {"content", json_content(schema)}});
+}
+
+}  // namespace
+
+std::string with_verbs_described(std::string_view openapi_json) {
+  Json document = Json::parse(openapi_json);
+  Json paths = document["paths"];
+  // A verb has the same path parameter and error response as reading the action.
+  const Json reading = paths["/v1/actions/{key}"]["get"];
+  Json responses = reading["responses"];
+  responses.set("200", Json::object({{"description", "Done."},
+                                     {"content", json_content(schema_reference("Receipt"))}}));
+  for (const store::Verb& verb : store::verbs()) {
+    if (verb.scope == store::Verb::Scope::many) continue;
+    Json methods = paths[verb_path(verb)];
+    methods.set(ascii_lower(verb.method), Json::object({{"operationId", verb.name},
+                                                        {"summary", verb.summary},
+                                                        {"parameters", reading["parameters"]},
+                                                        {"requestBody", verb_body(verb)},
+                                                        {"responses", responses}}));
+    paths.set(verb_path(verb), methods);
+  }
+  const Names bulk = bulk_verb_names();
+  Json components = document["components"];
+  Json schemas = components["schemas"];
+  schemas.set("BulkVerb",
+              Json::object({{"type", "string"}, {"enum", Json::Array(bulk.begin(), bulk.end())}}));
+  return document.set("paths", paths).set("components", components.set("schemas", schemas)).pretty();
+}
+
+}  // namespace outbox::web
