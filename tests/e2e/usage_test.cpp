@@ -31,6 +31,21 @@ TEST_F(Usage, AMistakeIsNamed) {
   expect_refusal(reviewer({"status", "--database", ""}), 2, "--database is empty");
 }
 
+TEST_F(Usage, OnlyTheFirstWordsNameTheCommand) {
+  queue("typo");
+  expect_refusal(reviewer({"typo", "cancel"}), 2, "unknown command \"typo\"");
+  expect_refusal(reviewer({"token"}), 2, "only the start of a command: token create, token list");
+  expect_refusal(reviewer({"token", "typo", "list"}), 2, "only the start of a command");
+  for (const char* key : {"list", "help", "++"}) {
+    queue(key);
+    EXPECT_EQ(reviewer({"--note=early", "cancel", key}).status, 0) << key;
+    EXPECT_EQ(stored(key)["state"], "cancelled");
+  }
+  EXPECT_EQ(run_outbox({"help"}).out, run_outbox({"--help"}).out);
+  EXPECT_THAT(run_outbox({"help", "token", "list"}).out, HasSubstr("Usage: outbox token list"));
+  EXPECT_THAT(run_outbox({"login", "-h"}).out, HasSubstr("Usage: outbox login create"));
+}
+
 TEST_F(Usage, GlobalOptionsWorkBeforeAndAfterTheCommand) {
   queue("-odd");
   const std::string url = database.url("rita");
