@@ -80,7 +80,7 @@ Json::Object enqueue_options() {
   };
 }
 
-std::string when_it_goes(const Json& destination) {
+std::string describe_release(const Json& destination) {
   if (destination["approval_required"] == true) return "once a person approves it";
   const std::chrono::milliseconds hold(destination["hold_ms"].integer());
   if (hold.count() == 0) return "without a wait for review";
@@ -177,7 +177,7 @@ Json enqueue_tool(const Json& destination) {
                     "Queues one {} for the destination \"{}\", to be sent {}. {} The outcome \"duplicate\" "
                     "is a success: "
                     "this work was queued before, and is not sent again.",
-                    destination["kind"] == "smtp" ? "email" : "call", name, when_it_goes(destination),
+                    destination["kind"] == "smtp" ? "email" : "call", name, describe_release(destination),
                     built ? "Outbox builds its key from the payload, and the receipt gives it." : kKeyLesson),
                 .effect = Effect::sends,
                 .optional = enqueue_options()};

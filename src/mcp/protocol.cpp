@@ -19,7 +19,7 @@ const std::vector<std::string>& revisions() {
   return all;
 }
 
-bool speaks(std::string_view revision) {
+bool supports_revision(std::string_view revision) {
   return std::ranges::find(revisions(), revision) != revisions().end();
 }
 
@@ -49,7 +49,7 @@ Json rpc_error(const Json& id, int code, std::string_view message) {
 }
 
 // What the caller may be told. Anything else goes to the log.
-std::string explanation(const std::exception& error) {
+std::string public_error_text(const std::exception& error) {
   if (dynamic_cast<const store::ConnectionError*>(&error) != nullptr) {
     log::warning("{}", error.what());
     return "Outbox's database can't be reached, and a change may or may not have been made. Call again "
@@ -77,10 +77,11 @@ Json initialize(const Json& id, const Json& params) {
   const Json& asked = params["protocolVersion"];
   if (!asked.is_string()) return rpc_error(id, kInvalidParams, "protocolVersion must be a string");
   const Json server = Json::object({{"name", "outbox"}, {"version", OUTBOX_VERSION}});
-  return rpc_result(id, Json::object({{"protocolVersion", speaks(asked.string()) ? asked : revisions()[0]},
-                                      {"capabilities", Json::object({{"tools", Json::object()}})},
-                                      {"serverInfo", server},
-                                      {"instructions", kInstructions}}));
+  return rpc_result(
+      id, Json::object({{"protocolVersion", supports_revision(asked.string()) ? asked : revisions()[0]},
+                        {"capabilities", Json::object({{"tools", Json::object()}})},
+                        {"serverInfo", server},
+                        {"instructions", kInstructions}}));
 }
 
 Json answer_call(const Json& id, const Json& params, const Caller& caller) {
@@ -101,8 +102,8 @@ Json answer_call(const Json& id, const Json& params, const Caller& caller) {
     if (output.value.is_object()) result.set("structuredContent", std::move(output.value));
     return rpc_result(id, std::move(result));
   } catch (const std::exception& error) {
-    // A host shows a tool's error to the model, and keeps a protocol error from it.
-    return rpc_result(id, text_result(explanation(error), true));
+    // A host shows the model a tool's error, but not a protocol error.
+    return rpc_result(id, text_result(public_error_text(error), true));
   }
 }
 
@@ -120,7 +121,7 @@ Json answer_request(const Json& id, const std::string& method, const Json& param
   try {
     return rpc_result(id, Json::object({{"tools", list_tools(caller)}}));
   } catch (const std::exception& error) {
-    return rpc_error(id, kInternalError, explanation(error));
+    return rpc_error(id, kInternalError, public_error_text(error));
   }
 }
 
@@ -136,7 +137,7 @@ Json answer_message(const Json& message, const Caller& caller) {
   const Json& id = message["id"];
   if (message["jsonrpc"] != "2.0") return rpc_error(id, kInvalidRequest, "jsonrpc must be \"2.0\"");
   if (!method.is_string()) return rpc_error(id, kInvalidRequest, "method must be a string");
-  // No notification needs any work, and a tool is never run where its refusal would go unheard.
+  // Notifications are ignored. A tool call without an id isn't run, since no error could be returned.
   if (given == nullptr) return {};
   return answer_request(id, method.string(), message["params"], caller);
 }
@@ -157,7 +158,7 @@ Json answer_batch(const Json::Array& messages, const Caller& caller) {
 }  // namespace
 
 Json answer(std::string_view text, const Caller& caller, std::string_view revision) {
-  if (!revision.empty() && !speaks(revision)) {
+  if (!revision.empty() && !supports_revision(revision)) {
     return rpc_error(nullptr, kInvalidRequest,
                      "unsupported protocol version; this server speaks " + join(revisions(), ", "));
   }

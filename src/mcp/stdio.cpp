@@ -13,10 +13,10 @@ namespace {
 // Room for the largest payload, and the escapes in it.
 constexpr std::size_t kMostLineBytes = std::size_t{32} << 20U;
 
-class LoginLink {
+class LoginConnection {
  public:
-  // A wrong schema is told at once, but a host that starts before the database must not lose its tools.
-  explicit LoginLink(std::function<store::Connection()> connect) : connect_(std::move(connect)) {
+  // A wrong schema fails at once. An unreachable database doesn't, since the host may have started first.
+  explicit LoginConnection(std::function<store::Connection()> connect) : connect_(std::move(connect)) {
     try {
       connection_ = connect_();
     } catch (const store::ConnectionError& error) {
@@ -24,7 +24,7 @@ class LoginLink {
     }
   }
 
-  // A connection that was lost while it lay idle costs no call. Work that has begun is never repeated.
+  // Reconnects if the connection was lost while idle. Work that has begun is never repeated.
   Json run(const Work& work) {
     for (bool may_retry = connection_.has_value();; may_retry = false) {
       try {
@@ -77,8 +77,8 @@ void read_lines(const std::function<void(std::optional<std::string_view>)>& take
 
 void serve_stdio(const std::function<store::Connection()>& connect,
                  const std::function<void(const Json&)>& send) {
-  LoginLink link(connect);
-  const Caller caller{.run = [&](const Work& work) { return link.run(work); }};
+  LoginConnection connection(connect);
+  const Caller caller{.run = [&](const Work& work) { return connection.run(work); }};
   read_lines([&](std::optional<std::string_view> line) {
     if (line && trim(*line).empty()) return;
     const Json response = line ? answer(*line, caller) : too_long(kMostLineBytes);

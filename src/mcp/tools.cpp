@@ -110,7 +110,7 @@ ToolOutput call_tool(const std::string& name, Json arguments, const Caller& call
     if (name == "cancel_action") return cancel_own(database, arguments, caller);
     return store::call_ledger(database, name, arguments);
   });
-  // A model would take a key's quotes for part of it.
+  // A key is returned without JSON's quotes, which a model would take for part of it.
   std::string text = name == "request_key" ? value.text() : value.dump();
   return {.value = std::move(value), .text = std::move(text)};
 }

@@ -60,15 +60,15 @@ Json keys_as_seen(const Json& rows) {
 }
 
 Json select_actions(Connection& database, const Json& filter, const OptionalText& cursor,
-                    const Sieve& sieve) {
+                    const RowFilter& row_filter) {
   constexpr int kMostPages = 1000;
   Json::Array actions;
-  // In the order of release, an action that is postponed meanwhile comes by a second time.
+  // In the order of release, an action that is postponed meanwhile appears a second time.
   std::set<std::string> chosen;
   OptionalText next = cursor;
   for (int pages = 0; pages < kMostPages && std::ssize(actions) < kMostSelected; ++pages) {
     const Json page = list(database, filter, kMostSelected - static_cast<int>(actions.size()), next);
-    const Json kept = sieve(page["actions"]);
+    const Json kept = row_filter(page["actions"]);
     for (const Json& action : kept.items()) {
       if (chosen.insert(action["key"].string()).second) actions.push_back(action);
     }

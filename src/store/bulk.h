@@ -20,14 +20,14 @@ Json filter_for_verb(Json filter, std::string_view verb);
 Json soonest_first(Json filter);
 
 // Gets each page of list()'s rows, and returns those to keep, with the members that they should have.
-using Sieve = std::function<Json(const Json& rows)>;
+using RowFilter = std::function<Json(const Json& rows)>;
 
 // {"key", "revision", "etag"} of each.
 Json keys_as_seen(const Json& rows);
 
 // Up to 10,000: {"count", "actions", "more": whether the bound left some out, "next": the cursor for those}.
 Json select_actions(Connection& database, const Json& filter, const OptionalText& cursor = std::nullopt,
-                    const Sieve& sieve = keys_as_seen);
+                    const RowFilter& row_filter = keys_as_seen);
 
 // outbox.begin_bulk(), for any number of actions: withholds those that `verb` is about to stop, and returns
 // them all in the order in which to act.

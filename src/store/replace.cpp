@@ -93,7 +93,7 @@ Json current_text(Connection& database, const std::string& key) {
       "SELECT jsonb_build_object('revision', revision, 'payload', payload) FROM outbox.actions WHERE key = "
       "$1",
       {key});
-  // inspect() also knows a key that is spelt another way, and has the words for one that is unknown.
+  // inspect() normalises the key, and throws the usual error if it is unknown.
   return found.is_null() ? inspect(database, key)["action"] : found;
 }
 

@@ -18,7 +18,7 @@ std::string flag_messages(const Json& action) {
   return join(messages, " ");
 }
 
-std::string what_it_awaits(const Json& action, const Json& now) {
+std::string wait_reason(const Json& action, const Json& now) {
   if (action["stranded"] == Json(true)) return "destination no longer configured";
   if (action["paused"] == Json(true)) return "paused";
   if (!action["blocked_by"].items().empty()) return "after " + in_one_line(action["blocked_by"]);
@@ -70,12 +70,12 @@ bool is_unfinished(const Json& action) {
                              [](const Json& flag) { return flag["code"] == "unfinished"; });
 }
 
-std::string situation_of(const Json& action, const Json& now) {
+std::string status_text(const Json& action, const Json& now) {
   const std::string& state = action["state"].string();
   std::string error = action["error"].text();
   const std::string flags = flag_messages(action);
-  if (state == "held") return what_it_awaits(action, now) + (flags.empty() ? "" : ": " + flags);
-  if (state == "retrying") return what_it_awaits(action, now) + (error.empty() ? "" : ": " + error);
+  if (state == "held") return wait_reason(action, now) + (flags.empty() ? "" : ": " + flags);
+  if (state == "retrying") return wait_reason(action, now) + (error.empty() ? "" : ": " + error);
   if (state == "needs_approval") return flags.empty() ? "waits for approval" : flags;
   if (state == "in_doubt") return "may have arrived: " + error;
   if (is_unfinished(action)) return "unfinished: " + flags;
@@ -92,7 +92,7 @@ std::string describe_pause(const Json& pause) {
   return fmt::format("{} (pause {})", text, pause["id"].text());
 }
 
-std::vector<std::string> obstacles_in(const Json& status) {
+std::vector<std::string> sending_blockers(const Json& status) {
   std::vector<std::string> obstacles;
   if (status["dispatcher"]["alive"] != Json(true)) {
     obstacles.emplace_back("no dispatcher is running, so nothing is sent: start `outbox run`");
@@ -116,7 +116,7 @@ void print_actions(const Json& rows, const Json& now) {
   for (const Json& action : rows.items()) {
     const std::string amount = action["amount"].is_null() ? "" : action["amount"].text() + ": ";
     table.add({action["key"].text(), action["destination"].text(), action["state"].text(),
-               situation_of(action, now), amount + action["summary"].text()});
+               status_text(action, now), amount + action["summary"].text()});
   }
   table.print();
 }

@@ -10,7 +10,7 @@
 
 namespace outbox::cli {
 
-// The states that still concern a reviewer: those before the end, and failed.
+// The states that `list` shows by default: the unfinished ones, and failed.
 inline constexpr std::array kOpenStates{"held",     "needs_approval", "sending",
                                         "retrying", "in_doubt",       "failed"};
 
@@ -24,15 +24,15 @@ std::string local_time(const Json& time);
 // An array's items, or an object's members as "name=value", on one line.
 std::string in_one_line(const Json& value);
 
-// Of an action or a receipt: its call arrived, but the work isn't done.
+// Whether an action or a receipt says that the call arrived but the work isn't done.
 bool is_unfinished(const Json& action);
 
 // What an action waits for, or how it ended.
-std::string situation_of(const Json& action, const Json& now);
+std::string status_text(const Json& action, const Json& now);
 
 std::string describe_pause(const Json& pause);
 // From store::status(): whatever keeps actions from leaving.
-std::vector<std::string> obstacles_in(const Json& status);
+std::vector<std::string> sending_blockers(const Json& status);
 
 // Rows of store::list(), as a table.
 void print_actions(const Json& rows, const Json& now);

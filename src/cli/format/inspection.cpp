@@ -25,7 +25,7 @@ std::string changed_members(const Json& before, const Json& after) {
 }
 
 void print_overview(const Json& action, const Json& now) {
-  const std::string situation = situation_of(action, now);
+  const std::string situation = status_text(action, now);
   print_field("Key", action["key"].text());
   print_field("State", action["state"].text() + (situation.empty() ? "" : " (" + situation + ")"));
   print_field("Destination", action["destination"].text());

@@ -5,10 +5,10 @@
 
 namespace outbox::cli {
 
-// What a verdict rests on: the action, its payload, and any doubt, twin or refused correction.
+// What a reviewer needs to decide: the action, its payload, and any doubt, twin or refused correction.
 void print_for_review(const Json& report);
 
-// That, and the result and the history.
+// The same, followed by the result and the history.
 void print_inspection(const Json& report);
 
 }  // namespace outbox::cli

@@ -32,7 +32,7 @@ void print_mail(const Json& mail) {
     print_field("Header", name + ": " + value.text());
   for (const Json& attachment : mail["attachments"].items())
     print_field("Attachment", attachment_summary(attachment));
-  // Both parts: a recipient may see either, and they needn't agree.
+  // Shows both text and HTML, since a recipient may see either and they can differ.
   if (!mail["text"].is_null()) print_quoted("Text", mail["text"].text());
   if (!mail["html"].is_null()) print_quoted("HTML", mail["html"].text());
 }

@@ -13,7 +13,7 @@ namespace outbox::cli {
 namespace {
 
 // What the `dev` that runs in this folder has left for other commands.
-std::optional<std::string> note_from_dev(const std::string& name) {
+std::optional<std::string> read_dev_file(const std::string& name) {
   const std::string path = ".outbox/" + name;
   if (access(path.c_str(), F_OK) != 0) return std::nullopt;
   return std::string(trim(os::read_file(path, 65536)));
@@ -23,7 +23,7 @@ std::optional<std::string> note_from_dev(const std::string& name) {
 
 std::optional<std::string> Context::config_path() const {
   if (auto path = named_config_path()) return path;
-  if (auto path = note_from_dev("config-path")) return path;
+  if (auto path = read_dev_file("config-path")) return path;
   for (const char* path : {"outbox.toml", "/etc/outbox/outbox.toml"}) {
     if (access(path, F_OK) == 0) return path;
   }
@@ -44,14 +44,14 @@ const Config& Context::config() {
 
 std::string Context::database_url() {
   if (auto url = option_or_variable("database", "OUTBOX_DATABASE_URL")) return *url;
-  // A config that nobody named must not draw commands away from the `dev` that runs here.
-  const auto dev_url = note_from_dev("database-url");
+  // A `dev` that runs here takes precedence over a config that was only found by default.
+  const auto dev_url = read_dev_file("database-url");
   if (dev_url && !named_config_path()) return *dev_url;
   if (config_path() && config().database_url) return config().database_url->value();
   // Under another config, `run` would send what was queued as a trial to that config's destinations.
   std::error_code absent;
   if (dev_url && std::filesystem::equivalent(config_path().value_or(""),
-                                             note_from_dev("config-path").value_or(""), absent)) {
+                                             read_dev_file("config-path").value_or(""), absent)) {
     return *dev_url;
   }
   throw Error(Failure::bad_input,

@@ -30,7 +30,7 @@ Json parse_from(const std::string& source, std::string_view text) {
   }
 }
 
-// Parsed again at its true place if it fails, so that the parser's own line number is right.
+// On failure, parses again with the line at its position in the file, so the error has the right line.
 Json parse_line(const std::string& source, std::string_view line, std::size_t number) {
   try {
     return parse_json_input(line);

@@ -13,7 +13,7 @@ const Json& object_or_nothing(const Arguments& given, const std::string& name) {
   return value;
 }
 
-// A mistyped "etag" must not turn into a verb on whatever there is. What a dry run adds may come back.
+// Unknown members are refused, so a mistyped "etag" can't skip its check. Those of a dry run are allowed.
 Json listed_actions(const Json& actions) {
   if (!actions.is_array()) throw Error(Failure::bad_input, "actions must be an array");
   if (std::ssize(actions.items()) > store::kMostSelected)
@@ -29,7 +29,7 @@ Json listed_actions(const Json& actions) {
       {{"count", actions.items().size()}, {"actions", actions}, {"more", false}, {"next", {}}});
 }
 
-// A list passes over such a member. Here, a variable that a script left unset would select every action.
+// Refuses an empty member, which list() ignores: a script's unset variable would select every action.
 void require_values(const Json& filter) {
   if (filter.is_null()) return;
   for (const auto& [name, value] : filter.members()) {
@@ -40,7 +40,7 @@ void require_values(const Json& filter) {
 }
 
 // A replace is for the actions that hold its text, and its dry run shows what would change in each.
-store::Sieve sieve_for(const Call& call, const store::Verb& verb, store::Connection& database) {
+store::RowFilter row_filter_for(const Call& call, const store::Verb& verb, store::Connection& database) {
   if (verb.name != "replace") return store::keys_as_seen;
   return [&](const Json& rows) {
     const Json& given = call.arguments.all()["arguments"];
@@ -62,15 +62,16 @@ Json bulk_selection(const Call& call, const store::Verb& verb) {
   if (cursor && (filter.is_null() || !dry_run))
     throw Error(Failure::bad_input, "cursor is for a dry run with a filter");
   return call.as_caller([&](store::Connection& database) {
-    const store::Sieve sieve = sieve_for(call, verb, database);
+    const store::RowFilter row_filter = row_filter_for(call, verb, database);
     if (!filter.is_null()) {
       // If more match than one call takes, it acts on those that are due first.
       const Json wanted = store::filter_for_verb(filter, verb.name);
-      return store::select_actions(database, dry_run ? wanted : store::soonest_first(wanted), cursor, sieve);
+      return store::select_actions(database, dry_run ? wanted : store::soonest_first(wanted), cursor,
+                                   row_filter);
     }
     Json selection = listed_actions(actions);
     if (!dry_run || verb.name != "replace") return selection;
-    const Json previews = sieve(actions);
+    const Json previews = row_filter(actions);
     return selection.set("count", previews.items().size()).set("actions", previews);
   });
 }
@@ -78,7 +79,7 @@ Json bulk_selection(const Call& call, const store::Verb& verb) {
 }  // namespace
 
 Response apply_to_many(const Call& call) {
-  call.link.owner_of(call.secret);
+  call.connection.owner_of(call.secret);
   const std::string name = call.arguments.required_text("verb");
   require_known("verb", name, bulk_verb_names());
   const store::Verb& verb = store::verb_named(name);

@@ -28,11 +28,12 @@ store::Seen seen_by_caller(const Call& call) {
 Response enqueue_action(const Call& call) {
   Json receipt;
   try {
-    call.link.as_server([&](store::Connection& database) {
+    call.connection.as_server([&](store::Connection& database) {
       receipt = store::enqueue(database, call.arguments.all(), call.secret);
     });
   } catch (const Error& error) {
-    if (error.failure() == Failure::bad_input) call.link.owner_of(call.secret);  // a bad token is told first
+    if (error.failure() == Failure::bad_input)
+      call.connection.owner_of(call.secret);  // report a bad token first
     throw;
   }
   return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);

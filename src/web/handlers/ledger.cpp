@@ -12,7 +12,7 @@ Json ledger_answer(const Call& call, const char* function) {
       [&](store::Connection& database) { return store::call_ledger(database, function, arguments); });
 }
 
-Handler calling(const char* function) {
+Handler ledger_handler(const char* function) {
   return [function](const Call& call) { return json_response(ledger_answer(call, function)); };
 }
 
@@ -42,13 +42,18 @@ Response list_runs(const Call& call) {
 
 std::vector<Route> ledger_routes() {
   return {
-      {"POST", "/v1/steps/{key}/begin", calling("begin_step"), {}, {"run", "lease", "ttl", "once"}},
-      {"POST", "/v1/steps/{key}/finish", calling("finish_step"), {}, {"token", "result"}, kLargeBodyBytes},
-      {"POST", "/v1/steps/{key}/fail", calling("fail_step"), {}, {"token", "error"}},
-      {"POST", "/v1/steps/{key}/extend", calling("extend_step"), {}, {"token", "lease"}},
-      {"POST", "/v1/steps/{key}/reset", calling("reset_step")},
+      {"POST", "/v1/steps/{key}/begin", ledger_handler("begin_step"), {}, {"run", "lease", "ttl", "once"}},
+      {"POST",
+       "/v1/steps/{key}/finish",
+       ledger_handler("finish_step"),
+       {},
+       {"token", "result"},
+       kLargeBodyBytes},
+      {"POST", "/v1/steps/{key}/fail", ledger_handler("fail_step"), {}, {"token", "error"}},
+      {"POST", "/v1/steps/{key}/extend", ledger_handler("extend_step"), {}, {"token", "lease"}},
+      {"POST", "/v1/steps/{key}/reset", ledger_handler("reset_step")},
       {"GET", "/v1/values/{key}", recall_value},
-      {"PUT", "/v1/values/{key}", calling("remember"), {}, {"value", "ttl"}, kLargeBodyBytes},
+      {"PUT", "/v1/values/{key}", ledger_handler("remember"), {}, {"value", "ttl"}, kLargeBodyBytes},
       {"POST", "/v1/request-key", make_request_key, {}, {"name", "request"}, kLargeBodyBytes},
       {"GET", "/v1/runs", list_runs, {"run", "limit", "cursor"}},
   };

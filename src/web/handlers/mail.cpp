@@ -19,7 +19,7 @@ constexpr const char* kMailPolicy =
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'self'";
 
-Json payload_asked_for(const Call& call) {
+Json requested_payload(const Call& call) {
   const auto revision = call.number("revision", 1, kLargestInt);
   const Json story =
       call.as_caller([&](store::Connection& database) { return store::inspect(database, call.key()); });
@@ -71,7 +71,7 @@ std::string download_as(std::string_view filename) {
 }  // namespace
 
 Response show_html(const Call& call) {
-  const Json payload = payload_asked_for(call);
+  const Json payload = requested_payload(call);
   const Json& html = member_of(payload, "html");
   if (!html.is_string()) throw Refusal(404, "this action has no html");
   return {.type = "text/html; charset=utf-8",
@@ -81,7 +81,7 @@ Response show_html(const Call& call) {
 
 Response download_attachment(const Call& call) {
   const auto index = static_cast<std::size_t>(call.number("index", 0, kLargestInt).value_or(0));
-  const Json payload = payload_asked_for(call);
+  const Json payload = requested_payload(call);
   const Json& all = member_of(payload, "attachments");
   const Json attachment = all.is_array() && index < all.items().size() ? all.items()[index] : Json();
   const Json& content = member_of(attachment, "content_base64");

@@ -6,11 +6,11 @@ namespace outbox::web {
 
 Response serve_mcp(const Call& call) {
   call.browser.require_own_origin(call.request);
-  // A page that has rebound its own name to this address passes for our origin, but it has no token.
+  // A page that uses DNS rebinding passes the check of the origin, but it has no token.
   if (!ascii_lower(call.request.header("authorization")).starts_with("bearer ")) {
     throw Refusal(401, "send the header Authorization: Bearer TOKEN");
   }
-  const Json answer = call.mcp(call, call.link.owner_of(call.secret)["name"].string());
+  const Json answer = call.mcp(call, call.connection.owner_of(call.secret)["name"].string());
   if (answer.is_null()) return {.status = 202};
   const bool unreadable = answer.is_object() && answer["id"].is_null();
   return json_response(answer, unreadable ? 400 : 200);

@@ -40,10 +40,10 @@ class EventExport {
 
   static Names columns() { return {"id", "at", "key", "type", "actor", "detail"}; }
 
-  std::optional<std::string> operator()(Link& link) {
+  std::optional<std::string> operator()(WorkerConnection& connection) {
     if (ended_) return std::nullopt;
     Json page;
-    link.as_owner_of(
+    connection.as_owner_of(
         secret_, [&](store::Connection& database) { page = store::log(database, filter_, 1000, cursor_); });
     ended_ = page["next"].is_null();
     cursor_ = page["next"].text();
@@ -100,7 +100,7 @@ Json list_events(const Call& call, store::Connection& database) {
 Response export_events(const Call& call) {
   EventExport pages(call);
   // Without the byte-order mark, Excel doesn't read it as UTF-8.
-  std::string start = "\uFEFF" + csv_line(EventExport::columns()) + pages(call.link).value_or("");
+  std::string start = "\uFEFF" + csv_line(EventExport::columns()) + pages(call.connection).value_or("");
   return {.type = "text/csv; charset=utf-8",
           .body = std::move(start),
           .headers = {{"Content-Disposition", "attachment; filename=\"outbox-log.csv\""}},
@@ -113,17 +113,17 @@ Json show_activity(const Call& call, store::Connection& database) {
 }
 
 Response show_metrics(const Call& call) {
-  if (!call.secret.empty() && call.link.owner_of(call.secret)["role"] != "reviewer") {
+  if (!call.secret.empty() && call.connection.owner_of(call.secret)["role"] != "reviewer") {
     throw Refusal(403, "/metrics needs a reviewer's token");
   }
   Response response{.type = std::string(kMetricsType)};
-  call.link.as_server([&](store::Connection& database) { response.body = metrics_text(database); });
+  call.connection.as_server([&](store::Connection& database) { response.body = metrics_text(database); });
   return response;
 }
 
 Response show_health(const Call& call) {
   Json answer;
-  call.link.as_server([&](store::Connection& database) { answer = health(database); });
+  call.connection.as_server([&](store::Connection& database) { answer = health(database); });
   return json_response(answer);
 }
 

@@ -9,7 +9,7 @@ namespace {
 void end_session(const Call& call) {
   const std::string session = storable(call.browser.session_of(call.request));
   if (session.empty()) return;
-  call.link.as_server([&](store::Connection& database) { store::close_session(database, session); });
+  call.connection.as_server([&](store::Connection& database) { store::close_session(database, session); });
 }
 
 Response with_cookie(const Call& call, const Json& body, const std::string& session) {
@@ -25,13 +25,14 @@ Response sign_in(const Call& call) {
   call.browser.require_own_origin(call.request);
   const std::string token(trim(call.arguments.required_text("token")));
   std::string session;
-  call.link.as_server([&](store::Connection& database) { session = store::open_session(database, token); });
+  call.connection.as_server(
+      [&](store::Connection& database) { session = store::open_session(database, token); });
   end_session(call);
-  return with_cookie(call, call.link.owner_of(session), session);
+  return with_cookie(call, call.connection.owner_of(session), session);
 }
 
 Response show_session(const Call& call) {
-  return json_response(call.link.owner_of(call.secret));
+  return json_response(call.connection.owner_of(call.secret));
 }
 
 Response sign_out(const Call& call) {

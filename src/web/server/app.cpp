@@ -45,10 +45,10 @@ Admission route_request(std::string_view method, const Target& target) {
 
 // A browser's tabs share one cookie, so a sign-in in one tab changes whom the others act for. The page
 // therefore says whom it shows as signed in. A secret's owner never changes, so this can't go stale.
-void require_expected_owner(const Request& request, const std::string& secret, Link& link) {
+void require_expected_owner(const Request& request, const std::string& secret, WorkerConnection& connection) {
   const std::string expected = percent_decoded(request.header("x-outbox-reviewer"));
   if (expected.empty() || secret.empty()) return;
-  const std::string owner = link.owner_of(secret)["name"].text();
+  const std::string owner = connection.owner_of(secret)["name"].text();
   if (owner == expected) return;
   throw Refusal(401, fmt::format("this browser is signed in as {}, not {}, so nothing was changed", owner,
                                  utf8_prefix(expected, 200)));
@@ -93,13 +93,13 @@ Admission App::admit(const Request& request) const {
   return admission;
 }
 
-void App::vouch(const Admission& admission, Link& link) const {
-  if (!admission.secret.empty()) link.owner_of(admission.secret);
+void App::authenticate(const Admission& admission, WorkerConnection& connection) const {
+  if (!admission.secret.empty()) connection.owner_of(admission.secret);
 }
 
-Response App::answer(const Request& request, const Admission& admission, Link& link) const {
-  require_expected_owner(request, admission.secret, link);
-  return admission.route->handle(Call(request, admission, browser_, mcp_, link));
+Response App::answer(const Request& request, const Admission& admission, WorkerConnection& connection) const {
+  require_expected_owner(request, admission.secret, connection);
+  return admission.route->handle(Call(request, admission, browser_, mcp_, connection));
 }
 
 }  // namespace outbox::web

@@ -38,8 +38,8 @@ class App {
   // Never blocks, and ignores the body.
   Admission admit(const Request& request) const;
   // Checks the secret, and does nothing else.
-  void vouch(const Admission& admission, Link& link) const;
-  Response answer(const Request& request, const Admission& admission, Link& link) const;
+  void authenticate(const Admission& admission, WorkerConnection& connection) const;
+  Response answer(const Request& request, const Admission& admission, WorkerConnection& connection) const;
   // Every response goes through here.
   void protect(Response& response) const { browser_.protect(response); }
 

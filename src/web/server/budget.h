@@ -14,7 +14,7 @@ class Budget {
  public:
   static constexpr std::size_t kBytes = std::size_t{128} << 20U;
 
-  // What one body holds, until the end of its scope.
+  // One body's part of the budget, released on destruction.
   class Share {
    public:
     Share(Budget& budget, std::string caller) : budget_(budget), caller_(std::move(caller)) {}

@@ -69,13 +69,13 @@ bool Arguments::flag(const std::string& name) const {
 }
 
 Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
-           Link& over)
+           WorkerConnection& over)
     : request(from),
       secret(admission.secret),
       arguments(parse_body(from.body, admission.route->raw_body), admission.route->members),
       browser(rules),
       mcp(tools),
-      link(over),
+      connection(over),
       parameters_(admission.parameters) {}
 
 store::OptionalText Call::parameter(std::string_view name) const {
@@ -92,7 +92,7 @@ std::optional<int> Call::number(std::string_view name, int least, int most) cons
 
 Json Call::as_caller(const std::function<Json(store::Connection&)>& work) const {
   Json answer;
-  link.as_owner_of(secret, [&](store::Connection& database) { answer = work(database); });
+  connection.as_owner_of(secret, [&](store::Connection& database) { answer = work(database); });
   return answer;
 }
 

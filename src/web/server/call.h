@@ -8,7 +8,7 @@
 
 #include "store/actions.h"
 #include "web/server/app.h"
-#include "web/server/link.h"
+#include "web/server/worker_connection.h"
 
 namespace outbox::web {
 
@@ -36,7 +36,7 @@ class Call {
  public:
   // Reads the body as a JSON object; an empty one, or a route's raw one, counts as {}.
   Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
-       Link& over);
+       WorkerConnection& over);
 
   // From the path or the query. An empty value counts as absent.
   store::OptionalText parameter(std::string_view name) const;
@@ -51,7 +51,7 @@ class Call {
   const Arguments arguments;
   const BrowserRules& browser;
   const McpServer& mcp;
-  Link& link;
+  WorkerConnection& connection;
 
  private:
   const Pairs& parameters_;

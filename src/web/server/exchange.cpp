@@ -28,7 +28,7 @@ void Exchange::attempt(const std::function<void()>& step) {
   }
 }
 
-void Exchange::take_head(std::string method, Pairs headers) {
+void Exchange::read_head(std::string method, Pairs headers) {
   request_.method = std::move(method);
   request_.headers = std::move(headers);
   attempt([&] {
@@ -52,7 +52,7 @@ void Exchange::take_head(std::string method, Pairs headers) {
   share_.emplace(budget_, admission_.secret);
 }
 
-void Exchange::take_body(std::string_view piece) {
+void Exchange::read_body(std::string_view piece) {
   if (response) return;
   attempt([&] {
     const std::size_t size = request_.body.size() + piece.size();
@@ -65,18 +65,18 @@ void Exchange::take_body(std::string_view piece) {
   });
 }
 
-void Exchange::vouch(Link& link) {
-  attempt([&] { app_.vouch(admission_, link); });
+void Exchange::authenticate(WorkerConnection& connection) {
+  attempt([&] { app_.authenticate(admission_, connection); });
 }
 
-void Exchange::answer(Link& link) {
-  attempt([&] { response = app_.answer(request_, admission_, link); });
+void Exchange::answer(WorkerConnection& connection) {
+  attempt([&] { response = app_.answer(request_, admission_, connection); });
 }
 
-void Exchange::fetch_more(Link& link) {
+void Exchange::fetch_more(WorkerConnection& connection) {
   if (!response) return;
   try {
-    auto piece = response->more(link);
+    auto piece = response->more(connection);
     if (!piece) response->more = nullptr;
     response->body = std::move(piece).value_or("");
   } catch (const std::exception&) {
@@ -93,7 +93,7 @@ Response& Exchange::finish() {
   std::string().swap(request_.body);
   Response ready = response ? std::move(*response) : problem(500, "the request got no answer");
   const bool fits = !share_ || share_->resize(ready.body.size());
-  // The answer to a change is always told.
+  // The response to a change is always sent, even if it is over the budget.
   if (!fits && admission_.only_reads) ready = no_room();
   app_.protect(ready);
   return response.emplace(std::move(ready));

@@ -14,20 +14,20 @@ class Exchange {
   Exchange(const App& app, Budget& budget, std::string target)
       : app_(app), budget_(budget), request_{.target = std::move(target)} {}
 
-  // On the server's thread. Each may settle the request, by setting `response`.
-  void take_head(std::string method, Pairs headers);
-  void take_body(std::string_view piece);
+  // These run on the server's thread. Each may end the request by setting `response`.
+  void read_head(std::string method, Pairs headers);
+  void read_body(std::string_view piece);
   // Sets `response` to what can be sent.
   Response& finish();
 
-  // On a worker. They don't throw.
-  void vouch(Link& link);
-  void answer(Link& link);
-  void fetch_more(Link& link);
-  // In place of any of them.
+  // These run on a worker, and don't throw.
+  void authenticate(WorkerConnection& connection);
+  void answer(WorkerConnection& connection);
+  void fetch_more(WorkerConnection& connection);
+  // Called instead of one of those, if no worker became free in time.
   void give_up();
 
-  // The body may be large, so it is read only once vouch() has accepted the caller.
+  // The body may be large, so it is read only once authenticate() has accepted the caller.
   bool large() const { return large_; }
   const std::string& caller() const { return admission_.secret; }
 

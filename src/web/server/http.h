@@ -14,7 +14,7 @@
 
 namespace outbox::web {
 
-class Link;
+class WorkerConnection;
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
@@ -36,7 +36,7 @@ struct Response {
   // For a body too long to hold: gives the piece that follows, and then nothing. It is called on a worker
   // each time the client has taken what came before. An exception cuts the connection, so that the client
   // can't take a part for the whole.
-  std::function<std::optional<std::string>(Link&)> more;
+  std::function<std::optional<std::string>(WorkerConnection&)> more;
 };
 
 // A request that HTTP itself refuses, with no rule of the database's involved.

@@ -12,13 +12,13 @@ namespace outbox::web {
 namespace {
 
 constexpr rlim_t kMostPeers = 2000;
-// For the database, sockets that are being drained, and connections that are on their way out.
+// Descriptors reserved for the database, lingering sockets and connections that are being closed.
 constexpr rlim_t kOtherDescriptors = 200;
 // Longer than the minute for which proxies commonly keep a connection, so that they close it first.
 constexpr Duration kKeepAlive = 75s;
 constexpr std::size_t kSlowestBytesPerMs = 16;
 
-std::size_t room_for_peers() {
+std::size_t max_peers() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::min(files.rlim_max, kMostPeers + kOtherDescriptors);
@@ -38,7 +38,7 @@ void Peer::enter(Phase phase) {
 
 void Peer::allow_for(std::size_t bytes) {
   deadline_ += Duration(bytes / kSlowestBytesPerMs);
-  // A quick start buys no right to stall later.
+  // The allowance is capped, so a client that starts fast can't stall for long later.
   if (phase_ == Phase::body) deadline_ = std::min(deadline_, os::BootClock::now() + kPatience);
 }
 
@@ -58,11 +58,11 @@ void Peer::drop(const Response& why) {
   deadline_ = os::Instant::max();
 }
 
-Peers::Peers() : most_(room_for_peers()) {}
+Peers::Peers() : most_(max_peers()) {}
 
 Peer& Peers::add(int socket) {
   if (peers_.size() >= most_) {
-    // A request that has come further gives way later.
+    // A connection whose request has progressed further is dropped later.
     const auto claim = [](const Peer& peer) {
       using enum Peer::Phase;
       const Peer::Phase phase = peer.phase_;

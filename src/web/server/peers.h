@@ -21,7 +21,7 @@ class Peer {
   int socket() const { return socket_; }
   Phase phase() const { return phase_; }
   void enter(Phase phase);
-  // Bytes of a body buy more time.
+  // Extends the deadline in proportion to the bytes transferred.
   void allow_for(std::size_t bytes);
   // Writes straight to the socket, for the moments in a request at which the library takes no reply.
   void send_last(const Response& response) const;
@@ -29,7 +29,7 @@ class Peer {
   // Set while the client may be sending what nobody will read.
   bool unread_input = false;
   // The server's record of the current request, which ends with the connection at the latest.
-  std::shared_ptr<void> visit;
+  std::shared_ptr<void> current;
 
  private:
   friend class Peers;

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "web/server/drain.h"
 #include "web/server/exchange.h"
+#include "web/server/lingering_close.h"
 #include "web/server/peers.h"
 
 namespace outbox::web {
@@ -43,17 +43,17 @@ class Server::Loop {
   bool busy() const { return peers_.any_request_open(); }
 
  private:
-  // The library calls on_request() again and again for one request; `stage` says what the next call means.
-  struct Visit {
-    enum class Stage { head, vouched, body, answered, replying };
-    Visit(Loop& owner, MHD_Connection* over, Peer& from, const char* target)
+  // The library calls on_request() again and again for one request; `progress` says what the next call means.
+  struct RequestState {
+    enum class Progress { head, authenticated, body, answered, replying };
+    RequestState(Loop& owner, MHD_Connection* over, Peer& from, const char* target)
         : loop(owner), connection(over), peer(from), exchange(owner.app_, owner.budget_, target) {}
 
     Loop& loop;
     MHD_Connection* connection;
     Peer& peer;
     Exchange exchange;
-    Stage stage = Stage::head;
+    Progress progress = Progress::head;
     std::size_t sent = 0;  // of the body's current piece
   };
 
@@ -65,30 +65,31 @@ class Server::Loop {
   static ssize_t on_writable(void* state, std::uint64_t position, char* out, std::size_t room);
   static void on_done(void* self, MHD_Connection* connection, void** state, MHD_RequestTerminationCode why);
 
-  MHD_Result advance(Visit& visit, const char* method, std::string_view upload);
-  MHD_Result hand_over(Visit& visit, void (Exchange::*step)(Link&), Visit::Stage next);
-  void hand_back(Visit& visit);
-  MHD_Result reply(Visit& visit) const;
+  MHD_Result advance(RequestState& current, const char* method, std::string_view upload);
+  MHD_Result submit_to_worker(RequestState& current, void (Exchange::*step)(WorkerConnection&),
+                              RequestState::Progress next);
+  void return_from_worker(RequestState& current);
+  MHD_Result reply(RequestState& current) const;
   void resume_returned();
 
   const App& app_;
   Workers& workers_;
   Budget budget_;
   Peers peers_;
-  Drain drain_;
-  os::Instant next_look_;
+  LingeringClose lingering_;
+  os::Instant next_timeout_check_;
   bool stopping_ = false;
   MHD_Daemon* daemon_ = nullptr;
 
-  os::Descriptor bell_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  os::Descriptor wakeup_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex_;
-  std::vector<Visit*> returned_;  // by workers, under `mutex_`
+  std::vector<RequestState*> returned_;  // by workers, under `mutex_`
 };
 
 Server::Loop::Loop(os::Descriptor listener, const App& app, Workers& workers) : app_(app), workers_(workers) {
   // The library's own log stays off: it quotes what clients send.
   // clang-format off
-  daemon_ = !bell_ ? nullptr : MHD_start_daemon(
+  daemon_ = !wakeup_ ? nullptr : MHD_start_daemon(
       MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, nullptr, nullptr, &on_request, this,
       MHD_OPTION_LISTEN_SOCKET, listener.release(),
       MHD_OPTION_CONNECTION_LIMIT, static_cast<unsigned>(peers_.most()) + kSpareConnections,
@@ -104,20 +105,20 @@ Server::Loop::Loop(os::Descriptor listener, const App& app, Workers& workers) : 
 
 void Server::Loop::turn(int interrupt) {
   std::vector<pollfd> watched{{MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN},
-                              {bell_.get(), POLLIN},
+                              {wakeup_.get(), POLLIN},
                               {interrupt, POLLIN}};
-  drain_.watch(watched);
+  lingering_.watch(watched);
   MHD_UNSIGNED_LONG_LONG wait_ms = kLookGap.count();
   MHD_get_timeout(daemon_, &wait_ms);
   poll(watched.data(), watched.size(),
        static_cast<int>(std::min<MHD_UNSIGNED_LONG_LONG>(wait_ms, kLookGap.count())));
   if (watched[1].revents != 0) resume_returned();
   MHD_run(daemon_);
-  drain_.run();
-  if (os::BootClock::now() < next_look_) return;
-  next_look_ = os::BootClock::now() + kLookGap;
+  lingering_.run();
+  if (os::BootClock::now() < next_timeout_check_) return;
+  next_timeout_check_ = os::BootClock::now() + kLookGap;
   peers_.drop_overdue();
-  workers_.look();
+  workers_.check_timeouts();
 }
 
 void Server::Loop::stop_listening() {
@@ -134,7 +135,7 @@ void Server::Loop::on_connection(void* self, MHD_Connection* connection, void** 
     return;
   }
   const Peer& closed = *static_cast<Peer*>(*peer);
-  if (closed.unread_input) loop.drain_.add(closed.socket());
+  if (closed.unread_input) loop.lingering_.add(closed.socket());
   loop.peers_.remove(closed);
 }
 
@@ -145,92 +146,94 @@ void* Server::Loop::on_target(void* self, const char* target, MHD_Connection* co
       MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
   peer.enter(Peer::Phase::head);
   peer.unread_input = true;
-  peer.visit = std::make_shared<Visit>(loop, connection, peer, target != nullptr ? target : "");
-  return peer.visit.get();
+  peer.current = std::make_shared<RequestState>(loop, connection, peer, target != nullptr ? target : "");
+  return peer.current.get();
 }
 
 MHD_Result Server::Loop::on_request(void* self, MHD_Connection* /*connection*/, const char* /*path*/,
                                     const char* method, const char* /*version*/, const char* upload,
                                     std::size_t* size, void** state) {
-  Visit& visit = *static_cast<Visit*>(*state);
-  if (visit.peer.phase() == Peer::Phase::dropped) return MHD_NO;
+  RequestState& current = *static_cast<RequestState*>(*state);
+  if (current.peer.phase() == Peer::Phase::dropped) return MHD_NO;
   try {
-    return static_cast<Loop*>(self)->advance(visit, method, {upload, std::exchange(*size, 0)});
+    return static_cast<Loop*>(self)->advance(current, method, {upload, std::exchange(*size, 0)});
   } catch (const std::exception&) {
     return MHD_NO;  // out of memory
   }
 }
 
-MHD_Result Server::Loop::advance(Visit& visit, const char* method, std::string_view upload) {
-  using enum Visit::Stage;
-  Exchange& exchange = visit.exchange;
-  if (visit.stage == head) {
-    exchange.take_head(method, headers_of(visit.connection));
-    if (exchange.large() && !exchange.response) return hand_over(visit, &Exchange::vouch, vouched);
+MHD_Result Server::Loop::advance(RequestState& current, const char* method, std::string_view upload) {
+  using enum RequestState::Progress;
+  Exchange& exchange = current.exchange;
+  if (current.progress == head) {
+    exchange.read_head(method, headers_of(current.connection));
+    if (exchange.large() && !exchange.response)
+      return submit_to_worker(current, &Exchange::authenticate, authenticated);
   }
-  if (visit.stage == head || visit.stage == vouched) {
+  if (current.progress == head || current.progress == authenticated) {
     // A reply before the body ends the connection, so a small body is read even if it isn't wanted.
-    if (exchange.large() && exchange.response) return reply(visit);
-    visit.stage = body;
-    visit.peer.enter(Peer::Phase::body);
+    if (exchange.large() && exchange.response) return reply(current);
+    current.progress = body;
+    current.peer.enter(Peer::Phase::body);
     return MHD_YES;
   }
   if (!upload.empty()) {
-    visit.peer.allow_for(upload.size());
-    exchange.take_body(upload);
+    current.peer.allow_for(upload.size());
+    exchange.read_body(upload);
     if (!exchange.large() || !exchange.response) return MHD_YES;
-    visit.peer.send_last(exchange.finish());
+    current.peer.send_last(exchange.finish());
     return MHD_NO;
   }
-  if (visit.stage == replying) return MHD_YES;
-  visit.peer.unread_input = false;
-  return exchange.response ? reply(visit) : hand_over(visit, &Exchange::answer, answered);
+  if (current.progress == replying) return MHD_YES;
+  current.peer.unread_input = false;
+  return exchange.response ? reply(current) : submit_to_worker(current, &Exchange::answer, answered);
 }
 
-// The library leaves a suspended connection alone, so the visit outlasts the job.
-MHD_Result Server::Loop::hand_over(Visit& visit, void (Exchange::*step)(Link&), Visit::Stage next) {
-  visit.stage = next;
-  workers_.submit({.caller = visit.exchange.caller(),
+// The library doesn't close a suspended connection, so the request's state outlives the job.
+MHD_Result Server::Loop::submit_to_worker(RequestState& current, void (Exchange::*step)(WorkerConnection&),
+                                          RequestState::Progress next) {
+  current.progress = next;
+  workers_.submit({.caller = current.exchange.caller(),
                    .run =
-                       [this, &visit, step](Link& link) {
-                         (visit.exchange.*step)(link);
-                         hand_back(visit);
+                       [this, &current, step](WorkerConnection& connection) {
+                         (current.exchange.*step)(connection);
+                         return_from_worker(current);
                        },
                    .give_up =
-                       [this, &visit] {
-                         visit.exchange.give_up();
-                         hand_back(visit);
+                       [this, &current] {
+                         current.exchange.give_up();
+                         return_from_worker(current);
                        }});
-  visit.peer.enter(Peer::Phase::working);
-  MHD_suspend_connection(visit.connection);
+  current.peer.enter(Peer::Phase::working);
+  MHD_suspend_connection(current.connection);
   return MHD_YES;
 }
 
-void Server::Loop::hand_back(Visit& visit) {
+void Server::Loop::return_from_worker(RequestState& current) {
   const std::lock_guard lock(mutex_);
-  returned_.push_back(&visit);
-  eventfd_write(bell_.get(), 1);
+  returned_.push_back(&current);
+  eventfd_write(wakeup_.get(), 1);
 }
 
 void Server::Loop::resume_returned() {
   const std::lock_guard lock(mutex_);
   eventfd_t rings = 0;
-  eventfd_read(bell_.get(), &rings);
-  for (Visit* visit : std::exchange(returned_, {})) {
-    visit->peer.enter(Peer::Phase::reply);
-    if (const auto& response = visit->exchange.response) visit->peer.allow_for(response->body.size());
-    MHD_resume_connection(visit->connection);
+  eventfd_read(wakeup_.get(), &rings);
+  for (RequestState* current : std::exchange(returned_, {})) {
+    current->peer.enter(Peer::Phase::reply);
+    if (const auto& response = current->exchange.response) current->peer.allow_for(response->body.size());
+    MHD_resume_connection(current->connection);
   }
 }
 
-MHD_Result Server::Loop::reply(Visit& visit) const {
-  Response& response = visit.exchange.finish();
-  visit.stage = Visit::Stage::replying;
-  visit.peer.enter(Peer::Phase::reply);
-  visit.peer.allow_for(response.body.size());
+MHD_Result Server::Loop::reply(RequestState& current) const {
+  Response& response = current.exchange.finish();
+  current.progress = RequestState::Progress::replying;
+  current.peer.enter(Peer::Phase::reply);
+  current.peer.allow_for(response.body.size());
   const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> made(
       response.more ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, kConnectionBytes, &on_writable,
-                                                        &visit, nullptr)
+                                                        &current, nullptr)
                     : MHD_create_response_from_buffer(response.body.size(), response.body.data(),
                                                       MHD_RESPMEM_PERSISTENT),
       &MHD_destroy_response);
@@ -240,33 +243,33 @@ MHD_Result Server::Loop::reply(Visit& visit) const {
   for (const auto& [name, value] : response.headers) {
     if (MHD_add_response_header(made.get(), name.c_str(), value.c_str()) == MHD_NO) return MHD_NO;
   }
-  return MHD_queue_response(visit.connection, static_cast<unsigned>(response.status), made.get());
+  return MHD_queue_response(current.connection, static_cast<unsigned>(response.status), made.get());
 }
 
 ssize_t Server::Loop::on_writable(void* state, std::uint64_t /*position*/, char* out, std::size_t room) {
-  Visit& visit = *static_cast<Visit*>(state);
-  const auto& response = visit.exchange.response;
-  if (!response || visit.exchange.broken || visit.peer.phase() == Peer::Phase::dropped) {
+  RequestState& current = *static_cast<RequestState*>(state);
+  const auto& response = current.exchange.response;
+  if (!response || current.exchange.broken || current.peer.phase() == Peer::Phase::dropped) {
     return MHD_CONTENT_READER_END_WITH_ERROR;
   }
-  if (visit.sent < response->body.size()) {
-    const std::size_t copied = response->body.copy(out, room, visit.sent);
-    visit.sent += copied;
+  if (current.sent < response->body.size()) {
+    const std::size_t copied = response->body.copy(out, room, current.sent);
+    current.sent += copied;
     return static_cast<ssize_t>(copied);
   }
   if (!response->more) return MHD_CONTENT_READER_END_OF_STREAM;
-  visit.sent = 0;
-  visit.loop.hand_over(visit, &Exchange::fetch_more, Visit::Stage::replying);
+  current.sent = 0;
+  current.loop.submit_to_worker(current, &Exchange::fetch_more, RequestState::Progress::replying);
   return 0;
 }
 
 void Server::Loop::on_done(void* /*self*/, MHD_Connection* /*connection*/, void** state,
                            MHD_RequestTerminationCode /*why*/) {
-  auto* visit = static_cast<Visit*>(std::exchange(*state, nullptr));
-  if (visit == nullptr) return;
-  Peer& peer = visit->peer;
+  auto* current = static_cast<RequestState*>(std::exchange(*state, nullptr));
+  if (current == nullptr) return;
+  Peer& peer = current->peer;
   peer.enter(Peer::Phase::idle);
-  peer.visit.reset();
+  peer.current.reset();
 }
 
 Server::Server(os::Descriptor listener, const App& app, Workers& workers)

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Duration kLongestStop = 15s;
 
-// A wrong database or login is told now, and not by the first request.
+// Reports a wrong database or login at startup, rather than at the first request.
 void require_web_login(const std::string& database_url) {
   store::Connection database(database_url);
   store::require_current_schema(database);

@@ -33,8 +33,8 @@ void Workers::submit(Job job) {
   worker->wake.notify_one();
 }
 
-void Workers::look() {
-  for (Worker& worker : workers_) worker.link.cut_if_hung();
+void Workers::check_timeouts() {
+  for (Worker& worker : workers_) worker.connection.cut_if_hung();
   std::list<Waiting> late;
   {
     const std::lock_guard lock(mutex_);
@@ -45,7 +45,7 @@ void Workers::look() {
   for (const Waiting& waiting : late) waiting.job.give_up();
 }
 
-std::list<Workers::Waiting>::iterator Workers::next_in_turn() {
+std::list<Workers::Waiting>::iterator Workers::next_fair_job() {
   auto best = waiting_.end();
   std::size_t fewest = kCount / 2;
   for (auto each = waiting_.begin(); each != waiting_.end() && fewest > 0; ++each) {
@@ -61,7 +61,7 @@ std::list<Workers::Waiting>::iterator Workers::next_in_turn() {
 void Workers::serve(Worker& worker) {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    const auto next = next_in_turn();
+    const auto next = next_fair_job();
     if (next == waiting_.end()) {
       idle_.push_back(&worker);
       worker.wake.wait(lock);
@@ -72,7 +72,7 @@ void Workers::serve(Worker& worker) {
     waiting_.erase(next);
     ++running_[job.caller];
     lock.unlock();
-    job.run(worker.link);
+    job.run(worker.connection);
     lock.lock();
     if (--running_[job.caller] == 0) running_.erase(job.caller);
   }

@@ -14,14 +14,14 @@
 #include <vector>
 
 #include "os/clock.h"
-#include "web/server/link.h"
+#include "web/server/worker_connection.h"
 
 namespace outbox::web {
 
 // Exactly one of its functions is called. Neither may throw.
 struct Job {
   std::string caller;
-  std::function<void(Link&)> run;
+  std::function<void(WorkerConnection&)> run;
   std::function<void()> give_up;  // no worker came free in time
 };
 
@@ -36,7 +36,7 @@ class Workers {
   void submit(Job job);
 
   // Call it every second or so: gives up on jobs that have waited too long, and cuts hung connections.
-  void look();
+  void check_timeouts();
 
  private:
   struct Waiting {
@@ -44,14 +44,14 @@ class Workers {
     os::Instant since;
   };
   struct Worker {
-    explicit Worker(const std::string& url) : link(url) {}
-    Link link;
+    explicit Worker(const std::string& url) : connection(url) {}
+    WorkerConnection connection;
     std::condition_variable wake;
     std::thread thread;
   };
 
   void serve(Worker& worker);
-  std::list<Waiting>::iterator next_in_turn();
+  std::list<Waiting>::iterator next_fair_job();
 
   std::mutex mutex_;
   std::list<Waiting> waiting_;

@@ -19,7 +19,7 @@ std::string forecast(const Json& receipt) {
                                      : "wait for a person's approval");
 }
 
-Json as_rehearsed(store::Connection& database, Json receipt) {
+Json with_dry_run_details(store::Connection& database, Json receipt) {
   const Json found = database.json(R"(
     SELECT jsonb_build_object('kind', d.kind, 'guards', d.guards,
                               'payload', (SELECT a.payload FROM outbox.actions a WHERE a.key = $1))
@@ -33,18 +33,18 @@ Json as_rehearsed(store::Connection& database, Json receipt) {
 
 }  // namespace
 
-Json rehearse(store::Connection& database, const std::function<Json()>& enqueue_all) {
-  Json rehearsed = Json::array();
+Json run_and_roll_back(store::Connection& database, const std::function<Json()>& enqueue_all) {
+  Json described = Json::array();
   database.transaction([&] {
     database.script("SAVEPOINT dry_run");
     const Json receipts = enqueue_all();
-    for (const Json& receipt : receipts.items()) rehearsed.push_back(as_rehearsed(database, receipt));
+    for (const Json& receipt : receipts.items()) described.push_back(with_dry_run_details(database, receipt));
     database.script("ROLLBACK TO dry_run");
   });
-  return rehearsed;
+  return described;
 }
 
-void print_rehearsal(const Json& receipts) {
+void print_dry_run(const Json& receipts) {
   for (const Json& receipt : receipts.items()) {
     print_line(fmt::format("{}: {}", receipt["key"].text(), forecast(receipt)));
     print_field("Destination", receipt["destination"].text());

@@ -11,8 +11,8 @@ namespace outbox::cli {
 
 // Runs `enqueue_all`, which returns an array of receipts, and undoes it. Each receipt gains "dry_run", and
 // the destination's "guards"; unless it is a duplicate, also the "kind" and the "payload" that would be sent.
-Json rehearse(store::Connection& database, const std::function<Json()>& enqueue_all);
+Json run_and_roll_back(store::Connection& database, const std::function<Json()>& enqueue_all);
 
-void print_rehearsal(const Json& receipts);
+void print_dry_run(const Json& receipts);
 
 }  // namespace outbox::cli

@@ -35,7 +35,7 @@ std::vector<Option> single_action_options() {
 
 Json given_payload(const Context& context) {
   if (const auto payload = context.value("payload")) return read_json_option("--payload", *payload);
-  // Ignoring a piped payload would spend the key on an empty one. A terminal and /dev/null are devices.
+  // Ignoring a piped payload would spend the key on an empty one. A terminal or /dev/null holds no payload.
   struct stat input {};
   const bool piped = fstat(STDIN_FILENO, &input) == 0 && !S_ISCHR(input.st_mode);
   return piped ? read_json_file("-") : Json::object();
@@ -59,8 +59,8 @@ int enqueue_one(Context& context) {
   store::Connection database = context.connect();
   if (context.has("dry-run")) {
     const Json receipts =
-        rehearse(database, [&] { return Json::array({store::enqueue(database, arguments)}); });
-    context.json() ? print_json(receipts.items().front()) : print_rehearsal(receipts);
+        run_and_roll_back(database, [&] { return Json::array({store::enqueue(database, arguments)}); });
+    context.json() ? print_json(receipts.items().front()) : print_dry_run(receipts);
   } else {
     print_receipt(context, store::enqueue(database, arguments));
   }
@@ -99,8 +99,8 @@ int enqueue_batch(Context& context) {
     return receipts;
   };
   if (context.has("dry-run")) {
-    receipts = rehearse(database, enqueue_all);
-    context.json() ? print_json(receipts) : print_rehearsal(receipts);
+    receipts = run_and_roll_back(database, enqueue_all);
+    context.json() ? print_json(receipts) : print_dry_run(receipts);
   } else {
     database.transaction(enqueue_all);
     context.json() ? print_json(receipts) : print_batch_receipts(receipts);

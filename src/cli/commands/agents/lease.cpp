@@ -7,11 +7,11 @@
 
 namespace outbox::cli {
 
-Lease::Lease(Watch& watch, Json step, Duration length, os::Instant asked)
+Lease::Lease(ReconnectingConnection& reconnecting, Json step, Duration length, os::Instant asked)
     : length_(length),
       until_(asked + length),
-      renewer_([this, &watch, step = std::move(step), released = release_.get_future()] {
-        renew(watch, step, released);
+      renewer_([this, &reconnecting, step = std::move(step), released = release_.get_future()] {
+        renew(reconnecting, step, released);
       }) {}
 
 Lease::~Lease() {
@@ -23,11 +23,11 @@ Duration Lease::left() const {
   return std::chrono::floor<Duration>(until_.load() - os::BootClock::now());
 }
 
-void Lease::renew(Watch& watch, const Json& step, const std::future<void>& released) {
+void Lease::renew(ReconnectingConnection& reconnecting, const Json& step, const std::future<void>& released) {
   while (released.wait_for(length_ / 6) == std::future_status::timeout) {
     try {
-      watch.look([&](store::Connection& database) {
-        // Counted from before the call, so that it ends here no later than in the database.
+      reconnecting.run([&](store::Connection& database) {
+        // The lease is counted from before the call, so it ends here no later than in the database.
         const os::Instant asked = os::BootClock::now();
         store::call_ledger(database, "extend_step", step);
         until_ = asked + length_;

@@ -5,23 +5,23 @@
 #include <future>
 #include <thread>
 
-#include "cli/framework/watch.h"
+#include "cli/framework/reconnecting.h"
 #include "os/clock.h"
 
 namespace outbox::cli {
 
 class Lease {
  public:
-  // `step` is {"key", "token"}, asked for at `asked`. `watch` is this object's until it is destroyed.
-  Lease(Watch& watch, Json step, Duration length, os::Instant asked);
+  // `step` is {"key", "token"}, requested at `asked`. Only this object may use `reconnecting` while it lives.
+  Lease(ReconnectingConnection& reconnecting, Json step, Duration length, os::Instant asked);
   ~Lease();
 
-  // How much longer no other run can have the step. Zero or less once it is lost.
+  // The time until the lease expires. Zero or less once it is lost.
   Duration left() const;
   Duration length() const { return length_; }
 
  private:
-  void renew(Watch& watch, const Json& step, const std::future<void>& released);
+  void renew(ReconnectingConnection& reconnecting, const Json& step, const std::future<void>& released);
 
   Duration length_;
   std::atomic<os::Instant> until_;

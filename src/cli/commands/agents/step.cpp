@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "cli/commands/agents/stage.h"
+#include "cli/commands/agents/supervisor.h"
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
 #include "core/crypto.h"
@@ -17,7 +17,7 @@ namespace {
 constexpr Duration kRecordingPatience = 60s;
 constexpr int kNotStartedStatus = 127;
 
-Json result_of(const StageEnd& end) {
+Json result_of(const ChildExit& end) {
   // Room for the space that PostgreSQL puts after the colon.
   const auto fits = [](const Json& result) { return result.dump().size() < kMostStoredBytes; };
   if (end.output_bytes <= kMostStoredBytes) {
@@ -63,37 +63,40 @@ int skip_step(const std::string& key, const Json& answer) {
   return 0;
 }
 
-// Outlasts a restart of the database: work that isn't recorded is done again.
-void record_step(Watch& watch, os::Signals& signals, const char* function, const Json& arguments) {
+// Retries through a restart of the database, because work that isn't recorded would be done again.
+void record_step(ReconnectingConnection& reconnecting, os::Signals& signals, const char* function,
+                 const Json& arguments) {
   const os::Instant deadline = os::BootClock::now() + kRecordingPatience;
   bool recorded = false;
   do {
     try {
-      watch.look([&](store::Connection& database) {
+      reconnecting.run([&](store::Connection& database) {
         recorded = !store::call_ledger(database, function, arguments).is_null();
       });
     } catch (const store::SqlError& error) {
       if (error.failure() != Failure::busy) throw;
     }
     if (recorded) return;
-  } while (os::BootClock::now() < deadline && !asks_to_end(signals.wait(250ms).value_or(0)));
+  } while (os::BootClock::now() < deadline && !is_termination_signal(signals.wait(250ms).value_or(0)));
   throw Error(Failure::failed,
               fmt::format("the end of the step {} could not be recorded, so it will count as abandoned",
                           arguments["key"].text()));
 }
 
-int conclude_step(Watch& watch, os::Signals& signals, Json step, const StageEnd& end) {
+int record_step_outcome(ReconnectingConnection& reconnecting, os::Signals& signals, Json step,
+                        const ChildExit& end) {
   const std::string key = step["key"].text();
   if (end.lease_lost)
     throw Error(Failure::too_late,
                 fmt::format("the lease on the step {} was lost, so its command was ended", key));
   if (end.status > 128 && end.status < 128 + NSIG) {
-    // Ended by a signal, it couldn't say how far it had come: that is a crash, not a failure.
-    record_step(watch, signals, "extend_step", step.set("lease", "0s"));
+    // A command that a signal ended may have done part of its work, so it counts as a crash, not a failure.
+    record_step(reconnecting, signals, "extend_step", step.set("lease", "0s"));
   } else if (end.status != 0) {
-    record_step(watch, signals, "fail_step", step.set("error", fmt::format("exit status {}", end.status)));
+    record_step(reconnecting, signals, "fail_step",
+                step.set("error", fmt::format("exit status {}", end.status)));
   } else {
-    record_step(watch, signals, "finish_step", step.set("result", result_of(end)));
+    record_step(reconnecting, signals, "finish_step", step.set("result", result_of(end)));
     refuse_if_unstored(key, step["result"]);
     if (end.write_error == EPIPE) throw OutputClosed();
     if (end.write_error != 0) {
@@ -120,22 +123,22 @@ int run_step(Context& context) {
   if (answer["outcome"] != "go") return skip_step(key, answer);
 
   os::Signals signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU};
-  Watch watch(context, std::move(database));
+  ReconnectingConnection reconnecting(context, std::move(database));
   Json step = Json::object({{"key", key}, {"token", answer["token"]}});
   const os::ProcessOptions options{.argv = context.values("CMD"),
                                    .env = {{"OUTBOX_RUN", run},
                                            {"OUTBOX_STEP_TOKEN", answer["token"].text()},
                                            {"OUTBOX_STEP_PREVIOUS", answer["previous"].text()}}};
-  StageEnd end;
+  ChildExit end;
   try {
-    const Lease lease(watch, step, length, asked);
-    end = run_stage(options, lease, signals);
+    const Lease lease(reconnecting, step, length, asked);
+    end = run_supervised(options, lease, signals);
   } catch (const os::NotStarted& error) {
     print_notice(error.what());
-    record_step(watch, signals, "fail_step", step.set("error", storable(error.what())));
+    record_step(reconnecting, signals, "fail_step", step.set("error", storable(error.what())));
     return kNotStartedStatus;
   }
-  return conclude_step(watch, signals, step, end);
+  return record_step_outcome(reconnecting, signals, step, end);
 }
 
 int run_reset_step(Context& context) {

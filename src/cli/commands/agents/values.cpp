@@ -6,16 +6,16 @@
 namespace outbox::cli {
 namespace {
 
-Json ask_ledger(Context& context, const char* function, Json::Object arguments) {
+Json call_ledger_function(Context& context, const char* function, Json::Object arguments) {
   store::Connection database = context.connect();
   return store::call_ledger(database, function, std::move(arguments));
 }
 
 int run_remember(Context& context) {
-  const Json stored = ask_ledger(context, "remember",
-                                 {{"key", context.required("KEY")},
-                                  {"value", read_json_option("VALUE", context.required("VALUE"))},
-                                  {"ttl", context.value("ttl")}});
+  const Json stored = call_ledger_function(context, "remember",
+                                           {{"key", context.required("KEY")},
+                                            {"value", read_json_option("VALUE", context.required("VALUE"))},
+                                            {"ttl", context.value("ttl")}});
   context.json() ? print_json(stored) : print_line(stored["key"].text() + ": remembered");
   return 0;
 }
@@ -28,9 +28,10 @@ int run_recall(Context& context) {
 }
 
 int run_request_key(Context& context) {
-  const Json key = ask_ledger(context, "request_key",
-                              {{"name", context.required("NAME")},
-                               {"request", read_json_option("REQUEST", context.required("REQUEST"))}});
+  const Json key =
+      call_ledger_function(context, "request_key",
+                           {{"name", context.required("NAME")},
+                            {"request", read_json_option("REQUEST", context.required("REQUEST"))}});
   context.json() ? print_json(Json::object({{"key", key}})) : print_line(key.string());
   return 0;
 }

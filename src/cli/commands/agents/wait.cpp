@@ -7,7 +7,7 @@
 #include "cli/commands/commands.h"
 #include "cli/format/describe.h"
 #include "cli/framework/output.h"
-#include "cli/framework/watch.h"
+#include "cli/framework/reconnecting.h"
 #include "store/actions.h"
 
 namespace outbox::cli {
@@ -17,11 +17,11 @@ int run_wait(Context& context) {
   const std::string& key = context.required("KEY");
   const auto timeout = context.duration("timeout");
   const auto start = std::chrono::steady_clock::now();
-  Watch watch(context, context.connect());
+  ReconnectingConnection reconnecting(context, context.connect());
   Json receipt;
   std::string state;
   for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 2, 500ms)) {
-    watch.look([&](store::Connection& database) {
+    reconnecting.run([&](store::Connection& database) {
       receipt = store::receipt(database, key);
       if (receipt.is_null()) throw store::SqlError("OB002", fmt::format("no action has the key \"{}\"", key));
     });

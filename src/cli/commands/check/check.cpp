@@ -20,7 +20,7 @@ Json findings_as_json(const std::vector<Finding>& findings) {
     list.push_back(Json::object({{"check", finding.check},
                                  {"verdict", verdict_word(finding.verdict)},
                                  {"message", finding.message},
-                                 {"mend", finding.mend.empty() ? Json() : Json(finding.mend)}}));
+                                 {"mend", finding.remedy.empty() ? Json() : Json(finding.remedy)}}));
   }
   return list;
 }
@@ -28,7 +28,7 @@ Json findings_as_json(const std::vector<Finding>& findings) {
 void print_findings(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     print_line(fmt::format("{:<8} {}: {}", verdict_word(finding.verdict), finding.check, finding.message));
-    if (!finding.mend.empty()) print_line(fmt::format("{:<8} {}", "", finding.mend));
+    if (!finding.remedy.empty()) print_line(fmt::format("{:<8} {}", "", finding.remedy));
   }
 }
 

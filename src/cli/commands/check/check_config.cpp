@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <set>
 
-#include "cli/commands/check/checkup.h"
+#include "cli/commands/check/check_state.h"
 #include "config/config.h"
 #include "config/secrets.h"
 
@@ -19,7 +19,7 @@ bool is_writable_folder(const std::filesystem::path& path) {
   return std::filesystem::is_directory(path, problem) && access(path.c_str(), R_OK | W_OK | X_OK) == 0;
 }
 
-// The folder itself or, as a run under another user leaves behind, a journal in it. Empty if all is well.
+// The path that can't be written: the folder, or a journal that another user left in it. Empty if none.
 std::string unwritable_part(const std::filesystem::path& state_dir) {
   if (!is_writable_folder(state_dir)) return state_dir;
   for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
@@ -32,18 +32,18 @@ std::string unwritable_part(const std::filesystem::path& state_dir) {
 
 }  // namespace
 
-void check_config(Checkup& checkup, const std::string& name) {
-  const auto path = checkup.context.config_path();
+void check_config(CheckState& state, const std::string& name) {
+  const auto path = state.context.config_path();
   if (!path) {
-    return note_warning(checkup, name, "there is no config file, so no destination was checked",
+    return note_warning(state, name, "there is no config file, so no destination was checked",
                         "Name one with --config FILE or OUTBOX_CONFIG.");
   }
-  checkup.config = &checkup.context.config();
-  if (checkup.config->destinations.empty()) {
-    return note_warning(checkup, name, *path + " has no destinations",
+  state.config = &state.context.config();
+  if (state.config->destinations.empty()) {
+    return note_warning(state, name, *path + " has no destinations",
                         "Add a [destinations.NAME] table for each place to send to.");
   }
-  note_ok(checkup, name, *path + " is valid");
+  note_ok(state, name, *path + " is valid");
 }
 
 std::vector<Finding> unreadable_secrets(const Destination& destination, const std::string& name) {
@@ -59,41 +59,41 @@ std::vector<Finding> unreadable_secrets(const Destination& destination, const st
   return findings;
 }
 
-void check_secrets(Checkup& checkup, const std::string& name) {
-  if (checkup.config == nullptr || checkup.config->destinations.empty()) return;
-  const std::size_t before = checkup.findings.size();
-  for (const Destination& destination : checkup.config->destinations) {
-    std::ranges::move(unreadable_secrets(destination, name), std::back_inserter(checkup.findings));
+void check_secrets(CheckState& state, const std::string& name) {
+  if (state.config == nullptr || state.config->destinations.empty()) return;
+  const std::size_t before = state.findings.size();
+  for (const Destination& destination : state.config->destinations) {
+    std::ranges::move(unreadable_secrets(destination, name), std::back_inserter(state.findings));
   }
-  if (checkup.findings.size() == before) note_ok(checkup, name, "all can be read");
+  if (state.findings.size() == before) note_ok(state, name, "all can be read");
 }
 
-// A group may read them: that is how a service's user is usually let in.
-void check_secret_files(Checkup& checkup, const std::string& name) {
-  if (checkup.config == nullptr) return;
-  const std::string config_path = checkup.context.config_path().value_or("");
+// Read access for the group is allowed, since that is how a service's user usually gets it.
+void check_secret_files(CheckState& state, const std::string& name) {
+  if (state.config == nullptr) return;
+  const std::string config_path = state.context.config_path().value_or("");
   std::set<std::string> files;
-  if (const auto& url = checkup.config->database_url) files.insert(config::file_holding(*url, config_path));
-  for (const Destination& destination : checkup.config->destinations) {
+  if (const auto& url = state.config->database_url) files.insert(config::file_holding(*url, config_path));
+  for (const Destination& destination : state.config->destinations) {
     for (const auto& secret : destination.secrets) files.insert(config::file_holding(*secret, config_path));
   }
   files.erase("");
-  const std::size_t before = checkup.findings.size();
+  const std::size_t before = state.findings.size();
   for (const std::string& file : files) {
     struct stat status {};
     if (stat(file.c_str(), &status) != 0 || (status.st_mode & S_IROTH) == 0) continue;
     note_warning(
-        checkup, name,
+        state, name,
         fmt::format("{} holds a secret, and others can read it (mode {:04o})", file, status.st_mode & 0777U),
         "Run `chmod o-rwx` on it, and rotate the secret if others use this machine.");
   }
-  if (!files.empty() && checkup.findings.size() == before) note_ok(checkup, name, "others can read none");
+  if (!files.empty() && state.findings.size() == before) note_ok(state, name, "others can read none");
 }
 
-void check_state_dir(Checkup& checkup, const std::string& name) {
-  if (checkup.config == nullptr || checkup.config->destinations.empty()) return;
-  const std::string& state_dir = checkup.config->state_dir;
-  const std::string mend =
+void check_state_dir(CheckState& state, const std::string& name) {
+  if (state.config == nullptr || state.config->destinations.empty()) return;
+  const std::string& state_dir = state.config->state_dir;
+  const std::string remedy =
       "Nothing is sent without a journal. Give that folder to the dispatcher's user and run the check as "
       "that "
       "user, or set state_dir to another.";
@@ -104,16 +104,15 @@ void check_state_dir(Checkup& checkup, const std::string& name) {
 
   if (nearest == state_dir) {
     const std::string part = unwritable_part(nearest);
-    if (part.empty()) return note_ok(checkup, name, state_dir + " is writable");
-    return note_failure(checkup, name, part + " is not a folder that this user can write to", mend);
+    if (part.empty()) return note_ok(state, name, state_dir + " is writable");
+    return note_failure(state, name, part + " is not a folder that this user can write to", remedy);
   }
-  if (is_writable_folder(nearest))
-    return note_ok(checkup, name, state_dir + " will be made at the first run");
+  if (is_writable_folder(nearest)) return note_ok(state, name, state_dir + " will be made at the first run");
   if (!std::filesystem::is_directory(nearest, problem)) {
-    return note_failure(checkup, name,
-                        fmt::format("{} can't be made: {} is no folder", state_dir, nearest.string()), mend);
+    return note_failure(
+        state, name, fmt::format("{} can't be made: {} is no folder", state_dir, nearest.string()), remedy);
   }
-  note_warning(checkup, name, state_dir + " doesn't exist yet, and this user can't make it",
+  note_warning(state, name, state_dir + " doesn't exist yet, and this user can't make it",
                "Make it for the dispatcher's user. The systemd unit makes /var/lib/outbox by itself.");
 }
 

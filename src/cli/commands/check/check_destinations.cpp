@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "cli/commands/check/checkup.h"
+#include "cli/commands/check/check_state.h"
 #include "config/config.h"
 #include "engine/questions.h"
 #include "store/lookups.h"
@@ -11,7 +11,7 @@
 namespace outbox::cli {
 namespace {
 
-Finding reach_destination(const Destination& destination, const std::string& name) {
+Finding probe_destination(const Destination& destination, const std::string& name) {
   if (!unreadable_secrets(destination, name).empty()) {
     return {name, Finding::Verdict::warning, "not tried, because a secret can't be read",
             "Mend the secret, and check again."};
@@ -57,29 +57,29 @@ Finding try_lookup(const Destination& destination, const std::optional<store::Se
 
 }  // namespace
 
-// All at once, so that dead destinations cost one timeout between them.
-void check_destinations(Checkup& checkup, const std::string& name) {
-  if (checkup.config == nullptr) return;
+// Probes them in parallel, so that several dead destinations cost only one timeout.
+void check_destinations(CheckState& state, const std::string& name) {
+  if (state.config == nullptr) return;
   std::vector<std::future<Finding>> answers;
-  answers.reserve(checkup.config->destinations.size());
-  for (const Destination& destination : checkup.config->destinations) {
-    answers.push_back(std::async(std::launch::async, reach_destination, std::cref(destination),
+  answers.reserve(state.config->destinations.size());
+  for (const Destination& destination : state.config->destinations) {
+    answers.push_back(std::async(std::launch::async, probe_destination, std::cref(destination),
                                  fmt::format("{} {}", name, destination.name)));
   }
-  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+  for (auto& answer : answers) state.findings.push_back(answer.get());
 }
 
-void check_lookups(Checkup& checkup, const std::string& name) {
-  if (checkup.config == nullptr || !checkup.database || !checkup.schema_is_current) return;
+void check_lookups(CheckState& state, const std::string& name) {
+  if (state.config == nullptr || !state.database || !state.schema_is_current) return;
   std::vector<std::future<Finding>> answers;
-  for (const Destination& destination : checkup.config->destinations) {
+  for (const Destination& destination : state.config->destinations) {
     if (!destination.lookup) continue;
     answers.push_back(std::async(std::launch::async, try_lookup, std::cref(destination),
-                                 store::latest_sent(*checkup.database, destination.name),
-                                 store::lookup_wrong(*checkup.database, destination.name),
+                                 store::latest_sent(*state.database, destination.name),
+                                 store::lookup_wrong(*state.database, destination.name),
                                  fmt::format("{} {}", name, destination.name)));
   }
-  for (auto& answer : answers) checkup.findings.push_back(answer.get());
+  for (auto& answer : answers) state.findings.push_back(answer.get());
 }
 
 }  // namespace outbox::cli

@@ -1,55 +1,54 @@
 // The checks of PostgreSQL itself, which need no schema.
 #include <fmt/core.h>
 
-#include "cli/commands/check/checkup.h"
+#include "cli/commands/check/check_state.h"
 #include "store/health.h"
 
 namespace outbox::cli {
 namespace {
 
-// Either is enough. Few logins can see when another's transaction began, but all can see its age in these.
+// Either limit marks a transaction as old. Most logins can't see another's start time, only its age in ids.
 constexpr std::int64_t kVacuumLagTransactions = 1000;
 constexpr Duration kVacuumLagTime = 5min;
 
 }  // namespace
 
-void check_database(Checkup& checkup, const std::string& name) {
-  const bool config_is_bad = checkup.config == nullptr && checkup.context.config_path();
+void check_database(CheckState& state, const std::string& name) {
+  const bool config_is_bad = state.config == nullptr && state.context.config_path();
   std::string url;
   try {
-    url = checkup.context.database_url();
+    url = state.context.database_url();
   } catch (const Error&) {
     if (config_is_bad) return;  // the URL may be in it, and its fault has been reported
     throw;
   }
-  const store::Server server = store::describe_server(checkup.database.emplace(url));
+  const store::Server server = store::describe_server(state.database.emplace(url));
   if (server.read_only) {
     throw Error(Failure::failed, fmt::format("{} is read-only: a standby, or set to be", server.database));
   }
   note_ok(
-      checkup, name,
+      state, name,
       fmt::format("connected to {} as {} (PostgreSQL {})", server.database, server.login, server.version));
   if (!server.fsync) {
-    note_warning(checkup, name, "fsync is off: after a power cut, a call that was sent may go again",
+    note_warning(state, name, "fsync is off: after a power cut, a call that was sent may go again",
                  "Set fsync = on in postgresql.conf.");
   }
   if (server.encoding != "UTF8") {
-    note_failure(checkup, "encoding",
+    note_failure(state, "encoding",
                  fmt::format("{} is encoded in {}, and Outbox needs UTF8", server.database, server.encoding),
                  "Make another with CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0.");
   }
-  if (store::is_pooled(*checkup.database)) {
+  if (store::is_pooled(*state.database)) {
     (server.may_dispatch ? note_failure : note_warning)(
-        checkup, "pooler",
-        "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
+        state, "pooler", "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
         "Give the dispatcher a URL that leads straight to PostgreSQL. Agents may use the pooler.");
   }
 }
 
-void check_vacuum(Checkup& checkup, const std::string& name) {
-  if (!checkup.database) return;
-  const std::size_t before = checkup.findings.size();
-  const auto holders = store::vacuum_holders(*checkup.database);
+void check_vacuum(CheckState& state, const std::string& name) {
+  if (!state.database) return;
+  const std::size_t before = state.findings.size();
+  const auto holders = store::vacuum_holders(*state.database);
   const auto account = [](const store::VacuumHolder& holder) {
     return fmt::format("{}, {} transaction(s) behind{}", holder.what, holder.transactions,
                        holder.open_for ? " and open for " + format_duration(*holder.open_for) : "");
@@ -57,11 +56,11 @@ void check_vacuum(Checkup& checkup, const std::string& name) {
   for (const store::VacuumHolder& holder : holders) {
     if (holder.transactions < kVacuumLagTransactions && holder.open_for.value_or(0s) < kVacuumLagTime)
       continue;
-    note_warning(checkup, name, "it is held back by " + account(holder),
+    note_warning(state, name, "it is held back by " + account(holder),
                  "Dead rows pile up and slow the queue until that ends. To end it: " + holder.remedy);
   }
-  if (checkup.findings.size() > before) return;
-  note_ok(checkup, name,
+  if (state.findings.size() > before) return;
+  note_ok(state, name,
           holders.empty() ? "nothing holds it back" : "it waits only for " + account(holders.front()));
 }
 

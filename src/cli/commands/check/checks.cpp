@@ -1,15 +1,15 @@
 #include "cli/commands/check/checks.h"
 
-#include "cli/commands/check/checkup.h"
+#include "cli/commands/check/check_state.h"
 
 namespace outbox::cli {
 namespace {
 
 struct Check {
   const char* name;
-  void (*run)(Checkup& checkup, const std::string& name);
+  void (*run)(CheckState& state, const std::string& name);
   // What to do when `run` throws.
-  const char* mend;
+  const char* remedy;
 };
 
 constexpr const char* kMendLogin = "Run the check with the owner's or the dispatcher's login.";
@@ -35,36 +35,36 @@ constexpr Check kChecks[] = {
 
 }  // namespace
 
-Finding failed_check(const std::string& name, const std::exception& error, const std::string& mend) {
+Finding failed_check(const std::string& name, const std::exception& error, const std::string& remedy) {
   const auto* known = dynamic_cast<const Error*>(&error);
-  return {name, Finding::Verdict::failed, error.what(), mend,
+  return {name, Finding::Verdict::failed, error.what(), remedy,
           known == nullptr ? Failure::failed : known->failure()};
 }
 
-void note_ok(Checkup& checkup, const std::string& name, const std::string& message) {
-  checkup.findings.push_back({name, Finding::Verdict::ok, message});
+void note_ok(CheckState& state, const std::string& name, const std::string& message) {
+  state.findings.push_back({name, Finding::Verdict::ok, message});
 }
 
-void note_warning(Checkup& checkup, const std::string& name, const std::string& message,
-                  const std::string& mend) {
-  checkup.findings.push_back({name, Finding::Verdict::warning, message, mend});
+void note_warning(CheckState& state, const std::string& name, const std::string& message,
+                  const std::string& remedy) {
+  state.findings.push_back({name, Finding::Verdict::warning, message, remedy});
 }
 
-void note_failure(Checkup& checkup, const std::string& name, const std::string& message,
-                  const std::string& mend) {
-  checkup.findings.push_back({name, Finding::Verdict::failed, message, mend});
+void note_failure(CheckState& state, const std::string& name, const std::string& message,
+                  const std::string& remedy) {
+  state.findings.push_back({name, Finding::Verdict::failed, message, remedy});
 }
 
 std::vector<Finding> run_checks(Context& context) {
-  Checkup checkup{context};
+  CheckState state{context};
   for (const Check& check : kChecks) {
     try {
-      check.run(checkup, check.name);
+      check.run(state, check.name);
     } catch (const std::exception& error) {
-      checkup.findings.push_back(failed_check(check.name, error, check.mend));
+      state.findings.push_back(failed_check(check.name, error, check.remedy));
     }
   }
-  return std::move(checkup.findings);
+  return std::move(state.findings);
 }
 
 }  // namespace outbox::cli

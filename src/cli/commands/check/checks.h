@@ -17,12 +17,12 @@ struct Finding {
   Verdict verdict = Verdict::ok;
   std::string message;
   // What to do about it; empty if all is well.
-  std::string mend;
+  std::string remedy;
   // The exit status that a failed check asks for.
   Failure failure = Failure::failed;
 };
 
-// Runs every check that the earlier ones leave possible.
+// Runs the checks in order, skipping those that depend on one that failed.
 std::vector<Finding> run_checks(Context& context);
 
 }  // namespace outbox::cli

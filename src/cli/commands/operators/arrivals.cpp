@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kMostArrivalBytes = 8000;
 
-// Each line stands behind a bar, so that a sender's text can't pose as another arrival or as a log line.
+// Each line starts with a bar, so that a sender's text can't pose as another arrival or as a log line.
 std::vector<std::string> framed_arrival(const std::string& title, std::string_view content) {
   const std::string_view shown = utf8_prefix(content, kMostArrivalBytes);
   std::vector<std::string> lines{"", "┌ " + title};

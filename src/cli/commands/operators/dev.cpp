@@ -25,7 +25,7 @@ std::string as_shell_word(const std::string& text) {
 }
 
 // What to type in the current folder to run `program` against this `dev`.
-std::string program_to_type(const std::filesystem::path& program) {
+std::string dev_command_line(const std::filesystem::path& program) {
   std::string prefix;
   for (const char* name : {"OUTBOX_CONFIG", "OUTBOX_DATABASE_URL"}) {  // either can lead to another database
     if (std::getenv(name) != nullptr) prefix += fmt::format("{}-u {} ", prefix.empty() ? "env " : "", name);
@@ -73,7 +73,7 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
   return lines;
 }
 
-// Lets the calls in flight finish, unless the user insists.
+// Lets the calls in flight finish, unless the user interrupts again.
 int stop_dev_dispatcher(os::Process& dispatcher, os::Signals& signals) {
   dispatcher.signal(SIGTERM);
   if (!dispatcher.wait(1s)) {
@@ -118,7 +118,7 @@ int run_dev(Context& context) {
                                   {"web_url_file", dev::Dev::web_url_path()},
                                   {"agent_token_file", dev::Dev::agent_token_path()},
                                   {"sign_in_link", dev.sign_in_link()}}),
-                    dev_welcome(dev, config, real_config, program_to_type(program)));
+                    dev_welcome(dev, config, real_config, dev_command_line(program)));
 
   while (!signals.wait(200ms)) dev.require_running();
   return stop_dev_dispatcher(dev.dispatcher(), signals);

@@ -13,7 +13,7 @@
 namespace outbox::cli {
 namespace {
 
-// One line of text, in which roff finds no request and changes no character that a shell would mind.
+// Escapes a line, so that roff reads no request in it and commands can be copied from it unchanged.
 std::string roff_line(std::string_view text) {
   std::string line = replace_all(text, "\\", "\\e");
   for (const auto& [plain, escaped] :

@@ -5,7 +5,7 @@
 namespace outbox::cli {
 namespace {
 
-// A context remembers its config and secrets, so each reading takes a copy of one that has read nothing.
+// A context caches its config and secrets, so each reload starts from a copy of an unused one.
 engine::Setup read_setup(Context context) {
   const Config& config = context.config();
   read_secrets(config);

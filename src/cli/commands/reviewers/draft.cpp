@@ -47,7 +47,7 @@ Draft::Draft(std::string text)
   os::write_file(path_, original_);
 }
 
-void Draft::open_in_editor(const std::function<void()>& meanwhile) const {
+void Draft::open_in_editor(const std::function<void()>& on_tick) const {
   const std::string editor = chosen_editor();
   const InterruptShield shield;
   // By custom the variable is a piece of shell, such as "code --wait". The path stays an argument. SIGHUP
@@ -56,7 +56,7 @@ void Draft::open_in_editor(const std::function<void()>& meanwhile) const {
                        .input = std::nullopt,
                        .detached = false,
                        .death_signal = SIGHUP});
-  while (!process.wait(1s)) meanwhile();
+  while (!process.wait(1s)) on_tick();
   if (const int status = process.wait(); status != 0) {
     throw Error(Failure::failed,
                 fmt::format("the editor ({}) ended with status {}, so nothing was changed", editor, status));

@@ -15,7 +15,7 @@ class Draft {
 
   // Runs $VISUAL, $EDITOR or vi, and calls `meanwhile` about once a second until it ends. Throws Error if the
   // editor fails.
-  void open_in_editor(const std::function<void()>& meanwhile) const;
+  void open_in_editor(const std::function<void()>& on_tick) const;
   bool touched() const;
   void discard() const;
 

@@ -32,7 +32,7 @@ class Postponement {
     store::hold_if_near(database_, key_, 10s, std::clamp<Duration>(open_for / 2, 15s, 1min));
   }
 
-  // The editor owns the screen, and must not be ended. If the action leaves, saving is refused and says so.
+  // Reports no error, since the editor has the screen. If the action is sent meanwhile, saving is refused.
   void renew_quietly() {
     try {
       if (broken_) database_ = context_.connect();
@@ -51,8 +51,8 @@ class Postponement {
   bool broken_ = false;
 };
 
-// Spares a person the typing that SQL would then refuse.
-void require_worth_opening(const Json& action, const store::Seen& seen) {
+// Refuses before the editor opens, so that nobody types a change that SQL would refuse.
+void require_editable(const Json& action, const store::Seen& seen) {
   const std::string key = action["key"].text();
   const std::string state = action["state"].text();
   if (state == "sending" || state == "sent" || !action["doubt_since"].is_null()) {
@@ -67,11 +67,11 @@ void require_worth_opening(const Json& action, const store::Seen& seen) {
   }
 }
 
-bool wants_to_mend(const Error& error, const std::function<void()>& meanwhile) {
+bool wants_to_reopen_editor(const Error& error, const std::function<void()>& on_tick) {
   if (error.failure() != Failure::bad_input || isatty(STDIN_FILENO) == 0) return false;
   print_notice(error.what());
   print_notice("open the editor again? [Y/n]");
-  for (pollfd input{.fd = STDIN_FILENO, .events = POLLIN}; poll(&input, 1, 1000) == 0;) meanwhile();
+  for (pollfd input{.fd = STDIN_FILENO, .events = POLLIN}; poll(&input, 1, 1000) == 0;) on_tick();
   std::string answer;
   return std::getline(std::cin, answer) && !ascii_lower(trim(answer)).starts_with('n');
 }
@@ -79,16 +79,16 @@ bool wants_to_mend(const Error& error, const std::function<void()>& meanwhile) {
 Json edit_in_editor(Context& context, store::Connection& database, const std::string& typed_key,
                     const store::Seen& seen) {
   const Json action = store::inspect(database, typed_key)["action"];
-  require_worth_opening(action, seen);
+  require_editable(action, seen);
   const std::string key = action["key"].text();
   Postponement postponement(context, database, key);
   postponement.renew();
-  const auto meanwhile = [&] { postponement.renew_quietly(); };
+  const auto on_tick = [&] { postponement.renew_quietly(); };
 
   const Draft draft(action["payload"].pretty() + "\n");
   for (;;) {
     try {
-      draft.open_in_editor(meanwhile);
+      draft.open_in_editor(on_tick);
       const Json payload = read_json_file(draft.path());
       database = context.connect();  // the old connection may have died meanwhile
       const bool changed = payload != action["payload"];
@@ -100,7 +100,7 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
       draft.discard();
       return receipt;
     } catch (const Error& error) {
-      if (wants_to_mend(error, meanwhile)) continue;
+      if (wants_to_reopen_editor(error, on_tick)) continue;
       if (draft.touched()) {
         print_notice(fmt::format("your text is kept in {}; --payload @FILE takes it", draft.path()));
       } else {

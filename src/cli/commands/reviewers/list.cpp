@@ -23,9 +23,9 @@ Json list_filter(const Context& context) {
   return filter;
 }
 
-// Goes on wherever a search stopped short.
-Json list_thoroughly(store::Connection& database, const Json& filter, int limit,
-                     const store::OptionalText& cursor) {
+// A search may return a short page, so this follows the cursor until the page is full.
+Json list_full_page(store::Connection& database, const Json& filter, int limit,
+                    const store::OptionalText& cursor) {
   Json page = store::list(database, filter, limit, cursor);
   Json actions = page["actions"];
   while (!page["searched_to"].is_null()) {
@@ -43,7 +43,7 @@ void print_page(const Json& page) {
   }
 }
 
-// Claims no more than was looked at.
+// The message for an empty list. It mentions only the states that were searched.
 std::string_view nothing_listed(const Context& context, const Json& filter) {
   if (context.has("cursor")) return "No further action matches.";
   if (!lists_only_open(context)) return "No action matches.";
@@ -55,7 +55,7 @@ std::string_view nothing_listed(const Context& context, const Json& filter) {
 // An unfinished action is `sent`, so the default states leave it out, though it needs a person.
 void mention_unfinished(store::Connection& database, Json filter) {
   filter.set("state", Json::array({"sent"})).set("attention", true);
-  const Json page = list_thoroughly(database, filter, 1, std::nullopt);
+  const Json page = list_full_page(database, filter, 1, std::nullopt);
   if (page["actions"].items().empty()) return;
   print_notice(
       fmt::format("{}{} arrived but is unfinished, and needs a person: --attention lists all that do",
@@ -66,7 +66,7 @@ int run_list(Context& context) {
   const int limit = context.integer("limit", 1, 100'000).value_or(50);
   store::Connection database = context.connect();
   const Json filter = list_filter(context);
-  const Json page = list_thoroughly(database, filter, limit, context.value("cursor"));
+  const Json page = list_full_page(database, filter, limit, context.value("cursor"));
   if (context.json()) {
     print_json(page);
     return 0;
@@ -77,7 +77,7 @@ int run_list(Context& context) {
     print_page(page);
   }
   if (lists_only_open(context)) mention_unfinished(database, filter);
-  for (const std::string& obstacle : obstacles_in(store::status(database))) print_notice(obstacle);
+  for (const std::string& obstacle : sending_blockers(store::status(database))) print_notice(obstacle);
   return 0;
 }
 

@@ -5,7 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/format/describe.h"
 #include "cli/framework/output.h"
-#include "cli/framework/watch.h"
+#include "cli/framework/reconnecting.h"
 #include "store/events.h"
 
 namespace outbox::cli {
@@ -36,7 +36,7 @@ int run_log(Context& context) {
   const int limit = context.integer("limit", 0, 100'000).value_or(100);
   store::EventReader reader(event_filter(context));
   store::Connection database = context.connect();
-  // One more than is shown tells whether there are earlier ones.
+  // Fetches one extra event, to learn whether there are earlier ones.
   const Json latest = reader.read_latest(database, limit + 1);
   const bool more = std::ssize(latest.items()) > limit;
   for (const Json& event : std::span(latest.items()).subspan(more ? 1 : 0)) print_event(context, event);
@@ -44,8 +44,9 @@ int run_log(Context& context) {
     if (more) print_notice(fmt::format("these are the latest {}; --limit shows more", limit));
     return 0;
   }
-  for (Watch watch(context, std::move(database));; std::this_thread::sleep_for(250ms)) {
-    watch.look([&](store::Connection& connection) {
+  for (ReconnectingConnection reconnecting(context, std::move(database));;
+       std::this_thread::sleep_for(250ms)) {
+    reconnecting.run([&](store::Connection& connection) {
       reader.read_new(connection, [&](const Json& event) { print_event(context, event); });
     });
   }

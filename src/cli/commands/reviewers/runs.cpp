@@ -9,7 +9,7 @@
 namespace outbox::cli {
 namespace {
 
-std::string so_many(const Json& count, std::string_view noun) {
+std::string count_of(const Json& count, std::string_view noun) {
   return fmt::format("{} {}{}", count.text(), noun, count == Json(1) ? "" : "s");
 }
 
@@ -26,8 +26,8 @@ void print_run(const Json& run) {
   const Json& counts = run["counts"];
   print_line(fmt::format("{}{}  by {}: {}, {}, {}", run["run"].text(),
                          run["duplicate"].boolean() ? " (duplicate)" : "", in_one_line(run["agents"]),
-                         so_many(counts["stages"], "stage"), so_many(counts["actions"], "action"),
-                         so_many(counts["skips"], "skip")));
+                         count_of(counts["stages"], "stage"), count_of(counts["actions"], "action"),
+                         count_of(counts["skips"], "skip")));
   Table table({{""}, {""}, {""}, {"", 20}, {""}, {"", 10}});
   for (const Json& skip : run["skips"].items()) {
     table.add({"", local_time(skip["at"]), "skipped", skip["key"].text(), skip["because"].text(),
@@ -68,10 +68,10 @@ int run_runs(Context& context) {
   }
   for (const Json& run : page["runs"].items()) print_run(run);
   const Json& totals = page["totals"];
-  print_line(fmt::format("In all: {}, {}, {} prevented, {} skipped.", so_many(totals["runs"], "run"),
-                         so_many(totals["duplicate_runs"], "duplicate run"),
-                         so_many(totals["effects_prevented"], "duplicate effect"),
-                         so_many(totals["steps_skipped"], "step")));
+  print_line(fmt::format("In all: {}, {}, {} prevented, {} skipped.", count_of(totals["runs"], "run"),
+                         count_of(totals["duplicate_runs"], "duplicate run"),
+                         count_of(totals["effects_prevented"], "duplicate effect"),
+                         count_of(totals["steps_skipped"], "step")));
   if (!page["exact"].boolean())
     print_notice("the latest events are missing until a dispatcher has read the log");
   if (!page["next"].is_null()) print_notice("there are earlier runs: --cursor " + page["next"].text());

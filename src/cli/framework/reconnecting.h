@@ -1,4 +1,4 @@
-// A connection for a command that keeps looking at the database, and must outlast its restart.
+// A connection for a command that polls the database, and must survive its restart.
 #pragma once
 
 #include <functional>
@@ -8,13 +8,14 @@
 
 namespace outbox::cli {
 
-class Watch {
+class ReconnectingConnection {
  public:
-  Watch(Context& context, store::Connection first) : context_(context), connection_(std::move(first)) {}
+  ReconnectingConnection(Context& context, store::Connection first)
+      : context_(context), connection_(std::move(first)) {}
 
   // Runs `work`, connecting again if need be. A lost connection is reported once and isn't thrown, so `work`
   // must be safe to cut short and repeat.
-  void look(const std::function<void(store::Connection&)>& work);
+  void run(const std::function<void(store::Connection&)>& work);
 
  private:
   Context& context_;

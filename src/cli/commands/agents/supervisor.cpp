@@ -1,4 +1,4 @@
-#include "cli/commands/agents/stage.h"
+#include "cli/commands/agents/supervisor.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -10,23 +10,23 @@
 namespace outbox::cli {
 namespace {
 
-// As under nohup, or in a shell's background.
-bool was_told_to_ignore(int number) {
+// Whether the signal was ignored when this process started, as under nohup or in a background job.
+bool is_ignored(int number) {
   struct sigaction action {};
   return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-// Stopping this process alone would leave the command running without a lease, so these do nothing.
+// These signals are dropped: suspending only this process would leave the command running without a lease.
 bool is_stop_signal(int number) {
   return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-class RunningStage {
+class SupervisedChild {
  public:
-  RunningStage(const os::ProcessOptions& options, os::Pipe pipe)
+  SupervisedChild(const os::ProcessOptions& options, os::Pipe pipe)
       : process_(options), from_(std::move(pipe.read)) {}
 
-  StageEnd follow(const Lease& lease, os::Signals& signals) {
+  ChildExit follow(const Lease& lease, os::Signals& signals) {
     while (true) {
       // A daemon that the command started may keep the pipe open, so its end isn't awaited.
       const bool ended = process_.wait(0ms).has_value();
@@ -58,7 +58,7 @@ class RunningStage {
   }
 
   void pass_on(int number, bool ended) {
-    if (number == 0 || is_stop_signal(number) || (!end_.lease_lost && was_told_to_ignore(number))) return;
+    if (number == 0 || is_stop_signal(number) || (!end_.lease_lost && is_ignored(number))) return;
     ended ? stop_copying(EINTR) : static_cast<void>(kill(-process_.pid(), number));
   }
 
@@ -70,7 +70,7 @@ class RunningStage {
     if (end_.write_error == 0) unwritten_ = std::move(part);
   }
 
-  // No more than a pipe is sure to take, so that a slow reader never keeps the lease from being enforced.
+  // Writes only what a pipe takes without blocking, so that a slow reader can't delay enforcing the lease.
   void copy_output() {
     const ssize_t written =
         write(STDOUT_FILENO, unwritten_.data(), std::min<std::size_t>(unwritten_.size(), PIPE_BUF));
@@ -90,17 +90,17 @@ class RunningStage {
   os::Descriptor from_;
   std::string unwritten_;
   os::Instant kill_at_ = os::Instant::max();
-  StageEnd end_;
+  ChildExit end_;
 };
 
 }  // namespace
 
-bool asks_to_end(int number) {
-  return number != 0 && !is_stop_signal(number) && !was_told_to_ignore(number);
+bool is_termination_signal(int number) {
+  return number != 0 && !is_stop_signal(number) && !is_ignored(number);
 }
 
-StageEnd run_stage(os::ProcessOptions options, const Lease& lease, os::Signals& signals) {
-  std::optional<RunningStage> stage;
+ChildExit run_supervised(os::ProcessOptions options, const Lease& lease, os::Signals& signals) {
+  std::optional<SupervisedChild> stage;
   try {
     os::Pipe pipe = os::make_pipe();
     options.input = std::nullopt;

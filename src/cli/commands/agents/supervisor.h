@@ -14,7 +14,7 @@ namespace outbox::cli {
 // The most that a step's result can hold.
 inline constexpr std::size_t kMostStoredBytes = std::size_t{25} << 20U;
 
-struct StageEnd {
+struct ChildExit {
   int status = 0;
   bool lease_lost = false;  // and so the command was ended
   std::size_t output_bytes = 0;
@@ -23,9 +23,9 @@ struct StageEnd {
 };
 
 // False for no signal (0), for one that only stops a process, and for one that is ignored, as under nohup.
-bool asks_to_end(int number);
+bool is_termination_signal(int number);
 
 // Throws os::NotStarted.
-StageEnd run_stage(os::ProcessOptions options, const Lease& lease, os::Signals& signals);
+ChildExit run_supervised(os::ProcessOptions options, const Lease& lease, os::Signals& signals);
 
 }  // namespace outbox::cli

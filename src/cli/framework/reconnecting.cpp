@@ -1,4 +1,4 @@
-#include "cli/framework/watch.h"
+#include "cli/framework/reconnecting.h"
 
 #include <fmt/core.h>
 
@@ -19,7 +19,7 @@ bool knows_database_url(Context& context) {
 
 }  // namespace
 
-void Watch::look(const std::function<void(store::Connection&)>& work) {
+void ReconnectingConnection::run(const std::function<void(store::Connection&)>& work) {
   if (!connection_ && !knows_database_url(context_)) return;
   try {
     if (!connection_) connection_ = context_.connect();

@@ -1,4 +1,4 @@
-#include "web/server/link.h"
+#include "web/server/worker_connection.h"
 
 #include <atomic>
 
@@ -10,7 +10,7 @@
 namespace outbox::web {
 namespace {
 
-// The second keeps a frozen server from holding an action's row against the dispatcher.
+// The second timeout keeps a frozen web server from holding a row lock that blocks the dispatcher.
 constexpr const char* kSessionLimits =
     "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '30s'";
 // Longer than statement_timeout, which covers neither a commit nor a frozen database.
@@ -25,17 +25,17 @@ void note_outage(const char* cause) {
 
 }  // namespace
 
-void Link::as_server(const Work& work) {
+void WorkerConnection::as_server(const Work& work) {
   use(work, false);
 }
 
-Json Link::owner_of(const std::string& secret) {
+Json WorkerConnection::owner_of(const std::string& secret) {
   Json owner;
   as_server([&](store::Connection& database) { owner = store::act_as(database, secret); });
   return owner;
 }
 
-void Link::as_owner_of(const std::string& secret, const Work& work) {
+void WorkerConnection::as_owner_of(const std::string& secret, const Work& work) {
   bool began = false;
   use(
       [&](store::Connection& database) {
@@ -48,7 +48,7 @@ void Link::as_owner_of(const std::string& secret, const Work& work) {
       began);
 }
 
-void Link::use(const Work& work, const bool& began) {
+void WorkerConnection::use(const Work& work, const bool& began) {
   for (bool fresh = false;;) {
     if (!connection_) {
       connect();
@@ -72,7 +72,7 @@ void Link::use(const Work& work, const bool& began) {
   }
 }
 
-void Link::connect() {
+void WorkerConnection::connect() {
   try {
     store::Connection connection(url_);
     connection.script(kSessionLimits);
@@ -86,12 +86,12 @@ void Link::connect() {
   note_outage(nullptr);
 }
 
-void Link::set_busy_since(std::optional<os::Instant> since) {
+void WorkerConnection::set_busy_since(std::optional<os::Instant> since) {
   const std::lock_guard lock(mutex_);
   busy_since_ = since;
 }
 
-void Link::cut_if_hung() {
+void WorkerConnection::cut_if_hung() {
   const std::lock_guard lock(mutex_);
   if (!connection_ || !busy_since_ || os::BootClock::now() - *busy_since_ < kLongestUse) return;
   log::error("no answer from the database for {}: dropping the connection", format_duration(kLongestUse));

@@ -12,7 +12,7 @@
 
 namespace outbox::web {
 
-class Drain {
+class LingeringClose {
  public:
   static constexpr std::size_t kMostSockets = 64;
 
@@ -23,11 +23,11 @@ class Drain {
   void run();
 
  private:
-  struct Draining {
+  struct Lingering {
     os::Descriptor socket;
     os::Instant until;
   };
-  std::list<Draining> sockets_;
+  std::list<Lingering> sockets_;
 };
 
 }  // namespace outbox::web

@@ -12,9 +12,9 @@
 
 namespace outbox::web {
 
-class Link {
+class WorkerConnection {
  public:
-  explicit Link(std::string url) : url_(std::move(url)) {}
+  explicit WorkerConnection(std::string url) : url_(std::move(url)) {}
 
   using Work = std::function<void(store::Connection&)>;
 
@@ -30,8 +30,7 @@ class Link {
   void cut_if_hung();
 
  private:
-  // A connection that was lost while it lay idle costs no request: unless `began` is set by then, `work`
-  // runs again on a new one.
+  // If the connection turns out to be lost and `began` isn't yet set, runs `work` again on a new one.
   void use(const Work& work, const bool& began);
   void connect();
   void set_busy_since(std::optional<os::Instant> since);

@@ -1,0 +1,57 @@
+// What the checks behind `outbox check` share. Each adds findings under `name`, or throws to fail.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/commands/check/checks.h"
+
+namespace outbox {
+struct Destination;
+}
+
+namespace outbox::cli {
+
+// What the checks have learnt so far. A check is skipped if an earlier one couldn't provide what it needs.
+struct CheckState {
+  Context& context;
+  const Config* config = nullptr;
+  std::optional<store::Connection> database;
+  bool schema_is_current = false;
+  // store::who_is_at_work, once it has been asked.
+  Json at_work;
+  std::vector<Finding> findings;
+};
+
+Finding failed_check(const std::string& name, const std::exception& error, const std::string& remedy);
+void note_ok(CheckState& state, const std::string& name, const std::string& message);
+void note_warning(CheckState& state, const std::string& name, const std::string& message,
+                  const std::string& remedy);
+void note_failure(CheckState& state, const std::string& name, const std::string& message,
+                  const std::string& remedy);
+
+// check_config.cpp
+void check_config(CheckState& state, const std::string& name);
+void check_secrets(CheckState& state, const std::string& name);
+void check_secret_files(CheckState& state, const std::string& name);
+void check_state_dir(CheckState& state, const std::string& name);
+// A finding for each of the destination's secrets that can't be read.
+std::vector<Finding> unreadable_secrets(const Destination& destination, const std::string& name);
+
+// check_server.cpp
+void check_database(CheckState& state, const std::string& name);
+void check_vacuum(CheckState& state, const std::string& name);
+
+// check_outbox.cpp
+void check_schema(CheckState& state, const std::string& name);
+void check_cluster(CheckState& state, const std::string& name);
+void check_published(CheckState& state, const std::string& name);
+void check_dispatcher(CheckState& state, const std::string& name);
+void check_agents(CheckState& state, const std::string& name);
+
+// check_destinations.cpp
+void check_destinations(CheckState& state, const std::string& name);
+void check_lookups(CheckState& state, const std::string& name);
+
+}  // namespace outbox::cli
