@@ -41,25 +41,34 @@ Json verb_body(const store::Verb& verb) {
   return Json::object({{"required", !required.empty()}, {"content", json_content(schema)}});
 }
 
+void add_shared_parts(const std::string& path, Json& operation) {
+  static const Json key = Json::parse(R"({"name": "key", "in": "path", "required": true,
+      "schema": {"type": "string", "description": "Percent-encoded, / included."}})");
+  operation.set("responses", Json(operation["responses"])
+                                 .set("default", Json::object({{"$ref", "#/components/responses/Problem"}})));
+  if (path.find("{key}") == std::string::npos) return;
+  Json::Array parameters = operation["parameters"].items();
+  parameters.insert(parameters.begin(), key);
+  operation.set("parameters", parameters);
+}
+
 }  // namespace
 
-std::string with_verbs_described(std::string_view openapi_json) {
+std::string complete_openapi(std::string_view openapi_json) {
   Json document = Json::parse(openapi_json);
   Json paths = document["paths"];
-  // A verb has the same path parameter and error response as reading the action.
-  const Json reading = paths["/v1/actions/{key}"]["get"];
-  Json responses = reading["responses"];
-  responses.set("200", Json::object({{"description", "Done."},
-                                     {"content", json_content(schema_reference("Receipt"))}}));
+  const Json done =
+      Json::object({{"description", "Done."}, {"content", json_content(schema_reference("Receipt"))}});
   for (const store::Verb& verb : store::verbs()) {
     if (verb.scope == store::Verb::Scope::many) continue;
-    Json methods = paths[verb_path(verb)];
-    methods.set(ascii_lower(verb.method), Json::object({{"operationId", verb.name},
-                                                        {"summary", verb.summary},
-                                                        {"parameters", reading["parameters"]},
-                                                        {"requestBody", verb_body(verb)},
-                                                        {"responses", responses}}));
-    paths.set(verb_path(verb), methods);
+    const Json operation = Json::object({{"operationId", verb.name},
+                                         {"summary", verb.summary},
+                                         {"requestBody", verb_body(verb)},
+                                         {"responses", Json::object({{"200", done}})}});
+    paths.set(verb_path(verb), Json(paths[verb_path(verb)]).set(ascii_lower(verb.method), operation));
+  }
+  for (auto& [path, methods] : paths.members()) {
+    for (auto& method : methods.members()) add_shared_parts(path, method.second);
   }
   const Names bulk = bulk_verb_names();
   Json components = document["components"];

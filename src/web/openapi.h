@@ -1,4 +1,5 @@
-// The API's description: openapi.json, completed with an operation for each verb in store::verbs().
+// The API's description. To openapi.json this adds an operation for each verb in store::verbs(), and what
+// all operations share: the error response, and the parameter of a path with {key}.
 #pragma once
 
 #include <string>
@@ -6,6 +7,6 @@
 
 namespace outbox::web {
 
-std::string with_verbs_described(std::string_view openapi_json);
+std::string complete_openapi(std::string_view openapi_json);
 
 }  // namespace outbox::web

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "web/handlers/handlers.h"
-#include "web/handlers/ledger.h"
 
 namespace outbox::web {
 namespace {

@@ -200,6 +200,18 @@ TEST_F(Api, OpenApiDescribesExactlyTheRoutes) {
   EXPECT_THAT(documented_in(web.call("", "GET /openapi.json").json()), testing::ContainerEq(facts));
 }
 
+TEST_F(Api, OpenApiDescribesTheVerbsFromTheirList) {
+  const Json document = web.call("", "GET /openapi.json").json();
+  const Json& resolve = document["paths"]["/v1/actions/{key}/resolve"]["post"];
+  const Json& body = resolve["requestBody"]["content"]["application/json"]["schema"];
+  EXPECT_EQ(body["required"].dump(), R"(["verdict"])");
+  EXPECT_EQ(body["properties"]["verdict"]["enum"], Json::parse(R"(["sent", "not_sent"])"));
+  EXPECT_EQ(resolve["responses"]["default"]["$ref"], "#/components/responses/Problem");
+  EXPECT_THAT(
+      document["components"]["schemas"]["BulkVerb"]["enum"].items(),
+      testing::AllOf(testing::Contains(Json("replace")), testing::Not(testing::Contains(Json("edit")))));
+}
+
 TEST_F(Api, EveryGuardedRouteRefusesAMissingOrWrongTokenAndNoGetChangesAnything) {
   post("0");
   const std::string everything =

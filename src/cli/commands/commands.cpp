@@ -4,40 +4,19 @@ namespace outbox::cli {
 
 std::vector<Command> commands() {
   std::vector<Command> all;
-  // For operators.
-  all.push_back(init_command());
-  all.push_back(run_command());
-  all.push_back(web_command());
-  all.push_back(dev_command());
-  all.push_back(migrate_command());
-  all.push_back(check_command());
-  all.push_back(drill_command());
-  all.push_back(login_create_command());
-  all.push_back(token_create_command());
-  all.push_back(token_list_command());
-  all.push_back(token_revoke_command());
-  all.push_back(completion_command());
-  all.push_back(manual_command());
-
-  // For agents.
-  all.push_back(enqueue_command());
-  all.push_back(wait_command());
-  all.push_back(mcp_command());
-  all.push_back(step_command());
-  all.push_back(remember_command());
-  all.push_back(recall_command());
-  all.push_back(request_key_command());
-
-  // For reviewers.
-  all.push_back(status_command());
-  all.push_back(list_command());
-  all.push_back(show_command());
-  for (Command& command : verb_commands()) all.push_back(std::move(command));
-  all.push_back(pause_command());
-  all.push_back(resume_command());
-  all.push_back(log_command());
-  all.push_back(runs_command());
-  all.push_back(reset_step_command());
+  const auto add = [&](Audience audience, std::vector<Command> group) {
+    for (Command& command : group) all.emplace_back(std::move(command)).audience = audience;
+  };
+  add(Audience::operators,
+      {init_command(), run_command(), web_command(), dev_command(), migrate_command(), check_command(),
+       drill_command(), login_create_command(), token_create_command(), token_list_command(),
+       token_revoke_command(), completion_command(), manual_command()});
+  add(Audience::agents, {enqueue_command(), wait_command(), mcp_command(), step_command(), remember_command(),
+                         recall_command(), request_key_command()});
+  add(Audience::reviewers, {status_command(), list_command(), show_command()});
+  add(Audience::reviewers, verb_commands());
+  add(Audience::reviewers,
+      {pause_command(), resume_command(), log_command(), runs_command(), reset_step_command()});
   return all;
 }
 

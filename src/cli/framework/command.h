@@ -29,10 +29,10 @@ struct Option {
 };
 
 struct Command {
-  std::string name;  // one word, or two: "login create"
-  Audience audience = Audience::operators;
-  std::string summary;  // one line, with no full stop
-  std::string details;  // a paragraph for the command's own help
+  std::string name;                         // one word, or two: "login create"
+  Audience audience = Audience::operators;  // set by commands()
+  std::string summary;                      // one line, with no full stop
+  std::string details;                      // a paragraph for the command's own help
   std::vector<Argument> arguments;
   std::vector<Option> options;
   std::vector<std::string> examples;  // whole command lines

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/text.h"
+#include "store/arguments.h"
 
 namespace outbox::cli {
 
@@ -28,11 +29,7 @@ std::vector<std::string> Context::choices(const std::string& name) const {
 
 std::optional<Duration> Context::duration(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  try {
-    return parse_duration(required(name));
-  } catch (const Error& error) {
-    throw Error(Failure::bad_input, fmt::format("--{}: {}", name, error.what()));
-  }
+  return store::duration_argument("--" + name, required(name));
 }
 
 std::optional<int> Context::integer(const std::string& name, int least, int most) const {

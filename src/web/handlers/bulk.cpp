@@ -2,7 +2,6 @@
 #include "store/bulk.h"
 
 #include "web/handlers/handlers.h"
-#include "web/routes.h"
 
 namespace outbox::web {
 namespace {

@@ -2,8 +2,7 @@
 // caller, and its result is the body of a 200.
 #pragma once
 
-#include "store/verbs.h"
-#include "web/server/call.h"
+#include "web/routes.h"
 
 namespace outbox::web {
 
@@ -26,6 +25,9 @@ Response export_events(const Call& call);
 Json show_activity(const Call& call, store::Connection& database);
 Response show_metrics(const Call& call);
 Response show_health(const Call& call);
+
+// ledger.cpp
+std::vector<Route> ledger_routes();
 
 // mail.cpp
 Response show_html(const Call& call);

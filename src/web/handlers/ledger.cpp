@@ -1,6 +1,7 @@
-#include "web/handlers/ledger.h"
-
+// The routes for steps, stored values and runs.
 #include "store/ledger.h"
+
+#include "web/handlers/handlers.h"
 
 namespace outbox::web {
 namespace {

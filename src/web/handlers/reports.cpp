@@ -86,10 +86,10 @@ Json list_actions(const Call& call, store::Connection& database) {
 }
 
 Json show_action(const Call& call, store::Connection& database) {
-  Json story = store::inspect(database, call.key());
-  Json flat = story["action"];
-  story.erase("action");
-  for (auto& [name, value] : story.members()) flat.set(name, std::move(value));
+  Json report = store::inspect(database, call.key());
+  Json flat = report["action"];
+  report.erase("action");
+  for (auto& [name, value] : report.members()) flat.set(name, std::move(value));
   return flat;
 }
 

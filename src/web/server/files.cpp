@@ -33,7 +33,7 @@ std::map<std::string, ServedFile> index_files() {
     for (const auto& [ending, type] : kFileTypes) {
       if (!path.ends_with(ending)) continue;
       const std::string content =
-          path == "openapi.json" ? with_verbs_described(file.content) : std::string(file.content);
+          path == "openapi.json" ? complete_openapi(file.content) : std::string(file.content);
       files[path] = {content, type, '"' + hash_of({content}).substr(0, 32) + '"'};
     }
   }

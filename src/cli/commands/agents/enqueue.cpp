@@ -118,7 +118,6 @@ Command enqueue_command() {
   options.push_back({"dry-run", "", "Show what would be sent and which guards would apply; store nothing"});
   return {
       .name = "enqueue",
-      .audience = Audience::agents,
       .summary = "Queue an action, unless its key is known",
       .details =
           "The key names the work, so it must be the same each time the job runs. A known key is no error: "

@@ -7,7 +7,6 @@ namespace outbox::cli {
 Command mcp_command() {
   return {
       .name = "mcp",
-      .audience = Audience::agents,
       .summary = "Serve the agent's tools to an MCP host, on standard input and output",
       .details =
           "The host starts it. It acts as its database login, which should have the role outbox_agent, and "

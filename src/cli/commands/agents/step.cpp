@@ -153,7 +153,6 @@ int run_reset_step(Context& context) {
 
 Command step_command() {
   return {.name = "step",
-          .audience = Audience::agents,
           .summary = "Run a command unless it has already succeeded under this key",
           .details =
               "Its standard output is stored, and later calls print that instead of running it. After a "
@@ -172,7 +171,6 @@ Command step_command() {
 
 Command reset_step_command() {
   return {.name = "reset-step",
-          .audience = Audience::reviewers,
           .summary = "Let a finished or abandoned step run again",
           .details = "Its stored result is dropped. The keys of the actions that it queued stay spent.",
           .arguments = {{.name = "KEY", .help = "The step's key"}},

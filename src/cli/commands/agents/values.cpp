@@ -40,7 +40,6 @@ int run_request_key(Context& context) {
 
 Command remember_command() {
   return {.name = "remember",
-          .audience = Audience::agents,
           .summary = "Store a JSON value under a key, in place of any earlier one",
           .arguments = {{.name = "KEY", .help = "The value's key, which all agents share"},
                         {.name = "VALUE", .help = "JSON; or @FILE, or - for standard input"}},
@@ -51,7 +50,6 @@ Command remember_command() {
 
 Command recall_command() {
   return {.name = "recall",
-          .audience = Audience::agents,
           .summary = "Print a stored value as JSON, or exit with 1 if there is none",
           .arguments = {{.name = "KEY", .help = "The value's key"}},
           .examples = {"outbox recall summary-771"},
@@ -60,7 +58,6 @@ Command recall_command() {
 
 Command request_key_command() {
   return {.name = "request-key",
-          .audience = Audience::agents,
           .summary = "Print a key made of a name and the hash of a request",
           .details = "The order of the request's members makes no difference.",
           .arguments = {{.name = "NAME", .help = "What kind of request it is"},

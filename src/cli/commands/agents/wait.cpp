@@ -48,7 +48,6 @@ int run_wait(Context& context) {
 Command wait_command() {
   return {
       .name = "wait",
-      .audience = Audience::agents,
       .summary = "Wait until an action has ended, and show its result",
       .details =
           "Exits 0 if it was sent; 1 if it failed, was cancelled or expired; 75 if the time ran out. An "

@@ -12,7 +12,7 @@ struct Check {
   const char* remedy;
 };
 
-constexpr const char* kMendLogin = "Run the check with the owner's or the dispatcher's login.";
+constexpr const char* kLoginRemedy = "Run the check with the owner's or the dispatcher's login.";
 
 constexpr Check kChecks[] = {
     {"config", check_config, "Correct the file, and check again."},
@@ -22,15 +22,15 @@ constexpr Check kChecks[] = {
     {"database", check_database,
      "See that PostgreSQL is up, and that --database, OUTBOX_DATABASE_URL or the config's database.url "
      "names the primary, with the right login."},
-    {"vacuum", check_vacuum, kMendLogin},
+    {"vacuum", check_vacuum, kLoginRemedy},
     {"schema", check_schema,
      "Run the newest `outbox migrate` as the database's owner, and use a login from `outbox login create`."},
-    {"cluster", check_cluster, kMendLogin},
-    {"published", check_published, kMendLogin},
-    {"dispatcher", check_dispatcher, kMendLogin},
-    {"agents", check_agents, kMendLogin},
+    {"cluster", check_cluster, kLoginRemedy},
+    {"published", check_published, kLoginRemedy},
+    {"dispatcher", check_dispatcher, kLoginRemedy},
+    {"agents", check_agents, kLoginRemedy},
     {"destination", check_destinations, "Check again."},
-    {"lookup", check_lookups, kMendLogin},
+    {"lookup", check_lookups, kLoginRemedy},
 };
 
 }  // namespace

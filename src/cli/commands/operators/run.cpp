@@ -21,7 +21,6 @@ engine::Setup read_setup(Context context) {
 Command run_command() {
   return {
       .name = "run",
-      .audience = Audience::operators,
       .summary = "Send what is due, until stopped",
       .details =
           "Publishes the config's destinations and dispatches their actions. Any number may run: one is "

@@ -86,7 +86,6 @@ int run_list(Context& context) {
 Command list_command() {
   return {
       .name = "list",
-      .audience = Audience::reviewers,
       .summary = "List the actions that are waiting or have failed",
       .options = {{.name = "all", .help = "Also those that were sent, cancelled or expired", .letter = 'a'},
                   {.name = "state",

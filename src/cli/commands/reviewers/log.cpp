@@ -57,7 +57,6 @@ int run_log(Context& context) {
 Command log_command() {
   return {
       .name = "log",
-      .audience = Audience::reviewers,
       .summary = "Show what was queued, skipped, changed and sent, and by whom",
       .details = "Oldest first. With --json, one event a line.",
       .arguments = {{"KEY", "Only this action's events", false}},

@@ -7,7 +7,6 @@ namespace outbox::cli {
 namespace {
 
 Command switch_command(Command command, Json (*call)(Context&, store::Connection&)) {
-  command.audience = Audience::reviewers;
   command.options.insert(command.options.begin(), {{"destination", "NAME", "Only this destination"},
                                                    {"agent", "NAME", "Only this agent's actions"}});
   command.run = [call](Context& context) {

@@ -82,7 +82,6 @@ int run_runs(Context& context) {
 
 Command runs_command() {
   return {.name = "runs",
-          .audience = Audience::reviewers,
           .summary = "Show each run's stages, actions and skips, and the duplicates prevented",
           .details = "The latest first. A run is whatever was given the same --run.",
           .arguments = {{"RUN", "Only this run, in more detail", false}},

@@ -8,7 +8,6 @@ namespace outbox::cli {
 Command show_command() {
   return {
       .name = "show",
-      .audience = Audience::reviewers,
       .summary = "Show one action with its revisions, attempts and history",
       .arguments = {{"KEY", "The action's key"}},
       .examples = {"outbox show welcome-client-17",

@@ -62,7 +62,6 @@ void print_status(const Json& status) {
 Command status_command() {
   return {
       .name = "status",
-      .audience = Audience::reviewers,
       .summary = "Show the dispatcher, pauses, counts and destinations",
       .examples = {"outbox status", "outbox status --json | jq .counts.in_doubt"},
       .run =

@@ -133,7 +133,6 @@ int run_verb(Context& context, const store::Verb& verb, const Dialogue& dialogue
 
 Command verb_command(const store::Verb& verb, const Dialogue& dialogue) {
   Command command{.name = verb.name,
-                  .audience = Audience::reviewers,
                   .summary = verb.summary,
                   .details = verb.details,
                   .arguments = {{.name = "KEY",
