@@ -77,7 +77,7 @@ class HttpSender : public Sender {
     // Under another header the receiver wouldn't know the key. The signature is new each time, and no part of
     // it.
     const std::string key = idempotency_ ? ascii_lower(idempotency_->header) + ":" + action.id : "";
-    const Digest digest{hash_of({request.method, request.url, body, access->account, key})};
+    const CallHash digest{hash_of({request.method, request.url, body, access->account, key})};
     sign(request, keys, action.id, std::time(nullptr));
     const Response response = client_.exchange(request, [&] { return gate.pass(digest); });
     Outcome outcome = outcome_of(response, access->secrets, replies_);

@@ -173,7 +173,7 @@ Step step_after_unused_pass(const History& history) {
 Step step_after_lookup(std::optional<Answer> answer, const History& history, const Destination& destination,
                        double chance) {
   if (answer == Answer::yes) return {.next = Next::sent, .settled_by = "lookup"};
-  Step step{.next = Next::in_doubt, .doubt = true, .repeatable = false, .questions = history.questions + 1};
+  Step step{.next = Next::in_doubt, .doubt = true, .repeatable = false, .inconclusive_lookups = history.inconclusive_lookups + 1};
   if (!answer || !destination.lookup) {
     step.remark = "An attempt may have arrived, and it can't safely be repeated any more.";
     return step;
@@ -191,9 +191,9 @@ Step step_after_lookup(std::optional<Answer> answer, const History& history, con
                 : to_settle > 0ms
                     ? "The lookup doesn't have it, but it may still be on its way."
                     : "The lookup doesn't have it, but with trust_no = false only a yes settles it.";
-  if (to_give_up <= 0ms && history.questions >= 2) return step;
+  if (to_give_up <= 0ms && history.inconclusive_lookups >= 2) return step;
   step.next = Next::retrying;
-  step.delay = backoff(retry.first, retry.max, history.questions, chance);
+  step.delay = backoff(retry.first, retry.max, history.inconclusive_lookups, chance);
   if (to_give_up > 0ms) step.delay = std::min(step.delay, to_settle > 0ms ? to_settle : to_give_up);
   return step;
 }
@@ -203,8 +203,8 @@ std::optional<Step> step_before_send(Answer answer, const History& history, cons
   if (answer == Answer::no) return std::nullopt;
   if (answer == Answer::yes) return Step{.next = Next::sent, .settled_by = "preexisting"};
   return Step{.next = Next::retrying,
-              .delay = rest_when_down(destination.retry, history.questions, chance),
-              .questions = history.questions + 1,
+              .delay = rest_when_down(destination.retry, history.inconclusive_lookups, chance),
+              .inconclusive_lookups = history.inconclusive_lookups + 1,
               .remark = "It waits until the lookup can say whether it already exists."};
 }
 
@@ -213,9 +213,9 @@ std::optional<Step> step_after_condition(Answer answer, const History& history,
   if (answer == Answer::yes) return std::nullopt;
   if (answer == Answer::none) {
     return Step{.next = Next::retrying,
-                .delay = rest_when_down(destination.retry, history.questions, chance),
+                .delay = rest_when_down(destination.retry, history.inconclusive_lookups, chance),
                 .doubt = history.doubt,
-                .questions = history.questions + 1,
+                .inconclusive_lookups = history.inconclusive_lookups + 1,
                 .remark = "It waits until only_if can say whether it should still be sent."};
   }
   const std::string& expectation = destination.only_if->expectation;

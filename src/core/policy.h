@@ -17,7 +17,7 @@ namespace outbox {
 struct History {
   int failures = 0;
   Duration failing_for{};
-  int questions = 0;           // lookups in a row that settled nothing
+  int inconclusive_lookups = 0;           // lookups in a row that settled nothing
   int resends = 0;             // doubts that a lookup's "no" has ended
   Duration refused_for{};      // since the first of the latest calls, which all left and were answered "down"
   bool unconditional = false;  // a person has overruled `only_if`, or it is a digest
@@ -32,7 +32,7 @@ struct History {
 
   bool arrived = false;         // the receiver said that it has one of those calls
   bool lookup_wrong = false;    // the lookup has said "no" about an action that arrived
-  std::string lookup_digest;    // Lookup::question at its passes; empty unless it was the same at all
+  std::string lookup_hash;    // Lookup::question at its passes; empty unless it was the same at all
   bool lookup_changed = false;  // that isn't the one in force
 };
 
@@ -47,7 +47,7 @@ struct Step {
   bool repeatable = true;  // false bars repeats for as long as the doubt lasts
   bool counts = false;     // towards the backoff, and towards giving up
   bool refused = false;    // the call left, and was answered "down"
-  int questions = 0;
+  int inconclusive_lookups = 0;
   std::string_view settled_by = "reply";
   std::string remark;  // put before the sender's error
 };

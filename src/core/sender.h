@@ -15,7 +15,7 @@
 namespace outbox {
 
 // hash_of() the call's target, body and account. Equal digests mean the same call.
-struct Digest {
+struct CallHash {
   std::string hash;
 };
 
@@ -30,7 +30,7 @@ class Gate {
   // Call at most once, when all is prepared and the first irreversible byte can leave at once. True: the
   // attempt is on record; send without delay. False: abandon without trace. Never throws, so it is safe in
   // a C callback.
-  virtual bool pass(const Digest& digest) = 0;
+  virtual bool pass(const CallHash& digest) = 0;
 };
 
 class Sender {

@@ -26,7 +26,7 @@ CREATE TABLE drill.misfire (id bigint NOT NULL, problem text NOT NULL);
 -- The guards that shape a key or refuse a payload. Any other could hold an action back.
 CREATE FUNCTION drill.carried_guards(guards jsonb) RETURNS jsonb LANGUAGE sql AS $$
   SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(guards)
-  WHERE key IN ('key_template', 'weak_keys', 'fields', 'amount')
+  WHERE key IN ('key_template', 'weak_keys', 'amount')
 $$;
 
 -- All of a published row carries over, but for what could keep an action from being sent.
@@ -56,8 +56,8 @@ BEGIN
   END IF;
   RETURN NEW;
 END $$;
-CREATE TRIGGER as_command_result BEFORE UPDATE ON outbox_private.action
-FOR EACH ROW WHEN (NEW.state = 'sent' AND OLD.state <> 'sent') EXECUTE FUNCTION drill.as_command_result();
+CREATE TRIGGER as_command_result BEFORE INSERT ON outbox_private.archive
+FOR EACH ROW WHEN (NEW.state = 'sent' AND NEW.attempts > 0) EXECUTE FUNCTION drill.as_command_result();
 
 -- For a replay, every action that has a payload is sent anew, and an erased one counts as sent. For a job, finished
 -- actions stay as they are, and the login `job` owns those of `job_agent`, or all if that is null.
@@ -69,16 +69,21 @@ CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) R
       finished_at timestamptz, settled_by text, erased_at timestamptz, in_period boolean, result jsonb, payload jsonb,
       addresses jsonb, bytes integer, fingerprint bytea)
   ), actions AS (
-    INSERT INTO outbox_private.action (id, key, destination, agent, run, created_at, after_keys, state, stage, armed,
-                                       release_at, finished_at, settled_by, result, erased_at)
-    OVERRIDING SYSTEM VALUE
-    SELECT id, key, destination, CASE WHEN for_job AND agent = coalesce(job_agent, agent) THEN 'job' ELSE agent END,
-           run, created_at, after_keys, CASE WHEN to_send THEN 'held' WHEN for_job THEN state ELSE 'sent' END,
-           CASE WHEN after_keys IS NULL THEN 'ready' ELSE 'new' END, true, least(created_at, now()),
-           CASE WHEN NOT to_send THEN finished_at END,
-           CASE WHEN to_send THEN NULL WHEN for_job THEN settled_by ELSE 'person' END,
-           CASE WHEN NOT to_send THEN result END, erased_at
-    FROM taken
+    INSERT INTO outbox_private.action (id, key, run, created_at, after_keys) OVERRIDING SYSTEM VALUE
+    SELECT id, key, run, created_at, after_keys FROM taken
+  ), states AS (
+    SELECT q.* FROM taken, jsonb_populate_record(NULL::outbox_private.queue, jsonb_build_object(
+      'id', id, 'key', key, 'run', run, 'destination', destination, 'revision', 1, 'generation', 1, 'attempts', 0,
+      'agent', CASE WHEN for_job AND agent = coalesce(job_agent, agent) THEN 'job' ELSE agent END,
+      'is_notification', false, 'has_parents', after_keys IS NOT NULL, 'flags', '[]'::jsonb, 'erased_at', erased_at,
+      'release_at', least(created_at, now())
+    ) || CASE WHEN to_send THEN '{"state": "held", "waits_for": "arming"}' ELSE jsonb_build_object(
+      'state', CASE WHEN for_job THEN state ELSE 'sent' END, 'finished_at', finished_at, 'result', result,
+      'settled_by', CASE WHEN for_job THEN settled_by ELSE 'person' END) END) q
+  ), queued AS (
+    INSERT INTO outbox_private.queue SELECT * FROM states WHERE NOT outbox_private.is_archived(state)
+  ), archived AS (
+    INSERT INTO outbox_private.archive SELECT * FROM states WHERE outbox_private.is_archived(state)
   ), revisions AS (
     INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
     SELECT id, 1, agent, payload, addresses, coalesce(bytes, 0) FROM taken
@@ -114,17 +119,20 @@ $$;
 
 -- A job's `not_before` must not make the drill wait.
 CREATE FUNCTION drill.hasten() RETURNS void LANGUAGE sql AS $$
-  UPDATE outbox_private.action SET not_before = NULL, release_at = now()
-  WHERE id IN (SELECT a.id FROM outbox_private.action a
-               WHERE a.id > (SELECT min(action_id) FROM drill.round) AND a.state = 'held' AND a.not_before > now()
-               FOR NO KEY UPDATE SKIP LOCKED);
+  WITH hastened AS (
+    UPDATE outbox_private.queue SET release_at = now() WHERE id IN (
+      SELECT q.id FROM outbox_private.queue q JOIN outbox_private.action a USING (id)
+      WHERE a.id > (SELECT min(action_id) FROM drill.round) AND q.state = 'held' AND a.not_before > now()
+      FOR UPDATE OF q SKIP LOCKED)
+    RETURNING id)
+  UPDATE outbox_private.action SET not_before = NULL WHERE id IN (TABLE hastened);
 $$;
 
 -- Whether the dispatcher has anything left that it can do.
 CREATE FUNCTION drill.is_busy() RETURNS boolean LANGUAGE sql AS $$
-  SELECT EXISTS (SELECT FROM outbox_private.action WHERE state IN ('sending', 'retrying'))
-      OR EXISTS (SELECT FROM outbox_private.action WHERE state = 'held' AND stage <> 'blocked')
-      OR EXISTS (SELECT FROM outbox_private.wake)
+  SELECT EXISTS (SELECT FROM outbox_private.queue
+                 WHERE state IN ('sending', 'retrying') OR state = 'held' AND waits_for <> 'parent')
+      OR EXISTS (SELECT FROM outbox_private.wakeup)
 $$;
 
 -- Enqueues the next copied actions again, each as its agent. Returns {"last", "count"}, or null after the end.
@@ -138,7 +146,7 @@ BEGIN
   FOR a IN
     SELECT c.id, c.agent, s.key, s.destination, s.run, s.after_keys, coalesce(r.payload, '{}') AS payload
     FROM (SELECT * FROM drill.copied WHERE id > after ORDER BY id LIMIT 1000) c
-    JOIN outbox_private.action s USING (id)
+    JOIN outbox_private.full_action s USING (id)
     JOIN outbox_private.revision r ON r.action_id = c.id AND r.revision = 1
     ORDER BY c.agent, c.id
   LOOP

@@ -11,7 +11,7 @@ WITH tried AS (
 SELECT a.id, a.key, a.destination, a.state, a.error, a.flags, c.state AS production_state,
        coalesce(c.to_send, true) AS to_send, coalesce(g.arrivals, 0) AS arrivals,
        (a.state = 'sent' AND coalesce(c.to_send, true))::integer AS expected
-FROM outbox_private.action a LEFT JOIN drill.copied c USING (id) FULL JOIN got g ON g.action_id = a.id;
+FROM outbox_private.full_action a LEFT JOIN drill.copied c USING (id) FULL JOIN got g ON g.action_id = a.id;
 
 -- Where the receivers and the outbox disagree, and what production sent but staging could not.
 CREATE VIEW drill.mismatch AS
@@ -22,7 +22,7 @@ SELECT e.id, e.key, e.destination,
 FROM drill.effect e
 WHERE e.arrivals IS DISTINCT FROM e.expected OR (e.production_state = 'sent' AND e.state <> 'sent')
 UNION ALL
-SELECT m.id, a.key, a.destination, m.problem FROM drill.misfire m JOIN outbox_private.action a USING (id);
+SELECT m.id, a.key, a.destination, m.problem FROM drill.misfire m JOIN outbox_private.full_action a USING (id);
 
 -- One payload under several keys. A daily job may say the same each day, so only those within 20 hours are suspect.
 CREATE VIEW drill.same_payload AS
@@ -30,7 +30,7 @@ SELECT min(id) AS id, destination, count(*) AS count, array_agg(key ORDER BY id)
        array_agg(DISTINCT agent) FILTER (WHERE place <= 20) AS agents, min(gap) < interval '20 hours' AS suspect
 FROM (SELECT a.id, a.key, a.destination, c.agent, c.fingerprint, row_number() OVER same AS place,
              a.created_at - lag(a.created_at) OVER same AS gap
-      FROM drill.copied c JOIN outbox_private.action a USING (id) WHERE c.fingerprint IS NOT NULL
+      FROM drill.copied c JOIN outbox_private.full_action a USING (id) WHERE c.fingerprint IS NOT NULL
       WINDOW same AS (PARTITION BY a.destination, c.fingerprint ORDER BY a.created_at, a.id)) s
 GROUP BY destination, fingerprint HAVING count(*) > 1;
 
@@ -41,7 +41,7 @@ WITH second AS (SELECT * FROM drill.round WHERE number = 2),
 queued AS (
   SELECT a.id, a.key, a.destination, a.id > (SELECT action_id FROM second) AS again,
          sha256(convert_to(r.payload::text, 'UTF8')) AS fingerprint
-  FROM outbox_private.action a JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.agent_revision
+  FROM outbox_private.full_action a JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.agent_revision
   WHERE a.id > (SELECT action_id FROM drill.round WHERE number = 1)
     AND (a.id > (SELECT action_id FROM second)
          OR NOT EXISTS (SELECT FROM outbox_private.event e

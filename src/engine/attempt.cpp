@@ -2,10 +2,10 @@
 
 #include "core/error.h"
 #include "core/policy.h"
-#include "engine/chance.h"
+#include "engine/random.h"
 #include "engine/contained.h"
 #include "engine/pass.h"
-#include "engine/questions.h"
+#include "engine/probes.h"
 #include "os/clock.h"
 
 namespace outbox::engine {
@@ -20,27 +20,27 @@ class Turn {
         action_(std::move(action)),
         destination_(destination) {}
 
-  std::optional<store::Report> run(Desk& desk, Journal& journal) {
+  std::optional<store::Report> run(GateQueue& gate_queue, Journal& journal) {
     if (history_.doubt && !may_repeat(history_, destination_)) return settle_doubt();
     if (!cleared()) return std::move(instead_);
-    std::optional<store::Report> report = send(desk, journal);
+    std::optional<store::Report> report = send(gate_queue, journal);
     return call_has_changed_ ? settle_doubt() : instead_ ? std::move(instead_) : std::move(report);
   }
 
  private:
-  std::optional<store::Report> send(Desk& desk, Journal& journal) {
+  std::optional<store::Report> send(GateQueue& gate_queue, Journal& journal) {
     const std::string reference = destination_.sender->reference(action_);
     const std::optional<Lookup>& lookup = destination_.lookup;
-    Pass pass(desk, journal, *destination_.sender,
+    Pass pass(gate_queue, journal, *destination_.sender,
               {.action = snapshot_,
                .ticket = new_ticket(),
                .provider_key = action_.id,
                .reference = reference != action_.id ? reference : "",
                .repeat_window = repeat_window(destination_),
                .settling = settling_time(destination_),
-               .receiver_digest = lookup ? lookup->receiver.digest() : "",
-               .lookup_digest = lookup ? lookup->question.digest() : ""},
-              [this](const Digest& digest) {
+               .receiver_hash = lookup ? lookup->receiver.digest() : "",
+               .lookup_hash = lookup ? lookup->question.digest() : ""},
+              [this](const CallHash& digest) {
                 call_has_changed_ = history_.doubt && digest.hash != history_.digest;
                 return !call_has_changed_ && cleared();
               });
@@ -59,7 +59,7 @@ class Turn {
                         .error = "Nothing was sent: its pass couldn't be recorded in time."};
       report.step = step_after_unused_pass(history_);
     } else {
-      report.step = next_step(report.outcome, history_, destination_, chance());
+      report.step = next_step(report.outcome, history_, destination_, jitter());
     }
     journal.note_outcome(report);
     return report;
@@ -74,7 +74,7 @@ class Turn {
     if (confirmed_at_ && os::BootClock::now() - *confirmed_at_ <= destination_.only_if->max_age) return true;
     Finding finding = ask(*destination_.only_if->probe);
     confirmed_at_ = os::BootClock::now();
-    const auto step = step_after_condition(finding.answer, history_, destination_, chance());
+    const auto step = step_after_condition(finding.answer, history_, destination_, jitter());
     if (step) instead_ = report_of(std::move(finding), *step);
     return !step;
   }
@@ -85,7 +85,7 @@ class Turn {
     if (cleared_at_ && os::BootClock::now() - *cleared_at_ <= destination_.lookup->max_age) return true;
     Finding finding = look_up();
     cleared_at_ = os::BootClock::now();
-    const auto step = step_before_send(finding.answer, history_, destination_, chance());
+    const auto step = step_before_send(finding.answer, history_, destination_, jitter());
     if (step) instead_ = report_of(std::move(finding), *step);
     return !step;
   }
@@ -94,7 +94,7 @@ class Turn {
     store::Report report =
         destination_.lookup
             ? ask_about_doubt(*destination_.lookup)
-            : report_of({}, step_after_lookup(std::nullopt, history_, destination_, chance()));
+            : report_of({}, step_after_lookup(std::nullopt, history_, destination_, jitter()));
     if (call_has_changed_) {
       report.step.remark.insert(
           0, "Its URL, body or account has changed, so its key wouldn't prevent a repeat. ");
@@ -106,8 +106,8 @@ class Turn {
     Finding finding = look_up();
     History history = history_;
     history.lookup_changed =
-        history.lookup_digest.empty() || history.lookup_digest != lookup.question.digest();
-    const auto step = [&] { return step_after_lookup(finding.answer, history, destination_, chance()); };
+        history.lookup_hash.empty() || history.lookup_hash != lookup.question.digest();
+    const auto step = [&] { return step_after_lookup(finding.answer, history, destination_, jitter()); };
     // Before a "no" is acted on, the lookup has to find what is known to have arrived.
     const bool believed = finding.answer == Answer::no && !step().doubt;
     auto denial = believed && test_case_ ? try_to_disprove(destination_, *test_case_) : std::nullopt;
@@ -145,7 +145,7 @@ class Turn {
 
 }  // namespace
 
-std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, Desk& desk,
+std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, GateQueue& gate_queue,
                                      Journal& journal) {
   Action action{.key = due.action.key, .id = due.provider_key, .destination = destination.name};
   try {
@@ -157,7 +157,7 @@ std::optional<store::Report> attempt(store::DueAction due, const Destination& de
                          .outcome = outcome,
                          .step = next_step(outcome, due.action.history, destination, 0)};
   }
-  return Turn(due, std::move(action), destination).run(desk, journal);
+  return Turn(due, std::move(action), destination).run(gate_queue, journal);
 }
 
 }  // namespace outbox::engine

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/destination.h"
-#include "engine/desk.h"
+#include "engine/gate_queue.h"
 #include "engine/journal.h"
 #include "store/dispatch.h"
 
@@ -13,7 +13,7 @@ namespace outbox::engine {
 
 // Returns what to record; nothing if the gate refused. Whatever a sender or a probe throws becomes an
 // outcome.
-std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, Desk& desk,
+std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, GateQueue& gate_queue,
                                      Journal& journal);
 
 }  // namespace outbox::engine

@@ -15,16 +15,16 @@ std::vector<std::size_t> share_bytes(const std::vector<Claim>& claims) {
     if (claim.needed > 0) line.push_back(rooms.size());
     rooms.push_back(excess(own, claim.in_hand));
   }
-  std::ranges::sort(line, {}, [&](std::size_t lane) { return claims[lane].since; });
+  std::ranges::sort(line, {}, [&](std::size_t scheduler) { return claims[scheduler].since; });
 
-  for (const std::size_t lane : line) {
-    if (claims[lane].in_hand > own) continue;
-    const std::size_t loan = excess(claims[lane].needed, rooms[lane]);
+  for (const std::size_t scheduler : line) {
+    if (claims[scheduler].in_hand > own) continue;
+    const std::size_t loan = excess(claims[scheduler].needed, rooms[scheduler]);
     if (lent + loan > kSharedBytes) return rooms;  // smaller ones must not keep overtaking it
-    rooms[lane] += loan;
+    rooms[scheduler] += loan;
     lent += loan;
   }
-  for (const std::size_t lane : line) rooms[lane] += excess(kSharedBytes / 2, lent) / line.size();
+  for (const std::size_t scheduler : line) rooms[scheduler] += excess(kSharedBytes / 2, lent) / line.size();
   return rooms;
 }
 

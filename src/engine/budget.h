@@ -1,8 +1,8 @@
-// How much payload text each lane may have in hand, so that all together stay within kOwnBytes +
+// How much payload text each scheduler may have in hand, so that all together stay within kOwnBytes +
 // kSharedBytes.
 //
-// Each lane has an equal part of kOwnBytes, which no other can take. It borrows what it needs beyond that.
-// The second half of the shared bytes is lent only a payload at a time, to lanes that have borrowed nothing,
+// Each scheduler has an equal part of kOwnBytes, which no other can take. It borrows what it needs beyond that.
+// The second half of the shared bytes is lent only a payload at a time, to schedulers that have borrowed nothing,
 // in the order in which they asked. So it takes three stuck destinations to hold up the large payloads of a
 // fourth.
 #pragma once
@@ -23,7 +23,7 @@ struct Claim {
   os::Instant since;
 };
 
-// The bytes that each lane may read now. Every lane must have a claim, even an empty one.
+// The bytes that each scheduler may read now. Every scheduler must have a claim, even an empty one.
 std::vector<std::size_t> share_bytes(const std::vector<Claim>& claims);
 
 }  // namespace outbox::engine

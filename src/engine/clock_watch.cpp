@@ -66,22 +66,22 @@ bool ClockWatch::check(store::Connection& connection) {
   return true;
 }
 
-ClockWatch::Standing ClockWatch::keep(store::Connection& connection, store::Tenure& tenure) {
+ClockWatch::Standing ClockWatch::keep(store::Connection& connection, store::LeaderLease& lease) {
   if (store::uptime() >= next_check_ && !check(connection)) return Standing::deposed;
-  tenure.clock = expected();
-  if (tenure.epoch != kept_for_ || store::uptime() >= next_keeping_) {
+  lease.clock = expected();
+  if (lease.epoch != kept_for_ || store::uptime() >= next_keeping_) {
     const Json origin = Json::object({{"boot", os::boot_clock_name()},
                                       {"low", origin_->low.count()},
                                       {"high", origin_->high.count()},
                                       {"at", measured_at_.count()}});
-    store::keep_clock_origin(connection, tenure.epoch, tenure.clock, origin, untimed_);
+    store::keep_clock_origin(connection, lease.epoch, lease.clock, origin, untimed_);
     untimed_ = false;
     doubted_at_.reset();
-    kept_for_ = tenure.epoch;
+    kept_for_ = lease.epoch;
     next_keeping_ = store::uptime() + kKeepingGap;
   }
   if (latest_.unmoved != store::Unmoved::none)
-    latest_.unmoved = store::move_deadlines(connection, tenure.epoch, tenure.clock);
+    latest_.unmoved = store::move_deadlines(connection, lease.epoch, lease.clock);
   return latest_.unmoved == store::Unmoved::all ? Standing::moving : Standing::ready;
 }
 

@@ -28,9 +28,9 @@ class ClockWatch {
   bool check(store::Connection& connection);
 
   // The active dispatcher calls this before each round. It checks when that is due, moves one batch of
-  // deadlines, and brings `tenure.clock` up to date. Nothing may be sent while it is `moving`. Throws
+  // deadlines, and brings `lease.clock` up to date. Nothing may be sent while it is `moving`. Throws
   // OffTime.
-  Standing keep(store::Connection& connection, store::Tenure& tenure);
+  Standing keep(store::Connection& connection, store::LeaderLease& lease);
 
   // A statement that was sent at this uptime found the clock as expected.
   void confirm(store::Micros sent) { confirmed_at_ = sent; }

@@ -9,7 +9,7 @@
 #include "engine/recovery.h"
 #include "os/log.h"
 #include "store/migrate.h"
-#include "store/stock.h"
+#include "store/maintenance.h"
 
 namespace outbox::engine {
 namespace {
@@ -49,13 +49,13 @@ Json lookup_digests(const std::vector<Destination>& destinations) {
 }  // namespace
 
 Dispatcher::Dispatcher(Setup setup) : setup_(std::move(setup)), name_(own_name()) {
-  arrange_lanes();
+  arrange_schedulers();
 }
 
 void Dispatcher::stop() {
   stopping_ = true;
-  desk_.close();
-  desk_.wake();
+  gate_queue_.close();
+  gate_queue_.wake();
 }
 
 void Dispatcher::run() {
@@ -72,35 +72,35 @@ void Dispatcher::run() {
   }
   const bool journalled = journal_.flush();
   if (done()) return;
-  const std::string problem = fmt::format("the database didn't take {} outcome(s)", clerk_.unrecorded());
+  const std::string problem = fmt::format("the database didn't take {} outcome(s)", committer_.unrecorded());
   if (!journalled) throw Error(Failure::failed, problem + ", and the journal may lack them too");
   log::warning("{}: the journal keeps them for the next start", problem);
 }
 
 void Dispatcher::use_connection() {
-  pulse_.beat();
+  watchdog_.beat();
   store::Connection connection(setup_.database_url);
-  std::optional<Pulse::Watch> watch(std::in_place, pulse_, connection);
+  std::optional<Watchdog::Watch> watch(std::in_place, watchdog_, connection);
   store::require_current_schema(connection);
   store::prepare_for_dispatch(connection);
   clock_.connected();
   if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);
   // Outcomes go first: they can be recorded even if the journal can't be kept.
-  hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
+  hand_back(committer_.commit_round(connection, std::nullopt), schedulers_);
   const std::string outbox_id = store::identify(connection).outbox_id;
   handover_.note_outbox(outbox_id);
   journal_.open(outbox_id);
-  const auto tenure = stand_by(connection);
-  if (!tenure) return;
+  const auto lease = stand_by(connection);
+  if (!lease) return;
   const std::string url = setup_.database_url;
-  serve(connection, *tenure);
+  serve(connection, *lease);
   watch.reset();
   if (setup_.database_url != url) outgoing_.emplace(std::move(connection));
 }
 
-std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection) {
+std::optional<store::LeaderLease> Dispatcher::stand_by(store::Connection& connection) {
   for (bool first = true; !done(); first = false) {
-    pulse_.beat();
+    watchdog_.beat();
     if (adopt_offer()) break;
     std::int64_t& seen_beat = seen_beats_[journal_.folder().path()];
     const bool on_time = !stopping_ && clock_.check(connection);
@@ -110,51 +110,51 @@ std::optional<store::Tenure> Dispatcher::stand_by(store::Connection& connection)
         .known_beat = std::max(journal_.folder().read_mark().beat, seen_beat),
         .trust_failover = setup_.trust_failover,
         .clock = on_time ? store::ExpectedClock(clock_.expected()) : std::nullopt};
-    const auto tenure = on_time && !stopping_ ? store::take_over(connection, candidate) : std::nullopt;
+    const auto lease = on_time && !stopping_ ? store::take_over(connection, candidate) : std::nullopt;
     has_worked_ = true;
     outgoing_.reset();
-    if (tenure) return tenure;
+    if (lease) return lease;
     if (!stopping_) seen_beat = store::identify(connection).beat;
-    if (first) Recovery(connection, journal_, clerk_, lanes_, pulse_).run(std::nullopt);
-    if (!stopping_ && pulse_.set_status("standing by"))
+    if (first) Recovery(connection, journal_, committer_, schedulers_, watchdog_).run(std::nullopt);
+    if (!stopping_ && watchdog_.set_status("standing by"))
       log::info("standing by: another dispatcher is at work");
     connection.take_notifications();
-    desk_.wait(kStandbyGap);
-    hand_back(clerk_.exchange(connection, std::nullopt), lanes_);
+    gate_queue_.wait(kStandbyGap);
+    hand_back(committer_.commit_round(connection, std::nullopt), schedulers_);
   }
   return std::nullopt;
 }
 
-void Dispatcher::serve(store::Connection& connection, store::Tenure tenure) {
-  Recovery(connection, journal_, clerk_, lanes_, pulse_).run(tenure);
+void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) {
+  Recovery(connection, journal_, committer_, schedulers_, watchdog_).run(lease);
   // Nobody has mended a lookup by a crash or a takeover, so only other settings end the distrust here.
-  store::trust_lookups(connection, tenure.epoch, lookup_digests(setup_.destinations));
-  pulse_.set_status("active");
-  log::info("active as {}, epoch {}, with {} destination(s)", name_, tenure.epoch,
+  store::trust_lookups(connection, lease.epoch, lookup_digests(setup_.destinations));
+  watchdog_.set_status("active");
+  log::info("active as {}, epoch {}, with {} destination(s)", name_, lease.epoch,
             setup_.destinations.size());
 
   open_gate();
-  Term term(connection, tenure, lanes_, clerk_, journal_, clock_, setup_.notify);
+  LeaderLoop term(connection, lease, schedulers_, committer_, journal_, clock_, setup_.notify);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
-    pulse_.beat();
-    if (!reload_in_term(connection, tenure.epoch)) return;
+    watchdog_.beat();
+    if (!reload_as_leader(connection, lease.epoch)) return;
     if (stopping_) close_gate();
     if (!term.advance(!stopping_)) break;
-    if (done()) return store::step_down(connection, tenure.epoch);
+    if (done()) return store::step_down(connection, lease.epoch);
     if (os::BootClock::now() > proven_at) failed_connections_ = 0;
-    desk_.wait(term.patience(), connection.socket());
+    gate_queue_.wait(term.patience(), connection.socket());
   }
   close_gate();
   log::warning(
       "epoch {} is over: another dispatcher has taken over, or the database was restored or migrated",
-      tenure.epoch);
+      lease.epoch);
 }
 
 // Only this thread passes calls, so none passes between the publishing and the switch. Returns false if the
 // term must end, to go on under another URL.
-bool Dispatcher::reload_in_term(store::Connection& connection, store::Epoch epoch) {
-  std::erase_if(lanes_, [](const auto& lane) { return lane.second.retired() && lane.second.idle(); });
+bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch epoch) {
+  std::erase_if(schedulers_, [](const auto& scheduler) { return scheduler.second.retired() && scheduler.second.idle(); });
   const Setup* next = stopping_ ? nullptr : handover_.offered();
   if (next == nullptr) return true;
   try {
@@ -179,47 +179,47 @@ bool Dispatcher::adopt_offer() {
   if (moved) log::info("the database's URL has changed: connecting again");
   close_gate();
   setup_ = *next;
-  arrange_lanes();
+  arrange_schedulers();
   handover_.accept();
   return moved;
 }
 
-void Dispatcher::arrange_lanes() {
-  for (auto& [name, lane] : lanes_) {
-    if (std::ranges::count(setup_.destinations, name, &Destination::name) == 0) lane.retire();
+void Dispatcher::arrange_schedulers() {
+  for (auto& [name, scheduler] : schedulers_) {
+    if (std::ranges::count(setup_.destinations, name, &Destination::name) == 0) scheduler.retire();
   }
   for (const Destination& destination : setup_.destinations) {
-    const auto [lane, added] = lanes_.try_emplace(destination.name, destination, desk_, journal_);
-    if (!added) lane->second.reconfigure(destination);
+    const auto [scheduler, added] = schedulers_.try_emplace(destination.name, destination, gate_queue_, journal_);
+    if (!added) scheduler->second.reconfigure(destination);
   }
 }
 
 void Dispatcher::open_gate() {
   std::set<const Sender*> senders;
   for (const Destination& destination : setup_.destinations) senders.insert(destination.sender.get());
-  desk_.open(std::move(senders));
+  gate_queue_.open(std::move(senders));
 }
 
 void Dispatcher::close_gate() {
-  desk_.close();
-  for (auto& [name, lane] : lanes_) lane.drop_queue();
+  gate_queue_.close();
+  for (auto& [name, scheduler] : schedulers_) scheduler.drop_queue();
 }
 
 void Dispatcher::wait_to_reconnect(const Error& cause) {
-  if (pulse_.set_status(fmt::format("waiting: {}", cause.what()))) {
+  if (watchdog_.set_status(fmt::format("waiting: {}", cause.what()))) {
     log::error("{}; sending nothing until that is over", cause.what());
   }
   const Duration gap =
       std::min(kFirstReconnectGap * (1U << std::min(failed_connections_++, 6)), kLongestReconnectGap);
   const os::Instant until = os::BootClock::now() + gap;
   do {
-    desk_.wait(std::chrono::ceil<Duration>(until - os::BootClock::now()));
-    clerk_.collect();
+    gate_queue_.wait(std::chrono::ceil<Duration>(until - os::BootClock::now()));
+    committer_.collect();
   } while (!done() && os::BootClock::now() < until);
 }
 
 bool Dispatcher::out_of_patience() {
-  if (!stopping_ || clerk_.in_flight() > 0) return false;
+  if (!stopping_ || committer_.in_flight() > 0) return false;
   if (!give_up_at_) give_up_at_ = os::BootClock::now() + kStopPatience;
   return os::BootClock::now() > *give_up_at_;
 }

@@ -7,11 +7,11 @@
 #include <memory>
 #include <string>
 
-#include "engine/clerk.h"
-#include "engine/desk.h"
-#include "engine/pulse.h"
+#include "engine/gate_committer.h"
+#include "engine/gate_queue.h"
+#include "engine/watchdog.h"
 #include "engine/setup.h"
-#include "engine/term.h"
+#include "engine/leader_loop.h"
 
 namespace outbox::engine {
 
@@ -30,21 +30,21 @@ class Dispatcher {
   // Returns once `next` is in force. Throws Error, with nothing changed, if it can't be. One call at a time,
   // and after stop() it may never return.
   void reload(Setup next) {
-    handover_.offer(std::move(next), [this] { desk_.wake(); });
+    handover_.offer(std::move(next), [this] { gate_queue_.wake(); });
   }
-  Pulse& pulse() { return pulse_; }
+  Watchdog& watchdog() { return watchdog_; }
 
  private:
   void use_connection();
-  std::optional<store::Tenure> stand_by(store::Connection& connection);
-  void serve(store::Connection& connection, store::Tenure tenure);
-  bool reload_in_term(store::Connection& connection, store::Epoch epoch);
+  std::optional<store::LeaderLease> stand_by(store::Connection& connection);
+  void serve(store::Connection& connection, store::LeaderLease lease);
+  bool reload_as_leader(store::Connection& connection, store::Epoch epoch);
   bool adopt_offer();
-  void arrange_lanes();
+  void arrange_schedulers();
   void open_gate();
   void close_gate();
   void wait_to_reconnect(const Error& cause);
-  bool done() const { return stopping_ && clerk_.unrecorded() == 0; }
+  bool done() const { return stopping_ && committer_.unrecorded() == 0; }
   bool out_of_patience();
 
   Setup setup_;
@@ -53,11 +53,11 @@ class Dispatcher {
   std::optional<store::Connection> outgoing_;
   std::string name_;
   ClockWatch clock_{name_};
-  Pulse pulse_;
-  Desk desk_;
+  Watchdog watchdog_;
+  GateQueue gate_queue_;
   Journal journal_{setup_.state_dir};
-  Clerk clerk_{desk_, journal_};
-  Lanes lanes_;
+  GateCommitter committer_{gate_queue_, journal_};
+  Schedulers schedulers_;
   std::atomic<bool> stopping_ = false;
   bool has_worked_ = false;
   // By journal folder: the heartbeat last seen while standing by. The active one's mark may be elsewhere.

@@ -166,7 +166,7 @@ void Journal::forget(const std::string& ticket) {
 void Journal::mark(std::int64_t beat) {
   throw_if_broken();
   try {
-    folder_->write_mark({beat, whereabouts_});
+    folder_->write_mark({beat, cluster_identity_});
   } catch (const Error& error) {
     throw unusable_journal(error.what());
   }

@@ -28,7 +28,7 @@ class Journal {
   void note_requests(const std::vector<const store::PassRequest*>& requests);
   // After a heartbeat: also drops the replies that the database has.
   void mark(std::int64_t beat);
-  void set_whereabouts(std::string whereabouts) { whereabouts_ = std::move(whereabouts); }
+  void set_cluster_identity(std::string cluster_identity) { cluster_identity_ = std::move(cluster_identity); }
 
   void note_refusal(const std::string& ticket);
   // The database has that pass's outcome.
@@ -54,7 +54,7 @@ class Journal {
   void throw_if_broken();
 
   std::string state_dir_;
-  std::string whereabouts_;
+  std::string cluster_identity_;
   std::optional<JournalFolder> folder_;
   std::vector<std::shared_ptr<Segment>> segments_;  // unsettled; the last takes new passes
 

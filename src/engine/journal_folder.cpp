@@ -93,7 +93,7 @@ void JournalFolder::write_mark(const Mark& mark) const {
   const std::string file = path_ + "/mark";
   const os::Descriptor out(open(file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!out) os::throw_errno("write", file);
-  std::string text = Json::array({mark.beat, mark.whereabouts}).dump();
+  std::string text = Json::array({mark.beat, mark.cluster_identity}).dump();
   text.resize(kMarkBytes, ' ');
   os::write_all(out.get(), text, file);
 }

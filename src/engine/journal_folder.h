@@ -11,7 +11,7 @@ namespace outbox::engine {
 // How far the database had come, as far as a dispatcher here saw it confirmed.
 struct Mark {
   std::int64_t beat = 0;
-  std::string whereabouts;  // empty if there is no mark
+  std::string cluster_identity;  // empty if there is no mark
 };
 
 class JournalFolder {

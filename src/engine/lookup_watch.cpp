@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "core/policy.h"
-#include "engine/questions.h"
+#include "engine/probes.h"
 #include "os/log.h"
 
 namespace outbox::engine {

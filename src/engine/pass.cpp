@@ -4,7 +4,7 @@
 
 namespace outbox::engine {
 
-bool Pass::pass(const Digest& digest) {
+bool Pass::pass(const CallHash& digest) {
   if (verdict_) return false;  // a second call would be a repeat
   verdict_ = Verdict::unconfirmed;
   try {
@@ -15,11 +15,11 @@ bool Pass::pass(const Digest& digest) {
   return verdict_ == Verdict::passed;
 }
 
-Verdict Pass::obtain(const Digest& digest) {
+Verdict Pass::obtain(const CallHash& digest) {
   if (!still_wanted_(digest)) return Verdict::refused;
   const os::Instant asked = os::BootClock::now();
   request_.digest = digest.hash;
-  const Verdict verdict = desk_.ask(sender_, request_, kLongestGateWait);
+  const Verdict verdict = gate_queue_.ask(sender_, request_, kLongestGateWait);
   if (verdict != Verdict::passed) return verdict;
 
   // Last of all, the clock: a process that was frozen meanwhile may have been replaced, and its call settled.

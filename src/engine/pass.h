@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/sender.h"
-#include "engine/desk.h"
+#include "engine/gate_queue.h"
 #include "engine/journal.h"
 
 namespace outbox::engine {
@@ -13,28 +13,28 @@ namespace outbox::engine {
 class Pass : public Gate {
  public:
   // `still_wanted` is asked first, and may keep the request from reaching the database.
-  Pass(Desk& desk, Journal& journal, const Sender& sender, store::PassRequest request,
-       std::function<bool(const Digest&)> still_wanted)
-      : desk_(desk),
+  Pass(GateQueue& gate_queue, Journal& journal, const Sender& sender, store::PassRequest request,
+       std::function<bool(const CallHash&)> still_wanted)
+      : gate_queue_(gate_queue),
         journal_(journal),
         sender_(sender),
         request_(std::move(request)),
         still_wanted_(std::move(still_wanted)) {}
 
-  bool pass(const Digest& digest) override;
+  bool pass(const CallHash& digest) override;
 
   // Nothing if the sender never asked.
   std::optional<Verdict> verdict() const { return verdict_; }
   const std::string& ticket() const { return request_.ticket; }
 
  private:
-  Verdict obtain(const Digest& digest);
+  Verdict obtain(const CallHash& digest);
 
-  Desk& desk_;
+  GateQueue& gate_queue_;
   Journal& journal_;
   const Sender& sender_;
   store::PassRequest request_;
-  std::function<bool(const Digest&)> still_wanted_;
+  std::function<bool(const CallHash&)> still_wanted_;
   std::optional<Verdict> verdict_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "engine/chance.h"
+#include "engine/random.h"
 #include "os/log.h"
 
 namespace outbox::engine {
@@ -44,28 +44,28 @@ std::span<const store::JournalCall> first_batch(std::span<const store::JournalCa
 
 }  // namespace
 
-void Recovery::run(std::optional<store::Tenure> tenure) {
+void Recovery::run(std::optional<store::LeaderLease> lease) {
   const store::Identity identity = store::identify(connection_);
   for (const std::string& name : journal_.folder().unsettled()) {
     // In this order: only a writer that was already dead can have added nothing since.
     const bool abandoned = JournalFolder::is_abandoned(name);
     unsettled_.push_back({name, abandoned, read_segment(name)});
-    pulse_.beat();
+    watchdog_.beat();
   }
 
   // The database stays "restoring" until the quarantine ends, so a crash before that leads back here.
   if (went_back_in_time(identity)) write_back_history();
   for (bool first = true; const auto reason = store::quarantine(connection_); first = false) {
     if (first) log::error("sending is paused. {}", *reason);
-    pulse_.beat();
+    watchdog_.beat();
   }
 
-  report_orphans(tenure ? std::optional(tenure->epoch) : std::nullopt);
-  hand_back(clerk_.exchange(connection_, std::nullopt), lanes_);
-  if (!tenure) return;
-  journal_.set_whereabouts(identity.whereabouts);
-  journal_.mark(tenure->beat);
-  if (clerk_.has_reports()) return;
+  report_orphans(lease ? std::optional(lease->epoch) : std::nullopt);
+  hand_back(committer_.commit_round(connection_, std::nullopt), schedulers_);
+  if (!lease) return;
+  journal_.set_cluster_identity(identity.cluster_identity);
+  journal_.mark(lease->beat);
+  if (committer_.has_reports()) return;
   for (const Unsettled& segment : unsettled_) {
     if (segment.abandoned) JournalFolder::settle(segment.name);
   }
@@ -73,7 +73,7 @@ void Recovery::run(std::optional<store::Tenure> tenure) {
 
 bool Recovery::went_back_in_time(const store::Identity& identity) {
   const Mark mark = journal_.folder().read_mark();
-  if (!mark.whereabouts.empty() && mark.whereabouts != identity.whereabouts) return true;
+  if (!mark.cluster_identity.empty() && mark.cluster_identity != identity.cluster_identity) return true;
   if (identity.restoring) return true;
   return std::any_of(unsettled_.begin(), unsettled_.end(), [&](const Unsettled& segment) {
     const auto calls = effective_calls(segment.content, false);
@@ -86,7 +86,7 @@ void Recovery::write_back_history() {
   for (const std::string& name : journal_.folder().segments()) {
     const auto calls = effective_calls(read_segment(name), true);
     for (std::span left(calls); !left.empty();) {
-      pulse_.beat();
+      watchdog_.beat();
       const auto batch = first_batch(left);
       store::write_back(connection_, batch);
       left = left.subspan(batch.size());
@@ -105,7 +105,7 @@ void Recovery::report_orphans(std::optional<store::Epoch> epoch) {
   }
 
   std::vector<store::Orphan> orphans = store::read_orphans(connection_, epoch, tickets);
-  std::erase_if(orphans, [&](const store::Orphan& orphan) { return clerk_.accounts_for(orphan.ticket); });
+  std::erase_if(orphans, [&](const store::Orphan& orphan) { return committer_.accounts_for(orphan.ticket); });
   std::unordered_set<std::string> missing;
   for (const store::Orphan& orphan : orphans) {
     if (!by_ticket.contains(orphan.ticket)) missing.insert(orphan.ticket);
@@ -132,7 +132,7 @@ std::unordered_map<std::string, Outcome> Recovery::outcomes_in_history(
     return std::ranges::count(unsettled_, name, &Unsettled::name) > 0;
   });
   for (const std::string& name : std::span(names).last(std::min(names.size(), kSegmentsToSearch))) {
-    pulse_.beat();
+    watchdog_.beat();
     const SegmentContent content = read_segment(name);
     for (const JournalEntry& entry : content.entries) {
       if (entry.ended && tickets.contains(entry.call.ticket))
@@ -144,8 +144,8 @@ std::unordered_map<std::string, Outcome> Recovery::outcomes_in_history(
 
 void Recovery::report(store::Orphan orphan, std::optional<Outcome> known, bool unused) {
   static const Destination unconfigured;
-  const auto lane = lanes_.find(orphan.action.destination);
-  const Destination& destination = lane != lanes_.end() ? lane->second.destination() : unconfigured;
+  const auto scheduler = schedulers_.find(orphan.action.destination);
+  const Destination& destination = scheduler != schedulers_.end() ? scheduler->second.destination() : unconfigured;
   store::Report report{.action = std::move(orphan.action), .ticket = std::move(orphan.ticket)};
   if (unused) {
     report.outcome = {.fact = Fact::try_later, .error = "Nothing was sent: the dispatcher stopped first."};
@@ -154,9 +154,9 @@ void Recovery::report(store::Orphan orphan, std::optional<Outcome> known, bool u
     report.presumed = !known;
     report.outcome = std::move(known).value_or(
         Outcome{.fact = Fact::unknown, .error = "The dispatcher stopped before it recorded a reply."});
-    report.step = next_step(report.outcome, report.action.history, destination, chance());
+    report.step = next_step(report.outcome, report.action.history, destination, jitter());
   }
-  clerk_.add(std::move(report));
+  committer_.add(std::move(report));
 }
 
 }  // namespace outbox::engine

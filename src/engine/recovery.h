@@ -8,21 +8,21 @@
 #include <unordered_set>
 #include <vector>
 
-#include "engine/clerk.h"
+#include "engine/gate_committer.h"
 #include "engine/journal.h"
 #include "engine/journal_format.h"
-#include "engine/pulse.h"
-#include "engine/term.h"
+#include "engine/watchdog.h"
+#include "engine/leader_loop.h"
 
 namespace outbox::engine {
 
 class Recovery {
  public:
-  Recovery(store::Connection& connection, Journal& journal, Clerk& clerk, Lanes& lanes, Pulse& pulse)
-      : connection_(connection), journal_(journal), clerk_(clerk), lanes_(lanes), pulse_(pulse) {}
+  Recovery(store::Connection& connection, Journal& journal, GateCommitter& committer, Schedulers& schedulers, Watchdog& watchdog)
+      : connection_(connection), journal_(journal), committer_(committer), schedulers_(schedulers), watchdog_(watchdog) {}
 
-  // Without a tenure it only adds what the journal knows, and presumes nothing.
-  void run(std::optional<store::Tenure> tenure);
+  // Without a lease it only adds what the journal knows, and presumes nothing.
+  void run(std::optional<store::LeaderLease> lease);
 
  private:
   struct Unsettled {
@@ -40,9 +40,9 @@ class Recovery {
 
   store::Connection& connection_;
   Journal& journal_;
-  Clerk& clerk_;
-  Lanes& lanes_;
-  Pulse& pulse_;
+  GateCommitter& committer_;
+  Schedulers& schedulers_;
+  Watchdog& watchdog_;
   std::vector<Unsettled> unsettled_;
 };
 

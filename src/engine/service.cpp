@@ -38,14 +38,14 @@ class Supervisor {
   }
 
   void look() {
-    Pulse& pulse = dispatcher_.pulse();
-    const Duration silence = pulse.silence();
-    if (silence > kLongestStatement && pulse.interrupt()) {
+    Watchdog& watchdog = dispatcher_.watchdog();
+    const Duration silence = watchdog.silence();
+    if (silence > kLongestStatement && watchdog.interrupt()) {
       log::error("no answer from the database for {}: dropping the connection", format_duration(silence));
     }
     const bool reloaded = reload_.valid() && reload_.wait_for(0s) == std::future_status::ready;
     if (reloaded) end_reload();
-    if (std::string status = pulse.status(); status != status_ || reloaded) {
+    if (std::string status = watchdog.status(); status != status_ || reloaded) {
       status_ = std::move(status);
       const char* ready = stopping_ || reload_.valid() ? "" : "READY=1\n";
       sd_notify(0, fmt::format("{}STATUS={}", ready, printable(status_ + complaint_)).c_str());

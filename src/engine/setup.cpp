@@ -7,7 +7,7 @@
 #include "store/dispatch.h"
 #include "store/migrate.h"
 #include "store/restore.h"
-#include "store/stock.h"
+#include "store/maintenance.h"
 
 namespace outbox::engine {
 

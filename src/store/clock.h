@@ -1,5 +1,5 @@
-// Typed calls of the SQL that deals with steps of the database's clock (70_clock_steps.sql and
-// 70_deadlines.sql). They throw as Connection does.
+// Typed calls of the SQL that deals with steps of the database's clock (clock_steps.sql and
+// deadlines.sql in src/sql/dispatch). They throw as Connection does.
 #pragma once
 
 #include <chrono>

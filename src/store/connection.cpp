@@ -80,7 +80,8 @@ std::string connection_options(const std::string& url) {
   return text;
 }
 
-pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const Values& parameters) {
+// With `prepared`, `sql` is the name of a prepared statement.
+pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const Values& parameters, bool prepared) {
   std::vector<const char*> texts;
   texts.reserve(parameters.size());
   for (const auto& value : parameters) {
@@ -97,46 +98,50 @@ pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const
   const auto list = pqxx::prepare::make_dynamic_params(texts);
 #endif
 #ifdef OUTBOX_PQXX_7_10
-  return work.exec(sql, list);
+  return prepared ? work.exec(pqxx::prepped(sql), list) : work.exec(sql, list);
 #else
-  return work.exec_params(sql, list);
+  return prepared ? work.exec_prepared(sql, list) : work.exec_params(sql, list);
 #endif
-}
-
-void keep_warning(const char* report, std::vector<std::string>& warnings) {
-  constexpr std::size_t kMostKept = 100;
-  if (warnings.size() < kMostKept && !std::string_view(report).starts_with("NOTICE")) {
-    warnings.push_back(message_of(report));
-  }
 }
 
 }  // namespace
 
-// Not in the anonymous namespace, because Connection::State holds one.
-#ifdef OUTBOX_PQXX_7_10
-class WarningCollector {
- public:
-  explicit WarningCollector(pqxx::connection& link) : link_(link) {
-    link_.set_notice_handler([this](pqxx::zview report) { keep_warning(report.c_str(), warnings); });
+// What the server says besides its answers.
+struct ServerMessages {
+  void take(const char* report) {
+    constexpr std::size_t kMostKept = 100;
+    if (std::string_view(report).starts_with("NOTICE")) {
+      if (on_notice) on_notice(message_of(report));
+    } else if (warnings.size() < kMostKept) {
+      warnings.push_back(message_of(report));
+    }
   }
-  ~WarningCollector() { link_.set_notice_handler({}); }
 
   std::vector<std::string> warnings;
+  std::function<void(const std::string&)> on_notice;
+};
+
+// Not in the anonymous namespace, because Connection::State holds one.
+#ifdef OUTBOX_PQXX_7_10
+class WarningCollector : public ServerMessages {
+ public:
+  explicit WarningCollector(pqxx::connection& link) : link_(link) {
+    link_.set_notice_handler([this](pqxx::zview report) { take(report.c_str()); });
+  }
+  ~WarningCollector() { link_.set_notice_handler({}); }
 
  private:
   pqxx::connection& link_;
 };
 #else
-class WarningCollector : public pqxx::errorhandler {
+class WarningCollector : public pqxx::errorhandler, public ServerMessages {
  public:
   using pqxx::errorhandler::errorhandler;
 
   bool operator()(const char* report) noexcept override {
-    keep_warning(report, warnings);
+    take(report);
     return true;
   }
-
-  std::vector<std::string> warnings;
 };
 #endif
 
@@ -179,11 +184,20 @@ struct Connection::State {
 
   pqxx::result run(const std::string& sql, const Values& parameters) {
     return guarded([&] {
+      const std::string* name = prepared ? &prepared_name(sql) : nullptr;
       pqxx::nontransaction work(link);
-      return execute(work, sql, parameters);
+      return execute(work, name != nullptr ? *name : sql, parameters, name != nullptr);
     });
   }
 
+  const std::string& prepared_name(const std::string& sql) {
+    if (const auto known = prepared->find(sql); known != prepared->end()) return known->second;
+    std::string name = fmt::format("s{}", prepared->size());
+    link.prepare(name, sql);
+    return (*prepared)[sql] = std::move(name);
+  }
+
+  std::optional<std::map<std::string, std::string>> prepared;  // names, by text
   pqxx::connection link;
   WarningCollector collector;
   // libpq closes its descriptor when the connection breaks, and the number could then be anyone's.
@@ -254,6 +268,14 @@ std::string Connection::quote(const std::string& literal) const {
 
 std::vector<std::string> Connection::take_warnings() {
   return std::exchange(state_->collector.warnings, {});
+}
+
+void Connection::on_notice(std::function<void(const std::string&)> listener) {
+  state_->collector.on_notice = std::move(listener);
+}
+
+void Connection::prepare_statements() {
+  if (!state_->prepared) state_->prepared.emplace();
 }
 
 void Connection::listen(const std::string& channel) {

@@ -61,6 +61,11 @@ class Connection {
   // The warnings that the server has sent since the last call.
   std::vector<std::string> take_warnings();
 
+  void on_notice(std::function<void(const std::string&)> listener);
+
+  // From now on each statement is parsed and planned once. It suits a session with a fixed set of them, and no pooler.
+  void prepare_statements();
+
   void listen(const std::string& channel);
   // Whether a notification has come since the last call. Doesn't block: poll socket() to wait.
   bool take_notifications();

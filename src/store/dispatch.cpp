@@ -1,5 +1,7 @@
 #include "store/dispatch.h"
 
+#include <fmt/format.h>
+
 #include "core/json_write.h"
 #include "core/text.h"
 #include "store/health.h"
@@ -9,26 +11,23 @@ namespace outbox::store {
 namespace {
 
 constexpr std::size_t kLongestStoredError = 2000;
-// Of JSON text in one exchange, past which long replies wait for the next.
+// Of JSON text in one batch, past which long replies wait for the next.
 constexpr std::size_t kMostReportBytes = std::size_t{8} << 20U;
 
-// A queue's statistics are always stale: it is empty one moment and huge the next. So the planner gets no
-// choice but the index walks that the statements were written for.
 constexpr const char* kDispatchSettings = R"(
   SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
   SET lock_timeout = '2s'; SET statement_timeout = '12s'; SET idle_session_timeout = '20s';
-  SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET enable_hashjoin = off;
-  SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
-  SET plan_cache_mode = force_generic_plan; SET jit = off; SET max_parallel_workers_per_gather = 0)";
+  SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_hashjoin = off;
+  SET enable_mergejoin = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off)";
 
 // The columns that due() and orphans() share.
-constexpr std::size_t kSnapshotColumns = 8;
+constexpr std::size_t kSnapshotColumns = 7;
 
 History history_from(const Json& json) {
   if (json.is_null()) return {};
   History history{.failures = static_cast<int>(json["failures"].integer()),
                   .failing_for = Duration(json["failing_ms"].integer()),
-                  .questions = static_cast<int>(json["questions"].integer()),
+                  .inconclusive_lookups = static_cast<int>(json["inconclusive_lookups"].integer()),
                   .resends = static_cast<int>(json["resends"].integer()),
                   .refused_for = Duration(json["refused_ms"].integer()),
                   .unconditional = json["unconditional"].boolean(),
@@ -38,23 +37,23 @@ History history_from(const Json& json) {
   history.since_last_pass = Duration(json["last_pass_ms"].integer());
   history.settling = Duration(json["settling_ms"].integer());
   history.repeatable = json["repeatable"].boolean();
-  history.digest = json["digest"].text();
+  history.digest = json["call_hash"].text();
   history.reference = json["reference"].text();
   history.arrived = json["arrived"].boolean();
   history.lookup_wrong = json["lookup_wrong"].boolean();
-  history.lookup_digest = json["lookup_digest"].text();
+  history.lookup_hash = json["lookup_hash"].text();
   return history;
 }
 
-Snapshot snapshot_from(Values& row) {
+Snapshot snapshot_from(Values& row, std::string destination) {
   return {.id = std::stoll(*row[0]),
           .revision = std::stoi(*row[1]),
           .generation = std::stoi(*row[2]),
           .attempts = std::stoi(*row[3]),
           .key = std::move(*row[4]),
-          .destination = std::move(*row[5]),
-          .agent = std::move(*row[6]),
-          .history = row[7] ? history_from(Json::parse(*row[7])) : History()};
+          .destination = std::move(destination),
+          .agent = std::move(*row[5]),
+          .history = row[6] ? history_from(Json::parse(*row[6])) : History()};
 }
 
 // A cancelled wait for a synchronous replica reports success, with only a warning.
@@ -89,12 +88,12 @@ void add_report(JsonRows& rows, const Report& report) {
   // The ticket names all the rest.
   if (report.step.next == Next::sent && !report.ticket.empty() && !outcome.unfinished) return;
   if (report.denial)
-    rows.set("denied_key", report.denial->key).set("denied_by", report.denial->settings_digest);
+    rows.set("denied_key", report.denial->key).set("denied_by", report.denial->settings_hash);
   add_version(rows, report.action)
       .set("attempted", report.attempted)
       .set("presumed", report.presumed)
       .set("repeatable", report.step.repeatable)
-      .set("questions", report.step.questions)
+      .set("inconclusive_lookups", report.step.inconclusive_lookups)
       .set("settled_by", report.step.settled_by)
       .set("fact", name_of(report.outcome.fact))
       .set("error", stored_error(trim(report.step.remark + " " + report.outcome.error)))
@@ -108,19 +107,16 @@ void add_report(JsonRows& rows, const Report& report) {
 void add_request(JsonRows& rows, const PassRequest& request) {
   rows.next_row().set("id", request.action.id).set("attempts", request.action.attempts);
   add_version(rows, request.action).set("ticket", request.ticket).set("provider_key", request.provider_key);
-  rows.set("digest", request.digest).set("settling_ms", request.settling.count());
+  rows.set("call_hash", request.digest).set("settling_ms", request.settling.count());
   if (!request.reference.empty()) rows.set("reference", storable(request.reference));
   if (request.repeat_window) rows.set("repeat_ms", request.repeat_window->count());
-  if (!request.lookup_digest.empty()) {
-    rows.set("receiver_digest", request.receiver_digest).set("lookup_digest", request.lookup_digest);
+  if (!request.lookup_hash.empty()) {
+    rows.set("receiver_hash", request.receiver_hash).set("lookup_hash", request.lookup_hash);
   }
 }
 
 std::string id_array(const std::vector<ActionId>& ids) {
-  std::vector<std::string> items;
-  items.reserve(ids.size());
-  for (const ActionId id : ids) items.push_back(std::to_string(id));
-  return "{" + join(items, ",") + "}";
+  return fmt::format("{{{}}}", fmt::join(ids, ","));
 }
 
 std::unordered_set<ActionId> id_set(const Json& ids) {
@@ -144,19 +140,20 @@ void prepare_for_dispatch(Connection& connection) {
                    "`outbox login create NAME --role dispatcher`");
   }
   connection.script(kDispatchSettings);
+  connection.prepare_statements();
   connection.listen("outbox");
 }
 
-std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate) {
+std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate) {
   require_current_schema(connection);
-  const Json tenure = confirmed_write(
+  const Json lease = confirmed_write(
       connection, "SELECT outbox_private.take_over($1, $2, $3, $4) WHERE outbox_private.on_time($5)",
       {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
        candidate.trust_failover ? "t" : "f", expected_readings(candidate.clock)});
-  if (tenure.is_null()) return std::nullopt;
+  if (lease.is_null()) return std::nullopt;
   // A migration may have come in between. Any later one ends this epoch.
   require_current_schema(connection);
-  return Tenure{tenure["epoch"].integer(), tenure["beat"].integer(), candidate.clock};
+  return LeaderLease{lease["epoch"].integer(), lease["beat"].integer(), candidate.clock};
 }
 
 void republish(Connection& connection, Epoch epoch, const Json& destinations) {
@@ -168,22 +165,25 @@ void step_down(Connection& connection, Epoch epoch) {
   connection.query("SELECT outbox_private.step_down($1)", {std::to_string(epoch)});
 }
 
-std::optional<Surveyed> survey(Connection& connection, Tenure& tenure) {
-  const Json round = confirmed(connection, [&] {
-    return call_on_time(connection, tenure.clock, "outbox_private.survey($1, $2)",
-                        {std::to_string(tenure.epoch), std::to_string(tenure.beat)});
+std::optional<Tick> scheduler_tick(Connection& connection, LeaderLease& lease, const Json& cursor) {
+  const Json answer = confirmed(connection, [&] {
+    return call_on_time(connection, lease.clock, "outbox_private.scheduler_tick($1, $2, nullif($3::jsonb, 'null'))",
+                        {std::to_string(lease.epoch), std::to_string(lease.beat), cursor.dump()});
   });
-  if (round.is_null()) return std::nullopt;
-  tenure.beat = round["beat"].integer();
-  Surveyed found{.busy = round["busy"].boolean()};
-  if (round["due"].is_null()) return found;
-  found.due.emplace();
-  for (const Json& name : round["due"].items()) found.due->insert(name.string());
-  return found;
+  if (answer.is_null()) return std::nullopt;
+  lease.beat = answer["beat"].integer();
+  Tick tick{.busy = answer["busy"].boolean(), .cursor = answer["cursor"]};
+  if (!cursor.is_null()) return tick;
+  tick.scan_time = Micros(answer["scan_us"].integer());
+  for (const Json& head : answer["ready"].items()) {
+    const Json::Array& columns = head.items();
+    tick.ready[columns.at(0).string()][columns.at(1).string()] = {columns.at(2).integer(), columns.at(3).integer()};
+  }
+  return tick;
 }
 
-bool rest(Connection& connection, bool resting) {
-  return connection.text("SELECT outbox_private.rest($1)", {resting ? "t" : "f"}) == "t";
+bool set_idle(Connection& connection, bool idle) {
+  return connection.text("SELECT outbox_private.set_idle($1)", {idle ? "t" : "f"}) == "t";
 }
 
 Allowance read_allowance(Connection& connection, const Want& want, const std::vector<ActionId>& in_hand) {
@@ -194,24 +194,22 @@ Allowance read_allowance(Connection& connection, const Want& want, const std::ve
   return allowance;
 }
 
-std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
+std::vector<DueAction> read_due(Connection& connection, const Want& want, const Cursors& cursors,
                                 const std::vector<ActionId>& busy, const ExpectedClock& clock) {
-  Json wanted = Json::array();
-  for (const Want& want : wants) {
-    wanted.push_back(Json::object({{"destination", want.destination},
-                                   {"actions", want.actions},
-                                   {"bytes", want.bytes},
-                                   {"room", want.room}}));
+  JsonRows heads;
+  for (const auto& [agent, cursor] : cursors) {
+    heads.next_row().set("agent", agent).set("release_us", cursor.release_us).set("id", cursor.id);
   }
-
   std::vector<DueAction> due;
-  for (Values& row :
-       connection.query("SELECT * FROM outbox_private.due($1, $2) WHERE outbox_private.on_time($3)",
-                        {wanted.dump(), id_array(busy), expected_readings(clock)})) {
-    const auto column = [&](std::size_t index) {
-      return std::move(row[kSnapshotColumns + index]).value_or("");
-    };
-    due.push_back({snapshot_from(row), column(0), column(1), column(2), std::stoul(column(3))});
+  for (Values& row : connection.query(
+           "SELECT * FROM outbox_private.due($1, $2, $3, $4, $5, $6) WHERE outbox_private.on_time($7)",
+           {want.destination, std::to_string(want.actions), std::to_string(want.bytes),
+            want.room ? std::optional(std::to_string(*want.room)) : std::nullopt, id_array(busy),
+            std::move(heads).finish(), expected_readings(clock)})) {
+    const auto column = [&](std::size_t index) { return std::move(row[kSnapshotColumns + index]).value_or(""); };
+    due.push_back({snapshot_from(row, want.destination), column(0), column(1), column(2), std::stoul(column(3))});
+    due.back().next = {std::stoll(column(4)), due.back().action.id + 1};
+    due.back().more = column(5) == "t";
   }
   return due;
 }
@@ -221,12 +219,12 @@ std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> ep
   std::vector<Orphan> orphans;
   for (Values& row : connection.query("SELECT * FROM outbox_private.orphans($1, string_to_array($2, ' '))",
                                       {std::to_string(epoch.value_or(-1)), storable(join(tickets, " "))})) {
-    orphans.push_back({snapshot_from(row), *row[kSnapshotColumns], row[kSnapshotColumns + 1] == "t"});
+    orphans.push_back({snapshot_from(row, *row[kSnapshotColumns]), *row[kSnapshotColumns + 1], row[kSnapshotColumns + 2] == "t"});
   }
   return orphans;
 }
 
-Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
+CommittedBatch commit_batch(Connection& connection, std::optional<LeaderLease> lease,
                    const std::vector<const Report*>& reports,
                    const std::vector<const PassRequest*>& requests) {
   JsonRows report_rows;
@@ -241,10 +239,10 @@ Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
   JsonRows request_rows;
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
-  const Tenure own = tenure.value_or(Tenure{.epoch = -1});
+  const LeaderLease own = lease.value_or(LeaderLease{.epoch = -1});
   const Json answer =
       confirmed_write(connection,
-                      "SELECT outbox_private.exchange($1, $2, $3, CASE WHEN outbox_private.on_time($5) THEN "
+                      "SELECT outbox_private.commit_batch($1, $2, $3, CASE WHEN outbox_private.on_time($5) THEN "
                       "$4::jsonb ELSE '[]' END)",
                       {std::to_string(own.epoch), std::to_string(own.beat), std::move(report_rows).finish(),
                        std::move(request_rows).finish(), expected_readings(own.clock)});

@@ -1,8 +1,9 @@
-// Typed calls of the dispatcher's SQL (migrations/api/7*). Each is one statement that commits by itself,
+// Typed calls of the dispatcher's SQL (src/sql/dispatch). Each is one statement that commits by itself,
 // so a frozen dispatcher never holds a row lock. They throw as Connection does.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,12 +33,21 @@ struct Snapshot {
   History history;
 };
 
+// Where the next read of each agent's actions begins.
+struct Cursor {
+  std::int64_t release_us = 0;
+  ActionId id = 0;
+};
+using Cursors = std::map<std::string, Cursor>;  // by agent
+
 struct DueAction {
   Snapshot action;
   std::string provider_key;
   std::string payload;    // JSON; empty if it didn't fit in the bytes that were wanted
   std::string addresses;  // JSON, or empty
   std::size_t bytes = 0;  // of the payload
+  Cursor next;  // just past this action
+  bool more = false;  // its agent may have more that are due
   // If a lookup's "no" could end its doubt: what that lookup is tested with first.
   std::shared_ptr<const SentAction> test_case;
 };
@@ -62,8 +72,8 @@ struct PassRequest {
   std::string digest;
   std::optional<Duration> repeat_window;
   Duration settling{};
-  std::string receiver_digest;  // these two are empty if there is no lookup
-  std::string lookup_digest;
+  std::string receiver_hash;  // these two are empty if there is no lookup
+  std::string lookup_hash;
 };
 
 struct Report {
@@ -76,8 +86,8 @@ struct Report {
   std::optional<Denial> denial;  // the lookup was found to be wrong
 };
 
-struct Exchanged {
-  bool active = false;  // the tenure still stands
+struct CommittedBatch {
+  bool active = false;  // the lease still stands
   std::unordered_set<ActionId> passed;
   std::unordered_set<ActionId> locked;  // their reports are not yet recorded
   bool woke = false;                    // a blocked action may now be free
@@ -97,44 +107,46 @@ struct Candidate {
   ExpectedClock clock;
 };
 
-struct Tenure {
+struct LeaderLease {
   Epoch epoch = 0;
   std::int64_t beat = 0;  // the latest heartbeat whose commit was confirmed
   ExpectedClock clock;
 };
 
-struct Surveyed {
+struct Tick {
   bool busy = false;  // come again soon
-  // The destinations that have something due. Nothing means that any may have.
-  std::optional<std::unordered_set<std::string>> due;
+  Json cursor;        // for the next tick, unless that is to sweep
+  // Only a sweep gives these: where each destination's waiting actions begin, and how long it took to look.
+  std::map<std::string, Cursors> ready;
+  Micros scan_time{};
 };
 
 // Sets the session's limits and listens for new work. Throws Error if a pooler is in the way.
 void prepare_for_dispatch(Connection& connection);
 
 // Nothing if another dispatcher is alive, or the clock is not as expected.
-std::optional<Tenure> take_over(Connection& connection, const Candidate& candidate);
+std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate);
 // Publishes, unless another dispatcher has taken over.
 void republish(Connection& connection, Epoch epoch, const Json& destinations);
 void step_down(Connection& connection, Epoch epoch);
 
-// Arms, unblocks, expires and beats. Nothing if the epoch is over. Throws OffTime.
-std::optional<Surveyed> survey(Connection& connection, Tenure& tenure);
+// Beats, expires, unblocks and arms. A null `cursor` makes it a sweep. Nothing if the epoch is over. Throws OffTime.
+std::optional<Tick> scheduler_tick(Connection& connection, LeaderLease& lease, const Json& cursor = {});
 
 // Asks agents to notify, or not to. Returns whether they now will.
-bool rest(Connection& connection, bool resting);
+bool set_idle(Connection& connection, bool idle);
 
 // How many of the wanted actions the rate would let pass now, after those `in_hand`.
 Allowance read_allowance(Connection& connection, const Want& want, const std::vector<ActionId>& in_hand);
 // Nothing is due, and nothing passes the gate, while the clock is not as expected.
-std::vector<DueAction> read_due(Connection& connection, const std::vector<Want>& wants,
+std::vector<DueAction> read_due(Connection& connection, const Want& want, const Cursors& cursors,
                                 const std::vector<ActionId>& busy, const ExpectedClock& clock = {});
 std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,
                                  const std::vector<std::string>& tickets);
 
 // Returns only once the commit is confirmed. After any exception, the passes may or may not stand.
-// Without a tenure, it only records.
-Exchanged exchange(Connection& connection, std::optional<Tenure> tenure,
+// Without a lease, it only records.
+CommittedBatch commit_batch(Connection& connection, std::optional<LeaderLease> lease,
                    const std::vector<const Report*>& reports,
                    const std::vector<const PassRequest*>& requests);
 

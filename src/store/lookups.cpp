@@ -41,7 +41,7 @@ std::string lookup_wrong(Connection& connection, const std::string& destination)
 
 void distrust_lookup(Connection& connection, const std::string& destination, const Denial& denial) {
   connection.query("SELECT outbox_private.distrust_lookup($1, $2, $3)",
-                   {destination, denial.settings_digest, denial.key});
+                   {destination, denial.settings_hash, denial.key});
 }
 
 void trust_lookups(Connection& connection, std::int64_t epoch, const Json& unchanged) {

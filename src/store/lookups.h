@@ -1,4 +1,4 @@
-// Typed calls of the SQL that deals with lookups that are wrong (migrations/api/76_lookups.sql). They need
+// Typed calls of the SQL that deals with lookups that are wrong (src/sql/dispatch/lookups.sql). They need
 // the dispatcher's or the owner's login.
 #pragma once
 
@@ -21,7 +21,7 @@ struct SentAction {
 // A lookup's no about such an action.
 struct Denial {
   std::string key;
-  std::string settings_digest;  // of that lookup
+  std::string settings_hash;  // of that lookup
 };
 
 // The latest, however young it is and wherever it went.

@@ -8,10 +8,12 @@
 
 #include "core/crypto.h"
 #include "core/embedded.h"
+#include "core/text.h"
 #include "store/logins.h"
 
 namespace outbox {
 std::span<const EmbeddedFile> migration_files();
+std::span<const EmbeddedFile> sql_files();
 }
 
 namespace outbox::store {
@@ -32,8 +34,19 @@ struct InstalledSchema {
   std::string api_hash;
 };
 
-bool is_api_file(const EmbeddedFile& file) {
-  return file.path.starts_with("api/");
+// The files of src/sql, in the order that its list gives.
+std::vector<const EmbeddedFile*> files_to_load() {
+  const auto files = sql_files();
+  const auto entries = split(std::ranges::find(files, "load_order.txt", &EmbeddedFile::path)->content, '\n');
+  std::vector<const EmbeddedFile*> ordered;
+  for (const std::string_view entry : entries) {
+    for (const EmbeddedFile& file : files) {
+      const bool by_folder =
+          entry.ends_with('/') && file.path.starts_with(entry) && std::ranges::count(entries, file.path) == 0;
+      if (file.path == entry || by_folder) ordered.push_back(&file);
+    }
+  }
+  return ordered;
 }
 
 int number_of(const EmbeddedFile& file) {
@@ -43,9 +56,7 @@ int number_of(const EmbeddedFile& file) {
 const std::string& api_hash() {
   static const std::string whole = [] {
     std::string hash;
-    for (const EmbeddedFile& file : migration_files()) {
-      if (is_api_file(file)) hash = hash_of({hash, file.path, file.content});
-    }
+    for (const EmbeddedFile& file : sql_files()) hash = hash_of({hash, file.path, file.content});
     return hash;
   }();
   return whole;
@@ -141,8 +152,6 @@ void apply_file(Connection& connection, const EmbeddedFile& file) {
 // with it.
 void begin_upgrade(Connection& connection) {
   connection.script("UPDATE outbox_private.control SET epoch = epoch + 1, dispatcher = NULL WHERE epoch > 0");
-  // Until api/ has dropped them, old signatures make calls in the new bodies ambiguous.
-  connection.script("SET LOCAL check_function_bodies = off");
 }
 
 MigrateReport migrate_in_transaction(Connection& connection) {
@@ -159,8 +168,9 @@ MigrateReport migrate_in_transaction(Connection& connection) {
   become_schema_owner(connection);
   if (before.version > 0) begin_upgrade(connection);
   for (const EmbeddedFile& file : migration_files()) {
-    if (is_api_file(file) || number_of(file) > before.version) apply_file(connection, file);
+    if (number_of(file) > before.version) apply_file(connection, file);
   }
+  for (const EmbeddedFile* file : files_to_load()) apply_file(connection, *file);
   connection.query("UPDATE outbox.schema_version SET version = $1, api_hash = $2",
                    {std::to_string(schema_version()), api_hash()});
   return {before.version, schema_version(), true};
@@ -205,11 +215,7 @@ void require_current_schema(Connection& connection) {
 }
 
 int schema_version() {
-  int version = 0;
-  for (const EmbeddedFile& file : migration_files()) {
-    if (!is_api_file(file)) version = std::max(version, number_of(file));
-  }
-  return version;
+  return number_of(migration_files().back());
 }
 
 std::string publish(Connection& connection, const Json& destinations) {

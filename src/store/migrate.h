@@ -1,7 +1,7 @@
 // Installs and upgrades the schema from the SQL files that are compiled into the program.
 //
-// Numbered files change tables and run once each. The files in api/ hold every function and view, and run
-// again, in path order, whenever one of them has changed. Failures are Errors that say what to do.
+// Numbered files change tables and run once each. The files of src/sql hold every function and view, and run
+// again whenever one of them has changed. Failures are Errors that say what to do.
 #pragma once
 
 #include "core/json.h"
@@ -17,7 +17,7 @@ struct MigrateReport {
 
 // All or nothing, and safe when several run at once. Creates the cluster's four roles if they are missing.
 // Agents may keep working: it gives way to their locks, and tries again for about a minute. If it changes
-// anything, dispatchers of another version send nothing more.
+// anything, dispatchers of another version send nothing more. A long migration reports its progress as notices.
 MigrateReport migrate(Connection& connection);
 
 // Throws unless the database has exactly the schema that migrate() would leave.

@@ -31,7 +31,7 @@ std::string call_rows(std::span<const JournalCall> calls, bool with_replies) {
 
 Identity identify(Connection& connection) {
   const Json identity = connection.json("SELECT outbox_private.identify()");
-  return {identity["outbox_id"].string(), identity["whereabouts"].string(), identity["restoring"].boolean(),
+  return {identity["outbox_id"].string(), identity["cluster_identity"].string(), identity["restoring"].boolean(),
           identity["beat"].integer()};
 }
 

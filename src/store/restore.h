@@ -1,4 +1,4 @@
-// Typed calls of the SQL that deals with a database that went back in time (migrations/api/75_restore.sql).
+// Typed calls of the SQL that deals with a database that went back in time (src/sql/dispatch/restore.sql).
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace outbox::store {
 
 struct Identity {
   std::string outbox_id;
-  std::string whereabouts;  // changes with a failover or a restore
+  std::string cluster_identity;  // changes with a failover or a restore
   bool restoring = false;   // it was found to have gone back in time, and that isn't yet dealt with
   std::int64_t beat = 0;
 };

@@ -117,8 +117,9 @@ export class Rig extends Dev {
 
   /** Changes an action behind the verbs' backs, once the dispatcher has started its window. */
   async force(key, assignments) {
+    const waitsFor = assignments.includes('in_doubt') ? 'NULL' : 'waits_for';
     await until(() =>
-      this.sql(`UPDATE outbox_private.action SET ${assignments} WHERE key = '${key}' AND armed RETURNING id`),
+      this.sql(`UPDATE outbox_private.queue SET waits_for = ${waitsFor}, ${assignments} WHERE key = '${key}' AND armed_at IS NOT NULL RETURNING id`),
     );
   }
 

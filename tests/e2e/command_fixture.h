@@ -44,7 +44,7 @@ class CommandTest : public ::testing::Test {
 
   // Stands in for a dispatcher, or for the passing of time.
   void alter(const std::string& key, const std::string& assignments) {
-    owner.query("UPDATE outbox_private.action SET " + assignments + " WHERE key = $1", {key});
+    owner.query("UPDATE forced_action SET " + assignments + " WHERE key = $1", {key});
   }
   void mark_sent(const std::string& key) {
     alter(key,

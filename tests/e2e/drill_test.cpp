@@ -46,7 +46,7 @@ class DrillTest : public ::testing::Test {
 
   std::string production() {
     return rig.sql(
-        "SELECT concat((SELECT json_agg(a ORDER BY id) FROM outbox_private.action a),"
+        "SELECT concat((SELECT json_agg(a ORDER BY id) FROM outbox_private.full_action a),"
         " (SELECT json_agg(e ORDER BY id) FROM outbox_private.event e),"
         " (SELECT json_agg(d ORDER BY name) FROM outbox_private.destination d),"
         " (SELECT json_agg(c) FROM outbox_private.control c), (SELECT count(*) FROM outbox_private.token))");
@@ -78,7 +78,7 @@ class DrillTest : public ::testing::Test {
   static Words job(const std::string& script) { return {"--", "sh", "-ec", script}; }
 
   void alter(const std::string& key, const std::string& assignments) {
-    rig.sql("UPDATE outbox_private.action SET " + assignments + " WHERE key = $1", {key});
+    rig.sql("UPDATE forced_action SET " + assignments + " WHERE key = $1", {key});
   }
 
   sandbox::SmtpReceiver mail{[](const sandbox::Mail&) {}};
@@ -97,7 +97,7 @@ TEST_F(DrillTest, SendsThePeriodOnceThoughItIsFiredTwice) {
   rig.database().connect("bob").script("SELECT outbox.enqueue('task', 'crm', '{}')");
   rig.enqueue("erased", "crm");
   rig.sql("SELECT outbox.cancel('erased'), outbox.erase('erased')");
-  rig.sql("SELECT outbox_private.queue_own('crm', '{}')");
+  rig.sql("SELECT outbox_private.queue_notification('crm', '{}')");
 
   const Json found = report({}, 0);
   EXPECT_EQ(found["verdict"], "passed");

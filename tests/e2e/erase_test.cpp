@@ -52,7 +52,7 @@ TEST_F(Erasure, NamesADigestThatIsStillOnItsWay) {
   configure(http_toml("api"));
   enqueue("k", "api");
   const std::string digest =
-      sql(R"(SELECT (outbox_private.queue_own('api', '["k (api, from alice) failed. Kim Roe"]')).key)");
+      sql(R"(SELECT (outbox_private.queue_notification('api', '["k (api, from alice) failed. Kim Roe"]')).key)");
   sql("SELECT outbox.cancel('k')");
   EXPECT_THAT(sql("SELECT outbox.erase('k') ->> 'warnings'"), testing::HasSubstr(digest));
   sql("SELECT outbox.cancel($1)", {digest});

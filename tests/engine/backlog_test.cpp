@@ -27,11 +27,13 @@ TEST_F(Backlog, PayloadsBeyondADestinationsShareBorrowAndAStuckOneDelaysNoOther)
   EXPECT_TRUE(gives(sent, "7"));
 }
 
-TEST_F(Backlog, DrainsUnderAnOldSnapshotAndFindsWhatTurnsUpBehindItsBookmarks) {
+TEST_F(Backlog, DrainsUnderAnOldSnapshotAndFindsWhatTurnsUpBehindItsCursors) {
   configure(http_toml("api"));
-  // As if every sweep were slow.
-  sql("CREATE OR REPLACE FUNCTION outbox_private.sweep_gap(cost interval) RETURNS interval "
-      "LANGUAGE sql AS $$ SELECT interval '500 ms' $$");
+  // Every sweep is slow.
+  database().connect().script(R"(
+    ALTER FUNCTION outbox_private.arming_heads RENAME TO quick_heads;
+    CREATE FUNCTION outbox_private.arming_heads() RETURNS jsonb LANGUAGE sql
+    AS 'SELECT pg_sleep(0.025); SELECT outbox_private.quick_heads()')");
   store::Connection reader = database().connect("owner");
   reader.script("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
   store::Connection late = database().connect("bob");
@@ -46,7 +48,7 @@ TEST_F(Backlog, DrainsUnderAnOldSnapshotAndFindsWhatTurnsUpBehindItsBookmarks) {
   ASSERT_TRUE(gives(sent, "600"));
 
   late.script("COMMIT");
-  sql("UPDATE outbox_private.action SET not_before = NULL, release_at = now() - interval '1 h' "
+  sql("UPDATE forced_action SET not_before = NULL, release_at = now() - interval '1 h' "
       "WHERE key = 'parent'");
   EXPECT_TRUE(reaches("late", "sent"));
   EXPECT_TRUE(reaches("child", "sent"));

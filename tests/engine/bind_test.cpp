@@ -128,7 +128,7 @@ TEST_F(Bind, HandsWhatCannotBeFilledToAPerson) {
     ASSERT_TRUE(reaches(parent, "sent"));
   }
   sql("SELECT outbox.erase('erased')");
-  sql("UPDATE outbox_private.action SET settled_by = 'person', result = NULL WHERE key = 'settled'");
+  sql("UPDATE forced_action SET settled_by = 'person', result = NULL WHERE key = 'settled'");
   std::string many;
   for (int i = 0; i < 50000; ++i) many += "{{link}}";
   int number = 0;

@@ -44,7 +44,7 @@ every = ")" + every +
     ASSERT_TRUE(
         gives("SELECT NOT unread @> (SELECT max(id) FROM outbox.events) FROM outbox_private.progress", "t"));
   }
-  std::string digests_queued() { return sql("SELECT count(*) FROM outbox_private.action WHERE own"); }
+  std::string digests_queued() { return sql("SELECT count(*) FROM outbox_private.full_action WHERE is_notification"); }
 
   std::atomic<bool> refuse_digests = false;
 };
@@ -76,7 +76,7 @@ TEST_F(Digests, ComeAtMostOnceInEveryAcrossARestartAndLeaveOutWhatWasSettled) {
   set_up("1h");
   enqueue("first", "gated");
   auto daemon = start();
-  ASSERT_TRUE(gives("SELECT state FROM outbox_private.action WHERE own", "sent"));
+  ASSERT_TRUE(gives("SELECT state FROM outbox_private.full_action WHERE is_notification", "sent"));
   daemon.reset();
   enqueue("second", "gated");
   enqueue("settled", "gated");
@@ -85,9 +85,9 @@ TEST_F(Digests, ComeAtMostOnceInEveryAcrossARestartAndLeaveOutWhatWasSettled) {
   EXPECT_EQ(digests_queued(), "1");
 
   sql("SELECT outbox.cancel('settled')");
-  sql("UPDATE outbox_private.action SET created_at = now() - interval '1h', finished_at = now() - interval "
+  sql("UPDATE forced_action SET created_at = now() - interval '1h', finished_at = now() - interval "
       "'1h' "
-      "WHERE own");
+      "WHERE is_notification");
   EXPECT_THAT(text_of(2), AllOf(HasSubstr("second"), Not(HasSubstr("first")), Not(HasSubstr("settled"))));
 }
 
@@ -111,7 +111,7 @@ TEST_F(Digests, OneThatFailsIsNoNewsAndTheNextRepeatsIt) {
   refuse_digests = true;
   enqueue("first", "gated");
   const auto daemon = start();
-  ASSERT_TRUE(gives("SELECT state FROM outbox_private.action WHERE own", "failed"));
+  ASSERT_TRUE(gives("SELECT state FROM outbox_private.full_action WHERE is_notification", "failed"));
   wait_until_log_is_read();
   EXPECT_EQ(digests_queued(), "1");
   EXPECT_EQ(sql("SELECT outbox.metrics() -> 'digest_failing'"), "1");
@@ -161,7 +161,7 @@ TEST_F(Digests, TellOfAnOutageOnceAndOfThePauseAfterARestore) {
 
   daemon->signal(SIGTERM);
   ASSERT_EQ(daemon->wait(), 0);
-  sql(R"(UPDATE outbox_private.control SET whereabouts = whereabouts || '{"cluster": "another"}')");
+  sql(R"(UPDATE outbox_private.control SET cluster_identity = cluster_identity || '{"cluster": "another"}')");
   daemon = start();
   EXPECT_EQ(digest(3)["subject"], "Outbox: sending is paused, 2 need approval");
 }

@@ -67,7 +67,7 @@ TEST_F(Doubt, OutlastsLaterRefusals) {
   for (const char* verb : {"cancel('a')", "edit('a', '{}')", "hold('a')"}) {
     EXPECT_THROW(sql(std::string("SELECT outbox.") + verb), store::SqlError);
   }
-  sql("UPDATE outbox_private.action SET expires_at = now()");
+  sql("UPDATE forced_action SET expires_at = now()");
   EXPECT_TRUE(reaches("a", "in_doubt"));
 }
 

@@ -17,7 +17,7 @@ class Dump : public EngineTest {
     enqueue("cancelled", "api", {}, ", not_before => now() + '1 hour'");
     ASSERT_EQ(run_tool("pg_dump", database(), {"--format=custom", "--file"}).err, "");
     sql("SELECT outbox.cancel('cancelled')");
-    sql("UPDATE outbox_private.action SET not_before = NULL, release_at = now(), armed = true");
+    sql("UPDATE forced_action SET not_before = NULL, release_at = now(), armed_at = now()");
     enqueue("new", "api");
     ASSERT_TRUE(reaches("held", "sent"));
     ASSERT_TRUE(reaches("new", "sent"));

@@ -61,7 +61,7 @@ TEST_F(Explanations, ShowExplainsADoubtAndItsCommandWorksInAShell) {
             HasSubstr("Id:        " + sql("SELECT provider_key FROM outbox.attempts")),
             HasSubstr("no reply came"), HasSubstr("dashboard"), HasSubstr("outbox requeue -- '-kim")));
 
-  sql("UPDATE outbox_private.action SET state = 'retrying', release_at = now() + interval '1 day'");
+  sql("UPDATE forced_action SET state = 'retrying', release_at = now() + interval '1 day'");
   const Json doubt = Json::parse(sql("SELECT outbox.inspect($1)", {key}))["doubt"];
   EXPECT_EQ(doubt["settling"], true);
   EXPECT_THAT(doubt["summary"].text(), HasSubstr("still settling"));

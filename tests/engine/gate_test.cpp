@@ -1,6 +1,6 @@
 // The gate's SQL, called as a dispatcher calls it, with the world changed between the read and the pass.
 #include "fixture.h"
-#include "store/dispatch.h"
+#include "support/due.h"
 
 namespace outbox::test {
 namespace {
@@ -10,44 +10,43 @@ class GateSql : public EngineTest {
   void SetUp() override {
     configure(http_toml("api"));
     store::prepare_for_dispatch(connection);
-    tenure = take_over();
+    lease = take_over();
     enqueue("a", "api");
-    store::survey(connection, tenure);
-    const auto due = store::read_due(connection, {{"api", 10, 1000}}, {});
+    const auto due = tick_and_read(connection, lease, "api");
     ASSERT_EQ(due.size(), 1);
     request = {.action = due[0].action, .ticket = "t1", .provider_key = due[0].provider_key};
   }
 
-  store::Tenure take_over() {
+  store::LeaderLease take_over() {
     const Destination api{
         .name = "api", .kind = "http", .hold = 0s, .description = {.shape = Json::object()}};
     return store::take_over(connection, {"test", published({api})}).value();
   }
 
-  bool passes() { return !store::exchange(connection, tenure, {}, {&request}).passed.empty(); }
+  bool passes() { return !store::commit_batch(connection, lease, {}, {&request}).passed.empty(); }
 
   void report(Fact fact, const std::string& ticket, bool presumed = false) {
     store::Report report{
         .action = request.action, .ticket = ticket, .presumed = presumed, .outcome = {.fact = fact}};
     report.step = next_step(report.outcome, {}, {}, 0);
-    store::exchange(connection, std::nullopt, {&report}, {});
+    store::commit_batch(connection, std::nullopt, {&report}, {});
   }
 
   store::Connection connection = database().connect("dispatcher");
-  store::Tenure tenure;
+  store::LeaderLease lease;
   store::PassRequest request;
 };
 
 TEST_F(GateSql, NothingIsJudgedWhileTheClockIsNotAsExpected) {
   const store::Micros offset = store::read_clock(connection).now - store::uptime();
   for (const store::Micros error : {1h, -1h}) {
-    tenure.clock = {offset + error - 1min, offset + error + 1min};
+    lease.clock = {offset + error - 1min, offset + error + 1min};
     EXPECT_FALSE(passes());
-    EXPECT_TRUE(store::read_due(connection, {{"api", 10, 1000}}, {}, tenure.clock).empty());
-    EXPECT_THROW(store::survey(connection, tenure), store::OffTime);
-    EXPECT_FALSE(store::take_over(connection, {.name = "test", .clock = tenure.clock}));
+    EXPECT_TRUE(store::read_due(connection, {"api", 10, 1000}, {{"alice", {}}}, {}, lease.clock).empty());
+    EXPECT_THROW(store::scheduler_tick(connection, lease), store::OffTime);
+    EXPECT_FALSE(store::take_over(connection, {.name = "test", .clock = lease.clock}));
   }
-  tenure.clock = {offset - 1min, offset + 1min};
+  lease.clock = {offset - 1min, offset + 1min};
   EXPECT_TRUE(passes());
 }
 
@@ -60,12 +59,12 @@ TEST_F(GateSql, PassesOnce) {
 }
 
 TEST_F(GateSql, RefusesAFormerEpoch) {
-  EXPECT_EQ(take_over().epoch, tenure.epoch + 1);
+  EXPECT_EQ(take_over().epoch, lease.epoch + 1);
   EXPECT_FALSE(passes());
-  EXPECT_EQ(store::survey(connection, tenure), std::nullopt);
+  EXPECT_EQ(store::scheduler_tick(connection, lease), std::nullopt);
 }
 
-TEST_F(GateSql, RefusesRowsThatWentBackInTimeSinceTheLastSurvey) {
+TEST_F(GateSql, RefusesRowsThatWentBackInTimeSinceTheLastTick) {
   sql("UPDATE outbox_private.control SET beat = beat - 1");
   EXPECT_FALSE(passes());
 }
@@ -74,7 +73,7 @@ class GateSqlAfter : public GateSql, public testing::WithParamInterface<const ch
 
 TEST_P(GateSqlAfter, Refuses) {
   database().connect().script(GetParam());
-  store::survey(connection, tenure);
+  store::scheduler_tick(connection, lease);
   EXPECT_FALSE(passes());
   EXPECT_EQ(sql("SELECT count(*) FROM outbox.attempts"), "0");
 }
@@ -87,8 +86,8 @@ INSTANTIATE_TEST_SUITE_P(AChange, GateSqlAfter,
                                          "SELECT outbox.pause()", "SELECT outbox.pause(destination => 'api')",
                                          "SELECT outbox.pause(agent => 'alice')",
                                          "SELECT outbox_private.publish('[]')",
-                                         "UPDATE outbox_private.action SET expires_at = now()",
-                                         "UPDATE outbox_private.action SET key = 'another with its id'"));
+                                         "UPDATE forced_action SET expires_at = now()",
+                                         "UPDATE forced_action SET key = 'another with its id'"));
 
 TEST_F(GateSql, AFailureBeforeTheGateDoesNotUndoACancel) {
   sql("SELECT outbox.cancel('a')");

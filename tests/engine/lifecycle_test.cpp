@@ -16,7 +16,7 @@ TEST_F(Lifecycle, AStopFinishesTheCallInFlightAndStartsNoOther) {
   daemon->signal(SIGTERM);
   ASSERT_TRUE(daemon->wait_for_output("stopping"));
   enqueue("next", "api", std::nullopt, ", not_before => now()");  // so that a survey has to arm it
-  ASSERT_TRUE(gives("SELECT armed FROM outbox_private.action WHERE key = 'next'", "t"));
+  ASSERT_TRUE(gives("SELECT armed_at IS NOT NULL FROM outbox_private.full_action WHERE key = 'next'", "t"));
   latch.open();
   EXPECT_EQ(daemon->wait(), 0);
   EXPECT_EQ(action("slow")["state"], "sent");

@@ -4,7 +4,7 @@
 #include <rapidcheck.h>
 
 #include "fixture.h"
-#include "store/dispatch.h"
+#include "support/due.h"
 
 namespace outbox::test {
 namespace {
@@ -32,7 +32,7 @@ class LimitsAtGate : public EngineTest {
     limit(fmt::format(R"({{"amount": {{"field": "n", "currency": "usd"}}, "daily_cap": {{"usd": {}}}}})",
                       most));
   }
-  void take_over() { tenure = store::take_over(connection, {"test", published({destination})}).value(); }
+  void take_over() { lease = store::take_over(connection, {"test", published({destination})}).value(); }
 
   std::string charge(int amount) {
     std::string key = "k" + std::to_string(++serial);
@@ -42,15 +42,14 @@ class LimitsAtGate : public EngineTest {
 
   // Asks for all that is due, in one commit.
   std::vector<Call> pass_all() {
-    store::survey(connection, tenure);
     std::vector<Call> calls;
-    for (const auto& due : store::read_due(connection, {{name, 100, 100'000}}, {})) {
+    for (const auto& due : tick_and_read(connection, lease, name)) {
       calls.push_back({{.action = due.action, .ticket = std::to_string(++serial), .repeat_window = 100h}});
     }
     std::vector<const store::PassRequest*> requests;
     requests.reserve(calls.size());
     for (const Call& call : calls) requests.push_back(&call.request);
-    const auto passed = store::exchange(connection, tenure, {}, requests).passed;
+    const auto passed = store::commit_batch(connection, lease, {}, requests).passed;
     for (Call& call : calls) call.passed = passed.contains(call.request.action.id);
     return calls;
   }
@@ -61,7 +60,7 @@ class LimitsAtGate : public EngineTest {
                                .presumed = presumed,
                                .outcome = {.fact = fact},
                                .step = {.next = next, .doubt = fact == Fact::unknown}};
-    store::exchange(connection, std::nullopt, {&report}, {});
+    store::commit_batch(connection, std::nullopt, {&report}, {});
   }
 
   void age(int hours) {
@@ -86,7 +85,7 @@ class LimitsAtGate : public EngineTest {
   static int pick(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
 
   store::Connection connection = database().connect("dispatcher");
-  store::Tenure tenure;
+  store::LeaderLease lease;
   Destination destination;
   std::string name;
   int serial = 0;

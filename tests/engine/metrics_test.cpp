@@ -59,9 +59,9 @@ TEST_F(Metrics, AnActionIsOverdueWithoutADispatcherButNotUnderAPause) {
   configure(http_toml("api"));
   enqueue("a", "api");
   const std::string overdue = R"(oldest_overdue_seconds{destination="api"})";
-  sql("UPDATE outbox_private.action SET release_at = now() - interval '1h'");
+  sql("UPDATE forced_action SET release_at = now() - interval '1h'");
   EXPECT_GE(sample(overdue), 3600);
-  sql("UPDATE outbox_private.action SET armed = true, stage = 'ready'");
+  sql("UPDATE forced_action SET armed_at = now(), waits_for = NULL");
   EXPECT_GE(sample(overdue), 3600);
   sql("SELECT outbox.pause()");
   EXPECT_EQ(sample(overdue), 0);

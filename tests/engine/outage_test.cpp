@@ -123,7 +123,7 @@ TEST_F(Outage, AFrozenServerProcessIsLeftBehind) {
   const pid_t backend = std::stoi(sql("SELECT backend_pid FROM outbox_private.control"));
   // Frozen while it waits for this lock, it holds none that others need.
   auto owner = database().connect();
-  owner.script("BEGIN; LOCK outbox_private.wake");
+  owner.script("BEGIN; LOCK outbox_private.wakeup");
   ASSERT_TRUE(gives("SELECT count(*) FROM pg_locks WHERE NOT granted", "1"));
   ASSERT_EQ(kill(backend, SIGSTOP), 0);
   owner.script("ROLLBACK");

@@ -59,7 +59,7 @@ class Restore : public EngineTest {
     EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new", "lost", "flush-1"));
   }
 
-  static constexpr std::array kTables{"control", "action", "revision", "attempt"};
+  static constexpr std::array kTables{"control", "action", "queue", "archive", "retry", "revision", "attempt"};
   std::unique_ptr<Daemon> daemon;
 };
 
@@ -108,7 +108,7 @@ TEST_F(Restore, WithoutAJournalIsNoticedByItsWhereabouts) {
   stop();
   restore();
   std::filesystem::remove_all(state_dir());
-  sql(R"(UPDATE outbox_private.control SET whereabouts = whereabouts || '{"cluster": "1"}')");
+  sql(R"(UPDATE outbox_private.control SET cluster_identity = cluster_identity || '{"cluster": "1"}')");
   daemon = start();
   sql("SELECT outbox.resume()");
   flush();
@@ -119,7 +119,7 @@ TEST_F(Restore, WithoutAJournalIsNoticedByItsWhereabouts) {
 TEST_F(Restore, AFailoverPausesUnlessReplicationIsSynchronous) {
   const auto fail_over = [&](const std::string& setting) {
     stop();
-    sql(R"(UPDATE outbox_private.control SET whereabouts = whereabouts || '{"timeline": "0"}')");
+    sql(R"(UPDATE outbox_private.control SET cluster_identity = cluster_identity || '{"timeline": "0"}')");
     configure("[database]\nafter_failover = \"" + setting + "\"\n" + http_toml("api"));
     daemon = start();
     return sql("SELECT jsonb_array_length(outbox.status() -> 'paused')");

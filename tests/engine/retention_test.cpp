@@ -10,8 +10,8 @@ class Retention : public EngineTest {
 
   void two_hours_pass() {
     sql(R"(WITH logged AS (UPDATE outbox_private.event SET at = at - interval '2 h'),
-                spared AS (UPDATE outbox_private.spared SET until = until - interval '2 h')
-           UPDATE outbox_private.action SET finished_at = finished_at - interval '2 h')");
+                spared AS (UPDATE outbox_private.retention_deferred SET until = until - interval '2 h')
+           UPDATE forced_action SET finished_at = finished_at - interval '2 h')");
   }
 
   void send(const std::string& key, const std::string& destination = "api") {
@@ -58,7 +58,7 @@ TEST_F(Retention, SparesAResultUntilTheTemplateThatBindsItIsFilled) {
   two_hours_pass();
   ASSERT_TRUE(erased_are("other"));
 
-  sql("UPDATE outbox_private.action SET not_before = NULL, release_at = now() WHERE key = 'late'");
+  sql("UPDATE forced_action SET not_before = NULL, release_at = now() WHERE key = 'late'");
   ASSERT_TRUE(reaches("child", "sent"));
   EXPECT_EQ(action("child")["payload"]["text"], "true true");
   two_hours_pass();
@@ -70,7 +70,7 @@ TEST_F(Retention, CatchesUpWithHistoryWhenTurnedOnAndComesBackForALockedAction) 
   sql("SELECT count(outbox.cancel('k' || n)) FROM generate_series(1, 1200) n");
   two_hours_pass();
   store::Connection locker = database().connect("owner");
-  locker.script("BEGIN; SELECT FROM outbox_private.action WHERE key = 'k7' FOR UPDATE");
+  locker.script("BEGIN; SELECT FROM outbox_private.archive WHERE key = 'k7' FOR UPDATE");
   configure(http_toml("forever", "retain = \"1h\"\n"));
   const auto dispatcher = start();
 

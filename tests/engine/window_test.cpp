@@ -42,7 +42,7 @@ TEST_F(Window, RunsInFullAfterALongTransaction) {
 TEST_F(Window, IsNotEatenByAnOutage) {
   configure(http_toml("api", R"(hold = "1h")"));
   enqueue("a", "api");
-  sql("UPDATE outbox_private.action SET release_at = now() - interval '1 day'");
+  sql("UPDATE forced_action SET release_at = now() - interval '1 day'");
   const auto daemon = start();
   EXPECT_TRUE(gives("SELECT release_at > now() + '59 min' FROM outbox.actions", "t"));
   EXPECT_EQ(arrivals.count("a"), 0);
@@ -63,7 +63,7 @@ TEST_F(Window, KeepsNotBeforeAndExpiry) {
   enqueue("later", "api", {}, ", not_before => now() + '1 hour'");
   enqueue("stale", "api", {}, ", expires_at => now() + '1 hour'");
   sql("SELECT outbox.approve('later')");
-  sql("UPDATE outbox_private.action SET expires_at = now() WHERE key = 'stale'");
+  sql("UPDATE forced_action SET expires_at = now() WHERE key = 'stale'");
   const auto daemon = start();
   EXPECT_TRUE(reaches("stale", "expired"));
   flush();
@@ -98,7 +98,7 @@ TEST_F(Window, AChildWaitsForItsParentAndIsFlaggedIfThatCannotBeSent) {
   ASSERT_TRUE(reaches("child", "sent"));
   EXPECT_THAT(arrivals.order(), ElementsAre("parent", "child"));
   EXPECT_TRUE(
-      gives("SELECT count(*) FROM (TABLE outbox_private.wake UNION ALL SELECT 1 FROM outbox_private.waiter) "
+      gives("SELECT count(*) FROM (TABLE outbox_private.wakeup UNION ALL SELECT 1 FROM outbox_private.dependency) "
             "left_over",
             "0"));
 }
@@ -106,7 +106,7 @@ TEST_F(Window, AChildWaitsForItsParentAndIsFlaggedIfThatCannotBeSent) {
 TEST_F(Window, AnActionThatItsAgentKeepsLockedNeitherLeavesNorBlocksOthers) {
   configure(http_toml("api", "concurrency = 1"));
   enqueue("locked", "api");
-  sql("UPDATE outbox_private.action SET armed = true, stage = 'ready'");
+  sql("UPDATE forced_action SET armed_at = now(), waits_for = NULL");
   auto agent = database().connect("alice");
   agent.script("BEGIN; SELECT outbox.cancel('locked')");
   const auto daemon = start();

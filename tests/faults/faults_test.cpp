@@ -144,10 +144,10 @@ Plan plan_without_the_gates_commit() {
     EXCEPTION WHEN raise_exception THEN
       RETURN passed;
     END $$;
-    CREATE OR REPLACE FUNCTION outbox_private.record_deliveries(reports outbox_private.report[]) RETURNS boolean
+    CREATE OR REPLACE FUNCTION outbox_private.record_deliveries(reports outbox_private.report[]) RETURNS void
     LANGUAGE sql AS $$
-      UPDATE outbox_private.action a SET state = 'sent', settled_by = 'reply', finished_at = now()
-      FROM unnest(reports) r WHERE a.id = r.id RETURNING false
+      UPDATE outbox_private.queue q SET state = 'sent', waits_for = NULL, settled_by = 'reply', finished_at = now()
+      FROM unnest(reports) r WHERE q.id = r.id
     $$)",
           .shares = {{Route::plain, 1}}};
 }

@@ -154,7 +154,7 @@ void People::see_through(const std::function<void()>& fail_over) {
   // The agent doesn't look at the receivers: only the journal keeps it from sending a lost action again.
   Session agent(cluster_, "agent");
   for (const auto& row : admin.query(R"(SELECT n FROM generate_series(0, $1::integer - 1) n
-           WHERE NOT EXISTS (SELECT FROM outbox_private.action WHERE key = 'act-' || n) ORDER BY n)",
+           WHERE NOT EXISTS (SELECT FROM outbox_private.full_action WHERE key = 'act-' || n) ORDER BY n)",
                                      {std::to_string(enqueued_)})) {
     enqueue(agent, {std::stoi(row[0].value_or(""))});
     ++forgotten_;

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -22,8 +23,25 @@ bool mentions(std::string_view bytes, std::string_view text) {
   return bytes.find(text) != std::string_view::npos;
 }
 
-Cargo cargo_of(std::string_view bytes) {
-  if (!mentions(bytes, "outbox_private.exchange")) return {};
+// Statements are prepared, so their text crosses once. In the protocol, Parse is "P", a length and the statement's name.
+// Bind is "B", a length, an empty name and the statement's name.
+class Statements {
+ public:
+  // The text of the statement that these bytes run; empty if they run no prepared one.
+  std::string_view run_by(std::string_view bytes) {
+    constexpr std::size_t kHeader = 5;
+    if (bytes.size() <= kHeader + 1) return {};
+    const auto name_at = [&](std::size_t start) { return std::string(bytes.substr(start, bytes.find('\0', start) - start)); };
+    if (bytes.front() == 'P') texts_[name_at(kHeader)] = bytes;
+    return bytes.front() == 'B' ? std::string_view(texts_[name_at(kHeader + 1)]) : std::string_view();
+  }
+
+ private:
+  std::map<std::string, std::string> texts_;
+};
+
+Cargo cargo_of(std::string_view statement, std::string_view bytes) {
+  if (!mentions(statement, "outbox_private.commit_batch")) return {};
   return {.gate = mentions(bytes, R"("provider_key":)"), .record = mentions(bytes, R"("next":)")};
 }
 
@@ -68,6 +86,7 @@ void Proxy::serve(int client) {
 
 void Proxy::relay(int client, int server) {
   std::vector<char> buffer(1U << 16U);
+  Statements statements;
   Cargo cargo;
   const auto reach = [&](Moment of_gate, Moment of_record) {
     if (cargo.gate) tripwire_.reach(of_gate);
@@ -78,8 +97,9 @@ void Proxy::relay(int client, int server) {
     if (watched[0].revents != 0) {
       const std::string_view bytes = receive_into(client, buffer);
       if (bytes.empty()) return;
-      cargo = cargo_of(bytes);
-      if (cargo.gate || mentions(bytes, "outbox_private.survey")) on_work_();
+      const std::string_view statement = statements.run_by(bytes);
+      cargo = cargo_of(statement, bytes);
+      if (cargo.gate || mentions(statement, "outbox_private.scheduler_tick")) on_work_();
       reach(Moment::gate_asked, Moment::record_asked);
       if (has_hung_up(client) || !sandbox::Peer(server).write(bytes)) return;
       reach(Moment::gate_running, Moment::record_running);

@@ -40,7 +40,7 @@ class Audience : public SqlTest {
   static std::string blind_copy(const std::string& address) {
     return Json::object({{"to", "kim@example.com"}, {"bcc", address}}).dump();
   }
-  void arm(int batch = 1000) { owner.query("SELECT outbox_private.arm(" + std::to_string(batch) + ")"); }
+  void arm(int batch = 1000) { owner.query("SELECT outbox_private.arm(outbox_private.next_to_arm(outbox_private.arming_heads(), $1))", {std::to_string(batch)}); }
   std::string paused() {
     return owner.text("SELECT string_agg(agent, ',') FROM outbox_private.pause WHERE automatic");
   }
@@ -92,13 +92,13 @@ TEST_F(Audience, DenyHoldsInEverySpellingAndForEveryVerb) {
   rita.query("SELECT outbox.cancel('old')");
   EXPECT_THAT(verdict(rita, "SELECT outbox.requeue('old')"), StartsWith("OB001"));
   EXPECT_THAT(verdict(rita, "SELECT outbox.uncancel('old')"), StartsWith("OB001"));
-  EXPECT_EQ(verdict(owner, "SELECT outbox_private.queue_own('posts', $1)", {blind_copy("x@rival.example")}),
+  EXPECT_EQ(verdict(owner, "SELECT outbox_private.queue_notification('posts', $1)", {blind_copy("x@rival.example")}),
             "ok");
 
   force("old", "sent");
   enqueue("bound", R"({"to": "{{n}}@rival.example"})",
           R"(, bind => '{"n": {"key": "old", "pointer": "/id"}}')");
-  owner.query("SELECT outbox_private.fill_templates()");
+  arm();
   EXPECT_THAT(peek("bound", "state || error"), testing::ContainsRegex("needs_approval.*recipients.deny"));
 }
 
@@ -173,8 +173,8 @@ TEST_F(Audience, ArmingTakesAgentsInTurn) {
   alice.query("SELECT outbox.enqueue('a' || n, 'posts', jsonb_build_array(n)) FROM generate_series(1, 50) n");
   bob.query("SELECT outbox.enqueue('b', 'posts', '{}')");
   arm(10);
-  EXPECT_EQ(peek("b", "armed"), "t");
-  EXPECT_EQ(owner.text("SELECT count(*) FROM outbox_private.action WHERE armed"), "10");
+  EXPECT_EQ(peek("b", "armed_at IS NOT NULL"), "t");
+  EXPECT_EQ(owner.text("SELECT count(*) FROM outbox_private.full_action WHERE armed_at IS NOT NULL"), "10");
 }
 
 TEST_F(Audience, AnActionShowsThatItsDestinationIsGone) {
@@ -186,7 +186,7 @@ TEST_F(Audience, AnActionShowsThatItsDestinationIsGone) {
   EXPECT_EQ(
       rita.text(R"(SELECT outbox.status() -> 'destinations' @> '[{"name": "posts", "stranded": true}]')"),
       "t");
-  EXPECT_THAT(owner.text("SELECT line FROM outbox_private.troubles('{}')"),
+  EXPECT_THAT(owner.text("SELECT line FROM outbox_private.problems('{}')"),
               HasSubstr("Actions wait for posts"));
 }
 

@@ -12,7 +12,7 @@ TEST_F(Enqueue, HoldsForTheWindowAndLogs) {
   EXPECT_EQ(receipt["outcome"], "queued");
   EXPECT_EQ(receipt["state"], "held");
   EXPECT_THAT(receipt["release_at"].string(), testing::MatchesRegex("[0-9-]{10}T[0-9:]{8}Z"));
-  EXPECT_EQ(peek("k", "release_at >= created_at + '10 min' AND stage = 'new' AND NOT armed"), "t");
+  EXPECT_EQ(peek("k", "release_at >= created_at + '10 min' AND waits_for = 'arming' AND armed_at IS NULL"), "t");
   EXPECT_EQ(rita.text("SELECT concat_ws(' ', type, actor, run) FROM outbox.events WHERE key = 'k'"),
             "queued alice r1");
   EXPECT_EQ(alice.text("SELECT outbox.enqueue('c', 'charges', '{}') ->> 'state'"), "needs_approval");
@@ -79,7 +79,7 @@ TEST_F(Enqueue, ReplaceRestartsTheWindowAndNeverShortensIt) {
   const Json replaced = enqueue("k", "[2]", kReplace);
   EXPECT_EQ(replaced["outcome"], "replaced");
   EXPECT_EQ(replaced["release_at"], "2999-01-01T00:00:00Z");
-  EXPECT_EQ(peek("k", "stage = 'new' AND NOT armed"), "t");
+  EXPECT_EQ(peek("k", "waits_for = 'arming' AND armed_at IS NULL"), "t");
   EXPECT_EQ(enqueue("k", "[2]", kReplace)["outcome"], "duplicate");
   EXPECT_THAT(verdict(rita, "SELECT outbox.approve('k')"), StartsWith("OB004"));
   EXPECT_THAT(verdict(rita, "SELECT outbox.approve('k', 1)"), StartsWith("OB004"));

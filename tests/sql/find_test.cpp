@@ -59,7 +59,7 @@ TEST_F(Finding, ChartAndLogCountEachEventOnceThoughItCommitsLate) {
   EXPECT_EQ(store::activity(rita, 1h, 1)["buckets"].items().at(0)["skipped"], 2);
   EXPECT_EQ(store::log(rita, filter, 50)["events"].items().size(), 2U);
   owner.script("SELECT outbox_private.read_batch(false)");
-  EXPECT_EQ(owner.text("SELECT sum(skipped) FROM outbox_private.tally"), "2");
+  EXPECT_EQ(owner.text("SELECT sum(skipped) FROM outbox_private.event_count"), "2");
   EXPECT_EQ(owner.text("SELECT totals ->> 'skipped' FROM outbox_private.progress"), "2");
   enqueue("k");
   EXPECT_EQ(store::activity(rita, 1h, 1)["buckets"].items().at(0)["skipped"], 3);

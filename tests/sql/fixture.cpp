@@ -36,7 +36,7 @@ Json SqlTest::enqueue(const std::string& key, const std::string& payload, const 
 
 void SqlTest::force(const std::string& key, const std::string& state) {
   owner.query(R"(
-    UPDATE outbox_private.action SET state = replace($2, 'doubted', 'retrying'), stage = 'ready', armed = true,
+    UPDATE forced_action SET state = replace($2, 'doubted', 'retrying'), waits_for = NULL, armed_at = now(),
       doubt_since = CASE WHEN $2 IN ('doubted', 'in_doubt') THEN now() END,
       settled_by = CASE $2 WHEN 'sent' THEN 'reply' END,
       result = CASE WHEN $2 IN ('sent', 'failed') THEN '{"id": 7}'::jsonb END,
@@ -46,7 +46,7 @@ void SqlTest::force(const std::string& key, const std::string& state) {
 }
 
 std::string SqlTest::peek(const std::string& key, const std::string& expression) {
-  return owner.text("SELECT " + expression + " FROM outbox_private.action WHERE key = $1", {key});
+  return owner.text("SELECT " + expression + " FROM outbox_private.full_action WHERE key = $1", {key});
 }
 
 std::future<std::string> SqlTest::start_blocked(Connection& connection, const std::string& sql) {

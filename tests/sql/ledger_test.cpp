@@ -17,7 +17,7 @@ class Ledger : public SqlTest {
   void end_leases() { owner.query("UPDATE outbox_private.step SET lease_until = now()"); }
   void read_log() {
     const Json term = owner.json("SELECT outbox_private.take_over('test', '[]', NULL, true)");
-    owner.query("SELECT outbox_private.take_stock($1, NULL)", {term["epoch"].text()});
+    owner.query("SELECT outbox_private.run_maintenance('counters', $1, NULL)", {term["epoch"].text()});
     EXPECT_NE(owner.text("SELECT count(*) FROM outbox_private.run"), "0");
   }
 };

@@ -64,7 +64,7 @@ TEST_F(Roles, DuplicatesAndChildrenLockNothing) {
       "SELECT outbox.enqueue('child', 'posts', '{}', after_keys => '{k}')");
   alice.script("BEGIN");
   enqueue("k", "[]");
-  EXPECT_EQ(verdict(owner, "SELECT FROM outbox_private.action FOR UPDATE NOWAIT"), "ok");
+  EXPECT_EQ(verdict(owner, "SELECT FROM outbox_private.queue FOR UPDATE NOWAIT"), "ok");
 }
 
 TEST_F(Roles, AgentsOpenTransactionCannotDelayAPause) {
@@ -81,7 +81,7 @@ TEST_F(Roles, ReplaceThatLosesToTheGateKeepsNoLock) {
   // Stops the replace after it has seen the action as held, and before it locks it.
   owner.script(R"(
     ALTER FUNCTION outbox_private.lock_action RENAME TO real_lock_action;
-    CREATE FUNCTION outbox_private.lock_action(k text) RETURNS outbox_private.action LANGUAGE sql AS $$
+    CREATE FUNCTION outbox_private.lock_action(k text) RETURNS outbox_private.full_action LANGUAGE sql AS $$
       SELECT pg_advisory_xact_lock(1); SELECT outbox_private.real_lock_action(k) $$;
     SELECT pg_advisory_lock(1))");
   alice.script("BEGIN");
@@ -90,7 +90,7 @@ TEST_F(Roles, ReplaceThatLosesToTheGateKeepsNoLock) {
   force("k", "sending");
   owner.script("SELECT pg_advisory_unlock(1)");
   EXPECT_EQ(replace.get(), "sending");
-  EXPECT_EQ(verdict(owner, "SELECT FROM outbox_private.action FOR UPDATE NOWAIT"), "ok");
+  EXPECT_EQ(verdict(owner, "SELECT FROM outbox_private.queue FOR UPDATE NOWAIT"), "ok");
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ TEST_F(Verbs, EachWorksInItsStatesAndNoOther) {
 TEST_F(Verbs, EditKeepsDigitsAndRevisionsAndLeavesAMinute) {
   enqueue("k", R"({"id": 9223372036854775809, "rate": 0.10})");
   force("k", "retrying");
-  owner.script("UPDATE outbox_private.action SET release_at = now(), attempts = 1");
+  owner.script("UPDATE forced_action SET release_at = now(), attempts = 1");
   const std::string before = owner.text("SELECT now()");
   EXPECT_EQ(rita.text(R"(UPDATE outbox.actions SET payload = payload || '{"x": 1}' RETURNING payload)"),
             R"({"x": 1, "id": 9223372036854775809, "rate": 0.10})");
@@ -111,7 +111,7 @@ TEST_F(Verbs, HoldOnlyPostpones) {
   EXPECT_THAT(verdict(rita, "SELECT outbox.hold('k', '2001-01-01')"), StartsWith("OB001 until"));
   EXPECT_EQ(rita.text("SELECT outbox.hold('k') #>> '{flags,0,code}'"), "held_by_reviewer");
   rita.script("SELECT outbox.approve('k')");
-  EXPECT_EQ(peek("k", "armed AND flags = '[]' AND release_at <= now()"), "t");
+  EXPECT_EQ(peek("k", "armed_at IS NOT NULL AND flags = '[]' AND release_at <= now()"), "t");
 }
 
 TEST_F(Verbs, RequeueStartsAfreshUnderTodaysRules) {
@@ -120,9 +120,9 @@ TEST_F(Verbs, RequeueStartsAfreshUnderTodaysRules) {
   owner.script("UPDATE outbox_private.destination SET approval_required = true, hold = '1 hour'");
   EXPECT_EQ(rita.text("SELECT outbox.requeue('k') ->> 'state'"), "needs_approval");
   EXPECT_EQ(
-      peek("k", "generation = 2 AND stage = 'new' AND NOT armed AND num_nonnulls(expires_at, result) = 0"),
+      peek("k", "generation = 2 AND waits_for = 'arming' AND armed_at IS NULL AND num_nonnulls(expires_at, result) = 0"),
       "t");
-  EXPECT_EQ(owner.text("SELECT parent_id FROM outbox_private.wake"), peek("k", "id"));
+  EXPECT_EQ(owner.text("SELECT parent_id FROM outbox_private.wakeup"), peek("k", "id"));
 }
 
 TEST_F(Verbs, NotSentWaitsUntilAFrozenDispatchersPassIsOver) {

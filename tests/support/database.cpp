@@ -7,6 +7,7 @@
 
 #include "os/files.h"
 #include "store/migrate.h"
+#include "support/locations.h"
 
 namespace outbox::test {
 namespace {
@@ -22,6 +23,7 @@ struct SharedCluster {
     store::Connection(server.url()).script("CREATE DATABASE migrated OWNER owner");
     store::Connection owner(server.url("owner", "migrated"));
     store::migrate(owner);
+    owner.script(os::read_file(source_path("tests/support/force.sql"), 1U << 20U));
     server.create_login("alice", "IN ROLE outbox_agent");
     server.create_login("bob", "IN ROLE outbox_agent");
     server.create_login("rita", "IN ROLE outbox_reviewer");

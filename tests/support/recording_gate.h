@@ -13,7 +13,7 @@ class RecordingGate : public Gate {
  public:
   explicit RecordingGate(bool open = true) : open_(open) {}
 
-  bool pass(const Digest& digest) override {
+  bool pass(const CallHash& digest) override {
     digests.push_back(digest.hash);
     if (on_pass) on_pass();
     return open_;

@@ -59,8 +59,8 @@ TEST(Policy, ARejectedRepeatEndsTheRepeatsButNotTheDoubt) {
 TEST(Policy, ALookupsNoCountsOnlyOnceTheCallHasSettled) {
   Destination destination = keyed_destination();
   destination.lookup = Lookup{};
-  const auto after = [&](Answer answer, Duration age, int questions = 0) {
-    return step_after_lookup(answer, {.questions = questions, .doubt = true, .since_last_pass = age},
+  const auto after = [&](Answer answer, Duration age, int inconclusive_lookups = 0) {
+    return step_after_lookup(answer, {.inconclusive_lookups = questions, .doubt = true, .since_last_pass = age},
                              destination, 0);
   };
   EXPECT_EQ(after(Answer::yes, 0s).next, Next::sent);

@@ -61,8 +61,8 @@ TEST_F(Api, EachVerbActsOnlyOnTheRevisionThatWasSeen) {
   leads_to("DELETE /v1/actions/k", "", "cancelled");
   EXPECT_TRUE(is_problem(review("POST /v1/actions/k/approve"), 409, "OB003"));
   leads_to("POST /v1/actions/k/requeue", "", "held");
-  sql("UPDATE outbox_private.action SET state = 'sending', armed = true, attempts = 1");
-  sql("UPDATE outbox_private.action SET state = 'in_doubt', doubt_since = now()");
+  sql("UPDATE forced_action SET state = 'sending', armed_at = now(), attempts = 1");
+  sql("UPDATE forced_action SET state = 'in_doubt', doubt_since = now()");
   leads_to("POST /v1/actions/k/resolve", R"(, "verdict": "sent")", "sent");
   leads_to("POST /v1/actions/k/erase", "", "sent");
   EXPECT_EQ(review("GET /v1/actions/k").json()["payload"], Json());

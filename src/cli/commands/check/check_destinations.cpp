@@ -5,7 +5,7 @@
 
 #include "cli/commands/check/check_state.h"
 #include "config/config.h"
-#include "engine/questions.h"
+#include "engine/probes.h"
 #include "store/lookups.h"
 
 namespace outbox::cli {

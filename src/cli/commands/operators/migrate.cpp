@@ -22,6 +22,7 @@ int run_migrate(Context& context) {
   const auto path = context.config_path();
   const auto destinations = path ? context.config().destinations : std::vector<Destination>();
   store::Connection connection(context.database_url());
+  connection.on_notice([](const std::string& progress) { print_notice("Migrating: " + progress); });
   const store::MigrateReport report = store::migrate(connection);
 
   // A config that only names the database must not withdraw the dispatcher's destinations.

@@ -1,0 +1,162 @@
+#include "engine/destination_scheduler.h"
+
+#include <algorithm>
+#include <system_error>
+#include <thread>
+
+#include "core/policy.h"
+#include "engine/attempt.h"
+#include "engine/random.h"
+#include "os/log.h"
+
+namespace outbox::engine {
+namespace {
+
+// A scheduler reads ahead as many actions as it finished in this time: a fast one reads in large batches, and a
+// slow one takes nothing before a thread is free for it.
+constexpr Duration kReadAheadTime = 100ms;
+constexpr std::size_t kMostReadAhead = 1000;
+
+// An action that someone keeps locked is refused again and again, and must not block those behind it.
+constexpr Duration kRestAfterRefusal = 1s;
+
+// A sender may wait for its receiver as it closes its connections, so whoever lets go of it last doesn't.
+std::shared_ptr<const Destination> share_destination(Destination destination) {
+  return {new Destination(std::move(destination)), [](const Destination* unused) {
+            try {
+              std::thread([unused] { delete unused; }).detach();
+            } catch (const std::system_error&) {
+              delete unused;
+            }
+          }};
+}
+
+}  // namespace
+
+DestinationScheduler::DestinationScheduler(Destination destination, GateQueue& gate_queue, Journal& journal)
+    : destination_(share_destination(std::move(destination))),
+      gate_queue_(gate_queue),
+      journal_(journal),
+      pool_(destination_->concurrency, work()) {}
+
+SenderPool::Work DestinationScheduler::work() const {
+  return [destination = destination_, &gate_queue = gate_queue_, &journal = journal_](store::DueAction due) {
+    const store::ActionId id = due.action.id;
+    gate_queue.finish({id, destination->name, attempt(std::move(due), *destination, gate_queue, journal)});
+  };
+}
+
+void DestinationScheduler::reconfigure(Destination destination) {
+  disown_work();
+  destination_ = share_destination(std::move(destination));
+  pool_.reassign(destination_->concurrency, work());
+  // If it is down, the new settings may be the cure.
+  times_down_ = 0;
+  resting_until_ = {};
+  look_again();
+}
+
+void DestinationScheduler::retire() {
+  disown_work();
+  problem_.clear();
+  resting_until_ = os::Instant::max();
+}
+
+void DestinationScheduler::disown_work() {
+  drop_queue();
+  for (const auto& [id, bytes] : in_hand_) inherited_.insert(id);
+}
+
+std::size_t DestinationScheduler::vacancies() {
+  if (dry_ || cursors_.empty() || os::BootClock::now() < resting_until_) return 0;
+  // While the destination is down, one action at a time finds out whether it is back.
+  const std::size_t threads = problem_.empty() ? destination_->concurrency : 1;
+  const std::size_t ahead = problem_.empty() ? recent_pace() : 0;
+  return in_hand_.size() >= threads + ahead / 2 ? 0 : threads + ahead - in_hand_.size();
+}
+
+Claim DestinationScheduler::claim() {
+  return {bytes_in_hand_, needed_ > 0 && vacancies() > 0 ? needed_ : 0, needed_since_};
+}
+
+std::optional<store::Want> DestinationScheduler::want(std::size_t room) {
+  while (!refused_.empty() && refused_.front().first <= os::BootClock::now()) refused_.pop_front();
+  const std::size_t actions = vacancies();
+  if (actions == 0 || (room < needed_ && !look_again_)) return std::nullopt;
+  return store::Want{destination_->name, actions, room};
+}
+
+void DestinationScheduler::start(const store::Want& want, std::vector<store::DueAction> due) {
+  const bool cut_short = !due.empty() && due.back().payload.empty();
+  if (needed_ == 0 || due.size() > 1) needed_since_ = os::BootClock::now();
+  needed_ = cut_short ? due.back().bytes : 0;
+  if (cut_short) due.pop_back();
+  dry_ = due.size() < want.actions && !cut_short && std::ranges::none_of(due, &store::DueAction::more);
+  for (store::DueAction& action : due) {
+    cursors_[action.action.agent] = action.next;
+    in_hand_[action.action.id] = action.bytes;
+    bytes_in_hand_ += action.bytes;
+    pool_.add(std::move(action));
+  }
+  look_again_ = false;
+}
+
+std::vector<store::ActionId> DestinationScheduler::in_hand() const {
+  std::vector<store::ActionId> ids;
+  ids.reserve(in_hand_.size());
+  for (const auto& [id, bytes] : in_hand_) ids.push_back(id);
+  return ids;
+}
+
+std::vector<store::ActionId> DestinationScheduler::busy() const {
+  std::vector<store::ActionId> ids = in_hand();
+  for (const auto& [until, id] : refused_) ids.push_back(id);
+  return ids;
+}
+
+void DestinationScheduler::finish(const Finished& finished) {
+  release(finished.id);
+  if (has_rate()) look_again();  // it has given up its claim, or its period has begun
+  // How it fared under the old settings says nothing of the new ones.
+  if (inherited_.erase(finished.id) > 0) return look_again();
+  if (!finished.report) {
+    refused_.emplace_back(os::BootClock::now() + kRestAfterRefusal, finished.id);
+    return;
+  }
+  finishes_.push_back(os::BootClock::now());
+  if (finishes_.size() > kMostReadAhead) finishes_.pop_front();
+  if (finished.report->attempted) note_health(finished.report->outcome);
+}
+
+void DestinationScheduler::drop_queue() {
+  for (const store::DueAction& due : pool_.take_back()) release(due.action.id);
+}
+
+void DestinationScheduler::release(store::ActionId id) {
+  if (const auto entry = in_hand_.extract(id)) bytes_in_hand_ -= entry.mapped();
+}
+
+void DestinationScheduler::note_health(const Outcome& outcome) {
+  if (outcome.fact == Fact::destination_down) {
+    drop_queue();
+    if (os::BootClock::now() < resting_until_) return;  // it was in flight when the first one failed
+    const Duration rest = rest_when_down(destination_->retry, times_down_++, jitter());
+    resting_until_ = os::BootClock::now() + rest;
+    problem_ = outcome.error.empty() ? "It can't be reached." : outcome.error;
+    log::warning("destination {} is down, next try in {}: {}", destination_->name, format_duration(rest),
+                 problem_);
+  } else if (!problem_.empty() && (outcome.fact == Fact::delivered || !outcome.result.is_null())) {
+    log::info("destination {} is back", destination_->name);
+    problem_.clear();
+    times_down_ = 0;
+    resting_until_ = {};
+  }
+}
+
+std::size_t DestinationScheduler::recent_pace() {
+  const os::Instant horizon = os::BootClock::now() - kReadAheadTime;
+  while (!finishes_.empty() && finishes_.front() < horizon) finishes_.pop_front();
+  return finishes_.size();
+}
+
+}  // namespace outbox::engine

@@ -1,0 +1,185 @@
+#include "engine/leader_loop.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/log.h"
+#include "os/memory.h"
+#include "store/maintenance.h"
+
+namespace outbox::engine {
+namespace {
+
+// Ticks come quickly while they find work, and ever more slowly when they don't. Only once the gap is
+// long enough to matter are agents asked to notify, which costs them a global lock.
+constexpr Duration kShortestTickGap = 2ms;
+constexpr Duration kIdleTickGap = 8ms;
+constexpr Duration kLongestTickGap = 250ms;
+
+// Sweeps get a twentieth of the time. A quick one counts as free, so that usually every tick is a sweep.
+constexpr int kTimePerSweepTime = 20;
+constexpr Duration kQuickSweep = 2ms;
+constexpr Duration kLongestSweepGap = 10s;
+
+constexpr Duration kJobGap = 1s;
+constexpr Duration kJobGapWhenBehind = 50ms;
+constexpr Duration kJobGapAfterError = 1min;
+
+// Of payload text, read since free memory was last given back.
+constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;
+
+}  // namespace
+
+void hand_back(const Round& round, Schedulers& schedulers) {
+  for (const Finished& finished : round.done) {
+    if (const auto scheduler = schedulers.find(finished.destination); scheduler != schedulers.end())
+      scheduler->second.finish(finished);
+  }
+}
+
+bool LeaderLoop::advance(bool take_new_work) {
+  try {
+    const ClockWatch::Standing standing = clock_.keep(connection_, lease_);
+    if (standing == ClockWatch::Standing::deposed) return false;
+    if (standing == ClockWatch::Standing::ready) return work(take_new_work);
+    hand_back(committer_.commit_round(connection_, std::nullopt), schedulers_);  // records, and passes nothing
+  } catch (const store::OffTime&) {
+    clock_.suspect();
+  }
+  next_tick_ = {};
+  return true;
+}
+
+bool LeaderLoop::work(bool take_new_work) {
+  const Round round = committer_.commit_round(connection_, lease_);
+  hand_back(round, schedulers_);
+  if (!round.active) return false;
+  publish_health();
+  for (const Finished& finished : round.done) {
+    if (!finished.report || finished.report->step.next != Next::retrying) continue;
+    next_tick_ = std::min(next_tick_, os::BootClock::now() + finished.report->step.delay);
+  }
+
+  if (connection_.take_notifications()) next_tick_ = {};
+  if ((round.woke || os::BootClock::now() >= next_tick_) && !tick()) return false;
+  // A scheduler that has learnt the size of its next payload can now borrow for it.
+  if (take_new_work && read_due()) read_due();
+  run_maintenance();
+  // One that came with the answer to a statement is already off the socket.
+  if (connection_.take_notifications()) next_tick_ = {};
+  return true;
+}
+
+Duration LeaderLoop::patience() const {
+  return std::chrono::ceil<Duration>(next_tick_ - os::BootClock::now());
+}
+
+bool LeaderLoop::tick() {
+  if (tick_gap_ >= kIdleTickGap && !idle_) idle_ = store::set_idle(connection_, true);
+  const std::int64_t last_beat = lease_.beat;
+  const store::Micros asked = store::uptime();
+  const bool sweep = os::BootClock::now() >= next_sweep_;
+  std::optional<store::Tick> found = store::scheduler_tick(connection_, lease_, sweep ? Json() : cursor_);
+  if (!found) return false;
+  clock_.confirm(asked);
+  if (lease_.beat != last_beat) journal_.mark(lease_.beat);
+  cursor_ = std::move(found->cursor);
+  if (sweep) {
+    // One slow sweep may be chance, so it takes two.
+    const auto cost = std::chrono::floor<Duration>(std::min(std::exchange(last_scan_time_, found->scan_time), found->scan_time));
+    if (cost >= kQuickSweep) next_sweep_ = os::BootClock::now() + std::min(cost * kTimePerSweepTime, kLongestSweepGap);
+  }
+  for (auto& [name, scheduler] : schedulers_) {
+    if (sweep) scheduler.set_cursors(std::move(found->ready[name]));
+    scheduler.look_again();
+  }
+
+  // One action after a long rest is no sign of more to come.
+  tick_gap_ = std::clamp(found->busy ? tick_gap_ / 8 : tick_gap_ * 2, kShortestTickGap, kLongestTickGap);
+  if (idle_ && tick_gap_ == kShortestTickGap) idle_ = store::set_idle(connection_, false);
+  next_tick_ = os::BootClock::now() + tick_gap_;
+  return true;
+}
+
+// Sending doesn't depend on these, so a job's error only postpones that job.
+void LeaderLoop::run_maintenance() {
+  for (std::size_t job = 0; job < next_jobs_.size(); ++job) {
+    if (os::BootClock::now() < next_jobs_.at(job)) continue;
+    const char* name = store::kMaintenanceJobs.at(job);
+    Duration gap = kJobGapAfterError;
+    try {
+      gap = store::run_maintenance(connection_, name, lease_.epoch, notify_, lease_.clock) ? kJobGapWhenBehind : kJobGap;
+    } catch (const store::SqlError& refusal) {
+      log::error("the background job \"{}\" is held up for a minute: {}", name, refusal.what());
+    }
+    next_jobs_.at(job) = os::BootClock::now() + gap;
+    next_tick_ = std::min(next_tick_, next_jobs_.at(job));
+  }
+  if (os::BootClock::now() < next_upkeep_) return;
+  next_upkeep_ = os::BootClock::now() + kJobGap;
+  release_memory();
+  for (const auto& [name, scheduler] : schedulers_) {
+    if (!scheduler.retired()) lookup_watch_.tend(connection_, scheduler.destination());
+  }
+}
+
+void LeaderLoop::release_memory() {
+  if (bytes_read_ < kBytesWorthReleasing) return;
+  if (std::ranges::any_of(schedulers_,
+                          [](auto& scheduler) { return scheduler.second.claim().in_hand > kBytesWorthReleasing; }))
+    return;
+  os::release_free_memory();
+  bytes_read_ = 0;
+}
+
+// Returns whether a payload didn't fit.
+bool LeaderLoop::read_due() {
+  std::vector<Claim> claims;
+  claims.reserve(schedulers_.size());
+  for (auto& [name, scheduler] : schedulers_) claims.push_back(scheduler.claim());
+  const std::vector<std::size_t> rooms = share_bytes(claims);
+
+  auto room = rooms.begin();
+  bool cut_short = false;
+  for (auto& [name, scheduler] : schedulers_) {
+    auto want = scheduler.want(*room++);
+    if (!want) continue;
+    if (scheduler.has_rate()) {
+      const store::Allowance allowance = store::read_allowance(connection_, *want, scheduler.in_hand());
+      want->room = allowance.room;
+      if (allowance.wait) next_tick_ = std::min(next_tick_, os::BootClock::now() + std::max(*allowance.wait, kShortestTickGap));
+    }
+    auto due = store::read_due(connection_, *want, scheduler.cursors(), scheduler.busy(), lease_.clock);
+    for (const store::DueAction& one : due) {
+      cut_short |= one.payload.empty();
+      bytes_read_ += one.payload.size();
+    }
+    add_test_case(scheduler.destination(), due);
+    scheduler.start(*want, std::move(due));
+  }
+  return cut_short;
+}
+
+// One for all those whose doubt a "no" could now end.
+void LeaderLoop::add_test_case(const Destination& destination, std::vector<store::DueAction>& due) {
+  const auto needs_one = [&](const store::DueAction& one) {
+    const History& history = one.action.history;
+    return history.doubt && !history.lookup_wrong && has_settled(history, destination);
+  };
+  if (!destination.lookup || std::ranges::none_of(due, needs_one)) return;
+  auto sent = store::latest_settled(connection_, destination);
+  if (!sent) return;
+  const auto shared = std::make_shared<const store::SentAction>(std::move(*sent));
+  for (store::DueAction& one : due) one.test_case = shared;
+}
+
+void LeaderLoop::publish_health() {
+  for (const auto& [name, scheduler] : schedulers_) {
+    std::string& published = published_problems_[name];
+    if (published == scheduler.problem()) continue;
+    store::mark_destination(connection_, lease_.epoch, name, scheduler.problem());
+    published = scheduler.problem();
+  }
+}
+
+}  // namespace outbox::engine

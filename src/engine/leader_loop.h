@@ -1,0 +1,74 @@
+// The work of the active dispatcher, for one connection and one epoch. Each round commits what has gathered at the gate, runs
+// the scheduler's tick and the background jobs when they are due, and reads due actions for the destinations that have room.
+//
+// It runs on the database thread. Each of its statements commits by itself, so it holds no lock between them.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/notify.h"
+#include "engine/gate_committer.h"
+#include "engine/clock_watch.h"
+#include "engine/destination_scheduler.h"
+#include "engine/lookup_watch.h"
+#include "os/clock.h"
+#include "store/dispatch.h"
+#include "store/maintenance.h"
+
+namespace outbox::engine {
+
+using Schedulers = std::map<std::string, DestinationScheduler>;
+
+// Tells each scheduler which of its actions are done.
+void hand_back(const Round& round, Schedulers& schedulers);
+
+class LeaderLoop {
+ public:
+  LeaderLoop(store::Connection& connection, store::LeaderLease lease, Schedulers& schedulers, GateCommitter& committer, Journal& journal,
+       ClockWatch& clock, const std::optional<Notify>& notify)
+      : connection_(connection),
+        lease_(lease),
+        schedulers_(schedulers),
+        committer_(committer),
+        journal_(journal),
+        clock_(clock),
+        notify_(notify) {}
+
+  // Does what can be done now. Returns false once another dispatcher has taken over.
+  bool advance(bool take_new_work);
+
+  // How long the caller may wait for the gate queue or the connection before the next advance().
+  Duration patience() const;
+
+ private:
+  bool work(bool take_new_work);
+  bool tick();
+  void run_maintenance();
+  void release_memory();
+  bool read_due();
+  void add_test_case(const Destination& destination, std::vector<store::DueAction>& due);
+  void publish_health();
+
+  store::Connection& connection_;
+  store::LeaderLease lease_;
+  Schedulers& schedulers_;
+  GateCommitter& committer_;
+  Journal& journal_;
+  ClockWatch& clock_;
+  const std::optional<Notify>& notify_;
+
+  LookupWatch lookup_watch_;
+  std::array<os::Instant, store::kMaintenanceJobs.size()> next_jobs_{};
+  os::Instant next_upkeep_;
+  os::Instant next_tick_;
+  Duration tick_gap_{};
+  Json cursor_;
+  os::Instant next_sweep_;
+  store::Micros last_scan_time_{};
+  bool idle_ = false;
+  std::size_t bytes_read_ = 0;
+  std::map<std::string, std::string> published_problems_;
+};
+
+}  // namespace outbox::engine

@@ -1,0 +1,70 @@
+-- Publishing: the destinations of a config become the rules that SQL enforces.
+
+-- Replaces the published destinations with those of the config. One that is gone stays, marked as
+-- removed, so that its actions can still be shown and edited.
+CREATE OR REPLACE FUNCTION outbox_private.publish(destinations jsonb) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  before outbox_private.destination[];
+BEGIN
+  PERFORM outbox_private.commit_durably();
+  PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
+  PERFORM outbox_private.bad_input('guards', format('has %s, which is no guard', outbox_private.quoted(setting)))
+  FROM jsonb_path_query(destinations, '$[*].guards ? (@.type() == "object")') guards, jsonb_object_keys(guards) setting
+  WHERE setting NOT IN (SELECT g.setting FROM outbox_private.guard g);
+  -- A time zone that this server doesn't know must fail here, not at an enqueue.
+  PERFORM now() AT TIME ZONE (zone #>> '{}') FROM jsonb_path_query(destinations, '$[*].guards.review_hours.zone') zone;
+  -- No action can exist before the first destination does.
+  UPDATE outbox_private.control SET cluster_identity = outbox_private.cluster_identity() WHERE cluster_identity IS NULL;
+
+  before := ARRAY(SELECT d FROM outbox_private.destination d);
+  WITH changed AS (
+    INSERT INTO outbox_private.destination AS d (name, kind, hold, approval_required, shape, guards)
+    SELECT n.name, n.kind, n.hold_ms * interval '1 ms', n.approval_required, n.shape, coalesce(n.guards, '{}')
+    FROM jsonb_to_recordset(destinations)
+      AS n (name text, kind text, hold_ms bigint, approval_required boolean, shape jsonb, guards jsonb)
+    ON CONFLICT (name) DO UPDATE
+      SET kind = excluded.kind, hold = excluded.hold, approval_required = excluded.approval_required,
+          shape = excluded.shape, guards = excluded.guards, removed = false,
+          rules_version = d.rules_version + ((d.hold, d.approval_required, d.guards)
+                                             <> (excluded.hold, excluded.approval_required, excluded.guards))::integer
+      WHERE (d.kind, d.hold, d.approval_required, d.shape, d.guards, d.removed) IS DISTINCT FROM
+            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards, false)
+    RETURNING d.name, d.hold, d.approval_required)
+  INSERT INTO outbox_private.event (type, actor, detail)
+  SELECT 'published', session_user,
+         jsonb_build_object('destination', name, 'hold', hold, 'approval_required', approval_required)
+  FROM changed;
+  UPDATE outbox_private.control SET rules_checked_to = 0
+  WHERE EXISTS (SELECT FROM outbox_private.destination d JOIN unnest(before) b USING (name)
+                WHERE d.rules_version <> b.rules_version);
+  PERFORM outbox_private.publish_retention(destinations);
+  PERFORM outbox_private.refingerprint(d) FROM outbox_private.destination d JOIN unnest(before) b USING (name)
+  WHERE d.guards ? 'lookalike' AND (d.kind, d.shape, d.guards #> '{lookalike, fields}')
+                                   IS DISTINCT FROM (b.kind, b.shape, b.guards #> '{lookalike, fields}');
+
+  WITH gone AS (
+    UPDATE outbox_private.destination d SET removed = true, down_since = NULL, down_error = NULL
+    WHERE NOT d.removed AND NOT destinations @> jsonb_build_array(jsonb_build_object('name', d.name))
+    RETURNING d.name)
+  INSERT INTO outbox_private.event (type, actor, detail)
+  SELECT 'unpublished', session_user, jsonb_build_object('destination', name) FROM gone;
+END $$;
+
+-- For anyone but the dispatcher itself. A dispatcher that is at work sends by its own config, and the published rules
+-- must stay that config's: then this changes nothing, and returns its name. One that is only silent loses its epoch, so
+-- that it publishes again before it sends.
+CREATE OR REPLACE FUNCTION outbox_private.publish_unless_active(destinations jsonb) RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  active text;
+BEGIN
+  SELECT dispatcher INTO active FROM outbox_private.control FOR NO KEY UPDATE;
+  IF outbox_private.dispatcher_alive() THEN
+    RETURN active;
+  END IF;
+  UPDATE outbox_private.control SET epoch = epoch + 1, dispatcher = NULL WHERE dispatcher IS NOT NULL;
+  PERFORM outbox_private.publish(destinations);
+  RETURN NULL;
+END $$;
+GRANT EXECUTE ON FUNCTION outbox_private.publish_unless_active(jsonb) TO outbox_dispatcher;

@@ -1,0 +1,125 @@
+-- The receipt: what enqueue and every verb answer.
+
+CREATE OR REPLACE FUNCTION outbox_private.blocked_by(a outbox_private.full_action) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT (a.has_parents AND outbox_private.is_waiting(a.state)) THEN
+    RETURN '[]';
+  END IF;
+  RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]')
+          FROM outbox_private.unsent_parents(a.after_keys || outbox_private.bound_keys(a.unfilled)) p);
+END $$;
+
+-- What may keep a waiting action from leaving on time, as sentences. `paused` says that a pause covers its agent and `d`.
+CREATE OR REPLACE FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination, paused boolean)
+RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+  from_guards text[] := outbox_private.run_warn_guards(d, a);
+BEGIN
+  IF NOT (paused OR d.removed) AND d.down_since IS NULL AND a.expires_at IS NULL AND a.withheld_until IS NULL THEN
+    RETURN to_jsonb(from_guards);
+  END IF;
+  RETURN to_jsonb(array_remove(
+    CASE WHEN paused AND NOT a.is_notification
+         THEN concat('Sending is paused: it waits until a person resumes.',
+                     (SELECT ' ' || p.reason FROM outbox_private.pause p
+                      WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END || from_guards || ARRAY[
+    CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
+    CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
+    CASE WHEN a.withheld_until > greatest(a.release_at, clock_timestamp())
+         THEN format('A bulk cancel, hold or replace has chosen it: it waits for that, until %s at the latest.',
+                     outbox_private.utc(a.withheld_until)) END,
+    CASE WHEN a.doubt_since IS NULL AND a.expires_at <= a.release_at
+         THEN 'It expires before its release, so it will not be sent.' END], NULL));
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.warnings(a outbox_private.full_action) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT outbox_private.is_waiting(a.state) THEN
+    RETURN '[]';
+  END IF;
+  RETURN (SELECT outbox_private.warnings_under(a, d, EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
+          FROM outbox_private.destination d WHERE d.name = a.destination)
+         || to_jsonb(array_remove(ARRAY[
+              CASE WHEN a.flags @? '$[*].twin' THEN outbox_private.twin_warning(a) END,
+              CASE WHEN outbox_private.has_correction(a)
+                   THEN 'Its agent tried to replace the payload, too late: a reviewer can see what it offered.' END], NULL));
+END $$;
+
+-- Where an action stands, in words that follow "it".
+CREATE OR REPLACE FUNCTION outbox_private.describe_state(a outbox_private.full_action) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF a.state = 'held' AND a.unfilled IS NULL THEN
+    IF a.expires_at <= a.release_at THEN
+      RETURN 'is held past its expiry at ' || outbox_private.utc(a.expires_at) || ', so it will not be sent';
+    END IF;
+    RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
+  ELSIF outbox_private.is_unfinished(a.state, a.flags) THEN
+    RETURN 'arrived, but the work is not done: it waits for a person to finish or void it at the receiver';
+  END IF;
+  RETURN CASE a.state
+    WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
+    WHEN 'needs_approval' THEN 'waits for a person''s approval'
+    WHEN 'sending' THEN 'is being sent now'
+    WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
+                              ELSE 'may have arrived, which Outbox is still settling' END
+    WHEN 'in_doubt' THEN 'may have arrived, and waits for a person to find out'
+    WHEN 'sent' THEN 'was sent at ' || outbox_private.utc(a.finished_at)
+    WHEN 'failed' THEN CASE WHEN a.erased_at IS NULL THEN 'failed, and only a person can requeue it'
+                            ELSE 'failed, and will not be sent' END
+    WHEN 'cancelled' THEN 'was cancelled, and will not be sent'
+    WHEN 'expired' THEN 'expired, and will not be sent'
+  END;
+END $$;
+
+-- What else a waiting action waits for, in words that follow those of describe_state.
+CREATE OR REPLACE FUNCTION outbox_private.further_waits(a outbox_private.full_action) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN concat(
+    CASE WHEN outbox_private.blocked_by(a) <> '[]' AND a.unfilled IS NULL
+         THEN ', and only after the actions that it waits for' END,
+    CASE WHEN NOT a.is_notification AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+         THEN ', and not while sending is paused' END);
+END $$;
+
+-- `lead` opens the message.
+CREATE OR REPLACE FUNCTION outbox_private.receipt_with(a outbox_private.full_action, lead text, outcome text,
+                                                       differs boolean, warnings jsonb) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_object(
+    'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,
+    'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
+    'blocked_by', CASE WHEN a.has_parents THEN outbox_private.blocked_by(a) ELSE '[]' END,
+    'flags', a.flags, 'result', a.result, 'settled_by', a.settled_by, 'error', a.error, 'warnings', warnings,
+    'etag', outbox_private.etag(a),
+    'message', concat(lead, ' ', outbox_private.describe_state(a),
+                      CASE WHEN a.state IN ('held', 'retrying') AND (warnings <> '[]' OR a.after_keys IS NOT NULL)
+                                AND (a.expires_at <= a.release_at) IS NOT TRUE
+                           THEN outbox_private.further_waits(a) END,
+                      CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'))
+$$;
+
+-- Another agent learns the state, and nothing of the content or the reply.
+CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text DEFAULT NULL,
+                                                     differs boolean DEFAULT false) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT outbox_private.may_see(a.agent) THEN
+    a.flags := CASE WHEN outbox_private.is_unfinished(a.state, a.flags)
+                    THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
+    a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
+  END IF;
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a));
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.receipt(key text) RETURNS jsonb
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
+  RETURN (SELECT outbox_private.receipt_of(a, 'This action') FROM outbox_private.full_action a
+          WHERE a.key = outbox_private.normal_key(receipt.key));
+END $$;
+GRANT EXECUTE ON FUNCTION outbox.receipt(text) TO outbox_agent, outbox_reviewer, outbox_web;

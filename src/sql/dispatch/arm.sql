@@ -1,0 +1,80 @@
+-- Arming: the dispatcher's look at an action after each change by anyone else. It is the only way to the gate.
+--
+-- It starts the review window, so no window runs while an enqueue is uncommitted or no dispatcher is at work. It runs in
+-- one session at a time, holding `control`, so two actions that were queued at once can't both miss the other.
+
+CREATE OR REPLACE FUNCTION outbox_private.send_to_arming(rows outbox_private.queue[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  q outbox_private.queue;
+  changed outbox_private.queue[];
+BEGIN
+  FOREACH q IN ARRAY rows LOOP
+    q.waits_for := 'arming';
+    changed := array_append(changed, q);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('reschedule', changed);
+END $$;
+
+-- The action after a full look: filled if it is a template, judged, and blocked if it awaits a parent.
+CREATE OR REPLACE FUNCTION outbox_private.examine(d outbox_private.destination, a outbox_private.full_action)
+RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
+DECLARE
+  parent_flags jsonb;
+BEGIN
+  IF a.unfilled IS NOT NULL THEN
+    a := outbox_private.fill_template(d, a);
+    IF a.unfilled IS NOT NULL THEN
+      RETURN a;
+    END IF;
+  END IF;
+  a := outbox_private.rejudge(d, a);
+  IF a.after_keys IS NOT NULL AND a.doubt_since IS NULL THEN
+    parent_flags := outbox_private.await_parents(a.id, a.after_keys);
+  END IF;
+  a.flags := outbox_private.merged_flags(a.flags, coalesce(parent_flags, '[]'));
+  a.waits_for := CASE WHEN parent_flags IS NOT NULL THEN 'parent' END;
+  RETURN a;
+END $$;
+
+-- Arms locked actions in their order, for a tenth of a second at most, since `pause` waits for it. Returns those that it
+-- has dealt with. The verdict of the last verb stands for an action without parents, unless the rules have changed since
+-- or a guard asks for another.
+CREATE OR REPLACE FUNCTION outbox_private.arm(rows outbox_private.queue[]) RETURNS outbox_private.queue[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  moment CONSTANT timestamptz := clock_timestamp();
+  armed_at CONSTANT timestamptz := moment - outbox_private.clock_lead();
+  stepped_back CONSTANT boolean := EXISTS (SELECT FROM outbox_private.clock_step s WHERE s.size < '0');
+  doubtful CONSTANT bigint[] := outbox_private.run_arm_guards(rows);
+  d outbox_private.destination;
+  window_end timestamptz;
+  q outbox_private.queue;
+  old_flags jsonb;
+  armed outbox_private.queue[] := '{}';
+  details jsonb[];
+BEGIN
+  FOREACH q IN ARRAY rows LOOP
+    IF d.name IS DISTINCT FROM q.destination COLLATE "default" THEN
+      d := outbox_private.find_destination(q.destination, even_if_removed => true);
+      window_end := outbox_private.window_end(d, moment);
+    END IF;
+    q.waits_for := NULL;
+    old_flags := q.flags;
+    IF q.has_parents OR q.judged_under IS DISTINCT FROM d.rules_version OR q.id = ANY (doubtful) THEN
+      EXIT WHEN armed <> '{}' AND clock_timestamp() NOT BETWEEN moment AND moment + interval '100 ms';
+      q := outbox_private.queue_row(outbox_private.examine(d, outbox_private.read_action(q.id)));
+    END IF;
+    IF q.armed_at IS NULL AND q.unfilled IS NULL THEN
+      IF stepped_back THEN
+        q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
+      END IF;
+      q.armed_at := armed_at;
+      q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
+    END IF;
+    armed := array_append(armed, q);
+    details := array_append(details, CASE WHEN NOT old_flags @> q.flags THEN jsonb_build_object('flags', q.flags) END);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('arm', armed, details);
+  RETURN armed;
+END $$;

@@ -1,0 +1,144 @@
+-- Lookalikes: the same content under another key. `guards.lookalike` is {"window_ms", "fields"}, or absent if off.
+
+-- JSON text with 100.0 written as 100, and 1.50 as 1.5. Strings stay as they are.
+CREATE OR REPLACE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
+  FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)
+$$;
+
+-- A mail as a lookalike: each address field is a set, in lower case and without names, and to name the destination's own
+-- sender is to name none.
+CREATE OR REPLACE FUNCTION outbox_private.mail_likeness(d outbox_private.destination, payload jsonb, addresses jsonb)
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  payload := outbox_private.mail_content(payload, addresses) || (
+    SELECT coalesce(jsonb_object_agg(field.key, (
+             SELECT string_agg(DISTINCT lower(m ->> 'address') COLLATE "C", ',' ORDER BY lower(m ->> 'address') COLLATE "C")
+             FROM jsonb_array_elements(field.value) m)), '{}')
+    FROM jsonb_each(addresses) field);
+  IF payload ? 'from' AND payload ->> 'from' = lower(d.shape ->> 'sender') THEN
+    RETURN payload - 'from';
+  END IF;
+  RETURN payload;
+END $$;
+
+-- Covers the destination and what the payload sends, or those of the named fields that it has. A template's bindings
+-- count, since they decide what it will say.
+CREATE OR REPLACE FUNCTION outbox_private.fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb,
+                                                      unfilled jsonb) RETURNS uuid
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  fields jsonb := d.guards #> '{lookalike, fields}';
+  content text;
+BEGIN
+  IF d.kind = 'smtp' THEN
+    payload := outbox_private.mail_likeness(d, payload, addresses);
+  END IF;
+  IF fields IS NOT NULL THEN
+    SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload
+    FROM (SELECT name, payload #> string_to_array(name, '.') AS value FROM jsonb_array_elements_text(fields) name) named;
+  END IF;
+  IF d.shape ? 'form' THEN
+    payload := outbox_private.form_content(outbox_private.without_trailing_zeros(payload::text)::jsonb);
+  END IF;
+  content := payload;
+  -- A long text stays as it is, since the dispatcher runs this too.
+  IF octet_length(content) <= 16384 AND content COLLATE "C" ~ '[.][0-9]*0(?:[],}]|$)' THEN
+    content := outbox_private.without_trailing_zeros(content);
+  END IF;
+  IF unfilled IS NOT NULL THEN
+    content := content || CASE WHEN outbox_private.names_in(content, unfilled) <> '{}' THEN unfilled::text ELSE '' END;
+  END IF;
+  RETURN encode(substr(sha256(convert_to(d.name || ' ' || content, 'UTF8')), 1, 16), 'hex')::uuid;
+END $$;
+
+-- One row if any other action has ever had this content. The order is the index's, so that it reads one entry or two.
+CREATE OR REPLACE FUNCTION outbox_private.same_content(this_id bigint, print uuid) RETURNS SETOF boolean
+LANGUAGE sql STABLE AS $$
+  SELECT true FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> this_id
+  ORDER BY r.has_twin, r.compared_at LIMIT 1
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.lookalike_flag(d outbox_private.destination, twin_key text) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_array(jsonb_build_object('code', 'lookalike', 'twin', twin_key, 'message', format(
+    'It has the same %s as %s had, under another key: a person must approve it if both are meant, or else cancel it.',
+    coalesce((SELECT string_agg(name, ', ') FROM jsonb_array_elements_text(d.guards #> '{lookalike, fields}') name),
+             'payload'), outbox_private.quoted(twin_key))))
+$$;
+
+-- The flag for a revision that has a twin. A twin came earlier within the window, or came later and was armed or ended
+-- while this one was still uncommitted. Every query is ordered as the index is, so that none reads more for content that
+-- is very common.
+CREATE OR REPLACE FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, a outbox_private.full_action,
+                                                          own outbox_private.revision) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  this_id bigint := coalesce(a.id, 0);
+  print uuid := own.fingerprint;
+  moment timestamptz;
+  span interval;
+  appeared timestamptz;
+  twin_id bigint;
+BEGIN
+  PERFORM FROM outbox_private.same_content(this_id, print);
+  IF NOT FOUND THEN
+    RETURN '[]';
+  END IF;
+  span := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
+  moment := own.compared_at;
+  appeared := outbox_private.steady(moment);
+  SELECT earlier.action_id INTO twin_id
+  FROM unnest('{false, true}'::boolean[]) flagged, outbox_private.readings_between(appeared - span, appeared) w, LATERAL (
+    SELECT r.action_id FROM outbox_private.revision r
+    WHERE r.fingerprint = print AND r.has_twin = flagged AND r.compared_at BETWEEN lower(w) AND upper(w)
+      AND r.action_id <> this_id AND (r.compared_at <> moment OR r.action_id < this_id)
+    ORDER BY r.compared_at LIMIT 1) earlier LIMIT 1;
+  IF NOT FOUND THEN
+    SELECT later.action_id INTO twin_id FROM outbox_private.readings_between(appeared, appeared + span) w, LATERAL (
+      SELECT r.action_id FROM outbox_private.revision r
+      WHERE r.fingerprint = print AND NOT r.has_twin AND r.compared_at BETWEEN lower(w) AND upper(w)
+        AND r.action_id <> this_id
+        AND (SELECT q.armed_at IS NOT NULL OR q.finished_at IS NOT NULL FROM outbox_private.queue_or_archive q
+             WHERE q.id = r.action_id)
+      ORDER BY r.compared_at LIMIT 1) later LIMIT 1;
+  END IF;
+  RETURN coalesce((SELECT outbox_private.lookalike_flag(d, t.key) FROM outbox_private.action t WHERE t.id = twin_id), '[]');
+END $$;
+
+-- Two transactions that queue the same content can't see each other, so arming looks again.
+CREATE OR REPLACE FUNCTION outbox_private.possible_twins(rows outbox_private.queue[]) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+BEGIN
+  RETURN ARRAY(SELECT q.id FROM unnest(rows) q JOIN outbox_private.revision r ON r.action_id = q.id AND r.revision = q.revision,
+                                outbox_private.same_content(q.id, r.fingerprint));
+END $$;
+
+-- A requeued action takes a new place among lookalikes.
+CREATE OR REPLACE FUNCTION outbox_private.compare_anew(d outbox_private.destination, a outbox_private.full_action) RETURNS void
+LANGUAGE sql AS $$
+  UPDATE outbox_private.revision r
+  SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, a.unfilled), has_twin = false,
+      compared_at = clock_timestamp()
+  WHERE r.action_id = a.id AND r.revision = a.revision AND d.guards ? 'lookalike' AND NOT a.is_notification
+$$;
+
+-- A destination whose shape or `fields` have changed compares in a new way, so what it has within the window is
+-- fingerprinted again. The caller holds the control row, so this stops at 20,000 revisions or 32 MiB, and looks at the
+-- outbox's latest 200,000.
+CREATE OR REPLACE FUNCTION outbox_private.refingerprint(d outbox_private.destination) RETURNS void
+LANGUAGE sql AS $$
+  WITH recent AS MATERIALIZED (
+    SELECT r.action_id, r.revision, a.unfilled, sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
+    FROM (SELECT action_id, revision, bytes, fingerprint, compared_at FROM outbox_private.revision
+          ORDER BY action_id DESC LIMIT 200000) r,
+    LATERAL (SELECT x.destination, x.unfilled FROM outbox_private.queue_or_archive x WHERE x.id = r.action_id LIMIT 1) a
+    WHERE r.fingerprint IS NOT NULL AND a.destination = d.name COLLATE "C"
+      AND outbox_private.elapsed(r.compared_at) <= (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+    LIMIT 20000)
+  UPDATE outbox_private.revision r SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, n.unfilled)
+  FROM recent n, LATERAL (SELECT FROM outbox_private.revision l WHERE (l.action_id, l.revision) = (n.action_id, n.revision)
+                          FOR NO KEY UPDATE SKIP LOCKED) locked
+  WHERE (r.action_id, r.revision) = (n.action_id, n.revision) AND n.bytes_before < 32 * 1024 * 1024
+$$;

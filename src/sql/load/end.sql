@@ -1,0 +1,25 @@
+-- Drops the functions that this load hasn't written, since a changed signature leaves the old one beside the new. The
+-- owner's own functions may stay in the schema outbox, under names of their own. One that a table's check calls belongs
+-- to the numbered migrations.
+--
+-- A change of result type or of an argument's name needs a DROP in a numbered migration, as does a new signature that a
+-- view calls.
+DO $$
+DECLARE
+  stale text;
+BEGIN
+  WITH known AS (
+    SELECT oid, proname, pronamespace, ctid <> ALL (current_setting('outbox.old_functions')::tid[]) AS written
+    FROM pg_proc WHERE pronamespace IN ('outbox'::regnamespace, 'outbox_private'::regnamespace) AND prokind = 'f')
+  SELECT string_agg(oid::regprocedure::text, ', ') INTO stale FROM known
+  WHERE NOT written
+    AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.refobjid = known.oid AND d.classid = 'pg_constraint'::regclass)
+    AND (pronamespace = 'outbox_private'::regnamespace
+         OR (pronamespace, proname) IN (SELECT pronamespace, proname FROM known WHERE written));
+  IF stale IS NOT NULL THEN
+    EXECUTE 'DROP FUNCTION ' || stale;
+  END IF;
+END $$;
+
+-- PostgreSQL lets everyone execute a new function.
+REVOKE ALL ON ALL FUNCTIONS IN SCHEMA outbox, outbox_private FROM PUBLIC;

@@ -1,0 +1,70 @@
+-- What a person needs in order to settle a doubt, in words that every interface shows alike.
+
+-- As one word of a POSIX shell's command line.
+CREATE OR REPLACE FUNCTION outbox_private.shell_word(word text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN word ~ '^[A-Za-z0-9_./:@+-]+$' THEN word ELSE '''' || replace(word, '''', '''\''''') || '''' END
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.where_to_look(kind text, reference text) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT CASE kind
+    WHEN 'smtp' THEN 'Search the mail server''s log or the provider''s activity page for '
+                     || coalesce('the Message-ID ' || reference, 'the recipient and the subject')
+                     || ', or ask a recipient. A mail that is missing from a Sent folder may still have left.'
+    WHEN 'http' THEN 'Search the receiver''s dashboard or request log for the payload''s values'
+                     || coalesce(', or for ' || reference || ' if the destination sends an idempotency key', '') || '.'
+    ELSE 'Look at what the destination''s program acts on, and search its log for the action''s key'
+         || coalesce(' or the id ' || reference, '') || '.' END
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.resolving_commands(key text, etag text) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT jsonb_build_array(
+    jsonb_build_object('when', 'If it arrived', 'command', format('outbox resolve %s sent', word)),
+    jsonb_build_object('when', 'If you are sure that it did not', 'command',
+                       CASE WHEN key LIKE '-%' THEN format('outbox resolve --etag %s %s not_sent', etag, word)
+                            ELSE format('outbox resolve %s not_sent --etag %s', word, etag) END),
+    jsonb_build_object('when', 'After that, to send it again', 'command', format('outbox requeue %s', word)))
+  FROM concat(CASE WHEN key LIKE '-%' THEN '-- ' END, outbox_private.shell_word(key)) AS word
+$$;
+
+-- Null unless an attempt may have arrived. After a restore, the attempt itself may have been forgotten.
+CREATE OR REPLACE FUNCTION outbox_private.explain_doubt(a outbox_private.full_action) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  kind text := (SELECT d.kind FROM outbox_private.destination d WHERE d.name = a.destination);
+  latest outbox_private.attempt;
+  reference text;
+  calls integer;
+  first_left timestamptz;
+BEGIN
+  IF a.doubt_since IS NULL THEN
+    RETURN NULL;
+  END IF;
+  SELECT * INTO latest FROM outbox_private.attempt t
+  WHERE t.action_id = a.id AND t.passed_at IS NOT NULL AND coalesce(t.outcome, 'unknown') = 'unknown'
+  ORDER BY t.number DESC LIMIT 1;
+  reference := coalesce(latest.reference, latest.provider_key);
+  SELECT count(*), min(t.passed_at) INTO calls, first_left FROM outbox_private.attempt t
+  WHERE t.action_id = a.id AND t.provider_key = latest.provider_key AND t.passed_at IS NOT NULL
+    AND coalesce(t.outcome, 'unknown') = 'unknown';
+  RETURN jsonb_build_object(
+    'settling', a.state <> 'in_doubt',
+    'summary', format(CASE WHEN outbox_private.is_known_to_have_arrived(a)
+                           THEN 'This %s %s arrived, by the receiver''s own reply, but what came of it isn''t known. '
+                           ELSE 'This %s %s may have arrived, and nothing has confirmed it. ' END,
+                      CASE kind WHEN 'smtp' THEN 'mail through' WHEN 'http' THEN 'request to' ELSE 'call to' END,
+                      a.destination)
+               || CASE a.state WHEN 'in_doubt' THEN 'Outbox will not send it again: a person has to find out.'
+                       ELSE 'Outbox is still settling that by itself, and needs nobody yet.' END,
+    'what', outbox_private.summary(a),
+    'calls', calls,
+    'left_at', outbox_private.utc(first_left),
+    'last_left_at', outbox_private.utc(latest.passed_at),
+    'reference', reference,
+    'reference_name', CASE kind WHEN 'smtp' THEN 'Message-ID' ELSE 'Id' END,
+    'why', coalesce(a.error, latest.error),
+    'where', outbox_private.where_to_look(kind, reference),
+    'commands', outbox_private.resolving_commands(a.key, outbox_private.etag(a)));
+END $$;

@@ -1,0 +1,68 @@
+-- erase: forgets what an action said. Its key, state, times and who did what stay, so the key stays spent.
+
+-- For locked actions that have ended. `why` goes into the log.
+CREATE OR REPLACE FUNCTION outbox_private.erase_content(ids bigint[], why jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  a outbox_private.full_action;
+  detail jsonb;
+BEGIN
+  UPDATE outbox_private.revision SET payload = NULL, addresses = NULL, bytes = 0, fingerprint = NULL
+  WHERE action_id = ANY (ids);
+  UPDATE outbox_private.attempt SET result = NULL, error = NULL, call_hash = NULL WHERE action_id = ANY (ids);
+  UPDATE outbox_private.event e SET detail = e.detail - '{note, flags}'::text[]
+  WHERE e.action_id = ANY (ids) AND e.detail ?| '{note, flags}';
+  DELETE FROM outbox_private.reply WHERE action_id = ANY (ids);
+  DELETE FROM outbox_private.correction WHERE action_id = ANY (ids);
+  DELETE FROM outbox_private.binding WHERE parent_id = ANY (ids);
+  FOR a IN SELECT x.* FROM unnest(ids) id, outbox_private.read_action(id) x LOOP
+    detail := CASE WHEN a.erased_at IS NULL THEN why END;
+    a.erased_at := coalesce(a.erased_at, clock_timestamp());
+    a.flags := '[]';
+    a.reason := NULL; a.result := NULL; a.error := NULL; a.bind := NULL; a.unfilled := NULL;
+    a.approved_flags := NULL; a.cancelled_from := NULL;
+    PERFORM outbox_private.change_action('erase', a, detail);
+  END LOOP;
+END $$;
+
+-- A digest's line about an action quotes its error or flag, so erasing the action erases those digests too.
+-- Returns a warning for each that hasn't finished, and so still needs its text.
+CREATE OR REPLACE FUNCTION outbox_private.erase_digests_about(a outbox_private.full_action) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  opening text := format('%s (%s, from ', outbox_private.safe_line(a.key), a.destination);  -- see digest_line
+  as_text text := substr(left(to_jsonb(opening)::text, -1), 2);
+  as_html text := substr(left(to_jsonb(outbox_private.as_html(opening))::text, -1), 2);
+  digest record;
+  warnings jsonb := '[]';
+BEGIN
+  FOR digest IN
+    SELECT d.id, d.key
+    FROM (SELECT * FROM outbox_private.archive WHERE state = 'sent' AND agent = '(outbox)' AND id > a.id
+          UNION ALL SELECT * FROM outbox_private.archive WHERE state <> 'sent' AND id > a.id
+          UNION ALL SELECT * FROM outbox_private.queue WHERE id > a.id) d
+    WHERE d.is_notification AND NOT a.is_notification AND d.erased_at IS NULL
+      AND EXISTS (SELECT FROM outbox_private.revision r WHERE r.action_id = d.id
+                  AND (strpos(r.payload::text, as_text) > 0 OR strpos(r.payload::text, as_html) > 0))
+    ORDER BY d.id
+  LOOP
+    IF outbox_private.has_ended(outbox_private.lock_action(digest.key)) THEN
+      PERFORM outbox_private.erase_content(ARRAY[digest.id], '{}');
+    ELSE
+      warnings := warnings || to_jsonb(format(
+        'The digest %s quotes it, and has not ended: erase this action again once it has.', digest.key));
+    END IF;
+  END LOOP;
+  RETURN warnings;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox.erase(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL)
+RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  a outbox_private.full_action := outbox_private.begin_verb('erase', key, revision, etag);
+BEGIN
+  PERFORM outbox_private.erase_content(ARRAY[a.id], '{}');
+  RETURN outbox_private.receipt_of(outbox_private.read_action(a.id), 'Erased: the action')
+         || jsonb_build_object('warnings', outbox_private.erase_digests_about(a));
+END $$;
+GRANT EXECUTE ON FUNCTION outbox.erase(text, integer, text) TO outbox_reviewer, outbox_web;
