@@ -173,7 +173,10 @@ Step step_after_unused_pass(const History& history) {
 Step step_after_lookup(std::optional<Answer> answer, const History& history, const Destination& destination,
                        double chance) {
   if (answer == Answer::yes) return {.next = Next::sent, .settled_by = "lookup"};
-  Step step{.next = Next::in_doubt, .doubt = true, .repeatable = false, .inconclusive_lookups = history.inconclusive_lookups + 1};
+  Step step{.next = Next::in_doubt,
+            .doubt = true,
+            .repeatable = false,
+            .inconclusive_lookups = history.inconclusive_lookups + 1};
   if (!answer || !destination.lookup) {
     step.remark = "An attempt may have arrived, and it can't safely be repeated any more.";
     return step;

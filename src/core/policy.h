@@ -17,8 +17,8 @@ namespace outbox {
 struct History {
   int failures = 0;
   Duration failing_for{};
-  int inconclusive_lookups = 0;           // lookups in a row that settled nothing
-  int resends = 0;             // doubts that a lookup's "no" has ended
+  int inconclusive_lookups = 0;  // lookups in a row that settled nothing
+  int resends = 0;               // doubts that a lookup's "no" has ended
   Duration refused_for{};      // since the first of the latest calls, which all left and were answered "down"
   bool unconditional = false;  // a person has overruled `only_if`, or it is a digest
   bool doubt = false;          // an earlier attempt may have arrived; the rest is about that
@@ -32,7 +32,7 @@ struct History {
 
   bool arrived = false;         // the receiver said that it has one of those calls
   bool lookup_wrong = false;    // the lookup has said "no" about an action that arrived
-  std::string lookup_hash;    // Lookup::question at its passes; empty unless it was the same at all
+  std::string lookup_hash;      // Lookup::question at its passes; empty unless it was the same at all
   bool lookup_changed = false;  // that isn't the one in force
 };
 

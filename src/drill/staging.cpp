@@ -62,7 +62,8 @@ void Staging::copy(store::Connection& production, const DrillPlan& plan,
   // Empty tables stay unanalysed, or the dispatcher would keep plans that suit only empty ones.
   owner_.script(
       "DO $$ BEGIN IF (SELECT count(*) FROM drill.copied) > 1000 THEN "
-      "ANALYZE outbox_private.action, outbox_private.queue, outbox_private.archive, outbox_private.revision, drill.copied; END IF; END $$");
+      "ANALYZE outbox_private.action, outbox_private.queue, outbox_private.archive, outbox_private.revision, "
+      "drill.copied; END IF; END $$");
 }
 
 void Staging::start_dispatcher(const std::string& program) {

@@ -2,10 +2,10 @@
 
 #include "core/error.h"
 #include "core/policy.h"
-#include "engine/random.h"
 #include "engine/contained.h"
 #include "engine/pass.h"
 #include "engine/probes.h"
+#include "engine/random.h"
 #include "os/clock.h"
 
 namespace outbox::engine {
@@ -105,8 +105,7 @@ class Turn {
   store::Report ask_about_doubt(const Lookup& lookup) {
     Finding finding = look_up();
     History history = history_;
-    history.lookup_changed =
-        history.lookup_hash.empty() || history.lookup_hash != lookup.question.digest();
+    history.lookup_changed = history.lookup_hash.empty() || history.lookup_hash != lookup.question.digest();
     const auto step = [&] { return step_after_lookup(finding.answer, history, destination_, jitter()); };
     // Before a "no" is acted on, the lookup has to find what is known to have arrived.
     const bool believed = finding.answer == Answer::no && !step().doubt;
@@ -145,8 +144,8 @@ class Turn {
 
 }  // namespace
 
-std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, GateQueue& gate_queue,
-                                     Journal& journal) {
+std::optional<store::Report> attempt(store::DueAction due, const Destination& destination,
+                                     GateQueue& gate_queue, Journal& journal) {
   Action action{.key = due.action.key, .id = due.provider_key, .destination = destination.name};
   try {
     action.payload = Json::parse(std::exchange(due.payload, {}));

@@ -13,7 +13,7 @@ namespace outbox::engine {
 
 // Returns what to record; nothing if the gate refused. Whatever a sender or a probe throws becomes an
 // outcome.
-std::optional<store::Report> attempt(store::DueAction due, const Destination& destination, GateQueue& gate_queue,
-                                     Journal& journal);
+std::optional<store::Report> attempt(store::DueAction due, const Destination& destination,
+                                     GateQueue& gate_queue, Journal& journal);
 
 }  // namespace outbox::engine

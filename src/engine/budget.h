@@ -1,10 +1,10 @@
 // How much payload text each scheduler may have in hand, so that all together stay within kOwnBytes +
 // kSharedBytes.
 //
-// Each scheduler has an equal part of kOwnBytes, which no other can take. It borrows what it needs beyond that.
-// The second half of the shared bytes is lent only a payload at a time, to schedulers that have borrowed nothing,
-// in the order in which they asked. So it takes three stuck destinations to hold up the large payloads of a
-// fourth.
+// Each scheduler has an equal part of kOwnBytes, which no other can take. It borrows what it needs beyond
+// that. The second half of the shared bytes is lent only a payload at a time, to schedulers that have
+// borrowed nothing, in the order in which they asked. So it takes three stuck destinations to hold up the
+// large payloads of a fourth.
 #pragma once
 
 #include <cstddef>

@@ -12,8 +12,8 @@
 namespace outbox::engine {
 namespace {
 
-// A scheduler reads ahead as many actions as it finished in this time: a fast one reads in large batches, and a
-// slow one takes nothing before a thread is free for it.
+// A scheduler reads ahead as many actions as it finished in this time: a fast one reads in large batches, and
+// a slow one takes nothing before a thread is free for it.
 constexpr Duration kReadAheadTime = 100ms;
 constexpr std::size_t kMostReadAhead = 1000;
 

@@ -13,9 +13,9 @@
 
 #include "core/destination.h"
 #include "engine/budget.h"
-#include "engine/sender_pool.h"
 #include "engine/gate_queue.h"
 #include "engine/journal.h"
+#include "engine/sender_pool.h"
 #include "os/clock.h"
 
 namespace outbox::engine {

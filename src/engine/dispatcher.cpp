@@ -8,8 +8,8 @@
 #include "core/crypto.h"
 #include "engine/recovery.h"
 #include "os/log.h"
-#include "store/migrate.h"
 #include "store/maintenance.h"
+#include "store/migrate.h"
 
 namespace outbox::engine {
 namespace {
@@ -130,8 +130,7 @@ void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) 
   // Nobody has mended a lookup by a crash or a takeover, so only other settings end the distrust here.
   store::trust_lookups(connection, lease.epoch, lookup_digests(setup_.destinations));
   watchdog_.set_status("active");
-  log::info("active as {}, epoch {}, with {} destination(s)", name_, lease.epoch,
-            setup_.destinations.size());
+  log::info("active as {}, epoch {}, with {} destination(s)", name_, lease.epoch, setup_.destinations.size());
 
   open_gate();
   LeaderLoop term(connection, lease, schedulers_, committer_, journal_, clock_, setup_.notify);
@@ -154,7 +153,8 @@ void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) 
 // Only this thread passes calls, so none passes between the publishing and the switch. Returns false if the
 // term must end, to go on under another URL.
 bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch epoch) {
-  std::erase_if(schedulers_, [](const auto& scheduler) { return scheduler.second.retired() && scheduler.second.idle(); });
+  std::erase_if(schedulers_,
+                [](const auto& scheduler) { return scheduler.second.retired() && scheduler.second.idle(); });
   const Setup* next = stopping_ ? nullptr : handover_.offered();
   if (next == nullptr) return true;
   try {
@@ -189,7 +189,8 @@ void Dispatcher::arrange_schedulers() {
     if (std::ranges::count(setup_.destinations, name, &Destination::name) == 0) scheduler.retire();
   }
   for (const Destination& destination : setup_.destinations) {
-    const auto [scheduler, added] = schedulers_.try_emplace(destination.name, destination, gate_queue_, journal_);
+    const auto [scheduler, added] =
+        schedulers_.try_emplace(destination.name, destination, gate_queue_, journal_);
     if (!added) scheduler->second.reconfigure(destination);
   }
 }

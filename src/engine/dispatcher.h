@@ -9,9 +9,9 @@
 
 #include "engine/gate_committer.h"
 #include "engine/gate_queue.h"
-#include "engine/watchdog.h"
-#include "engine/setup.h"
 #include "engine/leader_loop.h"
+#include "engine/setup.h"
+#include "engine/watchdog.h"
 
 namespace outbox::engine {
 

@@ -78,8 +78,8 @@ Round GateCommitter::commit_round(store::Connection& connection, std::optional<s
   return round;
 }
 
-store::CommittedBatch GateCommitter::commit(store::Connection& connection, std::optional<store::LeaderLease> lease,
-                               GateBatch& batch) {
+store::CommittedBatch GateCommitter::commit(store::Connection& connection,
+                                            std::optional<store::LeaderLease> lease, GateBatch& batch) {
   std::vector<const store::Report*> reports;
   for (const Finished& finished : pending_) {
     if (finished.report) reports.push_back(&*finished.report);

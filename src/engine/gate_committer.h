@@ -1,5 +1,5 @@
-// Carries reports and requests for a pass from the gate queue to the database, in one commit a round. A report
-// stays here until its commit is confirmed, through any number of lost connections. For the database
+// Carries reports and requests for a pass from the gate queue to the database, in one commit a round. A
+// report stays here until its commit is confirmed, through any number of lost connections. For the database
 // thread only.
 #pragma once
 
@@ -41,7 +41,7 @@ class GateCommitter {
 
  private:
   store::CommittedBatch commit(store::Connection& connection, std::optional<store::LeaderLease> lease,
-                          GateBatch& batch);
+                               GateBatch& batch);
 
   GateQueue& gate_queue_;
   Journal& journal_;

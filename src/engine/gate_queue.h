@@ -53,8 +53,8 @@ class GateQueue {
   std::shared_ptr<GateBatch> take_batch();
   std::vector<Finished> take_finished();
 
-  // A closed gate queue refuses at once. It starts closed. An open one hears only `senders`, so a call that was
-  // prepared under an earlier config never passes.
+  // A closed gate queue refuses at once. It starts closed. An open one hears only `senders`, so a call that
+  // was prepared under an earlier config never passes.
   void open(std::set<const Sender*> senders);
   void close();
 

@@ -42,7 +42,8 @@ bool LeaderLoop::advance(bool take_new_work) {
     const ClockWatch::Standing standing = clock_.keep(connection_, lease_);
     if (standing == ClockWatch::Standing::deposed) return false;
     if (standing == ClockWatch::Standing::ready) return work(take_new_work);
-    hand_back(committer_.commit_round(connection_, std::nullopt), schedulers_);  // records, and passes nothing
+    hand_back(committer_.commit_round(connection_, std::nullopt),
+              schedulers_);  // records, and passes nothing
   } catch (const store::OffTime&) {
     clock_.suspect();
   }
@@ -86,8 +87,10 @@ bool LeaderLoop::tick() {
   cursor_ = std::move(found->cursor);
   if (sweep) {
     // One slow sweep may be chance, so it takes two.
-    const auto cost = std::chrono::floor<Duration>(std::min(std::exchange(last_scan_time_, found->scan_time), found->scan_time));
-    if (cost >= kQuickSweep) next_sweep_ = os::BootClock::now() + std::min(cost * kTimePerSweepTime, kLongestSweepGap);
+    const auto cost = std::chrono::floor<Duration>(
+        std::min(std::exchange(last_scan_time_, found->scan_time), found->scan_time));
+    if (cost >= kQuickSweep)
+      next_sweep_ = os::BootClock::now() + std::min(cost * kTimePerSweepTime, kLongestSweepGap);
   }
   for (auto& [name, scheduler] : schedulers_) {
     if (sweep) scheduler.set_cursors(std::move(found->ready[name]));
@@ -108,7 +111,8 @@ void LeaderLoop::run_maintenance() {
     const char* name = store::kMaintenanceJobs.at(job);
     Duration gap = kJobGapAfterError;
     try {
-      gap = store::run_maintenance(connection_, name, lease_.epoch, notify_, lease_.clock) ? kJobGapWhenBehind : kJobGap;
+      gap = store::run_maintenance(connection_, name, lease_.epoch, notify_, lease_.clock) ? kJobGapWhenBehind
+                                                                                           : kJobGap;
     } catch (const store::SqlError& refusal) {
       log::error("the background job \"{}\" is held up for a minute: {}", name, refusal.what());
     }
@@ -125,8 +129,9 @@ void LeaderLoop::run_maintenance() {
 
 void LeaderLoop::release_memory() {
   if (bytes_read_ < kBytesWorthReleasing) return;
-  if (std::ranges::any_of(schedulers_,
-                          [](auto& scheduler) { return scheduler.second.claim().in_hand > kBytesWorthReleasing; }))
+  if (std::ranges::any_of(schedulers_, [](auto& scheduler) {
+        return scheduler.second.claim().in_hand > kBytesWorthReleasing;
+      }))
     return;
   os::release_free_memory();
   bytes_read_ = 0;
@@ -147,7 +152,8 @@ bool LeaderLoop::read_due() {
     if (scheduler.has_rate()) {
       const store::Allowance allowance = store::read_allowance(connection_, *want, scheduler.in_hand());
       want->room = allowance.room;
-      if (allowance.wait) next_tick_ = std::min(next_tick_, os::BootClock::now() + std::max(*allowance.wait, kShortestTickGap));
+      if (allowance.wait)
+        next_tick_ = std::min(next_tick_, os::BootClock::now() + std::max(*allowance.wait, kShortestTickGap));
     }
     auto due = store::read_due(connection_, *want, scheduler.cursors(), scheduler.busy(), lease_.clock);
     for (const store::DueAction& one : due) {

@@ -1,5 +1,6 @@
-// The work of the active dispatcher, for one connection and one epoch. Each round commits what has gathered at the gate, runs
-// the scheduler's tick and the background jobs when they are due, and reads due actions for the destinations that have room.
+// The work of the active dispatcher, for one connection and one epoch. Each round commits what has gathered
+// at the gate, runs the scheduler's tick and the background jobs when they are due, and reads due actions for
+// the destinations that have room.
 //
 // It runs on the database thread. Each of its statements commits by itself, so it holds no lock between them.
 #pragma once
@@ -8,9 +9,9 @@
 #include <string>
 
 #include "core/notify.h"
-#include "engine/gate_committer.h"
 #include "engine/clock_watch.h"
 #include "engine/destination_scheduler.h"
+#include "engine/gate_committer.h"
 #include "engine/lookup_watch.h"
 #include "os/clock.h"
 #include "store/dispatch.h"
@@ -25,8 +26,9 @@ void hand_back(const Round& round, Schedulers& schedulers);
 
 class LeaderLoop {
  public:
-  LeaderLoop(store::Connection& connection, store::LeaderLease lease, Schedulers& schedulers, GateCommitter& committer, Journal& journal,
-       ClockWatch& clock, const std::optional<Notify>& notify)
+  LeaderLoop(store::Connection& connection, store::LeaderLease lease, Schedulers& schedulers,
+             GateCommitter& committer, Journal& journal, ClockWatch& clock,
+             const std::optional<Notify>& notify)
       : connection_(connection),
         lease_(lease),
         schedulers_(schedulers),

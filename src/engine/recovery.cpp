@@ -145,7 +145,8 @@ std::unordered_map<std::string, Outcome> Recovery::outcomes_in_history(
 void Recovery::report(store::Orphan orphan, std::optional<Outcome> known, bool unused) {
   static const Destination unconfigured;
   const auto scheduler = schedulers_.find(orphan.action.destination);
-  const Destination& destination = scheduler != schedulers_.end() ? scheduler->second.destination() : unconfigured;
+  const Destination& destination =
+      scheduler != schedulers_.end() ? scheduler->second.destination() : unconfigured;
   store::Report report{.action = std::move(orphan.action), .ticket = std::move(orphan.ticket)};
   if (unused) {
     report.outcome = {.fact = Fact::try_later, .error = "Nothing was sent: the dispatcher stopped first."};

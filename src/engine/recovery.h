@@ -11,15 +11,20 @@
 #include "engine/gate_committer.h"
 #include "engine/journal.h"
 #include "engine/journal_format.h"
-#include "engine/watchdog.h"
 #include "engine/leader_loop.h"
+#include "engine/watchdog.h"
 
 namespace outbox::engine {
 
 class Recovery {
  public:
-  Recovery(store::Connection& connection, Journal& journal, GateCommitter& committer, Schedulers& schedulers, Watchdog& watchdog)
-      : connection_(connection), journal_(journal), committer_(committer), schedulers_(schedulers), watchdog_(watchdog) {}
+  Recovery(store::Connection& connection, Journal& journal, GateCommitter& committer, Schedulers& schedulers,
+           Watchdog& watchdog)
+      : connection_(connection),
+        journal_(journal),
+        committer_(committer),
+        schedulers_(schedulers),
+        watchdog_(watchdog) {}
 
   // Without a lease it only adds what the journal knows, and presumes nothing.
   void run(std::optional<store::LeaderLease> lease);

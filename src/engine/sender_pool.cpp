@@ -10,7 +10,8 @@
 
 namespace outbox::engine {
 
-SenderPool::SenderPool(std::size_t most_threads, Work work) : most_threads_(most_threads), work_(std::move(work)) {}
+SenderPool::SenderPool(std::size_t most_threads, Work work)
+    : most_threads_(most_threads), work_(std::move(work)) {}
 
 SenderPool::~SenderPool() {
   {

@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "store/dispatch.h"
+#include "store/maintenance.h"
 #include "store/migrate.h"
 #include "store/restore.h"
-#include "store/maintenance.h"
 
 namespace outbox::engine {
 

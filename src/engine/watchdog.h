@@ -37,7 +37,9 @@ class Watchdog {
   // While it lives, interrupt() cuts the connection.
   class Watch {
    public:
-    Watch(Watchdog& watchdog, const store::Connection& connection) : watchdog_(watchdog) { watchdog_.watch(&connection); }
+    Watch(Watchdog& watchdog, const store::Connection& connection) : watchdog_(watchdog) {
+      watchdog_.watch(&connection);
+    }
     Watch(const Watch&) = delete;
     Watch& operator=(const Watch&) = delete;
     ~Watch() { watchdog_.watch(nullptr); }

@@ -81,7 +81,8 @@ std::string connection_options(const std::string& url) {
 }
 
 // With `prepared`, `sql` is the name of a prepared statement.
-pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const Values& parameters, bool prepared) {
+pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const Values& parameters,
+                     bool prepared) {
   std::vector<const char*> texts;
   texts.reserve(parameters.size());
   for (const auto& value : parameters) {

@@ -63,7 +63,8 @@ class Connection {
 
   void on_notice(std::function<void(const std::string&)> listener);
 
-  // From now on each statement is parsed and planned once. It suits a session with a fixed set of them, and no pooler.
+  // From now on each statement is parsed and planned once. It suits a session with a fixed set of them, and
+  // no pooler.
   void prepare_statements();
 
   void listen(const std::string& channel);

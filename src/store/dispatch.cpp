@@ -167,7 +167,8 @@ void step_down(Connection& connection, Epoch epoch) {
 
 std::optional<Tick> scheduler_tick(Connection& connection, LeaderLease& lease, const Json& cursor) {
   const Json answer = confirmed(connection, [&] {
-    return call_on_time(connection, lease.clock, "outbox_private.scheduler_tick($1, $2, nullif($3::jsonb, 'null'))",
+    return call_on_time(connection, lease.clock,
+                        "outbox_private.scheduler_tick($1, $2, nullif($3::jsonb, 'null'))",
                         {std::to_string(lease.epoch), std::to_string(lease.beat), cursor.dump()});
   });
   if (answer.is_null()) return std::nullopt;
@@ -177,7 +178,8 @@ std::optional<Tick> scheduler_tick(Connection& connection, LeaderLease& lease, c
   tick.scan_time = Micros(answer["scan_us"].integer());
   for (const Json& head : answer["ready"].items()) {
     const Json::Array& columns = head.items();
-    tick.ready[columns.at(0).string()][columns.at(1).string()] = {columns.at(2).integer(), columns.at(3).integer()};
+    tick.ready[columns.at(0).string()][columns.at(1).string()] = {columns.at(2).integer(),
+                                                                  columns.at(3).integer()};
   }
   return tick;
 }
@@ -206,8 +208,11 @@ std::vector<DueAction> read_due(Connection& connection, const Want& want, const 
            {want.destination, std::to_string(want.actions), std::to_string(want.bytes),
             want.room ? std::optional(std::to_string(*want.room)) : std::nullopt, id_array(busy),
             std::move(heads).finish(), expected_readings(clock)})) {
-    const auto column = [&](std::size_t index) { return std::move(row[kSnapshotColumns + index]).value_or(""); };
-    due.push_back({snapshot_from(row, want.destination), column(0), column(1), column(2), std::stoul(column(3))});
+    const auto column = [&](std::size_t index) {
+      return std::move(row[kSnapshotColumns + index]).value_or("");
+    };
+    due.push_back(
+        {snapshot_from(row, want.destination), column(0), column(1), column(2), std::stoul(column(3))});
     due.back().next = {std::stoll(column(4)), due.back().action.id + 1};
     due.back().more = column(5) == "t";
   }
@@ -219,14 +224,15 @@ std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> ep
   std::vector<Orphan> orphans;
   for (Values& row : connection.query("SELECT * FROM outbox_private.orphans($1, string_to_array($2, ' '))",
                                       {std::to_string(epoch.value_or(-1)), storable(join(tickets, " "))})) {
-    orphans.push_back({snapshot_from(row, *row[kSnapshotColumns]), *row[kSnapshotColumns + 1], row[kSnapshotColumns + 2] == "t"});
+    orphans.push_back({snapshot_from(row, *row[kSnapshotColumns]), *row[kSnapshotColumns + 1],
+                       row[kSnapshotColumns + 2] == "t"});
   }
   return orphans;
 }
 
 CommittedBatch commit_batch(Connection& connection, std::optional<LeaderLease> lease,
-                   const std::vector<const Report*>& reports,
-                   const std::vector<const PassRequest*>& requests) {
+                            const std::vector<const Report*>& reports,
+                            const std::vector<const PassRequest*>& requests) {
   JsonRows report_rows;
   std::unordered_set<ActionId> left_over;
   for (const Report* report : reports) {
@@ -240,12 +246,12 @@ CommittedBatch commit_batch(Connection& connection, std::optional<LeaderLease> l
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
   const LeaderLease own = lease.value_or(LeaderLease{.epoch = -1});
-  const Json answer =
-      confirmed_write(connection,
-                      "SELECT outbox_private.commit_batch($1, $2, $3, CASE WHEN outbox_private.on_time($5) THEN "
-                      "$4::jsonb ELSE '[]' END)",
-                      {std::to_string(own.epoch), std::to_string(own.beat), std::move(report_rows).finish(),
-                       std::move(request_rows).finish(), expected_readings(own.clock)});
+  const Json answer = confirmed_write(
+      connection,
+      "SELECT outbox_private.commit_batch($1, $2, $3, CASE WHEN outbox_private.on_time($5) THEN "
+      "$4::jsonb ELSE '[]' END)",
+      {std::to_string(own.epoch), std::to_string(own.beat), std::move(report_rows).finish(),
+       std::move(request_rows).finish(), expected_readings(own.clock)});
   left_over.merge(id_set(answer["locked"]));
   return {.active = answer["active"].boolean(),
           .passed = id_set(answer["passed"]),

@@ -46,8 +46,8 @@ struct DueAction {
   std::string payload;    // JSON; empty if it didn't fit in the bytes that were wanted
   std::string addresses;  // JSON, or empty
   std::size_t bytes = 0;  // of the payload
-  Cursor next;  // just past this action
-  bool more = false;  // its agent may have more that are due
+  Cursor next;            // just past this action
+  bool more = false;      // its agent may have more that are due
   // If a lookup's "no" could end its doubt: what that lookup is tested with first.
   std::shared_ptr<const SentAction> test_case;
 };
@@ -130,7 +130,8 @@ std::optional<LeaderLease> take_over(Connection& connection, const Candidate& ca
 void republish(Connection& connection, Epoch epoch, const Json& destinations);
 void step_down(Connection& connection, Epoch epoch);
 
-// Beats, expires, unblocks and arms. A null `cursor` makes it a sweep. Nothing if the epoch is over. Throws OffTime.
+// Beats, expires, unblocks and arms. A null `cursor` makes it a sweep. Nothing if the epoch is over. Throws
+// OffTime.
 std::optional<Tick> scheduler_tick(Connection& connection, LeaderLease& lease, const Json& cursor = {});
 
 // Asks agents to notify, or not to. Returns whether they now will.
@@ -147,8 +148,8 @@ std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> ep
 // Returns only once the commit is confirmed. After any exception, the passes may or may not stand.
 // Without a lease, it only records.
 CommittedBatch commit_batch(Connection& connection, std::optional<LeaderLease> lease,
-                   const std::vector<const Report*>& reports,
-                   const std::vector<const PassRequest*>& requests);
+                            const std::vector<const Report*>& reports,
+                            const std::vector<const PassRequest*>& requests);
 
 // An empty `problem` means that the destination is up.
 void mark_destination(Connection& connection, Epoch epoch, const std::string& destination,

@@ -15,8 +15,8 @@ void check_digest(Connection& connection, const Notify& notify) {
   }
 }
 
-bool run_maintenance(Connection& connection, std::string_view job, std::int64_t epoch, const std::optional<Notify>& notify,
-                const ExpectedClock& clock) {
+bool run_maintenance(Connection& connection, std::string_view job, std::int64_t epoch,
+                     const std::optional<Notify>& notify, const ExpectedClock& clock) {
   if (job == "digests" && !notify) return false;
   const Json settings = notify ? Json::object({{"destination", notify->destination},
                                                {"payload", notify->payload},

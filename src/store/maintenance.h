@@ -18,7 +18,7 @@ void check_digest(Connection& connection, const Notify& notify);
 inline constexpr std::array kMaintenanceJobs{"counters", "digests", "expiry", "retention"};
 
 // One batch of one of those jobs. Returns whether more may be waiting.
-bool run_maintenance(Connection& connection, std::string_view job, std::int64_t epoch, const std::optional<Notify>& notify,
-                     const ExpectedClock& clock = {});
+bool run_maintenance(Connection& connection, std::string_view job, std::int64_t epoch,
+                     const std::optional<Notify>& notify, const ExpectedClock& clock = {});
 
 }  // namespace outbox::store

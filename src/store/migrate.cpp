@@ -14,7 +14,7 @@
 namespace outbox {
 std::span<const EmbeddedFile> migration_files();
 std::span<const EmbeddedFile> sql_files();
-}
+}  // namespace outbox
 
 namespace outbox::store {
 namespace {

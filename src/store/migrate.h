@@ -17,7 +17,8 @@ struct MigrateReport {
 
 // All or nothing, and safe when several run at once. Creates the cluster's four roles if they are missing.
 // Agents may keep working: it gives way to their locks, and tries again for about a minute. If it changes
-// anything, dispatchers of another version send nothing more. A long migration reports its progress as notices.
+// anything, dispatchers of another version send nothing more. A long migration reports its progress as
+// notices.
 MigrateReport migrate(Connection& connection);
 
 // Throws unless the database has exactly the schema that migrate() would leave.

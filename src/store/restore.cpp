@@ -31,8 +31,8 @@ std::string call_rows(std::span<const JournalCall> calls, bool with_replies) {
 
 Identity identify(Connection& connection) {
   const Json identity = connection.json("SELECT outbox_private.identify()");
-  return {identity["outbox_id"].string(), identity["cluster_identity"].string(), identity["restoring"].boolean(),
-          identity["beat"].integer()};
+  return {identity["outbox_id"].string(), identity["cluster_identity"].string(),
+          identity["restoring"].boolean(), identity["beat"].integer()};
 }
 
 bool has_forgotten(Connection& connection, std::span<const JournalCall> calls) {

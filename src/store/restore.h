@@ -14,7 +14,7 @@ namespace outbox::store {
 struct Identity {
   std::string outbox_id;
   std::string cluster_identity;  // changes with a failover or a restore
-  bool restoring = false;   // it was found to have gone back in time, and that isn't yet dealt with
+  bool restoring = false;        // it was found to have gone back in time, and that isn't yet dealt with
   std::int64_t beat = 0;
 };
 

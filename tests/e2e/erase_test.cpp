@@ -51,8 +51,8 @@ TEST_F(Erasure, LeavesNothingInAnyTableDigestOrJournal) {
 TEST_F(Erasure, NamesADigestThatIsStillOnItsWay) {
   configure(http_toml("api"));
   enqueue("k", "api");
-  const std::string digest =
-      sql(R"(SELECT (outbox_private.queue_notification('api', '["k (api, from alice) failed. Kim Roe"]')).key)");
+  const std::string digest = sql(
+      R"(SELECT (outbox_private.queue_notification('api', '["k (api, from alice) failed. Kim Roe"]')).key)");
   sql("SELECT outbox.cancel('k')");
   EXPECT_THAT(sql("SELECT outbox.erase('k') ->> 'warnings'"), testing::HasSubstr(digest));
   sql("SELECT outbox.cancel($1)", {digest});

@@ -46,8 +46,7 @@ TEST_F(ReviewCommands, ShowPrintsAMailAsAMail) {
 TEST_F(ReviewCommands, NoControlCharacterReachesTheTerminal) {
   const std::string text = "a\x1b[2J\r\a\xC2\x9Bz";
   queue("k", Json::object({{"to", "kim@example.com"}, {"subject", text}, {"text", text}}).dump(), "email");
-  owner.query("UPDATE forced_action SET reason = $1, error = $1, result = to_jsonb($1::text)",
-              {text});
+  owner.query("UPDATE forced_action SET reason = $1, error = $1, result = to_jsonb($1::text)", {text});
   owner.query("UPDATE outbox_private.event SET detail = jsonb_build_object('note', $1::text)", {text});
   for (const Words& words :
        {Words{"list"}, {"show", "k"}, {"show", "k", "--json"}, {"log"}, {"cancel", "k"}, {text}}) {

@@ -21,7 +21,8 @@ TEST_F(Bounds, AParentWithThousandsOfChildrenFailsAndOthersGoOn) {
   sql("SELECT outbox.cancel('doomed')");
   make_due("parent");
   EXPECT_TRUE(reaches("child", "sent"));
-  const std::string flagged = R"(SELECT count(*) FROM outbox.actions WHERE flags @> '[{"code": "parent_not_sent"}]')";
+  const std::string flagged =
+      R"(SELECT count(*) FROM outbox.actions WHERE flags @> '[{"code": "parent_not_sent"}]')";
   EXPECT_TRUE(gives(flagged, "3000"));
   EXPECT_TRUE(gives("SELECT count(*) FROM outbox_private.wakeup", "0"));
   EXPECT_EQ(sql("SELECT count(*) FROM outbox.events WHERE type = 'flagged'"), "3000");
@@ -35,13 +36,15 @@ TEST_F(Bounds, ActionsForTomorrowAddNothingToTheCostOfASend) {
   store::prepare_for_dispatch(connection);
   const Destination api{.name = "api", .kind = "http", .hold = 0s, .description = {.shape = Json::object()}};
   store::LeaderLease lease = store::take_over(connection, {"test", published({api})}).value();
-  sql("SELECT count(outbox.enqueue('k' || n, 'api', '{}', not_before => now() + '1 day')) FROM generate_series(1, 500) n");
+  sql("SELECT count(outbox.enqueue('k' || n, 'api', '{}', not_before => now() + '1 day')) FROM "
+      "generate_series(1, 500) n");
   sql("UPDATE outbox_private.queue SET agent = key");
   ASSERT_THAT(tick_and_read(connection, lease, "api"), testing::IsEmpty());
   ASSERT_EQ(sql("SELECT count(armed_at) FROM outbox_private.queue"), "500");
 
   enqueue("now", "api");
-  const std::string scans = "SELECT idx_scan + seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'queue'";
+  const std::string scans =
+      "SELECT idx_scan + seq_tup_read FROM pg_stat_xact_user_tables WHERE relname = 'queue'";
   connection.transaction([&] {
     const int before = std::stoi(connection.text(scans));
     EXPECT_EQ(tick_and_read(connection, lease, "api").size(), 1);
@@ -63,14 +66,16 @@ TEST_F(Bounds, OneJobsErrorStopsNoOther) {
 TEST_F(Bounds, NoJobWaitsForTheRowThatPauseLocks) {
   store::Connection connection = database().connect("dispatcher");
   store::prepare_for_dispatch(connection);
-  const Destination api{.name = "api", .kind = "http", .retain = 1ms, .description = {.shape = Json::object()}};
+  const Destination api{
+      .name = "api", .kind = "http", .retain = 1ms, .description = {.shape = Json::object()}};
   const store::LeaderLease lease = store::take_over(connection, {"test", published({api})}).value();
   enqueue("a", "api");
   sql("SELECT outbox.cancel('a')");
   store::Connection pauser = database().connect();
   pauser.script("BEGIN; SELECT outbox.pause()");
   EXPECT_TRUE(eventually([&] {
-    for (const char* job : store::kMaintenanceJobs) store::run_maintenance(connection, job, lease.epoch, std::nullopt);
+    for (const char* job : store::kMaintenanceJobs)
+      store::run_maintenance(connection, job, lease.epoch, std::nullopt);
     return action("a")["payload"].is_null();
   }));
 }

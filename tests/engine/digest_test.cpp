@@ -44,7 +44,9 @@ every = ")" + every +
     ASSERT_TRUE(
         gives("SELECT NOT unread @> (SELECT max(id) FROM outbox.events) FROM outbox_private.progress", "t"));
   }
-  std::string digests_queued() { return sql("SELECT count(*) FROM outbox_private.full_action WHERE is_notification"); }
+  std::string digests_queued() {
+    return sql("SELECT count(*) FROM outbox_private.full_action WHERE is_notification");
+  }
 
   std::atomic<bool> refuse_digests = false;
 };

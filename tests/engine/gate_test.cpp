@@ -78,16 +78,14 @@ TEST_P(GateSqlAfter, Refuses) {
   EXPECT_EQ(sql("SELECT count(*) FROM outbox.attempts"), "0");
 }
 
-INSTANTIATE_TEST_SUITE_P(AChange, GateSqlAfter,
-                         testing::Values("SELECT outbox.cancel('a')",
-                                         R"(SELECT outbox.edit('a', '{"new":1}'))", "SELECT outbox.hold('a')",
-                                         "SELECT outbox.hold('a', now() + '1 hour')",
-                                         "SELECT outbox.cancel('a'); SELECT outbox.requeue('a')",
-                                         "SELECT outbox.pause()", "SELECT outbox.pause(destination => 'api')",
-                                         "SELECT outbox.pause(agent => 'alice')",
-                                         "SELECT outbox_private.publish('[]')",
-                                         "UPDATE forced_action SET expires_at = now()",
-                                         "UPDATE forced_action SET key = 'another with its id'"));
+INSTANTIATE_TEST_SUITE_P(
+    AChange, GateSqlAfter,
+    testing::Values("SELECT outbox.cancel('a')", R"(SELECT outbox.edit('a', '{"new":1}'))",
+                    "SELECT outbox.hold('a')", "SELECT outbox.hold('a', now() + '1 hour')",
+                    "SELECT outbox.cancel('a'); SELECT outbox.requeue('a')", "SELECT outbox.pause()",
+                    "SELECT outbox.pause(destination => 'api')", "SELECT outbox.pause(agent => 'alice')",
+                    "SELECT outbox_private.publish('[]')", "UPDATE forced_action SET expires_at = now()",
+                    "UPDATE forced_action SET key = 'another with its id'"));
 
 TEST_F(GateSql, AFailureBeforeTheGateDoesNotUndoACancel) {
   sql("SELECT outbox.cancel('a')");

@@ -49,7 +49,8 @@ TEST_F(LateReport, AfterARepeatLeavesTheDoubtItsKeyAndItsAge) {
   report(1, R"({"ticket": "t1", "doubt": true})");
   report(0, R"({"ticket": "t0"})");
   sql("UPDATE outbox_private.attempt SET passed_at = passed_at - interval '1 minute'");
-  const Json history = Json::parse(sql("SELECT outbox_private.history(a, 2) FROM outbox_private.full_action a"));
+  const Json history =
+      Json::parse(sql("SELECT outbox_private.history(a, 2) FROM outbox_private.full_action a"));
   EXPECT_EQ(history["repeatable"], true);
   EXPECT_GE(history["last_pass_ms"].integer(), 60000);
 }

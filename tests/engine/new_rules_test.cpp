@@ -80,8 +80,8 @@ TEST_F(NewRules, AnActionThatWasLockedMeanwhileIsStoppedAtTheGate) {
 
 TEST_F(NewRules, DenyStopsEvenAnApprovedMail) {
   const auto mail = [](const std::string& more) {
-    return destination_toml("mail", "smtp",
-                            "url = \"smtp://127.0.0.1:1\"\ntls = \"none\"\nfrom = \"a@example.com\"\n" + more);
+    return destination_toml(
+        "mail", "smtp", "url = \"smtp://127.0.0.1:1\"\ntls = \"none\"\nfrom = \"a@example.com\"\n" + more);
   };
   configure(mail(""));
   daemon = start();

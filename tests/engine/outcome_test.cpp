@@ -43,7 +43,7 @@ TEST_F(Outcomes, RetryAfterIsKeptAndGivingUpFails) {
   EXPECT_EQ(sql("SELECT release_at > now() + '58 min' FROM outbox.actions WHERE key = 'wait'"), "t");
   ASSERT_TRUE(gives("SELECT attempts > 1 FROM outbox.actions WHERE key = 'hopeless'", "t"));
   sql("UPDATE outbox_private.retry SET failing_since = now() - interval '25 hours' "
-"WHERE action_id = outbox_private.action_id('hopeless')");
+      "WHERE action_id = outbox_private.action_id('hopeless')");
   ASSERT_TRUE(reaches("hopeless", "failed"));
   EXPECT_THAT(action("hopeless")["error"].text(), HasSubstr("Gave up after 1d"));
 }

@@ -59,7 +59,8 @@ class Restore : public EngineTest {
     EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new", "lost", "flush-1"));
   }
 
-  static constexpr std::array kTables{"control", "action", "queue", "archive", "retry", "revision", "attempt"};
+  static constexpr std::array kTables{"control", "action",   "queue",  "archive",
+                                      "retry",   "revision", "attempt"};
   std::unique_ptr<Daemon> daemon;
 };
 

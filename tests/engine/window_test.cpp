@@ -97,10 +97,10 @@ TEST_F(Window, AChildWaitsForItsParentAndIsFlaggedIfThatCannotBeSent) {
   make_due("parent");
   ASSERT_TRUE(reaches("child", "sent"));
   EXPECT_THAT(arrivals.order(), ElementsAre("parent", "child"));
-  EXPECT_TRUE(
-      gives("SELECT count(*) FROM (TABLE outbox_private.wakeup UNION ALL SELECT 1 FROM outbox_private.dependency) "
-            "left_over",
-            "0"));
+  EXPECT_TRUE(gives(
+      "SELECT count(*) FROM (TABLE outbox_private.wakeup UNION ALL SELECT 1 FROM outbox_private.dependency) "
+      "left_over",
+      "0"));
 }
 
 TEST_F(Window, AnActionThatItsAgentKeepsLockedNeitherLeavesNorBlocksOthers) {

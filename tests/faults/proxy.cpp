@@ -23,15 +23,17 @@ bool mentions(std::string_view bytes, std::string_view text) {
   return bytes.find(text) != std::string_view::npos;
 }
 
-// Statements are prepared, so their text crosses once. In the protocol, Parse is "P", a length and the statement's name.
-// Bind is "B", a length, an empty name and the statement's name.
+// Statements are prepared, so their text crosses once. In the protocol, Parse is "P", a length and the
+// statement's name. Bind is "B", a length, an empty name and the statement's name.
 class Statements {
  public:
   // The text of the statement that these bytes run; empty if they run no prepared one.
   std::string_view run_by(std::string_view bytes) {
     constexpr std::size_t kHeader = 5;
     if (bytes.size() <= kHeader + 1) return {};
-    const auto name_at = [&](std::size_t start) { return std::string(bytes.substr(start, bytes.find('\0', start) - start)); };
+    const auto name_at = [&](std::size_t start) {
+      return std::string(bytes.substr(start, bytes.find('\0', start) - start));
+    };
     if (bytes.front() == 'P') texts_[name_at(kHeader)] = bytes;
     return bytes.front() == 'B' ? std::string_view(texts_[name_at(kHeader + 1)]) : std::string_view();
   }

@@ -40,7 +40,10 @@ class Audience : public SqlTest {
   static std::string blind_copy(const std::string& address) {
     return Json::object({{"to", "kim@example.com"}, {"bcc", address}}).dump();
   }
-  void arm(int batch = 1000) { owner.query("SELECT outbox_private.arm(outbox_private.next_to_arm(outbox_private.arming_heads(), $1))", {std::to_string(batch)}); }
+  void arm(int batch = 1000) {
+    owner.query("SELECT outbox_private.arm(outbox_private.next_to_arm(outbox_private.arming_heads(), $1))",
+                {std::to_string(batch)});
+  }
   std::string paused() {
     return owner.text("SELECT string_agg(agent, ',') FROM outbox_private.pause WHERE automatic");
   }
@@ -92,7 +95,8 @@ TEST_F(Audience, DenyHoldsInEverySpellingAndForEveryVerb) {
   rita.query("SELECT outbox.cancel('old')");
   EXPECT_THAT(verdict(rita, "SELECT outbox.requeue('old')"), StartsWith("OB001"));
   EXPECT_THAT(verdict(rita, "SELECT outbox.uncancel('old')"), StartsWith("OB001"));
-  EXPECT_EQ(verdict(owner, "SELECT outbox_private.queue_notification('posts', $1)", {blind_copy("x@rival.example")}),
+  EXPECT_EQ(verdict(owner, "SELECT outbox_private.queue_notification('posts', $1)",
+                    {blind_copy("x@rival.example")}),
             "ok");
 
   force("old", "sent");

@@ -12,7 +12,8 @@ TEST_F(Enqueue, HoldsForTheWindowAndLogs) {
   EXPECT_EQ(receipt["outcome"], "queued");
   EXPECT_EQ(receipt["state"], "held");
   EXPECT_THAT(receipt["release_at"].string(), testing::MatchesRegex("[0-9-]{10}T[0-9:]{8}Z"));
-  EXPECT_EQ(peek("k", "release_at >= created_at + '10 min' AND waits_for = 'arming' AND armed_at IS NULL"), "t");
+  EXPECT_EQ(peek("k", "release_at >= created_at + '10 min' AND waits_for = 'arming' AND armed_at IS NULL"),
+            "t");
   EXPECT_EQ(rita.text("SELECT concat_ws(' ', type, actor, run) FROM outbox.events WHERE key = 'k'"),
             "queued alice r1");
   EXPECT_EQ(alice.text("SELECT outbox.enqueue('c', 'charges', '{}') ->> 'state'"), "needs_approval");

@@ -110,7 +110,8 @@ TEST_F(Payload, UrlMemberCannotClimbThePath) {
 TEST_F(Payload, ANumberThatTheProgramCouldNotReadIsRefusedEverywhere) {
   for (const char* call : {"SELECT outbox.enqueue('k', 'posts', $1)", "SELECT outbox.remember('k', $1)"}) {
     for (const char* value : {R"({"n": 1e5000})", R"({"a": [{"n": -1e4932}]})"}) {
-      EXPECT_THAT(verdict(alice, call, {value}), testing::HasSubstr("has a number that is too large")) << call;
+      EXPECT_THAT(verdict(alice, call, {value}), testing::HasSubstr("has a number that is too large"))
+          << call;
     }
   }
   enqueue("largest", R"({"n": 9.99e4931})");

@@ -8,9 +8,12 @@ class RepeatGuards : public SqlTest {
   RepeatGuards() { guard(R"({"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"})"); }
 
   void guard(const std::string& guards) {
-    owner.query("UPDATE outbox_private.destination SET guards = $1, rules_version = rules_version + 1", {guards});
+    owner.query("UPDATE outbox_private.destination SET guards = $1, rules_version = rules_version + 1",
+                {guards});
   }
-  void arm() { owner.query("SELECT outbox_private.arm(outbox_private.next_to_arm(outbox_private.arming_heads(), 1000))"); }
+  void arm() {
+    owner.query("SELECT outbox_private.arm(outbox_private.next_to_arm(outbox_private.arming_heads(), 1000))");
+  }
   // The state, and the twin if there is one.
   std::string standing(const std::string& key) {
     return peek(key, "concat_ws(' ', state, flags -> 0 ->> 'twin')");

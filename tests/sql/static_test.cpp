@@ -78,7 +78,8 @@ TEST_F(Static, TheManualsDiagramsAreTheTableOfTransitions) {
         FROM outbox_private.transition t, unnest(t.sources) source, unnest(t.targets) target
         WHERE source <> target AND (t.made_by = 'dispatcher') = $1 AND t.name NOT IN ('quarantine', 'restore')
           AND (t.name NOT IN ('doubt', 'deliver', 'arrive', 'retry', 'fail', 'flag') OR source = 'sending')
-        GROUP BY source, target) arrows)", {by_dispatcher});
+        GROUP BY source, target) arrows)",
+                                           {by_dispatcher});
     EXPECT_TRUE(manual.find("stateDiagram-v2\n" + diagram + "```") != std::string::npos) << diagram;
   }
 }

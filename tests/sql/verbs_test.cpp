@@ -119,9 +119,10 @@ TEST_F(Verbs, RequeueStartsAfreshUnderTodaysRules) {
   force("k", "failed");
   owner.script("UPDATE outbox_private.destination SET approval_required = true, hold = '1 hour'");
   EXPECT_EQ(rita.text("SELECT outbox.requeue('k') ->> 'state'"), "needs_approval");
-  EXPECT_EQ(
-      peek("k", "generation = 2 AND waits_for = 'arming' AND armed_at IS NULL AND num_nonnulls(expires_at, result) = 0"),
-      "t");
+  EXPECT_EQ(peek("k",
+                 "generation = 2 AND waits_for = 'arming' AND armed_at IS NULL AND num_nonnulls(expires_at, "
+                 "result) = 0"),
+            "t");
   EXPECT_EQ(owner.text("SELECT parent_id FROM outbox_private.wakeup"), peek("k", "id"));
 }
 

@@ -59,7 +59,8 @@ testing::AssertionResult Rig::gives(const std::string& statement, const std::str
 
 void Rig::make_due(const std::string& key) {
   EXPECT_TRUE(eventually([&] {
-    return sql("UPDATE outbox_private.queue SET release_at = now() WHERE key = $1 AND armed_at IS NOT NULL RETURNING 1",
+    return sql("UPDATE outbox_private.queue SET release_at = now() WHERE key = $1 AND armed_at IS NOT NULL "
+               "RETURNING 1",
                {key}) == "1";
   }));
 }

@@ -60,8 +60,8 @@ TEST(Policy, ALookupsNoCountsOnlyOnceTheCallHasSettled) {
   Destination destination = keyed_destination();
   destination.lookup = Lookup{};
   const auto after = [&](Answer answer, Duration age, int inconclusive_lookups = 0) {
-    return step_after_lookup(answer, {.inconclusive_lookups = questions, .doubt = true, .since_last_pass = age},
-                             destination, 0);
+    return step_after_lookup(
+        answer, {.inconclusive_lookups = questions, .doubt = true, .since_last_pass = age}, destination, 0);
   };
   EXPECT_EQ(after(Answer::yes, 0s).next, Next::sent);
   EXPECT_TRUE(after(Answer::no, 96s - 1ms).doubt);
