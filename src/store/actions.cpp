@@ -25,7 +25,7 @@ void hold_if_near(Connection& database, const std::string& key, Duration margin,
   database.query(R"(
     SELECT outbox.hold(key, duration => $3::bigint * interval '1 millisecond', editing => true)
     FROM outbox.actions
-    WHERE key = $1 AND state IN ('held', 'retrying')
+    WHERE key = $1 AND state = ANY (outbox.verb_states('hold'))
       AND release_at < clock_timestamp() + $2::bigint * interval '1 millisecond')",
                  {key, std::to_string(margin.count()), std::to_string(from_now.count())});
 }

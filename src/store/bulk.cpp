@@ -28,15 +28,14 @@ Json result_of(const Json& action, const BulkVerb& verb) {
 
 }  // namespace
 
-Json filter_for_verb(Json filter, std::string_view verb) {
+Json filter_for_verb(Connection& database, Json filter, std::string_view verb_name) {
   if (!filter["state"].is_null()) return filter;
-  Json::Array states{"held", "needs_approval", "retrying"};
-  if (verb == "hold") states = {"held", "retrying"};
-  if (verb == "requeue") states = {"failed", "cancelled", "expired"};
-  if (verb == "uncancel") states = {Json("cancelled")};
-  if (verb == "resolve") states = {Json("in_doubt")};
-  if (verb == "erase") states = {"sent", "failed", "cancelled", "expired"};
-  if (verb == "cancel") states.emplace_back("failed");
+  const Verb& named = verb_named(verb_name);
+  const Verb& verb = named.built_on.empty() ? named : verb_named(named.built_on);
+  Json states = database.json("SELECT to_jsonb(outbox.verb_states($1))", {verb.name});
+  for (const std::string& skipped : verb.selector_skips) std::erase(states.items(), Json(skipped));
+  // list() would take no states for all of them.
+  if (states.items().empty()) throw Error(Failure::failed, "no state allows " + verb.name);
   return filter.set("state", std::move(states));
 }
 

@@ -12,9 +12,9 @@ namespace outbox::store {
 
 inline constexpr int kMostSelected = 10'000;
 
-// `filter` as for list(). Without a "state" it gains those in which `verb` has something to do: cancel,
-// approve, hold, requeue, resolve, erase, edit or replace.
-Json filter_for_verb(Json filter, std::string_view verb);
+// `filter` as for list(). Without a "state" it gains those from which SQL allows the verb, apart from the
+// verb's `selector_skips`.
+Json filter_for_verb(Connection& database, Json filter, std::string_view verb_name);
 
 // The same filter, in the order of release if its states have one and it names no other.
 Json soonest_first(Json filter);

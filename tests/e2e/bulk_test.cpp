@@ -21,7 +21,8 @@ TEST_F(BulkCommands, CountFirstAndReportOnEach) {
 }
 
 TEST_F(BulkCommands, ASelectorWithoutAStateMatchesOnlyWhereTheVerbHasWorkToDo) {
-  for (const char* key : {"held", "asking", "cancelled"}) queue(key);
+  for (const char* key : {"held", "asking", "cancelled", "sent"}) queue(key);
+  mark_sent("sent");
   store::apply_verb(owner, "hold", "asking");
   ASSERT_EQ(reviewer({"cancel", "cancelled"}).status, 0);
   const auto expect_matches = [&](Words words, const std::string& count) {
@@ -33,7 +34,8 @@ TEST_F(BulkCommands, ASelectorWithoutAStateMatchesOnlyWhereTheVerbHasWorkToDo) {
   expect_matches({"edit", "--replace", "a", "b"}, "2");
   expect_matches({"hold"}, "1");
   expect_matches({"requeue"}, "1");
-  expect_matches({"erase"}, "1");
+  expect_matches({"erase"}, "2");
+  expect_matches({"resolve", "sent"}, "0");
   EXPECT_EQ(reviewer({"uncancel", "--agent", "alice", "--yes"}).out, "cancelled: held\n1 done, 0 refused\n");
 }
 

@@ -70,7 +70,7 @@ TEST_F(Finding, ChartAndLogCountEachEventOnceThoughItCommitsLate) {
 TEST_F(Finding, BulkActsOnTheRevisionsThatWereCounted) {
   enqueue("a", R"({"Mon": ["Mon Mon", 1.50]})");
   enqueue("b", R"({"day": "Mon"})");
-  const Json selection = store::select_actions(rita, store::filter_for_verb(Json::object(), "replace"));
+  const Json selection = store::select_actions(rita, store::filter_for_verb(rita, Json::object(), "replace"));
   rita.script(R"(SELECT outbox.edit('b', '["Mon"]'))");
   const Json outcome = store::apply_to_each(selection["actions"], [&](const auto& key, auto revision) {
     return store::replace_text(rita, key, "Mon", "Monday", revision);

@@ -64,7 +64,7 @@ Json bulk_selection(const Call& call, const store::Verb& verb) {
     const store::RowFilter row_filter = row_filter_for(call, verb, database);
     if (!filter.is_null()) {
       // If more match than one call takes, it acts on those that are due first.
-      const Json wanted = store::filter_for_verb(filter, verb.name);
+      const Json wanted = store::filter_for_verb(database, filter, verb.name);
       return store::select_actions(database, dry_run ? wanted : store::soonest_first(wanted), cursor,
                                    row_filter);
     }

@@ -7,7 +7,8 @@
 namespace outbox::cli {
 namespace {
 
-// Either limit marks a transaction as old. Most logins can't see another's start time, only its age in ids.
+// Either limit is enough to warn. Few logins can see when another's transaction began, but all can see how
+// many transactions behind it is.
 constexpr std::int64_t kVacuumLagTransactions = 1000;
 constexpr Duration kVacuumLagTime = 5min;
 

@@ -21,7 +21,7 @@ Json approve_as_seen(Context& context, store::Connection& database, const std::s
   const Json report = store::inspect(database, key);
   const Json& action = report["action"];
   // If it can't be approved there is nothing to ask, and SQL gives the refusal below.
-  if (action["state"] == "held" || action["state"] == "needs_approval" || action["state"] == "retrying") {
+  if (store::is_allowed(action, "approve")) {
     print_for_review(report);
     require_yes("approve it?");
     database = context.connect();  // the old connection may have died meanwhile

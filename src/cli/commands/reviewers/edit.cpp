@@ -52,12 +52,16 @@ class Postponement {
 };
 
 // Refuses before the editor opens, so that nobody types a change that SQL would refuse.
-void require_editable(const Json& action, const store::Seen& seen) {
+void require_editable(store::Connection& database, const Json& action, const store::Seen& seen) {
   const std::string key = action["key"].text();
-  const std::string state = action["state"].text();
-  if (state == "sending" || state == "sent" || !action["doubt_since"].is_null()) {
-    throw store::SqlError("OB003", fmt::format("too late to edit {}: it {}", key,
-                                               state == "sent" ? "was sent" : "may have arrived"));
+  if (!store::is_allowed(action, "edit")) {
+    try {
+      // No action has revision 0, so this changes nothing. SQL's refusal says why editing isn't allowed.
+      store::apply_verb(database, "edit", key, Json::object({{"payload", Json::object()}}), {.revision = 0});
+    } catch (const store::SqlError& error) {
+      if (error.sqlstate() != "OB003") throw;
+      throw store::SqlError("OB003", fmt::format("too late: {}", error.what()));
+    }
   }
   if (seen.etag && action["etag"] != *seen.etag)
     throw store::SqlError("OB004", key + " has changed since you looked");
@@ -79,7 +83,7 @@ bool wants_to_reopen_editor(const Error& error, const std::function<void()>& on_
 Json edit_in_editor(Context& context, store::Connection& database, const std::string& typed_key,
                     const store::Seen& seen) {
   const Json action = store::inspect(database, typed_key)["action"];
-  require_editable(action, seen);
+  require_editable(database, action, seen);
   const std::string key = action["key"].text();
   Postponement postponement(context, database, key);
   postponement.renew();
