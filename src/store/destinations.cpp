@@ -1,5 +1,7 @@
 #include "store/destinations.h"
 
+#include "store/verbs.h"
+
 namespace outbox::store {
 
 Json destinations(Connection& database) {
@@ -12,6 +14,15 @@ Json destinations(Connection& database) {
 
 Json currency_exponents(Connection& database) {
   return database.json("SELECT outbox.currency_exponents()");
+}
+
+Json verb_states(Connection& database) {
+  Json states = Json::object();
+  for (const Verb& verb : verbs()) {
+    if (!verb.built_on.empty()) continue;
+    states.set(verb.name, database.json("SELECT to_jsonb(outbox.verb_states($1))", {verb.name}));
+  }
+  return states;
 }
 
 }  // namespace outbox::store

@@ -11,4 +11,7 @@ Json destinations(Connection& database);
 // The digits after the point, by currency code, wherever they aren't two.
 Json currency_exponents(Connection& database);
 
+// The states from which each verb may be allowed, by its name.
+Json verb_states(Connection& database);
+
 }  // namespace outbox::store

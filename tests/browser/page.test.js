@@ -1,7 +1,7 @@
 // The review page in Chromium. The groups share one `outbox dev`, and each test has keys of its own.
 
 import { after, afterEach, before, describe } from 'node:test';
-import { bulkTests, verbTests } from './verbs.js';
+import { bulkTests, offerTests, verbTests } from './verbs.js';
 import { draftTests, editorTests } from './editing.js';
 import { gestureTests } from './gestures.js';
 import { editorNoticeTests, lossTests, mergeTests } from './merging.js';
@@ -24,6 +24,7 @@ describe('the review page', () => {
   afterEach(() => rig.endTest());
   after(() => rig.stop());
   for (const group of [
+    offerTests,
     verbTests,
     bulkTests,
     editorTests,

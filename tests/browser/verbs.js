@@ -1,6 +1,22 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { dialog, field, freeze, press, reader, see } from './rig.js';
+import { dialog, field, freeze, press, reader, see, until } from './rig.js';
+
+export function offerTests(rig) {
+  it('offers the verbs that each state allows, but no second cancel or erase', async () => {
+    await rig.mail('offers');
+    const page = await rig.open({ key: 'offers' });
+    const buttons = reader(page).getByRole('group', { name: 'Verbs' }).getByRole('button');
+    const offers = (names) => until(async () => (await buttons.allTextContents()).join(', ') === names);
+    await offers('Send now, Edit, Hold, Cancel');
+    await rig.other('POST', 'offers', '/hold', {});
+    await offers('Approve, Edit, Cancel');
+    await rig.other('DELETE', 'offers', '', {});
+    await offers('Requeue, Edit, Erase');
+    await rig.other('POST', 'offers', '/erase', {});
+    await offers('');
+  });
+}
 
 export function verbTests(rig) {
   it('holds, then approves under the reviewer’s name', async () => {

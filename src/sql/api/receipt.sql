@@ -102,7 +102,8 @@ LANGUAGE sql STABLE AS $$
                       CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'))
 $$;
 
--- Another agent learns the state, and nothing of the content or the reply.
+-- Another agent learns the state, and nothing of the content or the reply. `outcome` is enqueue's; any other receipt
+-- says which verbs are allowed next.
 CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text DEFAULT NULL,
                                                      differs boolean DEFAULT false) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
@@ -112,7 +113,8 @@ BEGIN
                     THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
     a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
-  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a));
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a))
+         || CASE WHEN outcome IS NULL THEN jsonb_build_object('allowed_verbs', outbox_private.allowed_verbs(a)) ELSE '{}' END;
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox.receipt(key text) RETURNS jsonb

@@ -70,8 +70,9 @@ Json show_status(const Call& /*call*/, store::Connection& database) {
 }
 
 Json list_destinations(const Call& /*call*/, store::Connection& database) {
-  return Json::object(
-      {{"destinations", store::destinations(database)}, {"exponents", store::currency_exponents(database)}});
+  return Json::object({{"destinations", store::destinations(database)},
+                       {"exponents", store::currency_exponents(database)},
+                       {"verb_states", store::verb_states(database)}});
 }
 
 Json list_actions(const Call& call, store::Connection& database) {

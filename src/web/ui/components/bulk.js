@@ -3,7 +3,7 @@
 
 import { Batches, inChunks, prepare, targetOf } from '../lib/batches.js';
 import { fill, h, labelled, notice } from '../lib/dom.js';
-import { VERB_STATES, allows } from '../lib/states.js';
+import { allows, statesAllowing } from '../lib/states.js';
 import { counted, label, number } from '../lib/text.js';
 import { forecast } from './bulk-forecast.js';
 import { changeList, chosenList, resultList, resultSummary } from './bulk-lists.js';
@@ -32,19 +32,18 @@ const replaceFields = () => [
   ),
 ];
 
-/** @type {Record<BulkVerb, {states: string[], fields?: () => Child}>} */
-export const BULK_VERBS = {
-  approve: { states: VERB_STATES.approve },
-  hold: { states: VERB_STATES.hold, fields: holdChoices },
-  cancel: { states: VERB_STATES.cancel },
-  requeue: { states: VERB_STATES.requeue },
-  replace: { states: VERB_STATES.edit, fields: replaceFields },
-  resolve: { states: ['in_doubt'], fields: verdictFields },
-};
+/** @type {BulkVerb[]} */
+export const BULK_VERBS = ['approve', 'hold', 'cancel', 'requeue', 'replace', 'resolve'];
 
-/** @param {BulkVerb} verb @param {Outline} action */
-const appliesTo = (verb, action) =>
-  BULK_VERBS[verb].states.includes(action.state) && allows(action, verb === 'replace' ? 'edit' : verb);
+/** The verbs that take arguments. @type {Partial<Record<BulkVerb, () => Child>>} */
+const FIELDS = { hold: holdChoices, replace: replaceFields, resolve: verdictFields };
+
+/** The verb that a bulk verb applies to each action. @param {BulkVerb} verb */
+const single = (verb) => (verb === 'replace' ? 'edit' : verb);
+
+/** In bulk, the page resolves only actions that are in doubt. @param {BulkVerb} verb */
+export const statesFor = (verb) =>
+  statesAllowing(single(verb)).filter((state) => verb !== 'resolve' || state === 'in_doubt');
 
 /**
  * The actions that contain the text to replace, each with its changes.
@@ -142,8 +141,9 @@ const leftOut = (count, why) => count > 0 && h('p', {}, `Left out: ${counted(cou
 
 /** @param {BulkVerb} verb @param {Json} args @param {Selection} selection @param {Task} task */
 async function confirm(verb, args, selection, task) {
-  const all = await selection.collect(BULK_VERBS[verb].states, task);
-  const applicable = all.filter(({ seen }) => appliesTo(verb, seen));
+  const states = statesFor(verb);
+  const all = await selection.collect(states, task);
+  const applicable = all.filter(({ seen }) => states.includes(seen.state) && allows(seen, single(verb)));
   // Cancel and hold send nothing, so they skip an action only if its payload has changed.
   const versionMember = verb === 'cancel' || verb === 'hold' ? 'revision' : 'etag';
   const unchanged = applicable.filter(({ seen, latest }) => seen[versionMember] === latest[versionMember]);
@@ -186,7 +186,7 @@ async function confirm(verb, args, selection, task) {
  * @param {BulkVerb} verb @param {Selection} selection @param {Task} task
  */
 export async function runBulk(verb, selection, task) {
-  const { fields } = BULK_VERBS[verb];
+  const fields = FIELDS[verb];
   if (!fields) return confirm(verb, {}, selection, task);
   const progress = h('div', { class: 'progress', 'aria-live': 'polite' });
   ask(

@@ -6,7 +6,7 @@ import { button, fill, h, notice, update } from '../lib/dom.js';
 import { guarded } from '../lib/gesture.js';
 import { LARGEST_PAGE } from '../lib/listing.js';
 import { label, number } from '../lib/text.js';
-import { BULK_VERBS, runBulk } from './bulk.js';
+import { BULK_VERBS, runBulk, statesFor } from './bulk.js';
 
 /** @import {BulkVerb, Outline, Params} from '../lib/types.js' */
 /** @import {Chosen, Task} from './bulk.js' */
@@ -154,8 +154,8 @@ export class Selection {
     this.filter = filter;
     if (this.excluded) for (const action of shown) if (this.has(action.key)) this.remember(action);
     const states = this.excluded ? [filter.state] : [...this.ticked.values()].map(({ state }) => state);
-    const verbs = /** @type {BulkVerb[]} */ (Object.keys(BULK_VERBS)).filter((verb) =>
-      states.some((state) => !state || BULK_VERBS[verb].states.includes(state)),
+    const verbs = BULK_VERBS.filter((verb) =>
+      states.some((state) => !state || statesFor(verb).includes(state)),
     );
     this.node.hidden = !states.length;
     update(

@@ -23,6 +23,7 @@ const RECEIPT_MEMBERS = /** @type {const} */ ([
   'flags',
   'warnings',
   'error',
+  'allowed_verbs',
 ]);
 
 export class ChangeTracker {

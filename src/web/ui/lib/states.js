@@ -1,13 +1,12 @@
-// How each state is shown, and which verbs are offered in it. The database has the last word on what is
-// allowed.
+// How each state is shown, and which verbs are offered. The database says which verbs are allowed.
 
 import { ago, countdown } from './clock.js';
 import { h } from './dom.js';
-import { destinationStatus } from './store.js';
+import { destinationStatus, store } from './store.js';
 import { label } from './text.js';
 
 /** @import {Outline} from './types.js' */
-/** @typedef {keyof typeof VERB_STATES} Verb */
+/** @typedef {typeof VERBS[number]} Verb */
 
 export const STATES = [
   'needs_approval',
@@ -21,27 +20,35 @@ export const STATES = [
   'expired',
 ];
 
-export const VERB_STATES = {
-  approve: ['held', 'needs_approval', 'retrying'],
-  resolve: ['in_doubt', 'retrying'],
-  requeue: ['failed', 'cancelled', 'expired'],
-  edit: ['held', 'needs_approval', 'retrying', 'failed', 'cancelled', 'expired'],
-  hold: ['held', 'retrying'],
-  cancel: ['held', 'needs_approval', 'retrying', 'failed'],
-  erase: ['sent', 'failed', 'cancelled', 'expired'],
-};
+/** The verbs that have a button, in the toolbar's order. */
+export const VERBS = /** @type {const} */ ([
+  'approve',
+  'resolve',
+  'requeue',
+  'edit',
+  'hold',
+  'cancel',
+  'erase',
+]);
 
 /** Its call arrived, but the work isn't done, and a person has to see to that. @param {Outline} action */
 export const isUnfinished = ({ state, flags }) =>
   state === 'sent' && flags.some(({ code }) => code === 'unfinished');
 
-/** @param {Outline} action @param {Verb} verb */
-export function allows(action, verb) {
-  if (isUnfinished(action)) return verb === 'resolve';
-  if (!VERB_STATES[verb].includes(action.state)) return false;
-  if (action.doubt_since) return verb === 'approve' || verb === 'resolve';
-  return verb !== 'resolve' && (verb === 'cancel' || action.summary !== '(erased)');
-}
+/**
+ * A second cancel or erase is allowed, but does nothing.
+ * @param {Verb} verb @param {string} state @param {string} [summary]
+ */
+const isRepeat = (verb, state, summary) =>
+  (verb === 'cancel' && state === 'cancelled') || (verb === 'erase' && summary === '(erased)');
+
+/** Whether the page offers the verb. @param {Outline} action @param {Verb} verb */
+export const allows = ({ allowed_verbs: allowed, state, summary }, verb) =>
+  allowed.includes(verb) && !isRepeat(verb, state, summary);
+
+/** The states in which a verb is offered, for choosing among actions that aren't loaded yet. @param {Verb} verb */
+export const statesAllowing = (verb) =>
+  (store.verbStates[verb] ?? []).filter((state) => !isRepeat(verb, state));
 
 /** @param {Outline} action */
 function shownState(action) {

@@ -14,6 +14,8 @@ export const store = {
   destinations: [],
   /** @type {Record<string, number>} Digits after the point, for currencies that don't have two. */
   exponents: {},
+  /** @type {Record<string, string[]>} The states from which each verb may be allowed. */
+  verbStates: {},
 };
 
 let shapesReadAt = 0;
@@ -39,8 +41,8 @@ export async function refreshStore() {
     Date.now() - shapesReadAt > SHAPES_MAX_AGE_MS ||
     !status.destinations.every(({ name }) => destinationOf(name))
   ) {
-    const { destinations, exponents } = await get('/v1/destinations');
-    Object.assign(store, { destinations, exponents });
+    const { destinations, exponents, verb_states: verbStates } = await get('/v1/destinations');
+    Object.assign(store, { destinations, exponents, verbStates });
     shapesReadAt = Date.now();
   }
   store.status = status;

@@ -15,9 +15,9 @@
  *            revision: number, flags: Flag[], error: ?string, edited: boolean, summary: string, created_at: string,
  *            release_at: string, expires_at: ?string, sent_at: ?string, doubt_since: ?string, settled_by: ?string,
  *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean,
- *            etag: string, not_before: ?string, correction_refused: boolean}} Outline
+ *            etag: string, not_before: ?string, correction_refused: boolean, allowed_verbs: string[]}} Outline
  * @typedef {Pick<Outline, 'key' | 'state' | 'etag' | 'revision' | 'release_at' | 'blocked_by' | 'flags' | 'warnings' |
- *            'error'>} Receipt
+ *            'error' | 'allowed_verbs'>} Receipt
  * @typedef {Outline & {payload: Json}} Twin
  * @typedef {Outline & {kind: string, payload: Json}} Content
  * @typedef {Content & {result: Json, doubt: ?Doubt, twin: ?Twin, correction: ?{at: string, by: string, payload: Json},

@@ -12,7 +12,7 @@ import { ApiError, actionPath, bus, get, latestOnly } from '../lib/api.js';
 import { ChangeTracker } from '../lib/change-tracker.js';
 import { empty, h, update } from '../lib/dom.js';
 import { draftKeys } from '../lib/drafts.js';
-import { VERB_STATES, allows } from '../lib/states.js';
+import { VERBS, allows } from '../lib/states.js';
 import { store } from '../lib/store.js';
 
 /** @import {Verb} from '../lib/states.js' */
@@ -150,7 +150,7 @@ export class Reader {
   get offered() {
     const { tracker, editor, problem } = this;
     if (!tracker || editor || problem) return [];
-    return /** @type {Verb[]} */ (Object.keys(VERB_STATES)).filter((verb) => allows(tracker.latest, verb));
+    return VERBS.filter((verb) => allows(tracker.latest, verb));
   }
 
   placeholder() {
