@@ -182,7 +182,7 @@ CREATE INDEX action_run ON outbox_private.action (run, id) WHERE run IS NOT NULL
 -- Each of the dispatcher's scans has an index that holds just the rows that it looks for.
 ALTER TABLE outbox_private.queue ADD PRIMARY KEY (id);
 CREATE INDEX queue_to_arm ON outbox_private.queue (agent, id) WHERE waits_for = 'arming';
-CREATE INDEX queue_scheduled ON outbox_private.queue (release_at) WHERE waits_for = 'release';
+CREATE INDEX queue_scheduled ON outbox_private.queue (destination, release_at) WHERE waits_for = 'release';
 CREATE INDEX queue_ready ON outbox_private.queue (destination, agent, release_at, id) WHERE waits_for = 'sender';
 CREATE INDEX queue_expiry ON outbox_private.queue (expires_at)
   WHERE expires_at IS NOT NULL AND finished_at IS NULL AND doubt_since IS NULL;

@@ -6,8 +6,9 @@ SELECT a.*, outbox_private.etag(a) AS etag FROM outbox_private.full_action a
 WHERE (SELECT outbox_private.may_read())
   AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor()));
 
--- `if_different` is only for INSERT, and `outcome` only for its RETURNING.
-CREATE OR REPLACE VIEW outbox_private.action_row AS
+-- `if_different` is only for INSERT, and `outcome` only for its RETURNING. The barrier must be here, since
+-- PostgreSQL ignores one on a view that is a UNION ALL.
+CREATE OR REPLACE VIEW outbox_private.action_row WITH (security_barrier) AS
 SELECT a.key, a.destination, r.payload, a.state, a.agent, a.run, a.reason, a.revision, a.flags, a.created_at,
        a.release_at, a.expires_at, CASE a.state WHEN 'sent' THEN a.finished_at END AS sent_at, a.attempts,
        a.result, a.settled_by, a.error, a.not_before, a.after_keys, a.bind,

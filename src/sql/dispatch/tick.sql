@@ -55,9 +55,12 @@ CREATE OR REPLACE FUNCTION outbox_private.release_scheduled(since timestamptz, b
 LANGUAGE plpgsql AS $$
 DECLARE
   near outbox_private.queue[] := ARRAY(
-    SELECT q FROM outbox_private.queue q
-    WHERE q.waits_for = 'release' AND q.release_at BETWEEN since AND outbox_private.release_horizon()
-    ORDER BY q.release_at LIMIT batch FOR UPDATE SKIP LOCKED);
+    SELECT x.q FROM outbox_private.destination d, LATERAL (
+      SELECT q FROM outbox_private.queue q
+      WHERE q.waits_for = 'release' AND q.destination = d.name COLLATE "C"
+        AND q.release_at BETWEEN since AND outbox_private.release_horizon()
+      ORDER BY q.release_at LIMIT batch FOR UPDATE SKIP LOCKED) x
+    LIMIT batch);
 BEGIN
   PERFORM outbox_private.apply_transition('reschedule', near);
   RETURN cardinality(near) = batch;
@@ -118,10 +121,12 @@ DECLARE
 BEGIN
   SELECT c.heartbeat_at NOT BETWEEN began - interval '2 seconds' AND began AS heartbeat, c.rules_checked_to,
          EXISTS (SELECT FROM outbox_private.wakeup) AS waking,
-         (SELECT q.release_at FROM outbox_private.queue q
-          WHERE q.waits_for = 'release' AND q.release_at <= outbox_private.release_horizon()
-            AND q.release_at >= coalesce((cursor ->> 'release')::timestamptz, '-infinity')
-          ORDER BY q.release_at LIMIT 1) AS first_release,
+         (SELECT min(x.release_at) FROM outbox_private.destination d, LATERAL (
+            SELECT q.release_at FROM outbox_private.queue q
+            WHERE q.waits_for = 'release' AND q.destination = d.name COLLATE "C"
+              AND q.release_at BETWEEN coalesce((cursor ->> 'release')::timestamptz, '-infinity')
+                                   AND outbox_private.release_horizon()
+            ORDER BY q.release_at LIMIT 1) x) AS first_release,
          (SELECT q.expires_at FROM outbox_private.queue q
           WHERE q.expires_at BETWEEN coalesce((cursor ->> 'expiry')::timestamptz, '-infinity') AND began
             AND q.finished_at IS NULL AND q.doubt_since IS NULL AND q.state <> 'sending'

@@ -10,8 +10,10 @@ LANGUAGE sql STABLE AS $$
         SELECT destination, agent, release_at, is_notification
         FROM ((SELECT * FROM outbox_private.queue WHERE waits_for = 'arming' ORDER BY agent, id LIMIT 1000)
               UNION ALL
-              (SELECT * FROM outbox_private.queue WHERE waits_for = 'release' AND release_at <= now()
-               ORDER BY release_at LIMIT 1000)) unlisted
+              SELECT x.* FROM outbox_private.destination d, LATERAL (
+                SELECT * FROM outbox_private.queue
+                WHERE waits_for = 'release' AND destination = d.name COLLATE "C" AND release_at <= now()
+                ORDER BY release_at LIMIT 100) x) unlisted
         WHERE state <> 'needs_approval' AND NOT (has_parents AND waits_for = 'arming')) q
   WHERE q.is_notification OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent))
   GROUP BY q.destination

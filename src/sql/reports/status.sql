@@ -3,8 +3,11 @@
 -- Whether actions that need no person wait for a destination that is no longer configured.
 CREATE OR REPLACE FUNCTION outbox_private.has_stranded_actions(target text, removed boolean) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-  SELECT removed AND (SELECT q.id FROM outbox_private.queue q WHERE q.waits_for = 'sender' AND q.destination = target
-                      ORDER BY q.agent, q.release_at LIMIT 1) IS NOT NULL
+  SELECT removed AND coalesce(
+    (SELECT q.id FROM outbox_private.queue q WHERE q.waits_for = 'sender' AND q.destination = target
+     ORDER BY q.agent, q.release_at LIMIT 1),
+    (SELECT q.id FROM outbox_private.queue q WHERE q.waits_for = 'release' AND q.destination = target
+     ORDER BY q.release_at LIMIT 1)) IS NOT NULL
 $$;
 
 -- Up to 1,000, by skipping through the index. For the switch, see reports/list.sql.
