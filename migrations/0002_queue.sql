@@ -187,8 +187,9 @@ CREATE INDEX queue_ready ON outbox_private.queue (destination, agent, release_at
 CREATE INDEX queue_expiry ON outbox_private.queue (expires_at)
   WHERE expires_at IS NOT NULL AND finished_at IS NULL AND doubt_since IS NULL;
 
--- For reviewers' lists. The condition of queue_release keeps the dispatcher's scans off it, since none implies it.
-CREATE INDEX queue_state ON outbox_private.queue (state, id);
+-- For reviewers' lists. The conditions of the first two keep other queries off them: while the table is empty, the planner
+-- would as soon look for an id by reading the whole of queue_state.
+CREATE INDEX queue_state ON outbox_private.queue (state, id) WHERE state IS NOT NULL;
 CREATE INDEX queue_release ON outbox_private.queue (release_at, (-id)) WHERE state <> 'sent';
 CREATE INDEX queue_attention ON outbox_private.queue (id)
   WHERE state IN ('needs_approval', 'in_doubt', 'failed', 'sent') OR state = 'held' AND flags <> '[]';

@@ -107,8 +107,9 @@ bool LeaderLoop::tick() {
 // Sending doesn't depend on these, so a job's error only postpones that job.
 void LeaderLoop::run_maintenance() {
   for (std::size_t job = 0; job < next_jobs_.size(); ++job) {
-    if (os::BootClock::now() < next_jobs_.at(job)) continue;
-    const char* name = store::kMaintenanceJobs.at(job);
+    const std::string_view name = store::kMaintenanceJobs.at(job);
+    // A digest that is written halfway through the log would tell of half a flood.
+    if (os::BootClock::now() < next_jobs_.at(job) || (name == "digests" && log_is_behind_)) continue;
     Duration gap = kJobGapAfterError;
     try {
       gap = store::run_maintenance(connection_, name, lease_.epoch, notify_, lease_.clock) ? kJobGapWhenBehind
@@ -116,6 +117,7 @@ void LeaderLoop::run_maintenance() {
     } catch (const store::SqlError& refusal) {
       log::error("the background job \"{}\" is held up for a minute: {}", name, refusal.what());
     }
+    if (name == "counters") log_is_behind_ = gap == kJobGapWhenBehind;
     next_jobs_.at(job) = os::BootClock::now() + gap;
     next_tick_ = std::min(next_tick_, next_jobs_.at(job));
   }

@@ -68,7 +68,7 @@ std::vector<VacuumHolder> vacuum_holders(Connection& connection) {
   return holders;
 }
 
-Json who_is_at_work(Connection& connection) {
+Json dispatcher_overview(Connection& connection) {
   if (connection.text("SELECT has_schema_privilege('outbox_private', 'USAGE')") == "t") {
     return connection.json("SELECT outbox_private.who_is_at_work()");
   }

@@ -55,6 +55,7 @@ TEST_F(Dump, LoadedWithoutAJournalSendsNothingUnapproved) {
 TEST_F(Dump, IsLeftAloneUntilItIsLoaded) {
   daemon.reset();
   sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  sql("DROP FUNCTION force_action");
   ASSERT_EQ(run_tool("pg_restore", database(), {"--section=pre-data", "--section=data"}).err, "");
   daemon = start("still being restored");
   ASSERT_EQ(run_tool("pg_restore", database(), {"--section=post-data"}).err, "");

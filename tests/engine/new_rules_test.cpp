@@ -8,7 +8,9 @@ namespace {
 
 class NewRules : public EngineTest {
  protected:
-  static constexpr const char* kMoney = R"(amount = { field = "n", currency = "usd" })";
+  static std::string approve_above(const std::string& cents) {
+    return R"(amount = { field = "n", currency = "usd", approve_above = { usd = )" + cents + " } }";
+  }
 
   // Returns once "a" and "b" are armed. A pause keeps them from leaving.
   void hold_two(const std::string& settings) {
@@ -45,9 +47,9 @@ TEST_F(NewRules, ApprovalReachesWhatIsArmed) {
 }
 
 TEST_F(NewRules, AThresholdReachesWhatIsArmedButAnApprovalOfItsFlagStands) {
-  hold_two(kMoney + std::string("\napprove_above = { usd = 500 }"));
+  hold_two(approve_above("500"));
   sql("SELECT outbox.approve('a')");
-  reload(http_toml("api", kMoney + std::string("\napprove_above = { usd = 50 }")));
+  reload(http_toml("api", approve_above("50")));
   ASSERT_TRUE(reaches("b", "needs_approval"));
   EXPECT_EQ(codes("b"), R"(["approve_above"])");
   sql("SELECT outbox.resume()");

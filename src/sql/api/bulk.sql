@@ -37,7 +37,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  stopping boolean := verb IN ('cancel', 'hold', 'replace', 'edit');
+  stopping boolean := outbox_private.only_stops(verb) OR verb IN ('replace', 'edit');
 BEGIN
   PERFORM outbox_private.require_role('act on several actions', 'agent', 'reviewer');
   IF jsonb_typeof(actions) IS DISTINCT FROM 'array' OR actions @? 'strict $[*] ? (@.type() != "object")' THEN
@@ -55,7 +55,7 @@ BEGIN
              count(*) OVER (PARTITION BY outbox_private.twin_key(a.flags)) AS copies,
              CASE WHEN a.flags @? '$[*].twin' THEN c.item ->> 'etag' = outbox_private.etag(a) END AS is_fresh
       FROM jsonb_array_elements(actions) WITH ORDINALITY c (item, place)
-      LEFT JOIN LATERAL outbox_private.read_action(outbox_private.action_id(outbox_private.normal_key(c.item ->> 'key'))) a
+      LEFT JOIN LATERAL outbox_private.read_key(outbox_private.normal_key(c.item ->> 'key')) a
         ON ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
     SELECT coalesce(jsonb_agg(
              CASE WHEN verb = 'resolve' AND item ->> 'etag' IS NOT NULL

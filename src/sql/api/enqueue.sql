@@ -95,7 +95,7 @@ DECLARE
   a outbox_private.full_action;
   differs boolean;
 BEGIN
-  SELECT * INTO STRICT a FROM outbox_private.full_action WHERE key = asked.key;
+  a := outbox_private.read_key(asked.key);
   IF a.agent <> asked.agent THEN
     PERFORM outbox_private.open_to(asked.agent, d) FROM outbox_private.destination d
     WHERE d.name = asked.destination COLLATE "default";
@@ -121,7 +121,7 @@ BEGIN
     IF a.id IS NOT NULL THEN
       RETURN outbox_private.receipt_of(a, 'Replaced: the action has the new payload, and', 'replaced', differs);
     END IF;
-    SELECT * INTO STRICT a FROM outbox_private.full_action WHERE key = asked.key;
+    a := outbox_private.read_key(asked.key);
   END IF;
 
   a.run := asked.run;
@@ -142,7 +142,7 @@ CREATE OR REPLACE FUNCTION outbox.enqueue(
   key text DEFAULT NULL, destination text DEFAULT NULL, payload jsonb DEFAULT NULL, not_before timestamptz DEFAULT NULL,
   expires_at timestamptz DEFAULT NULL, after_keys text[] DEFAULT NULL, bind jsonb DEFAULT NULL,
   run text DEFAULT NULL, reason text DEFAULT NULL, if_different text DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
 DECLARE
   asked outbox_private.full_action := outbox_private.new_action();
   seen record;

@@ -121,7 +121,7 @@ CREATE OR REPLACE FUNCTION outbox.receipt(key text) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
-  RETURN (SELECT outbox_private.receipt_of(a, 'This action') FROM outbox_private.full_action a
-          WHERE a.key = outbox_private.normal_key(receipt.key));
+  RETURN (SELECT outbox_private.receipt_of(a, 'This action')
+          FROM outbox_private.read_key(outbox_private.normal_key(receipt.key)) a WHERE a.id IS NOT NULL);
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.receipt(text) TO outbox_agent, outbox_reviewer, outbox_web;

@@ -25,6 +25,16 @@ BEGIN
   RETURN (SELECT a FROM outbox_private.full_action a WHERE a.id = wanted);
 END $$;
 
+-- All null if there is none.
+CREATE OR REPLACE FUNCTION outbox_private.read_key(wanted_key text) RETURNS outbox_private.full_action
+LANGUAGE sql STABLE AS $$ SELECT outbox_private.read_action(outbox_private.action_id(wanted_key)) $$;
+
+-- One row. See find_in_queue() for why a batch uses this in place of a join.
+CREATE OR REPLACE FUNCTION outbox_private.find_revision(wanted bigint, number integer)
+RETURNS SETOF outbox_private.revision LANGUAGE sql STABLE AS $$
+  SELECT * FROM outbox_private.revision r WHERE r.action_id = wanted AND r.revision = number LIMIT 1
+$$;
+
 CREATE OR REPLACE FUNCTION outbox_private.action_id(wanted_key text) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -58,9 +68,9 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- The parents whose work is not yet done.
-CREATE OR REPLACE FUNCTION outbox_private.unsent_parents(after_keys text[]) RETURNS SETOF outbox_private.full_action
+CREATE OR REPLACE FUNCTION outbox_private.unsent_parents(after_keys text[]) RETURNS SETOF outbox_private.queue
 LANGUAGE sql STABLE AS $$
-  SELECT p.* FROM unnest(ARRAY(SELECT a.id FROM outbox_private.action a WHERE a.key = ANY ($1))) id,
-                  outbox_private.read_action(id) p
-  WHERE p.state <> 'sent' OR outbox_private.is_unfinished(p.state, p.flags)
+  SELECT p.* FROM outbox_private.action a,
+                  LATERAL (SELECT * FROM outbox_private.queue_or_archive q WHERE q.id = a.id LIMIT 1) p
+  WHERE a.key = ANY ($1) AND (p.state <> 'sent' OR outbox_private.is_unfinished(p.state, p.flags))
 $$;

@@ -47,6 +47,14 @@ LANGUAGE sql STABLE AS $$
               ELSE 'sender' END
 $$;
 
+-- Where a locked row lies, and its exact state. A batch finds each of its rows like this, and never by a join on the id: a
+-- join that was planned while the table was empty reads the whole table for each row.
+CREATE OR REPLACE FUNCTION outbox_private.find_in_queue(wanted bigint) RETURNS TABLE (place tid, state text)
+LANGUAGE sql STABLE AS $$
+  SELECT q.ctid, outbox_private.exact_state(q.state, q.doubt_since, q.flags) FROM outbox_private.queue q
+  WHERE q.id = wanted LIMIT 1
+$$;
+
 -- Moves one row out of `archive`, or rewrites it there. Returns whether it was there, in a state that `t` allows.
 CREATE OR REPLACE FUNCTION outbox_private.rewrite_archived(t outbox_private.transition, c outbox_private.queue) RETURNS boolean
 LANGUAGE plpgsql AS $$
@@ -95,16 +103,16 @@ BEGIN
         = (c.state, c.waits_for, c.flags, c.release_at, c.revision, c.generation, c.attempts, c.judged_under, c.armed_at,
            c.has_parents, c.unfilled, c.expires_at, c.withheld_until, c.doubt_since, c.error, c.finished_at, c.settled_by,
            c.result, c.erased_at)
-      FROM unnest(staying) c
-      WHERE q.id = c.id AND outbox_private.allows(t, outbox_private.exact_state(q.state, q.doubt_since, q.flags),
-                                                  outbox_private.exact_state(c.state, c.doubt_since, c.flags))
+      FROM unnest(staying) c, outbox_private.find_in_queue(c.id) was
+      WHERE q.ctid = was.place
+        AND outbox_private.allows(t, was.state, outbox_private.exact_state(c.state, c.doubt_since, c.flags))
       RETURNING q.id)
     SELECT array_agg(id) INTO written FROM updated;
   END IF;
   IF leaving IS NOT NULL THEN
     WITH removed AS (
-      DELETE FROM outbox_private.queue q USING unnest(leaving) c
-      WHERE q.id = c.id AND outbox_private.allows(t, outbox_private.exact_state(q.state, q.doubt_since, q.flags), c.state)
+      DELETE FROM outbox_private.queue q USING unnest(leaving) c, outbox_private.find_in_queue(c.id) was
+      WHERE q.ctid = was.place AND outbox_private.allows(t, was.state, c.state)
       RETURNING c.*
     ), archived AS (
       INSERT INTO outbox_private.archive TABLE removed

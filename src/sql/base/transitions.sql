@@ -53,6 +53,11 @@ VALUES
 CREATE OR REPLACE FUNCTION outbox_private.allows(t outbox_private.transition, source text, target text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT source = ANY (t.sources) AND (target = source OR target = ANY (t.targets)) $$;
 
+-- A verb that can only make an action leave later, or never. It minds no change since its caller looked but that of the
+-- payload, and in bulk it first keeps its actions from the gate.
+CREATE OR REPLACE FUNCTION outbox_private.only_stops(verb text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT verb IN ('cancel', 'hold') $$;
+
 -- The states from which a verb may be allowed; null for an unknown verb.
 CREATE OR REPLACE FUNCTION outbox.verb_states(verb text) RETURNS text[]
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -27,12 +27,13 @@ BEGIN
   RETURN flags;
 END $$;
 
--- The children of a parent that haven't seen its present outcome.
-CREATE OR REPLACE FUNCTION outbox_private.outdated_children(parent bigint) RETURNS SETOF outbox_private.dependency
+-- The children of a parent that haven't seen its present outcome. OFFSET keeps this a lookup for each parent.
+CREATE OR REPLACE FUNCTION outbox_private.outdated_children(parent bigint) RETURNS TABLE (place tid, child_id bigint)
 LANGUAGE sql STABLE AS $$
-  SELECT w.* FROM outbox_private.queue_or_archive p, outbox_private.dependency w
-  WHERE p.id = parent AND w.parent_id = parent
-    AND w.seen_as = ANY (array_remove('{open, failed, cancelled, expired}', outbox_private.outcome_of(p.state, p.flags)))
+  SELECT w.ctid, w.child_id FROM outbox_private.dependency w
+  WHERE w.parent_id = parent AND w.seen_as = ANY (array_remove('{open, failed, cancelled, expired}', (
+    SELECT outbox_private.outcome_of(p.state, p.flags) FROM outbox_private.queue_or_archive p WHERE p.id = parent)))
+  OFFSET 0
 $$;
 
 -- Sends a batch of children back to arming. Returns whether there may be more.
@@ -46,8 +47,7 @@ BEGIN
     SELECT w.* FROM outbox_private.wakeup k, outbox_private.outdated_children(k.parent_id) w
     WHERE outbox_private.lock_row(w.child_id, waiting => false) LIMIT batch
   ), forgotten AS (
-    DELETE FROM outbox_private.dependency w USING woken c
-    WHERE (w.parent_id, w.seen_as, w.child_id) = (c.parent_id, c.seen_as, c.child_id)
+    DELETE FROM outbox_private.dependency w WHERE w.ctid = ANY (ARRAY(SELECT place FROM woken))
   )
   SELECT array_agg(child_id) INTO children FROM woken;
   PERFORM outbox_private.send_to_arming(ARRAY(SELECT q FROM outbox_private.queue q WHERE q.id = ANY (children) AND q.waits_for = 'parent'));

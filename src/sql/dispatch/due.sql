@@ -60,8 +60,8 @@ BEGIN
           ORDER BY q.release_at, q.id LIMIT share) x
         ORDER BY x.turn + coalesce((turns_had -> x.agent)::integer, 0), x.agent <= last_agent,
                  CASE WHEN room IS NULL THEN random() END, x.agent
-        LIMIT most) picked
-      JOIN outbox_private.revision r ON r.action_id = picked.id AND r.revision = picked.revision) f
+        LIMIT most) picked,
+      outbox_private.find_revision(picked.id, picked.revision) r) f
     WHERE f.bytes_before <= most_bytes;
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.due(text, integer, bigint, integer, bigint[], jsonb) TO outbox_dispatcher;

@@ -23,7 +23,7 @@ DECLARE
   value jsonb;
   problem text;
 BEGIN
-  SELECT * INTO STRICT p FROM outbox_private.full_action WHERE key = outbox_private.normal_key(binding ->> 'key');
+  p := outbox_private.read_key(outbox_private.normal_key(binding ->> 'key'));
   p.result := coalesce((SELECT w.result FROM outbox_private.reply w WHERE w.action_id = p.id), p.result);
   value := outbox_private.at_pointer(p.result, binding ->> 'pointer');
   problem := CASE

@@ -129,9 +129,8 @@ CREATE OR REPLACE FUNCTION outbox_private.is_forgotten(call outbox_private.journ
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN NOT EXISTS (
-    SELECT FROM outbox_private.full_action a
-    WHERE a.key = call.key
-      AND (a.state = 'sent' AND NOT outbox_private.is_unfinished(a.state, a.flags)
+    SELECT FROM outbox_private.read_key(call.key) a
+    WHERE (a.state = 'sent' AND NOT outbox_private.is_unfinished(a.state, a.flags)
            OR EXISTS (SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.ticket = call.ticket)));
 END $$;
 
@@ -160,7 +159,7 @@ BEGIN
   was_gone := outbox_private.insert_action(a, r) IS NOT NULL;
 
   PERFORM outbox_private.lock_row(outbox_private.action_id(call.key), waiting => true);
-  a := outbox_private.read_action(outbox_private.action_id(call.key));
+  a := outbox_private.read_key(call.key);
   IF a.state = 'sent' AND NOT outbox_private.is_unfinished(a.state, a.flags) THEN
     RETURN;
   END IF;
@@ -208,7 +207,7 @@ BEGIN
              'id', a.id, 'attempts', t.number - 1, 'ticket', t.ticket, 'result', c.result, 'unfinished', c.unfinished,
              'error', c.error, 'whole_result', c.whole_result)))
     FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
-    outbox_private.read_action(outbox_private.action_id(c.key)) a
+    outbox_private.read_key(c.key) a
     JOIN outbox_private.attempt t ON t.action_id = a.id
     WHERE c.delivered AND a.state <> 'sent' AND t.ticket = c.ticket
     GROUP BY a.attempts - t.number ORDER BY a.attempts - t.number

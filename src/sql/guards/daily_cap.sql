@@ -60,7 +60,7 @@ BEGIN
     SELECT action_id, until FROM outbox_private.spending
     WHERE destination = target AND currency = code AND until BETWEEN since AND moment ORDER BY until LIMIT batch) oldest;
 
-  FOR a IN SELECT x.id, x.state, x.doubt_since FROM unnest(noted || aged) n (id) JOIN outbox_private.queue_or_archive x USING (id)
+  FOR a IN SELECT x.id, x.state, x.doubt_since FROM unnest(noted || aged) id, outbox_private.read_action(id) x
   LOOP
     s := outbox_private.uncount(a.id);
     CONTINUE WHEN s IS NULL;
@@ -107,12 +107,12 @@ RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   money jsonb := outbox_private.money_of(d, a);
   is_current boolean := true;
-  flag jsonb := outbox_private.cap_flag(d, money);
+  flag jsonb;
 BEGIN
-  IF flag IS NOT NULL AND money IS NOT NULL THEN
+  IF money IS NOT NULL THEN
     is_current := outbox_private.update_total(d.name, money ->> 'currency', moment, 200);
-    flag := outbox_private.cap_flag(d, money);
   END IF;
+  flag := outbox_private.cap_flag(d, money);
   IF flag IS NULL OR a.doubt_since IS NOT NULL OR outbox_private.is_waived(a, flag) THEN
     RETURN '[]';
   END IF;

@@ -22,7 +22,7 @@ BEGIN
     WITH noted AS (
       INSERT INTO outbox_private.recent_enqueue (destination, agent, at, action_id)
       SELECT q.destination, q.agent, outbox_private.steady(a.created_at), a.id
-      FROM unnest(rows) q JOIN outbox_private.action a USING (id)
+      FROM unnest(rows) q, LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = q.id LIMIT 1) a
       WHERE NOT q.is_notification
         AND (SELECT d.guards ? 'pause_agent_above' FROM outbox_private.destination d
              WHERE d.name = q.destination COLLATE "default")

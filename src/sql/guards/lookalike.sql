@@ -111,7 +111,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.possible_twins(rows outbox_private.queue[]) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN ARRAY(SELECT q.id FROM unnest(rows) q JOIN outbox_private.revision r ON r.action_id = q.id AND r.revision = q.revision,
+  RETURN ARRAY(SELECT q.id FROM unnest(rows) q, outbox_private.find_revision(q.id, q.revision) r,
                                 outbox_private.same_content(q.id, r.fingerprint));
 END $$;
 

@@ -74,7 +74,7 @@ BEGIN
       'must be a JSON Pointer of at most 1,000 characters, like /body/url; in a name, "~" is ~0 and "/" is ~1');
   END IF;
   PERFORM outbox_private.check_parent(field || '.key', parent_key, child_id);
-  IF (SELECT p.agent FROM outbox_private.full_action p WHERE p.key = parent_key) <> outbox_private.actor() THEN
+  IF (outbox_private.read_key(parent_key)).agent <> outbox_private.actor() THEN
     RAISE insufficient_privilege USING MESSAGE = format('%s.key: %s belongs to another agent', field,
                                                         outbox_private.quoted(parent_key));
   END IF;

@@ -12,7 +12,7 @@ DECLARE
   a outbox_private.full_action;
 BEGIN
   PERFORM outbox_private.require_role('inspect an action', 'agent', 'reviewer');
-  a := outbox_private.read_action(outbox_private.action_id(outbox_private.normal_key(key)));
+  a := outbox_private.read_key(outbox_private.normal_key(key));
   IF outbox_private.may_see(a.agent) IS NOT TRUE OR a.id IS NULL THEN
     PERFORM outbox_private.unknown_key(key);
   END IF;

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION outbox.cancel(key text, note text DEFAULT NULL, revis
                                          etag text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  a outbox_private.full_action := outbox_private.begin_verb('cancel', key, revision, etag, stopping => true);
+  a outbox_private.full_action := outbox_private.begin_verb('cancel', key, revision, etag);
 BEGIN
   PERFORM outbox_private.check_note('note', note);
   IF a.state <> 'cancelled' THEN

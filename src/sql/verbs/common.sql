@@ -9,10 +9,10 @@
 CREATE OR REPLACE FUNCTION outbox_private.lock_action(wanted text) RETURNS outbox_private.full_action
 LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 DECLARE
-  seen record;
+  seen outbox_private.full_action;
 BEGIN
-  SELECT id, key, agent INTO seen FROM outbox_private.full_action WHERE key = outbox_private.normal_key(wanted);
-  IF NOT FOUND THEN
+  seen := outbox_private.read_key(outbox_private.normal_key(wanted));
+  IF seen.id IS NULL THEN
     PERFORM outbox_private.unknown_key(wanted);
   ELSIF NOT outbox_private.may_see(seen.agent) THEN
     RAISE insufficient_privilege USING MESSAGE = outbox_private.quoted(seen.key) || ' belongs to another agent';
@@ -27,11 +27,9 @@ EXCEPTION WHEN lock_not_available THEN
                   'SELECT outbox.pause(agent => %L), and then try again', seen.agent);
 END $$;
 
--- Returns the action, locked. Refuses unless it is as its caller saw it, and in a state that allows the verb. A verb that
--- is `stopping` only makes an action leave later or never, so it minds no change but that of the payload.
-CREATE OR REPLACE FUNCTION outbox_private.begin_verb(verb text, key text, seen_revision integer, seen_etag text,
-                                                     stopping boolean DEFAULT false) RETURNS outbox_private.full_action
-LANGUAGE plpgsql AS $$
+-- Returns the action, locked. Refuses unless it is as its caller saw it, and in a state that allows the verb.
+CREATE OR REPLACE FUNCTION outbox_private.begin_verb(verb text, key text, seen_revision integer, seen_etag text)
+RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
 DECLARE
   t outbox_private.transition := (SELECT x FROM outbox_private.transition x WHERE x.name = verb);
   a outbox_private.full_action;
@@ -45,7 +43,7 @@ BEGIN
   ELSIF a.finished_at IS NOT NULL AND 'held' = ANY (t.targets) THEN
     PERFORM outbox_private.lock_ended(outbox_private.approved_copies(a));
   END IF;
-  IF seen_etag IS NOT NULL AND outbox_private.is_stale(a, seen_etag, stopping) THEN
+  IF seen_etag IS NOT NULL AND outbox_private.is_stale(a, seen_etag, outbox_private.only_stops(verb)) THEN
     RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(
       '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
       outbox_private.describe_state(a));

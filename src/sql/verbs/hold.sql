@@ -18,7 +18,7 @@ BEGIN
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
-  a := outbox_private.begin_verb('hold', key, revision, etag, stopping => true);
+  a := outbox_private.begin_verb('hold', key, revision, etag);
   a.held_until := greatest(a.held_until, CASE WHEN editing IS NOT TRUE THEN until END);
   until := coalesce(until, clock_timestamp() + duration);
   IF editing THEN
