@@ -31,7 +31,7 @@ class CommandSender : public Sender {
       return {.fact = Fact::destination_down, .error = error.what()};
     }
     // A program may act without reading its input, so starting it is the irreversible step.
-    if (!gate.pass(invocation.digest)) return {.fact = Fact::try_later, .error = "the gate refused it"};
+    if (!gate.pass(invocation.call_hash)) return {.fact = Fact::try_later, .error = "the gate refused it"};
     try {
       return report(runner_.run(std::move(invocation)));
     } catch (const os::NotStarted& error) {

@@ -109,13 +109,10 @@ Invocation Runner::prepare(const Action& action) const {
   std::ranges::sort(call.secrets, std::greater{}, &std::string::size);
   call.process.argv[0] = find_executable(argv_[0], call.process.env["PATH"].value_or(""));
 
-  const std::string input = Json::object({{"key", action.key},
-                                          {"id", action.id},
-                                          {"destination", action.destination},
-                                          {"payload", action.payload}})
-                                .dump();
-  call.digest = {hash_of({Json::array({argv_.begin(), argv_.end()}).dump(), account.dump(), input})};
-  call.process.input = input + '\n';
+  Json fields = Json::object({{"key", action.key}, {"id", action.id}, {"destination", action.destination}});
+  std::string input = fields.set("payload", action.payload).dump();
+  call.call_hash = {hash_of({Json::array({argv_.begin(), argv_.end()}).dump(), account.dump(), input})};
+  call.process.input = std::move(input.append("\n"));
   return call;
 }
 

@@ -16,7 +16,7 @@ namespace outbox::command {
 struct Invocation {
   os::ProcessOptions process;
   std::vector<std::string> secrets;
-  CallHash digest;
+  CallHash call_hash;
 };
 
 // Holds no secret.

@@ -13,6 +13,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "os/limits.h"
 
 namespace outbox::curl {
 namespace {
@@ -112,6 +113,12 @@ std::string Easy::explain(CURLcode code) const {
   curl_easy_getinfo(get(), CURLINFO_OS_ERRNO, &number);
   const std::string cause =
       number == 0 ? "" : ": " + ascii_lower(std::generic_category().message(static_cast<int>(number)));
+  // Looking up a name takes a thread and descriptors.
+  if (code == CURLE_OUT_OF_MEMORY || message.find("thread failed to start") != std::string_view::npos ||
+      (code == CURLE_COULDNT_RESOLVE_HOST && !os::has_spare_files())) {
+    os::note_if_shortage(ENOMEM);
+    return "this process is short of files, threads or memory";
+  }
   switch (code) {
     case CURLE_COULDNT_RESOLVE_HOST:
       return "the host name wasn't found";

@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <utility>
+
+#include "os/limits.h"
 
 namespace outbox::curl {
 
@@ -46,8 +49,12 @@ bool Sockets::has_unsent_bytes() const {
 
 curl_socket_t Sockets::open(void* self, curlsocktype /*purpose*/, curl_sockaddr* address) noexcept {
   auto& sockets = *static_cast<Sockets*>(self);
+  if (!os::has_spare_files()) return CURL_SOCKET_BAD;
   const int socket = ::socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-  if (socket < 0) return CURL_SOCKET_BAD;
+  if (socket < 0) {
+    os::note_if_shortage(errno);
+    return CURL_SOCKET_BAD;
+  }
   sockets.open_.push_back(socket);
   sockets.opened_ = true;
   return socket;

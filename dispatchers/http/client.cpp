@@ -6,9 +6,9 @@
 
 #include "core/error.h"
 #include "core/json_input.h"
+#include "core/text.h"
 #include "curl/easy.h"
 #include "curl/sockets.h"
-#include "http/response_reader.h"
 
 namespace outbox::http {
 
@@ -29,12 +29,15 @@ using Clock = std::chrono::steady_clock;
 struct Transfer {
   const std::function<bool()>& may_send;
   const curl::Sockets& sockets;
+  const curl::Easy& easy;
   Duration timeout;
   Clock::time_point deadline = Clock::now() + timeout;
   int starts = 0;
   bool left = false;
   bool hung_up_early = false;
-  ResponseReader reader;
+  int header_lines = 0;
+  bool headers_ended = false;
+  std::string body;
 };
 
 // Runs after TCP and TLS set-up, before each request that libcurl makes. When a reused connection dies
@@ -50,13 +53,53 @@ int before_request(void* context, char* /*address*/, char* /*local*/, int /*port
   return CURL_PREREQFUNC_OK;
 }
 
-std::size_t on_header_line(char* bytes, std::size_t /*one*/, std::size_t count, void* reader) {
-  static_cast<ResponseReader*>(reader)->add_line({bytes, count});
-  return count;
+// 0 until a status has come that isn't interim (1xx).
+int final_status(const curl::Easy& easy) {
+  long status = 0;
+  curl_easy_getinfo(easy.get(), CURLINFO_RESPONSE_CODE, &status);
+  return status >= 200 ? static_cast<int>(status) : 0;
 }
 
-std::size_t on_body_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void* reader) {
-  return static_cast<ResponseReader*>(reader)->add_body({bytes, count}) ? count : 0;
+// libcurl keeps the headers itself, but neither bounds their number nor tells whether they all came.
+std::size_t on_header_line(char* bytes, std::size_t /*one*/, std::size_t count, void* context) {
+  constexpr int kMostLines = 5000;
+  auto& transfer = *static_cast<Transfer*>(context);
+  const std::string_view line(bytes, count);
+  if ((line == "\r\n" || line == "\n") && final_status(transfer.easy) != 0) transfer.headers_ended = true;
+  return ++transfer.header_lines <= kMostLines ? count : 0;
+}
+
+std::size_t on_body_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void* context) {
+  std::string& body = static_cast<Transfer*>(context)->body;
+  const std::size_t kept = std::min(count, kMostReplyBytes - body.size());
+  try {
+    body.append(bytes, kept);
+  } catch (const std::bad_alloc&) {
+    return 0;  // the body is cut short, and the status stands
+  }
+  return kept;
+}
+
+// Leaves out trailers, and the headers of interim replies.
+void read_headers(const curl::Easy& easy, Response& response) {
+  std::size_t room = kMostHeaderBytes;
+  for (curl_header* header = nullptr;
+       (header = curl_easy_nextheader(easy.get(), CURLH_HEADER, -1, header)) != nullptr;) {
+    std::string name = ascii_lower(trim(header->name));
+    const std::string_view value = trim(header->value);
+    const std::size_t line_bytes = name.size() + value.size() + std::string_view(": \r\n").size();
+    if (line_bytes > room) {
+      response.headers_cut = true;
+      continue;
+    }
+    room -= line_bytes;
+    const auto known = std::ranges::find(response.headers, name, &Headers::value_type::first);
+    if (known == response.headers.end()) {
+      response.headers.emplace_back(std::move(name), value);
+    } else {
+      known->second.append(", ").append(value);
+    }
+  }
 }
 
 curl::Options curl_options(const ClientOptions& options) {
@@ -157,19 +200,21 @@ Client::~Client() = default;
 
 Response Client::exchange(const Request& request, const std::function<bool()>& may_send) {
   auto session = sessions_->take();
-  Transfer transfer{.may_send = may_send,
-                    .sockets = session->sockets,
-                    .timeout = options_.timeout,
-                    .reader = ResponseReader(kMostReplyBytes)};
-  curl::List lines;
   curl::Easy& easy = handle_of(*session, options_);
+  Transfer transfer{
+      .may_send = may_send, .sockets = session->sockets, .easy = easy, .timeout = options_.timeout};
+  curl::List lines;
   load_request(easy, lines, request, options_.keep_alive);
   easy.set(CURLOPT_PREREQDATA, &transfer);
-  easy.set(CURLOPT_HEADERDATA, &transfer.reader);
-  easy.set(CURLOPT_WRITEDATA, &transfer.reader);
+  easy.set(CURLOPT_HEADERDATA, &transfer);
+  easy.set(CURLOPT_WRITEDATA, &transfer);
   const CURLcode code = drive(session->multi.get(), easy.get(), transfer);
 
-  Response response = transfer.reader.take();
+  Response response{.status = transfer.left ? final_status(easy) : 0, .body = std::move(transfer.body)};
+  if (response.status != 0) {
+    response.headers_cut = response.truncated = !transfer.headers_ended;
+    read_headers(easy, response);
+  }
   // The code never proves that nothing left: a hidden repeat may end in "couldn't connect".
   response.request_left = transfer.left;
   response.hung_up_early = transfer.hung_up_early;
@@ -183,7 +228,8 @@ Response Client::exchange(const Request& request, const std::function<bool()>& m
   } else if (response.status == 0) {
     response.failure = "the server gave no final status";
   }
-  sessions_->give_back(std::move(session));
+  if (transfer.starts > 0)
+    sessions_->give_back(std::move(session));  // otherwise it would only hold descriptors
   return response;
 }
 

@@ -23,7 +23,7 @@ void refuse_header(const Settings& destination, std::string_view header, std::st
 struct Access {
   UrlTemplate url;
   Headers headers;
-  // The account's part of a digest. A token that is fetched anew leaves it the same.
+  // The account's part of a call's hash. A token that is fetched anew leaves it the same.
   std::string account;
   // What a reply must not be allowed to echo.
   std::vector<std::string> secrets;

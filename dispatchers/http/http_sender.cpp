@@ -77,9 +77,9 @@ class HttpSender : public Sender {
     // Under another header the receiver wouldn't know the key. The signature is new each time, and no part of
     // it.
     const std::string key = idempotency_ ? ascii_lower(idempotency_->header) + ":" + action.id : "";
-    const CallHash digest{hash_of({request.method, request.url, body, access->account, key})};
+    const CallHash call_hash{hash_of({request.method, request.url, body, access->account, key})};
     sign(request, keys, action.id, std::time(nullptr));
-    const Response response = client_.exchange(request, [&] { return gate.pass(digest); });
+    const Response response = client_.exchange(request, [&] { return gate.pass(call_hash); });
     Outcome outcome = outcome_of(response, access->secrets, replies_);
     // Some providers refuse a token with another status, which a rule calls "down".
     if (response.status == 401 || (response.status != 0 && outcome.fact == Fact::destination_down)) {

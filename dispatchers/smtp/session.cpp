@@ -203,7 +203,7 @@ bool Session::release_dot() {
   if (!in_time()) return false;
   if (sockets_.closed_by_server()) return abandon(kServerClosed);
   const Clock::time_point asked = Clock::now();
-  if (!attempt_.gate->pass(attempt_.submission->digest)) return abandon("the gate refused it");
+  if (!attempt_.gate->pass(attempt_.submission->call_hash)) return abandon("the gate refused it");
   if (Clock::now() - asked > kLateGate) return abandon("the gate answered too late");
   if (sockets_.closed_by_server()) return abandon(kServerClosed);
   attempt_.deadline = Clock::now() + timeout_;

@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 struct Submission {
   Envelope envelope;
   std::string message;
-  CallHash digest;
+  CallHash call_hash;
 };
 
 class Session {

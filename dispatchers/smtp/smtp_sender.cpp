@@ -75,7 +75,7 @@ class SmtpSender : public Sender {
     Account account;
     try {
       account = options_.account();
-      submission.digest = {
+      submission.call_hash = {
           hash_of({account.url, account.username,
                    options_.password ? options_.password->identity() : account.password, options_.from.name,
                    options_.from.address, action.id, action.payload.dump()})};

@@ -14,7 +14,7 @@ namespace {
 constexpr int kMostResends = 100;
 
 // A hash of the settings that decide what a lookup asks, as against what is done with its answer.
-std::string hash_of_question(const Table& lookup) {
+std::string hash_of_query(const Table& lookup) {
   constexpr std::array kOthers{"before_send", "settle",   "max_age", "give_up_after",
                                "max_resends", "trust_no", "timeout"};
   std::vector<std::string> names = lookup.names();
@@ -60,10 +60,10 @@ std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& r
   Lookup lookup{
       .receiver = {hash_of({program != nullptr ? program->json().dump() : ""}), destination.secrets()}};
   lookup.probe = read_probe(destination, "lookup", kinds);
-  std::string question = hash_of_question(*settings);
+  std::string query = hash_of_query(*settings);
   // A call that left with another marker, or none, can't be found by this one.
-  if (const Node* marker = destination.peek("marker")) question = hash_of({question, marker->json().dump()});
-  lookup.question = {hash_of({lookup.receiver.written, question}), destination.secrets()};
+  if (const Node* marker = destination.peek("marker")) query = hash_of({query, marker->json().dump()});
+  lookup.query = {hash_of({lookup.receiver.written, query}), destination.secrets()};
   lookup.before_send = settings->flag("before_send").value_or(lookup.before_send);
   lookup.settle = settings->duration("settle").value_or(lookup.settle);
   lookup.max_age = settings->duration("max_age", 1ms).value_or(lookup.max_age);

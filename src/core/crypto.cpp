@@ -59,7 +59,8 @@ std::string to_hex(std::string_view bytes) {
   hex.reserve(2 * bytes.size());
   for (const char byte : bytes) {
     const auto value = static_cast<unsigned char>(byte);
-    hex += {kDigits[value >> 4U], kDigits[value & 0xFU]};
+    hex += kDigits[value >> 4U];
+    hex += kDigits[value & 0xFU];
   }
   return hex;
 }

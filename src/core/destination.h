@@ -37,7 +37,7 @@ struct Lookup {
   // Where the destination's calls go, and as whom.
   Fingerprint receiver;
   // The same, and whom the lookup asks for what. A "no" says nothing of a call that left under another.
-  Fingerprint question;
+  Fingerprint query;
 };
 
 // Asks the world, just before a send, whether it should still happen.

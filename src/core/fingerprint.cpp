@@ -7,7 +7,7 @@
 
 namespace outbox {
 
-std::string Fingerprint::digest() const {
+std::string Fingerprint::hash() const {
   std::vector<std::string> identities;
   try {
     for (const auto& secret : secrets) identities.push_back(secret->identity());
@@ -15,9 +15,9 @@ std::string Fingerprint::digest() const {
     return "";
   }
   std::ranges::sort(identities);  // the secrets come in no fixed order
-  std::string hash = written;
-  for (const std::string& identity : identities) hash = hash_of({hash, identity});
-  return hash;
+  std::string combined = written;
+  for (const std::string& identity : identities) combined = hash_of({combined, identity});
+  return combined;
 }
 
 }  // namespace outbox

@@ -14,7 +14,7 @@ struct Fingerprint {
   std::vector<std::shared_ptr<Secret>> secrets;
 
   // Covers what the secrets stand for too. Empty if one can't be read, and then it matches nothing.
-  std::string digest() const;
+  std::string hash() const;
 };
 
 }  // namespace outbox

@@ -88,6 +88,10 @@ const std::string& Json::string() const {
   return expect<std::string>(value_, "a string");
 }
 
+std::string& Json::string() {
+  return expect<std::string>(value_, "a string");
+}
+
 std::string Json::text() const {
   if (is_string()) return string();
   if (is_number()) return std::get<Number>(value_).digits;
@@ -96,21 +100,25 @@ std::string Json::text() const {
 
 const Json::Array& Json::items() const {
   static const Array none;
+  parse_level();
   return is_null() ? none : expect<Array>(value_, "an array");
 }
 
 Json::Array& Json::items() {
   if (is_null()) value_ = Array();
+  parse_level();
   return expect<Array>(value_, "an array");
 }
 
 const Json::Object& Json::members() const {
   static const Object none;
+  parse_level();
   return is_null() ? none : expect<Object>(value_, "an object");
 }
 
 Json::Object& Json::members() {
   if (is_null()) value_ = Object();
+  parse_level();
   return expect<Object>(value_, "an object");
 }
 
@@ -159,6 +167,7 @@ void Json::push_back(Json item) {
 }
 
 bool Json::operator==(const Json& other) const {
+  if (is_array() && other.is_array()) return items() == other.items();
   if (!is_object() || !other.is_object()) return value_ == other.value_;
   return members().size() == other.members().size() &&
          std::all_of(members().begin(), members().end(), [&](const auto& member) {

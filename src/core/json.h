@@ -52,6 +52,10 @@ class Json {
   // Throws Error(bad_input) with line and column. Also refuses a repeated member and runaway nesting.
   static Json parse(std::string_view text);
   static std::optional<Json> try_parse(std::string_view text);
+  // For valid JSON only, such as the database's. A tree can take forty times the memory of its text, so this
+  // keeps an array or object as text, which dump() copies. Reading its items or members parses that one
+  // level in place, so even a const one is for one thread at a time.
+  static Json deferred(std::string_view text);
 
   // Always valid UTF-8: a byte that isn't becomes U+FFFD. Control characters, C1 included, are escaped.
   std::string dump() const;
@@ -61,13 +65,18 @@ class Json {
   bool is_bool() const { return std::holds_alternative<bool>(value_); }
   bool is_number() const { return std::holds_alternative<Number>(value_); }
   bool is_string() const { return std::holds_alternative<std::string>(value_); }
-  bool is_array() const { return std::holds_alternative<Array>(value_); }
-  bool is_object() const { return std::holds_alternative<Object>(value_); }
+  bool is_array() const { return std::holds_alternative<Array>(value_) || deferred_text().starts_with('['); }
+  bool is_object() const {
+    return std::holds_alternative<Object>(value_) || deferred_text().starts_with('{');
+  }
+  // What dump() gives, if this is still kept as text; otherwise empty.
+  std::string_view deferred_text() const;
 
   bool boolean() const;
   std::int64_t integer() const;
   double real() const;
   const std::string& string() const;
+  std::string& string();
   // A string as it is, null as nothing, anything else as JSON.
   std::string text() const;
 
@@ -90,8 +99,19 @@ class Json {
   bool operator==(const Json& other) const;
 
  private:
-  std::variant<std::monostate, bool, Number, std::string, Array, Object> value_;
+  struct Deferred {
+    std::string text;
+    bool operator==(const Deferred&) const = default;
+  };
+
+  static Json from_dump(std::string_view text);
+  void parse_level() const;
+
+  mutable std::variant<std::monostate, bool, Number, std::string, Array, Object, Deferred> value_;
 };
+
+// Removes and returns the first string, number, word or punctuation mark of valid JSON; empty at its end.
+std::string_view take_json_token(std::string_view& text);
 
 // Lets GoogleTest show a value.
 void PrintTo(const Json& json, std::ostream* out);

@@ -46,6 +46,12 @@ void write_value(const Json& json, int depth, std::string& out) {
     out += json.is_number() ? json.text() : json.is_null() ? "null" : json.boolean() ? "true" : "false";
     return;
   }
+  if (depth < 0 && !json.deferred_text().empty()) {
+    constexpr std::size_t kRoomToFinish = 256;  // growing a large text for a last bracket would copy it
+    out.reserve(out.size() + json.deferred_text().size() + kRoomToFinish);
+    out += json.deferred_text();
+    return;
+  }
   const int inner = depth < 0 ? depth : depth + 1;
   const auto new_line = [&](int level) {
     if (level >= 0) out.append("\n").append(2 * static_cast<std::size_t>(level), ' ');

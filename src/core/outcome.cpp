@@ -1,7 +1,5 @@
 #include "core/outcome.h"
 
-#include <functional>
-
 #include "core/text.h"
 
 namespace outbox {
@@ -19,26 +17,22 @@ bool fits_numeric(std::string_view digits) {
 // A result is read back inside larger documents, which must stay within the parser's limit.
 constexpr int kDeepestResult = 100;
 
-Json rewrite(const Json& json, const std::function<std::string(std::string_view)>& change, int depth = 0) {
-  if (depth == kDeepestResult) return change(json.text());
-  if (json.is_string()) return change(json.string());
-  if (json.is_number()) {
-    std::string digits = change(json.text());
-    return digits == json.text() && fits_numeric(digits) ? json : Json(std::move(digits));
-  }
-  if (json.is_array()) {
-    Json copy = Json::array();
-    for (const Json& item : json.items()) copy.push_back(rewrite(item, change, depth + 1));
-    return copy;
-  }
-  if (json.is_object()) {
-    Json copy = Json::object();
-    for (const auto& [name, value] : json.members()) {
-      copy.members().emplace_back(change(name), rewrite(value, change, depth + 1));
+// `change` edits each name, string and number in place.
+void rewrite(Json& json, const auto& change, int depth = 0) {
+  if (depth < kDeepestResult && json.is_array()) {
+    for (Json& item : json.items()) rewrite(item, change, depth + 1);
+  } else if (depth < kDeepestResult && json.is_object()) {
+    for (auto& [name, value] : json.members()) {
+      change(name);
+      rewrite(value, change, depth + 1);
     }
-    return copy;
+  } else if (json.is_string()) {
+    change(json.string());
+  } else if (json.is_number() || depth == kDeepestResult) {
+    std::string text = json.text();
+    change(text);
+    if (depth == kDeepestResult || text != json.text() || !fits_numeric(text)) json = std::move(text);
   }
-  return json;
 }
 
 }  // namespace
@@ -61,20 +55,22 @@ std::string_view name_of(Fact fact) {
 
 void redact(Outcome& outcome, const std::vector<std::string>& secrets) {
   if (secrets.empty()) return;
-  const auto blank = [&](std::string_view text) {
-    std::string clean(text);
+  const auto blank = [&](std::string& text) {
     for (const std::string& secret : secrets) {
-      if (secret.size() >= kShortestRedacted) clean = replace_all(clean, secret, "[secret]");
+      if (secret.size() < kShortestRedacted || text.find(secret) == std::string::npos) continue;
+      text = replace_all(text, secret, "[secret]");
     }
-    return clean;
   };
-  outcome.result = rewrite(outcome.result, blank);
-  outcome.whole_result = rewrite(outcome.whole_result, blank);
-  outcome.error = blank(outcome.error);
+  rewrite(outcome.result, blank);
+  rewrite(outcome.whole_result, blank);
+  blank(outcome.error);
 }
 
-Json storable_json(const Json& json) {
-  return rewrite(json, storable);
+Json storable_json(Json json) {
+  rewrite(json, [](std::string& text) {
+    if (!is_plain_ascii(text)) text = storable(text);
+  });
+  return json;
 }
 
 }  // namespace outbox

@@ -45,6 +45,6 @@ struct Outcome {
 void redact(Outcome& outcome, const std::vector<std::string>& secrets);
 
 // A copy that PostgreSQL's jsonb accepts, whatever the strings and numbers hold.
-Json storable_json(const Json& json);
+Json storable_json(Json json);
 
 }  // namespace outbox

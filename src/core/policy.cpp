@@ -12,15 +12,15 @@ namespace {
 constexpr Duration kLongestRestWhenDown = 1min;
 
 // Doubles from `first` to `most`. The jitter only adds, so no try comes sooner than configured.
-Duration backoff(Duration first, Duration most, int failures, double chance) {
+Duration backoff(Duration first, Duration most, int failures, double jitter) {
   const double doubled = std::ldexp(static_cast<double>(first.count()), std::min(failures, 40));
   const double ceiling = static_cast<double>(most.count());
   const double base = std::min(doubled, std::max(ceiling / 1.5, static_cast<double>(first.count())));
-  return Duration(std::llround(std::min(base * (1 + chance / 2), ceiling)));
+  return Duration(std::llround(std::min(base * (1 + jitter / 2), ceiling)));
 }
 
 Step retry_or_give_up(const Outcome& outcome, const History& history, const RetryPolicy& retry,
-                      double chance) {
+                      double jitter) {
   const Duration left = retry.give_up_after - history.failing_for;
   const Duration asked = outcome.retry_after.value_or(0ms);
   if (left <= 0ms) {
@@ -31,7 +31,7 @@ Step retry_or_give_up(const Outcome& outcome, const History& history, const Retr
     return {.next = Next::failed,
             .remark = fmt::format("Gave up, as the receiver asks to wait {}.", format_duration(asked))};
   }
-  const Duration delay = std::min(backoff(retry.first, retry.max, history.failures, chance), left);
+  const Duration delay = std::min(backoff(retry.first, retry.max, history.failures, jitter), left);
   return {.next = Next::retrying, .delay = std::max(delay, asked), .counts = true};
 }
 
@@ -42,7 +42,7 @@ Duration longest_call(const Destination& destination) {
 
 // Doubt is sticky: what a later attempt reports says nothing about an earlier one.
 Step step_in_doubt(const Outcome& outcome, const History& history, const Destination& destination,
-                   double chance) {
+                   double jitter) {
   const RetryPolicy& retry = destination.retry;
   Step step{.next = Next::retrying,
             .doubt = true,
@@ -50,8 +50,8 @@ Step step_in_doubt(const Outcome& outcome, const History& history, const Destina
             .counts = outcome.fact != Fact::destination_down};
   const auto window = repeat_window(destination);
   if (window && step.repeatable && (!history.doubt || may_repeat(history, destination))) {
-    const Duration wait = step.counts ? backoff(retry.first, retry.max, history.failures, chance)
-                                      : rest_when_down(retry, 0, chance);
+    const Duration wait = step.counts ? backoff(retry.first, retry.max, history.failures, jitter)
+                                      : backoff_when_down(retry, 0, jitter);
     step.delay =
         std::min(std::max(wait, outcome.retry_after.value_or(0ms)), *window - history.since_first_pass);
   } else if (!destination.lookup) {
@@ -65,7 +65,7 @@ Step step_in_doubt(const Outcome& outcome, const History& history, const Destina
 
 // An outage is not the action's fault, so it never makes the action give up. But a receiver that answers so
 // may have acted all the same, and that must not go on without end.
-Step step_when_down(const Outcome& outcome, const History& history, const RetryPolicy& retry, double chance) {
+Step step_when_down(const Outcome& outcome, const History& history, const RetryPolicy& retry, double jitter) {
   const bool refused = !outcome.result.is_null();
   if (refused && history.refused_for > retry.give_up_after) {
     return {
@@ -73,7 +73,7 @@ Step step_when_down(const Outcome& outcome, const History& history, const RetryP
         .remark = fmt::format("Its calls have been refused for {}: approve it to go on trying, or cancel it.",
                               format_duration(retry.give_up_after))};
   }
-  return {.next = Next::retrying, .delay = rest_when_down(retry, 0, chance), .refused = refused};
+  return {.next = Next::retrying, .delay = backoff_when_down(retry, 0, jitter), .refused = refused};
 }
 
 // Shortening the settings doesn't hurry a call that has already left.
@@ -156,14 +156,14 @@ std::string_view name_of(Next next) {
 }
 
 Step next_step(const Outcome& outcome, const History& history, const Destination& destination,
-               double chance) {
+               double jitter) {
   if (outcome.fact == Fact::delivered) return {.next = Next::sent};
   if (outcome.fact == Fact::unknown || history.doubt)
-    return step_in_doubt(outcome, history, destination, chance);
+    return step_in_doubt(outcome, history, destination, jitter);
   if (outcome.fact == Fact::rejected) return {.next = Next::failed};
   if (outcome.fact == Fact::destination_down)
-    return step_when_down(outcome, history, destination.retry, chance);
-  return retry_or_give_up(outcome, history, destination.retry, chance);
+    return step_when_down(outcome, history, destination.retry, jitter);
+  return retry_or_give_up(outcome, history, destination.retry, jitter);
 }
 
 Step step_after_unused_pass(const History& history) {
@@ -171,7 +171,7 @@ Step step_after_unused_pass(const History& history) {
 }
 
 Step step_after_lookup(std::optional<Answer> answer, const History& history, const Destination& destination,
-                       double chance) {
+                       double jitter) {
   if (answer == Answer::yes) return {.next = Next::sent, .settled_by = "lookup"};
   Step step{.next = Next::in_doubt,
             .doubt = true,
@@ -196,27 +196,27 @@ Step step_after_lookup(std::optional<Answer> answer, const History& history, con
                     : "The lookup doesn't have it, but with trust_no = false only a yes settles it.";
   if (to_give_up <= 0ms && history.inconclusive_lookups >= 2) return step;
   step.next = Next::retrying;
-  step.delay = backoff(retry.first, retry.max, history.inconclusive_lookups, chance);
+  step.delay = backoff(retry.first, retry.max, history.inconclusive_lookups, jitter);
   if (to_give_up > 0ms) step.delay = std::min(step.delay, to_settle > 0ms ? to_settle : to_give_up);
   return step;
 }
 
 std::optional<Step> step_before_send(Answer answer, const History& history, const Destination& destination,
-                                     double chance) {
+                                     double jitter) {
   if (answer == Answer::no) return std::nullopt;
   if (answer == Answer::yes) return Step{.next = Next::sent, .settled_by = "preexisting"};
   return Step{.next = Next::retrying,
-              .delay = rest_when_down(destination.retry, history.inconclusive_lookups, chance),
+              .delay = backoff_when_down(destination.retry, history.inconclusive_lookups, jitter),
               .inconclusive_lookups = history.inconclusive_lookups + 1,
               .remark = "It waits until the lookup can say whether it already exists."};
 }
 
 std::optional<Step> step_after_condition(Answer answer, const History& history,
-                                         const Destination& destination, double chance) {
+                                         const Destination& destination, double jitter) {
   if (answer == Answer::yes) return std::nullopt;
   if (answer == Answer::none) {
     return Step{.next = Next::retrying,
-                .delay = rest_when_down(destination.retry, history.inconclusive_lookups, chance),
+                .delay = backoff_when_down(destination.retry, history.inconclusive_lookups, jitter),
                 .doubt = history.doubt,
                 .inconclusive_lookups = history.inconclusive_lookups + 1,
                 .remark = "It waits until only_if can say whether it should still be sent."};
@@ -236,8 +236,8 @@ std::optional<Step> step_after_condition(Answer answer, const History& history,
               .remark = fmt::format("An attempt may have arrived, and it isn't repeated: {}.", no)};
 }
 
-Duration rest_when_down(const RetryPolicy& retry, int times, double chance) {
-  return backoff(retry.first, std::min(retry.max, kLongestRestWhenDown), times, chance);
+Duration backoff_when_down(const RetryPolicy& retry, int times, double jitter) {
+  return backoff(retry.first, std::min(retry.max, kLongestRestWhenDown), times, jitter);
 }
 
 }  // namespace outbox

@@ -1,5 +1,5 @@
 // Turns what a sender or a lookup reported into the action's next step. Pure; SQL owns every other
-// transition. `chance` is always a random number from 0 to 1.
+// transition. `jitter` is always a random number from 0 to 1.
 #pragma once
 
 #include <optional>
@@ -27,12 +27,12 @@ struct History {
   Duration since_last_pass{};
   Duration settling{};      // the longest settling_time() that was in force at any of its passes
   bool repeatable = false;  // it had a key that is still good, and nothing has barred a repeat
-  std::string digest;
+  std::string call_hash;
   std::string reference;  // what the receiver knows it as, unless that is the provider key
 
   bool arrived = false;         // the receiver said that it has one of those calls
   bool lookup_wrong = false;    // the lookup has said "no" about an action that arrived
-  std::string lookup_hash;      // Lookup::question at its passes; empty unless it was the same at all
+  std::string lookup_hash;      // Lookup::query at its passes; empty unless it was the same at all
   bool lookup_changed = false;  // that isn't the one in force
 };
 
@@ -61,27 +61,27 @@ Duration settling_time(const Destination& destination);
 // For an action in doubt: whether that time is over for all of its calls.
 bool has_settled(const History& history, const Destination& destination);
 
-// For an action in doubt: whether to repeat the call, provided that its digest is still the same.
+// For an action in doubt: whether to repeat the call, provided that its hash is still the same.
 bool may_repeat(const History& history, const Destination& destination);
 
-Step next_step(const Outcome& outcome, const History& history, const Destination& destination, double chance);
+Step next_step(const Outcome& outcome, const History& history, const Destination& destination, double jitter);
 
 // After a pass that was committed, or may have been, but that no call used.
 Step step_after_unused_pass(const History& history);
 
 // For an action in doubt that may not be repeated. `answer` is nothing if the destination has no lookup.
 Step step_after_lookup(std::optional<Answer> answer, const History& history, const Destination& destination,
-                       double chance);
+                       double jitter);
 
 // After the lookup before a send; nothing if the send may go ahead.
 std::optional<Step> step_before_send(Answer answer, const History& history, const Destination& destination,
-                                     double chance);
+                                     double jitter);
 
 // After `only_if` was asked; nothing if the send may go ahead.
 std::optional<Step> step_after_condition(Answer answer, const History& history,
-                                         const Destination& destination, double chance);
+                                         const Destination& destination, double jitter);
 
 // How long to leave a destination alone that was found down `times` times before, in a row.
-Duration rest_when_down(const RetryPolicy& retry, int times, double chance);
+Duration backoff_when_down(const RetryPolicy& retry, int times, double jitter);
 
 }  // namespace outbox

@@ -16,7 +16,7 @@ class Secret {
   // The receiver refused the value: read it again next time.
   virtual void forget() = 0;
 
-  // Stands for the account in a digest: the value if it is fixed, otherwise what fetches it.
+  // Stands for the account in a hash: the value if it is fixed, otherwise what fetches it.
   virtual std::string identity() { return value(); }
 };
 

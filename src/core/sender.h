@@ -14,7 +14,7 @@
 
 namespace outbox {
 
-// hash_of() the call's target, body and account. Equal digests mean the same call.
+// hash_of() the call's target, body and account. Equal hashes mean the same call.
 struct CallHash {
   std::string hash;
 };
@@ -30,7 +30,7 @@ class Gate {
   // Call at most once, when all is prepared and the first irreversible byte can leave at once. True: the
   // attempt is on record; send without delay. False: abandon without trace. Never throws, so it is safe in
   // a C callback.
-  virtual bool pass(const CallHash& digest) = 0;
+  virtual bool pass(const CallHash& call_hash) = 0;
 };
 
 class Sender {
@@ -52,7 +52,7 @@ class Sender {
 
 // What the rest of Outbox knows about a destination's sender.
 struct Description {
-  // What a payload must look like; migrations/api/20_payload.sql has the format and enforces it.
+  // What a payload must look like; src/sql/payload has the format and enforces it.
   Json shape;
   Duration timeout{};
   // Set if each call carries `action.id` as an idempotency key: how long the receiver honours it.

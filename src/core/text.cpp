@@ -1,47 +1,29 @@
 #include "core/text.h"
 
 #include <fmt/core.h>
+#include <glib.h>
 
 #include <algorithm>
 #include <array>
 
 namespace outbox {
-namespace {
-
-bool is_continuation(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
 
 bool is_plain_ascii(std::string_view text) {
   return std::all_of(text.begin(), text.end(), [](char byte) { return byte >= ' ' && byte <= '~'; });
 }
 
-}  // namespace
-
 char32_t take_code_point(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  const std::size_t extra = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < extra) return kReplacementCharacter;
-
-  char32_t code = lead & (0x3FU >> extra);
-  for (std::size_t i = 0; i < extra; ++i) {
-    if (!is_continuation(text[i])) return kReplacementCharacter;
-    code = code << 6U | (static_cast<unsigned char>(text[i]) & 0x3FU);
-  }
-  constexpr std::array<char32_t, 4> kSmallest{0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  if (code < kSmallest[extra] || code > 0x10FFFF || surrogate) return kReplacementCharacter;
-  text.remove_prefix(extra);
-  return code;
+  // GLib would take NUL for the end of the text.
+  const gunichar code = lead < 0x80 ? lead : g_utf8_get_char_validated(text.data(), std::ssize(text));
+  const bool valid = lead < 0x80 || g_unichar_validate(code) != 0;
+  text.remove_prefix(valid ? g_utf8_skip[lead] : 1);
+  return valid ? code : kReplacementCharacter;
 }
 
 void append_code_point(char32_t code, std::string& out) {
-  const unsigned extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<unsigned, 4> kLead{0x00, 0xC0, 0xE0, 0xF0};
-  out += static_cast<char>(kLead[extra] | code >> (6 * extra));
-  for (unsigned i = extra; i > 0; --i) out += static_cast<char>(0x80U | (code >> (6 * (i - 1)) & 0x3FU));
+  std::array<char, 6> bytes{};
+  out.append(bytes.data(), g_unichar_to_utf8(code, bytes.data()));
 }
 
 bool is_control(char32_t code) {
@@ -81,8 +63,9 @@ std::string printable(std::string_view text) {
 
 std::string_view utf8_prefix(std::string_view text, std::size_t bytes) {
   if (text.size() <= bytes) return text;
-  for (int back = 0; back < 3 && bytes > 0 && is_continuation(text[bytes]); ++back) --bytes;
-  return text.substr(0, bytes);
+  const char* cut = text.data() + bytes;
+  const char* start = g_utf8_find_prev_char(cut - std::min<std::size_t>(bytes, 3), cut + 1);
+  return {text.data(), start != nullptr ? start : cut};
 }
 
 std::string_view trim(std::string_view text) {

@@ -13,6 +13,9 @@ inline constexpr char32_t kReplacementCharacter = 0xFFFD;
 char32_t take_code_point(std::string_view& text);
 void append_code_point(char32_t code, std::string& out);
 
+// Whether it has only ASCII, and no control character.
+bool is_plain_ascii(std::string_view text);
+
 // C0, DEL, C1, and the characters that reorder or break a displayed line.
 bool is_control(char32_t code);
 

@@ -1,63 +1,90 @@
 #include "engine/attempt.h"
 
-#include "core/error.h"
 #include "core/policy.h"
+#include "engine/attempt_gate.h"
 #include "engine/contained.h"
-#include "engine/pass.h"
 #include "engine/probes.h"
 #include "engine/random.h"
 #include "os/clock.h"
+#include "os/limits.h"
 
 namespace outbox::engine {
 namespace {
 
-class Turn {
+constexpr Duration kWaitAfterShortage = 1s;
+
+// The sender got no word from the receiver, and vouches that nothing left.
+bool is_unreachable(const Outcome& outcome) {
+  return outcome.fact == Fact::destination_down && outcome.result.is_null();
+}
+
+class Attempt {
  public:
-  Turn(const store::DueAction& due, Action action, const Destination& destination)
+  Attempt(store::DueAction& due, const Destination& destination)
       : snapshot_(due.action),
         history_(due.action.history),
         test_case_(due.test_case),
-        action_(std::move(action)),
+        action_{.key = due.action.key,
+                .id = std::move(due.provider_key),
+                .destination = destination.name,
+                .payload = Json::deferred(std::exchange(due.payload, {})),
+                .addresses = due.addresses.empty() ? Json() : Json::parse(due.addresses)},
         destination_(destination) {}
 
   std::optional<store::Report> run(GateQueue& gate_queue, Journal& journal) {
+    std::optional<store::Report> report = decide(gate_queue, journal);
+    // A probe that couldn't be asked for want of a resource says nothing about the action.
+    return unanswered_in_shortage_ && report && report->ticket.empty() ? std::nullopt : std::move(report);
+  }
+
+ private:
+  std::optional<store::Report> decide(GateQueue& gate_queue, Journal& journal) {
     if (history_.doubt && !may_repeat(history_, destination_)) return settle_doubt();
     if (!cleared()) return std::move(instead_);
     std::optional<store::Report> report = send(gate_queue, journal);
     return call_has_changed_ ? settle_doubt() : instead_ ? std::move(instead_) : std::move(report);
   }
 
- private:
+  bool met_shortage() const { return os::shortages() != shortages_; }
+
   std::optional<store::Report> send(GateQueue& gate_queue, Journal& journal) {
     const std::string reference = destination_.sender->reference(action_);
     const std::optional<Lookup>& lookup = destination_.lookup;
-    Pass pass(gate_queue, journal, *destination_.sender,
-              {.action = snapshot_,
-               .ticket = new_ticket(),
-               .provider_key = action_.id,
-               .reference = reference != action_.id ? reference : "",
-               .repeat_window = repeat_window(destination_),
-               .settling = settling_time(destination_),
-               .receiver_hash = lookup ? lookup->receiver.digest() : "",
-               .lookup_hash = lookup ? lookup->question.digest() : ""},
-              [this](const CallHash& digest) {
-                call_has_changed_ = history_.doubt && digest.hash != history_.digest;
-                return !call_has_changed_ && cleared();
-              });
+    AttemptGate gate(gate_queue, journal, *destination_.sender,
+                     {.action = snapshot_,
+                      .ticket = new_ticket(),
+                      .provider_key = action_.id,
+                      .reference = reference != action_.id ? reference : "",
+                      .repeat_window = repeat_window(destination_),
+                      .settling = settling_time(destination_),
+                      .receiver_hash = lookup ? lookup->receiver.hash() : "",
+                      .lookup_hash = lookup ? lookup->query.hash() : ""},
+                     [this](const CallHash& call_hash) {
+                       call_has_changed_ = history_.doubt && call_hash.hash != history_.call_hash;
+                       return !call_has_changed_ && cleared();
+                     });
     store::Report report{.action = snapshot_};
+    bool threw = false;
     report.outcome =
-        contained([&] { return destination_.sender->send(action_, pass); },
+        contained([&] { return destination_.sender->send(action_, gate); },
                   [&](const char* problem) {
-                    const bool passed = pass.verdict() == Verdict::passed;
+                    threw = true;
+                    const bool passed = gate.verdict() == Verdict::passed;
                     return Outcome{.fact = passed ? Fact::unknown : Fact::try_later, .error = problem};
                   });
-    if (pass.verdict() == Verdict::refused) return std::nullopt;
-    if (pass.verdict()) report.ticket = pass.ticket();
+    if (gate.verdict() == Verdict::refused) return std::nullopt;
+    if (gate.verdict()) report.ticket = gate.ticket();
 
-    if (pass.verdict() == Verdict::unconfirmed) {
+    if (gate.verdict() == Verdict::unconfirmed) {
       report.outcome = {.fact = Fact::try_later,
                         .error = "Nothing was sent: its pass couldn't be recorded in time."};
       report.step = step_after_unused_pass(history_);
+    } else if (met_shortage() && (threw ? !gate.verdict() : is_unreachable(report.outcome))) {
+      if (!gate.verdict()) return std::nullopt;
+      report.outcome = {.fact = Fact::try_later,
+                        .error = "Nothing was sent: the dispatcher was short of files, threads or memory."};
+      report.step = step_after_unused_pass(history_);
+      report.step.delay = kWaitAfterShortage;
     } else {
       report.step = next_step(report.outcome, history_, destination_, jitter());
     }
@@ -65,7 +92,7 @@ class Turn {
     return report;
   }
 
-  // The lookup comes first: what already exists needs nobody's approval.
+  // The lookup comes first: if the action has already arrived, `only_if` mustn't ask for an approval.
   bool cleared() { return cleared_by_lookup() && cleared_by_condition(); }
 
   // Asks `only_if`, unless its "yes" is still fresh. False: record `instead_`.
@@ -105,12 +132,13 @@ class Turn {
   store::Report ask_about_doubt(const Lookup& lookup) {
     Finding finding = look_up();
     History history = history_;
-    history.lookup_changed = history.lookup_hash.empty() || history.lookup_hash != lookup.question.digest();
+    history.lookup_changed = history.lookup_hash.empty() || history.lookup_hash != lookup.query.hash();
     const auto step = [&] { return step_after_lookup(finding.answer, history, destination_, jitter()); };
     // Before a "no" is acted on, the lookup has to find what is known to have arrived.
     const bool believed = finding.answer == Answer::no && !step().doubt;
     auto denial = believed && test_case_ ? try_to_disprove(destination_, *test_case_) : std::nullopt;
     if (denial) history.lookup_wrong = true;
+    if (believed && !denial && met_shortage()) unanswered_in_shortage_ = true;  // the test may not have run
     Step next = step();
     store::Report report = report_of(std::move(finding), std::move(next));
     report.denial = std::move(denial);
@@ -119,7 +147,11 @@ class Turn {
 
   Finding look_up() { return ask(*destination_.lookup->probe); }
 
-  Finding ask(Probe& probe) { return ask_probe(probe, destination_, action_, history_.reference); }
+  Finding ask(Probe& probe) {
+    Finding finding = ask_probe(probe, destination_, action_, history_.reference);
+    unanswered_in_shortage_ = finding.answer == Answer::none && met_shortage();
+    return finding;
+  }
 
   store::Report report_of(Finding finding, Step step) const {
     return {.action = snapshot_,
@@ -140,23 +172,22 @@ class Turn {
   std::optional<os::Instant> confirmed_at_;
   std::optional<store::Report> instead_;
   bool call_has_changed_ = false;
+  std::uint64_t shortages_ = os::shortages();
+  bool unanswered_in_shortage_ = false;
 };
 
 }  // namespace
 
 std::optional<store::Report> attempt(store::DueAction due, const Destination& destination,
                                      GateQueue& gate_queue, Journal& journal) {
-  Action action{.key = due.action.key, .id = due.provider_key, .destination = destination.name};
+  std::optional<Attempt> prepared;
   try {
-    action.payload = Json::parse(std::exchange(due.payload, {}));
-    if (!due.addresses.empty()) action.addresses = Json::parse(due.addresses);
-  } catch (const Error& error) {
-    const Outcome outcome{.fact = Fact::rejected, .error = std::string("The payload is ") + error.what()};
-    return store::Report{.action = due.action,
-                         .outcome = outcome,
-                         .step = next_step(outcome, due.action.history, destination, 0)};
+    prepared.emplace(due, destination);
+  } catch (const std::bad_alloc&) {
+    os::note_if_shortage(ENOMEM);
+    return std::nullopt;
   }
-  return Turn(due, std::move(action), destination).run(gate_queue, journal);
+  return prepared->run(gate_queue, journal);
 }
 
 }  // namespace outbox::engine

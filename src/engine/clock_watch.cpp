@@ -66,8 +66,8 @@ bool ClockWatch::check(store::Connection& connection) {
   return true;
 }
 
-ClockWatch::Standing ClockWatch::keep(store::Connection& connection, store::LeaderLease& lease) {
-  if (store::uptime() >= next_check_ && !check(connection)) return Standing::deposed;
+ClockWatch::State ClockWatch::keep(store::Connection& connection, store::LeaderLease& lease) {
+  if (store::uptime() >= next_check_ && !check(connection)) return State::deposed;
   lease.clock = expected();
   if (lease.epoch != kept_for_ || store::uptime() >= next_keeping_) {
     const Json origin = Json::object({{"boot", os::boot_clock_name()},
@@ -82,7 +82,7 @@ ClockWatch::Standing ClockWatch::keep(store::Connection& connection, store::Lead
   }
   if (latest_.unmoved != store::Unmoved::none)
     latest_.unmoved = store::move_deadlines(connection, lease.epoch, lease.clock);
-  return latest_.unmoved == store::Unmoved::all ? Standing::moving : Standing::ready;
+  return latest_.unmoved == store::Unmoved::all ? State::moving : State::ready;
 }
 
 ClockOffset ClockWatch::expected() const {

@@ -16,7 +16,7 @@ namespace outbox::engine {
 
 class ClockWatch {
  public:
-  enum class Standing { ready, moving, deposed };
+  enum class State { ready, moving, deposed };
 
   explicit ClockWatch(std::string dispatcher) : dispatcher_(std::move(dispatcher)) {}
 
@@ -30,7 +30,7 @@ class ClockWatch {
   // The active dispatcher calls this before each round. It checks when that is due, moves one batch of
   // deadlines, and brings `lease.clock` up to date. Nothing may be sent while it is `moving`. Throws
   // OffTime.
-  Standing keep(store::Connection& connection, store::LeaderLease& lease);
+  State keep(store::Connection& connection, store::LeaderLease& lease);
 
   // A statement that was sent at this uptime found the clock as expected.
   void confirm(store::Micros sent) { confirmed_at_ = sent; }

@@ -17,10 +17,11 @@ namespace {
 constexpr Duration kReadAheadTime = 100ms;
 constexpr std::size_t kMostReadAhead = 1000;
 
-// An action that someone keeps locked is refused again and again, and must not block those behind it.
-constexpr Duration kRestAfterRefusal = 1s;
+// An action that the gate refused, or that met a shortage, is left alone for this long. One that someone
+// keeps locked would otherwise block those behind it.
+constexpr Duration kWaitAfterRefusal = 1s;
 
-// A sender may wait for its receiver as it closes its connections, so whoever lets go of it last doesn't.
+// Closing a sender's connections may wait for the receiver, so a destination is deleted on its own thread.
 std::shared_ptr<const Destination> share_destination(Destination destination) {
   return {new Destination(std::move(destination)), [](const Destination* unused) {
             try {
@@ -52,14 +53,14 @@ void DestinationScheduler::reconfigure(Destination destination) {
   pool_.reassign(destination_->concurrency, work());
   // If it is down, the new settings may be the cure.
   times_down_ = 0;
-  resting_until_ = {};
+  backoff_until_ = {};
   look_again();
 }
 
 void DestinationScheduler::retire() {
   disown_work();
   problem_.clear();
-  resting_until_ = os::Instant::max();
+  backoff_until_ = os::Instant::max();
 }
 
 void DestinationScheduler::disown_work() {
@@ -68,18 +69,19 @@ void DestinationScheduler::disown_work() {
 }
 
 std::size_t DestinationScheduler::vacancies() {
-  if (dry_ || cursors_.empty() || os::BootClock::now() < resting_until_) return 0;
+  if (drained_ || cursors_.empty() || os::BootClock::now() < backoff_until_) return 0;
   // While the destination is down, one action at a time finds out whether it is back.
   const std::size_t threads = problem_.empty() ? destination_->concurrency : 1;
   const std::size_t ahead = problem_.empty() ? recent_pace() : 0;
   return in_hand_.size() >= threads + ahead / 2 ? 0 : threads + ahead - in_hand_.size();
 }
 
-Claim DestinationScheduler::claim() {
+PayloadDemand DestinationScheduler::payload_demand() {
   return {bytes_in_hand_, needed_ > 0 && vacancies() > 0 ? needed_ : 0, needed_since_};
 }
 
 std::optional<store::Want> DestinationScheduler::want(std::size_t room) {
+  pool_.start_threads();  // in case there were none to be had before
   while (!refused_.empty() && refused_.front().first <= os::BootClock::now()) refused_.pop_front();
   const std::size_t actions = vacancies();
   if (actions == 0 || (room < needed_ && !look_again_)) return std::nullopt;
@@ -91,13 +93,14 @@ void DestinationScheduler::start(const store::Want& want, std::vector<store::Due
   if (needed_ == 0 || due.size() > 1) needed_since_ = os::BootClock::now();
   needed_ = cut_short ? due.back().bytes : 0;
   if (cut_short) due.pop_back();
-  dry_ = due.size() < want.actions && !cut_short && std::ranges::none_of(due, &store::DueAction::more);
+  drained_ = due.size() < want.actions && !cut_short && std::ranges::none_of(due, &store::DueAction::more);
   for (store::DueAction& action : due) {
     cursors_[action.action.agent] = action.next;
     in_hand_[action.action.id] = action.bytes;
     bytes_in_hand_ += action.bytes;
     pool_.add(std::move(action));
   }
+  pool_.start_threads();
   look_again_ = false;
 }
 
@@ -116,11 +119,11 @@ std::vector<store::ActionId> DestinationScheduler::busy() const {
 
 void DestinationScheduler::finish(const Finished& finished) {
   release(finished.id);
-  if (has_rate()) look_again();  // it has given up its claim, or its period has begun
+  if (has_rate()) look_again();  // it no longer counts against the rate, or the rate's period has begun
   // How it fared under the old settings says nothing of the new ones.
   if (inherited_.erase(finished.id) > 0) return look_again();
   if (!finished.report) {
-    refused_.emplace_back(os::BootClock::now() + kRestAfterRefusal, finished.id);
+    refused_.emplace_back(os::BootClock::now() + kWaitAfterRefusal, finished.id);
     return;
   }
   finishes_.push_back(os::BootClock::now());
@@ -139,17 +142,17 @@ void DestinationScheduler::release(store::ActionId id) {
 void DestinationScheduler::note_health(const Outcome& outcome) {
   if (outcome.fact == Fact::destination_down) {
     drop_queue();
-    if (os::BootClock::now() < resting_until_) return;  // it was in flight when the first one failed
-    const Duration rest = rest_when_down(destination_->retry, times_down_++, jitter());
-    resting_until_ = os::BootClock::now() + rest;
+    if (os::BootClock::now() < backoff_until_) return;  // it was in flight when the first one failed
+    const Duration backoff = backoff_when_down(destination_->retry, times_down_++, jitter());
+    backoff_until_ = os::BootClock::now() + backoff;
     problem_ = outcome.error.empty() ? "It can't be reached." : outcome.error;
-    log::warning("destination {} is down, next try in {}: {}", destination_->name, format_duration(rest),
+    log::warning("destination {} is down, next try in {}: {}", destination_->name, format_duration(backoff),
                  problem_);
   } else if (!problem_.empty() && (outcome.fact == Fact::delivered || !outcome.result.is_null())) {
     log::info("destination {} is back", destination_->name);
     problem_.clear();
     times_down_ = 0;
-    resting_until_ = {};
+    backoff_until_ = {};
   }
 }
 

@@ -1,6 +1,7 @@
-// One destination's share of the dispatcher: how much it has in hand, how much more it wants, and whether
-// it is down. Schedulers share no threads, and no limit but engine/budget.h, so a slow or dead one delays no
-// other. For the database thread only.
+// One destination's share of the dispatcher: which actions it has in hand, how many more it wants, and
+// whether the destination is down. An action is in hand from when it is read until its report is recorded,
+// and is never read again meanwhile. Schedulers share only the payload budget (engine/budget.h), so a slow or
+// dead destination delays no other. For the database thread only; it takes no lock but its pool's.
 #pragma once
 
 #include <deque>
@@ -31,17 +32,17 @@ class DestinationScheduler {
   void reconfigure(Destination destination);
   // Its destination is gone from the config: it takes nothing more, unless it is reconfigured.
   void retire();
-  bool retired() const { return resting_until_ == os::Instant::max(); }
+  bool retired() const { return backoff_until_ == os::Instant::max(); }
   bool idle() const { return in_hand_.empty(); }
 
-  Claim claim();
-  // What to read now, if anything, with room for so many bytes. Pass on the answer, even an empty one, to
-  // start().
+  PayloadDemand payload_demand();
+  // What to read now, if anything, with room for so many bytes. AttemptGate on the answer, even an empty one,
+  // to start().
   std::optional<store::Want> want(std::size_t room);
   void start(const store::Want& want, std::vector<store::DueAction> due);
   // Something may have become due since the last read.
   void look_again() {
-    dry_ = false;
+    drained_ = false;
     look_again_ = true;
   }
   // Where each agent's waiting actions begin. Reads move these on, and each sweep replaces them.
@@ -78,14 +79,14 @@ class DestinationScheduler {
   std::deque<std::pair<os::Instant, store::ActionId>> refused_;  // left alone until then
   std::deque<os::Instant> finishes_;
   store::Cursors cursors_;
-  bool dry_ = true;
+  bool drained_ = true;
   bool look_again_ = false;
   std::size_t needed_ = 0;  // by the next payload, which didn't fit
   os::Instant needed_since_;
 
   std::string problem_;
   int times_down_ = 0;
-  os::Instant resting_until_;
+  os::Instant backoff_until_;
 
   SenderPool pool_;
 };

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/crypto.h"
+#include "core/text.h"
 #include "engine/recovery.h"
 #include "os/log.h"
 #include "store/maintenance.h"
@@ -38,17 +39,18 @@ bool is_passing(const Error& error) {
                       [&](const char* sign) { return words.find(sign) != std::string_view::npos; });
 }
 
-Json lookup_digests(const std::vector<Destination>& destinations) {
-  Json digests = Json::object();
+Json lookup_hashes(const std::vector<Destination>& destinations) {
+  Json hashes = Json::object();
   for (const Destination& destination : destinations) {
-    if (destination.lookup) digests.set(destination.name, destination.lookup->question.written);
+    if (destination.lookup) hashes.set(destination.name, destination.lookup->query.written);
   }
-  return digests;
+  return hashes;
 }
 
 }  // namespace
 
-Dispatcher::Dispatcher(Setup setup) : setup_(std::move(setup)), name_(own_name()) {
+Dispatcher::Dispatcher(Setup setup, const Budget& budget)
+    : setup_(std::move(setup)), budget_(budget), name_(own_name()) {
   arrange_schedulers();
 }
 
@@ -86,9 +88,9 @@ void Dispatcher::use_connection() {
   clock_.connected();
   if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);
   // Outcomes go first: they can be recorded even if the journal can't be kept.
-  hand_back(committer_.commit_round(connection, std::nullopt), schedulers_);
+  notify_schedulers(committer_.commit_pending(connection, std::nullopt), schedulers_);
   const std::string outbox_id = store::identify(connection).outbox_id;
-  handover_.note_outbox(outbox_id);
+  reloads_.note_outbox(outbox_id);
   journal_.open(outbox_id);
   const auto lease = stand_by(connection);
   if (!lease) return;
@@ -120,29 +122,30 @@ std::optional<store::LeaderLease> Dispatcher::stand_by(store::Connection& connec
       log::info("standing by: another dispatcher is at work");
     connection.take_notifications();
     gate_queue_.wait(kStandbyGap);
-    hand_back(committer_.commit_round(connection, std::nullopt), schedulers_);
+    notify_schedulers(committer_.commit_pending(connection, std::nullopt), schedulers_);
   }
   return std::nullopt;
 }
 
 void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) {
   Recovery(connection, journal_, committer_, schedulers_, watchdog_).run(lease);
-  // Nobody has mended a lookup by a crash or a takeover, so only other settings end the distrust here.
-  store::trust_lookups(connection, lease.epoch, lookup_digests(setup_.destinations));
+  // A restart doesn't mend a wrong lookup, so only those whose settings have changed are trusted again.
+  store::trust_lookups(connection, lease.epoch, lookup_hashes(setup_.destinations));
   watchdog_.set_status("active");
   log::info("active as {}, epoch {}, with {} destination(s)", name_, lease.epoch, setup_.destinations.size());
 
   open_gate();
-  LeaderLoop term(connection, lease, schedulers_, committer_, journal_, clock_, setup_.notify);
+  LeaderLoop loop(connection, lease, schedulers_, committer_, journal_, clock_, setup_.notify,
+                  budget_.payload_bytes);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
     watchdog_.beat();
     if (!reload_as_leader(connection, lease.epoch)) return;
     if (stopping_) close_gate();
-    if (!term.advance(!stopping_)) break;
+    if (!loop.advance(!stopping_)) break;
     if (done()) return store::step_down(connection, lease.epoch);
     if (os::BootClock::now() > proven_at) failed_connections_ = 0;
-    gate_queue_.wait(term.patience(), connection.socket());
+    gate_queue_.wait(loop.time_to_next_tick(), connection.socket());
   }
   close_gate();
   log::warning(
@@ -151,11 +154,11 @@ void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) 
 }
 
 // Only this thread passes calls, so none passes between the publishing and the switch. Returns false if the
-// term must end, to go on under another URL.
+// database's URL has changed, so that the dispatcher must connect again.
 bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch epoch) {
   std::erase_if(schedulers_,
                 [](const auto& scheduler) { return scheduler.second.retired() && scheduler.second.idle(); });
-  const Setup* next = stopping_ ? nullptr : handover_.offered();
+  const Setup* next = stopping_ ? nullptr : reloads_.offered();
   if (next == nullptr) return true;
   try {
     if (next->database_url == setup_.database_url) {
@@ -163,7 +166,7 @@ bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch ep
     }
     store::trust_lookups(connection, epoch, Json::object());
   } catch (const store::SqlError& refusal) {
-    handover_.refuse(fmt::format("the database didn't take the destinations: {}", refusal.what()));
+    reloads_.refuse(fmt::format("the database didn't take the destinations: {}", refusal.what()));
     return true;
   }
   if (adopt_offer()) return false;
@@ -173,14 +176,14 @@ bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch ep
 
 // Leaves the gate closed if there was an offer. Returns whether the database's URL has changed.
 bool Dispatcher::adopt_offer() {
-  const Setup* next = stopping_ ? nullptr : handover_.offered();
+  const Setup* next = stopping_ ? nullptr : reloads_.offered();
   if (next == nullptr) return false;
   const bool moved = next->database_url != setup_.database_url;
   if (moved) log::info("the database's URL has changed: connecting again");
   close_gate();
   setup_ = *next;
   arrange_schedulers();
-  handover_.accept();
+  reloads_.accept();
   return moved;
 }
 
@@ -188,11 +191,27 @@ void Dispatcher::arrange_schedulers() {
   for (auto& [name, scheduler] : schedulers_) {
     if (std::ranges::count(setup_.destinations, name, &Destination::name) == 0) scheduler.retire();
   }
-  for (const Destination& destination : setup_.destinations) {
+  const std::vector<int> calls = share_calls(budget_, setup_.destinations);
+  std::vector<std::string> cuts;
+  for (std::size_t n = 0; n < calls.size(); ++n) {
+    Destination destination = setup_.destinations[n];
+    if (calls[n] < destination.concurrency)
+      cuts.push_back(fmt::format("{} to {}", destination.name, calls[n]));
+    destination.concurrency = calls[n];
     const auto [scheduler, added] =
         schedulers_.try_emplace(destination.name, destination, gate_queue_, journal_);
     if (!added) scheduler->second.reconfigure(destination);
   }
+  if (cuts.empty()) return;
+  const auto shown = [](std::size_t amount, unsigned shift = 0) {
+    constexpr std::size_t kPastAnyLimit = std::size_t{1} << 56U;
+    return amount > kPastAnyLimit ? "unlimited" : std::to_string(amount >> shift);
+  };
+  log::warning(
+      "the process's limits cut concurrency: {}. Calls may use {} files, {} tasks and {} MiB, and payloads "
+      "{} MiB",
+      join(cuts, ", "), shown(budget_.files), shown(budget_.tasks), shown(budget_.call_bytes, 20),
+      shown(budget_.payload_bytes, 20));
 }
 
 void Dispatcher::open_gate() {

@@ -1,6 +1,14 @@
-// The dispatcher: connects, stands by, takes over, serves a term, and starts again whenever the database
-// goes away. One thread runs it and does all the talking to the database; each destination has sending
-// threads of its own.
+// The dispatcher: connects, stands by, takes over, leads, and starts again whenever the database goes away.
+// One thread, the database thread, runs it and does all the talking to the database. Each destination has
+// sending threads of its own.
+//
+// It keeps these true:
+// - The gate is open only while it holds the lease, and only after recovery has run under that lease.
+// - A call that was prepared under an earlier config never passes.
+// - It stops only when every pass has its outcome in the database or the journal.
+//
+// Locks: the engine's mutexes (GateQueue, Journal, SenderPool, ReloadChannel, Watchdog) are leaves. No thread
+// holds two of them, or holds one while it waits for the database or a receiver.
 #pragma once
 
 #include <atomic>
@@ -17,7 +25,7 @@ namespace outbox::engine {
 
 class Dispatcher {
  public:
-  explicit Dispatcher(Setup setup);
+  Dispatcher(Setup setup, const Budget& budget);
 
   // Returns after stop(), once every call that passed the gate has ended and is recorded, in the database or
   // else the journal. Threads may still be preparing calls that will never pass; the destructor waits for
@@ -30,7 +38,7 @@ class Dispatcher {
   // Returns once `next` is in force. Throws Error, with nothing changed, if it can't be. One call at a time,
   // and after stop() it may never return.
   void reload(Setup next) {
-    handover_.offer(std::move(next), [this] { gate_queue_.wake(); });
+    reloads_.offer(std::move(next), [this] { gate_queue_.wake(); });
   }
   Watchdog& watchdog() { return watchdog_; }
 
@@ -48,7 +56,8 @@ class Dispatcher {
   bool out_of_patience();
 
   Setup setup_;
-  Handover handover_{setup_};
+  Budget budget_;
+  ReloadChannel reloads_{setup_};
   // After a change of URL, the old session keeps a standby out until the new one has taken over.
   std::optional<store::Connection> outgoing_;
   std::string name_;

@@ -52,7 +52,8 @@ std::size_t GateCommitter::in_flight() const {
          });
 }
 
-Round GateCommitter::commit_round(store::Connection& connection, std::optional<store::LeaderLease> lease) {
+CommitResult GateCommitter::commit_pending(store::Connection& connection,
+                                           std::optional<store::LeaderLease> lease) {
   // In this order, a thread's next pass never commits before its last report, so a crash leaves no more
   // in doubt than one call a thread.
   const std::shared_ptr<GateBatch> batch = gate_queue_.take_batch();
@@ -60,8 +61,8 @@ Round GateCommitter::commit_round(store::Connection& connection, std::optional<s
   const store::CommittedBatch answer = commit(connection, lease, *batch);
 
   const log::Batch lines;
-  Round round{.active = answer.active, .woke = answer.woke};
-  round.done.reserve(pending_.size());
+  CommitResult result{.active = answer.active, .woke = answer.woke};
+  result.done.reserve(pending_.size());
   for (Finished& finished : std::exchange(pending_, {})) {
     if (finished.report && answer.locked.contains(finished.id) && !finished.report->ticket.empty()) {
       pending_.push_back(std::move(finished));
@@ -73,9 +74,9 @@ Round GateCommitter::commit_round(store::Connection& connection, std::optional<s
       journal_.forget(finished.report->ticket);
       log_report(*finished.report);
     }
-    round.done.push_back(std::move(finished));
+    result.done.push_back(std::move(finished));
   }
-  return round;
+  return result;
 }
 
 store::CommittedBatch GateCommitter::commit(store::Connection& connection,

@@ -1,6 +1,13 @@
-// Carries reports and requests for a pass from the gate queue to the database, in one commit a round. A
-// report stays here until its commit is confirmed, through any number of lost connections. For the database
-// thread only.
+// Carries reports and requests for a pass from the gate queue to the database, in one commit a batch.
+//
+// It keeps these true:
+// - A request is in the journal before it reaches the database, and is granted only after a confirmed commit.
+// - A thread's next pass never commits before its last report, so a crash leaves at most one call a thread in
+//   doubt.
+// - A report stays here until its commit is confirmed, through any number of lost connections.
+//
+// For the database thread only. It has no lock of its own; src/sql/dispatch tells which rows the commit
+// locks.
 #pragma once
 
 #include <optional>
@@ -14,7 +21,7 @@
 
 namespace outbox::engine {
 
-struct Round {
+struct CommitResult {
   bool active = true;  // false: another dispatcher has taken over
   bool woke = false;
   std::vector<Finished> done;  // recorded, or with nothing to record
@@ -25,9 +32,9 @@ class GateCommitter {
   GateCommitter(GateQueue& gate_queue, Journal& journal) : gate_queue_(gate_queue), journal_(journal) {}
 
   // Does nothing if there is nothing to carry. Without a lease, it only records.
-  Round commit_round(store::Connection& connection, std::optional<store::LeaderLease> lease);
+  CommitResult commit_pending(store::Connection& connection, std::optional<store::LeaderLease> lease);
 
-  // Takes reports off the gate queue, for a later round.
+  // Takes reports off the gate queue, for a later commit.
   void collect();
   void add(store::Report report);
   bool has_reports() const { return !pending_.empty(); }

@@ -10,8 +10,8 @@
 
 namespace outbox::engine {
 
-GateQueue::GateQueue() : bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (bell_.get() < 0) throw Error(Failure::failed, "can't start: out of file descriptors");
+GateQueue::GateQueue() : wakeup_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+  if (wakeup_.get() < 0) throw Error(Failure::failed, "can't start: out of file descriptors");
 }
 
 Verdict GateQueue::ask(const Sender& sender, store::PassRequest request, Duration limit) {
@@ -23,7 +23,7 @@ Verdict GateQueue::ask(const Sender& sender, store::PassRequest request, Duratio
   wake_if_waiting(lock);
   if (end.wait_for(limit) == std::future_status::ready) return queued->verdict;
 
-  // Left here, it could be passed after its own report of "unused" had been recorded.
+  // Withdraw it if it is still queued. Otherwise it could be passed after it was reported as unused.
   lock.lock();
   if (batch != batch_) return Verdict::unconfirmed;
   batch->requests.erase(queued);
@@ -66,17 +66,17 @@ void GateQueue::wait(Duration limit, int socket) {
   waiting_ = true;
   lock.unlock();
 
-  std::array watched{pollfd{.fd = bell_.get(), .events = POLLIN}, pollfd{.fd = socket, .events = POLLIN}};
+  std::array watched{pollfd{.fd = wakeup_.get(), .events = POLLIN}, pollfd{.fd = socket, .events = POLLIN}};
   poll(watched.data(), watched.size(), static_cast<int>(limit.count()));
-  eventfd_t rings = 0;
-  if (watched[0].revents != 0) eventfd_read(bell_.get(), &rings);
+  eventfd_t wakeups = 0;
+  if (watched[0].revents != 0) eventfd_read(wakeup_.get(), &wakeups);
 
   lock.lock();
   waiting_ = false;
 }
 
 void GateQueue::wake() {
-  eventfd_write(bell_.get(), 1);
+  eventfd_write(wakeup_.get(), 1);
 }
 
 void GateQueue::wake_if_waiting(std::unique_lock<std::mutex>& lock) {

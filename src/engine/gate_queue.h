@@ -1,5 +1,8 @@
 // Where the sending threads meet the one thread that talks to the database. Whatever piles up here during
-// one commit shares the next. Thread-safe.
+// one commit shares the next.
+//
+// Every request gets a verdict, and one that times out is either withdrawn or "unconfirmed", so it is never
+// used late. Thread-safe: one mutex guards everything, and is released before any wait.
 #pragma once
 
 #include <future>
@@ -38,7 +41,7 @@ struct GateBatch {
 struct Finished {
   store::ActionId id = 0;
   std::string destination;
-  std::optional<store::Report> report;  // nothing if the gate refused
+  std::optional<store::Report> report;  // nothing if the action just waits
 };
 
 class GateQueue {
@@ -53,7 +56,7 @@ class GateQueue {
   std::shared_ptr<GateBatch> take_batch();
   std::vector<Finished> take_finished();
 
-  // A closed gate queue refuses at once. It starts closed. An open one hears only `senders`, so a call that
+  // A closed gate queue refuses at once. It starts closed. An open one accepts only `senders`, so a call that
   // was prepared under an earlier config never passes.
   void open(std::set<const Sender*> senders);
   void close();
@@ -70,7 +73,7 @@ class GateQueue {
   bool waiting_ = false;
   std::shared_ptr<GateBatch> batch_ = std::make_shared<GateBatch>();
   std::vector<Finished> finished_;
-  os::Descriptor bell_;
+  os::Descriptor wakeup_;
 };
 
 }  // namespace outbox::engine

@@ -4,6 +4,9 @@
 //
 // Lines reach the kernel at once, which is enough for a crash of the process, and the disk with each
 // heartbeat. After a power cut, the database alone still prevents a repeat.
+//
+// `mutex_` guards the tickets, and each segment has a mutex for the end of its log. They are never held
+// together.
 #pragma once
 
 #include <atomic>

@@ -13,7 +13,7 @@
 //
 // NAME.replies has ["reply", TICKET, RESULT, ERROR, RETRY_AFTER_MS, REPEATABLE, FACT, WHOLE_RESULT], and
 // lasts only until the database has every outcome of its segment. Its writer keeps it locked. The file `mark`
-// has [BEAT, WHEREABOUTS]: how far the database had come.
+// has [BEAT, CLUSTER_IDENTITY]: how far the database had come.
 //
 // Every write starts with a line break, so that a torn one spoils no other. Format 1 lacks STATUS, the last
 // two items of a reply, and the facts in quotes.

@@ -10,13 +10,14 @@
 namespace outbox::engine {
 namespace {
 
-// Ticks come quickly while they find work, and ever more slowly when they don't. Only once the gap is
-// long enough to matter are agents asked to notify, which costs them a global lock.
+// Ticks come quickly while they find work, and ever more slowly when they don't. NOTIFY costs agents a global
+// lock, so they are asked for it only once the gap reaches kIdleTickGap.
 constexpr Duration kShortestTickGap = 2ms;
 constexpr Duration kIdleTickGap = 8ms;
 constexpr Duration kLongestTickGap = 250ms;
 
-// Sweeps get a twentieth of the time. A quick one counts as free, so that usually every tick is a sweep.
+// A sweep is a tick that searches the queue from its start, not from a cursor. Sweeps may take a twentieth of
+// the time. Quick ones aren't limited, so usually every tick is a sweep.
 constexpr int kTimePerSweepTime = 20;
 constexpr Duration kQuickSweep = 2ms;
 constexpr Duration kLongestSweepGap = 10s;
@@ -30,8 +31,8 @@ constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;
 
 }  // namespace
 
-void hand_back(const Round& round, Schedulers& schedulers) {
-  for (const Finished& finished : round.done) {
+void notify_schedulers(const CommitResult& result, Schedulers& schedulers) {
+  for (const Finished& finished : result.done) {
     if (const auto scheduler = schedulers.find(finished.destination); scheduler != schedulers.end())
       scheduler->second.finish(finished);
   }
@@ -39,11 +40,11 @@ void hand_back(const Round& round, Schedulers& schedulers) {
 
 bool LeaderLoop::advance(bool take_new_work) {
   try {
-    const ClockWatch::Standing standing = clock_.keep(connection_, lease_);
-    if (standing == ClockWatch::Standing::deposed) return false;
-    if (standing == ClockWatch::Standing::ready) return work(take_new_work);
-    hand_back(committer_.commit_round(connection_, std::nullopt),
-              schedulers_);  // records, and passes nothing
+    const ClockWatch::State state = clock_.keep(connection_, lease_);
+    if (state == ClockWatch::State::deposed) return false;
+    if (state == ClockWatch::State::ready) return work(take_new_work);
+    notify_schedulers(committer_.commit_pending(connection_, std::nullopt),
+                      schedulers_);  // records, and passes nothing
   } catch (const store::OffTime&) {
     clock_.suspect();
   }
@@ -52,26 +53,26 @@ bool LeaderLoop::advance(bool take_new_work) {
 }
 
 bool LeaderLoop::work(bool take_new_work) {
-  const Round round = committer_.commit_round(connection_, lease_);
-  hand_back(round, schedulers_);
-  if (!round.active) return false;
+  const CommitResult result = committer_.commit_pending(connection_, lease_);
+  notify_schedulers(result, schedulers_);
+  if (!result.active) return false;
   publish_health();
-  for (const Finished& finished : round.done) {
+  for (const Finished& finished : result.done) {
     if (!finished.report || finished.report->step.next != Next::retrying) continue;
     next_tick_ = std::min(next_tick_, os::BootClock::now() + finished.report->step.delay);
   }
 
   if (connection_.take_notifications()) next_tick_ = {};
-  if ((round.woke || os::BootClock::now() >= next_tick_) && !tick()) return false;
+  if ((result.woke || os::BootClock::now() >= next_tick_) && !tick()) return false;
   // A scheduler that has learnt the size of its next payload can now borrow for it.
   if (take_new_work && read_due()) read_due();
   run_maintenance();
-  // One that came with the answer to a statement is already off the socket.
+  // A notification that came with a statement's answer won't make the socket readable.
   if (connection_.take_notifications()) next_tick_ = {};
   return true;
 }
 
-Duration LeaderLoop::patience() const {
+Duration LeaderLoop::time_to_next_tick() const {
   return std::chrono::ceil<Duration>(next_tick_ - os::BootClock::now());
 }
 
@@ -86,7 +87,7 @@ bool LeaderLoop::tick() {
   if (lease_.beat != last_beat) journal_.mark(lease_.beat);
   cursor_ = std::move(found->cursor);
   if (sweep) {
-    // One slow sweep may be chance, so it takes two.
+    // Sweeps are spaced out only after two slow ones in a row.
     const auto cost = std::chrono::floor<Duration>(
         std::min(std::exchange(last_scan_time_, found->scan_time), found->scan_time));
     if (cost >= kQuickSweep)
@@ -97,7 +98,7 @@ bool LeaderLoop::tick() {
     scheduler.look_again();
   }
 
-  // One action after a long rest is no sign of more to come.
+  // The gap shrinks by steps, since one action after a long idle time is no sign of more to come.
   tick_gap_ = std::clamp(found->busy ? tick_gap_ / 8 : tick_gap_ * 2, kShortestTickGap, kLongestTickGap);
   if (idle_ && tick_gap_ == kShortestTickGap) idle_ = store::set_idle(connection_, false);
   next_tick_ = os::BootClock::now() + tick_gap_;
@@ -124,15 +125,23 @@ void LeaderLoop::run_maintenance() {
   if (os::BootClock::now() < next_upkeep_) return;
   next_upkeep_ = os::BootClock::now() + kJobGap;
   release_memory();
+  warn_of_shortage();
   for (const auto& [name, scheduler] : schedulers_) {
-    if (!scheduler.retired()) lookup_watch_.tend(connection_, scheduler.destination());
+    if (!scheduler.retired()) lookup_watch_.poll(connection_, scheduler.destination());
   }
+}
+
+void LeaderLoop::warn_of_shortage() {
+  if (os::BootClock::now() < next_shortage_warning_ || shortages_ == os::shortages()) return;
+  shortages_ = os::shortages();
+  next_shortage_warning_ = os::BootClock::now() + 1min;
+  log::warning("the process is short of files, threads or memory, so actions wait: raise its limits");
 }
 
 void LeaderLoop::release_memory() {
   if (bytes_read_ < kBytesWorthReleasing) return;
   if (std::ranges::any_of(schedulers_, [](auto& scheduler) {
-        return scheduler.second.claim().in_hand > kBytesWorthReleasing;
+        return scheduler.second.payload_demand().in_hand > kBytesWorthReleasing;
       }))
     return;
   os::release_free_memory();
@@ -141,10 +150,10 @@ void LeaderLoop::release_memory() {
 
 // Returns whether a payload didn't fit.
 bool LeaderLoop::read_due() {
-  std::vector<Claim> claims;
-  claims.reserve(schedulers_.size());
-  for (auto& [name, scheduler] : schedulers_) claims.push_back(scheduler.claim());
-  const std::vector<std::size_t> rooms = share_bytes(claims);
+  std::vector<PayloadDemand> demands;
+  demands.reserve(schedulers_.size());
+  for (auto& [name, scheduler] : schedulers_) demands.push_back(scheduler.payload_demand());
+  const std::vector<std::size_t> rooms = share_bytes(demands, payload_bytes_);
 
   auto room = rooms.begin();
   bool cut_short = false;
@@ -157,7 +166,12 @@ bool LeaderLoop::read_due() {
       if (allowance.wait)
         next_tick_ = std::min(next_tick_, os::BootClock::now() + std::max(*allowance.wait, kShortestTickGap));
     }
-    auto due = store::read_due(connection_, *want, scheduler.cursors(), scheduler.busy(), lease_.clock);
+    std::vector<store::DueAction> due;
+    try {
+      due = store::read_due(connection_, *want, scheduler.cursors(), scheduler.busy(), lease_.clock);
+    } catch (const std::bad_alloc&) {
+      os::note_if_shortage(ENOMEM);  // the next tick reads again
+    }
     for (const store::DueAction& one : due) {
       cut_short |= one.payload.empty();
       bytes_read_ += one.payload.size();
@@ -168,7 +182,7 @@ bool LeaderLoop::read_due() {
   return cut_short;
 }
 
-// One for all those whose doubt a "no" could now end.
+// If a lookup's "no" could end the doubt of any of these, gives them a sent action to test the lookup with.
 void LeaderLoop::add_test_case(const Destination& destination, std::vector<store::DueAction>& due) {
   const auto needs_one = [&](const store::DueAction& one) {
     const History& history = one.action.history;

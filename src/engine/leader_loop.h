@@ -22,31 +22,33 @@ namespace outbox::engine {
 using Schedulers = std::map<std::string, DestinationScheduler>;
 
 // Tells each scheduler which of its actions are done.
-void hand_back(const Round& round, Schedulers& schedulers);
+void notify_schedulers(const CommitResult& result, Schedulers& schedulers);
 
 class LeaderLoop {
  public:
   LeaderLoop(store::Connection& connection, store::LeaderLease lease, Schedulers& schedulers,
              GateCommitter& committer, Journal& journal, ClockWatch& clock,
-             const std::optional<Notify>& notify)
+             const std::optional<Notify>& notify, std::size_t payload_bytes)
       : connection_(connection),
         lease_(lease),
         schedulers_(schedulers),
         committer_(committer),
         journal_(journal),
         clock_(clock),
-        notify_(notify) {}
+        notify_(notify),
+        payload_bytes_(payload_bytes) {}
 
   // Does what can be done now. Returns false once another dispatcher has taken over.
   bool advance(bool take_new_work);
 
   // How long the caller may wait for the gate queue or the connection before the next advance().
-  Duration patience() const;
+  Duration time_to_next_tick() const;
 
  private:
   bool work(bool take_new_work);
   bool tick();
   void run_maintenance();
+  void warn_of_shortage();
   void release_memory();
   bool read_due();
   void add_test_case(const Destination& destination, std::vector<store::DueAction>& due);
@@ -59,6 +61,7 @@ class LeaderLoop {
   Journal& journal_;
   ClockWatch& clock_;
   const std::optional<Notify>& notify_;
+  std::size_t payload_bytes_;  // the budget for text in hand
 
   LookupWatch lookup_watch_;
   std::array<os::Instant, store::kMaintenanceJobs.size()> next_jobs_{};
@@ -69,6 +72,8 @@ class LeaderLoop {
   Json cursor_;
   os::Instant next_sweep_;
   store::Micros last_scan_time_{};
+  std::uint64_t shortages_ = os::shortages();
+  os::Instant next_shortage_warning_;
   bool idle_ = false;
   std::size_t bytes_read_ = 0;
   std::map<std::string, std::string> published_problems_;

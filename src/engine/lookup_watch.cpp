@@ -12,11 +12,11 @@ namespace outbox::engine {
 namespace {
 
 // An idle destination's lookup is asked about the same action only this often.
-constexpr Duration kSameQuestionGap = 15min;
+constexpr Duration kRetestGap = 15min;
 
 }  // namespace
 
-void LookupWatch::tend(store::Connection& connection, const Destination& destination) {
+void LookupWatch::poll(store::Connection& connection, const Destination& destination) {
   if (!destination.lookup) return;
   Watched& watched = watched_[destination.name];
   if (watched.probe != destination.lookup->probe) watched = {.probe = destination.lookup->probe};
@@ -32,13 +32,13 @@ void LookupWatch::ask_if_due(store::Connection& connection, const Destination& d
                              Watched& watched) {
   const os::Instant now = os::BootClock::now();
   if (now < watched.next_look) return;
-  watched.next_look = now + std::min(settling_time(destination), kSameQuestionGap);
+  watched.next_look = now + std::min(settling_time(destination), kRetestGap);
   if (const std::string wrong = store::lookup_wrong(connection, destination.name); !wrong.empty()) {
-    watched.next_look = now + kSameQuestionGap;
+    watched.next_look = now + kRetestGap;
     return log::warning("{}", wrong);
   }
   auto sent = store::latest_settled(connection, destination);
-  if (!sent || (sent->action.key == watched.asked_about && now < watched.asked_at + kSameQuestionGap)) return;
+  if (!sent || (sent->action.key == watched.asked_about && now < watched.asked_at + kRetestGap)) return;
   watched.asked_about = sent->action.key;
   watched.asked_at = now;
 

@@ -1,6 +1,6 @@
 // Tests each destination's lookup from time to time, by asking it about an action that arrived. A person then
-// learns of a wrong lookup before a doubt depends on it. For the database thread only; the questions are
-// asked on threads of their own, which nobody waits for.
+// learns of a wrong lookup before a doubt depends on it. For the database thread only; the lookups
+// run on threads of their own, which nobody waits for.
 #pragma once
 
 #include <future>
@@ -18,7 +18,7 @@ namespace outbox::engine {
 class LookupWatch {
  public:
   // Records the answer that has come, and asks again if it is time. Never blocks on the lookup.
-  void tend(store::Connection& connection, const Destination& destination);
+  void poll(store::Connection& connection, const Destination& destination);
 
  private:
   struct Watched {

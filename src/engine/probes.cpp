@@ -25,7 +25,7 @@ Finding ask_about_sent(const Destination& destination, store::SentAction sent) {
 
 std::optional<store::Denial> try_to_disprove(const Destination& destination, const store::SentAction& sent) {
   if (!destination.lookup || ask_about_sent(destination, sent).answer != Answer::no) return std::nullopt;
-  return store::Denial{sent.action.key, destination.lookup->question.written};
+  return store::Denial{sent.action.key, destination.lookup->query.written};
 }
 
 void log_denial(const std::string& destination, const store::Denial& denial) {

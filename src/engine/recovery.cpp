@@ -47,7 +47,7 @@ std::span<const store::JournalCall> first_batch(std::span<const store::JournalCa
 void Recovery::run(std::optional<store::LeaderLease> lease) {
   const store::Identity identity = store::identify(connection_);
   for (const std::string& name : journal_.folder().unsettled()) {
-    // In this order: only a writer that was already dead can have added nothing since.
+    // Test the lock before reading: what was read is complete only if the writer was already dead.
     const bool abandoned = JournalFolder::is_abandoned(name);
     unsettled_.push_back({name, abandoned, read_segment(name)});
     watchdog_.beat();
@@ -61,7 +61,7 @@ void Recovery::run(std::optional<store::LeaderLease> lease) {
   }
 
   report_orphans(lease ? std::optional(lease->epoch) : std::nullopt);
-  hand_back(committer_.commit_round(connection_, std::nullopt), schedulers_);
+  notify_schedulers(committer_.commit_pending(connection_, std::nullopt), schedulers_);
   if (!lease) return;
   journal_.set_cluster_identity(identity.cluster_identity);
   journal_.mark(lease->beat);

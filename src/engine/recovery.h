@@ -1,5 +1,6 @@
 // Brings the database and the journal into agreement, before any sending: what the database has forgotten is
-// written back, and passes that their dispatcher never reported on get an outcome.
+// written back, and passes that their dispatcher never reported on get an outcome. A pass counts as
+// unused only if the journal proves it. Running it again, or after a crash in the middle, is harmless.
 #pragma once
 
 #include <optional>

@@ -3,15 +3,16 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <system_error>
 #include <utility>
 
-#include "os/log.h"
+#include "os/limits.h"
 
 namespace outbox::engine {
 
 SenderPool::SenderPool(std::size_t most_threads, Work work)
-    : most_threads_(most_threads), work_(std::move(work)) {}
+    : most_threads_(most_threads), work_(std::make_shared<const Work>(std::move(work))) {}
 
 SenderPool::~SenderPool() {
   {
@@ -25,17 +26,18 @@ SenderPool::~SenderPool() {
 void SenderPool::add(store::DueAction due) {
   std::unique_lock lock(mutex_);
   queue_.push_back(std::move(due));
-  const bool short_handed = working_ + queue_.size() > threads_.size();
   lock.unlock();
   changed_.notify_one();
-  if (!short_handed || threads_.size() >= most_threads_) return;
+}
+
+void SenderPool::start_threads() {
+  std::unique_lock lock(mutex_);
+  const std::size_t wanted = std::min(working_ + queue_.size(), most_threads_);
+  lock.unlock();
   try {
-    threads_.emplace_back([this] { serve(); });
+    while (threads_.size() < wanted) threads_.emplace_back([this] { serve(); });
   } catch (const std::system_error& error) {
-    if (threads_.empty()) throw;
-    lock.lock();
-    most_threads_ = threads_.size();
-    log::warning("can't start another thread ({}): going on with {} at once", error.what(), most_threads_);
+    os::note_if_shortage(error.code().value());
   }
 }
 
@@ -47,13 +49,13 @@ std::deque<store::DueAction> SenderPool::take_back() {
 void SenderPool::reassign(std::size_t most_threads, Work work) {
   const std::lock_guard lock(mutex_);
   most_threads_ = most_threads;
-  work_ = std::move(work);
+  work_ = std::make_shared<const Work>(std::move(work));
   changed_.notify_all();
 }
 
 void SenderPool::serve() {
-  // A commit wakes many of these at once. As batch threads they let the database thread finish its round
-  // first, and so keep the server busy. It is only a hint, so a refusal is no matter.
+  // A commit wakes many of these at once. Batch threads don't preempt the database thread, which can so keep
+  // the server busy. This is only a hint, so an error is ignored.
   const sched_param no_priority{};
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
 
@@ -64,9 +66,9 @@ void SenderPool::serve() {
     store::DueAction due = std::move(queue_.front());
     queue_.pop_front();
     ++working_;
-    const Work work = work_;
+    const std::shared_ptr<const Work> work = work_;
     lock.unlock();
-    work(std::move(due));
+    (*work)(std::move(due));
     lock.lock();
     --working_;
   }

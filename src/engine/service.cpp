@@ -18,7 +18,7 @@ namespace {
 
 // Longer than the session's statement_timeout, which covers neither a commit nor a frozen server.
 constexpr Duration kLongestStatement = 15s;
-// No wait of the database thread's is this long, so systemd may restart us.
+// The database thread never waits this long. After that the watchdog goes unfed, and systemd restarts us.
 constexpr Duration kSignOfAHang = 45s;
 constexpr Duration kWatchdogGap = 1s;
 
@@ -27,7 +27,7 @@ class Supervisor {
   Supervisor(Dispatcher& dispatcher, const std::function<Setup()>& read_setup)
       : dispatcher_(dispatcher), read_setup_(read_setup) {}
 
-  // One that comes during a reload is served after it: the files may have changed since they were read.
+  // A request that comes during a reload is served after it: the files may have changed since they were read.
   void ask_for_reload() { reload_wanted_ = true; }
 
   void stop() {
@@ -56,7 +56,8 @@ class Supervisor {
     next_beat_ = os::BootClock::now() + kWatchdogGap;
   }
 
-  // Only a start, a reload and a stop have anyone waiting for them.
+  // How long to wait between looks. Someone waits for a start, a reload or a stop, so those are watched
+  // closely.
   Duration gap() const { return stopping_ || status_.empty() || reload_.valid() ? 20ms : 500ms; }
 
  private:
@@ -103,12 +104,13 @@ class Supervisor {
 
 void run_service(const std::function<Setup()>& read_setup) {
   os::map_large_blocks();
+  const Budget budget(os::claim_limits());
   // While the first secrets are read, a hangup waits its turn, and a stop ends the process at once.
   const os::Signals early({SIGHUP});
   Setup setup = read_setup();
   os::Signals signals({SIGINT, SIGTERM, SIGHUP});
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is a full disk, not a reason to die
-  Dispatcher dispatcher(std::move(setup));
+  Dispatcher dispatcher(std::move(setup), budget);
   Supervisor supervisor(dispatcher, read_setup);
   std::future<void> running = std::async(std::launch::async, [&] { dispatcher.run(); });
   while (running.wait_for(0s) != std::future_status::ready) {

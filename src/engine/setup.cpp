@@ -11,7 +11,7 @@
 
 namespace outbox::engine {
 
-void Handover::offer(Setup next, const std::function<void()>& ring) {
+void ReloadChannel::offer(Setup next, const std::function<void()>& wake) {
   std::error_code absent;
   if (next.state_dir != state_dir_ && !std::filesystem::equivalent(next.state_dir, state_dir_, absent)) {
     throw Error(
@@ -31,12 +31,12 @@ void Handover::offer(Setup next, const std::function<void()>& ring) {
   refusal_ = {};
   auto refusal = refusal_.get_future();
   lock.unlock();
-  ring();
+  wake();
   if (const auto reason = refusal.get()) throw Error(Failure::failed, *reason);
   database_url_ = url;
 }
 
-void Handover::try_out(const Setup& next) {
+void ReloadChannel::try_out(const Setup& next) {
   store::Connection connection(next.database_url);
   store::require_current_schema(connection);
   store::prepare_for_dispatch(connection);
@@ -49,18 +49,18 @@ void Handover::try_out(const Setup& next) {
   }
 }
 
-const Setup* Handover::offered() {
+const Setup* ReloadChannel::offered() {
   const std::lock_guard lock(mutex_);
   return offer_ ? &*offer_ : nullptr;
 }
 
-void Handover::answer(std::optional<std::string> refusal) {
+void ReloadChannel::answer(std::optional<std::string> refusal) {
   const std::lock_guard lock(mutex_);
   offer_.reset();
   refusal_.set_value(std::move(refusal));
 }
 
-void Handover::note_outbox(const std::string& id) {
+void ReloadChannel::note_outbox(const std::string& id) {
   const std::lock_guard lock(mutex_);
   outbox_id_ = id;
 }

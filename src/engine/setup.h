@@ -21,13 +21,14 @@ struct Setup {
   std::optional<Notify> notify;
 };
 
-class Handover {
+class ReloadChannel {
  public:
-  explicit Handover(const Setup& first) : state_dir_(first.state_dir), database_url_(first.database_url) {}
+  explicit ReloadChannel(const Setup& first)
+      : state_dir_(first.state_dir), database_url_(first.database_url) {}
 
-  // For one reading thread at a time. Tries `next` on a connection of its own, calls `ring`, and waits for
+  // For one reading thread at a time. Tries `next` on a connection of its own, calls `wake`, and waits for
   // the database thread's answer. Throws Error if either finds fault with it.
-  void offer(Setup next, const std::function<void()>& ring);
+  void offer(Setup next, const std::function<void()>& wake);
 
   // For the database thread. An offer stays, unchanged, until it is accepted or refused.
   const Setup* offered();

@@ -11,6 +11,8 @@
 #include <climits>
 #include <system_error>
 
+#include "os/limits.h"
+
 namespace outbox::os {
 
 Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
@@ -32,6 +34,7 @@ Pipe make_pipe() {
 }
 
 void throw_errno(std::string_view verb, std::string_view object, Failure failure) {
+  note_if_shortage(errno);
   const std::string cause = std::generic_category().message(errno);
   throw Error(failure, fmt::format("cannot {} {}: {}", verb, object, cause));
 }

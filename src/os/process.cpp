@@ -14,6 +14,7 @@
 
 #include "core/text.h"
 #include "os/descriptor.h"
+#include "os/limits.h"
 #include "os/spawn.h"
 
 namespace outbox::os {
@@ -68,7 +69,9 @@ struct Process::State {
   // Starts the child and lives as long as it does, as spawn() requires.
   std::thread keeper;
 
+  // `options` lasts only until `pid` or `failure` is set.
   void keep(const ProcessOptions& options) {
+    const bool detached = options.detached;
     std::unique_lock lock(mutex);
     Spawned child;
     try {
@@ -85,7 +88,7 @@ struct Process::State {
     siginfo_t info{};
     while (waitid(P_PID, pid, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) continue;
     lock.lock();
-    if (options.detached) kill(-pid, SIGKILL);
+    if (detached) kill(-pid, SIGKILL);
     child.reap();
     status = info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
     changed.notify_all();
@@ -96,7 +99,7 @@ Process::Process(const ProcessOptions& options) : state_(std::make_unique<State>
   keep_exit_statuses();
   {
     const AllSignalsBlocked blocked;
-    state_->keeper = std::thread([state = state_.get(), options] { state->keep(options); });
+    state_->keeper = std::thread([state = state_.get(), &options] { state->keep(options); });
   }
   std::unique_lock lock(state_->mutex);
   state_->changed.wait(lock, [&] { return state_->pid != 0 || state_->failure; });
@@ -143,15 +146,20 @@ ProcessResult run_process(ProcessOptions options, Duration timeout, std::size_t 
   std::array<Pipe, 2> pipes;
   Process process = [&] {
     try {
+      if (!has_spare_files()) throw_errno("run", "a program");
       pipes = {make_pipe(), make_pipe()};
       options.out = pipes[0].write.get();
       options.err = pipes[1].write.get();
       return Process(options);
     } catch (const Error& error) {
       throw NotStarted(error);
+    } catch (const std::exception& error) {  // no thread, or no memory
+      note_if_shortage(ENOMEM);
+      throw NotStarted(Error(Failure::failed, std::string("cannot run a program: ") + error.what()));
     }
   }();
   for (Pipe& ends : pipes) ends.write.close();
+  options.input.reset();  // the child has its own copy
 
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   const auto time_left = [&] {

@@ -37,7 +37,7 @@ History history_from(const Json& json) {
   history.since_last_pass = Duration(json["last_pass_ms"].integer());
   history.settling = Duration(json["settling_ms"].integer());
   history.repeatable = json["repeatable"].boolean();
-  history.digest = json["call_hash"].text();
+  history.call_hash = json["call_hash"].text();
   history.reference = json["reference"].text();
   history.arrived = json["arrived"].boolean();
   history.lookup_wrong = json["lookup_wrong"].boolean();
@@ -107,7 +107,7 @@ void add_report(JsonRows& rows, const Report& report) {
 void add_request(JsonRows& rows, const PassRequest& request) {
   rows.next_row().set("id", request.action.id).set("attempts", request.action.attempts);
   add_version(rows, request.action).set("ticket", request.ticket).set("provider_key", request.provider_key);
-  rows.set("call_hash", request.digest).set("settling_ms", request.settling.count());
+  rows.set("call_hash", request.call_hash).set("settling_ms", request.settling.count());
   if (!request.reference.empty()) rows.set("reference", storable(request.reference));
   if (request.repeat_window) rows.set("repeat_ms", request.repeat_window->count());
   if (!request.lookup_hash.empty()) {

@@ -69,7 +69,7 @@ struct PassRequest {
   std::string ticket;  // random; names the attempt
   std::string provider_key;
   std::string reference;  // empty if it is the provider key
-  std::string digest;
+  std::string call_hash;
   std::optional<Duration> repeat_window;
   Duration settling{};
   std::string receiver_hash;  // these two are empty if there is no lookup

@@ -29,7 +29,7 @@ std::optional<SentAction> latest_settled(Connection& connection, const Destinati
   if (!destination.lookup) return std::nullopt;
   const Json sent = connection.json(
       "SELECT outbox_private.latest_sent($1, $2, $3, $4, $5)",
-      {destination.name, destination.lookup->receiver.digest(),
+      {destination.name, destination.lookup->receiver.hash(),
        std::to_string(settling_time(destination).count()), std::to_string(destination.lookup->settle.count()),
        std::to_string(kLargestSettledPayload)});
   return sent_action_from(sent, destination.name);

@@ -33,7 +33,7 @@ std::optional<SentAction> latest_settled(Connection& connection, const Destinati
 std::string lookup_wrong(Connection& connection, const std::string& destination);
 
 void distrust_lookup(Connection& connection, const std::string& destination, const Denial& denial);
-// Trusts each lookup again, but for those that `unchanged` has with the same settings: {destination: digest}.
+// Trusts each lookup again, but for those that `unchanged` has with the same settings: {destination: hash}.
 void trust_lookups(Connection& connection, std::int64_t epoch, const Json& unchanged);
 
 }  // namespace outbox::store

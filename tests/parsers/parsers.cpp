@@ -9,7 +9,6 @@
 #include "core/timestamp.h"
 #include "engine/journal_format.h"
 #include "http/form.h"
-#include "http/response_reader.h"
 #include "http/url_template.h"
 #include "os/files.h"
 #include "os/listen.h"
@@ -62,6 +61,8 @@ void check_timestamp(const std::string& bytes) {
 void check_json(const std::string& bytes) {
   const Json value = parse_json_input(bytes);
   const std::string text = value.dump();
+  require(Json::deferred(value.pretty()).dump() == text, "deferred, it is written the same");
+  require(Json::deferred(text) == value, "and reads the same");
   require(Json::parse(text).dump() == text && Json::parse(value.pretty()) == value, "it reads back");
   require(parse_json_input(as_utf16(text, false)) == value, "UTF-16 gives the same value");
   Json items = Json::array();
@@ -123,18 +124,6 @@ void check_listen_address(const std::string& bytes) {
   const auto address = os::parse_address(bytes);
   if (!address) throw Error(Failure::bad_input, std::string(os::kAddressRule));
   require(os::parse_address(address->text()).value().text() == address->text(), "it reads back");
-}
-
-void check_http_reply(const std::string& bytes) {
-  http::ResponseReader reader(8);
-  for (const std::string_view line : split(bytes, '\n')) reader.add_line(std::string(line) + "\n");
-  require(reader.add_body(bytes) == (bytes.size() <= 8), "a long body is noticed");
-  const http::Response response = reader.take();
-  require(response.body == bytes.substr(0, 8), "the body is bounded");
-  require(response.status == 0 || response.status >= 200, "an interim status is never final");
-  for (const auto& [name, value] : response.headers) {
-    require(name == ascii_lower(name) && value.find('\n') == std::string::npos, "a header is one line");
-  }
 }
 
 void check_smtp_reply(const std::string& bytes) {
@@ -202,7 +191,6 @@ const std::vector<ParserCheck>& parser_checks() {
       {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
       {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
       {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},
-      {"HTTP reply", check_http_reply, {"HTTP/1.1 100 Go\r\n\r\nHTTP/2 201\r\nA: b\r\n c\r\na: d\r\n\r\n"}},
       {"SMTP reply", check_smtp_reply, {"250 2.0.0 Ok\r\n", "451-Wait\r\n", "550\r\n", "221 Bye\r\n"}},
       {"envelope address",
        check_wire_address,

@@ -105,6 +105,11 @@ TEST(HttpReplies, InterimRepliesAndTrailersArePassedOver) {
   EXPECT_EQ(outcome.result.dump(), R"({"status":503,"headers":{"transfer-encoding":"chunked"},"body":"x"})");
 }
 
+TEST(HttpReplies, RepeatedHeadersAreJoinedAndABreakAmongThemIsNoticed) {
+  EXPECT_EQ(http_outcome_of_bytes("HTTP/1.1 200 OK\r\nA: b\r\nE:\r\na: d\r\n").result.dump(),
+            R"({"status":200,"headers":{"a":"b, d","e":""},"body":"","truncated":true})");
+}
+
 TEST(HttpReplies, WithoutAFinalStatusTheCallIsUnknown) {
   for (const char* bytes : {"", "HTTP/1.1 100 Continue\r\n\r\n", "HTTP/1.1 101 Switching\r\n\r\n",
                             "HTTP/1.1 20", "220 mail\r\n"}) {

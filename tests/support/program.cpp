@@ -19,6 +19,7 @@ os::ProcessOptions outbox_process(const std::vector<std::string>& arguments, con
                              .env = options.env,
                              .cwd = options.cwd.empty() ? empty_folder.path() : options.cwd,
                              .input = options.input};
+  if (!options.limit.empty()) process.argv.insert(process.argv.begin(), {"prlimit", options.limit});
   process.argv.insert(process.argv.end(), arguments.begin(), arguments.end());
   for (const char* name :
        {"OUTBOX_CONFIG", "OUTBOX_DATABASE_URL", "OUTBOX_RUN", "VISUAL", "EDITOR", "NOTIFY_SOCKET"}) {

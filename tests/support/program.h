@@ -16,6 +16,7 @@ struct RunOptions {
   os::Environment env;
   std::string input;  // standard input
   std::string cwd;
+  std::string limit;  // an option of prlimit(1), such as "--nofile=1024"
 };
 
 // Runs to its end, and gives `status`, `out` and `err`. Throws if it hangs.

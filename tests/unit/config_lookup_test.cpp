@@ -47,16 +47,15 @@ TEST_F(LookupSettings, ANoIsTrustedTwiceByDefault) {
 TEST_F(LookupSettings, OnlyWhatIsAskedAndOfWhomMakesAnotherQuestion) {
   const std::string url = "lookup.url = 'http://127.0.0.1/a'\n";
   const Lookup first = lookup_of(url);
-  EXPECT_EQ(lookup_of("hold = '1h'\nlookup.settle = '1h'\n" + url).question.digest(),
-            first.question.digest());
+  EXPECT_EQ(lookup_of("hold = '1h'\nlookup.settle = '1h'\n" + url).query.hash(), first.query.hash());
   for (const std::string& other : {url + "lookup.pointer = '/0'", url + "lookup.bearer = 'x'",
                                    std::string("lookup.url = 'http://127.0.0.1/b'")}) {
-    EXPECT_NE(lookup_of(other).question.digest(), first.question.digest()) << other;
-    EXPECT_EQ(lookup_of(other).receiver.digest(), first.receiver.digest()) << other;
+    EXPECT_NE(lookup_of(other).query.hash(), first.query.hash()) << other;
+    EXPECT_EQ(lookup_of(other).receiver.hash(), first.receiver.hash()) << other;
   }
   const Lookup other_account = lookup_of("username = 'kim'\npassword = 'x'\n" + url);
-  EXPECT_NE(other_account.receiver.digest(), first.receiver.digest());
-  EXPECT_NE(other_account.question.digest(), first.question.digest());
+  EXPECT_NE(other_account.receiver.hash(), first.receiver.hash());
+  EXPECT_NE(other_account.query.hash(), first.query.hash());
 }
 
 TEST_F(LookupSettings, MistakesAreNamedWithTheirLine) {

@@ -12,6 +12,21 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::ThrowsMessage;
 
+// A call in doubt is repeated only if its body is the same, byte for byte.
+TEST(DeferredJson, ReadsAndWritesAsAParsedOneDoes) {
+  for (const char* text :
+       {R"({"a": [1, 0.10, -2, {"b": null}], "c\"": "\\", "": [[], {}], "d": true, "e": ", ]}\\\""})",
+        R"(["\b\f\n\u0001\u00e9\/", "é😀"])", "[\"\x7F \xC2\x85 \xE2\x80\xA8\"]", R"("a\tb")", "1.50", "{}"}) {
+    const Json deferred = Json::deferred(text);
+    EXPECT_EQ(deferred.dump(), Json::parse(text).dump());
+    EXPECT_EQ(deferred, Json::parse(text));
+    EXPECT_EQ(deferred.pretty(), Json::parse(text).pretty());
+  }
+  Json changed = Json::deferred(R"({"a": [0, 0], "b": 1})");
+  EXPECT_EQ(changed.set("b", 2).dump(), R"({"a":[0,0],"b":2})");
+  EXPECT_EQ(changed["a"].deferred_text(), "[0,0]");
+}
+
 TEST(Json, KeepsDigitsAndOrder) {
   const std::string text =
       R"({"z":9223372036854775809,"a":0.10,"huge":123456789012345678901234567890,"e":1E400,"l":[-1,true,null]})";

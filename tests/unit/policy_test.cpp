@@ -59,9 +59,9 @@ TEST(Policy, ARejectedRepeatEndsTheRepeatsButNotTheDoubt) {
 TEST(Policy, ALookupsNoCountsOnlyOnceTheCallHasSettled) {
   Destination destination = keyed_destination();
   destination.lookup = Lookup{};
-  const auto after = [&](Answer answer, Duration age, int inconclusive_lookups = 0) {
-    return step_after_lookup(
-        answer, {.inconclusive_lookups = questions, .doubt = true, .since_last_pass = age}, destination, 0);
+  const auto after = [&](Answer answer, Duration age, int lookups = 0) {
+    return step_after_lookup(answer, {.inconclusive_lookups = lookups, .doubt = true, .since_last_pass = age},
+                             destination, 0);
   };
   EXPECT_EQ(after(Answer::yes, 0s).next, Next::sent);
   EXPECT_TRUE(after(Answer::no, 96s - 1ms).doubt);
@@ -136,7 +136,7 @@ TEST(Policy, GivesUpInTimeButNotForAnOutage) {
   EXPECT_EQ(step_for(Fact::try_later, {.failures = 30, .failing_for = 24h - 1min}).delay, 1min);
   EXPECT_EQ(step_for(Fact::try_later, {.failing_for = 24h}).next, Next::failed);
   EXPECT_EQ(step_for(Fact::destination_down, {.failing_for = 24h}).next, Next::retrying);
-  EXPECT_EQ(rest_when_down({}, 100, 1), 1min);
+  EXPECT_EQ(backoff_when_down({}, 100, 1), 1min);
 }
 
 }  // namespace
