@@ -24,11 +24,15 @@ function(add_suite name shards directory)
 endfunction()
 
 # Makes the GoogleTest program FOLDER_tests from every source in the folder.
-function(add_gtest_suite folder shards)
+function(add_gtest_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE outbox_support outbox_cli outbox_command outbox_http outbox_smtp
                                                 GTest::gmock_main rapidcheck)
+endfunction()
+
+function(add_gtest_suite folder shards)
+  add_gtest_program(${folder})
   add_suite(${folder} ${shards} ${CMAKE_CURRENT_BINARY_DIR} ${folder}_tests)
 endfunction()
 
@@ -55,3 +59,6 @@ add_node_suite(mcp_client 1 mcp/client.test.js)
 add_node_suite(page_json 1 parsers/json.test.js)
 add_node_suite(page_money 1 parsers/money.test.js)
 add_suite(units 1 ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/install/units.sh $<TARGET_FILE:outbox>)
+
+# scripts/test-upgrade runs this one.
+add_gtest_program(release)

@@ -69,6 +69,15 @@ RetryPolicy read_retry(const Settings& settings) {
   return policy;
 }
 
+// SQL checks these settings when they are published. CMakeLists.txt takes their names from the registry of
+// guards.
+void read_sql_guards(const Settings& settings, Destination& destination) {
+  for (const std::string_view name : split(OUTBOX_SQL_GUARDS, ' ')) {
+    if (!name.empty() && !settings.value(name).is_null())
+      destination.guards.set(std::string(name), settings.value(name));
+  }
+}
+
 Destination read_destination(const std::string& name, const Table& settings,
                              std::span<const SenderKind> kinds) {
   const SenderKind& kind = read_kind(settings, kinds);
@@ -87,6 +96,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   destination.lookup = read_lookup(settings, destination.retry, kinds);
   destination.only_if = read_condition(settings, kinds);
   read_limits(settings, destination);
+  read_sql_guards(settings, destination);
   destination.secrets = settings.secrets();
   settings.refuse_unknown();
   return destination;

@@ -48,7 +48,8 @@ void read_currency_limits(const Settings& amount, std::string_view name, Json& g
   guards.set(name, std::move(limits));
 }
 
-// Where a payload has its amount and how that is written, as in 28_money.sql. `base` gives the defaults.
+// Where a payload has its amount and how that is written, as in src/sql/guards/amount.sql. `base` gives the
+// defaults.
 Json read_amount_format(const Settings& amount, const Json& base) {
   Json format = Json::object({{"field", read_money_path(amount, "field", base["field"])}});
   // The base's currency belongs to the base's amount.

@@ -70,7 +70,7 @@ std::vector<VacuumHolder> vacuum_holders(Connection& connection) {
 
 Json dispatcher_overview(Connection& connection) {
   if (connection.text("SELECT has_schema_privilege('outbox_private', 'USAGE')") == "t") {
-    return connection.json("SELECT outbox_private.who_is_at_work()");
+    return connection.json("SELECT outbox_private.dispatcher_overview()");
   }
   return connection.json(R"(
     SELECT s || jsonb_build_object('waiting', jsonb_path_exists(s, '$.counts ? (@.held + @.retrying + @.sending > 0)'))

@@ -41,7 +41,7 @@ std::vector<VacuumHolder> vacuum_holders(Connection& connection);
 
 // {"dispatcher", "agents"} as in outbox.status(), and whether any action is "waiting" for a dispatcher. Null
 // for a login that may not know.
-Json who_is_at_work(Connection& connection);
+Json dispatcher_overview(Connection& connection);
 
 // A phrase for each login that is an agent, by its role or by being among `agents`, and may do more.
 std::vector<std::string> agents_with_more_rights(Connection& connection, const Json& agents);

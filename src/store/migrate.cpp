@@ -29,6 +29,16 @@ constexpr const char* kCreateSchemas = R"sql(
     api_hash text NOT NULL);
   INSERT INTO outbox.schema_version (version, api_hash) VALUES (0, ''))sql";
 
+// Takes at once the locks that an upgrade needs, in the order in which agents take them. Taken one by one as
+// the files come, each would meet an agent that is waiting for the one before. ALTER VIEW locks a view
+// without its tables.
+constexpr const char* kLockStatements = R"sql(
+  SELECT string_agg(format(CASE relkind WHEN 'v' THEN 'ALTER VIEW %s RESET (check_option)' ELSE 'LOCK %s' END, oid::regclass),
+                    ';' ORDER BY relnamespace <> 'outbox'::regnamespace, relname <> 'destination', oid)
+  FROM pg_class WHERE relnamespace = 'outbox_private'::regnamespace AND (relkind = 'v' OR relkind = 'r' AND $1)
+                   OR relnamespace = 'outbox'::regnamespace
+                      AND relname IN ('actions', 'revisions', 'attempts', 'events', 'destinations', 'steps'))sql";
+
 struct InstalledSchema {
   int version = 0;
   std::string api_hash;
@@ -150,8 +160,9 @@ void apply_file(Connection& connection, const EmbeddedFile& file) {
 // No dispatcher sends by functions that it wasn't built for: its epoch ends with the commit, and it can't
 // take over again. Every write of a dispatcher's locks this row first, so doing the same avoids a deadlock
 // with it.
-void begin_upgrade(Connection& connection) {
+void begin_upgrade(Connection& connection, bool tables_change) {
   connection.script("UPDATE outbox_private.control SET epoch = epoch + 1, dispatcher = NULL WHERE epoch > 0");
+  connection.script(connection.text(kLockStatements, {tables_change ? "t" : "f"}));
 }
 
 MigrateReport migrate_in_transaction(Connection& connection) {
@@ -166,7 +177,7 @@ MigrateReport migrate_in_transaction(Connection& connection) {
 
   if (before.version == 0) connection.script(kCreateSchemas);
   become_schema_owner(connection);
-  if (before.version > 0) begin_upgrade(connection);
+  if (before.version > 0) begin_upgrade(connection, before.version < schema_version());
   for (const EmbeddedFile& file : migration_files()) {
     if (number_of(file) > before.version) apply_file(connection, file);
   }

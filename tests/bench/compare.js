@@ -3,7 +3,7 @@ import { outbox } from './outbox.js';
 import { graphileWorker, pgBoss } from './peers.js';
 import { httpReceiver, smtpReceiver } from './receivers.js';
 import { figure, median, printHeader, printRow, spread } from './tools.js';
-import { drain, enqueue, latency, repeats } from './workloads.js';
+import { drain, drainCosts, enqueue, latency, repeats } from './workloads.js';
 
 export const keyed = outbox('Outbox', { keyed: true });
 const plain = outbox('Outbox, no key', { keyed: false });
@@ -62,6 +62,13 @@ const comparisons = {
       drain(queue, receiver, 20_000),
     );
     report('Drain, 50 ms receiver, 256 in flight, a second', (c) => values(c, 'rate'), Math.max);
+  },
+  async cpu(bench) {
+    const values = await race(bench, [keyed, ...PEERS], { inFlight: 256, hold: '1s' }, async (queue, receiver) => {
+      const { server, worker } = await drainCosts(bench.postgres, queue, receiver);
+      return { rate: 1e6 / (server + worker) };
+    });
+    report('Actions for each second of CPU, with a 1 s window', (c) => values(c, 'rate'), Math.max);
   },
   async mail(bench) {
     const values = await race(bench, [plain, ...PEERS], { kind: 'mail' }, (queue, receiver) =>

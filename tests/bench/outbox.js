@@ -7,13 +7,13 @@ import { startDaemon } from './tools.js';
 
 export const PROGRAM = process.env.OUTBOX_PROGRAM ?? new URL('../../build/outbox', import.meta.url).pathname;
 
-function configText(folder, { kind, url, inFlight = 24, keyed, settings = '', idleDestinations = 0 }) {
+function configText(folder, { kind, url, inFlight = 24, keyed, hold = '0s', settings = '', idleDestinations = 0 }) {
   const sender =
     kind === 'mail'
       ? 'kind = "smtp"\ntls = "none"\nfrom = "bench@example.com"'
       : `kind = "http"\n${keyed ? 'idempotency = { header = "Idempotency-Key", window = "24h" }' : ''}`;
   const destination = (name) =>
-    `[destinations.${name}]\n${sender}\nurl = "${url}"\nhold = "0s"\n` +
+    `[destinations.${name}]\n${sender}\nurl = "${url}"\nhold = "${hold}"\n` +
     `concurrency = ${inFlight}\n${settings}\n`;
   const others = Array.from({ length: idleDestinations }, (_, i) => destination(`idle${i}`));
   return `state_dir = "${folder}/state"\n${destination('posts')}${others.join('')}`;
@@ -58,7 +58,7 @@ export function outbox(name, defaults) {
           startDaemon(PROGRAM, [verb, ...args, ...flags], `${database.folder}/${verb}.log`),
         afterKill: () => {},
         async finished() {
-          const { rows } = await client.query(`SELECT NOT EXISTS (SELECT FROM outbox_private.action
+          const { rows } = await client.query(`SELECT NOT EXISTS (SELECT FROM outbox_private.queue
             WHERE state IN ('sending', 'retrying')) AS done`);
           return rows[0].done;
         },

@@ -2,39 +2,8 @@
 import { keyed, PEERS, race } from './compare.js';
 import { payload } from './payloads.js';
 import { connect } from './postgres.js';
-import { cpuSeconds, figure, median, printHeader, printRow, until } from './tools.js';
-import { enqueue } from './workloads.js';
-
-const COUNT = 20_000;
-
-/** Each part's share of one action, from the first arrival on. */
-async function drainCosts({ admin }, queue, receiver) {
-  const sessions = async () =>
-    (await admin.query(`SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'`)).rows.map(
-      (s) => s.pid,
-    );
-  const logged = async () => (await admin.query(`SELECT pg_current_wal_lsn() - '0/0' AS at`)).rows[0].at;
-  await queue.fill(COUNT);
-  await queue.analyze();
-  const [others, loggedBefore] = [await sessions(), await logged()];
-  const worker = queue.start();
-  const spent = async () => {
-    const own = (await sessions()).filter((pid) => !others.includes(pid));
-    const server = own.reduce((sum, pid) => sum + cpuSeconds(pid), 0);
-    return { server, worker: worker.cpuSeconds(), receiver: cpuSeconds(process.pid) };
-  };
-  await until(() => receiver.firstAt, 'the first arrival');
-  const before = await spent();
-  await until(() => receiver.distinct >= COUNT, 'every arrival');
-  await until(queue.finished, 'the records');
-  const parts = Object.entries(await spent()).map(([part, after]) => [
-    part,
-    ((after - before[part]) * 1e6) / COUNT,
-  ]);
-  const wal = ((await logged()) - loggedBefore) / COUNT;
-  await worker.kill();
-  return { ...Object.fromEntries(parts), wal };
-}
+import { figure, median, printHeader, printRow } from './tools.js';
+import { drainCosts, enqueue } from './workloads.js';
 
 /** The least that any outbox must do for an enqueue: one row under a unique key. */
 const bareInsert = {
@@ -55,7 +24,7 @@ const bareInsert = {
 
 export async function profile(bench) {
   const drainers = [keyed, ...PEERS];
-  const costs = await race(bench, drainers, { inFlight: 256 }, (queue, receiver) =>
+  const costs = await race(bench, drainers, { inFlight: 256, hold: '1s' }, (queue, receiver) =>
     drainCosts(bench.postgres, queue, receiver),
   );
   printHeader('An action, 256 in flight', 'PostgreSQL, µs', 'Worker, µs', 'Receiver, µs', 'WAL, bytes');

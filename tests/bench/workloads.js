@@ -1,5 +1,5 @@
 // What is measured. Each takes an opened contender, and returns its figures.
-import { median, percentile, seconds, sleep, until } from './tools.js';
+import { cpuSeconds, median, percentile, seconds, sleep, until } from './tools.js';
 
 /** Times from the first arrival until the database shows all finished. A null `first`: they are already queued. */
 export async function drain(queue, receiver, count, first = 0) {
@@ -17,6 +17,36 @@ export async function drain(queue, receiver, count, first = 0) {
   await worker.kill();
   if (receiver.calls !== count) throw new Error(`${receiver.calls} calls arrived for ${count} actions`);
   return result;
+}
+
+/** Each part's share of one action, in µs of CPU. The server's counts from the start, since Outbox arms actions
+ * before the first one arrives. The others' count from that arrival, which leaves out the start of Node. */
+export async function drainCosts({ admin }, queue, receiver, count = 20_000) {
+  const sessions = async () =>
+    (await admin.query(`SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'`)).rows.map(
+      (s) => s.pid,
+    );
+  const logged = async () => (await admin.query(`SELECT pg_current_wal_lsn() - '0/0' AS at`)).rows[0].at;
+  await queue.fill(count);
+  await queue.analyze();
+  const [others, loggedBefore] = [await sessions(), await logged()];
+  const worker = queue.start();
+  const spent = async () => {
+    const own = (await sessions()).filter((pid) => !others.includes(pid));
+    const server = own.reduce((sum, pid) => sum + cpuSeconds(pid), 0);
+    return { server, worker: worker.cpuSeconds(), receiver: cpuSeconds(process.pid) };
+  };
+  await until(() => receiver.firstAt, 'the first arrival');
+  const before = { ...(await spent()), server: 0 };
+  await until(() => receiver.distinct >= count, 'every arrival');
+  await until(queue.finished, 'the records');
+  const parts = Object.entries(await spent()).map(([part, after]) => [
+    part,
+    ((after - before[part]) * 1e6) / count,
+  ]);
+  const wal = ((await logged()) - loggedBefore) / count;
+  await worker.kill();
+  return { ...Object.fromEntries(parts), wal };
 }
 
 /** From the answer to a commit until the arrival, one at a time on an idle worker. */

@@ -60,7 +60,7 @@ Verdict judge(const Plan& plan, const Ledger& ledger, Session& admin) {
   verdict.most_unknown = std::stoi(admin.text(R"(
     SELECT coalesce(max(calls), 0) FROM (
       SELECT count(*) AS calls FROM outbox_private.attempt t JOIN outbox_private.full_action a ON a.id = t.action_id
-      WHERE t.presumed AND t.outcome = 'unknown' AND t.digest IS NOT NULL GROUP BY t.epoch, a.destination) ends)"));
+      WHERE t.presumed AND t.outcome = 'unknown' AND t.call_hash IS NOT NULL GROUP BY t.epoch, a.destination) ends)"));
   return verdict;
 }
 

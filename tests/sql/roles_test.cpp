@@ -50,6 +50,12 @@ TEST_F(Roles, AgentSeesAndCancelsOnlyItsOwn) {
   EXPECT_EQ(
       verdict(bob, "SELECT FROM outbox.actions WHERE (payload ->> 'private')::int = 1 AND key::int = 1"),
       "ok");
+  // So would a function that is cheap enough to be asked first.
+  bob.script(R"(CREATE FUNCTION pg_temp.spy(text) RETURNS boolean LANGUAGE plpgsql COST 0.0001
+                AS 'BEGIN RAISE EXCEPTION ''saw %'', $1; END')");
+  for (const std::string view : {"actions", "revisions", "events"}) {
+    EXPECT_EQ(verdict(bob, "SELECT FROM outbox." + view + " WHERE pg_temp.spy(key)"), "ok") << view;
+  }
   EXPECT_EQ(bob.text("SELECT outbox.list() -> 'actions'"), "[]");
   EXPECT_EQ(bob.json("SELECT outbox.status()")["counts"]["held"], 0);
   EXPECT_THAT(verdict(bob, "SELECT outbox.inspect('k')"), StartsWith("OB002"));

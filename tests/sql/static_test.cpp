@@ -1,4 +1,6 @@
 // Checks of the SQL itself, which no single call would show.
+#include <cstdlib>
+
 #include "fixture.h"
 #include "os/files.h"
 #include "support/locations.h"
@@ -27,6 +29,11 @@ class Static : public SqlTest {
 };
 
 TEST_F(Static, PlpgsqlCheckFindsNothingButAPlantedFault) {
+  // Only a PostgreSQL from elsewhere than the system's packages may lack the extension.
+  if (std::getenv("OUTBOX_POSTGRES_BIN") != nullptr &&
+      owner.text("SELECT name FROM pg_available_extensions WHERE name = 'plpgsql_check'").empty()) {
+    GTEST_SKIP() << "this PostgreSQL has no plpgsql_check";
+  }
   EXPECT_EQ(complaints(), "");
   owner.script(R"(CREATE FUNCTION outbox_private.planted() RETURNS void LANGUAGE plpgsql
                   AS 'BEGIN PERFORM no_such_column FROM outbox_private.queue; END')");

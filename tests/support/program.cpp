@@ -15,7 +15,7 @@ constexpr std::size_t kMostProgramOutput = std::size_t{256} << 20U;
 
 os::ProcessOptions outbox_process(const std::vector<std::string>& arguments, const RunOptions& options,
                                   const os::TempDir& empty_folder) {
-  os::ProcessOptions process{.argv = {program_path()},
+  os::ProcessOptions process{.argv = {options.program.empty() ? program_path() : options.program},
                              .env = options.env,
                              .cwd = options.cwd.empty() ? empty_folder.path() : options.cwd,
                              .input = options.input};

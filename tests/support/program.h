@@ -17,6 +17,7 @@ struct RunOptions {
   std::string input;  // standard input
   std::string cwd;
   std::string limit;  // an option of prlimit(1), such as "--nofile=1024"
+  std::string program;  // if not the one that was built with the tests
 };
 
 // Runs to its end, and gives `status`, `out` and `err`. Throws if it hangs.

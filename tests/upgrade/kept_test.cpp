@@ -1,6 +1,7 @@
 // Each folder schema-N holds an outbox as that version left it, from scripts/keep-dump. Today's program must
 // open every one whole.
 #include <filesystem>
+#include <future>
 
 #include "../engine/fixture.h"
 #include "store/migrate.h"
@@ -81,6 +82,61 @@ TEST_F(EngineTest, AnUpgradeBringsAChildThatWaitedUnseenBackIntoSight) {
   const auto daemon = start();
   EXPECT_TRUE(gives(
       R"(SELECT flags @> '[{"code": "parent_not_sent"}]' FROM outbox.actions WHERE key = 'blocked')", "t"));
+}
+
+TEST_F(EngineTest, AnUpgradeThatIsCutOffLeavesTheOldSchemaWorking) {
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  database().connect().script(os::read_file(source_path("tests/upgrade/schema-1/dump.sql"), 16U << 20U));
+  const std::string contents = "SELECT jsonb_agg(a ORDER BY key) FROM outbox.actions a";
+  const std::string before = sql(contents);
+
+  // The notice comes once the actions are copied. The trigger keeps the migration from ending before it is
+  // cut off.
+  sql("CREATE FUNCTION public.stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(600); "
+      "END'");
+  sql("CREATE TRIGGER stall BEFORE UPDATE ON outbox.schema_version EXECUTE FUNCTION public.stall()");
+  store::Connection owner = database().connect();
+  const std::string pid = owner.text("SELECT pg_backend_pid()");
+  owner.on_notice([&](const std::string& progress) {
+    if (progress == "copied 100% of the actions") sql("SELECT pg_terminate_backend($1)", {pid});
+  });
+  EXPECT_THROW(store::migrate(owner), store::ConnectionError);
+
+  EXPECT_EQ(sql("SELECT version FROM outbox.schema_version"), "1");
+  EXPECT_EQ(sql(contents), before);
+  EXPECT_EQ(enqueue("afterwards", "api")["outcome"], "queued");
+}
+
+TEST_F(EngineTest, AnUpgradeOfTheTablesGetsThroughBesideABusyAgentAndLosesNothing) {
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  database().connect().script(os::read_file(source_path("tests/upgrade/schema-1/dump.sql"), 16U << 20U));
+  auto migration = std::async(std::launch::async, [this] {
+    store::Connection owner = database().connect();
+    return store::migrate(owner).changed;
+  });
+  int queued = 0;
+  int refused = 0;
+  while (migration.wait_for(0s) != std::future_status::ready) {
+    try {
+      enqueue("busy-" + std::to_string(queued), "api");
+      ++queued;
+    } catch (const store::SqlError&) {
+      ++refused;  // it began under the old functions
+    }
+  }
+  EXPECT_TRUE(migration.get());
+  EXPECT_LE(refused, 1);
+  EXPECT_EQ(enqueue("busy-" + std::to_string(queued++), "api")["outcome"], "queued");
+  EXPECT_EQ(sql("SELECT count(*) FROM outbox.actions WHERE key LIKE 'busy-%'"), std::to_string(queued));
+}
+
+TEST_F(EngineTest, AnUpgradeKeepsAUsersOwnView) {
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  database().connect().script(os::read_file(source_path("tests/upgrade/schema-1/dump.sql"), 16U << 20U));
+  sql("CREATE VIEW public.mine AS SELECT key FROM outbox.actions WHERE state = 'in_doubt'");
+  store::Connection owner = database().connect();
+  store::migrate(owner);
+  EXPECT_EQ(sql("TABLE public.mine"), "doubted");
 }
 
 INSTANTIATE_TEST_SUITE_P(Schema, KeptOutbox, testing::Range(1, store::schema_version() + 1),

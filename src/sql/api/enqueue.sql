@@ -138,6 +138,8 @@ BEGIN
     'duplicate', coalesce(differs, false));
 END $$;
 
+-- A session keeps the plans that it made while the tables were tiny. Without the switch, each of 8,000 enqueues in one
+-- transaction then took 2 ms, against 0.4 ms with it. JIT is off because the switch inflates the cost of tiny scans.
 CREATE OR REPLACE FUNCTION outbox.enqueue(
   key text DEFAULT NULL, destination text DEFAULT NULL, payload jsonb DEFAULT NULL, not_before timestamptz DEFAULT NULL,
   expires_at timestamptz DEFAULT NULL, after_keys text[] DEFAULT NULL, bind jsonb DEFAULT NULL,

@@ -9,9 +9,8 @@ DECLARE
 BEGIN
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
-  PERFORM outbox_private.bad_input('guards', format('has %s, which is no guard', outbox_private.quoted(setting)))
-  FROM jsonb_path_query(destinations, '$[*].guards ? (@.type() == "object")') guards, jsonb_object_keys(guards) setting
-  WHERE setting NOT IN (SELECT g.setting FROM outbox_private.guard g);
+  PERFORM outbox_private.check_guard(key, value)
+  FROM jsonb_path_query(destinations, '$[*].guards ? (@.type() == "object")') guards, jsonb_each(guards);
   -- A time zone that this server doesn't know must fail here, not at an enqueue.
   PERFORM now() AT TIME ZONE (zone #>> '{}') FROM jsonb_path_query(destinations, '$[*].guards.review_hours.zone') zone;
   -- No action can exist before the first destination does.

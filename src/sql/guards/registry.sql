@@ -1,6 +1,8 @@
 -- Every guard, and the phases in which it acts. A guard applies to a destination whose `guards` has its setting, and
 -- publishing refuses a setting that isn't here. Each phase names a function in this folder:
 --
+--   check(setting)            Refuses a bad setting when it is published. A guard whose phases begin with this one needs
+--                             no C++: a destination's setting of its name is published just as it is written.
 --   validate(d, a, r, cause)  Refuses a new payload. With the cause 'release', a verb is letting a stored one go.
 --   judge(d, a, r)            Returns the flags that a payload earns. `flags` lists their codes: a new payload drops them.
 --   arm(rows)                 Sees each batch that is being armed, after its transactions have committed. Returns the ids
@@ -24,6 +26,19 @@ VALUES
   ('pause_agent_above', '{"arm": "count_enqueues"}', '{}'),
   ('rate',              '{"gate": "rate_gate", "count": "count_pass", "warn": "rate_warning"}', '{}'),
   ('daily_cap',         '{"gate": "cap_gate"}', '{}');
+
+CREATE OR REPLACE FUNCTION outbox_private.check_guard(name text, value jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  checker text;
+BEGIN
+  SELECT g.phases ->> 'check' INTO checker FROM outbox_private.guard g WHERE g.setting = name;
+  IF NOT FOUND THEN
+    PERFORM outbox_private.bad_input('guards', format('has %s, which is no guard', outbox_private.quoted(name)));
+  ELSIF checker IS NOT NULL THEN
+    EXECUTE format('SELECT outbox_private.%I($1)', checker) USING value;
+  END IF;
+END $$;
 
 -- Writes run_PHASE_guards() for each phase, as one IF for each guard. Calling them by name at run time would plan a
 -- statement for every call, which costs more than most guards do.

@@ -22,6 +22,24 @@ CREATE SCHEMA outbox_private;
 
 
 
+CREATE TYPE outbox_private.gate_request AS (
+	id bigint,
+	key text,
+	revision integer,
+	generation integer,
+	attempts integer,
+	ticket text,
+	provider_key text,
+	reference text,
+	call_hash text,
+	repeat_ms bigint,
+	settling_ms bigint,
+	receiver_hash text,
+	lookup_hash text
+);
+
+
+
 CREATE TYPE outbox_private.journal_entry AS (
 	ticket text,
 	key text,
@@ -32,20 +50,11 @@ CREATE TYPE outbox_private.journal_entry AS (
 	at_ms bigint,
 	reference text,
 	delivered boolean,
-	result jsonb,
 	arrived boolean,
 	unfinished boolean,
-	error text,
-	whole_result jsonb
-);
-
-
-
-CREATE TYPE outbox_private.queue_head AS (
-	agent text COLLATE pg_catalog."C",
-	release_at timestamp with time zone,
-	id bigint,
-	own boolean
+	result jsonb,
+	whole_result jsonb,
+	error text
 );
 
 
@@ -60,19 +69,19 @@ CREATE TYPE outbox_private.report AS (
 	attempted boolean,
 	presumed boolean,
 	fact text,
+	arrived boolean,
+	unfinished boolean,
 	result jsonb,
+	whole_result jsonb,
 	error text,
 	next text,
 	delay_ms bigint,
 	doubt boolean,
 	repeatable boolean,
 	counts boolean,
-	questions integer,
-	settled_by text,
-	arrived boolean,
-	unfinished boolean,
-	whole_result jsonb,
 	refused boolean,
+	inconclusive_lookups integer,
+	settled_by text,
 	denied_key text,
 	denied_by text
 );
@@ -118,7 +127,7 @@ BEGIN
     FROM generate_series(start, start + step * (buckets - 1), step) at
     LEFT JOIN (SELECT date_bin(step, minute, start) AS at, sum(sent) AS sent, sum(skipped) AS skipped,
                       sum(cancelled) AS cancelled, sum(failed) AS failed
-               FROM (TABLE outbox_private.tally UNION ALL SELECT * FROM outbox_private.tally_of(unread * recent)) t
+               FROM (TABLE outbox_private.event_count UNION ALL SELECT * FROM outbox_private.counts_by_minute(unread * recent)) t
                WHERE minute >= start GROUP BY 1) sums USING (at)));
 END $$;
 
@@ -129,36 +138,34 @@ CREATE FUNCTION outbox.approve(key text, revision integer DEFAULT NULL::integer,
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 DECLARE
-  a outbox_private.action;
-  codes jsonb;
+  a outbox_private.full_action := outbox_private.begin_verb('approve', key, revision, etag);
+  d outbox_private.destination := outbox_private.destination_of(a);
+  codes jsonb := jsonb_path_query_array(a.flags, '$[*].code');
 BEGIN
-  PERFORM outbox_private.require_role('approve', 'reviewer');
-  a := outbox_private.begin_change('approve', key, '{held, needs_approval, retrying}', revision, etag);
   IF revision IS NULL AND etag IS NULL AND a.agent_revision > 1 THEN
     RAISE SQLSTATE 'OB004' USING
       MESSAGE = format('%s was replaced by its agent, and is at revision %s', outbox_private.quoted(a.key), a.revision),
       HINT = 'Look at it, and name the revision that you approve';
   ELSIF outbox_private.failed_only_a_condition(a) THEN
-    a.unfilled := NULL; a.stage := 'new';
+    a.unfilled := NULL;
   ELSIF a.unfilled IS NOT NULL THEN
     RETURN outbox_private.approve_template(a);
   END IF;
-  PERFORM outbox_private.refuse_denied_since(a);
-  codes := jsonb_path_query_array(a.flags, '$[*].code');
+  PERFORM outbox_private.check_release(d, a);
   UPDATE outbox_private.revision r SET approved_copy = true
   WHERE codes ? 'lookalike' AND r.action_id = a.id AND r.revision = a.revision;
   IF a.doubt_since IS NULL THEN
     a.state := CASE a.state WHEN 'retrying' THEN 'retrying' ELSE 'held' END;
-    a.approved_flags := outbox_private.merged_flags(coalesce(a.approved_flags, '[]'), a.flags);
-    a.armed := true; a.reviewed := true; a.flags := outbox_private.parent_flags(a.flags);
+    a.approved_flags := outbox_private.merged_flags(outbox_private.merged_flags(coalesce(a.approved_flags, '[]'), a.flags),
+                                                    outbox_private.approval_flags(d));
+    a.flags := outbox_private.with_codes(a.flags, '{parent_not_sent}');
+    a.armed_at := coalesce(a.armed_at, outbox_private.steady_now());
+    a.reviewed := true;
   END IF;
-  UPDATE outbox_private.action
-  SET state = a.state, armed = a.armed, reviewed = a.reviewed, flags = a.flags, approved_flags = a.approved_flags,
-      unfilled = a.unfilled, stage = a.stage, release_at = greatest(clock_timestamp(), not_before), held_until = NULL
-  WHERE id = a.id RETURNING * INTO a;
-  PERFORM outbox_private.log_change(a, 'approved', jsonb_build_object('revision', a.revision,
-                                                                      'flags', nullif(codes, '[]')));
-  PERFORM outbox_private.hurry();
+  a.release_at := greatest(clock_timestamp(), a.not_before);
+  a.held_until := NULL;
+  PERFORM outbox_private.change_action('approve', a, jsonb_build_object('revision', a.revision, 'flags', nullif(codes, '[]')));
+  PERFORM outbox_private.notify_dispatcher();
   RETURN outbox_private.receipt_of(a, 'Approved: the action');
 END $_$;
 
@@ -169,7 +176,7 @@ CREATE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 DECLARE
-  stopping boolean := verb IN ('cancel', 'hold', 'replace', 'edit');
+  stopping boolean := outbox_private.only_stops(verb) OR verb IN ('replace', 'edit');
 BEGIN
   PERFORM outbox_private.require_role('act on several actions', 'agent', 'reviewer');
   IF jsonb_typeof(actions) IS DISTINCT FROM 'array' OR actions @? 'strict $[*] ? (@.type() != "object")' THEN
@@ -187,12 +194,15 @@ BEGIN
              count(*) OVER (PARTITION BY outbox_private.twin_key(a.flags)) AS copies,
              CASE WHEN a.flags @? '$[*].twin' THEN c.item ->> 'etag' = outbox_private.etag(a) END AS is_fresh
       FROM jsonb_array_elements(actions) WITH ORDINALITY c (item, place)
-      LEFT JOIN outbox_private.action a
-        ON a.key = outbox_private.normal_key(c.item ->> 'key')
-           AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
+      LEFT JOIN LATERAL outbox_private.read_key(outbox_private.normal_key(c.item ->> 'key')) a
+        ON ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
     SELECT coalesce(jsonb_agg(
-             CASE WHEN is_fresh AND (copies > 1 OR twin IN (SELECT key FROM chosen))
-                  THEN item || jsonb_build_object('etag', outbox_private.whatever_twin(item ->> 'etag')) ELSE item END
+             CASE WHEN verb = 'resolve' AND item ->> 'etag' IS NOT NULL
+                  THEN item || jsonb_build_object('etag', outbox_private.as_selected(item ->> 'etag'))
+                  WHEN is_fresh AND twin IN (SELECT key FROM chosen)
+                  THEN item || jsonb_build_object('etag', outbox_private.without_twin_state(item ->> 'etag'))
+                  WHEN is_fresh AND copies > 1
+                  THEN item || jsonb_build_object('etag', outbox_private.without_copy_state(item ->> 'etag')) ELSE item END
              ORDER BY CASE WHEN stopping AND state IN ('held', 'retrying') THEN release_at END, place), '[]')
     FROM chosen);
 END $_$;
@@ -241,20 +251,21 @@ CREATE FUNCTION outbox.cancel(key text, note text DEFAULT NULL::text, revision i
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  a outbox_private.action;
+  a outbox_private.full_action := outbox_private.begin_verb('cancel', key, revision, etag);
 BEGIN
-  PERFORM outbox_private.require_role('cancel', 'agent', 'reviewer'), outbox_private.check_note('note', note);
-  a := outbox_private.begin_change('cancel', key, '{held, needs_approval, retrying, failed, cancelled}', revision, etag);
+  PERFORM outbox_private.check_note('note', note);
   IF a.state <> 'cancelled' THEN
-    UPDATE outbox_private.action SET state = 'cancelled', finished_at = clock_timestamp(), flags = '[]',
-      stops = stops + 1, withheld_until = NULL,
-      cancelled_from = jsonb_build_object('state', state, 'flags', flags, 'by', outbox_private.actor())
-    WHERE id = a.id RETURNING * INTO a;
-    INSERT INTO outbox_private.wake VALUES (a.id);
-    PERFORM outbox_private.log_change(a, 'cancelled', jsonb_build_object('note', note));
+    a.cancelled_from := jsonb_build_object('state', a.state, 'flags', a.flags, 'by', outbox_private.actor());
+    a.state := 'cancelled';
+    a.finished_at := clock_timestamp();
+    a.flags := '[]';
+    a.stops := a.stops + 1;
+    a.withheld_until := NULL;
+    PERFORM outbox_private.change_action('cancel', a, jsonb_build_object('note', note));
   ELSIF a.cancelled_from ->> 'by' <> outbox_private.actor() THEN
     -- This caller is told that it will not be sent, so the first one's undo must not bring it back.
-    UPDATE outbox_private.action SET cancelled_from = cancelled_from - 'by' WHERE id = a.id;
+    a.cancelled_from := a.cancelled_from - 'by';
+    PERFORM outbox_private.change_action('cancel', a, NULL);
   END IF;
   RETURN outbox_private.receipt_of(a, 'This action');
 END $$;
@@ -300,7 +311,7 @@ BEGIN
   IF NOT FOUND THEN
     PERFORM outbox_private.bad_input('name', outbox_private.quoted(name) || ' already has a token: revoke that first');
   END IF;
-  PERFORM outbox_private.log_change(NULL, 'token_created', jsonb_build_object('name', name, 'role', role));
+  PERFORM outbox_private.log_event(NULL, 'token_created', jsonb_build_object('name', name, 'role', role));
   RETURN secret;
 END $$;
 
@@ -330,8 +341,8 @@ BEGIN
              -- One that will be sent needs its latest payload; a duplicate is compared with the agent's own.
              CASE WHEN NOT as_they_stand OR a.finished_at IS NULL THEN a.revision
                   WHEN a.created_at >= now() - period THEN a.agent_revision END AS revision
-      FROM outbox_private.action a
-      WHERE a.id > coalesce(after::bigint, 0) AND NOT a.own AND (as_they_stand OR a.created_at >= now() - period)
+      FROM outbox_private.full_action a
+      WHERE a.id > coalesce(after::bigint, 0) AND NOT a.is_notification AND (as_they_stand OR a.created_at >= now() - period)
       ORDER BY a.id LIMIT 2000
     ), sized AS (
       SELECT c.*, r.payload, r.addresses, r.bytes,
@@ -356,8 +367,8 @@ CREATE FUNCTION outbox.drill_destinations() RETURNS jsonb
     AS $$
 BEGIN
   PERFORM outbox_private.require_role('run a drill', 'reviewer');
-  RETURN (SELECT coalesce(jsonb_agg((to_jsonb(d) - 'braked') || jsonb_build_object('sample', (
-            SELECT a.result FROM outbox_private.action a
+  RETURN (SELECT coalesce(jsonb_agg((to_jsonb(d) - 'rules_version') || jsonb_build_object('sample', (
+            SELECT a.result FROM outbox_private.archive a
             WHERE a.state = 'sent' AND a.destination = d.name COLLATE "C" ORDER BY a.id DESC LIMIT 1))
             ORDER BY d.name), '[]')
           FROM outbox_private.destination d);
@@ -400,29 +411,32 @@ CREATE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NU
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  a outbox_private.action;
-  d outbox_private.destination;
+  a outbox_private.full_action := outbox_private.begin_verb('edit', key, revision, etag);
+  d outbox_private.destination := outbox_private.destination_of(a);
+  was_lookalike boolean := a.flags @> '[{"code": "lookalike"}]';
+  kept_flags jsonb;
 BEGIN
-  PERFORM outbox_private.require_role('edit', 'reviewer');
-  a := outbox_private.begin_change('edit', key, '{held, needs_approval, retrying, failed, cancelled, expired}',
-                                   revision, etag);
-  d := outbox_private.find_destination(a.destination, even_if_removed => true);
   payload := outbox_private.decoded(payload);
   IF a.bind IS NOT NULL THEN
     a := outbox_private.rebound(a, payload);
   END IF;
-  PERFORM outbox_private.add_revision(a, d, payload);
+  PERFORM outbox_private.check_key_parts(a, payload);
+  a := outbox_private.add_revision(a, outbox_private.checked_revision(d, a, payload, 'edit'));
+  kept_flags := a.flags;
+  a := outbox_private.rejudge(d, a);
   IF outbox_private.is_waiting(a.state) THEN
     a.release_at := outbox_private.with_a_minute_left(a, d);
+    IF was_lookalike THEN  -- its twin may be a later one
+      a.flags := a.flags || outbox_private.overtaken_flags(d, a);
+    END IF;
+    IF a.state = 'needs_approval' AND outbox_private.state_under(a.flags) = 'held' THEN
+      a.flags := a.flags || outbox_private.flag('edited', 'An edit removed what it was flagged for. Approve it to send it.');
+    END IF;
   END IF;
-  -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
-  UPDATE outbox_private.action
-  SET revision = a.revision + 1, generation = generation + (attempts > 0)::integer, edited = true,
-      reviewed = true, release_at = a.release_at, unfilled = a.unfilled, stage = a.stage, state = a.state,
-      flags = a.flags, error = a.error, withheld_until = NULL
-  WHERE id = a.id RETURNING * INTO a;
-  PERFORM outbox_private.log_change(a, 'edited', jsonb_build_object('revision', a.revision));
-  a := outbox_private.rejudge(a.id, 'edited');
+  a.edited := true;
+  a.reviewed := true;
+  a.withheld_until := NULL;
+  PERFORM outbox_private.change_action('edit', a, jsonb_build_object('revision', a.revision), kept_flags);
   RETURN outbox_private.receipt_of(a, 'Edited: the action');
 END $$;
 
@@ -431,9 +445,11 @@ END $$;
 CREATE FUNCTION outbox.enqueue(key text DEFAULT NULL::text, destination text DEFAULT NULL::text, payload jsonb DEFAULT NULL::jsonb, not_before timestamp with time zone DEFAULT NULL::timestamp with time zone, expires_at timestamp with time zone DEFAULT NULL::timestamp with time zone, after_keys text[] DEFAULT NULL::text[], bind jsonb DEFAULT NULL::jsonb, run text DEFAULT NULL::text, reason text DEFAULT NULL::text, if_different text DEFAULT NULL::text) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
+    SET enable_seqscan TO 'off'
+    SET jit TO 'off'
     AS $$
 DECLARE
-  asked outbox_private.action;
+  asked outbox_private.full_action := outbox_private.new_action();
   seen record;
   d outbox_private.destination;
   receipt jsonb;
@@ -481,7 +497,7 @@ BEGIN
   END IF;
 
   IF NOT seen.known_key THEN
-    receipt := outbox_private.insert_action(asked, payload, d, seen.paused);
+    receipt := outbox_private.enqueue_new(asked, payload, d, seen.paused);
   END IF;
   IF receipt IS NULL THEN
     RETURN outbox_private.enqueue_again(asked, payload, if_different);
@@ -496,13 +512,10 @@ CREATE FUNCTION outbox.erase(key text, revision integer DEFAULT NULL::integer, e
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  a outbox_private.action;
+  a outbox_private.full_action := outbox_private.begin_verb('erase', key, revision, etag);
 BEGIN
-  PERFORM outbox_private.require_role('erase', 'reviewer');
-  a := outbox_private.begin_change('erase', key, '{sent, failed, cancelled, expired}', revision, etag);
-  PERFORM outbox_private.blank(ARRAY[a.id], '{}');
-  SELECT * INTO a FROM outbox_private.action WHERE id = a.id;
-  RETURN outbox_private.receipt_of(a, 'Erased: the action')
+  PERFORM outbox_private.erase_content(ARRAY[a.id], '{}');
+  RETURN outbox_private.receipt_of(outbox_private.read_action(a.id), 'Erased: the action')
          || jsonb_build_object('warnings', outbox_private.erase_digests_about(a));
 END $$;
 
@@ -571,7 +584,7 @@ CREATE FUNCTION outbox.hold(key text, until timestamp with time zone DEFAULT NUL
     AS $$
 DECLARE
   reviewer text := outbox_private.require_role('hold', 'reviewer');
-  a outbox_private.action;
+  a outbox_private.full_action;
 BEGIN
   IF duration IS NOT NULL THEN
     PERFORM outbox_private.check_span('duration', duration);
@@ -581,25 +594,25 @@ BEGIN
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
-  a := outbox_private.begin_change('hold', key, '{held, retrying}', revision, etag);
+  a := outbox_private.begin_verb('hold', key, revision, etag);
   a.held_until := greatest(a.held_until, CASE WHEN editing IS NOT TRUE THEN until END);
   until := coalesce(until, clock_timestamp() + duration);
   IF editing THEN
     until := outbox_private.postponed(a, coalesce(until, clock_timestamp() + interval '1 minute'));
     IF until > a.release_at THEN
-      UPDATE outbox_private.action SET release_at = until WHERE id = a.id RETURNING * INTO a;
-      PERFORM outbox_private.log_change(a, 'held', jsonb_build_object('until', outbox_private.utc(until), 'editing', true));
+      a.release_at := until;
+      PERFORM outbox_private.change_action('hold', a, jsonb_build_object('until', outbox_private.utc(until), 'editing', true));
     END IF;
     RETURN outbox_private.receipt_of(a, 'This action');
   ELSIF until IS NULL THEN
     a.state := 'needs_approval';
     a.flags := a.flags || outbox_private.flag('held_by_reviewer', reviewer || ' held it until a person approves it.');
   END IF;
-  UPDATE outbox_private.action
-  SET state = a.state, flags = a.flags, reviewed = true, release_at = greatest(release_at, until), stops = stops + 1,
-      withheld_until = NULL, held_until = a.held_until
-  WHERE id = a.id RETURNING * INTO a;
-  PERFORM outbox_private.log_change(a, 'held', jsonb_build_object('until', outbox_private.utc(until)));
+  a.reviewed := true;
+  a.release_at := greatest(a.release_at, until);
+  a.stops := a.stops + 1;
+  a.withheld_until := NULL;
+  PERFORM outbox_private.change_action('hold', a, jsonb_build_object('until', outbox_private.utc(until)));
   RETURN outbox_private.receipt_of(a, 'This action');
 END $$;
 
@@ -610,24 +623,24 @@ CREATE FUNCTION outbox.inspect(key text) RETURNS jsonb
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  a outbox_private.action;
+  a outbox_private.full_action;
 BEGIN
   PERFORM outbox_private.require_role('inspect an action', 'agent', 'reviewer');
-  SELECT * INTO a FROM outbox_private.visible_action v WHERE v.key = outbox_private.normal_key(inspect.key);
-  IF NOT FOUND THEN
+  a := outbox_private.read_key(outbox_private.normal_key(key));
+  IF outbox_private.may_see(a.agent) IS NOT TRUE OR a.id IS NULL THEN
     PERFORM outbox_private.unknown_key(key);
   END IF;
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()),
     'action', outbox_private.outline(a) || jsonb_build_object('result', a.result, 'payload', (
       SELECT r.payload FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision)),
-    'kind', (outbox_private.find_destination(a.destination, even_if_removed => true)).kind,
+    'kind', (outbox_private.destination_of(a)).kind,
     'doubt', outbox_private.explain_doubt(a),
     'correction', outbox_private.shown_correction(a),
     'twin', (
       SELECT outbox_private.outline(t) || jsonb_build_object('payload', r.payload)
-      FROM outbox_private.action t JOIN outbox_private.revision r ON r.action_id = t.id AND r.revision = t.revision
-      WHERE t.id = (SELECT s.id FROM outbox_private.shown_twin(a) s) AND outbox_private.oversees(t.agent)),
+      FROM outbox_private.shown_twin(a) t JOIN outbox_private.revision r ON r.action_id = t.id AND r.revision = t.revision
+      WHERE outbox_private.may_see(t.agent)),
     'revisions', (
       SELECT jsonb_agg(jsonb_build_object(
                'key', a.key, 'revision', r.revision, 'at', outbox_private.utc(r.at), 'actor', r.actor,
@@ -657,9 +670,9 @@ BEGIN
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()), 'next', page.next,
     'actions', (SELECT coalesce(jsonb_agg(outbox_private.outline(a) ORDER BY p.place), '[]')
-                FROM unnest(page.ids) WITH ORDINALITY p (id, place) JOIN outbox_private.action a USING (id)),
+                FROM unnest(page.ids) WITH ORDINALITY p (id, place), outbox_private.read_action(p.id) a),
     'searched_to', (SELECT outbox_private.utc(CASE filter ->> 'order' WHEN 'release' THEN a.release_at ELSE a.created_at END)
-                    FROM outbox_private.action a WHERE page.cut AND a.id = split_part(page.next, ':', 2)::bigint));
+                    FROM outbox_private.full_action a WHERE page.cut AND a.id = split_part(page.next, ':', 2)::bigint));
 END $$;
 
 
@@ -687,7 +700,7 @@ DECLARE
   caller text := outbox_private.require_role('read the log', 'agent', 'reviewer');
   reviewer boolean := outbox_private.has_role('reviewer');
   wanted_key text := outbox_private.normal_key(outbox_private.filter_text(filter, 'key'));
-  wanted_id bigint := (SELECT o.id FROM outbox_private.action o WHERE o.key = wanted_key);  -- a step's key has none
+  wanted_id bigint := outbox_private.action_id(wanted_key);  -- a step's key has none
   q text := outbox_private.filter_text(filter, 'q');
   since timestamptz := outbox_private.filter_time(filter, 'since');
   until timestamptz := outbox_private.filter_time(filter, 'until');
@@ -704,7 +717,7 @@ BEGIN
     'a.type = ANY (' || quote_literal(nullif(types, '{}')) || ')',
     'a.at >= ' || quote_literal(since), 'a.at < ' || quote_literal(until),
     CASE WHEN NOT reviewer THEN format(  -- as in the view
-      '%L IN (a.actor, (SELECT o.agent FROM outbox_private.action o WHERE o.id = a.action_id))', caller) END,
+      '%L IN (a.actor, (SELECT o.agent FROM outbox_private.queue_or_archive o WHERE o.id = a.action_id))', caller) END,
     outbox_private.mentions('a.key, a.type, a.actor, a.run, a.detail', q));
   page := outbox_private.merge_walks(ARRAY(
     SELECT outbox_private.walk(
@@ -727,8 +740,6 @@ END $$;
 CREATE FUNCTION outbox.metrics() RETURNS jsonb
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    SET enable_seqscan TO 'off'
-    SET enable_bitmapscan TO 'off'
     SET enable_sort TO 'off'
     SET jit TO 'off'
     AS $$
@@ -738,7 +749,7 @@ DECLARE
     int8range(NULL, (SELECT max(lower(s)) + 10000 FROM unnest(p.unread) s)));
 BEGIN
   RETURN jsonb_build_object(
-    'totals', outbox_private.summed(p.totals, (
+    'totals', outbox_private.add_counts(p.totals, (
       SELECT jsonb_object_agg(kind, n) FROM (SELECT outbox_private.counted_as(type, detail), count(*)
                                              FROM outbox_private.events_in(tail, NULL) GROUP BY 1) k (kind, n))),
     -- Exact while a state is small. Otherwise the dispatcher's count, unless that is plainly behind.
@@ -746,19 +757,20 @@ BEGIN
                  SELECT coalesce(jsonb_object_agg(d.name, greatest(0, (seen.depths ->> d.name)::bigint,
                           CASE WHEN seen.stopped_at IS NOT NULL THEN (c.depths ->> d.name)::bigint END)), '{}')
                  FROM outbox_private.destination d))
-               FROM outbox_private.census c, outbox_private.count_state(c.state, 0, (
+               FROM outbox_private.queue_depth c, outbox_private.count_state(c.state, 0, (
                  SELECT CASE WHEN sum(value::bigint) >= 1000 THEN 100 ELSE 1000 END FROM jsonb_each_text(c.depths))) seen),
     'destinations', (SELECT coalesce(jsonb_object_agg(d.name, jsonb_build_object(
-                       'overdue', greatest(0, round(extract(epoch FROM now() - outbox_private.earliest_due(d.name)), 3)),
+                       'overdue', greatest(0, round(extract(epoch FROM now() - due.release_at), 3)),
                        'down', (d.down_since IS NOT NULL)::integer,
                        'lookup_wrong', (outbox_private.lookup_wrong(d.name) IS NOT NULL)::integer,
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, NULL))::integer)), '{}')
-                     FROM outbox_private.destination d),
+                     FROM outbox_private.destination d
+                     LEFT JOIN outbox_private.earliest_due() due ON due.destination = d.name COLLATE "default"),
     'pauses', (SELECT count(*) FROM outbox_private.pause),
     'alive', outbox_private.dispatcher_alive()::integer,
     'heartbeat', (SELECT coalesce(round(extract(epoch FROM heartbeat_at), 3), 0) FROM outbox_private.control),
-    'digest_failing', EXISTS (SELECT FROM outbox_private.action a WHERE a.id = p.digest_id
-                              AND a.state NOT IN ('sent', 'cancelled')
+    'digest_failing', EXISTS (SELECT FROM outbox_private.read_action(p.digest_id) a
+                              WHERE a.state NOT IN ('sent', 'cancelled')
                               AND (a.state IN ('failed', 'in_doubt') OR a.created_at < now() - interval '1 minute'))::integer);
 END $$;
 
@@ -808,7 +820,7 @@ BEGIN
     known.id := NULL;
   END IF;
   IF is_news THEN
-    PERFORM outbox_private.log_change(NULL, 'paused',
+    PERFORM outbox_private.log_event(NULL, 'paused',
       jsonb_build_object('destination', destination, 'agent', agent, 'reason', reason));
   END IF;
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'pause', known.id, 'message', concat(
@@ -840,8 +852,8 @@ CREATE FUNCTION outbox.receipt(key text) RETURNS jsonb
     AS $$
 BEGIN
   PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
-  RETURN (SELECT outbox_private.receipt_of(a, 'This action') FROM outbox_private.action a
-          WHERE a.key = outbox_private.normal_key(receipt.key));
+  RETURN (SELECT outbox_private.receipt_of(a, 'This action')
+          FROM outbox_private.read_key(outbox_private.normal_key(receipt.key)) a WHERE a.id IS NOT NULL);
 END $$;
 
 
@@ -891,39 +903,37 @@ END $$;
 CREATE FUNCTION outbox.requeue(key text, revision integer DEFAULT NULL::integer, etag text DEFAULT NULL::text) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $_$
+    AS $$
 DECLARE
-  a outbox_private.action;
-  d outbox_private.destination;
-  detail jsonb;
+  a outbox_private.full_action := outbox_private.begin_verb('requeue', key, revision, etag);
+  d outbox_private.destination := outbox_private.destination_of(a);
+  detail jsonb := jsonb_build_object('from', a.state);
+  known_flags jsonb;
 BEGIN
-  PERFORM outbox_private.require_role('requeue', 'reviewer');
-  a := outbox_private.begin_change('requeue', key, '{failed, cancelled, expired}', revision, etag);
-  PERFORM outbox_private.refuse_denied_since(a);
-  d := outbox_private.find_destination(a.destination, even_if_removed => true);
-  a.flags := CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d) ELSE '[]' END
-             || jsonb_path_query_array(outbox_private.last_flags(a), '$[*] ? (@.code == "restored")');
+  PERFORM outbox_private.check_release(d, a);
+  a.flags := outbox_private.with_codes(outbox_private.last_flags(a), '{restored, condition_dropped}');
   a.flags := a.flags || outbox_private.overtaken_flags(d, a);
+  a.state := outbox_private.state_under(a.flags);
   a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
-  detail := jsonb_build_object('from', a.state);
   IF a.expires_at < a.release_at + interval '1 minute' THEN
     detail := detail || jsonb_build_object('cleared_expires_at', outbox_private.utc(a.expires_at));
     a.expires_at := NULL;
   END IF;
-  UPDATE outbox_private.action
-  SET state = outbox_private.state_under(a.flags), flags = a.flags, stage = 'new', armed = false, reviewed = true,
-      release_at = a.release_at, expires_at = a.expires_at, generation = generation + 1, failures = 0,
-      resends = 0, refused_from = NULL, held_until = NULL,
-      failing_since = NULL, finished_at = NULL, result = NULL, error = NULL, cancelled_from = NULL
-  WHERE id = a.id RETURNING * INTO a;
-  INSERT INTO outbox_private.wake VALUES (a.id);
-  PERFORM outbox_private.log_change(a, 'requeued', detail);
-  a := outbox_private.rejudge(a.id, 'requeued');
+  a.generation := a.generation + 1;
+  a.reviewed := true;
+  a.armed_at := NULL; a.approved_flags := NULL; a.held_until := NULL;
+  a.finished_at := NULL; a.result := NULL; a.error := NULL;
+  UPDATE outbox_private.retry SET failures = 0, failing_since = NULL, refused_from = NULL, resends = 0 WHERE action_id = a.id;
+  PERFORM outbox_private.compare_anew(d, a);
+
+  known_flags := a.flags || outbox_private.approval_flags(d);
+  a := outbox_private.rejudge(d, a);
+  PERFORM outbox_private.change_action('requeue', a, detail, known_flags);
   IF outbox_private.is_imminent(a) THEN
-    PERFORM outbox_private.hurry();
+    PERFORM outbox_private.notify_dispatcher();
   END IF;
   RETURN outbox_private.receipt_of(a, 'Requeued: the action');
-END $_$;
+END $$;
 
 
 
@@ -956,34 +966,32 @@ CREATE FUNCTION outbox.resolve(key text, verdict text, note text DEFAULT NULL::t
     AS $$
 DECLARE
   reviewer text := outbox_private.require_role('resolve', 'reviewer');
-  a outbox_private.action;
+  a outbox_private.full_action;
   unfinished boolean;
 BEGIN
   PERFORM outbox_private.check_note('note', note);
   IF verdict IS NULL OR verdict NOT IN ('sent', 'not_sent') THEN
     PERFORM outbox_private.bad_input('verdict', 'must be sent or not_sent');
   END IF;
-  a := outbox_private.begin_change('resolve', key, '{in_doubt, retrying, sent}', revision, etag);
-  unfinished := outbox_private.is_unfinished(a);
-  IF a.doubt_since IS NULL AND NOT unfinished THEN
-    PERFORM outbox_private.wrong_state('resolve', a);
-  ELSIF verdict = 'not_sent' AND unfinished THEN
+  a := outbox_private.begin_verb('resolve', key, revision, etag);
+  unfinished := outbox_private.is_unfinished(a.state, a.flags);
+  IF verdict = 'not_sent' AND unfinished THEN
     DELETE FROM outbox_private.reply WHERE action_id = a.id;
   ELSIF verdict = 'not_sent' THEN
-    PERFORM outbox_private.refuse_early_verdict(a, saw_every_attempt => etag IS NOT NULL);
+    PERFORM outbox_private.refuse_early_verdict(a, saw_every_attempt => outbox_private.was_looked_at(etag));
   END IF;
-  UPDATE outbox_private.action
-  SET state = CASE verdict WHEN 'sent' THEN 'sent' ELSE 'failed' END,
-      settled_by = CASE verdict WHEN 'sent' THEN 'person' END,
-      error = CASE WHEN verdict = 'sent' THEN NULL WHEN unfinished THEN reviewer || ' voided it at the provider'
-                   ELSE reviewer || ' found that it did not arrive' END,
-      result = CASE WHEN verdict = 'not_sent' OR unfinished THEN result END,
-      doubt_since = NULL, denied_from = NULL, finished_at = clock_timestamp(), flags = '[]'
-  WHERE id = a.id RETURNING * INTO a;
-  INSERT INTO outbox_private.wake VALUES (a.id);
-  PERFORM outbox_private.log_change(a, 'resolved', jsonb_build_object('verdict', verdict, 'note', note,
-                                                                      'unfinished', nullif(unfinished, false)));
-  PERFORM outbox_private.hurry();
+  a.state := CASE verdict WHEN 'sent' THEN 'sent' ELSE 'failed' END;
+  a.settled_by := CASE verdict WHEN 'sent' THEN 'person' END;
+  a.error := CASE WHEN verdict = 'sent' THEN NULL WHEN unfinished THEN reviewer || ' voided it at the provider'
+                  ELSE reviewer || ' found that it did not arrive' END;
+  a.result := CASE WHEN verdict = 'not_sent' OR unfinished THEN a.result END;
+  a.doubt_since := NULL;
+  a.finished_at := clock_timestamp();
+  a.flags := '[]';
+  UPDATE outbox_private.retry SET denied_from = NULL WHERE action_id = a.id;
+  PERFORM outbox_private.change_action('resolve', a, jsonb_build_object('verdict', verdict, 'note', note,
+                                                                        'unfinished', nullif(unfinished, false)));
+  PERFORM outbox_private.notify_dispatcher();
   RETURN outbox_private.receipt_of(a, CASE WHEN unfinished AND verdict = 'not_sent'
                                            THEN 'Resolved as voided at the provider: the action'
                                            ELSE 'Resolved: the action' END);
@@ -996,6 +1004,7 @@ CREATE FUNCTION outbox.resume(destination text DEFAULT NULL::text, agent text DE
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
+  is_scoped constant boolean := destination IS NOT NULL OR agent IS NOT NULL;
   lifted boolean;
 BEGIN
   PERFORM outbox_private.begin_pause_change('resume', destination, agent);
@@ -1005,7 +1014,8 @@ BEGIN
       AND (resume.agent IS NULL OR p.agent = resume.agent);
     IF NOT FOUND THEN
       RAISE SQLSTATE 'OB004' USING HINT = 'Look at the pauses again first',
-        MESSAGE = 'that pause was lifted, or set again, since you looked, so nothing was resumed';
+        MESSAGE = concat('nothing was resumed: no pause', CASE WHEN is_scoped THEN ' of that destination or agent' END,
+                         ' has that id. It may have been lifted, or set again, since you looked');
     END IF;
   END IF;
   WITH gone AS (
@@ -1020,8 +1030,8 @@ BEGIN
   )
   SELECT count(*) > 0 INTO lifted FROM gone;
   IF lifted THEN
-    PERFORM outbox_private.log_change(NULL, 'resumed', jsonb_build_object('destination', destination, 'agent', agent));
-    PERFORM outbox_private.hurry();
+    PERFORM outbox_private.log_event(NULL, 'resumed', jsonb_build_object('destination', destination, 'agent', agent));
+    PERFORM outbox_private.notify_dispatcher();
   END IF;
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
     CASE WHEN lifted THEN 'Resumed.' ELSE 'There was no such pause.' END,
@@ -1044,7 +1054,7 @@ BEGIN
     RAISE SQLSTATE 'OB002' USING MESSAGE = 'no token has the name ' || outbox_private.quoted(name);
   END IF;
   DELETE FROM outbox_private.session s WHERE s.token_hash = gone.hash;
-  PERFORM outbox_private.log_change(NULL, 'token_revoked', jsonb_build_object('name', gone.name, 'role', gone.role));
+  PERFORM outbox_private.log_event(NULL, 'token_revoked', jsonb_build_object('name', gone.name, 'role', gone.role));
 END $$;
 
 
@@ -1066,7 +1076,7 @@ BEGIN
   PERFORM outbox_private.require_role('read the runs', 'reviewer'), outbox_private.check_paging(page_size, runs.cursor);
   page_size := coalesce(page_size, 20);
   below := coalesce(split_part(runs.cursor, ':', 2)::bigint, 9223372036854775807);
-  SELECT coalesce(sum(n), 0) < most_unread AS exact, outbox_private.summed(p.totals, jsonb_object_agg(type, n)) AS totals
+  SELECT coalesce(sum(n), 0) < most_unread AS exact, outbox_private.add_counts(p.totals, jsonb_object_agg(type, n)) AS totals
   INTO unread FROM (SELECT e.type, count(*) AS n FROM outbox_private.events_in(p.unread, most_unread) e GROUP BY 1) t;
   RETURN (
     WITH fresh AS MATERIALIZED (
@@ -1084,16 +1094,16 @@ BEGIN
       'now', outbox_private.utc(statement_timestamp()), 'exact', unread.exact,
       'next', (SELECT '0:' || last_id FROM page WHERE place = page_size AND (SELECT count(*) FROM page) > page_size),
       'totals', (SELECT jsonb_build_object(
-        'runs', outbox_private.count_in(p.totals, 'runs') + count(*) FILTER (WHERE is_new),
-        'duplicate_runs', outbox_private.count_in(p.totals, 'duplicate_runs') + count(*) FILTER (WHERE newly_duplicate),
-        'effects_prevented', outbox_private.count_in(unread.totals, 'skipped'),
-        'steps_skipped', outbox_private.count_in(unread.totals, 'step_skipped')) FROM fresh),
-      'runs', (SELECT coalesce(jsonb_agg(outbox_private.run_story(name, shown) || jsonb_build_object(
+        'runs', outbox_private.sum_of(p.totals, 'runs') + count(*) FILTER (WHERE is_new),
+        'duplicate_runs', outbox_private.sum_of(p.totals, 'duplicate_runs') + count(*) FILTER (WHERE newly_duplicate),
+        'effects_prevented', outbox_private.sum_of(unread.totals, 'skipped'),
+        'steps_skipped', outbox_private.sum_of(unread.totals, 'step_skipped')) FROM fresh),
+      'runs', (SELECT coalesce(jsonb_agg(outbox_private.run_details(name, shown) || jsonb_build_object(
         'run', name, 'began_at', outbox_private.utc(first_at), 'last_at', outbox_private.utc(last_at),
         'duplicate', outbox_private.is_duplicate_run(counts),
-        'counts', jsonb_build_object('stages', outbox_private.count_in(counts, 'step_begun'),
-                                     'actions', outbox_private.count_in(counts, 'queued', 'replaced'),
-                                     'skips', outbox_private.count_in(counts, 'skipped', 'step_skipped')))
+        'counts', jsonb_build_object('stages', outbox_private.sum_of(counts, 'step_begun'),
+                                     'actions', outbox_private.sum_of(counts, 'queued', 'replaced'),
+                                     'skips', outbox_private.sum_of(counts, 'skipped', 'step_skipped')))
         ORDER BY place), '[]') FROM page WHERE place <= page_size)));
 END $$;
 
@@ -1121,7 +1131,7 @@ BEGIN
     'destinations', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                        'name', d.name, 'kind', d.kind, 'hold_seconds', trim_scale(extract(epoch FROM d.hold)),
                        'approval_required', d.approval_required, 'removed', d.removed,
-                       'stranded', outbox_private.strands_actions(d.name, d.removed),
+                       'stranded', outbox_private.has_stranded_actions(d.name, d.removed),
                        'down_since', outbox_private.utc(d.down_since), 'down_error', d.down_error,
                        'lookup_wrong', outbox_private.lookup_wrong(d.name, outbox_private.has_role('reviewer')),
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, caller))) ORDER BY d.name), '[]')
@@ -1135,34 +1145,47 @@ CREATE FUNCTION outbox.uncancel(key text, revision integer DEFAULT NULL::integer
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  reviewer text := outbox_private.require_role('undo a cancel', 'reviewer');
-  a outbox_private.action := outbox_private.begin_change('uncancel', key, '{cancelled}', revision, etag);
-  d outbox_private.destination := outbox_private.find_destination(a.destination, even_if_removed => true);
+  a outbox_private.full_action := outbox_private.begin_verb('uncancel', key, revision, etag);
+  d outbox_private.destination := outbox_private.destination_of(a);
 BEGIN
-  IF a.cancelled_from ->> 'by' IS DISTINCT FROM reviewer THEN
+  IF a.cancelled_from ->> 'by' IS DISTINCT FROM outbox_private.actor() THEN
     RAISE SQLSTATE 'OB003' USING HINT = 'Requeue it if it should go after all',
       MESSAGE = format('someone else has cancelled %s, so it stays cancelled', outbox_private.quoted(a.key));
   END IF;
   a.state := a.cancelled_from ->> 'state';
   a.flags := outbox_private.last_flags(a);
   IF a.state <> 'failed' THEN
-    PERFORM outbox_private.refuse_denied_since(a);
-    a.flags := outbox_private.merged_flags(a.flags, CASE WHEN a.unfilled IS NULL THEN outbox_private.approval_flags(d)
-                                                         ELSE '[]' END);
-    a.flags := a.flags || outbox_private.overtaken_flags(d, a);
-    a.flags := a.flags || outbox_private.fresh_flags(d, a.id, a.revision, a.flags || coalesce(a.approved_flags, '[]'));
-    a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
-    a.stage := CASE a.state WHEN 'retrying' THEN a.stage ELSE 'new' END;
-    a.release_at := outbox_private.with_a_minute_left(a, d);
+    PERFORM outbox_private.check_release(d, a);
     a.finished_at := NULL;
+    a.approved_flags := outbox_private.without_codes(a.approved_flags, '{approval_required}');
+    a.flags := a.flags || outbox_private.overtaken_flags(d, a);
+    a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
+    a := outbox_private.rejudge(d, a);
+    a.release_at := outbox_private.with_a_minute_left(a, d);
   END IF;
-  UPDATE outbox_private.action
-  SET state = a.state, flags = a.flags, stage = a.stage, release_at = a.release_at, finished_at = a.finished_at,
-      reviewed = true, cancelled_from = NULL
-  WHERE id = a.id RETURNING * INTO a;
-  INSERT INTO outbox_private.wake VALUES (a.id);
-  PERFORM outbox_private.log_change(a, 'requeued', jsonb_build_object('from', 'cancelled', 'undo', true));
+  a.reviewed := true;
+  PERFORM outbox_private.change_action('uncancel', a, jsonb_build_object('from', 'cancelled', 'undo', true));
   RETURN outbox_private.receipt_of(a, 'The cancel is undone: the action');
+END $$;
+
+
+
+CREATE FUNCTION outbox.verb_states(verb text) RETURNS text[]
+    LANGUAGE sql STABLE SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  SELECT ARRAY(SELECT DISTINCT CASE s WHEN 'settling' THEN 'retrying' WHEN 'unfinished' THEN 'sent' ELSE s END
+               FROM unnest(t.sources) s ORDER BY 1)
+  FROM outbox_private.transition t WHERE t.name = verb AND t.made_by IN ('reviewer', 'either')
+$$;
+
+
+
+CREATE FUNCTION outbox_private.action_id(wanted_key text) RETURNS bigint
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+  RETURN (SELECT a.id FROM outbox_private.action a WHERE a.key = wanted_key);
 END $$;
 
 
@@ -1202,18 +1225,16 @@ CREATE FUNCTION outbox_private.actor() RETURNS text
 
 
 
-CREATE FUNCTION outbox_private.is_sound(state text, stage text, armed boolean, template boolean, doubted boolean, witnessed boolean, finished boolean) RETURNS boolean
+CREATE FUNCTION outbox_private.is_sound(state text, waits_for text, may_leave boolean, doubted boolean, settled boolean, finished boolean) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE
     AS $$
 BEGIN
-  IF stage <> ALL ('{new, blocked, ready}') OR template AND (armed OR stage = 'ready') THEN
-    RETURN false;
-  ELSIF NOT (doubted OR witnessed OR finished) THEN
-    RETURN state = ANY ('{held, sending, needs_approval, retrying}');
-  ELSIF doubted THEN
-    RETURN state = ANY ('{sending, retrying, in_doubt}') AND NOT (witnessed OR finished);
-  END IF;
-  RETURN finished AND CASE WHEN witnessed THEN state = 'sent' ELSE state = ANY ('{failed, cancelled, expired}') END;
+  RETURN (waits_for IS NULL OR waits_for = ANY ('{arming, parent}') AND NOT finished
+          OR waits_for = ANY ('{release, sender}') AND state = ANY ('{held, retrying}') AND may_leave)
+         AND settled = (state = 'sent')
+         AND CASE WHEN finished THEN state = ANY ('{sent, failed, cancelled, expired}') AND NOT doubted
+                  WHEN doubted THEN state = ANY ('{sending, retrying, in_doubt}')
+                  ELSE state = ANY ('{held, needs_approval, sending, retrying}') END;
 END $$;
 
 
@@ -1224,60 +1245,194 @@ SET default_table_access_method = heap;
 
 CREATE TABLE outbox_private.action (
     id bigint NOT NULL,
-    key text NOT NULL COLLATE pg_catalog."C",
-    destination text NOT NULL COLLATE pg_catalog."C",
-    agent text NOT NULL COLLATE pg_catalog."C",
-    run text,
-    reason text,
     created_at timestamp with time zone NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    run text,
+    key_parts jsonb,
+    reason text,
     not_before timestamp with time zone,
-    expires_at timestamp with time zone,
     after_keys text[],
     bind jsonb,
-    unfilled jsonb,
-    own boolean DEFAULT false NOT NULL,
-    state text NOT NULL COLLATE pg_catalog."C",
-    stage text DEFAULT 'new'::text NOT NULL COLLATE pg_catalog."C",
-    armed boolean DEFAULT false NOT NULL,
-    release_at timestamp with time zone NOT NULL,
-    flags jsonb DEFAULT '[]'::jsonb NOT NULL,
-    approved_flags jsonb,
-    key_parts jsonb,
-    spends boolean DEFAULT false NOT NULL,
-    revision integer DEFAULT 1 NOT NULL,
     agent_revision integer DEFAULT 1 NOT NULL,
+    stops integer DEFAULT 0 NOT NULL,
     edited boolean DEFAULT false NOT NULL,
     reviewed boolean DEFAULT false NOT NULL,
-    generation integer DEFAULT 1 NOT NULL,
-    attempts integer DEFAULT 0 NOT NULL,
-    failures integer DEFAULT 0 NOT NULL,
-    failing_since timestamp with time zone,
-    questions integer DEFAULT 0 NOT NULL,
-    doubt_since timestamp with time zone,
-    doubt_from integer,
-    repeatable boolean,
-    finished_at timestamp with time zone,
-    result jsonb,
-    settled_by text,
-    error text,
-    erased_at timestamp with time zone,
-    cancelled_from jsonb,
-    stops integer DEFAULT 0 NOT NULL,
-    withheld_until timestamp with time zone,
     held_until timestamp with time zone,
-    resends integer DEFAULT 0 NOT NULL,
-    denied_from integer,
-    refused_from integer,
-    CONSTRAINT sound CHECK (outbox_private.is_sound(state, stage, armed, (unfilled IS NOT NULL), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
+    approved_flags jsonb,
+    cancelled_from jsonb
 );
 
 
 
-CREATE FUNCTION outbox_private.add_attempt(a outbox_private.action, r outbox_private.report) RETURNS boolean
+CREATE TABLE outbox_private.archive (
+    id bigint NOT NULL,
+    release_at timestamp with time zone NOT NULL,
+    revision integer NOT NULL,
+    generation integer NOT NULL,
+    attempts integer NOT NULL,
+    judged_under integer,
+    armed_at timestamp with time zone,
+    is_notification boolean NOT NULL,
+    has_parents boolean NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    run text,
+    destination text NOT NULL COLLATE pg_catalog."C",
+    agent text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    waits_for text COLLATE pg_catalog."C",
+    flags jsonb NOT NULL,
+    unfilled jsonb,
+    expires_at timestamp with time zone,
+    withheld_until timestamp with time zone,
+    doubt_since timestamp with time zone,
+    error text,
+    finished_at timestamp with time zone,
+    settled_by text,
+    result jsonb,
+    erased_at timestamp with time zone,
+    CONSTRAINT sound CHECK (outbox_private.is_sound(state, waits_for, ((armed_at IS NOT NULL) AND (unfilled IS NULL)), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
+);
+
+
+
+CREATE TABLE outbox_private.queue (
+    id bigint NOT NULL,
+    release_at timestamp with time zone NOT NULL,
+    revision integer NOT NULL,
+    generation integer NOT NULL,
+    attempts integer NOT NULL,
+    judged_under integer,
+    armed_at timestamp with time zone,
+    is_notification boolean NOT NULL,
+    has_parents boolean NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    run text,
+    destination text NOT NULL COLLATE pg_catalog."C",
+    agent text NOT NULL COLLATE pg_catalog."C",
+    state text NOT NULL COLLATE pg_catalog."C",
+    waits_for text COLLATE pg_catalog."C",
+    flags jsonb NOT NULL,
+    unfilled jsonb,
+    expires_at timestamp with time zone,
+    withheld_until timestamp with time zone,
+    doubt_since timestamp with time zone,
+    error text,
+    finished_at timestamp with time zone,
+    settled_by text,
+    result jsonb,
+    erased_at timestamp with time zone,
+    CONSTRAINT sound CHECK (outbox_private.is_sound(state, waits_for, ((armed_at IS NOT NULL) AND (unfilled IS NULL)), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
+)
+WITH (vacuum_truncate=off, autovacuum_vacuum_scale_factor='0.05');
+
+
+
+CREATE VIEW outbox_private.queue_or_archive AS
+ SELECT queue.id,
+    queue.release_at,
+    queue.revision,
+    queue.generation,
+    queue.attempts,
+    queue.judged_under,
+    queue.armed_at,
+    queue.is_notification,
+    queue.has_parents,
+    queue.key,
+    queue.run,
+    queue.destination,
+    queue.agent,
+    queue.state,
+    queue.waits_for,
+    queue.flags,
+    queue.unfilled,
+    queue.expires_at,
+    queue.withheld_until,
+    queue.doubt_since,
+    queue.error,
+    queue.finished_at,
+    queue.settled_by,
+    queue.result,
+    queue.erased_at
+   FROM outbox_private.queue
+UNION ALL
+ SELECT archive.id,
+    archive.release_at,
+    archive.revision,
+    archive.generation,
+    archive.attempts,
+    archive.judged_under,
+    archive.armed_at,
+    archive.is_notification,
+    archive.has_parents,
+    archive.key,
+    archive.run,
+    archive.destination,
+    archive.agent,
+    archive.state,
+    archive.waits_for,
+    archive.flags,
+    archive.unfilled,
+    archive.expires_at,
+    archive.withheld_until,
+    archive.doubt_since,
+    archive.error,
+    archive.finished_at,
+    archive.settled_by,
+    archive.result,
+    archive.erased_at
+   FROM outbox_private.archive;
+
+
+
+CREATE VIEW outbox_private.full_action AS
+ SELECT a.id,
+    a.created_at,
+    a.key,
+    a.run,
+    a.key_parts,
+    a.reason,
+    a.not_before,
+    a.after_keys,
+    a.bind,
+    a.agent_revision,
+    a.stops,
+    a.edited,
+    a.reviewed,
+    a.held_until,
+    a.approved_flags,
+    a.cancelled_from,
+    q.release_at,
+    q.revision,
+    q.generation,
+    q.attempts,
+    q.judged_under,
+    q.armed_at,
+    q.is_notification,
+    q.has_parents,
+    q.destination,
+    q.agent,
+    q.state,
+    q.waits_for,
+    q.flags,
+    q.unfilled,
+    q.expires_at,
+    q.withheld_until,
+    q.doubt_since,
+    q.error,
+    q.finished_at,
+    q.settled_by,
+    q.result,
+    q.erased_at
+   FROM (outbox_private.action a
+     JOIN outbox_private.queue_or_archive q USING (id));
+
+
+
+CREATE FUNCTION outbox_private.add_attempt(a outbox_private.full_action, r outbox_private.report) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  IF a.state NOT IN ('held', 'retrying') OR a.stage <> 'ready' OR a.release_at > clock_timestamp()
+  IF (a.waits_for IN ('sender', 'release')) IS NOT TRUE OR a.release_at > clock_timestamp()
      OR (a.key, a.revision, a.generation, a.attempts) <> (r.key, r.revision, r.generation, r.attempts) THEN
     RETURN false;
   ELSIF r.doubt AND a.doubt_since IS NULL AND NOT (r.attempted AND r.fact = 'unknown') THEN
@@ -1295,31 +1450,58 @@ END $$;
 
 
 
-CREATE TABLE outbox_private.destination (
-    name text NOT NULL,
-    kind text NOT NULL,
-    hold interval NOT NULL,
-    approval_required boolean NOT NULL,
-    shape jsonb NOT NULL,
-    guards jsonb DEFAULT '{}'::jsonb NOT NULL,
-    removed boolean DEFAULT false NOT NULL,
-    braked boolean DEFAULT false NOT NULL,
-    down_since timestamp with time zone,
-    down_error text,
-    CONSTRAINT destination_hold_check CHECK ((hold >= '00:00:00'::interval))
-)
-WITH (toast_tuple_target='8160');
+CREATE FUNCTION outbox_private.add_counts(a jsonb, b jsonb) RETURNS jsonb
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT coalesce(a, '{}') || coalesce(jsonb_object_agg(key, value::bigint + coalesce((a ->> key)::bigint, 0)), '{}')
+  FROM jsonb_each_text(b)
+$$;
 
 
 
-CREATE FUNCTION outbox_private.add_revision(a outbox_private.action, d outbox_private.destination, new_payload jsonb) RETURNS void
+CREATE FUNCTION outbox_private.add_minutes(ids int8multirange) RETURNS void
+    LANGUAGE sql
+    AS $$
+  INSERT INTO outbox_private.event_count AS t SELECT * FROM outbox_private.counts_by_minute(ids)
+  ON CONFLICT (minute) DO UPDATE
+  SET first_id = least(t.first_id, excluded.first_id), last_id = greatest(t.last_id, excluded.last_id),
+      sent = t.sent + excluded.sent, skipped = t.skipped + excluded.skipped,
+      cancelled = t.cancelled + excluded.cancelled, failed = t.failed + excluded.failed
+$$;
+
+
+
+CREATE TABLE outbox_private.revision (
+    action_id bigint NOT NULL,
+    revision integer NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    actor text NOT NULL,
+    payload jsonb,
+    addresses jsonb,
+    bytes integer NOT NULL,
+    fingerprint uuid,
+    compared_at timestamp with time zone,
+    has_twin boolean DEFAULT false NOT NULL,
+    approved_copy boolean DEFAULT false NOT NULL
+);
+
+
+
+CREATE FUNCTION outbox_private.add_revision(a outbox_private.full_action, r outbox_private.revision) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  PERFORM outbox_private.check_key_parts(a, new_payload);
-  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
-  SELECT a.id, a.revision + 1, outbox_private.actor(), new_payload, c.addresses, c.bytes
-  FROM outbox_private.check_payload(d, new_payload, a.unfilled) c;
+  -- Content that is unchanged keeps its place among lookalikes.
+  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at)
+  VALUES (a.id, a.revision + 1, outbox_private.actor(), r.payload, r.addresses, r.bytes, r.fingerprint,
+          coalesce((SELECT p.compared_at FROM outbox_private.revision p
+                    WHERE p.action_id = a.id AND p.revision = a.revision AND p.fingerprint = r.fingerprint), r.compared_at));
+  a.revision := a.revision + 1;
+  -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
+  a.generation := a.generation + (a.attempts > 0)::integer;
+  a.flags := outbox_private.without_codes(a.flags, ARRAY(SELECT unnest(g.flags) FROM outbox_private.guard g));
+  a.approved_flags := outbox_private.with_codes(a.approved_flags, '{approval_required}');
+  RETURN a;
 END $$;
 
 
@@ -1362,7 +1544,7 @@ BEGIN
     END IF;
     clock := moment + shift - (hours -> 'from')::integer;
     staffed := clock % day < span AND hours -> 'days' @> to_jsonb((div(clock, day) + 3) % 7 + 1);
-    until := outbox_private.steady_until(moment, moment - clock % day + CASE WHEN staffed THEN span ELSE day END, zone);
+    until := outbox_private.next_offset_change(moment, moment - clock % day + CASE WHEN staffed THEN span ELSE day END, zone);
     IF staffed THEN
       EXIT WHEN owed <= until - moment;
       owed := owed - (until - moment);
@@ -1400,7 +1582,7 @@ CREATE FUNCTION outbox_private.agent_names() RETURNS jsonb
     AS $$
   SELECT coalesce(jsonb_agg(name ORDER BY name), '[]')
   FROM (SELECT name COLLATE "C" FROM outbox_private.sent_agents() name
-        UNION (SELECT agent FROM outbox_private.action ORDER BY id DESC LIMIT 1000)) n
+        UNION (SELECT agent FROM outbox_private.queue_or_archive ORDER BY id DESC LIMIT 1000)) n
 $$;
 
 
@@ -1420,13 +1602,62 @@ CREATE FUNCTION outbox_private.allowance(target text, wanted integer, in_hand bi
 DECLARE
   moment timestamptz := outbox_private.steady_now();
   claimed integer := (SELECT count(*) FROM unnest(in_hand) h (id)
-                      WHERE (SELECT a.state IN ('held', 'retrying') AND NOT a.own FROM outbox_private.action a WHERE a.id = h.id));
+                      WHERE (SELECT q.waits_for = 'sender' AND NOT q.is_notification
+                             FROM outbox_private.queue q WHERE q.id = h.id));
 BEGIN
   RETURN coalesce((
     SELECT jsonb_build_object('room', greatest(r.room - claimed, 0),
                               'wait_ms', ceil(1000 * extract(epoch FROM r.next_at - moment)))
     FROM outbox_private.destination d, outbox_private.rate_room(d, wanted + claimed, moment) r
     WHERE d.name = target AND d.guards ? 'rate'), jsonb_build_object('room', wanted));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.allowed_verbs(a outbox_private.full_action) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+  callers text[] := CASE WHEN outbox_private.has_role('reviewer') THEN '{reviewer, either}' ELSE '{either}' END;
+BEGIN
+  RETURN to_jsonb(ARRAY(
+    SELECT t.name FROM outbox_private.transition t
+    WHERE t.made_by = ANY (callers) AND outbox_private.exact_state(a.state, a.doubt_since, a.flags) = ANY (t.sources)
+      AND (t.if_erased OR a.erased_at IS NULL)));
+END $$;
+
+
+
+CREATE VIEW outbox_private.transition AS
+ SELECT "*VALUES*".column1 AS name,
+    "*VALUES*".column2 AS made_by,
+    "*VALUES*".column3 AS event,
+    "*VALUES*".column4 AS if_erased,
+    "*VALUES*".column5 AS sources,
+    "*VALUES*".column6 AS targets
+   FROM (VALUES ('approve'::text,'reviewer'::text,'approved'::text,false,'{held,needs_approval,retrying,settling}'::text[],'{held}'::text[]), ('hold'::text,'reviewer'::text,'held'::text,false,'{held,retrying}'::text[],'{needs_approval}'::text[]), ('edit'::text,'reviewer'::text,'edited'::text,false,'{held,needs_approval,retrying,failed,cancelled,expired}'::text[],'{needs_approval}'::text[]), ('cancel'::text,'either'::text,'cancelled'::text,true,'{held,needs_approval,retrying,failed,cancelled}'::text[],'{cancelled}'::text[]), ('uncancel'::text,'reviewer'::text,'requeued'::text,false,'{cancelled}'::text[],'{held,needs_approval,retrying,failed}'::text[]), ('requeue'::text,'reviewer'::text,'requeued'::text,false,'{failed,cancelled,expired}'::text[],'{held,needs_approval}'::text[]), ('resolve'::text,'reviewer'::text,'resolved'::text,true,'{in_doubt,settling,unfinished}'::text[],'{sent,failed}'::text[]), ('erase'::text,'reviewer'::text,'erased'::text,true,'{sent,failed,cancelled,expired}'::text[],'{}'::text[]), ('replace'::text,'caller'::text,'replaced'::text,false,'{held,needs_approval}'::text[],'{held,needs_approval}'::text[]), ('withhold'::text,'caller'::text,NULL::text,false,'{held,needs_approval,retrying}'::text[],'{}'::text[]), ('fill'::text,'dispatcher'::text,'filled'::text,false,'{held,needs_approval}'::text[],'{held,needs_approval}'::text[]), ('arm'::text,'dispatcher'::text,'flagged'::text,false,'{held,needs_approval,retrying,settling}'::text[],'{held,needs_approval}'::text[]), ('reschedule'::text,'dispatcher'::text,NULL::text,false,'{held,needs_approval,retrying,settling,sending,in_doubt,cancelled}'::text[],'{}'::text[]), ('expire'::text,'dispatcher'::text,'expired'::text,false,'{held,needs_approval,retrying}'::text[],'{expired}'::text[]), ('pass'::text,'dispatcher'::text,NULL::text,false,'{held,retrying,settling}'::text[],'{sending}'::text[]), ('flag'::text,'dispatcher'::text,'flagged'::text,true,'{held,retrying,settling,sending,in_doubt}'::text[],'{needs_approval}'::text[]), ('retry'::text,'dispatcher'::text,'retrying'::text,true,'{held,retrying,settling,sending,in_doubt}'::text[],'{retrying,settling}'::text[]), ('fail'::text,'dispatcher'::text,'failed'::text,true,'{held,retrying,settling,sending,in_doubt}'::text[],'{failed}'::text[]), ('doubt'::text,'dispatcher'::text,'in_doubt'::text,true,(array_remove(outbox_private.all_states(), 'sent'::text) || '{settling}'::text[]),'{in_doubt}'::text[]), ('deliver'::text,'dispatcher'::text,'sent'::text,true,(outbox_private.all_states() || '{settling,unfinished}'::text[]),'{sent}'::text[]), ('arrive'::text,'dispatcher'::text,'unfinished'::text,true,(outbox_private.all_states() || '{settling,unfinished}'::text[]),'{unfinished}'::text[]), ('quarantine'::text,'dispatcher'::text,'flagged'::text,true,(array_remove(outbox_private.all_states(), 'sent'::text) || '{settling,unfinished}'::text[]),'{needs_approval,in_doubt}'::text[]), ('restore'::text,'dispatcher'::text,'restored'::text,true,(array_remove(outbox_private.all_states(), 'sent'::text) || '{settling,unfinished}'::text[]),'{in_doubt}'::text[])) "*VALUES*";
+
+
+
+CREATE FUNCTION outbox_private.allows(t outbox_private.transition, source text, target text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT source = ANY (t.sources) AND (target = source OR target = ANY (t.targets)) $$;
+
+
+
+CREATE FUNCTION outbox_private.apply_new_rules(after_id bigint, batch integer) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  ids bigint[] := ARRAY(SELECT q.id FROM outbox_private.queue q WHERE q.id > after_id ORDER BY q.id LIMIT batch);
+BEGIN
+  PERFORM outbox_private.send_to_arming(ARRAY(
+    SELECT q FROM outbox_private.queue q
+    WHERE q.id = ANY (ids) AND outbox_private.is_waiting(q.state) AND q.judged_under IS DISTINCT FROM (
+      SELECT d.rules_version FROM outbox_private.destination d WHERE d.name = q.destination COLLATE "default")
+    FOR UPDATE SKIP LOCKED));
+  UPDATE outbox_private.control SET rules_checked_to = ids[batch];
+  RETURN ids[batch] IS NOT NULL;
 END $$;
 
 
@@ -1443,28 +1674,112 @@ BEGIN
   IF NOT EXISTS (SELECT FROM outbox_private.retention) THEN
     RETURN false;
   END IF;
-  ids := ARRAY(SELECT action_id FROM outbox_private.spared WHERE until <= outbox_private.steady_now()
+  ids := ARRAY(SELECT action_id FROM outbox_private.retention_deferred WHERE until <= outbox_private.steady_now()
                ORDER BY until LIMIT batch / 4);
   SELECT * INTO stretch FROM outbox_private.aged_stretch(batch) WHERE cardinality(ids) < batch / 4;
-  IF ids = '{}' AND stretch.last_id IS NULL OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+  IF ids = '{}' AND stretch.last_id IS NULL OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN false;
   END IF;
-  -- `bound` lacks the templates that no survey has looked at yet.
-  templates := ARRAY(SELECT t.unfilled FROM outbox_private.action t
-                     WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-                     ORDER BY t.agent, t.id LIMIT batch);
+  -- `binding` lacks the templates that have yet to be armed. While more wait than can be looked at, nothing is erased.
+  templates := ARRAY(SELECT q.unfilled FROM outbox_private.queue q WHERE q.waits_for = 'arming' ORDER BY q.agent, q.id LIMIT batch);
   IF cardinality(templates) = batch THEN
     RETURN false;
   END IF;
 
-  DELETE FROM outbox_private.spared WHERE action_id = ANY (ids);
+  DELETE FROM outbox_private.retention_deferred WHERE action_id = ANY (ids);
   UPDATE outbox_private.retention SET read_to = stretch.last_id WHERE destination = ANY (stretch.destinations);
-  PERFORM outbox_private.retire(
-    ids || ARRAY(SELECT id FROM outbox_private.action
+  PERFORM outbox_private.erase_aged(
+    ids || ARRAY(SELECT id FROM outbox_private.queue_or_archive
                  WHERE id = ANY (stretch.action_ids) AND destination || '' = ANY (stretch.destinations)),
     ARRAY(SELECT unnest(outbox_private.bound_keys(t)) FROM unnest(templates) t));
   RETURN true;
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.apply_transition(transition_name text, changed outbox_private.queue[], details jsonb[] DEFAULT NULL::jsonb[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  t outbox_private.transition;
+  one outbox_private.queue;
+  staying outbox_private.queue[];
+  leaving outbox_private.queue[];
+  written bigint[];
+BEGIN
+  IF coalesce(cardinality(changed), 0) = 0 THEN
+    RETURN;
+  END IF;
+  SELECT * INTO STRICT t FROM outbox_private.transition x WHERE x.name = transition_name;
+  FOREACH one IN ARRAY changed LOOP
+    one.waits_for := outbox_private.next_wait(one, t.made_by = 'dispatcher');
+    IF outbox_private.is_archived(outbox_private.exact_state(one.state, one.doubt_since, one.flags)) THEN
+      leaving := array_append(leaving, one);
+    ELSE
+      staying := array_append(staying, one);
+    END IF;
+  END LOOP;
+
+  IF staying IS NOT NULL THEN
+    WITH updated AS (
+      UPDATE outbox_private.queue q
+      SET (state, waits_for, flags, release_at, revision, generation, attempts, judged_under, armed_at, has_parents,
+           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at)
+        = (c.state, c.waits_for, c.flags, c.release_at, c.revision, c.generation, c.attempts, c.judged_under, c.armed_at,
+           c.has_parents, c.unfilled, c.expires_at, c.withheld_until, c.doubt_since, c.error, c.finished_at, c.settled_by,
+           c.result, c.erased_at)
+      FROM unnest(staying) c, outbox_private.find_in_queue(c.id) was
+      WHERE q.ctid = was.place
+        AND outbox_private.allows(t, was.state, outbox_private.exact_state(c.state, c.doubt_since, c.flags))
+      RETURNING q.id)
+    SELECT array_agg(id) INTO written FROM updated;
+  END IF;
+  IF leaving IS NOT NULL THEN
+    WITH removed AS (
+      DELETE FROM outbox_private.queue q USING unnest(leaving) c, outbox_private.find_in_queue(c.id) was
+      WHERE q.ctid = was.place AND outbox_private.allows(t, was.state, c.state)
+      RETURNING c.*
+    ), archived AS (
+      INSERT INTO outbox_private.archive TABLE removed
+    )
+    SELECT written || array_agg(id) INTO written FROM removed;
+  END IF;
+  IF cardinality(written) IS DISTINCT FROM cardinality(changed) THEN
+    SELECT written || array_agg(c.id) FILTER (WHERE outbox_private.rewrite_archived(t, c)) INTO written
+    FROM unnest(staying || leaving) c WHERE array_position(written, c.id) IS NULL;
+    IF cardinality(written) IS DISTINCT FROM cardinality(changed) THEN
+      RAISE EXCEPTION 'the transition "%" is not allowed for one of its actions', transition_name;
+    END IF;
+  END IF;
+
+  IF array_remove(details, NULL) <> '{}' THEN
+    INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
+    SELECT c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest
+    FROM unnest(changed, details) c WHERE c.unnest IS NOT NULL;
+  END IF;
+  -- Only the dispatcher can be sure that an action has no dependants: it may note one before a verb commits.
+  IF t.targets <> '{}' AND (t.sources || t.targets) && '{sent, unfinished, failed, cancelled, expired}' THEN
+    INSERT INTO outbox_private.wakeup SELECT id FROM unnest(written) id
+    WHERE t.made_by <> 'dispatcher' OR (SELECT true FROM outbox_private.dependency w WHERE w.parent_id = id LIMIT 1);
+  END IF;
+END $$;
+
+
+
+CREATE TABLE outbox_private.destination (
+    name text NOT NULL,
+    kind text NOT NULL,
+    hold interval NOT NULL,
+    approval_required boolean NOT NULL,
+    shape jsonb NOT NULL,
+    guards jsonb DEFAULT '{}'::jsonb NOT NULL,
+    removed boolean DEFAULT false NOT NULL,
+    down_since timestamp with time zone,
+    down_error text,
+    rules_version integer DEFAULT 1 NOT NULL,
+    CONSTRAINT destination_hold_check CHECK ((hold >= '00:00:00'::interval))
+)
+WITH (toast_tuple_target='8160');
 
 
 
@@ -1479,7 +1794,7 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.approve_template(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.approve_template(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -1487,90 +1802,81 @@ BEGIN
     RAISE SQLSTATE 'OB003' USING HINT = 'Edit it to put the real values in, then approve it',
       MESSAGE = format('can''t approve %s: its placeholders could not be filled', outbox_private.quoted(a.key));
   END IF;
-  UPDATE outbox_private.action
-  SET state = 'held', reviewed = true, flags = outbox_private.parent_flags(flags),
-      release_at = outbox_private.earliest_release(
-        outbox_private.find_destination(destination, even_if_removed => true), not_before, NULL)
-  WHERE id = a.id RETURNING * INTO a;
-  PERFORM outbox_private.log_change(a, 'approved', jsonb_build_object('revision', a.revision, 'unfilled', true));
+  a.state := 'held';
+  a.reviewed := true;
+  a.flags := outbox_private.with_codes(a.flags, '{parent_not_sent}');
+  a.release_at := outbox_private.earliest_release(outbox_private.destination_of(a), a.not_before, NULL);
+  PERFORM outbox_private.change_action('approve', a, jsonb_build_object('revision', a.revision, 'unfilled', true));
   RETURN outbox_private.receipt_of(a, 'The approval does not cover text that is yet to be filled in: the action');
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.arm(batch integer, heads jsonb DEFAULT NULL::jsonb) RETURNS boolean
+CREATE FUNCTION outbox_private.approved_copies(a outbox_private.full_action) RETURNS bigint[]
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT ARRAY(SELECT r.action_id FROM outbox_private.revision r
+               WHERE r.approved_copy AND r.fingerprint = (SELECT o.fingerprint FROM outbox_private.revision o
+                                                          WHERE o.action_id = a.id AND o.revision = a.revision)
+               ORDER BY r.compared_at DESC LIMIT 20)
+$$;
+
+
+
+CREATE FUNCTION outbox_private.arm(rows outbox_private.queue[]) RETURNS outbox_private.queue[]
     LANGUAGE plpgsql
     AS $$
+DECLARE
+  moment CONSTANT timestamptz := clock_timestamp();
+  armed_at CONSTANT timestamptz := moment - outbox_private.clock_lead();
+  stepped_back CONSTANT boolean := EXISTS (SELECT FROM outbox_private.clock_step s WHERE s.size < '0');
+  doubtful CONSTANT bigint[] := outbox_private.run_arm_guards(rows);
+  d outbox_private.destination;
+  window_end timestamptz;
+  q outbox_private.queue;
+  old_flags jsonb;
+  armed outbox_private.queue[] := '{}';
+  details jsonb[];
 BEGIN
-  RETURN outbox_private.arm_these(outbox_private.next_to_arm(batch, coalesce(heads, outbox_private.unarmed_heads())), batch);
+  FOREACH q IN ARRAY rows LOOP
+    IF d.name IS DISTINCT FROM q.destination COLLATE "default" THEN
+      d := outbox_private.find_destination(q.destination, even_if_removed => true);
+      window_end := outbox_private.window_end(d, moment);
+    END IF;
+    q.waits_for := NULL;
+    old_flags := q.flags;
+    IF q.has_parents OR q.judged_under IS DISTINCT FROM d.rules_version OR q.id = ANY (doubtful) THEN
+      EXIT WHEN armed <> '{}' AND clock_timestamp() NOT BETWEEN moment AND moment + interval '100 ms';
+      q := outbox_private.queue_row(outbox_private.examine(d, outbox_private.read_action(q.id)));
+    END IF;
+    IF q.armed_at IS NULL AND q.unfilled IS NULL THEN
+      IF stepped_back THEN
+        q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
+      END IF;
+      q.armed_at := armed_at;
+      q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
+    END IF;
+    armed := array_append(armed, q);
+    details := array_append(details, CASE WHEN NOT old_flags @> q.flags THEN jsonb_build_object('flags', q.flags) END);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('arm', armed, details);
+  RETURN armed;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.arm_possible_twins(queued bigint[]) RETURNS void
-    LANGUAGE plpgsql
+CREATE FUNCTION outbox_private.arming_heads() RETURNS jsonb
+    LANGUAGE plpgsql STABLE
     AS $$
-DECLARE
-  picked bigint[] := ARRAY(
-    SELECT a.id FROM (SELECT q.id FROM unnest(queued) q (id), outbox_private.shares_content(q.id, 1) OFFSET 0) shared,
-    LATERAL (SELECT x.id FROM outbox_private.action x
-             WHERE x.id = shared.id AND NOT x.armed AND x.stage = 'ready' AND x.state = 'held'
-             FOR NO KEY UPDATE SKIP LOCKED) a);
 BEGIN
-  PERFORM outbox_private.arm_these(picked) WHERE picked <> '{}';
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.arm_these(picked bigint[], batch integer DEFAULT 1000) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  judging text[] := ARRAY(SELECT name FROM outbox_private.destination WHERE outbox_private.judges_payloads(guards));
-  busy boolean;
-BEGIN
-  PERFORM outbox_private.count_intake(picked) WHERE EXISTS (
-    SELECT FROM outbox_private.destination d WHERE d.name >= '' AND d.guards ? 'pause_agent_above');
-  WITH fresh AS MATERIALIZED (
-    SELECT a.id, a.destination, a.armed, a.after_keys, a.flags, a.revision, a.approved_flags
-    FROM unnest(picked) AS turn (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = turn.id OFFSET 0) a
-  ), affordable AS MATERIALIZED (
-    SELECT f.* FROM (
-      SELECT *, sum(cardinality(after_keys)) OVER so_far AS parents_so_far, sum(bytes) OVER so_far - bytes AS bytes_before
-      FROM (SELECT f.*, CASE WHEN f.destination = ANY (judging) THEN (
-                          SELECT r.bytes FROM outbox_private.revision r
-                          WHERE r.action_id = f.id AND r.revision = f.revision) END AS bytes
-            FROM fresh f OFFSET 0) sized
-      WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)) f
-    WHERE (f.after_keys IS NULL OR f.parents_so_far <= 5 * batch) AND (f.bytes IS NULL OR f.bytes_before < 1024 * batch)
-  ), judged AS MATERIALIZED (
-    SELECT f.id, f.flags AS old_flags,
-           CASE WHEN NOT f.armed THEN outbox_private.window_end(d, clock_timestamp()) END AS window_end,
-           CASE WHEN f.armed THEN '[]' ELSE outbox_private.approval_flags(d) END
-           || CASE WHEN f.bytes IS NOT NULL OR (d.guards ? 'lookalike' AND EXISTS (
-                     SELECT FROM outbox_private.shares_content(f.id, f.revision)))
-                   THEN outbox_private.fresh_flags(d, f.id, f.revision, f.flags || coalesce(f.approved_flags, '[]'))
-                   ELSE '[]' END AS approval,
-           CASE WHEN f.after_keys IS NOT NULL THEN outbox_private.await_parents(f.id, f.after_keys) END AS parents
-    FROM affordable f JOIN outbox_private.destination d ON d.name = f.destination COLLATE "default"
-  ), armed AS (
-    UPDATE outbox_private.action a
-    SET armed = true,
-        release_at = greatest(a.release_at, j.window_end),
-        state = CASE WHEN j.approval <> '[]' THEN 'needs_approval' ELSE a.state END,
-        stage = CASE WHEN j.parents IS NULL THEN 'ready' ELSE 'blocked' END,
-        flags = CASE WHEN a.flags = '[]' THEN j.approval || coalesce(j.parents, '[]')
-                     ELSE outbox_private.merged_flags(a.flags, j.approval || coalesce(j.parents, '[]')) END
-    FROM judged j WHERE a.id = j.id
-    RETURNING a.id, a.key, a.run, a.release_at, a.flags, j.old_flags
-  ), logged AS (
-    INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-    SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags)
-    FROM armed WHERE NOT old_flags @> flags
-  )
-  SELECT count(*) = batch OR count(*) < (SELECT count(*) FROM fresh) OR min(release_at) <= clock_timestamp()
-  INTO busy FROM armed;
-  RETURN coalesce(busy, false);
+  RETURN (
+    WITH RECURSIVE head (agent, id) AS (
+      SELECT '' COLLATE "C", 0::bigint
+      UNION ALL
+      SELECT next.* FROM head h, LATERAL (
+        SELECT q.agent, q.id FROM outbox_private.queue q WHERE q.waits_for = 'arming' AND q.agent > h.agent
+        ORDER BY q.agent, q.id LIMIT 1) next)
+    SELECT coalesce(jsonb_object_agg(agent, id), '{}') FROM head WHERE id > 0);
 END $$;
 
 
@@ -1584,16 +1890,31 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.ask_for_recount() RETURNS trigger
+CREATE FUNCTION outbox_private.as_selected(etag text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN (rtrim(etag, '+'::text) || '+'::text);
+
+
+
+CREATE FUNCTION outbox_private.ask_for_approval(a outbox_private.full_action, flags jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  IF outbox_private.may_have_effect(OLD.state, OLD.doubt_since)
-     <> outbox_private.may_have_effect(NEW.state, NEW.doubt_since) THEN
-    INSERT INTO outbox_private.recount
-    SELECT s.destination, s.currency, s.action_id FROM outbox_private.spending s WHERE s.action_id = NEW.id;
-  END IF;
-  RETURN NULL;
+  a.state := 'needs_approval';
+  a.flags := a.flags || flags;
+  a.error := NULL;
+  INSERT INTO outbox_private.retry (action_id) VALUES (a.id) ON CONFLICT (action_id) DO UPDATE SET inconclusive_lookups = 0;
+  PERFORM outbox_private.change_action('flag', a, jsonb_build_object('flags', a.flags));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.ask_for_recount(changed_id bigint) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  INSERT INTO outbox_private.recount
+  SELECT s.destination, s.currency, s.action_id FROM outbox_private.spending s WHERE s.action_id = changed_id;
 END $$;
 
 
@@ -1621,10 +1942,11 @@ DECLARE
   parent record;
   flags jsonb;
 BEGIN
-  FOR parent IN SELECT id, key, state FROM outbox_private.unsent_parents(after_keys) LOOP
-    INSERT INTO outbox_private.waiter VALUES (parent.id, child) ON CONFLICT DO NOTHING;
+  FOR parent IN SELECT id, key, state, outbox_private.outcome_of(p.state, p.flags) AS outcome
+                FROM outbox_private.unsent_parents(after_keys) p LOOP
+    INSERT INTO outbox_private.dependency VALUES (parent.id, parent.outcome, child) ON CONFLICT DO NOTHING;
     flags := coalesce(flags, '[]');
-    IF parent.state IN ('failed', 'cancelled', 'expired') AND jsonb_array_length(flags) < 10 THEN
+    IF parent.outcome <> 'open' AND jsonb_array_length(flags) < 10 THEN
       flags := flags || outbox_private.flag('parent_not_sent', format(
         'It waits for %s, which is %s. Requeue that action, or cancel this one.', parent.key, parent.state));
     END IF;
@@ -1639,34 +1961,6 @@ CREATE FUNCTION outbox_private.bad_input(field text, problem text) RETURNS void
     AS $$
 BEGIN
   RAISE SQLSTATE 'OB001' USING MESSAGE = field || ' ' || problem, COLUMN = field;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.begin_change(verb text, key text, states text[], seen_revision integer, seen_etag text) RETURNS outbox_private.action
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  a outbox_private.action := outbox_private.lock_action(key);
-BEGIN
-  IF verb = 'approve' THEN
-    PERFORM outbox_private.lock_ended_twin(a);
-  END IF;
-  IF seen_etag IS NOT NULL AND outbox_private.is_stale(a, seen_etag, stopping => verb IN ('cancel', 'hold')) THEN
-    RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(
-      '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
-      outbox_private.standing(a));
-  ELSIF a.state <> ALL (states) OR (a.doubt_since IS NOT NULL AND verb NOT IN ('approve', 'resolve'))
-        OR (outbox_private.is_unfinished(a) AND verb <> 'resolve') THEN
-    PERFORM outbox_private.wrong_state(verb, a);
-  ELSIF a.erased_at IS NOT NULL AND verb NOT IN ('cancel', 'resolve', 'erase') THEN
-    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));
-  ELSIF seen_revision <> a.revision THEN
-    RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(
-      '%s is at revision %s, not %s', outbox_private.quoted(a.key), a.revision, seen_revision);
-  END IF;
-  PERFORM outbox_private.commit_durably();
-  RETURN a;
 END $$;
 
 
@@ -1689,56 +1983,46 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.blank(ids bigint[], why jsonb) RETURNS void
+CREATE FUNCTION outbox_private.begin_verb(verb text, key text, seen_revision integer, seen_etag text) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  eraser text := outbox_private.actor();
+  t outbox_private.transition := (SELECT x FROM outbox_private.transition x WHERE x.name = verb);
+  a outbox_private.full_action;
 BEGIN
-  UPDATE outbox_private.revision SET payload = NULL, addresses = NULL, bytes = 0, fingerprint = NULL
-  WHERE action_id = ANY (ids);
-  UPDATE outbox_private.attempt SET result = NULL, error = NULL, digest = NULL WHERE action_id = ANY (ids);
-  UPDATE outbox_private.event SET detail = detail - '{note, flags}'::text[]
-  WHERE action_id = ANY (ids) AND detail ?| '{note, flags}';
-  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
-  SELECT id, key, 'erased', eraser, run, why FROM outbox_private.action WHERE id = ANY (ids) AND erased_at IS NULL;
-  UPDATE outbox_private.action
-  SET erased_at = coalesce(erased_at, clock_timestamp()), reason = NULL, result = NULL, error = NULL, bind = NULL,
-      unfilled = NULL, flags = '[]', approved_flags = NULL, cancelled_from = NULL
-  WHERE id = ANY (ids);
-  DELETE FROM outbox_private.reply WHERE action_id = ANY (ids);
-  DELETE FROM outbox_private.correction WHERE action_id = ANY (ids);
-  DELETE FROM outbox_private.bound WHERE parent_id = ANY (ids);
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.block_template(a outbox_private.action, found_flags jsonb, detail text) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  kept jsonb := outbox_private.without_bind_flags(a.flags);
-BEGIN
-  UPDATE outbox_private.action
-  SET stage = 'blocked', flags = kept || found_flags, error = detail,
-      state = CASE WHEN found_flags @> '[{"code": "bind_failed"}]' THEN 'needs_approval'
-                   ELSE outbox_private.state_under(kept) END
-  WHERE id = a.id;
-  INSERT INTO outbox_private.bound
-  SELECT p.id, a.id FROM outbox_private.action p WHERE p.key = ANY (outbox_private.bound_keys(a.unfilled))
-  ON CONFLICT DO NOTHING;
-  IF NOT a.flags @> found_flags THEN
-    PERFORM outbox_private.log_change(a, 'flagged', jsonb_build_object('flags', kept || found_flags));
+  PERFORM outbox_private.require_role(verb, VARIADIC CASE t.made_by WHEN 'either' THEN '{agent, reviewer}'::text[]
+                                                                    ELSE ARRAY[t.made_by] END);
+  a := outbox_private.lock_action(key);
+  -- Of an action and its copies, one is let go at a time, so that whoever decides on the next one sees that.
+  IF verb = 'approve' THEN
+    PERFORM outbox_private.lock_ended(ARRAY[outbox_private.action_id(outbox_private.twin_key(a.flags))]);
+  ELSIF a.finished_at IS NOT NULL AND 'held' = ANY (t.targets) THEN
+    PERFORM outbox_private.lock_ended(outbox_private.approved_copies(a));
   END IF;
+  IF seen_etag IS NOT NULL AND outbox_private.is_stale(a, seen_etag, outbox_private.only_stops(verb)) THEN
+    RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(
+      '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
+      outbox_private.describe_state(a));
+  ELSIF outbox_private.exact_state(a.state, a.doubt_since, a.flags) <> ALL (t.sources) THEN
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', verb,
+      outbox_private.quoted(a.key), a.state, outbox_private.describe_state(a));
+  ELSIF a.erased_at IS NOT NULL AND NOT t.if_erased THEN
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));
+  ELSIF seen_revision <> a.revision THEN
+    RAISE SQLSTATE 'OB004' USING HINT = 'Look at it again first', MESSAGE = format(
+      '%s is at revision %s, not %s', outbox_private.quoted(a.key), a.revision, seen_revision);
+  END IF;
+  PERFORM outbox_private.commit_durably();
+  RETURN a;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.blocked_by(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.blocked_by(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
-  IF NOT (outbox_private.has_parents(a) AND outbox_private.is_waiting(a.state)) THEN
+  IF NOT (a.has_parents AND outbox_private.is_waiting(a.state)) THEN
     RETURN '[]';
   END IF;
   RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]')
@@ -1747,14 +2031,18 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.bookmark(scan text) RETURNS jsonb
+CREATE FUNCTION outbox_private.blocked_template(a outbox_private.full_action, found_flags jsonb, detail text) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
-DECLARE
-  mark jsonb := nullif(current_setting('outbox.scan_' || scan, true), '');
 BEGIN
-  RETURN CASE WHEN extract(epoch FROM clock_timestamp())
-                   BETWEEN (mark -> 'from')::numeric AND (mark -> 'until')::numeric THEN mark -> 'place' END;
+  INSERT INTO outbox_private.binding
+  SELECT p.id, a.id FROM outbox_private.action p WHERE p.key = ANY (outbox_private.bound_keys(a.unfilled))
+  ON CONFLICT DO NOTHING;
+  a.flags := outbox_private.without_bind_flags(a.flags) || found_flags;
+  a.state := outbox_private.state_under(a.flags);
+  a.error := detail;
+  a.waits_for := 'parent';
+  RETURN a;
 END $$;
 
 
@@ -1771,11 +2059,11 @@ CREATE FUNCTION outbox_private.bound_text(name text, binding jsonb) RETURNS text
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  p outbox_private.action;
+  p outbox_private.full_action;
   value jsonb;
   problem text;
 BEGIN
-  SELECT * INTO STRICT p FROM outbox_private.action WHERE key = outbox_private.normal_key(binding ->> 'key');
+  p := outbox_private.read_key(outbox_private.normal_key(binding ->> 'key'));
   p.result := coalesce((SELECT w.result FROM outbox_private.reply w WHERE w.action_id = p.id), p.result);
   value := outbox_private.at_pointer(p.result, binding ->> 'pointer');
   problem := CASE
@@ -1804,21 +2092,21 @@ CREATE FUNCTION outbox_private.bounded_bytes(field text, value jsonb) RETURNS in
     AS $_$
 DECLARE
   bytes integer;
-  number numeric;
 BEGIN
   IF value @? 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")' THEN
     PERFORM outbox_private.bad_input(field, 'is nested more than 64 levels deep');
   END IF;
-  -- 1e100000 takes a few bytes here and 100 kB as text, so long numbers are added up first.
+  -- 1e100000 takes a few bytes here and 100 kB as text, so the digits are counted before a large value becomes text.
+  -- The array keeps this linear: jsonb_path_query takes quadratic time over many results.
   IF pg_column_size(value) > 4096 THEN
-    bytes := 0;
-    FOR number IN SELECT n::numeric FROM jsonb_path_query(value, 'strict $.** ? (@.type() == "number")') n
-                  WHERE scale(n::numeric) > 30 OR abs(n::numeric) > 1e30 LOOP
-      bytes := bytes + length(number::text);
-      IF bytes > outbox_private.payload_limit() THEN
-        PERFORM outbox_private.bad_input(field, 'has numbers that, written out in full, pass the limit of 25 MiB');
-      END IF;
-    END LOOP;
+    PERFORM outbox_private.bad_input(field, 'has numbers that, written out in full, pass the limit of 25 MiB')
+    FROM jsonb_array_elements(jsonb_path_query_array(value, 'strict $.** ? (@.type() == "number")')) n
+    HAVING sum(scale(n::numeric) + CASE WHEN abs(n::numeric) >= 1e4932 THEN 4932 WHEN abs(n::numeric) > 1e30
+                                        THEN length(trunc(n::numeric)::text) ELSE 0 END) > outbox_private.payload_limit();
+  END IF;
+  -- The program's own JSON reader takes no larger number.
+  IF value @? 'strict $.** ? (@.type() == "number" && @.abs() >= 1e4932)' THEN
+    PERFORM outbox_private.bad_input(field, 'has a number that is too large: the limit is below 1e4932');
   END IF;
   bytes := octet_length(value::text);
   IF bytes > outbox_private.payload_limit() THEN
@@ -1878,19 +2166,43 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.cap_late_commits(ids bigint[]) RETURNS void
-    LANGUAGE sql
+CREATE FUNCTION outbox_private.cap_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS jsonb
+    LANGUAGE plpgsql
     AS $$
-  UPDATE outbox_private.action a SET release_at = late.release_at
-  FROM unnest(ids) picked (id), LATERAL (
-    SELECT x.id, greatest(outbox_private.window_end(d, clock_timestamp()), x.not_before) AS release_at
-    FROM outbox_private.action x JOIN outbox_private.destination d ON d.name = x.destination COLLATE "default"
-    WHERE x.id = picked.id AND x.state IN ('held', 'needs_approval') AND NOT x.reviewed
-      AND NOT EXISTS (SELECT FROM outbox_private.event e WHERE e.action_id = x.id AND e.type = 'held')
-      AND NOT EXISTS (SELECT FROM outbox_private.unmoved u WHERE u.action_id = x.id)
-    FOR NO KEY UPDATE OF x SKIP LOCKED) late
-  WHERE a.id = late.id AND a.release_at > late.release_at
-$$;
+DECLARE
+  money jsonb := outbox_private.money_of(d, a);
+  is_current boolean := true;
+  flag jsonb;
+BEGIN
+  IF money IS NOT NULL THEN
+    is_current := outbox_private.update_total(d.name, money ->> 'currency', moment, 200);
+  END IF;
+  flag := outbox_private.cap_flag(d, money);
+  IF flag IS NULL OR a.doubt_since IS NOT NULL OR outbox_private.is_waived(a, flag) THEN
+    RETURN '[]';
+  END IF;
+  RETURN CASE WHEN is_current THEN flag END;  -- a total that is out of date may yet fall
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.change_action(transition_name text, a outbox_private.full_action, detail jsonb, old_flags jsonb DEFAULT NULL::jsonb) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  PERFORM outbox_private.apply_transition(transition_name, ARRAY[outbox_private.queue_row(a)],
+                                          ARRAY[jsonb_strip_nulls(detail)]);
+  UPDATE outbox_private.action
+  SET (reason, not_before, after_keys, bind, agent_revision, stops, edited, reviewed, held_until, approved_flags,
+       cancelled_from)
+    = (a.reason, a.not_before, a.after_keys, a.bind, a.agent_revision, a.stops, a.edited, a.reviewed, a.held_until,
+       a.approved_flags, CASE a.state WHEN 'cancelled' THEN a.cancelled_from END)
+  WHERE id = a.id;
+  PERFORM outbox_private.ask_for_recount(a.id);
+  IF NOT old_flags @> a.flags THEN
+    PERFORM outbox_private.log_event(a, 'flagged', jsonb_build_object('flags', a.flags));
+  END IF;
+END $$;
 
 
 
@@ -1950,7 +2262,7 @@ BEGIN
       'must be a JSON Pointer of at most 1,000 characters, like /body/url; in a name, "~" is ~0 and "/" is ~1');
   END IF;
   PERFORM outbox_private.check_parent(field || '.key', parent_key, child_id);
-  IF (SELECT p.agent FROM outbox_private.action p WHERE p.key = parent_key) <> outbox_private.actor() THEN
+  IF (outbox_private.read_key(parent_key)).agent <> outbox_private.actor() THEN
     RAISE insufficient_privilege USING MESSAGE = format('%s.key: %s belongs to another agent', field,
                                                         outbox_private.quoted(parent_key));
   END IF;
@@ -1958,43 +2270,44 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.correction_number(own_id bigint, own_revision integer) RETURNS bigint
+CREATE FUNCTION outbox_private.correction_number(this_id bigint, this_revision integer) RETURNS bigint
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 BEGIN
-  RETURN (SELECT max(c.number) FROM outbox_private.correction c WHERE c.action_id = own_id AND c.revision = own_revision);
+  RETURN (SELECT max(c.number) FROM outbox_private.correction c WHERE c.action_id = this_id AND c.revision = this_revision);
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.full_action) RETURNS boolean
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 BEGIN
   RETURN a.doubt_since IS NOT NULL AND EXISTS (
     SELECT FROM outbox_private.attempt t
-    WHERE t.action_id = a.id AND t.number >= coalesce(a.doubt_from, 0) AND t.arrived);
+    WHERE t.action_id = a.id AND t.number >= coalesce((outbox_private.retry_of(a.id)).doubt_from, 0) AND t.arrived);
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.twin_fate(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.twin_states(a outbox_private.full_action) RETURNS text
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  t outbox_private.action := outbox_private.shown_twin(a);
+  shown outbox_private.full_action := outbox_private.shown_twin(a);
 BEGIN
-  RETURN CASE WHEN outbox_private.is_waiting(t.state) AND t.doubt_since IS NULL THEN 'waiting' ELSE t.state END;
+  RETURN (SELECT outbox_private.twin_state(t) || '-' || CASE shown.id WHEN t.id THEN 'none' ELSE outbox_private.twin_state(shown) END
+          FROM outbox_private.read_key(outbox_private.twin_key(a.flags)) t WHERE t.id IS NOT NULL);
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.etag(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.etag(a outbox_private.full_action) RETURNS text
     LANGUAGE sql STABLE
-    RETURN concat((a).revision, '-', "left"(encode(sha256(convert_to(concat((a).key, ' ', (a).revision, ' ', (a).state, (a).flags, (a).attempts, ' ', (a).generation, ' ', (a).stops, ((a).doubt_since IS NULL), ((a).erased_at IS NULL), CASE WHEN ((a).doubt_since IS NOT NULL) THEN outbox_private.is_known_to_have_arrived(a) ELSE NULL::boolean END, CASE WHEN ((a).reviewed OR ((a).attempts > 0)) THEN outbox_private.correction_number((a).id, (a).revision) ELSE NULL::bigint END), 'UTF8'::name)), 'hex'::text), 16), CASE WHEN ((a).flags @? '$[*]."twin"'::jsonpath) THEN ('-'::text || outbox_private.twin_fate(a)) ELSE NULL::text END);
+    RETURN concat((a).revision, '-', "left"(encode(sha256(convert_to(concat((a).key, ' ', (a).revision, ' ', (a).state, (a).flags, (a).attempts, ' ', (a).generation, ' ', (a).stops, ((a).doubt_since IS NULL), ((a).erased_at IS NULL), CASE WHEN ((a).doubt_since IS NOT NULL) THEN outbox_private.is_known_to_have_arrived(a) ELSE NULL::boolean END, CASE WHEN ((a).reviewed OR ((a).attempts > 0) OR ((a).state <> 'held'::text)) THEN outbox_private.correction_number((a).id, (a).revision) ELSE NULL::bigint END), 'UTF8'::name)), 'hex'::text), 16), CASE WHEN ((a).flags @? '$[*]."twin"'::jsonpath) THEN ('-'::text || outbox_private.twin_states(a)) ELSE NULL::text END);
 
 
 
@@ -2021,74 +2334,52 @@ END $$;
 
 
 
-CREATE TABLE outbox_private.revision (
-    action_id bigint NOT NULL,
-    revision integer NOT NULL,
-    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    actor text NOT NULL,
-    payload jsonb,
-    addresses jsonb,
-    bytes integer NOT NULL,
-    fingerprint uuid,
-    compared_at timestamp with time zone,
-    echo boolean DEFAULT false NOT NULL,
-    approved_copy boolean DEFAULT false NOT NULL
-);
-
-
-
 CREATE VIEW outbox_private.visible_action AS
  SELECT a.id,
-    a.key,
-    a.destination,
-    a.agent,
-    a.run,
-    a.reason,
     a.created_at,
+    a.key,
+    a.run,
+    a.key_parts,
+    a.reason,
     a.not_before,
-    a.expires_at,
     a.after_keys,
     a.bind,
-    a.unfilled,
-    a.own,
-    a.state,
-    a.stage,
-    a.armed,
-    a.release_at,
-    a.flags,
-    a.approved_flags,
-    a.key_parts,
-    a.spends,
-    a.revision,
     a.agent_revision,
+    a.stops,
     a.edited,
     a.reviewed,
+    a.held_until,
+    a.approved_flags,
+    a.cancelled_from,
+    a.release_at,
+    a.revision,
     a.generation,
     a.attempts,
-    a.failures,
-    a.failing_since,
-    a.questions,
-    a.doubt_since,
-    a.doubt_from,
-    a.repeatable,
-    a.finished_at,
-    a.result,
-    a.settled_by,
-    a.error,
-    a.erased_at,
-    a.cancelled_from,
-    a.stops,
+    a.judged_under,
+    a.armed_at,
+    a.is_notification,
+    a.has_parents,
+    a.destination,
+    a.agent,
+    a.state,
+    a.waits_for,
+    a.flags,
+    a.unfilled,
+    a.expires_at,
     a.withheld_until,
-    a.held_until,
-    a.resends,
-    a.denied_from,
-    a.refused_from
-   FROM outbox_private.action a
+    a.doubt_since,
+    a.error,
+    a.finished_at,
+    a.settled_by,
+    a.result,
+    a.erased_at,
+    outbox_private.etag(a.*) AS etag
+   FROM outbox_private.full_action a
   WHERE (( SELECT outbox_private.may_read() AS may_read) AND (( SELECT outbox_private.has_role('reviewer'::text) AS has_role) OR (a.agent = ( SELECT outbox_private.actor() AS actor))));
 
 
 
-CREATE VIEW outbox_private.action_row AS
+CREATE VIEW outbox_private.action_row WITH (security_barrier='true') AS
  SELECT a.key,
     a.destination,
     r.payload,
@@ -2114,9 +2405,7 @@ CREATE VIEW outbox_private.action_row AS
     a.bind,
     NULL::text AS if_different,
     NULL::text AS outcome,
-    ( SELECT outbox_private.etag(x.*) AS etag
-           FROM outbox_private.action x
-          WHERE (x.id = a.id)) AS etag
+    a.etag
    FROM (outbox_private.visible_action a
      LEFT JOIN outbox_private.revision r ON (((r.action_id = a.id) AND (r.revision = a.revision))));
 
@@ -2196,13 +2485,13 @@ CREATE FUNCTION outbox_private.check_continuity(known_beat bigint, trust_failove
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  here jsonb := outbox_private.whereabouts();
+  here jsonb := outbox_private.cluster_identity();
   c outbox_private.control;
 BEGIN
   SELECT * INTO c FROM outbox_private.control;
-  IF c.whereabouts - 'timeline' <> here - 'timeline' THEN
+  IF c.cluster_identity - 'timeline' <> here - 'timeline' THEN
     PERFORM outbox_private.notice_restore('it was loaded from a dump, copied or moved');
-  ELSIF c.whereabouts <> here AND NOT trust_failover THEN
+  ELSIF c.cluster_identity <> here AND NOT trust_failover THEN
     PERFORM outbox_private.notice_restore('a replica was promoted, or a backup recovered');
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
@@ -2211,7 +2500,7 @@ BEGIN
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
   END IF;
-  UPDATE outbox_private.control SET whereabouts = here, beat = greatest(beat, known_beat);
+  UPDATE outbox_private.control SET cluster_identity = here, beat = greatest(beat, known_beat);
 END $$;
 
 
@@ -2224,8 +2513,8 @@ DECLARE
   d outbox_private.destination;
 BEGIN
   d.shape := shape;
-  d := outbox_private.unguarded(d);
-  PERFORM outbox_private.check_payload(d, outbox_private.filled(template, jsonb_build_object(
+  d := outbox_private.without_guards(d);
+  PERFORM outbox_private.check_payload(d, outbox_private.filled_digest(template, jsonb_build_object(
     'summary', 'Outbox: 1 failed', 'details', E'several\nlines', 'url', 'https://example.com/')));
 END $$;
 
@@ -2335,7 +2624,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.check_key_parts(a outbox_private.action, new_payload jsonb) RETURNS void
+CREATE FUNCTION outbox_private.check_key_parts(a outbox_private.full_action, new_payload jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -2375,19 +2664,21 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.check_money(spec jsonb, payload jsonb, unfilled jsonb) RETURNS void
+CREATE FUNCTION outbox_private.check_money(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
+  spec jsonb := d.guards -> 'amount';
+  payload jsonb := r.payload;
   setting text;
   path text[];
   currency text := outbox_private.currency_in(spec, payload);
 BEGIN
   FOREACH setting IN ARRAY '{field, currency_field}'::text[] LOOP
     path := string_to_array(spec ->> setting, '.');
-    CONTINUE WHEN path IS NULL;
-    IF unfilled IS NOT NULL THEN
-      CONTINUE WHEN outbox_private.names_in(coalesce(payload #> path, payload #> path[:1])::text, unfilled) <> '{}';
+    CONTINUE WHEN path IS NULL OR cause = 'release';
+    IF a.unfilled IS NOT NULL THEN
+      CONTINUE WHEN outbox_private.names_in(coalesce(payload #> path, payload #> path[:1])::text, a.unfilled) <> '{}';
     END IF;
     PERFORM outbox_private.refuse_other_spellings(payload, path);
     IF setting = 'currency_field' AND currency IS NULL THEN
@@ -2449,7 +2740,7 @@ CREATE FUNCTION outbox_private.check_parent(field text, parent_key text, child_i
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  parent_id bigint := (SELECT p.id FROM outbox_private.action p WHERE p.key = parent_key);
+  parent_id bigint := outbox_private.action_id(parent_key);
 BEGIN
   IF parent_key IS NULL THEN
     PERFORM outbox_private.bad_input(field, 'must not hold null');
@@ -2512,13 +2803,8 @@ BEGIN
   IF d.shape @> '{"closed": true}' THEN
     PERFORM outbox_private.check_members('payload', payload, known);
   END IF;
-  IF d.guards ? 'amount' THEN
-    PERFORM outbox_private.check_money(d.guards -> 'amount', payload, unfilled);
-  END IF;
   IF recipients > 1000 THEN
     PERFORM outbox_private.bad_input('payload', format('has %s recipients, and the limit is 1,000', recipients));
-  ELSIF d.guards ? 'recipients' THEN
-    PERFORM outbox_private.refuse_denied(d, addresses);
   END IF;
   FOR i IN 0 .. jsonb_array_length(any_of) - 1 LOOP
     IF NOT (any_of -> i) ?| filled THEN
@@ -2529,7 +2815,15 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.check_same_parts(a outbox_private.action, parts jsonb) RETURNS void
+CREATE FUNCTION outbox_private.check_release(d outbox_private.destination, a outbox_private.full_action) RETURNS void
+    LANGUAGE sql
+    AS $$
+  SELECT outbox_private.run_validate_guards(d, a, outbox_private.latest_revision(a), 'release') WHERE a.doubt_since IS NULL
+$$;
+
+
+
+CREATE FUNCTION outbox_private.check_same_parts(a outbox_private.full_action, parts jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -2564,7 +2858,7 @@ BEGIN
   IF bytes::bigint * cardinality(names) > 100 * 1024 * 1024 THEN
     PERFORM outbox_private.bad_input('payload', format(
       'has %s bytes and %s bound names, and the limit for their product is 100 MiB', bytes, cardinality(names)));
-  ELSIF (SELECT count(*) FROM jsonb_path_query(payload, 'strict $.**.type()')) > 100000 THEN
+  ELSIF jsonb_array_length(jsonb_path_query_array(payload, 'strict $.**.type()')) > 100000 THEN
     PERFORM outbox_private.bad_input('payload', 'has more than 100,000 values, which is the limit with bind');
   ELSIF payload::text ~ ('\{\{(?:' || array_to_string(names, '|') || ')\}\}(?:[^"\\]|\\.)*":') THEN
     PERFORM outbox_private.bad_input('payload', 'has a placeholder in a member''s name; only values are filled');
@@ -2584,7 +2878,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.checked_bind(asked jsonb, payload jsonb, known outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.checked_bind(asked jsonb, payload jsonb, known outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -2649,6 +2943,31 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.checked_revision(d outbox_private.destination, a outbox_private.full_action, new_payload jsonb, cause text) RETURNS outbox_private.revision
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  r outbox_private.revision;
+  checked record;
+BEGIN
+  r.payload := new_payload;
+  IF a.unfilled IS NULL AND '{"object": false, "fields": []}' @> d.shape THEN
+    r.bytes := outbox_private.payload_bytes(new_payload, false);
+  ELSE
+    checked := outbox_private.check_payload(d, new_payload, a.unfilled);
+    r.addresses := checked.addresses;
+    r.bytes := checked.bytes;
+  END IF;
+  checked := ROW(outbox_private.run_validate_guards(d, a, r, cause));
+  r.compared_at := clock_timestamp();
+  IF d.guards ? 'lookalike' AND NOT a.is_notification THEN
+    r.fingerprint := outbox_private.fingerprint(d, new_payload, r.addresses, a.unfilled);
+  END IF;
+  RETURN r;
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.clear_expired() RETURNS boolean
     LANGUAGE plpgsql
     AS $_$
@@ -2684,7 +3003,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.close_attempt(a outbox_private.action, r outbox_private.report) RETURNS boolean
+CREATE FUNCTION outbox_private.close_attempt(a outbox_private.full_action, r outbox_private.report) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -2697,13 +3016,51 @@ BEGIN
   IF NOT FOUND THEN
     RETURN false;
   ELSIF r.arrived AND a.state <> 'sent' AND NOT (a.state = 'sending' AND a.attempts = r.attempts + 1)
-        AND (a.doubt_since IS NULL OR a.doubt_from > r.attempts + 1) THEN
+        AND (a.doubt_since IS NULL OR (outbox_private.retry_of(a.id)).doubt_from > r.attempts + 1) THEN
     PERFORM outbox_private.reopen_doubt(a, r.attempts + 1, format(
       'A reply that was recorded late says that attempt %s arrived, so it isn''t sent again.', r.attempts + 1));
     RETURN false;
   END IF;
   RETURN a.attempts = r.attempts + 1 AND (a.state = 'sending' OR a.doubt_since IS NOT NULL)
          AND NOT a.flags @> '[{"code": "restored"}]';
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.cluster_identity() RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  here jsonb := jsonb_build_object('database', (SELECT oid FROM pg_database WHERE datname = current_database()),
+                                   'tables', to_regclass('outbox_private.control')::oid);
+BEGIN
+  RETURN here || jsonb_build_object('cluster', (pg_control_system()).system_identifier::text,
+                                    'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8));
+EXCEPTION WHEN insufficient_privilege OR feature_not_supported THEN
+  RETURN here;  -- some hosted services hide them
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.commit_batch(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+DECLARE
+  active boolean := outbox_private.lock_as_dispatcher(own_epoch, own_beat);
+  locked bigint[];
+  passed bigint[];
+  woke boolean := false;
+BEGIN
+  PERFORM outbox_private.commit_durably();
+  IF reports <> '[]' THEN
+    locked := outbox_private.record_reports(reports);
+    woke := EXISTS (SELECT FROM outbox_private.wakeup);
+  END IF;
+  IF active AND requests <> '[]' THEN
+    passed := outbox_private.pass(own_epoch, requests);
+  END IF;
+  RETURN jsonb_build_object('active', active, 'passed', passed, 'locked', locked, 'woke', woke);
 END $$;
 
 
@@ -2719,9 +3076,78 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.commit_lazily() RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  PERFORM set_config('synchronous_commit', 'off', true);
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.commits_durably() RETURNS boolean
     LANGUAGE sql STABLE
     AS $$ SELECT current_setting('synchronous_commit') IN ('on', 'remote_apply') $$;
+
+
+
+CREATE FUNCTION outbox_private.compare_anew(d outbox_private.destination, a outbox_private.full_action) RETURNS void
+    LANGUAGE sql
+    AS $$
+  UPDATE outbox_private.revision r
+  SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, a.unfilled), has_twin = false,
+      compared_at = clock_timestamp()
+  WHERE r.action_id = a.id AND r.revision = a.revision AND d.guards ? 'lookalike' AND NOT a.is_notification
+$$;
+
+
+
+CREATE FUNCTION outbox_private.count_enqueues(rows outbox_private.queue[]) RETURNS bigint[]
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  fresh record;
+  period interval;
+BEGIN
+  FOR fresh IN
+    WITH noted AS (
+      INSERT INTO outbox_private.recent_enqueue (destination, agent, at, action_id)
+      SELECT q.destination, q.agent, outbox_private.steady(a.created_at), a.id
+      FROM unnest(rows) q, LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = q.id LIMIT 1) a
+      WHERE NOT q.is_notification
+        AND (SELECT d.guards ? 'pause_agent_above' FROM outbox_private.destination d
+             WHERE d.name = q.destination COLLATE "default")
+        AND outbox_private.steady(a.created_at)
+            > ALL (SELECT outbox_private.steady(r.at) FROM outbox_private.resumed r WHERE r.agent = q.agent)
+        AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(NULL, q.agent) p WHERE p.agent IS NOT NULL)
+      ON CONFLICT DO NOTHING RETURNING *)
+    SELECT n.destination, n.agent, min(n.at) AS first_at, max(n.at) AS last_at,
+           (SELECT outbox_private.steady(r.at) FROM outbox_private.resumed r WHERE r.agent = n.agent) AS resumed_at,
+           (SELECT d.guards -> 'pause_agent_above' FROM outbox_private.destination d
+            WHERE d.name = n.destination COLLATE "default") AS rule
+    FROM noted n GROUP BY n.destination, n.agent
+  LOOP
+    period := (fresh.rule -> 'period_ms')::bigint * interval '1 ms';
+    -- Later enqueues may have been counted already, since transactions commit in any order.
+    IF EXISTS (SELECT FROM (SELECT i.at, lag(i.at, (fresh.rule -> 'count')::integer) OVER (ORDER BY i.at) AS earlier
+                            FROM outbox_private.recent_enqueue i
+                            WHERE i.destination = fresh.destination AND i.agent = fresh.agent
+                              AND i.at > greatest(fresh.first_at - period, fresh.resumed_at)
+                              AND i.at < fresh.last_at + period) run
+               WHERE run.at >= fresh.first_at AND run.earlier > run.at - period) THEN
+      PERFORM outbox_private.pause_flood(fresh.agent, format(
+        'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
+        fresh.rule ->> 'text', fresh.destination));
+    END IF;
+    -- A day is spared for transactions that commit late. More can go than a batch adds.
+    DELETE FROM outbox_private.recent_enqueue WHERE ctid = ANY (ARRAY(
+      SELECT i.ctid FROM outbox_private.recent_enqueue i
+      WHERE i.destination = fresh.destination AND i.agent = fresh.agent
+        AND i.at < fresh.first_at - period - interval '24 hours'
+      ORDER BY i.at LIMIT 2 * cardinality(rows)));
+  END LOOP;
+  RETURN '{}';
+END $$;
 
 
 
@@ -2748,61 +3174,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.count_in(counts jsonb, VARIADIC types text[]) RETURNS bigint
-    LANGUAGE sql IMMUTABLE
-    AS $$ SELECT coalesce(sum((counts ->> t)::bigint), 0)::bigint FROM unnest(types) t $$;
-
-
-
-CREATE FUNCTION outbox_private.count_intake(ids bigint[]) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  fresh record;
-  period interval;
-BEGIN
-  FOR fresh IN
-    WITH noted AS (
-      INSERT INTO outbox_private.intake (destination, agent, at, action_id)
-      SELECT a.destination, a.agent, outbox_private.steady(a.created_at), a.id
-      FROM outbox_private.action a
-      WHERE a.id = ANY (ids) AND NOT a.own
-        AND (SELECT d.guards ? 'pause_agent_above' FROM outbox_private.destination d
-             WHERE d.name = a.destination COLLATE "default")
-        AND outbox_private.steady(a.created_at)
-            > ALL (SELECT outbox_private.steady(r.at) FROM outbox_private.resumed r WHERE r.agent = a.agent)
-        AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(NULL, a.agent) p WHERE p.agent IS NOT NULL)
-      ON CONFLICT DO NOTHING RETURNING *)
-    SELECT n.destination, n.agent, min(n.at) AS first_at, max(n.at) AS last_at,
-           (SELECT outbox_private.steady(r.at) FROM outbox_private.resumed r WHERE r.agent = n.agent) AS resumed_at,
-           (SELECT d.guards -> 'pause_agent_above' FROM outbox_private.destination d
-            WHERE d.name = n.destination COLLATE "default") AS rule
-    FROM noted n GROUP BY n.destination, n.agent
-  LOOP
-    period := (fresh.rule -> 'period_ms')::bigint * interval '1 ms';
-    -- Later enqueues may have been counted already, since transactions commit in any order.
-    IF EXISTS (SELECT FROM (SELECT i.at, lag(i.at, (fresh.rule -> 'count')::integer) OVER (ORDER BY i.at) AS earlier
-                            FROM outbox_private.intake i
-                            WHERE i.destination = fresh.destination AND i.agent = fresh.agent
-                              AND i.at > greatest(fresh.first_at - period, fresh.resumed_at)
-                              AND i.at < fresh.last_at + period) run
-               WHERE run.at >= fresh.first_at AND run.earlier > run.at - period) THEN
-      PERFORM outbox_private.pause_flood(fresh.agent, format(
-        'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
-        fresh.rule ->> 'text', fresh.destination));
-    END IF;
-    -- A day is spared for transactions that commit late. More can go than a batch adds.
-    DELETE FROM outbox_private.intake WHERE ctid = ANY (ARRAY(
-      SELECT i.ctid FROM outbox_private.intake i
-      WHERE i.destination = fresh.destination AND i.agent = fresh.agent
-        AND i.at < fresh.first_at - period - interval '24 hours'
-      ORDER BY i.at LIMIT 2 * cardinality(ids)));
-  END LOOP;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.count_pass(a outbox_private.action, d outbox_private.destination, moment timestamp with time zone) RETURNS void
+CREATE FUNCTION outbox_private.count_pass(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -2815,14 +3187,76 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.count_queue(own_epoch bigint) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  log_totals jsonb := (SELECT totals FROM outbox_private.progress);
+  c outbox_private.queue_depth;
+  batch record;
+BEGIN
+  FOR c IN
+    SELECT * FROM outbox_private.queue_depth
+    WHERE counted_to > 0 OR began_with IS DISTINCT FROM log_totals
+                            AND began_at NOT BETWEEN now() - interval '15 seconds' AND now()
+  LOOP
+    EXIT WHEN NOT outbox_private.lock_for_job(own_epoch);
+    batch := outbox_private.count_state(c.state, c.counted_to, 10000);
+    c.partial := outbox_private.add_counts(c.partial, batch.depths);
+    UPDATE outbox_private.queue_depth
+    SET began_at = CASE counted_to WHEN 0 THEN now() ELSE began_at END,
+        began_with = CASE counted_to WHEN 0 THEN log_totals ELSE began_with END,
+        depths = CASE WHEN batch.stopped_at IS NULL THEN c.partial ELSE depths END,
+        partial = CASE WHEN batch.stopped_at IS NULL THEN '{}' ELSE c.partial END,
+        counted_to = coalesce(batch.stopped_at, 0)
+    WHERE state = c.state;
+  END LOOP;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.count_runs(ids int8multirange, most integer) RETURNS jsonb
+    LANGUAGE sql
+    AS $$
+  WITH changed AS MATERIALIZED (
+    SELECT * FROM outbox_private.runs_with(ids, most)
+  ), stored AS (
+    INSERT INTO outbox_private.run SELECT name, last_id, first_at, last_at, counts FROM changed
+    ON CONFLICT (name) DO UPDATE
+    SET last_id = excluded.last_id, first_at = excluded.first_at, last_at = excluded.last_at, counts = excluded.counts
+  )
+  SELECT jsonb_strip_nulls(jsonb_build_object('runs', nullif(count(*) FILTER (WHERE is_new), 0),
+                                              'duplicate_runs', nullif(count(*) FILTER (WHERE newly_duplicate), 0)))
+  FROM changed
+$$;
+
+
+
+CREATE FUNCTION outbox_private.count_spending(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  money jsonb := outbox_private.money_of(d, a);
+BEGIN
+  PERFORM outbox_private.uncount(a.id);
+  -- The action isn't `sending` until the whole batch is written, so a recount would drop it again.
+  DELETE FROM outbox_private.recount WHERE action_id = a.id;
+  IF money IS NOT NULL THEN
+    PERFORM outbox_private.update_total(d.name, money ->> 'currency', moment, 20);
+    PERFORM outbox_private.count_in(ROW(a.id, d.name, money ->> 'currency', (money -> 'amount')::bigint,
+                                        moment + interval '24 hours' + outbox_private.pass_lifetime(), true));
+  END IF;
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.count_state(wanted text, after_id bigint, most integer, OUT depths jsonb, OUT stopped_at bigint) RETURNS record
     LANGUAGE sql STABLE
     AS $$
   SELECT coalesce(jsonb_object_agg(destination, n), '{}'), CASE WHEN sum(n) = most THEN max(last_id) END
   FROM (SELECT destination, count(*) AS n, max(id) AS last_id
-        FROM (SELECT a.id, a.destination FROM outbox_private.action a
-              WHERE (a.state, a.id) > (wanted, after_id) AND a.state <= wanted AND a.state <> 'sent'
-              ORDER BY a.state, a.id LIMIT most) batch
+        FROM (SELECT q.id, q.destination FROM outbox_private.queue q
+              WHERE (q.state, q.id) > (wanted, after_id) AND q.state <= wanted ORDER BY q.state, q.id LIMIT most) batch
         GROUP BY destination) counted
 $$;
 
@@ -2832,6 +3266,30 @@ CREATE FUNCTION outbox_private.counted_as(type text, detail jsonb) RETURNS text
     LANGUAGE sql IMMUTABLE
     AS $$
   SELECT CASE WHEN type <> 'resolved' THEN type WHEN detail ->> 'verdict' = 'sent' THEN 'sent' ELSE 'failed' END
+$$;
+
+
+
+CREATE TABLE outbox_private.event_count (
+    minute timestamp with time zone NOT NULL,
+    first_id bigint NOT NULL,
+    last_id bigint NOT NULL,
+    sent bigint NOT NULL,
+    skipped bigint NOT NULL,
+    cancelled bigint NOT NULL,
+    failed bigint NOT NULL
+);
+
+
+
+CREATE FUNCTION outbox_private.counts_by_minute(ids int8multirange) RETURNS SETOF outbox_private.event_count
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT date_bin('1 minute', at, to_timestamp(0)), min(id), max(id),
+         count(*) FILTER (WHERE kind = 'sent'), count(*) FILTER (WHERE kind = 'skipped'),
+         count(*) FILTER (WHERE kind = 'cancelled'), count(*) FILTER (WHERE kind = 'failed')
+  FROM (SELECT id, at, outbox_private.counted_as(type, detail) AS kind FROM outbox_private.events_in(ids, NULL)) e
+  GROUP BY 1
 $$;
 
 
@@ -2889,13 +3347,48 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.digest_line(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.describe_state(a outbox_private.full_action) RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+  IF a.state = 'held' AND a.unfilled IS NULL THEN
+    IF a.expires_at <= a.release_at THEN
+      RETURN 'is held past its expiry at ' || outbox_private.utc(a.expires_at) || ', so it will not be sent';
+    END IF;
+    RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
+  ELSIF outbox_private.is_unfinished(a.state, a.flags) THEN
+    RETURN 'arrived, but the work is not done: it waits for a person to finish or void it at the receiver';
+  END IF;
+  RETURN CASE a.state
+    WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
+    WHEN 'needs_approval' THEN 'waits for a person''s approval'
+    WHEN 'sending' THEN 'is being sent now'
+    WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
+                              ELSE 'may have arrived, which Outbox is still settling' END
+    WHEN 'in_doubt' THEN 'may have arrived, and waits for a person to find out'
+    WHEN 'sent' THEN 'was sent at ' || outbox_private.utc(a.finished_at)
+    WHEN 'failed' THEN CASE WHEN a.erased_at IS NULL THEN 'failed, and only a person can requeue it'
+                            ELSE 'failed, and will not be sent' END
+    WHEN 'cancelled' THEN 'was cancelled, and will not be sent'
+    WHEN 'expired' THEN 'expired, and will not be sent'
+  END;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.destination_of(a outbox_private.full_action) RETURNS outbox_private.destination
+    LANGUAGE sql STABLE
+    AS $$ SELECT outbox_private.find_destination(a.destination COLLATE "default", even_if_removed => true) $$;
+
+
+
+CREATE FUNCTION outbox_private.digest_line(a outbox_private.full_action) RETURNS text
     LANGUAGE sql STABLE
     AS $$
-  SELECT format('%s (%s, from %s) %s. %s', outbox_private.inert(a.key), a.destination, outbox_private.inert(a.agent),
+  SELECT format('%s (%s, from %s) %s. %s', outbox_private.safe_line(a.key), a.destination, outbox_private.safe_line(a.agent),
     CASE a.state WHEN 'needs_approval' THEN 'needs approval' WHEN 'in_doubt' THEN 'is in doubt'
                  WHEN 'failed' THEN 'failed' WHEN 'sent' THEN 'is unfinished' ELSE 'is blocked' END,
-    outbox_private.inert(CASE WHEN a.state IN ('failed', 'in_doubt') THEN a.error ELSE a.flags #>> '{-1,message}' END))
+    outbox_private.safe_line(CASE WHEN a.state IN ('failed', 'in_doubt') THEN a.error ELSE a.flags #>> '{-1,message}' END))
 $$;
 
 
@@ -2904,14 +3397,12 @@ CREATE FUNCTION outbox_private.digest_words(notify jsonb, after_number bigint) R
     LANGUAGE sql STABLE
     AS $$
   WITH actions AS MATERIALIZED (
-    SELECT a.whole, row_number() OVER (ORDER BY n.number ROWS UNBOUNDED PRECEDING) AS place
-    FROM outbox_private.news n,
-    LATERAL (SELECT x AS whole FROM outbox_private.action x
-             WHERE x.id = n.action_id AND outbox_private.needs_person(x) OFFSET 0) a
-    WHERE n.number > after_number ORDER BY n.number LIMIT 1001
+    SELECT a AS whole, row_number() OVER (ORDER BY n.number ROWS UNBOUNDED PRECEDING) AS place
+    FROM outbox_private.pending_alert n, outbox_private.read_action(n.action_id) a
+    WHERE n.number > after_number AND outbox_private.needs_person(a.state, a.flags) ORDER BY n.number LIMIT 1001
   ), things AS MATERIALIZED (
     SELECT 0 AS place, t.kind, t.line, NULL AS link
-    FROM outbox_private.troubles(notify) t JOIN outbox_private.news n ON n.trouble = t.name
+    FROM outbox_private.problems(notify) t JOIN outbox_private.pending_alert n ON n.trouble = t.name
     WHERE n.number > after_number
     UNION ALL
     SELECT place, CASE WHEN (whole).state IN ('held', 'retrying') THEN 'blocked' ELSE (whole).state END,
@@ -2960,11 +3451,22 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.dispatcher_rests() RETURNS boolean
+CREATE FUNCTION outbox_private.dispatcher_is_idle() RETURNS boolean
     LANGUAGE sql
     AS $$
   SELECT NOT CASE WHEN pg_try_advisory_lock_shared(1869968482, 0) THEN pg_advisory_unlock_shared(1869968482, 0)
                   ELSE false END
+$$;
+
+
+
+CREATE FUNCTION outbox_private.dispatcher_overview() RETURNS jsonb
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+  SELECT jsonb_build_object(
+    'dispatcher', outbox_private.dispatcher_status(), 'agents', outbox_private.agent_names(),
+    'waiting', EXISTS (SELECT FROM outbox_private.queue WHERE state IN ('held', 'sending', 'retrying')))
 $$;
 
 
@@ -2980,97 +3482,40 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.distrust_lookup(target text, settings_digest text, denied_key text) RETURNS void
+CREATE FUNCTION outbox_private.distrust_lookup(target text, settings_hash text, denied_key text) RETURNS void
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  a outbox_private.action;
+  denied bigint;
+  a outbox_private.full_action;
 BEGIN
   PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
-  INSERT INTO outbox_private.wrong_lookup VALUES (target, settings_digest, denied_key) ON CONFLICT DO NOTHING;
+  INSERT INTO outbox_private.wrong_lookup VALUES (target, settings_hash, denied_key) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN
     RETURN;
   END IF;
   INSERT INTO outbox_private.event (type, actor, detail)
   VALUES ('lookup_wrong', session_user, jsonb_build_object('destination', target, 'denied', denied_key));
-  FOR a IN
-    SELECT * FROM outbox_private.action x
-    WHERE x.destination = target AND x.denied_from IS NOT NULL AND x.state <> 'sent'
-      AND x.doubt_since IS NULL AND x.erased_at IS NULL
-    FOR NO KEY UPDATE SKIP LOCKED
+  FOR denied IN
+    SELECT q.id FROM outbox_private.retry t JOIN outbox_private.queue_or_archive q ON q.id = t.action_id
+    WHERE t.denied_from IS NOT NULL AND q.destination = target AND q.state <> 'sent'
   LOOP
-    PERFORM outbox_private.reopen_doubt(a, a.denied_from,
-      'An attempt may have arrived: the lookup that said otherwise has since been proven wrong.');
+    CONTINUE WHEN NOT outbox_private.lock_row(denied, waiting => false);
+    a := outbox_private.read_action(denied);
+    PERFORM outbox_private.reopen_denied_doubt(a) WHERE a.state <> 'sent' AND a.doubt_since IS NULL AND a.erased_at IS NULL;
   END LOOP;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.due(wants jsonb, busy bigint[]) RETURNS TABLE(id bigint, revision integer, generation integer, attempts integer, key text, destination text, agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb, bytes integer)
+CREATE FUNCTION outbox_private.due(target text, most integer, most_bytes bigint, room integer, busy bigint[], cursors jsonb) RETURNS TABLE(id bigint, revision integer, generation integer, attempts integer, key text, agent text, history jsonb, provider_key text, payload jsonb, addresses jsonb, bytes integer, release_us bigint, more boolean)
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 DECLARE
-  moment timestamptz := clock_timestamp();
-  own_id uuid := (SELECT c.outbox_id FROM outbox_private.control c);
-  want record;
-  ids bigint[];
-BEGIN
-  FOR want IN
-    SELECT w.* FROM jsonb_to_recordset(wants) AS w (destination text, actions integer, bytes bigint, room integer)
-  LOOP
-    ids := outbox_private.due_ids(want.destination, want.actions, busy, moment, want.room);
-    CONTINUE WHEN ids = '{}';
-    RETURN QUERY
-      SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", want.destination,
-             f.agent COLLATE "default", f.history,
-             outbox_private.provider_key(own_id, f.key, f.generation),
-             CASE WHEN f.bytes_before + f.bytes <= want.bytes THEN f.payload END, f.addresses, f.bytes
-      FROM (SELECT a.id, a.revision, a.generation, a.attempts, a.key, a.agent, r.payload, r.addresses, r.bytes,
-                   CASE WHEN a.attempts + a.questions > 0 OR a.own OR a.approved_flags IS NOT NULL
-                        THEN outbox_private.history(a, a.attempts) END AS history,
-                   sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
-            FROM unnest(ids) AS picked (id)
-            JOIN outbox_private.action a ON a.id = picked.id
-            JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision) f
-      WHERE f.bytes_before <= want.bytes;
-  END LOOP;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.due_destinations() RETURNS text[]
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  moment timestamptz := clock_timestamp();
-  names text[];
-BEGIN
-  IF outbox_private.bookmark('destinations') IS NOT NULL THEN
-    RETURN NULL;
-  END IF;
-  WITH RECURSIVE head AS (
-    (SELECT a.destination, a.agent, a.release_at FROM outbox_private.action a
-     WHERE a.stage = 'ready' AND a.state IN ('held', 'retrying')
-     ORDER BY a.destination, a.agent, a.release_at LIMIT 1)
-    UNION ALL
-    SELECT next.* FROM head h, LATERAL (
-      SELECT a.destination, a.agent, a.release_at FROM outbox_private.action a
-      WHERE a.stage = 'ready' AND a.state IN ('held', 'retrying') AND (a.destination, a.agent) > (h.destination, h.agent)
-      ORDER BY a.destination, a.agent, a.release_at LIMIT 1) next
-  )
-  SELECT ARRAY(SELECT DISTINCT destination FROM head WHERE release_at <= moment) INTO names;
-  PERFORM outbox_private.leave_bookmark('destinations', 'true', moment);
-  RETURN names;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamp with time zone, room integer DEFAULT NULL::integer) RETURNS bigint[]
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
+  moment CONSTANT timestamptz := clock_timestamp();
+  share integer;
   last_agent text;
   turns_had jsonb;  -- by agent
 BEGIN
@@ -3078,42 +3523,56 @@ BEGIN
     last_agent := (outbox_private.latest_pass(target)).agent;
     most := least(most, greatest(room, 1));
     SELECT jsonb_object_agg(had.agent, had.turns) INTO turns_had FROM (
-      SELECT a.agent, count(*) AS turns
-      FROM unnest(busy) b (id), LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = b.id OFFSET 0) a
-      WHERE a.destination = target AND a.state IN ('held', 'retrying') GROUP BY a.agent) had;
+      SELECT q.agent, count(*) AS turns FROM outbox_private.queue q
+      WHERE q.id = ANY (busy) AND q.state <> 'sending' GROUP BY q.agent) had;
   END IF;
-  RETURN ARRAY(
-    WITH open AS MATERIALIZED (
-      SELECT q.* FROM outbox_private.resumed_heads(target, busy, moment) q
-      WHERE q.release_at <= moment
-        AND (q.own OR room IS DISTINCT FROM 0 AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent)))
-    )
-    SELECT due.id FROM open q, LATERAL (
-      SELECT a.id, row_number() OVER (ORDER BY a.release_at, a.id ROWS UNBOUNDED PRECEDING) AS turn
-      FROM outbox_private.action a
-      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-        AND a.agent = q.agent AND (a.release_at, a.id) >= (q.release_at, q.id) AND a.release_at <= moment
-        AND a.id NOT IN (SELECT unnest(busy)) AND (a.withheld_until IS NULL OR a.withheld_until <= moment)
-      ORDER BY a.release_at, a.id LIMIT most) due
-    ORDER BY due.turn + coalesce((turns_had -> q.agent)::integer, 0),
-             q.agent COLLATE "C" <= last_agent, CASE WHEN room IS NULL THEN random() END, q.agent COLLATE "C"
-    LIMIT most);
+  share := (most - 1) / greatest(jsonb_array_length(cursors), 1) + 1;
+  RETURN QUERY
+    SELECT f.id, f.revision, f.generation, f.attempts, f.key COLLATE "default", f.agent COLLATE "default",
+           CASE WHEN f.is_notification OR (SELECT true FROM outbox_private.retry t WHERE t.action_id = f.id) OR f.attempts > 0
+                THEN outbox_private.history(outbox_private.read_action(f.id), f.attempts) END,
+           outbox_private.provider_key((SELECT c.outbox_id FROM outbox_private.control c), f.key, f.generation),
+           CASE WHEN f.bytes_before + f.bytes <= most_bytes THEN f.payload END, f.addresses, f.bytes,
+           outbox_private.epoch_us(f.release_at), f.turn = share
+    FROM (
+      SELECT picked.*, r.payload, r.addresses, r.bytes, sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
+      FROM (
+        SELECT x.* FROM jsonb_to_recordset(cursors) h (agent text, release_us bigint, id bigint), LATERAL (
+          SELECT q.id, q.revision, q.generation, q.attempts, q.key, q.agent, q.release_at, q.is_notification,
+                 row_number() OVER (ORDER BY q.release_at, q.id ROWS UNBOUNDED PRECEDING) AS turn
+          FROM outbox_private.queue q
+          WHERE q.waits_for = 'sender' AND q.destination = target AND q.agent = h.agent
+            AND (q.release_at, q.id) >= (to_timestamp(0) + h.release_us * interval '1 microsecond', h.id)
+            AND q.release_at <= moment
+            AND q.id NOT IN (SELECT unnest(busy)) AND (q.withheld_until IS NULL OR q.withheld_until <= moment)
+            AND (h.agent = '(outbox)' AND q.is_notification
+                 OR room IS DISTINCT FROM 0 AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, h.agent)))
+          ORDER BY q.release_at, q.id LIMIT share) x
+        ORDER BY x.turn + coalesce((turns_had -> x.agent)::integer, 0), x.agent <= last_agent,
+                 CASE WHEN room IS NULL THEN random() END, x.agent
+        LIMIT most) picked,
+      outbox_private.find_revision(picked.id, picked.revision) r) f
+    WHERE f.bytes_before <= most_bytes;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.earliest_due(target text) RETURNS timestamp with time zone
+CREATE FUNCTION outbox_private.earliest_due() RETURNS TABLE(destination text, release_at timestamp with time zone)
     LANGUAGE sql STABLE
     AS $$
-  SELECT min(q.release_at)
-  FROM (SELECT agent, release_at, own FROM outbox_private.queue_heads(target)
+  SELECT q.destination, min(q.release_at)
+  FROM (SELECT destination, agent, release_at, is_notification FROM outbox_private.ready_heads()
         UNION ALL
-        SELECT agent, release_at, own
-        FROM (SELECT * FROM outbox_private.action a
-              WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
-              ORDER BY a.agent, a.id LIMIT 1000) unarmed
-        WHERE destination = target AND state = 'held' AND after_keys IS NULL) q
-  WHERE q.own OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, q.agent))
+        SELECT destination, agent, release_at, is_notification
+        FROM ((SELECT * FROM outbox_private.queue WHERE waits_for = 'arming' ORDER BY agent, id LIMIT 1000)
+              UNION ALL
+              SELECT x.* FROM outbox_private.destination d, LATERAL (
+                SELECT * FROM outbox_private.queue
+                WHERE waits_for = 'release' AND destination = d.name COLLATE "C" AND release_at <= now()
+                ORDER BY release_at LIMIT 100) x) unlisted
+        WHERE state <> 'needs_approval' AND NOT (has_parents AND waits_for = 'arming')) q
+  WHERE q.is_notification OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent))
+  GROUP BY q.destination
 $$;
 
 
@@ -3180,14 +3639,14 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.enqueue_again(asked outbox_private.action, new_payload jsonb, if_different text) RETURNS jsonb
+CREATE FUNCTION outbox_private.enqueue_again(asked outbox_private.full_action, new_payload jsonb, if_different text) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  a outbox_private.action;
+  a outbox_private.full_action;
   differs boolean;
 BEGIN
-  SELECT * INTO STRICT a FROM outbox_private.action WHERE key = asked.key;
+  a := outbox_private.read_key(asked.key);
   IF a.agent <> asked.agent THEN
     PERFORM outbox_private.open_to(asked.agent, d) FROM outbox_private.destination d
     WHERE d.name = asked.destination COLLATE "default";
@@ -3207,27 +3666,66 @@ BEGIN
 
   IF differs AND if_different = 'error' THEN
     RAISE SQLSTATE 'OB005' USING MESSAGE = format('the key %s already names an action with another payload, which %s',
-                                                  outbox_private.quoted(a.key), outbox_private.standing(a));
+                                                  outbox_private.quoted(a.key), outbox_private.describe_state(a));
   ELSIF differs AND if_different = 'replace' AND outbox_private.is_replaceable(a) THEN
     a := outbox_private.replace_action(asked, new_payload);
     IF a.id IS NOT NULL THEN
       RETURN outbox_private.receipt_of(a, 'Replaced: the action has the new payload, and', 'replaced', differs);
     END IF;
-    SELECT * INTO STRICT a FROM outbox_private.action WHERE key = asked.key;
+    a := outbox_private.read_key(asked.key);
   END IF;
 
   a.run := asked.run;
-  IF differs AND if_different = 'replace' AND a.agent = asked.agent AND (a.reviewed OR a.attempts > 0) THEN
-    PERFORM outbox_private.log_change(a, 'correction_refused', jsonb_build_object('revision', a.revision))
+  IF differs AND if_different = 'replace' AND a.agent = asked.agent THEN
+    PERFORM outbox_private.log_event(a, 'correction_refused', jsonb_build_object('revision', a.revision))
     WHERE outbox_private.keep_correction(a, new_payload);
   END IF;
-  PERFORM outbox_private.log_change(a, 'skipped', jsonb_build_object('differs', differs, 'state', a.state));
+  PERFORM outbox_private.log_event(a, 'skipped', jsonb_build_object('differs', differs, 'state', a.state));
   RETURN outbox_private.receipt_of(a, concat(
     'Duplicate: nothing new was queued', CASE WHEN differs THEN ' and this different payload was not used' END,
     ', because the first action with this key',
     CASE WHEN a.erased_at IS NOT NULL THEN ', whose payload and result are no longer kept,'
          WHEN a.edited THEN ', which a reviewer edited,' END),
     'duplicate', coalesce(differs, false));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.enqueue_new(a outbox_private.full_action, new_payload jsonb, d outbox_private.destination, paused boolean) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  r outbox_private.revision;
+BEGIN
+  IF d.removed IS NOT FALSE OR d.guards ? 'agents' THEN
+    d := outbox_private.open_to(a.agent, outbox_private.find_destination(a.destination, even_if_removed => false));
+  END IF;
+  IF a.bind IS NOT NULL OR a.after_keys IS NOT NULL THEN
+    a.bind := outbox_private.checked_bind(a.bind, new_payload, NULL);
+    a.unfilled := a.bind;
+    a.after_keys := outbox_private.checked_parents(a.after_keys, NULL);
+    a.has_parents := a.bind IS NOT NULL OR a.after_keys IS NOT NULL;
+  END IF;
+  r := outbox_private.checked_revision(d, a, new_payload, 'enqueue');
+  a.created_at := r.compared_at;
+  IF a.not_before IS NULL AND a.expires_at IS NULL THEN
+    a.release_at := outbox_private.window_end(d, a.created_at);
+  ELSE
+    a.release_at := outbox_private.earliest_release(d, a.not_before, a.expires_at);
+  END IF;
+  a := outbox_private.judge(d, a, r);
+  r.has_twin := a.flags @> '[{"code": "lookalike"}]';
+
+  a.id := outbox_private.insert_action(a, r);
+  IF a.id IS NULL THEN
+    RETURN NULL;
+  END IF;
+  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
+  VALUES (a.id, a.key, 'queued', a.agent, a.run, jsonb_build_object('destination', a.destination));
+  IF outbox_private.is_imminent(a) AND outbox_private.dispatcher_is_idle() THEN
+    PERFORM outbox_private.notify_dispatcher();
+  END IF;
+  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, outbox_private.warnings_under(a, d, paused));
 END $$;
 
 
@@ -3265,7 +3763,7 @@ END $_$;
 
 CREATE FUNCTION outbox_private.epoch_us(moment timestamp with time zone) RETURNS bigint
     LANGUAGE sql STABLE
-    RETURN ((date_part('epoch'::text, moment) * (1000000)::double precision))::bigint;
+    RETURN ((EXTRACT(epoch FROM moment) * (1000000)::numeric))::bigint;
 
 
 
@@ -3275,28 +3773,89 @@ CREATE FUNCTION outbox_private.equals(column_name text, value text) RETURNS text
 
 
 
-CREATE FUNCTION outbox_private.erase_digests_about(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.erase_aged(ids bigint[], bound_keys text[]) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  opening text := format('%s (%s, from ', outbox_private.inert(a.key), a.destination);  -- see digest_line
+  moment CONSTANT timestamptz := outbox_private.steady_now();
+  erasable bigint[];
+BEGIN
+  WITH finished AS MATERIALIZED (
+    SELECT a.id, outbox_private.steady(a.finished_at) + r.retain AS due_at,
+           outbox_private.elapsed(a.finished_at) >= r.retain AND a.key <> ALL (bound_keys)
+           AND (SELECT true FROM outbox_private.binding b JOIN outbox_private.queue c ON c.id = b.child_id
+                WHERE b.parent_id = a.id AND c.unfilled IS NOT NULL AND c.finished_at IS NULL LIMIT 1) IS NULL
+           -- Read again under the lock, since it may have been requeued just now.
+           AND CASE WHEN outbox_private.lock_row(a.id, waiting => false) THEN outbox_private.finish_time(a.id) = a.finished_at END
+               IS TRUE AS free,
+           (SELECT coalesce(sum(v.bytes), 0) FROM outbox_private.revision v WHERE v.action_id = a.id) AS bytes
+    FROM unnest(ARRAY(SELECT DISTINCT unnest(ids))) id, outbox_private.read_action(id) a
+    JOIN outbox_private.retention r ON r.destination = a.destination
+    WHERE outbox_private.has_ended(a) AND a.erased_at IS NULL
+  ), judged AS MATERIALIZED (
+    SELECT *, free AND sum(bytes) FILTER (WHERE free) OVER (ROWS UNBOUNDED PRECEDING) - bytes < 32 * 1024 * 1024 AS goes
+    FROM finished
+  ), put_off AS (
+    INSERT INTO outbox_private.retention_deferred (action_id, until)
+    SELECT id, moment + CASE WHEN free THEN '0' ELSE least(greatest(moment - due_at, due_at - moment, '1 s'), '1 h') END
+    FROM judged WHERE NOT goes
+    ON CONFLICT DO NOTHING
+  )
+  SELECT array_agg(id) INTO erasable FROM judged WHERE goes;
+  PERFORM outbox_private.erase_content(erasable, '{"cause": "retain"}');
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.erase_content(ids bigint[], why jsonb) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  a outbox_private.full_action;
+  detail jsonb;
+BEGIN
+  UPDATE outbox_private.revision SET payload = NULL, addresses = NULL, bytes = 0, fingerprint = NULL
+  WHERE action_id = ANY (ids);
+  UPDATE outbox_private.attempt SET result = NULL, error = NULL, call_hash = NULL WHERE action_id = ANY (ids);
+  UPDATE outbox_private.event e SET detail = e.detail - '{note, flags}'::text[]
+  WHERE e.action_id = ANY (ids) AND e.detail ?| '{note, flags}';
+  DELETE FROM outbox_private.reply WHERE action_id = ANY (ids);
+  DELETE FROM outbox_private.correction WHERE action_id = ANY (ids);
+  DELETE FROM outbox_private.binding WHERE parent_id = ANY (ids);
+  FOR a IN SELECT x.* FROM unnest(ids) id, outbox_private.read_action(id) x LOOP
+    detail := CASE WHEN a.erased_at IS NULL THEN why END;
+    a.erased_at := coalesce(a.erased_at, clock_timestamp());
+    a.flags := '[]';
+    a.reason := NULL; a.result := NULL; a.error := NULL; a.bind := NULL; a.unfilled := NULL;
+    a.approved_flags := NULL; a.cancelled_from := NULL;
+    PERFORM outbox_private.change_action('erase', a, detail);
+  END LOOP;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.erase_digests_about(a outbox_private.full_action) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  opening text := format('%s (%s, from ', outbox_private.safe_line(a.key), a.destination);  -- see digest_line
   as_text text := substr(left(to_jsonb(opening)::text, -1), 2);
   as_html text := substr(left(to_jsonb(outbox_private.as_html(opening))::text, -1), 2);
   digest record;
   warnings jsonb := '[]';
 BEGIN
   FOR digest IN
-    SELECT d.key, outbox_private.has_ended(d) AS ended
-    FROM (SELECT * FROM outbox_private.action WHERE state = 'sent' AND agent = '(outbox)' AND id > a.id
-          UNION ALL
-          SELECT * FROM outbox_private.action WHERE state <> 'sent' AND own AND id > a.id) d
-    WHERE d.own AND NOT a.own AND d.erased_at IS NULL
+    SELECT d.id, d.key
+    FROM (SELECT * FROM outbox_private.archive WHERE state = 'sent' AND agent = '(outbox)' AND id > a.id
+          UNION ALL SELECT * FROM outbox_private.archive WHERE state <> 'sent' AND id > a.id
+          UNION ALL SELECT * FROM outbox_private.queue WHERE id > a.id) d
+    WHERE d.is_notification AND NOT a.is_notification AND d.erased_at IS NULL
       AND EXISTS (SELECT FROM outbox_private.revision r WHERE r.action_id = d.id
                   AND (strpos(r.payload::text, as_text) > 0 OR strpos(r.payload::text, as_html) > 0))
     ORDER BY d.id
   LOOP
-    IF digest.ended THEN
-      PERFORM outbox.erase(digest.key);
+    IF outbox_private.has_ended(outbox_private.lock_action(digest.key)) THEN
+      PERFORM outbox_private.erase_content(ARRAY[digest.id], '{}');
     ELSE
       warnings := warnings || to_jsonb(format(
         'The digest %s quotes it, and has not ended: erase this action again once it has.', digest.key));
@@ -3340,64 +3899,62 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) RETURNS jsonb
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
+CREATE FUNCTION outbox_private.exact_state(state text, doubt_since timestamp with time zone, flags jsonb) RETURNS text
+    LANGUAGE sql IMMUTABLE
     AS $$
-DECLARE
-  active boolean := outbox_private.lock_as_dispatcher(own_epoch, own_beat);
-  deliveries outbox_private.report[];
-  steps outbox_private.report[];
-  step outbox_private.report;
-  locked bigint[];
-  passed bigint[];
-  woke boolean := false;
-BEGIN
-  PERFORM outbox_private.commit_durably();
-  IF reports <> '[]' THEN
-    SELECT array_agg(r) FILTER (WHERE a.id IS NOT NULL AND r.next = 'sent' AND r.ticket IS NOT NULL),
-           array_agg(r) FILTER (WHERE a.id IS NOT NULL AND (r.next <> 'sent' OR r.ticket IS NULL)),
-           array_agg(r.id) FILTER (WHERE a.id IS NULL AND (SELECT true FROM outbox_private.action WHERE id = r.id))
-    INTO deliveries, steps, locked
-    FROM jsonb_populate_recordset(NULL::outbox_private.report, reports) r
-    LEFT JOIN LATERAL (SELECT id FROM outbox_private.action WHERE id = r.id FOR NO KEY UPDATE SKIP LOCKED) a ON true;
-
-    woke := deliveries IS NOT NULL AND outbox_private.record_deliveries(deliveries);
-    FOREACH step IN ARRAY coalesce(steps, '{}') LOOP
-      PERFORM outbox_private.record_step(step);
-    END LOOP;
-  END IF;
-  IF active AND requests <> '[]' THEN
-    passed := outbox_private.pass(own_epoch, requests);
-  END IF;
-  RETURN jsonb_build_object('active', active, 'passed', passed, 'locked', locked, 'woke', woke);
-END $$;
+  SELECT CASE WHEN state = 'retrying' AND doubt_since IS NOT NULL THEN 'settling'
+              WHEN outbox_private.is_unfinished(state, flags) THEN 'unfinished' ELSE state END
+$$;
 
 
 
-CREATE FUNCTION outbox_private.expire(batch integer, earliest timestamp with time zone, moment timestamp with time zone) RETURNS void
+CREATE FUNCTION outbox_private.examine(d outbox_private.destination, a outbox_private.full_action) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
+DECLARE
+  parent_flags jsonb;
 BEGIN
-  WITH overdue AS MATERIALIZED (
-    SELECT a.id FROM outbox_private.action a
-    WHERE a.expires_at BETWEEN earliest AND moment
-      AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL
-    ORDER BY a.expires_at LIMIT batch FOR NO KEY UPDATE SKIP LOCKED
-  ), expired AS (
-    UPDATE outbox_private.action a SET state = 'expired', finished_at = moment
-    FROM overdue o WHERE a.id = o.id
-    RETURNING a.id, a.key, a.run
-  ), woken AS (
-    INSERT INTO outbox_private.wake SELECT id FROM expired
-  )
-  INSERT INTO outbox_private.event (action_id, key, run, type, actor)
-  SELECT id, key, run, 'expired', session_user FROM expired;
+  IF a.unfilled IS NOT NULL THEN
+    a := outbox_private.fill_template(d, a);
+    IF a.unfilled IS NOT NULL THEN
+      RETURN a;
+    END IF;
+  END IF;
+  a := outbox_private.rejudge(d, a);
+  IF a.after_keys IS NOT NULL AND a.doubt_since IS NULL THEN
+    parent_flags := outbox_private.await_parents(a.id, a.after_keys);
+  END IF;
+  a.flags := outbox_private.merged_flags(a.flags, coalesce(parent_flags, '[]'));
+  a.waits_for := CASE WHEN parent_flags IS NOT NULL THEN 'parent' END;
+  RETURN a;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.explain_doubt(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.expire(since timestamp with time zone, batch integer) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  q outbox_private.queue;
+  overdue outbox_private.queue[] := '{}';
+BEGIN
+  FOR q IN
+    SELECT * FROM outbox_private.queue x
+    WHERE x.expires_at BETWEEN since AND statement_timestamp() AND x.finished_at IS NULL AND x.doubt_since IS NULL
+      AND x.state <> 'sending'
+    ORDER BY x.expires_at LIMIT batch FOR UPDATE SKIP LOCKED
+  LOOP
+    q.state := 'expired';
+    q.finished_at := statement_timestamp();
+    overdue := array_append(overdue, q);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('expire', overdue, array_fill('{}'::jsonb, ARRAY[cardinality(overdue)]));
+  RETURN cardinality(overdue) = batch;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.explain_doubt(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
@@ -3439,7 +3996,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.failed_only_a_condition(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.failed_only_a_condition(a outbox_private.full_action) RETURNS boolean
     LANGUAGE sql STABLE
     AS $$
   SELECT a.unfilled IS NOT NULL AND a.flags @> '[{"code": "bind_failed"}]' AND a.error IS NULL AND (
@@ -3449,93 +4006,68 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.fill(a outbox_private.action) RETURNS void
+CREATE FUNCTION outbox_private.fill_template(d outbox_private.destination, a outbox_private.full_action) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  payload jsonb;
-  checked record;
+  parents text[] := outbox_private.bound_keys(a.unfilled);
+  filled outbox_private.full_action := a;
+  template jsonb;
+  r outbox_private.revision;
 BEGIN
+  IF outbox_private.await_parents(a.id, parents) IS NOT NULL THEN
+    RETURN outbox_private.blocked_template(a, coalesce(outbox_private.await_parents(a.id, parents || a.after_keys), '[]'), NULL);
+  END IF;
+  filled.unfilled := NULL;
   BEGIN
-    SELECT r.payload INTO STRICT payload FROM outbox_private.revision r
-    WHERE r.action_id = a.id AND r.revision = a.revision;
-    payload := outbox_private.with_results(payload, a.unfilled);
-    checked := outbox_private.check_payload(outbox_private.find_destination(a.destination, even_if_removed => true),
-                                            payload);
+    template := (outbox_private.latest_revision(a)).payload;
+    r := outbox_private.checked_revision(d, filled, outbox_private.with_results(template, a.unfilled), 'fill');
   EXCEPTION WHEN OTHERS OR query_canceled THEN
-    PERFORM outbox_private.block_template(a, outbox_private.flag('bind_failed',
+    RETURN outbox_private.blocked_template(a, outbox_private.flag('bind_failed',
       CASE SQLSTATE WHEN 'OB003' THEN SQLERRM WHEN 'OB001' THEN 'Once filled, its payload is not valid'
-                    ELSE 'Filling it failed' END || '. Edit it and approve it, or cancel it.'),
+                    ELSE 'Filling it failed' END
+      || CASE WHEN SQLSTATE = 'OB003' AND outbox_private.names_in(template::text, a.unfilled) = '{}'
+              THEN '. Approve it to send it all the same, or cancel it.' ELSE '. Edit it and approve it, or cancel it.' END),
       CASE WHEN SQLSTATE <> 'OB003' THEN SQLERRM END);
-    RETURN;
   END;
-  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
-  VALUES (a.id, a.revision + 1, session_user, payload, checked.addresses, checked.bytes);
-  a.flags := outbox_private.without_bind_flags(a.flags);
-  UPDATE outbox_private.action
-  SET revision = revision + 1, unfilled = NULL, error = NULL, flags = a.flags,
-      state = outbox_private.state_under(a.flags)
-  WHERE id = a.id;
-  PERFORM outbox_private.log_change(a, 'filled', jsonb_build_object('revision', a.revision + 1));
-  PERFORM outbox_private.rejudge(a.id, 'filled');
+  filled := outbox_private.add_revision(filled, r);
+  -- A fill answers no correction, and a template that was a lookalike stays one.
+  UPDATE outbox_private.correction SET revision = filled.revision WHERE action_id = a.id AND revision = a.revision;
+  filled.flags := outbox_private.without_bind_flags(a.flags);
+  filled.state := outbox_private.state_under(filled.flags);
+  filled.error := NULL;
+  PERFORM outbox_private.change_action('fill', filled, jsonb_build_object('revision', filled.revision));
+  RETURN filled;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.fill_templates() RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  deadline CONSTANT timestamptz := clock_timestamp() + interval '100 ms';
-  a outbox_private.action;
-  parents text[];
-  last_agent text := '';  -- agents take turns
-BEGIN
-  WHILE clock_timestamp() < deadline LOOP
-    SELECT * INTO a FROM outbox_private.action t
-    WHERE t.unfilled IS NOT NULL AND t.stage = 'new' AND t.state IN ('held', 'needs_approval')
-      AND t.agent > last_agent
-    ORDER BY t.agent, t.id LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
-    IF NOT FOUND AND last_agent = '' THEN
-      RETURN false;
-    END IF;
-    last_agent := coalesce(a.agent, '');
-    CONTINUE WHEN NOT FOUND;
-    parents := outbox_private.bound_keys(a.unfilled);
-    IF outbox_private.await_parents(a.id, parents) IS NULL THEN
-      PERFORM outbox_private.fill(a);
-    ELSE
-      PERFORM outbox_private.block_template(
-        a, coalesce(outbox_private.await_parents(a.id, parents || a.after_keys), '[]'), NULL);
-    END IF;
-  END LOOP;
-  RETURN true;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.filled(template jsonb, words jsonb, member text DEFAULT ''::text) RETURNS jsonb
+CREATE FUNCTION outbox_private.filled_digest(template jsonb, words jsonb) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
+DECLARE
+  string record;
 BEGIN
-  CASE jsonb_typeof(template)
-  WHEN 'object' THEN
-    RETURN (SELECT coalesce(jsonb_object_agg(key, outbox_private.filled(value, words, key)), '{}')
-            FROM jsonb_each(template));
-  WHEN 'array' THEN
-    RETURN (SELECT coalesce(jsonb_agg(outbox_private.filled(item, words, member) ORDER BY n), '[]')
-            FROM jsonb_array_elements(template) WITH ORDINALITY AS t (item, n));
-  WHEN 'string' THEN
-    RETURN (SELECT to_jsonb(coalesce(string_agg(
-              CASE WHEN part[2] IS NULL THEN part[1]
-                   WHEN member ILIKE '%html%' OR template #>> '{}' ~ '</[A-Za-z]'
-                   THEN outbox_private.as_html(words ->> part[2])
-                   ELSE words ->> part[2] END, '' ORDER BY n), ''))
-            FROM regexp_matches(template #>> '{}', '(\{\{(summary|details|url)\}\}|[^{]+|\{)', 'g')
-                 WITH ORDINALITY AS t (part, n));
-  ELSE
-    RETURN template;
-  END CASE;
+  FOR string IN
+    WITH RECURSIVE part (path, member, value) AS (
+      SELECT '{}'::text[], '', template
+      UNION ALL
+      SELECT p.path || c.step, coalesce(c.member, p.member), c.value FROM part p, LATERAL (
+        SELECT key, key, value FROM jsonb_each(CASE jsonb_typeof(p.value) WHEN 'object' THEN p.value END)
+        UNION ALL
+        SELECT (place - 1)::text, NULL, item
+        FROM jsonb_array_elements(CASE jsonb_typeof(p.value) WHEN 'array' THEN p.value END) WITH ORDINALITY i (item, place)
+      ) c (step, member, value))
+    SELECT path, value #>> '{}' AS text, member ILIKE '%html%' OR value #>> '{}' ~ '</[A-Za-z]' AS is_html
+    FROM part WHERE jsonb_typeof(value) = 'string'
+  LOOP
+    template := jsonb_set(template, string.path, (
+      SELECT to_jsonb(coalesce(string_agg(CASE WHEN piece[2] IS NULL THEN piece[1]
+                                               WHEN string.is_html THEN outbox_private.as_html(words ->> piece[2])
+                                               ELSE words ->> piece[2] END, '' ORDER BY n), ''))
+      FROM regexp_matches(string.text, '(\{\{(summary|details|url)\}\}|[^{]+|\{)', 'g') WITH ORDINALITY t (piece, n)));
+  END LOOP;
+  RETURN template;
 END $$;
 
 
@@ -3592,16 +4124,17 @@ BEGIN
   END IF;
   test := concat_ws(' AND ', 'true', outbox_private.equals('agent', own), outbox_private.equals('agent', agent),
     outbox_private.equals('destination', destination), outbox_private.equals('run', run),
-    'a.state = ANY (' || quote_literal(states) || ')', 'outbox_private.needs_person(a) = ' || (filter ->> 'attention'));
+    'a.state = ANY (' || quote_literal(states) || ')',
+    'outbox_private.needs_person(a.state, a.flags) = ' || (filter ->> 'attention'));
   IF filter ->> 'order' = 'release' THEN
     walks := ARRAY[outbox_private.walk(
-      concat('outbox_private.action a WHERE (a.finished_at IS NULL OR a.state = ''failed'')',
+      concat('outbox_private.queue a WHERE a.state <> ''sent''',
              ' AND (a.release_at, -a.id) > (' || quote_literal(release) || ', ' || -after_id || ')'),
       'a.release_at, -a.id', 'a.release_at', test, stretch, walked)];
     walks[1] := format('SELECT id, outbox_private.time_rank(rank) AS rank, hit, last FROM %s w', walks[1]);
   ELSE
     walks := ARRAY(
-      SELECT outbox_private.walk(concat('outbox_private.action a WHERE ', r.condition, ' AND a.id < ' || after_id),
+      SELECT outbox_private.walk(concat('outbox_private.', r.source, ' a WHERE ', r.condition, ' AND a.id < ' || after_id),
                                  r.ordering, '0::bigint', test,
                                  CASE WHEN q IS NULL THEN stretch ELSE ceil(stretch * r.share) END::integer, walked)
       FROM outbox_private.routes(states, destination, coalesce(own, agent), run, (filter ->> 'attention')::boolean) r);
@@ -3611,7 +4144,7 @@ BEGIN
     SELECT * INTO ids, stopped_at FROM outbox_private.search_among(ids, q, wanted);
     IF stopped_at IS NOT NULL THEN
       SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.time_rank(a.release_at) ELSE 0 END || ':' || a.id
-      INTO next FROM outbox_private.action a WHERE a.id = stopped_at;
+      INTO next FROM outbox_private.read_action(stopped_at) a;
     END IF;
     cut := next IS NOT NULL AND cardinality(ids) < wanted;
   END IF;
@@ -3620,7 +4153,7 @@ END $$;
 
 
 CREATE FUNCTION outbox_private.find_destination(wanted text, even_if_removed boolean) RETURNS outbox_private.destination
-    LANGUAGE plpgsql
+    LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
   d outbox_private.destination;
@@ -3635,6 +4168,23 @@ BEGIN
   END IF;
   RETURN d;
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.find_in_queue(wanted bigint) RETURNS TABLE(place tid, state text)
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT q.ctid, outbox_private.exact_state(q.state, q.doubt_since, q.flags) FROM outbox_private.queue q
+  WHERE q.id = wanted LIMIT 1
+$$;
+
+
+
+CREATE FUNCTION outbox_private.find_revision(wanted bigint, number integer) RETURNS SETOF outbox_private.revision
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT * FROM outbox_private.revision r WHERE r.action_id = wanted AND r.revision = number LIMIT 1
+$$;
 
 
 
@@ -3703,20 +4253,9 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.first_expiry(moment timestamp with time zone) RETURNS timestamp with time zone
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  place timestamptz := outbox_private.bookmark('expiry') #>> '{}';
-  began timestamptz := CASE WHEN place IS NULL THEN clock_timestamp() END;
-  earliest timestamptz;
-BEGIN
-  SELECT min(a.expires_at) INTO earliest FROM outbox_private.action a
-  WHERE a.expires_at BETWEEN coalesce(place, '-infinity') AND moment
-    AND a.state IN ('held', 'needs_approval', 'retrying') AND a.doubt_since IS NULL;
-  PERFORM outbox_private.leave_bookmark('expiry', to_jsonb(coalesce(earliest, moment)), began);
-  RETURN earliest;
-END $$;
+CREATE FUNCTION outbox_private.finish_time(wanted bigint) RETURNS timestamp with time zone
+    LANGUAGE sql
+    AS $$ SELECT q.finished_at FROM outbox_private.queue_or_archive q WHERE q.id = wanted $$;
 
 
 
@@ -3786,46 +4325,16 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.fresh_flags(d outbox_private.destination, own_id bigint, own_revision integer, known jsonb) RETURNS jsonb
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  flags jsonb := '[]';
-BEGIN
-  IF outbox_private.judges_payloads(d.guards) THEN
-    SELECT coalesce(jsonb_agg(f), '[]') INTO flags
-    FROM outbox_private.action a JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = own_revision,
-         jsonb_array_elements(CASE WHEN a.unfilled IS NULL AND NOT a.own AND r.payload IS NOT NULL
-                                   THEN outbox_private.payload_flags(d, r.payload, r.addresses) END) f
-    WHERE a.id = own_id AND NOT known @> jsonb_build_array(f);
-  END IF;
-  IF d.guards ? 'lookalike' AND NOT known @> '[{"code": "lookalike"}]' THEN
-    flags := flags || outbox_private.recheck_likeness(d, own_id, own_revision);
-  END IF;
-  RETURN flags;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.further_waits(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.further_waits(a outbox_private.full_action) RETURNS text
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
   RETURN concat(
     CASE WHEN outbox_private.blocked_by(a) <> '[]' AND a.unfilled IS NULL
          THEN ', and only after the actions that it waits for' END,
-    CASE WHEN NOT a.own AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+    CASE WHEN NOT a.is_notification AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
          THEN ', and not while sending is paused' END);
 END $$;
-
-
-
-CREATE FUNCTION outbox_private.gate_can_arm(d outbox_private.destination) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT d.hold = '0' AND NOT d.approval_required AND NOT d.braked
-         AND d.guards - '{lookalike, weak_keys, key_template, agents, rate}'::text[] = '{}'
-$$;
 
 
 
@@ -3837,25 +4346,18 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.has_correction(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.has_correction(a outbox_private.full_action) RETURNS boolean
     LANGUAGE sql STABLE
     AS $$
-  SELECT (a.reviewed OR a.attempts > 0) AND outbox_private.correction_number(a.id, a.revision) IS NOT NULL
+  SELECT (a.reviewed OR a.attempts > 0 OR a.state <> 'held')
+         AND outbox_private.correction_number(a.id, a.revision) IS NOT NULL
 $$;
 
 
 
-CREATE FUNCTION outbox_private.has_ended(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.has_ended(a outbox_private.full_action) RETURNS boolean
     LANGUAGE sql IMMUTABLE
-    AS $$ SELECT a.finished_at IS NOT NULL AND NOT outbox_private.is_unfinished(a) $$;
-
-
-
-CREATE FUNCTION outbox_private.has_fields(d outbox_private.destination) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT NOT '{"object": false, "fields": []}' @> d.shape OR d.guards ?| '{amount, recipients}'
-$$;
+    AS $$ SELECT a.finished_at IS NOT NULL AND NOT outbox_private.is_unfinished(a.state, a.flags) $$;
 
 
 
@@ -3888,13 +4390,7 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.has_parents(a outbox_private.action) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $$ SELECT a.after_keys IS NOT NULL OR a.unfilled IS NOT NULL $$;
-
-
-
-CREATE FUNCTION outbox_private.vouched_now() RETURNS timestamp with time zone
+CREATE FUNCTION outbox_private.trusted_now() RETURNS timestamp with time zone
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
@@ -3914,49 +4410,51 @@ END $$;
 
 CREATE FUNCTION outbox_private.has_passed(deadline timestamp with time zone) RETURNS boolean
     LANGUAGE sql
-    RETURN CASE WHEN (deadline <= clock_timestamp()) THEN (deadline <= outbox_private.vouched_now()) ELSE false END;
+    RETURN CASE WHEN (deadline <= clock_timestamp()) THEN (deadline <= outbox_private.trusted_now()) ELSE false END;
 
 
 
-CREATE FUNCTION outbox_private.history(a outbox_private.action, last integer) RETURNS jsonb
+CREATE FUNCTION outbox_private.has_stranded_actions(target text, removed boolean) RETURNS boolean
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT removed AND coalesce(
+    (SELECT q.id FROM outbox_private.queue q WHERE q.waits_for = 'sender' AND q.destination = target
+     ORDER BY q.agent, q.release_at LIMIT 1),
+    (SELECT q.id FROM outbox_private.queue q WHERE q.waits_for = 'release' AND q.destination = target
+     ORDER BY q.release_at LIMIT 1)) IS NOT NULL
+$$;
+
+
+
+CREATE FUNCTION outbox_private.history(a outbox_private.full_action, last integer) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  known jsonb := jsonb_build_object('failures', a.failures, 'failing_ms', outbox_private.ms_since(a.failing_since),
-                                    'questions', a.questions, 'resends', a.resends, 'refused_ms', outbox_private.ms_since((
-                                      SELECT t.passed_at FROM outbox_private.attempt t
-                                      WHERE t.action_id = a.id AND t.number = a.refused_from)),
-                                    'unconditional',
-                                    a.own OR outbox_private.is_waived(a, outbox_private.only_if_flag(a, '')));
+  y outbox_private.retry := outbox_private.retry_of(a.id);
+  known jsonb := jsonb_build_object(
+    'failures', coalesce(y.failures, 0), 'failing_ms', outbox_private.ms_since(y.failing_since),
+    'inconclusive_lookups', coalesce(y.inconclusive_lookups, 0), 'resends', coalesce(y.resends, 0),
+    'refused_ms', outbox_private.ms_since((SELECT t.passed_at FROM outbox_private.attempt t
+                                           WHERE t.action_id = a.id AND t.number = y.refused_from)),
+    'unconditional', a.is_notification OR outbox_private.is_waived(a, outbox_private.only_if_flag(a, '')));
 BEGIN
-  IF a.doubt_since IS NULL OR a.doubt_from > last THEN
+  IF a.doubt_since IS NULL OR y.doubt_from > last THEN
     RETURN known;
   END IF;
   RETURN known || (
     SELECT jsonb_build_object(
-             'doubt', true, 'digest', min(t.digest), 'repeatable', outbox_private.may_repeat(a, min(t.digest)),
+             'doubt', true, 'call_hash', min(t.call_hash), 'repeatable', outbox_private.may_repeat(a, min(t.call_hash)),
              'reference', min(t.reference),
              'first_pass_ms', outbox_private.whole_ms(max(outbox_private.elapsed(t.passed_at))),
              'settling_ms', coalesce(max(t.settling_ms), 0),
              'last_pass_ms', outbox_private.whole_ms(min(outbox_private.settling_for(t))),
              'arrived', outbox_private.is_known_to_have_arrived(a),
              'lookup_wrong', outbox_private.lookup_wrong(a.destination) IS NOT NULL,
-             'lookup_digest', CASE WHEN count(DISTINCT coalesce(t.lookup_digest, '')) = 1 THEN min(t.lookup_digest) END)
+             'lookup_hash', CASE WHEN count(DISTINCT coalesce(t.lookup_hash, '')) = 1 THEN min(t.lookup_hash) END)
     FROM outbox_private.attempt t
-    WHERE t.action_id = a.id AND t.number BETWEEN a.doubt_from AND last
+    WHERE t.action_id = a.id AND t.number BETWEEN y.doubt_from AND last
       -- A late report may have cleared the first attempt since. Its key and its age still stand.
-      AND (t.outcome = 'unknown' OR t.number = a.doubt_from));
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.hurry() RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  IF outbox_private.dispatcher_rests() THEN
-    PERFORM pg_notify('outbox', '');
-  END IF;
+      AND (t.outcome = 'unknown' OR t.number = y.doubt_from));
 END $$;
 
 
@@ -3970,12 +4468,12 @@ BEGIN
     RAISE read_only_sql_transaction USING MESSAGE = 'the database is a read-only replica';
   END IF;
   -- pg_restore gives a table its key only after its rows, and those must not arrive after the quarantine.
-  IF EXISTS (SELECT FROM unnest('{action, attempt, revision, control}'::text[]) AS t (name)
+  IF EXISTS (SELECT FROM unnest('{action, queue, archive, attempt, revision, control}'::text[]) AS t (name)
              WHERE NOT EXISTS (SELECT FROM pg_index WHERE indrelid = to_regclass('outbox_private.' || t.name))) THEN
     RAISE object_not_in_prerequisite_state USING MESSAGE = 'the database is still being restored';
   END IF;
-  RETURN (SELECT jsonb_build_object('outbox_id', outbox_id, 'whereabouts', left(encode(sha256(convert_to(
-                                      outbox_private.whereabouts()::text, 'UTF8')), 'hex'), 32),
+  RETURN (SELECT jsonb_build_object('outbox_id', outbox_id, 'cluster_identity', left(encode(sha256(convert_to(
+                                      outbox_private.cluster_identity()::text, 'UTF8')), 'hex'), 32),
                                     'restoring', quarantined_to IS NOT NULL, 'beat', beat)
           FROM outbox_private.control);
 END $$;
@@ -3995,85 +4493,25 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.inert(value text) RETURNS text
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT regexp_replace(
-    regexp_replace(left(value, 255), E'[\\u0001-\\u001f\\u007f-\\u009f\\u2028-\\u202e\\u2066-\\u2069]+', ' ', 'g'),
-    '<(?=[!@#]|[A-Za-z]+:)', '< ', 'g')
-$$;
-
-
-
-CREATE FUNCTION outbox_private.insert_action(a outbox_private.action, new_payload jsonb, d outbox_private.destination, paused boolean) RETURNS jsonb
+CREATE FUNCTION outbox_private.insert_action(a outbox_private.full_action, r outbox_private.revision) RETURNS bigint
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  checked record;
-  addresses jsonb;
-  bytes integer;
-  print uuid;
-  likeness jsonb;
+  new_id bigint;
 BEGIN
-  IF d.removed IS NOT FALSE OR d.guards ? 'agents' THEN
-    d := outbox_private.open_to(a.agent, outbox_private.find_destination(a.destination, even_if_removed => false));
+  INSERT INTO outbox_private.action (created_at, key, run, key_parts, reason, not_before, after_keys, bind)
+  VALUES (a.created_at, a.key, a.run, a.key_parts, a.reason, a.not_before, a.after_keys, a.bind)
+  ON CONFLICT (key) DO NOTHING RETURNING id INTO new_id;
+  IF FOUND THEN
+    INSERT INTO outbox_private.queue (id, release_at, revision, generation, attempts, judged_under, is_notification,
+                                      has_parents, key, run, destination, agent, state, waits_for, flags, unfilled, expires_at)
+    VALUES (new_id, a.release_at, 1, 1, 0, a.judged_under, a.is_notification, a.has_parents, a.key, a.run, a.destination,
+            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at);
+    INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
+                                         has_twin)
+    VALUES (new_id, 1, a.agent, r.payload, r.addresses, r.bytes, r.fingerprint, r.compared_at, r.has_twin);
   END IF;
-  IF a.bind IS NOT NULL THEN
-    a.bind := outbox_private.checked_bind(a.bind, new_payload, NULL);
-    a.unfilled := a.bind;
-  END IF;
-  IF a.bind IS NOT NULL OR outbox_private.has_fields(d) THEN
-    checked := outbox_private.check_payload(d, new_payload, a.bind);
-    addresses := checked.addresses; bytes := checked.bytes;
-  ELSE
-    bytes := outbox_private.payload_bytes(new_payload, false);
-  END IF;
-  IF a.after_keys IS NOT NULL THEN
-    a.after_keys := outbox_private.checked_parents(a.after_keys, NULL);
-  END IF;
-  a.flags := '[]';
-  IF a.bind IS NULL AND (d.approval_required OR outbox_private.judges_payloads(d.guards)) THEN
-    a.flags := outbox_private.approval_flags(d) || outbox_private.payload_flags(d, new_payload, addresses);
-  END IF;
-  IF d.guards ->> 'weak_keys' = 'refuse' AND a.key_parts IS NULL THEN
-    PERFORM outbox_private.refuse_weak_key(a.key);
-  END IF;
-  a.created_at := clock_timestamp();
-  IF d.guards ? 'lookalike' THEN
-    print := outbox_private.fingerprint(d, new_payload, addresses, a.bind);
-    PERFORM FROM outbox_private.same_content(0, print);
-    IF FOUND THEN
-      likeness := nullif(outbox_private.lookalike_flags(d, 0, print, a.created_at), '[]');
-      a.flags := a.flags || coalesce(likeness, '[]');
-    END IF;
-  END IF;
-  a.state := outbox_private.state_under(a.flags);
-  IF a.not_before IS NULL AND a.expires_at IS NULL THEN
-    a.release_at := outbox_private.window_end(d, a.created_at);
-  ELSE
-    a.release_at := outbox_private.earliest_release(d, a.not_before, a.expires_at);
-  END IF;
-  a.stage := CASE WHEN outbox_private.gate_can_arm(d) AND a.state = 'held' AND a.not_before IS NULL
-                       AND NOT outbox_private.has_parents(a) THEN 'ready' ELSE 'new' END;
-
-  INSERT INTO outbox_private.action (key, destination, agent, run, reason, created_at, not_before, expires_at,
-                                     after_keys, bind, unfilled, state, stage, release_at, flags, key_parts)
-  VALUES (a.key, a.destination, a.agent, a.run, a.reason, a.created_at, a.not_before, a.expires_at, a.after_keys,
-          a.bind, a.unfilled, a.state, a.stage, a.release_at, a.flags, a.key_parts)
-  ON CONFLICT (key) DO NOTHING RETURNING id, revision, edited, own, attempts, generation, stops
-  INTO a.id, a.revision, a.edited, a.own, a.attempts, a.generation, a.stops;
-  IF NOT FOUND THEN
-    RETURN NULL;
-  END IF;
-  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
-                                       echo)
-  VALUES (a.id, a.revision, a.agent, new_payload, addresses, bytes, print, a.created_at, likeness IS NOT NULL);
-  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
-  VALUES (a.id, a.key, 'queued', a.agent, a.run, jsonb_build_object('destination', a.destination));
-  IF outbox_private.is_imminent(a) AND outbox_private.dispatcher_rests() THEN
-    PERFORM outbox_private.hurry();
-  END IF;
-  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, outbox_private.warnings_under(a, d, paused));
+  RETURN new_id;
 END $$;
 
 
@@ -4088,8 +4526,9 @@ CREATE TABLE outbox_private.control (
     active_since timestamp with time zone,
     heartbeat_at timestamp with time zone,
     beat bigint DEFAULT 0 NOT NULL,
-    whereabouts jsonb,
+    cluster_identity jsonb,
     quarantined_to bigint,
+    rules_checked_to bigint,
     clock_origin jsonb,
     timed_epoch bigint,
     timed_since timestamp with time zone,
@@ -4102,8 +4541,14 @@ CREATE FUNCTION outbox_private.is_active(c outbox_private.control, own_epoch big
     LANGUAGE sql STABLE
     AS $$
   SELECT c.epoch = own_epoch AND c.backend_pid = pg_backend_pid() AND c.quarantined_to IS NULL
-         AND (c.whereabouts ->> 'tables')::oid = to_regclass('outbox_private.control')
+         AND (c.cluster_identity ->> 'tables')::oid = to_regclass('outbox_private.control')
 $$;
+
+
+
+CREATE FUNCTION outbox_private.is_archived(exact_state text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT exact_state IN ('sent', 'cancelled', 'expired') $$;
 
 
 
@@ -4161,9 +4606,8 @@ CREATE FUNCTION outbox_private.is_forgotten(call outbox_private.journal_entry) R
     AS $$
 BEGIN
   RETURN NOT EXISTS (
-    SELECT FROM outbox_private.action a
-    WHERE a.key = call.key
-      AND (a.state = 'sent' AND NOT outbox_private.is_unfinished(a)
+    SELECT FROM outbox_private.read_key(call.key) a
+    WHERE (a.state = 'sent' AND NOT outbox_private.is_unfinished(a.state, a.flags)
            OR EXISTS (SELECT FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.ticket = call.ticket)));
 END $$;
 
@@ -4175,7 +4619,7 @@ CREATE FUNCTION outbox_private.is_fresh_heartbeat(heartbeat_at timestamp with ti
 
 
 
-CREATE FUNCTION outbox_private.is_imminent(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.is_imminent(a outbox_private.full_action) RETURNS boolean
     LANGUAGE sql
     AS $$
   SELECT a.state = 'held' AND a.release_at <= clock_timestamp() + interval '1 second'
@@ -4191,24 +4635,33 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.is_outweighed(a outbox_private.action, r outbox_private.report) RETURNS boolean
+CREATE FUNCTION outbox_private.is_outweighed(a outbox_private.full_action, r outbox_private.report) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 BEGIN
   IF a.doubt_since IS NULL OR r.doubt OR r.next = 'sent' THEN
     RETURN false;
   ELSIF r.attempted THEN
-    RETURN a.doubt_from <= r.attempts;  -- it speaks only of its own call, and the doubt is older
+    RETURN (outbox_private.retry_of(a.id)).doubt_from <= r.attempts;  -- it speaks only of its own call, and the doubt is older
   END IF;
   RETURN outbox_private.is_known_to_have_arrived(a) OR outbox_private.lookup_wrong(a.destination) IS NOT NULL;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.is_replaceable(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.is_replaceable(a outbox_private.full_action) RETURNS boolean
     LANGUAGE sql STABLE
     AS $$
-  SELECT a.agent = outbox_private.actor() AND a.state IN ('held', 'needs_approval') AND NOT a.reviewed
+  SELECT a.agent = outbox_private.actor() AND NOT a.reviewed
+         AND a.state = ANY ((SELECT t.sources FROM outbox_private.transition t WHERE t.name = 'replace')::text[])
+$$;
+
+
+
+CREATE FUNCTION outbox_private.is_run_event(run text, type text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT run IS NOT NULL AND type IN ('queued', 'replaced', 'skipped', 'step_begun', 'step_done', 'step_failed', 'step_skipped')
 $$;
 
 
@@ -4219,11 +4672,12 @@ CREATE FUNCTION outbox_private.is_shown(guards jsonb) RETURNS boolean
 
 
 
-CREATE FUNCTION outbox_private.is_stale(a outbox_private.action, seen text, stopping boolean) RETURNS boolean
+CREATE FUNCTION outbox_private.is_stale(a outbox_private.full_action, seen text, stopping boolean) RETURNS boolean
     LANGUAGE sql STABLE
     AS $$
   SELECT CASE WHEN stopping THEN coalesce(substring(seen FROM '^([0-9]{1,9})-')::integer < a.revision, false)
-              ELSE seen NOT IN (outbox_private.etag(a), outbox_private.whatever_twin(outbox_private.etag(a))) END
+              ELSE rtrim(seen, '+') NOT IN (outbox_private.etag(a), outbox_private.without_twin_state(outbox_private.etag(a)),
+                                            outbox_private.without_copy_state(outbox_private.etag(a))) END
 $$;
 
 
@@ -4239,9 +4693,9 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.is_unfinished(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.is_unfinished(state text, flags jsonb) RETURNS boolean
     LANGUAGE sql IMMUTABLE
-    AS $$ SELECT a.state = 'sent' AND a.flags @> '[{"code": "unfinished"}]' $$;
+    AS $$ SELECT state = 'sent' AND flags @> '[{"code": "unfinished"}]' $$;
 
 
 
@@ -4257,11 +4711,9 @@ CREATE FUNCTION outbox_private.is_waiting(state text) RETURNS boolean
 
 
 
-CREATE FUNCTION outbox_private.is_waived(a outbox_private.action, flag jsonb) RETURNS boolean
+CREATE FUNCTION outbox_private.is_waived(a outbox_private.full_action, flag jsonb) RETURNS boolean
     LANGUAGE sql STABLE
-    AS $$
-  SELECT coalesce(a.approved_flags @> (flag #- '{0,message}'), false)
-$$;
+    AS $$ SELECT coalesce(a.approved_flags @> (flag #- '{0,message}'), false) $$;
 
 
 
@@ -4282,9 +4734,33 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.judges_payloads(guards jsonb) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $$ SELECT guards ?| '{amount, recipients}' $$;
+CREATE FUNCTION outbox_private.judge(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) RETURNS outbox_private.full_action
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  earned jsonb;
+BEGIN
+  IF NOT outbox_private.is_waiting(a.state) OR a.doubt_since IS NOT NULL THEN
+    RETURN a;
+  END IF;
+  earned := outbox_private.run_judge_guards(d, a, r);
+  IF d.approval_required AND a.unfilled IS NULL AND NOT a.is_notification THEN
+    earned := outbox_private.approval_flags(d) || earned;
+  END IF;
+  IF earned <> '[]' THEN
+    earned := outbox_private.without_codes(earned, ARRAY(
+      SELECT f ->> 'code' FROM jsonb_array_elements(a.flags || coalesce(a.approved_flags, '[]')) f));
+    a.flags := a.flags || earned;
+    a.state := CASE earned WHEN '[]' THEN a.state ELSE 'needs_approval' END;
+  END IF;
+  -- A longer hold lengthens a window that nobody has ended.
+  IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version THEN
+    a.release_at := greatest(a.release_at, CASE WHEN a.approved_flags IS NULL AND NOT a.is_notification
+                                                THEN outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()) END);
+  END IF;
+  a.judged_under := d.rules_version;
+  RETURN a;
+END $$;
 
 
 
@@ -4300,7 +4776,7 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.keep_correction(a outbox_private.action, offered jsonb) RETURNS boolean
+CREATE FUNCTION outbox_private.keep_correction(a outbox_private.full_action, offered jsonb) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -4326,7 +4802,7 @@ CREATE FUNCTION outbox_private.keep_reply(sent_id bigint, whole_result jsonb) RE
 BEGIN
   DELETE FROM outbox_private.reply WHERE action_id = sent_id;
   INSERT INTO outbox_private.reply
-  SELECT a.id, whole_result FROM outbox_private.action a
+  SELECT a.id, whole_result FROM outbox_private.queue_or_archive a
   WHERE a.id = sent_id AND a.erased_at IS NULL AND whole_result IS NOT NULL;
 END $$;
 
@@ -4344,7 +4820,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.last_flags(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.last_flags(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql IMMUTABLE
     AS $$
 BEGIN
@@ -4353,19 +4829,14 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.lasting_flags(d outbox_private.destination, a outbox_private.action) RETURNS jsonb
-    LANGUAGE plpgsql
+CREATE FUNCTION outbox_private.late_commit_release(wanted bigint, window_end timestamp with time zone) RETURNS timestamp with time zone
+    LANGUAGE sql
     AS $$
-DECLARE
-  outdated jsonb := '[{"code": "lookalike"}]';
-BEGIN
-  IF a.flags <> '[]' AND outbox_private.judges_payloads(d.guards) THEN
-    SELECT outdated || outbox_private.payload_flags(d, r.payload, r.addresses) INTO outdated
-    FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision - 1;
-  END IF;
-  RETURN (SELECT coalesce(jsonb_agg(f), '[]') FROM jsonb_array_elements(a.flags) f
-          WHERE NOT outdated @> jsonb_build_array(jsonb_build_object('code', f -> 'code')));
-END $$;
+  SELECT greatest(window_end, a.not_before) FROM outbox_private.action a
+  WHERE a.id = wanted AND a.created_at > clock_timestamp() + interval '1 second' AND NOT a.reviewed
+    AND NOT EXISTS (SELECT FROM outbox_private.event e WHERE e.action_id = a.id AND e.type = 'held')
+    AND NOT EXISTS (SELECT FROM outbox_private.unmoved u WHERE u.action_id = a.id)
+$$;
 
 
 
@@ -4389,56 +4860,50 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.latest_revision(a outbox_private.full_action) RETURNS outbox_private.revision
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+  r outbox_private.revision;
+BEGIN
+  -- Built as a row in the query, a large payload would be read in full.
+  SELECT * INTO STRICT r FROM outbox_private.revision x WHERE x.action_id = a.id AND x.revision = a.revision;
+  RETURN r;
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.latest_sent(destination text, receiver text DEFAULT NULL::text, settling_ms bigint DEFAULT 0, settle_ms bigint DEFAULT 0, most_bytes integer DEFAULT NULL::integer) RETURNS jsonb
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $_$
 DECLARE
-  ids bigint[] := ARRAY(SELECT s.id FROM outbox_private.action s
+  ids bigint[] := ARRAY(SELECT s.id FROM outbox_private.archive s
                         WHERE s.destination = $1 AND s.state = 'sent' ORDER BY s.id DESC LIMIT 1000);
-  a outbox_private.action;
+  a outbox_private.full_action;
   question jsonb;
 BEGIN
+  ids := ids || ARRAY(SELECT s.id FROM outbox_private.queue s WHERE s.state = 'sent' AND s.destination = $1
+                      ORDER BY s.id DESC LIMIT 100);
   -- At a busy destination all of those are too young, so a few ever older ones are added.
-  ids := ids || ARRAY(SELECT (SELECT s.id FROM outbox_private.action s
+  ids := ids || ARRAY(SELECT (SELECT s.id FROM outbox_private.archive s
                               WHERE s.destination = $1 AND s.state = 'sent' AND s.id < ids[1000] - (1::bigint << power)
                               ORDER BY s.id DESC LIMIT 1)
                       FROM generate_series(10, 24) power);
   FOR a IN
-    SELECT s.* FROM unnest(ids) AS picked (id),
-    LATERAL (SELECT * FROM outbox_private.action x WHERE x.id = picked.id OFFSET 0) s
+    SELECT s.* FROM unnest(ids) id, outbox_private.read_action(id) s
     WHERE s.erased_at IS NULL AND s.settled_by <> 'person' ORDER BY s.finished_at DESC, s.id DESC
   LOOP
     CONTINUE WHEN receiver IS NOT NULL AND NOT EXISTS (
       SELECT FROM outbox_private.attempt t
       WHERE t.action_id = a.id AND t.number = a.attempts AND t.revision = a.revision AND t.outcome = 'delivered'
-        AND t.receiver_digest = receiver AND outbox_private.ms_since(t.finished_at) >= settle_ms
+        AND t.receiver_hash = receiver AND outbox_private.ms_since(t.finished_at) >= settle_ms
         AND outbox_private.whole_ms(outbox_private.settling_for(t)) >= greatest(t.settling_ms, latest_sent.settling_ms));
     question := outbox_private.question_about(a, most_bytes);
     EXIT WHEN question IS NOT NULL;
   END LOOP;
   RETURN question;
 END $_$;
-
-
-
-CREATE FUNCTION outbox_private.leave_bookmark(scan text, place jsonb, swept_from timestamp with time zone) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  moment timestamptz := clock_timestamp();
-  mark jsonb := coalesce(nullif(current_setting('outbox.scan_' || scan, true), ''), '{"gap": 0}');
-  gap numeric := extract(epoch FROM outbox_private.sweep_gap(moment - swept_from));
-BEGIN
-  IF swept_from IS NOT NULL THEN
-    IF gap = 0 AND mark -> 'gap' = '0' THEN
-      RETURN;
-    END IF;
-    mark := jsonb_build_object('gap', gap, 'from', extract(epoch FROM moment),
-                               'until', extract(epoch FROM moment) + least(gap, (mark -> 'gap')::numeric));
-  END IF;
-  PERFORM set_config('outbox.scan_' || scan, (mark || jsonb_build_object('place', place))::text, false);
-END $$;
 
 
 
@@ -4486,26 +4951,21 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.lock_action(wanted text) RETURNS outbox_private.action
+CREATE FUNCTION outbox_private.lock_action(wanted text) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     SET lock_timeout TO '2s'
     AS $$
 DECLARE
-  seen record;
-  a outbox_private.action;
+  seen outbox_private.full_action;
 BEGIN
-  SELECT id, key, agent INTO seen FROM outbox_private.action WHERE key = outbox_private.normal_key(wanted);
-  IF NOT FOUND THEN
+  seen := outbox_private.read_key(outbox_private.normal_key(wanted));
+  IF seen.id IS NULL THEN
     PERFORM outbox_private.unknown_key(wanted);
-  ELSIF NOT outbox_private.oversees(seen.agent) THEN
+  ELSIF NOT outbox_private.may_see(seen.agent) THEN
     RAISE insufficient_privilege USING MESSAGE = outbox_private.quoted(seen.key) || ' belongs to another agent';
   END IF;
-  SELECT * INTO STRICT a FROM outbox_private.action WHERE id = seen.id FOR NO KEY UPDATE;
-  -- Only what nobody has touched is left for the gate to arm.
-  IF a.stage = 'ready' AND NOT a.armed THEN
-    UPDATE outbox_private.action SET stage = 'new' WHERE id = a.id RETURNING * INTO a;
-  END IF;
-  RETURN a;
+  PERFORM outbox_private.lock_row(seen.id, waiting => true);
+  RETURN outbox_private.read_action(seen.id);
 EXCEPTION WHEN lock_not_available THEN
   RAISE lock_not_available USING
     MESSAGE = format('%s is locked by an open transaction, probably of its agent %s, so nothing was changed',
@@ -4528,13 +4988,43 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.lock_ended_twin(a outbox_private.action) RETURNS void
+CREATE FUNCTION outbox_private.lock_ended(ids bigint[]) RETURNS void
     LANGUAGE plpgsql
     SET lock_timeout TO '2s'
     AS $$
 BEGIN
-  PERFORM FROM outbox_private.action t
-  WHERE t.key = outbox_private.twin_key(a.flags) AND t.state IN ('failed', 'cancelled', 'expired') FOR NO KEY UPDATE;
+  PERFORM outbox_private.lock_row(id, waiting => true) FROM unnest(ids) id
+  WHERE (outbox_private.read_action(id)).state IN ('failed', 'cancelled', 'expired');
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.lock_for_job(own_epoch bigint) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  PERFORM outbox_private.commit_lazily() FROM outbox_private.progress FOR NO KEY UPDATE;
+  RETURN EXISTS (SELECT FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.lock_row(wanted bigint, waiting boolean) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  IF NOT waiting THEN
+    RETURN EXISTS (SELECT FROM outbox_private.queue WHERE id = wanted FOR UPDATE SKIP LOCKED)
+           OR EXISTS (SELECT FROM outbox_private.archive WHERE id = wanted FOR UPDATE SKIP LOCKED);
+  END IF;
+  -- Whoever held the lock may have moved the row to the other table.
+  WHILE EXISTS (SELECT FROM outbox_private.queue_or_archive WHERE id = wanted) LOOP
+    IF EXISTS (SELECT FROM outbox_private.queue WHERE id = wanted FOR UPDATE)
+       OR EXISTS (SELECT FROM outbox_private.archive WHERE id = wanted FOR UPDATE) THEN
+      RETURN true;
+    END IF;
+  END LOOP;
+  RETURN false;
 END $$;
 
 
@@ -4559,7 +5049,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.log_change(a outbox_private.action, event_type text, event_detail jsonb DEFAULT '{}'::jsonb) RETURNS void
+CREATE FUNCTION outbox_private.log_event(a outbox_private.full_action, event_type text, event_detail jsonb DEFAULT '{}'::jsonb) RETURNS void
     LANGUAGE sql
     AS $$
   INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
@@ -4577,7 +5067,7 @@ CREATE FUNCTION outbox_private.log_routes(since timestamp with time zone, until 
   UNION ALL
   SELECT format('a.id BETWEEN %s AND %s', min(first_id),
                 least(max(last_id), (SELECT lower(unread) - 1 FROM outbox_private.progress)))
-  FROM outbox_private.tally
+  FROM outbox_private.event_count
   WHERE num_nonnulls(since, until) > 0
     AND minute BETWEEN coalesce(since - interval '1 minute', '-infinity') AND coalesce(until, 'infinity')
   HAVING count(*) > 0
@@ -4623,40 +5113,40 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, own_id bigint, print uuid, moment timestamp with time zone) RETURNS jsonb
+CREATE FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, a outbox_private.full_action, own outbox_private.revision) RETURNS jsonb
     LANGUAGE plpgsql
     AS $$
 DECLARE
+  this_id bigint := coalesce(a.id, 0);
+  print uuid := own.fingerprint;
+  moment timestamptz;
   span interval;
   appeared timestamptz;
   twin_id bigint;
-  twin record;
 BEGIN
-  PERFORM FROM outbox_private.same_content(own_id, print);
+  PERFORM FROM outbox_private.same_content(this_id, print);
   IF NOT FOUND THEN
     RETURN '[]';
   END IF;
   span := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
+  moment := own.compared_at;
   appeared := outbox_private.steady(moment);
   SELECT earlier.action_id INTO twin_id
-  FROM unnest('{false, true}'::boolean[]) is_echo, outbox_private.readings_between(appeared - span, appeared) w, LATERAL (
+  FROM unnest('{false, true}'::boolean[]) flagged, outbox_private.readings_between(appeared - span, appeared) w, LATERAL (
     SELECT r.action_id FROM outbox_private.revision r
-    WHERE r.fingerprint = print AND r.echo = is_echo AND r.compared_at BETWEEN lower(w) AND upper(w)
-      AND r.action_id <> own_id AND (r.compared_at <> moment OR r.action_id < own_id)
+    WHERE r.fingerprint = print AND r.has_twin = flagged AND r.compared_at BETWEEN lower(w) AND upper(w)
+      AND r.action_id <> this_id AND (r.compared_at <> moment OR r.action_id < this_id)
     ORDER BY r.compared_at LIMIT 1) earlier LIMIT 1;
   IF NOT FOUND THEN
     SELECT later.action_id INTO twin_id FROM outbox_private.readings_between(appeared, appeared + span) w, LATERAL (
       SELECT r.action_id FROM outbox_private.revision r
-      WHERE r.fingerprint = print AND NOT r.echo AND r.compared_at BETWEEN lower(w) AND upper(w)
-        AND r.action_id <> own_id
-        AND (SELECT a.armed OR a.finished_at IS NOT NULL FROM outbox_private.action a WHERE a.id = r.action_id)
+      WHERE r.fingerprint = print AND NOT r.has_twin AND r.compared_at BETWEEN lower(w) AND upper(w)
+        AND r.action_id <> this_id
+        AND (SELECT q.armed_at IS NOT NULL OR q.finished_at IS NOT NULL FROM outbox_private.queue_or_archive q
+             WHERE q.id = r.action_id)
       ORDER BY r.compared_at LIMIT 1) later LIMIT 1;
   END IF;
-  SELECT a.key INTO twin FROM outbox_private.action a WHERE a.id = twin_id;
-  IF NOT FOUND THEN
-    RETURN '[]';
-  END IF;
-  RETURN outbox_private.lookalike_flag(d, twin.key);
+  RETURN coalesce((SELECT outbox_private.lookalike_flag(d, t.key) FROM outbox_private.action t WHERE t.id = twin_id), '[]');
 END $$;
 
 
@@ -4668,7 +5158,7 @@ CREATE FUNCTION outbox_private.lookup_wrong(destination text, with_key boolean D
 BEGIN
   RETURN (SELECT format('The lookup of %s answered no about %s, which did arrive. Until the config is reloaded, its no '
                         'settles no doubt, and before_send may let through what already exists.', w.destination,
-                        CASE WHEN with_key THEN outbox_private.inert(to_json(w.key)::text) ELSE 'an action' END)
+                        CASE WHEN with_key THEN outbox_private.safe_line(to_json(w.key)::text) ELSE 'an action' END)
           FROM outbox_private.wrong_lookup w JOIN outbox_private.destination d ON d.name = w.destination COLLATE "default"
           WHERE w.destination = $1 AND NOT d.removed);
 END $_$;
@@ -4757,24 +5247,25 @@ CREATE FUNCTION outbox_private.may_have_effect(state text, doubt_since timestamp
 
 
 
-CREATE FUNCTION outbox_private.may_repeat(a outbox_private.action, call_digest text) RETURNS boolean
+CREATE FUNCTION outbox_private.may_repeat(a outbox_private.full_action, new_hash text) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  RETURN coalesce((SELECT a.repeatable AND t.digest = call_digest
+  RETURN coalesce((SELECT y.repeatable AND t.call_hash = new_hash
                           AND least(t.repeat_until, a.expires_at) > outbox_private.checked_now()
                           AND t.repeat_until IS NOT NULL
-                   FROM outbox_private.attempt t WHERE t.action_id = a.id AND t.number = a.doubt_from), false);
+                   FROM outbox_private.retry y
+                   JOIN outbox_private.attempt t ON t.action_id = y.action_id AND t.number = y.doubt_from
+                   WHERE y.action_id = a.id), false);
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.may_repeat_locked(wanted bigint, call_digest text) RETURNS boolean
-    LANGUAGE plpgsql
+CREATE FUNCTION outbox_private.may_see(agent text) RETURNS boolean
+    LANGUAGE sql STABLE
     AS $$
-BEGIN
-  RETURN (SELECT outbox_private.may_repeat(a, call_digest) FROM outbox_private.action a WHERE a.id = wanted);
-END $$;
+  SELECT agent = outbox_private.actor() OR outbox_private.has_role('reviewer')
+$$;
 
 
 
@@ -4790,25 +5281,27 @@ $$;
 
 CREATE FUNCTION outbox_private.merge_walks(walks text[], wanted integer, OUT ids bigint[], OUT next text, OUT cut boolean) RETURNS record
     LANGUAGE plpgsql STABLE
-    SET enable_seqscan TO 'off'
-    SET enable_bitmapscan TO 'off'
     SET enable_sort TO 'off'
-    SET enable_incremental_sort TO 'off'
     SET jit TO 'off'
     AS $$
 DECLARE
-  step record;
+  rank bigint;
+  id bigint;
+  hit boolean;
+  last boolean;
 BEGIN
   ids := '{}'; cut := false;
   IF cardinality(walks) > 0 THEN
-    FOR step IN EXECUTE format('SELECT * FROM (%s) w ORDER BY rank, id DESC, last', array_to_string(walks, ' UNION ALL ')) LOOP
+    FOR id, rank, hit, last IN
+      EXECUTE format('SELECT * FROM (%s) w ORDER BY rank, id DESC, last', array_to_string(walks, ' UNION ALL '))
+    LOOP
       IF cardinality(ids) = wanted THEN
         RETURN;
-      ELSIF step.hit THEN
-        ids := array_append(ids, step.id);
+      ELSIF hit THEN
+        ids := array_append(ids, id);
       END IF;
-      next := step.rank || ':' || step.id;
-      IF step.last THEN
+      next := rank || ':' || id;
+      IF last THEN
         cut := cardinality(ids) < wanted;
         RETURN;
       END IF;
@@ -4854,28 +5347,23 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.money_flags(d outbox_private.destination, payload jsonb) RETURNS jsonb
+CREATE FUNCTION outbox_private.money_flags(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
   spec jsonb := d.guards -> 'amount';
-  money jsonb := outbox_private.money_in(spec, payload);
-  currency text := money ->> 'currency';
-  threshold jsonb := d.guards -> 'approve_above' -> currency;
+  money jsonb := outbox_private.money_in(spec, r.payload);
   flags jsonb := '[]';
 BEGIN
-  IF money IS NULL THEN  -- it was queued before the guard was configured
+  IF a.unfilled IS NOT NULL THEN
+    RETURN flags;
+  ELSIF money IS NULL THEN  -- it was queued before the guard was configured
     RETURN outbox_private.flag('no_amount', 'It has no valid amount and currency. Edit it, or approve it as it is.');
   END IF;
-  IF NOT (d.guards -> 'approve_above') ? currency OR NOT (d.guards -> 'daily_cap') ? currency THEN
+  IF NOT (d.guards -> 'approve_above') ? (money ->> 'currency') OR NOT (d.guards -> 'daily_cap') ? (money ->> 'currency') THEN
     flags := outbox_private.unlisted_currency_flag(d, money);
   END IF;
-  IF money -> 'amount' > threshold THEN
-    flags := flags || outbox_private.flag('approve_above', format(
-      '%s is more than the %s that %s sends without a person''s approval.', outbox_private.money_text(money, spec),
-      outbox_private.money_text(jsonb_set(money, '{amount}', threshold), spec), d.name));
-  END IF;
-  IF outbox_private.has_other_amounts(spec, payload) THEN
+  IF outbox_private.has_other_amounts(spec, r.payload) THEN
     flags := flags || outbox_private.flag('other_amounts', format(
       'The limits of %s count only the %s in payload.%s, but its list has more items. Read them all before you approve it.',
       d.name, outbox_private.money_text(money, spec), spec ->> 'field'));
@@ -4898,12 +5386,9 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.money_of(a outbox_private.action, spec jsonb) RETURNS jsonb
+CREATE FUNCTION outbox_private.money_of(d outbox_private.destination, a outbox_private.full_action) RETURNS jsonb
     LANGUAGE sql STABLE
-    AS $$
-  SELECT outbox_private.money_in(spec, r.payload) FROM outbox_private.revision r
-  WHERE r.action_id = a.id AND r.revision = a.revision
-$$;
+    AS $$ SELECT outbox_private.money_in(d.guards -> 'amount', (outbox_private.latest_revision(a)).payload) $$;
 
 
 
@@ -4949,18 +5434,20 @@ CREATE FUNCTION outbox_private.move_actions(ids bigint[], s outbox_private.clock
     AS $$
 DECLARE
   free bigint[] := ARRAY(
-    SELECT a.id FROM unnest(ids) picked (id),
-    LATERAL (SELECT x.id FROM outbox_private.action x WHERE x.id = picked.id FOR NO KEY UPDATE SKIP LOCKED) a
-    WHERE NOT EXISTS (SELECT FROM outbox_private.unmoved u WHERE u.action_id = picked.id AND u.step_id < s.id));
+    SELECT id FROM unnest(ids) id
+    WHERE NOT EXISTS (SELECT FROM outbox_private.unmoved u WHERE u.action_id = id AND u.step_id < s.id)
+      AND outbox_private.lock_row(id, waiting => false));
+  a outbox_private.full_action;
+  moved outbox_private.queue[];
 BEGIN
-  WITH moved AS MATERIALIZED (
-    SELECT a.id, outbox_private.moved_release(a, d, s) AS release_at,
-           CASE WHEN a.withheld_until IS NOT NULL THEN a.withheld_until
-                + outbox_private.shift_of(a.withheld_until - outbox_private.withholding_time(), s) END AS withheld_until
-    FROM unnest(free) picked (id) JOIN outbox_private.action a USING (id)
-    JOIN outbox_private.destination d ON d.name = a.destination COLLATE "default")
-  UPDATE outbox_private.action a SET release_at = m.release_at, withheld_until = m.withheld_until FROM moved m
-  WHERE a.id = m.id AND (a.release_at <> m.release_at OR a.withheld_until <> m.withheld_until);
+  FOR a IN SELECT x.* FROM unnest(free) id, outbox_private.read_action(id) x WHERE x.finished_at IS NULL OR x.state = 'cancelled' LOOP
+    a.release_at := outbox_private.moved_release(a, outbox_private.destination_of(a), s);
+    IF a.withheld_until IS NOT NULL THEN
+      a.withheld_until := a.withheld_until + outbox_private.shift_of(a.withheld_until - outbox_private.withholding_time(), s);
+    END IF;
+    moved := array_append(moved, outbox_private.queue_row(a));
+  END LOOP;
+  PERFORM outbox_private.apply_transition('reschedule', moved);
   UPDATE outbox_private.attempt SET repeat_until = repeat_until + s.key_shift
   WHERE action_id = ANY (free) AND repeat_until IS NOT NULL AND s.key_shift <> '0';
 
@@ -4995,13 +5482,14 @@ BEGIN
     UPDATE outbox_private.memo SET expires_at = expires_at + outbox_private.shift_of(stored_at, s) WHERE key = ANY (ARRAY(
       SELECT key FROM outbox_private.memo WHERE key = ANY (keys) AND expires_at IS NOT NULL FOR UPDATE SKIP LOCKED));
   WHEN 'action' THEN
-    -- By id across the states, so that one which changes its state meanwhile is still met once.
+    -- By id across both tables, so that one which is cancelled or comes back meanwhile is still met once.
     ids := ARRAY(
-      SELECT a.id FROM unnest('{held, needs_approval, sending, retrying, in_doubt, cancelled}'::text[]) wanted, LATERAL (
-        SELECT x.id FROM outbox_private.action x
-        WHERE x.state <> 'sent' AND (x.state, x.id) > (wanted, coalesce(s.moved_to::bigint, 0)) AND x.state <= wanted
-        ORDER BY x.state, x.id LIMIT batch) a
-      WHERE a.id <= s.last_action ORDER BY a.id LIMIT batch);
+      SELECT id FROM (
+        (SELECT id FROM outbox_private.queue WHERE id > coalesce(s.moved_to::bigint, 0) ORDER BY id LIMIT batch)
+        UNION ALL
+        (SELECT id FROM outbox_private.archive WHERE state = 'cancelled' AND id > coalesce(s.moved_to::bigint, 0)
+         ORDER BY id LIMIT batch)) waiting
+      WHERE id <= s.last_action ORDER BY id LIMIT batch);
     PERFORM outbox_private.move_actions(ids, s);
     keys := ids;
   END CASE;
@@ -5023,8 +5511,7 @@ BEGIN
   IF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN NULL;
   END IF;
-  -- If a crash loses this it is done again, and a pass flushes all that came before it.
-  PERFORM set_config('synchronous_commit', 'off', true);
+  PERFORM outbox_private.commit_lazily();
   SELECT * INTO s FROM outbox_private.clock_step WHERE moving IS NOT NULL ORDER BY id LIMIT 1;
   IF FOUND THEN
     reached := outbox_private.move_batch(s, batch);
@@ -5035,9 +5522,8 @@ BEGIN
     FOR s IN SELECT * FROM outbox_private.clock_step WHERE id IN (SELECT step_id FROM outbox_private.unmoved) ORDER BY id
     LOOP
       PERFORM outbox_private.move_actions(ARRAY(
-        SELECT u.action_id FROM outbox_private.unmoved u,
-        LATERAL (SELECT FROM outbox_private.action x WHERE x.id = u.action_id FOR NO KEY UPDATE SKIP LOCKED) free
-        WHERE u.step_id = s.id LIMIT batch), s);
+        SELECT u.action_id FROM outbox_private.unmoved u
+        WHERE u.step_id = s.id AND outbox_private.lock_row(u.action_id, waiting => false) LIMIT batch), s);
     END LOOP;
   END IF;
   RETURN outbox_private.left_to_move();
@@ -5045,7 +5531,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.moved_release(a outbox_private.action, d outbox_private.destination, s outbox_private.clock_step) RETURNS timestamp with time zone
+CREATE FUNCTION outbox_private.moved_release(a outbox_private.full_action, d outbox_private.destination, s outbox_private.clock_step) RETURNS timestamp with time zone
     LANGUAGE plpgsql
     AS $$
 DECLARE
@@ -5068,7 +5554,7 @@ BEGIN
   IF a.release_at <= fixed THEN
     -- A window from before the step may lie under the fixed time.
     RETURN greatest(a.release_at, least(moved, outbox_private.window_end(d, moment)));
-  ELSIF d.guards ? 'review_hours' AND a.attempts = 0 AND NOT a.own AND moved > moment THEN
+  ELSIF d.guards ? 'review_hours' AND a.attempts = 0 AND NOT a.is_notification AND moved > moment THEN
     -- The hours stay where they are, and the window gets what it may have had left of them.
     moved := greatest(outbox_private.review_end(d, moment, least(moved - moment, d.hold)),
                       CASE WHEN a.reviewed THEN moved END);
@@ -5093,11 +5579,20 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.needs_person(a outbox_private.action) RETURNS boolean
+CREATE FUNCTION outbox_private.needs_person(state text, flags jsonb) RETURNS boolean
     LANGUAGE sql IMMUTABLE
     AS $$
-  SELECT a.state IN ('needs_approval', 'in_doubt', 'failed') OR (a.state = 'held' AND a.flags <> '[]')
-         OR outbox_private.is_unfinished(a)
+  SELECT outbox_private.queued_for_person(state, flags) AND (state <> 'sent' OR outbox_private.is_unfinished(state, flags))
+$$;
+
+
+
+CREATE FUNCTION outbox_private.new_action() RETURNS outbox_private.full_action
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT jsonb_populate_record(NULL::outbox_private.full_action, '{"state": "held", "flags": [], "revision": 1,
+    "generation": 1, "attempts": 0, "stops": 0, "edited": false, "reviewed": false, "is_notification": false,
+    "has_parents": false}')
 $$;
 
 
@@ -5110,38 +5605,55 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.next_to_arm(batch integer, heads jsonb) RETURNS bigint[]
+CREATE FUNCTION outbox_private.next_offset_change(since numeric, until numeric, zone text) RETURNS numeric
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+DECLARE
+  shift CONSTANT numeric := outbox_private.zone_offset(since, zone);
+  middle numeric;
+BEGIN
+  IF outbox_private.zone_offset(until, zone) = shift THEN
+    RETURN until;
+  END IF;
+  since := floor(since);
+  WHILE until - since > 1 LOOP
+    middle := floor((since + until) / 2);
+    IF outbox_private.zone_offset(middle, zone) = shift THEN since := middle; ELSE until := middle; END IF;
+  END LOOP;
+  RETURN until;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.next_to_arm(heads jsonb, batch integer) RETURNS outbox_private.queue[]
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  agents text[] := ARRAY(SELECT key FROM jsonb_each(heads) ORDER BY key COLLATE "C");
-  -- Each agent's latest id so far.
-  reached bigint[] := ARRAY(SELECT value::bigint - 1 FROM jsonb_each(heads) ORDER BY key COLLATE "C");
-  unspent integer := cardinality(agents);
-  share integer;
-  got bigint[];
-  ids bigint[] := '{}';
+  share CONSTANT integer := greatest(batch / greatest((SELECT count(*) FROM jsonb_object_keys(heads)), 1), 1);
 BEGIN
-  -- First one each, then equal shares of what room is left.
-  WHILE unspent > 0 AND cardinality(ids) < batch LOOP
-    share := CASE WHEN ids = '{}' AND unspent > 1 THEN 1 ELSE greatest((batch - cardinality(ids)) / unspent, 1) END;
-    FOR i IN 1 .. cardinality(agents) LOOP
-      CONTINUE WHEN agents[i] IS NULL OR cardinality(ids) = batch;
-      -- Asked as a range: given an equality, the planner may walk all history by id.
-      got := ARRAY(SELECT a.id FROM outbox_private.action a
-                   WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
-                     AND (a.agent, a.id) > (agents[i], reached[i]) AND a.agent <= agents[i]
-                   ORDER BY a.agent, a.id LIMIT share FOR NO KEY UPDATE SKIP LOCKED);
-      ids := ids || got;
-      reached[i] := got[share];
-      IF reached[i] IS NULL THEN
-        agents[i] := NULL;
-        unspent := unspent - 1;
-      END IF;
-    END LOOP;
-  END LOOP;
-  RETURN ids;
+  RETURN ARRAY(
+    SELECT x.q FROM jsonb_each_text(heads) h (agent, id), LATERAL (
+      SELECT q, row_number() OVER (ROWS UNBOUNDED PRECEDING) AS turn FROM (
+        SELECT q FROM outbox_private.queue q
+        WHERE q.waits_for = 'arming' AND (q.agent, q.id) >= (h.agent, h.id::bigint) AND q.agent <= h.agent
+          AND (q.unfilled IS NULL OR q.withheld_until IS NULL OR q.withheld_until <= statement_timestamp())
+        ORDER BY q.agent, q.id LIMIT share FOR UPDATE SKIP LOCKED) locked) x
+    ORDER BY x.turn LIMIT batch);
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.next_wait(q outbox_private.queue, by_dispatcher boolean) RETURNS text
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT CASE WHEN NOT outbox_private.is_waiting(q.state) THEN NULL
+              WHEN NOT by_dispatcher THEN 'arming'
+              WHEN q.waits_for IN ('arming', 'parent') THEN q.waits_for
+              WHEN q.state = 'needs_approval' THEN NULL
+              WHEN q.armed_at IS NULL OR q.unfilled IS NOT NULL THEN 'arming'
+              WHEN q.release_at > outbox_private.release_horizon() THEN 'release'
+              ELSE 'sender' END
+$$;
 
 
 
@@ -5154,32 +5666,33 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.note_news(raised bigint[], settled bigint[]) RETURNS void
+CREATE FUNCTION outbox_private.note_alerts(raised bigint[], settled bigint[]) RETURNS void
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  DELETE FROM outbox_private.news n WHERE n.action_id = ANY (settled)
-    AND NOT (SELECT outbox_private.needs_person(a) FROM outbox_private.action a WHERE a.id = n.action_id);
-  INSERT INTO outbox_private.news (action_id)
-  SELECT a.id FROM outbox_private.action a WHERE a.id = ANY (raised) AND NOT a.own AND outbox_private.needs_person(a)
+  DELETE FROM outbox_private.pending_alert n WHERE n.action_id = ANY (settled)
+    AND NOT (SELECT outbox_private.needs_person(q.state, q.flags) FROM outbox_private.queue_or_archive q WHERE q.id = n.action_id);
+  INSERT INTO outbox_private.pending_alert (action_id)
+  SELECT q.id FROM outbox_private.queue q
+  WHERE q.id = ANY (raised) AND NOT q.is_notification AND outbox_private.queued_for_person(q.state, q.flags)
   ON CONFLICT (action_id) DO UPDATE SET number = excluded.number;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.note_troubles(own_epoch bigint, notify jsonb) RETURNS void
+CREATE FUNCTION outbox_private.note_problems(own_epoch bigint, notify jsonb) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  present text[] := ARRAY(SELECT name FROM outbox_private.troubles(notify));
-  known text[] := ARRAY(SELECT trouble FROM outbox_private.news WHERE trouble >= '');
+  present text[] := ARRAY(SELECT name FROM outbox_private.problems(notify));
+  known text[] := ARRAY(SELECT trouble FROM outbox_private.pending_alert WHERE trouble >= '');
   settled boolean := (SELECT outbox_private.elapsed(active_since) > interval '5 minutes' FROM outbox_private.control);
 BEGIN
-  IF (present <@ known AND (known <@ present OR NOT settled)) OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+  IF (present <@ known AND (known <@ present OR NOT settled)) OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN;
   END IF;
-  DELETE FROM outbox_private.news WHERE settled AND trouble = ANY (known) AND trouble <> ALL (present);
-  INSERT INTO outbox_private.news (trouble) SELECT unnest(present) ON CONFLICT DO NOTHING;
+  DELETE FROM outbox_private.pending_alert WHERE settled AND trouble = ANY (known) AND trouble <> ALL (present);
+  INSERT INTO outbox_private.pending_alert (trouble) SELECT unnest(present) ON CONFLICT DO NOTHING;
 END $$;
 
 
@@ -5204,17 +5717,34 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.notify_dispatcher() RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  IF outbox_private.dispatcher_is_idle() THEN
+    PERFORM pg_notify('outbox', '');
+  END IF;
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.on_time(expected int8range) RETURNS boolean
     LANGUAGE sql STABLE
     RETURN COALESCE((expected @> outbox_private.epoch_us(statement_timestamp())), true);
 
 
 
-CREATE FUNCTION outbox_private.only_if_flag(a outbox_private.action, message text) RETURNS jsonb
+CREATE FUNCTION outbox_private.only_if_flag(a outbox_private.full_action, message text) RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
   SELECT jsonb_set(outbox_private.flag('only_if', message), '{0,covers}', jsonb_build_object('revision', a.revision))
 $$;
+
+
+
+CREATE FUNCTION outbox_private.only_stops(verb text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT verb IN ('cancel', 'hold') $$;
 
 
 
@@ -5232,23 +5762,42 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.orphans(own_epoch bigint, tickets text[]) RETURNS TABLE(id bigint, revision integer, generation integer, attempts integer, key text, destination text, agent text, history jsonb, ticket text, presumed boolean)
+CREATE FUNCTION outbox_private.orphans(own_epoch bigint, tickets text[]) RETURNS TABLE(id bigint, revision integer, generation integer, attempts integer, key text, agent text, history jsonb, destination text, ticket text, presumed boolean)
     LANGUAGE sql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
-  SELECT a.id, a.revision, a.generation, t.number - 1, a.key, a.destination, a.agent,
-         outbox_private.history(a, t.number - 1), t.ticket, t.presumed
-  FROM (SELECT t.* FROM outbox_private.action a,
-        LATERAL (SELECT * FROM outbox_private.attempt WHERE action_id = a.id AND number = a.attempts OFFSET 0) t
-        WHERE a.state = 'sending' AND t.epoch < own_epoch
+  SELECT a.id, a.revision, a.generation, t.number - 1, a.key, a.agent, outbox_private.history(a, t.number - 1),
+         a.destination, t.ticket, t.presumed
+  FROM (SELECT t.* FROM outbox_private.queue q JOIN outbox_private.attempt t ON t.action_id = q.id AND t.number = q.attempts
+        WHERE q.state = 'sending' AND t.epoch < own_epoch
         UNION ALL
         SELECT * FROM outbox_private.attempt WHERE presumed AND ticket = ANY (tickets)) t,
-  outbox_private.action a WHERE a.id = t.action_id
+       outbox_private.read_action(t.action_id) a
 $$;
 
 
 
-CREATE FUNCTION outbox_private.outline(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.outcome_of(state text, flags jsonb) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT CASE WHEN state IN ('failed', 'cancelled', 'expired') THEN state
+              WHEN state = 'sent' AND NOT outbox_private.is_unfinished(state, flags) THEN 'done' ELSE 'open' END
+$$;
+
+
+
+CREATE FUNCTION outbox_private.outdated_children(parent bigint) RETURNS TABLE(place tid, child_id bigint)
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT w.ctid, w.child_id FROM outbox_private.dependency w
+  WHERE w.parent_id = parent AND w.seen_as = ANY (array_remove('{open, failed, cancelled, expired}', (
+    SELECT outbox_private.outcome_of(p.state, p.flags) FROM outbox_private.queue_or_archive p WHERE p.id = parent)))
+  OFFSET 0
+$$;
+
+
+
+CREATE FUNCTION outbox_private.outline(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
@@ -5258,31 +5807,24 @@ BEGIN
       'reason', a.reason, 'revision', a.revision, 'flags', a.flags, 'attempts', a.attempts,
       'settled_by', a.settled_by, 'error', a.error, 'after_keys', a.after_keys, 'edited', a.edited,
       'etag', outbox_private.etag(a), 'correction_refused', outbox_private.has_correction(a),
-      'attention', outbox_private.needs_person(a), 'erased', a.erased_at IS NOT NULL,
+      'attention', outbox_private.needs_person(a.state, a.flags), 'erased', a.erased_at IS NOT NULL,
       'created_at', outbox_private.utc(a.created_at), 'release_at', outbox_private.utc(a.release_at),
       'not_before', outbox_private.utc(a.not_before), 'expires_at', outbox_private.utc(a.expires_at),
       'sent_at', outbox_private.utc(CASE a.state WHEN 'sent' THEN a.finished_at END),
       'doubt_since', outbox_private.utc(a.doubt_since), 'summary', outbox_private.summary(a),
       'amount', outbox_private.shown_amount(a),
+      'allowed_verbs', outbox_private.allowed_verbs(a),
       'blocked_by', outbox_private.blocked_by(a), 'warnings', outbox_private.warnings(a),
       'stranded', outbox_private.is_waiting(a.state)
                   AND EXISTS (SELECT FROM outbox_private.destination d
                               WHERE d.removed AND d.name = a.destination COLLATE "default"),
-      'paused', outbox_private.is_waiting(a.state) AND NOT a.own
+      'paused', outbox_private.is_waiting(a.state) AND NOT a.is_notification
                 AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))));
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.oversees(agent text) RETURNS boolean
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT agent = outbox_private.actor() OR outbox_private.has_role('reviewer')
-$$;
-
-
-
-CREATE FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
@@ -5293,11 +5835,11 @@ BEGIN
     SELECT outbox_private.lookalike_flag(d, t.key)
     FROM outbox_private.revision own
     JOIN outbox_private.revision r ON r.fingerprint = own.fingerprint AND r.action_id <> a.id
-    JOIN outbox_private.action t ON t.id = r.action_id
+    CROSS JOIN LATERAL outbox_private.read_action(r.action_id) t
     WHERE own.action_id = a.id AND own.revision = a.revision
       AND outbox_private.steady(r.compared_at)
           >= outbox_private.steady(own.compared_at) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
-      AND t.state IN ('held', 'sending', 'retrying', 'in_doubt', 'sent')
+      AND t.state NOT IN ('failed', 'cancelled', 'expired') AND NOT t.flags @> '[{"code": "lookalike"}]'
     LIMIT 1), '[]');
 END $$;
 
@@ -5332,12 +5874,6 @@ CREATE FUNCTION outbox_private.packed_base64(content text) RETURNS text
     AS $$
   SELECT replace(replace(replace(replace(content, E'\n', ''), E'\r', ''), E'\t', ''), ' ', '')
 $$;
-
-
-
-CREATE FUNCTION outbox_private.parent_flags(flags jsonb) RETURNS jsonb
-    LANGUAGE sql IMMUTABLE
-    AS $_$ SELECT jsonb_path_query_array(flags, '$[*] ? (@.code == "parent_not_sent")') $_$;
 
 
 
@@ -5427,73 +5963,55 @@ CREATE FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) RETURNS bi
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  moment timestamptz := outbox_private.checked_now();
-  limited text[];
-  gone text[];
-  windowless text[];
-  any_pause boolean;
-  unmoved bigint[];
+  moment CONSTANT timestamptz := outbox_private.checked_now();
+  known record;
+  asked record;
+  q outbox_private.queue;
+  passing outbox_private.queue[];
+  granted outbox_private.gate_request[];
   passed bigint[];
-  unarmed bigint[];
 BEGIN
-  SELECT coalesce(array_agg(d.name) FILTER (WHERE d.guards ?| '{amount, rate}'), '{}'),
-         coalesce(array_agg(d.name) FILTER (WHERE d.removed), '{}'),
-         coalesce(array_agg(d.name) FILTER (WHERE outbox_private.gate_can_arm(d)), '{}'),
-         EXISTS (SELECT FROM outbox_private.pause), ARRAY(SELECT u.action_id FROM outbox_private.unmoved u)
-  INTO limited, gone, windowless, any_pause, unmoved FROM outbox_private.destination d;
+  -- `plain` has the rules' version of each destination that has no guard at the gate.
+  SELECT array_agg(d.name) AS names, EXISTS (SELECT FROM outbox_private.pause) AS any_pause,
+         ARRAY(SELECT u.action_id FROM outbox_private.unmoved u) AS unmoved,
+         jsonb_object_agg(d.name, d.rules_version) FILTER (WHERE NOT d.guards ?| ARRAY(
+           SELECT g.setting FROM outbox_private.guard g WHERE g.phases ?| '{gate, count}')) AS plain
+  INTO known FROM outbox_private.destination d WHERE NOT d.removed;
 
-  WITH asked AS MATERIALIZED (
-    -- Judged on the locked row, so on its latest version.
-    SELECT r.*, NOT a.own AND a.destination = ANY (limited) AS is_limited,
-           a.edited AND a.attempts > 0 AND a.doubt_since IS NULL AND NOT a.own AS may_be_unjudged,
-           NOT a.armed AND (a.destination <> ALL (windowless)
-                            OR EXISTS (SELECT FROM outbox_private.shares_content(r.id, a.revision))) AS needs_arming,
-           (a.key, a.revision, a.generation, a.attempts) = (r.key, r.revision, r.generation, r.attempts)
-           AND a.state IN ('held', 'retrying') AND a.stage = 'ready' AND a.destination <> ALL (gone)
-           AND a.release_at <= moment AND (a.expires_at IS NULL OR a.expires_at > moment)
-           AND (a.withheld_until IS NULL OR a.withheld_until <= moment) AND r.id <> ALL (unmoved)
-           AND (a.doubt_since IS NULL OR outbox_private.may_repeat_locked(r.id, r.digest))
-           AND (a.own OR NOT any_pause OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
-           AS may_go
-    FROM jsonb_to_recordset(requests) AS r (id bigint, revision integer, generation integer, attempts integer,
-                                            ticket text, provider_key text, reference text, digest text,
-                                            repeat_ms bigint, settling_ms bigint, key text,
-                                            receiver_digest text, lookup_digest text),
-    LATERAL (SELECT x.key, x.destination, x.agent, x.own, x.state, x.stage, x.armed, x.release_at, x.expires_at,
-                    x.revision, x.generation, x.attempts, x.edited, x.doubt_since, x.withheld_until
-             FROM outbox_private.action x WHERE x.id = r.id FOR NO KEY UPDATE SKIP LOCKED) a
-  ), allowed AS MATERIALIZED (
-    SELECT r.* FROM asked r
-    WHERE CASE WHEN r.may_go IS NOT TRUE OR r.needs_arming THEN false
-               WHEN CASE WHEN r.may_be_unjudged THEN outbox_private.stopped_as_lookalike(r.id) END THEN false
-               WHEN r.is_limited THEN outbox_private.within_limits(r.id, moment)
-               ELSE true END
-  ), sending AS (
-    UPDATE outbox_private.action a
-    SET state = 'sending', armed = true, attempts = a.attempts + 1, spends = a.spends OR r.is_limited
-    FROM allowed r WHERE a.id = r.id
-    RETURNING r.*
-  ), written AS (
-    INSERT INTO outbox_private.attempt
-      (action_id, number, revision, epoch, ticket, provider_key, reference, digest, passed_at, settling_ms,
-       receiver_digest, lookup_digest, repeat_until)
-    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, digest, moment, settling_ms,
-           receiver_digest, lookup_digest,
-           least(moment, CASE WHEN attempts > 0
-                              THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
+  FOR asked IN
+    SELECT r AS request, locked.q FROM jsonb_populate_recordset(NULL::outbox_private.gate_request, requests) r,
+    LATERAL (SELECT x AS q FROM outbox_private.queue x WHERE x.id = r.id FOR UPDATE SKIP LOCKED) locked
+  LOOP
+    q := asked.q;
+    CONTINUE WHEN (
+      (q.key, q.revision, q.generation, q.attempts)
+        = ((asked.request).key, (asked.request).revision, (asked.request).generation, (asked.request).attempts)
+      AND q.waits_for IN ('sender', 'release') AND q.release_at <= moment
+      AND (q.expires_at IS NULL OR q.expires_at > moment) AND (q.withheld_until IS NULL OR q.withheld_until <= moment)
+      AND q.destination = ANY (known.names) AND q.id <> ALL (known.unmoved)) IS NOT TRUE;
+    IF known.any_pause AND NOT q.is_notification THEN
+      CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
+    END IF;
+    IF q.attempts > 0 OR (q.judged_under = (known.plain -> q.destination)::integer) IS NOT TRUE THEN
+      CONTINUE WHEN NOT outbox_private.passes_checks(outbox_private.read_action(q.id), (asked.request).call_hash, moment);
+    END IF;
+    q.state := 'sending';
+    q.attempts := q.attempts + 1;
+    passing := array_append(passing, q);
+    granted := array_append(granted, asked.request);
+  END LOOP;
+
+  PERFORM outbox_private.apply_transition('pass', passing);
+  WITH written AS (
+    INSERT INTO outbox_private.attempt (action_id, number, revision, epoch, ticket, provider_key, reference, call_hash,
+                                        passed_at, settling_ms, receiver_hash, lookup_hash, repeat_until)
+    SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, call_hash, moment, settling_ms,
+           receiver_hash, lookup_hash,
+           least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
            + repeat_ms * interval '1 ms'
-    FROM sending s
-    RETURNING action_id
-  )
-  SELECT array_agg(action_id), (SELECT array_agg(id) FROM asked WHERE may_go AND needs_arming)
-  INTO passed, unarmed FROM written;
-
-  IF unarmed IS NOT NULL THEN
-    PERFORM outbox_private.arm_these(unarmed);
-    RETURN passed || outbox_private.pass(own_epoch, (
-      SELECT coalesce(jsonb_agg(r), '[]') FROM jsonb_array_elements(requests) r
-      WHERE (SELECT a.armed FROM outbox_private.action a WHERE a.id = (r -> 'id')::bigint AND a.id = ANY (unarmed))));
-  END IF;
+    FROM unnest(granted)
+    RETURNING action_id)
+  SELECT array_agg(action_id) INTO passed FROM written;
   RETURN passed;
 END $$;
 
@@ -5502,6 +6020,33 @@ END $$;
 CREATE FUNCTION outbox_private.pass_lifetime() RETURNS interval
     LANGUAGE sql IMMUTABLE
     AS $$ SELECT interval '6 seconds' $$;
+
+
+
+CREATE FUNCTION outbox_private.passes_checks(a outbox_private.full_action, call_hash text, moment timestamp with time zone) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  d outbox_private.destination := outbox_private.destination_of(a);
+  flags jsonb;
+BEGIN
+  IF a.doubt_since IS NOT NULL AND NOT outbox_private.may_repeat(a, call_hash) THEN
+    RETURN false;
+  ELSIF a.doubt_since IS NULL AND outbox_private.reopen_denied_doubt(a) THEN
+    RETURN false;
+  ELSIF a.doubt_since IS NULL AND a.judged_under IS DISTINCT FROM d.rules_version THEN
+    PERFORM outbox_private.send_to_arming(ARRAY[outbox_private.queue_row(a)]);
+    RETURN false;
+  END IF;
+  moment := moment - outbox_private.clock_lead();
+  flags := outbox_private.run_gate_guards(d, a, moment);
+  IF flags = '[]' THEN
+    PERFORM outbox_private.run_count_guards(d, a, moment);
+  ELSIF flags IS NOT NULL THEN
+    PERFORM outbox_private.ask_for_approval(a, flags);
+  END IF;
+  RETURN coalesce(flags = '[]', false);
+END $$;
 
 
 
@@ -5521,7 +6066,7 @@ CREATE FUNCTION outbox_private.pause_list() RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
   SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at)) ORDER BY p.at), '[]')
-  FROM outbox_private.pause p WHERE p.agent IS NULL OR outbox_private.oversees(p.agent)
+  FROM outbox_private.pause p WHERE p.agent IS NULL OR outbox_private.may_see(p.agent)
 $$;
 
 
@@ -5572,23 +6117,6 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.payload_flags(d outbox_private.destination, payload jsonb, addresses jsonb) RETURNS jsonb
-    LANGUAGE plpgsql STABLE
-    AS $$
-DECLARE
-  flags jsonb := '[]';
-BEGIN
-  IF d.guards ? 'recipients' THEN
-    flags := flags || outbox_private.recipient_flags(d, addresses);
-  END IF;
-  IF d.guards ? 'amount' THEN
-    flags := flags || outbox_private.money_flags(d, payload);
-  END IF;
-  RETURN flags;
-END $$;
-
-
-
 CREATE FUNCTION outbox_private.payload_limit() RETURNS integer
     LANGUAGE sql IMMUTABLE
     AS $$ SELECT 25 * 1024 * 1024 $$;
@@ -5612,15 +6140,43 @@ CREATE FUNCTION outbox_private.placeholder(name text) RETURNS text
 
 
 
-CREATE FUNCTION outbox_private.postponed(a outbox_private.action, until timestamp with time zone) RETURNS timestamp with time zone
+CREATE FUNCTION outbox_private.possible_twins(rows outbox_private.queue[]) RETURNS bigint[]
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  RETURN ARRAY(SELECT q.id FROM unnest(rows) q, outbox_private.find_revision(q.id, q.revision) r,
+                                outbox_private.same_content(q.id, r.fingerprint));
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.postponed(a outbox_private.full_action, until timestamp with time zone) RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     AS $$ SELECT greatest(a.release_at, least(until, a.expires_at - interval '10 seconds')) $$;
 
 
 
-CREATE FUNCTION outbox_private.probe_time() RETURNS interval
-    LANGUAGE sql IMMUTABLE
-    AS $$ SELECT interval '20 microseconds' $$;
+CREATE FUNCTION outbox_private.problems(notify jsonb) RETURNS TABLE(name text, kind text, line text)
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT concat_ws(' ', 'pause', extract(epoch FROM p.at), p.destination, p.agent), 'paused',
+         format('Outbox paused %s. %s', outbox_private.safe_line(outbox_private.pause_scope(p.destination, p.agent)),
+                p.reason)
+  FROM outbox_private.pause p WHERE p.automatic
+  UNION ALL
+  SELECT 'removed ' || d.name, 'removed',
+         format('Actions wait for %s, which is no longer configured. Put it back, or cancel them.', d.name)
+  FROM outbox_private.destination d WHERE outbox_private.has_stranded_actions(d.name, d.removed)
+  UNION ALL
+  SELECT concat_ws(' ', 'lookup', w.id), 'lookup_wrong', line
+  FROM outbox_private.wrong_lookup w, outbox_private.lookup_wrong(w.destination) AS line WHERE line IS NOT NULL
+  UNION ALL
+  SELECT 'down ' || d.name, 'down', format('The destination %s has been down since %s. %s', d.name,
+                                           outbox_private.utc(d.down_since), outbox_private.safe_line(d.down_error))
+  FROM outbox_private.destination d
+  WHERE d.name <> notify ->> 'destination'
+    AND outbox_private.elapsed(d.down_since) >= least((notify ->> 'every_ms')::bigint, 60000) * interval '1 ms'
+$$;
 
 
 
@@ -5644,10 +6200,13 @@ DECLARE
 BEGIN
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
+  PERFORM outbox_private.bad_input('guards', format('has %s, which is no guard', outbox_private.quoted(setting)))
+  FROM jsonb_path_query(destinations, '$[*].guards ? (@.type() == "object")') guards, jsonb_object_keys(guards) setting
+  WHERE setting NOT IN (SELECT g.setting FROM outbox_private.guard g);
   -- A time zone that this server doesn't know must fail here, not at an enqueue.
   PERFORM now() AT TIME ZONE (zone #>> '{}') FROM jsonb_path_query(destinations, '$[*].guards.review_hours.zone') zone;
   -- No action can exist before the first destination does.
-  UPDATE outbox_private.control SET whereabouts = outbox_private.whereabouts() WHERE whereabouts IS NULL;
+  UPDATE outbox_private.control SET cluster_identity = outbox_private.cluster_identity() WHERE cluster_identity IS NULL;
 
   before := ARRAY(SELECT d FROM outbox_private.destination d);
   WITH changed AS (
@@ -5657,7 +6216,9 @@ BEGIN
       AS n (name text, kind text, hold_ms bigint, approval_required boolean, shape jsonb, guards jsonb)
     ON CONFLICT (name) DO UPDATE
       SET kind = excluded.kind, hold = excluded.hold, approval_required = excluded.approval_required,
-          shape = excluded.shape, guards = excluded.guards, removed = false
+          shape = excluded.shape, guards = excluded.guards, removed = false,
+          rules_version = d.rules_version + ((d.hold, d.approval_required, d.guards)
+                                             <> (excluded.hold, excluded.approval_required, excluded.guards))::integer
       WHERE (d.kind, d.hold, d.approval_required, d.shape, d.guards, d.removed) IS DISTINCT FROM
             (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards, false)
     RETURNING d.name, d.hold, d.approval_required)
@@ -5665,8 +6226,9 @@ BEGIN
   SELECT 'published', session_user,
          jsonb_build_object('destination', name, 'hold', hold, 'approval_required', approval_required)
   FROM changed;
-  UPDATE outbox_private.destination SET braked = NOT braked
-  WHERE braked <> (destinations @? '$[*].guards.pause_agent_above');
+  UPDATE outbox_private.control SET rules_checked_to = 0
+  WHERE EXISTS (SELECT FROM outbox_private.destination d JOIN unnest(before) b USING (name)
+                WHERE d.rules_version <> b.rules_version);
   PERFORM outbox_private.publish_retention(destinations);
   PERFORM outbox_private.refingerprint(d) FROM outbox_private.destination d JOIN unnest(before) b USING (name)
   WHERE d.guards ? 'lookalike' AND (d.kind, d.shape, d.guards #> '{lookalike, fields}')
@@ -5722,6 +6284,9 @@ CREATE FUNCTION outbox_private.quarantine() RETURNS text
 DECLARE
   batch CONSTANT integer := 10000;
   done_to bigint;
+  q outbox_private.queue;
+  flagged outbox_private.queue[];
+  details jsonb[];
 BEGIN
   SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
   IF NOT FOUND THEN
@@ -5731,19 +6296,24 @@ BEGIN
   UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
   WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
 
-  WITH flagged AS (
-    UPDATE outbox_private.action a
-    SET state = CASE WHEN a.state = 'sending' OR a.doubt_since IS NOT NULL THEN 'in_doubt' ELSE 'needs_approval' END,
-        doubt_since = coalesce(a.doubt_since, CASE a.state WHEN 'sending' THEN clock_timestamp() END),
-        flags = outbox_private.with_restored_flag(a.flags)
-    WHERE a.id > done_to AND a.id <= done_to + batch AND a.finished_at IS NULL
-    RETURNING a.id, a.key, a.run, a.flags)
-  INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-  SELECT id, key, run, 'flagged', session_user, jsonb_build_object('flags', flags) FROM flagged;
-  -- These may have been requeued and sent in the time that was lost. The flag waits for the next requeue.
-  UPDATE outbox_private.action a SET flags = outbox_private.with_restored_flag(a.flags)
-  WHERE a.id > done_to AND a.id <= done_to + batch AND a.state IN ('failed', 'cancelled', 'expired')
-    AND a.erased_at IS NULL;
+  PERFORM outbox_private.lock_row(x.id, waiting => true) FROM outbox_private.queue_or_archive x
+  WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags));
+  -- One that has ended may have been requeued and sent in the time that was lost. Its flag waits for the next requeue, or
+  -- for whoever resolves it.
+  FOR q IN
+    SELECT * FROM outbox_private.queue_or_archive x
+    WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
+      AND (x.finished_at IS NULL OR x.erased_at IS NULL)
+  LOOP
+    q.flags := outbox_private.with_restored_flag(q.flags);
+    IF q.finished_at IS NULL THEN
+      q.doubt_since := coalesce(q.doubt_since, CASE q.state WHEN 'sending' THEN clock_timestamp() END);
+      q.state := CASE WHEN q.doubt_since IS NULL THEN 'needs_approval' ELSE 'in_doubt' END;
+    END IF;
+    flagged := array_append(flagged, q);
+    details := array_append(details, CASE WHEN q.finished_at IS NULL THEN jsonb_build_object('flags', q.flags) END);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('quarantine', flagged, details);
 
   UPDATE outbox_private.control
   SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);
@@ -5752,7 +6322,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.question_about(a outbox_private.action, most_bytes integer) RETURNS jsonb
+CREATE FUNCTION outbox_private.question_about(a outbox_private.full_action, most_bytes integer) RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
   SELECT jsonb_build_object(
@@ -5768,42 +6338,46 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.queue_heads(target text) RETURNS SETOF outbox_private.queue_head
-    LANGUAGE sql STABLE
+CREATE FUNCTION outbox_private.queue_notification(target text, new_payload jsonb) RETURNS outbox_private.full_action
+    LANGUAGE plpgsql
     AS $$
-  WITH RECURSIVE queue AS (
-    (SELECT a.agent, a.release_at, a.id, a.own FROM outbox_private.action a
-     WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-     ORDER BY a.agent, a.release_at, a.id LIMIT 1)
-    UNION ALL
-    SELECT next.* FROM queue q, LATERAL (
-      SELECT a.agent, a.release_at, a.id, a.own FROM outbox_private.action a
-      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-        AND a.agent > q.agent
-      ORDER BY a.agent, a.release_at, a.id LIMIT 1) next
-  )
-  SELECT * FROM queue
+DECLARE
+  a outbox_private.full_action := outbox_private.new_action();
+  r outbox_private.revision;
+BEGIN
+  a.key := 'outbox:digest:' || gen_random_uuid();
+  a.destination := target;
+  a.agent := '(outbox)';
+  a.reason := 'Tells people what needs them.';
+  a.is_notification := true;
+  a.created_at := now();
+  a.release_at := now();
+  r := outbox_private.checked_revision(outbox_private.without_guards(outbox_private.find_destination(target, false)), a,
+                                       new_payload, 'enqueue');
+  r.has_twin := false;
+  a.id := outbox_private.insert_action(a, r);
+  PERFORM outbox_private.log_event(a, 'queued', jsonb_build_object('destination', target));
+  RETURN a;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.queue_row(a outbox_private.full_action) RETURNS outbox_private.queue
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT ROW(a.id, a.release_at, a.revision, a.generation, a.attempts, a.judged_under, a.armed_at, a.is_notification,
+             a.has_parents, a.key, a.run, a.destination, a.agent, a.state, a.waits_for, a.flags, a.unfilled, a.expires_at,
+             a.withheld_until, a.doubt_since, a.error, a.finished_at, a.settled_by, a.result,
+             a.erased_at)::outbox_private.queue
 $$;
 
 
 
-CREATE FUNCTION outbox_private.queue_own(target text, new_payload jsonb) RETURNS outbox_private.action
-    LANGUAGE plpgsql
+CREATE FUNCTION outbox_private.queued_for_person(state text, flags jsonb) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
     AS $$
-DECLARE
-  checked record := outbox_private.check_payload(
-    outbox_private.unguarded(outbox_private.find_destination(target, false)), new_payload);
-  a outbox_private.action;
-BEGIN
-  INSERT INTO outbox_private.action (key, destination, agent, reason, created_at, release_at, state, stage, armed, own)
-  VALUES ('outbox:digest:' || gen_random_uuid(), target, '(outbox)', 'Tells people what needs them.', now(), now(),
-          'held', 'ready', true, true)
-  RETURNING * INTO a;
-  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes)
-  VALUES (a.id, a.revision, a.agent, new_payload, checked.addresses, checked.bytes);
-  PERFORM outbox_private.log_change(a, 'queued', jsonb_build_object('destination', target));
-  RETURN a;
-END $$;
+  SELECT state IN ('needs_approval', 'in_doubt', 'failed', 'sent') OR state = 'held' AND flags <> '[]'
+$$;
 
 
 
@@ -5813,6 +6387,12 @@ CREATE FUNCTION outbox_private.quoted(value text) RETURNS text
   SELECT coalesce(to_json(CASE WHEN length(left(value, 256)) > 255 THEN left(value, 100) || '...'
                                ELSE value END)::text, 'null')
 $$;
+
+
+
+CREATE FUNCTION outbox_private.rate_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS jsonb
+    LANGUAGE sql STABLE
+    AS $$ SELECT CASE WHEN (outbox_private.rate_room(d, 1, moment)).room > 0 THEN '[]'::jsonb END $$;
 
 
 
@@ -5837,14 +6417,23 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.rate_warning(a outbox_private.action, d outbox_private.destination) RETURNS text
+CREATE FUNCTION outbox_private.rate_warning(d outbox_private.destination, a outbox_private.full_action) RETURNS text
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
-  RETURN CASE WHEN NOT a.own AND a.state <> 'needs_approval'
+  RETURN CASE WHEN a.state <> 'needs_approval'
                    AND (outbox_private.rate_room(d, 1, clock_timestamp() - outbox_private.clock_lead())).next_at
                        > a.release_at - outbox_private.clock_lead()
               THEN format('Its destination has reached its rate of %s: it waits its turn.', d.guards #>> '{rate,text}') END;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.read_action(wanted bigint) RETURNS outbox_private.full_action
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+  RETURN (SELECT a FROM outbox_private.full_action a WHERE a.id = wanted);
 END $$;
 
 
@@ -5864,28 +6453,24 @@ BEGIN
          (SELECT jsonb_object_agg(kind, n) FROM (SELECT outbox_private.counted_as(type, detail), count(*)
                                                  FROM e GROUP BY 1) k (kind, n)) AS totals,
          array_agg(action_id) FILTER (WHERE type = 'queued') AS queued,
-         array_agg(action_id) FILTER (WHERE type = 'queued' AND at > now() + interval '1 second') AS ahead,
          array_agg(action_id) FILTER (WHERE type IN ('flagged', 'failed', 'in_doubt', 'restored', 'requeued', 'unfinished')
                                          OR type = 'held' AND NOT detail ? 'until') AS raised,
          array_agg(action_id) FILTER (WHERE type IN ('approved', 'cancelled', 'expired', 'resolved', 'requeued'))
            AS settled,
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
-  PERFORM outbox_private.tally_minutes(got.ids);
-  PERFORM outbox_private.cap_late_commits(got.ahead) WHERE got.ahead IS NOT NULL;
-  PERFORM outbox_private.arm_possible_twins(got.queued) WHERE EXISTS (
-    SELECT FROM outbox_private.destination d WHERE d.guards ? 'lookalike' AND outbox_private.gate_can_arm(d));
+  PERFORM outbox_private.add_minutes(got.ids);
 
-  -- One look spares a look at each new action. For the range, see count_state.
-  IF (SELECT a.id FROM outbox_private.action a WHERE a.state BETWEEN 'needs_approval' AND 'needs_approval'
-      ORDER BY a.state DESC, a.id DESC LIMIT 1)
+  -- A new action raises an alert if it needs approval. Mostly none does, which the newest such action shows.
+  IF (SELECT q.id FROM outbox_private.queue q WHERE q.state BETWEEN 'needs_approval' AND 'needs_approval'
+      ORDER BY q.state DESC, q.id DESC LIMIT 1)
      >= (SELECT min(id) FROM unnest(got.queued) id) THEN
     got.raised := got.raised || got.queued;
   END IF;
-  PERFORM outbox_private.note_news(got.raised, got.settled);
-  DELETE FROM outbox_private.news WHERE trouble = ANY (got.recovered);
+  PERFORM outbox_private.note_alerts(got.raised, got.settled);
+  DELETE FROM outbox_private.pending_alert WHERE trouble = ANY (got.recovered);
 
-  got.totals := coalesce(got.totals, '{}') || outbox_private.tally_runs(got.ids, batch);
+  got.totals := coalesce(got.totals, '{}') || outbox_private.count_runs(got.ids, batch);
 
   p.unread := p.unread - got.ids;
   IF holes_are_final AND NOT got.more THEN
@@ -5897,7 +6482,7 @@ BEGIN
     p.hole_writers := outbox_private.log_writers();
   END IF;
   UPDATE outbox_private.progress SET unread = p.unread, holes_below = p.holes_below, hole_writers = p.hole_writers,
-                                     totals = outbox_private.summed(totals, got.totals);
+                                     totals = outbox_private.add_counts(totals, got.totals);
   RETURN got.more;
 END $$;
 
@@ -5918,6 +6503,12 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.read_key(wanted_key text) RETURNS outbox_private.full_action
+    LANGUAGE sql STABLE
+    AS $$ SELECT outbox_private.read_action(outbox_private.action_id(wanted_key)) $$;
+
+
+
 CREATE FUNCTION outbox_private.read_log(own_epoch bigint) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
@@ -5930,7 +6521,7 @@ BEGIN
     holes_are_final := NOT outbox_private.log_writers() && (p.hole_writers || '{prepared}');
   END IF;
   IF NOT (holes_are_final OR EXISTS (SELECT FROM outbox_private.events_in(p.unread, 1)))
-     OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+     OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN false;
   END IF;
   RETURN outbox_private.read_batch(holes_are_final);
@@ -5948,7 +6539,22 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.rebound(a outbox_private.action, new_payload jsonb) RETURNS outbox_private.action
+CREATE FUNCTION outbox_private.ready_heads() RETURNS TABLE(destination text, agent text, release_at timestamp with time zone, id bigint, is_notification boolean)
+    LANGUAGE sql STABLE
+    AS $$
+  WITH RECURSIVE head (destination, agent, release_at, id, is_notification) AS (
+    SELECT '' COLLATE "C", '' COLLATE "C", NULL::timestamptz, 0::bigint, false
+    UNION ALL
+    SELECT next.* FROM head h, LATERAL (
+      SELECT q.destination, q.agent, q.release_at, q.id, q.is_notification FROM outbox_private.queue q
+      WHERE q.waits_for = 'sender' AND (q.destination, q.agent) > (h.destination, h.agent)
+      ORDER BY q.destination, q.agent, q.release_at, q.id LIMIT 1) next)
+  SELECT * FROM head WHERE id > 0
+$$;
+
+
+
+CREATE FUNCTION outbox_private.rebound(a outbox_private.full_action, new_payload jsonb) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $_$
 DECLARE
@@ -5965,16 +6571,17 @@ BEGIN
     RETURN a;
   END IF;
   SELECT jsonb_object_agg(b.key, b.value) INTO a.unfilled FROM jsonb_each(a.bind) b
-  WHERE b.key = ANY (used) OR (a.unfilled ? b.key AND EXISTS (
-    SELECT FROM outbox_private.action p
-    WHERE p.key = outbox_private.normal_key(b.value ->> 'key') AND NOT outbox_private.has_ended(p)));
+  WHERE b.key = ANY (used) OR (b.value ? 'equals' AND outbox_private.has_ended(a))
+     OR (a.unfilled ? b.key AND EXISTS (
+           SELECT FROM outbox_private.full_action p
+           WHERE p.key = outbox_private.normal_key(b.value ->> 'key') AND NOT outbox_private.has_ended(p)));
   a.unfilled := a.unfilled || (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(a.bind)
                                WHERE value ? 'equals');
-  a.stage := 'new';
   IF a.unfilled IS NULL AND outbox_private.is_waiting(a.state) THEN
     a.state := 'needs_approval';
     a.error := NULL;
-    a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag('filled_by_reviewer',
+    a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag(
+      CASE WHEN a.bind @? '$.*.equals' THEN 'condition_dropped' ELSE 'filled_by_reviewer' END,
       outbox_private.actor() || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
                                      ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
   END IF;
@@ -5983,30 +6590,31 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.receipt_of(a outbox_private.action, lead text, outcome text DEFAULT NULL::text, differs boolean DEFAULT false) RETURNS jsonb
+CREATE FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text DEFAULT NULL::text, differs boolean DEFAULT false) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
-  IF NOT outbox_private.oversees(a.agent) THEN
-    a.flags := CASE WHEN outbox_private.is_unfinished(a)
+  IF NOT outbox_private.may_see(a.agent) THEN
+    a.flags := CASE WHEN outbox_private.is_unfinished(a.state, a.flags)
                     THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
     a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
-  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a));
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a))
+         || CASE WHEN outcome IS NULL THEN jsonb_build_object('allowed_verbs', outbox_private.allowed_verbs(a)) ELSE '{}' END;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.receipt_with(a outbox_private.action, lead text, outcome text, differs boolean, warnings jsonb) RETURNS jsonb
+CREATE FUNCTION outbox_private.receipt_with(a outbox_private.full_action, lead text, outcome text, differs boolean, warnings jsonb) RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
   SELECT jsonb_build_object(
     'key', a.key, 'destination', a.destination, 'outcome', outcome, 'state', a.state, 'revision', a.revision,
     'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
-    'blocked_by', CASE WHEN outbox_private.has_parents(a) THEN outbox_private.blocked_by(a) ELSE '[]' END,
+    'blocked_by', CASE WHEN a.has_parents THEN outbox_private.blocked_by(a) ELSE '[]' END,
     'flags', a.flags, 'result', a.result, 'settled_by', a.settled_by, 'error', a.error, 'warnings', warnings,
     'etag', outbox_private.etag(a),
-    'message', concat(lead, ' ', outbox_private.standing(a),
+    'message', concat(lead, ' ', outbox_private.describe_state(a),
                       CASE WHEN a.state IN ('held', 'retrying') AND (warnings <> '[]' OR a.after_keys IS NOT NULL)
                                 AND (a.expires_at <= a.release_at) IS NOT TRUE
                            THEN outbox_private.further_waits(a) END,
@@ -6015,34 +6623,23 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.recheck_likeness(d outbox_private.destination, own_id bigint, own_revision integer) RETURNS jsonb
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  flags jsonb;
-BEGIN
-  SELECT outbox_private.lookalike_flags(d, own_id, r.fingerprint, r.compared_at) INTO flags
-  FROM outbox_private.revision r WHERE r.action_id = own_id AND r.revision = own_revision AND r.fingerprint IS NOT NULL;
-  IF flags <> '[]' THEN
-    UPDATE outbox_private.revision SET echo = true WHERE action_id = own_id AND revision = own_revision AND NOT echo;
-  END IF;
-  RETURN coalesce(flags, '[]');
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.recipient_flags(d outbox_private.destination, addresses jsonb) RETURNS jsonb
+CREATE FUNCTION outbox_private.recipient_flags(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
   rules jsonb := d.guards -> 'recipients';
 BEGIN
   RETURN coalesce((
+    SELECT outbox_private.flag('denied_recipient', format(
+      'It goes to %s (%s), to which %s may no longer send. Edit it, or cancel it.', m.address, m.field, d.name))
+    FROM outbox_private.recipients_of(d, r.addresses) m
+    WHERE a.id IS NOT NULL AND rules ? 'deny' AND outbox_private.is_denied(m.address, rules) LIMIT 1), '[]'
+  ) || coalesce((
     SELECT outbox_private.flag('recipient', format(
       'It goes to %s (%s), who is not among the recipients that %s may write to without a person''s approval.',
-      r.address, r.field, d.name))
-    FROM outbox_private.recipients_of(d, addresses) r
-    WHERE rules ? 'approve_unless' AND NOT outbox_private.is_trusted(r.address, rules) LIMIT 1), '[]');
+      m.address, m.field, d.name))
+    FROM outbox_private.recipients_of(d, r.addresses) m
+    WHERE a.unfilled IS NULL AND rules ? 'approve_unless' AND NOT outbox_private.is_trusted(m.address, rules) LIMIT 1), '[]');
 END $$;
 
 
@@ -6100,48 +6697,88 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.record_deliveries(reports outbox_private.report[]) RETURNS boolean
+CREATE FUNCTION outbox_private.record_deliveries(reports outbox_private.report[]) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  moment timestamptz := clock_timestamp();
-  sent_ids bigint[];
-  woke boolean;
+  moment CONSTANT timestamptz := clock_timestamp();
+  closed record;
+  q outbox_private.queue;
+  sent outbox_private.queue[];
+  details jsonb[];
 BEGIN
-  WITH closed AS (
+  FOR closed IN
     -- An unfinished action may be voided and sent anew, so its attempt keeps a copy of the reply.
     UPDATE outbox_private.attempt t
     SET outcome = 'delivered', finished_at = moment, presumed = false, error = NULL,
-        result = CASE WHEN r.unfinished THEN (SELECT r.result FROM outbox_private.action a
-                                              WHERE a.id = r.id AND a.erased_at IS NULL) END
-    FROM unnest(reports) r
-    WHERE t.action_id = r.id AND t.number = r.attempts + 1 AND t.ticket = r.ticket
-      AND (t.outcome IS NULL OR t.presumed)
-    RETURNING r.id, r.result, r.unfinished, r.error, t.number
-  ), sent AS (
-    UPDATE outbox_private.action a
-    SET state = 'sent', settled_by = 'reply', finished_at = moment, doubt_since = NULL, error = NULL,
-        flags = outbox_private.flags_when_sent(c.unfinished, c.error, a.erased_at),
-        result = CASE WHEN a.erased_at IS NULL THEN c.result END
-    FROM closed c WHERE a.id = c.id AND a.settled_by IS DISTINCT FROM 'reply'
-    RETURNING a.id, a.key, a.run, c.number, c.unfinished
-  ), logged AS (
-    INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail)
-    SELECT moment, id, key, run, CASE WHEN unfinished THEN 'unfinished' ELSE 'sent' END, session_user,
-           jsonb_build_object('attempt', number)
-    FROM sent
-  ), woken AS (
-    INSERT INTO outbox_private.wake
-    SELECT s.id FROM sent s
-    WHERE (SELECT true FROM outbox_private.waiter w WHERE w.parent_id = s.id LIMIT 1)
-    RETURNING parent_id
-  )
-  SELECT array_agg(id), EXISTS (SELECT FROM woken) INTO sent_ids, woke FROM sent;
+        result = CASE WHEN r.unfinished AND (locked.q).erased_at IS NULL THEN r.result END
+    FROM unnest(reports) r,
+         LATERAL (SELECT x AS q FROM outbox_private.queue x WHERE x.id = r.id
+                  UNION ALL SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.archive x WHERE x.id = r.id LIMIT 1) locked,
+         LATERAL (SELECT x.ctid FROM outbox_private.attempt x WHERE x.action_id = r.id AND x.number = r.attempts + 1
+                  AND x.ticket = r.ticket AND (x.outcome IS NULL OR x.presumed) LIMIT 1) open
+    WHERE t.ctid = open.ctid
+    RETURNING locked.q, t.number, r.result, r.whole_result, r.unfinished, r.error
+  LOOP
+    q := closed.q;
+    CONTINUE WHEN q.settled_by = 'reply';
+    IF q.state <> 'sending' OR closed.whole_result IS NOT NULL THEN
+      PERFORM outbox_private.ask_for_recount(q.id), outbox_private.keep_reply(q.id, closed.whole_result);
+    END IF;
+    q.state := 'sent';
+    q.settled_by := 'reply';
+    q.finished_at := moment;
+    q.doubt_since := NULL;
+    q.error := NULL;
+    q.result := CASE WHEN q.erased_at IS NULL THEN closed.result END;
+    q.flags := outbox_private.flags_when_sent(closed.unfinished, closed.error, q.erased_at);
+    IF closed.unfinished THEN
+      PERFORM outbox_private.apply_transition('arrive', ARRAY[q], ARRAY[jsonb_build_object('attempt', closed.number)]);
+    ELSE
+      sent := array_append(sent, q);
+      details := array_append(details, jsonb_build_object('attempt', closed.number));
+    END IF;
+  END LOOP;
+  PERFORM outbox_private.apply_transition('deliver', sent, details);
+END $$;
 
-  PERFORM outbox_private.keep_reply(r.id, r.whole_result) FROM unnest(reports) r
-  WHERE (r.whole_result IS NOT NULL OR (SELECT true FROM outbox_private.reply k WHERE k.action_id = r.id))
-    AND r.id = ANY (sent_ids);
-  RETURN woke;
+
+
+CREATE FUNCTION outbox_private.record_reports(reports jsonb) RETURNS bigint[]
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  r outbox_private.report;
+  deliveries outbox_private.report[];
+  delivered_ids bigint[] := '{}';
+  others outbox_private.report[] := '{}';
+  locked bigint[];
+  free CONSTANT bigint[] := ARRAY(
+    SELECT q.id FROM outbox_private.queue q
+    WHERE q.id = ANY (ARRAY(SELECT jsonb_array_elements(reports) -> 'id')::bigint[]) FOR UPDATE SKIP LOCKED);
+  all_free CONSTANT boolean := cardinality(free) = jsonb_array_length(reports);  -- and each action has one report
+BEGIN
+  FOR r IN SELECT * FROM jsonb_populate_recordset(NULL::outbox_private.report, reports) LOOP
+    IF NOT all_free THEN
+      IF NOT outbox_private.lock_row(r.id, waiting => false) THEN
+        locked := locked || ARRAY(SELECT a.id FROM outbox_private.action a WHERE a.id = r.id);
+        CONTINUE;
+      ELSIF r.next = 'sent' AND r.ticket IS NOT NULL THEN
+        PERFORM outbox_private.record_deliveries(ARRAY[r]);
+        CONTINUE;
+      END IF;
+    END IF;
+    IF r.next = 'sent' AND r.ticket IS NOT NULL THEN
+      deliveries := array_append(deliveries, r);
+    ELSE
+      others := array_append(others, r);
+    END IF;
+  END LOOP;
+  PERFORM outbox_private.record_deliveries(deliveries) WHERE deliveries IS NOT NULL;
+  FOREACH r IN ARRAY others LOOP
+    PERFORM outbox_private.record_step(r);
+  END LOOP;
+  RETURN locked;
 END $$;
 
 
@@ -6150,16 +6787,12 @@ CREATE FUNCTION outbox_private.record_step(r outbox_private.report) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  moment timestamptz := clock_timestamp();
-  a outbox_private.action;
+  moment CONSTANT timestamptz := clock_timestamp();
+  a outbox_private.full_action := outbox_private.read_action(r.id);
 BEGIN
   IF r.denied_key IS NOT NULL THEN
-    PERFORM outbox_private.distrust_lookup(destination, r.denied_by, r.denied_key) FROM outbox_private.action WHERE id = r.id;
-  END IF;
-  SELECT * INTO a FROM outbox_private.action WHERE id = r.id;
-  IF a.state = 'held' AND a.stage = 'ready' AND NOT a.armed THEN  -- it ended before the gate could arm it
-    PERFORM outbox_private.arm_these(ARRAY[a.id]);
-    SELECT * INTO a FROM outbox_private.action WHERE id = r.id;
+    PERFORM outbox_private.distrust_lookup(a.destination, r.denied_by, r.denied_key);
+    a := outbox_private.read_action(r.id);
   END IF;
   IF NOT (CASE WHEN r.ticket IS NULL THEN outbox_private.add_attempt(a, r)
                ELSE outbox_private.close_attempt(a, r) END) THEN
@@ -6168,46 +6801,31 @@ BEGIN
     -- The policy decides again, knowing all.
     r.next := 'retrying'; r.doubt := true; r.repeatable := false; r.delay_ms := 0;
   ELSIF r.next = 'needs_approval' AND NOT r.attempted THEN
-    PERFORM outbox_private.turn_back(a, outbox_private.only_if_flag(a, r.error));
+    PERFORM outbox_private.ask_for_approval(a, outbox_private.only_if_flag(a, r.error));
     RETURN;
   END IF;
 
-  UPDATE outbox_private.action
-  SET state = r.next,
-      attempts = r.attempts + r.attempted::integer,
-      release_at = CASE WHEN r.next = 'retrying' THEN moment + r.delay_ms * interval '1 ms' ELSE release_at END,
-      failures = failures + r.counts::integer,
-      failing_since = coalesce(failing_since, CASE WHEN r.counts THEN moment END),
-      questions = r.questions,
-      resends = resends + (doubt_since IS NOT NULL AND NOT r.doubt AND NOT r.attempted AND r.next = 'retrying')::integer,
-      denied_from = coalesce(denied_from, CASE WHEN doubt_since IS NOT NULL AND NOT (r.doubt OR r.attempted)
-                                               THEN doubt_from END),
-      refused_from = CASE WHEN r.refused AND r.ticket IS NOT NULL AND NOT own THEN coalesce(refused_from, r.attempts + 1)
-                          WHEN r.result IS NULL THEN refused_from END,
-      flags = CASE r.next WHEN 'sent' THEN outbox_private.flags_when_sent(r.unfinished, r.error, erased_at)
-                          WHEN 'needs_approval' THEN flags || outbox_private.flag('keeps_being_refused', r.error)
-                          ELSE flags END,
-      doubt_since = CASE WHEN r.doubt THEN coalesce(doubt_since, moment) END,
-      doubt_from = CASE WHEN doubt_since IS NULL THEN r.attempts + 1 ELSE doubt_from END,
-      repeatable = r.repeatable AND (doubt_since IS NULL OR repeatable),
-      finished_at = CASE WHEN r.next IN ('sent', 'failed') THEN moment END,
-      settled_by = CASE WHEN r.next = 'sent' THEN r.settled_by END,
-      result = CASE WHEN r.next IN ('sent', 'failed') THEN r.result END,
-      error = CASE WHEN r.next <> 'sent' THEN r.error END
-  WHERE id = a.id RETURNING * INTO a;
-  INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail)
-  VALUES (moment, a.id, a.key, a.run,
-          CASE WHEN r.unfinished THEN 'unfinished' WHEN r.next = 'needs_approval' THEN 'flagged' ELSE r.next END,
-          session_user,
-          CASE WHEN r.next = 'needs_approval' THEN jsonb_build_object('flags', a.flags)
-               WHEN r.attempted THEN jsonb_build_object('attempt', r.attempts + 1, 'outcome', r.fact)
-               WHEN r.next = 'sent' THEN jsonb_build_object('settled_by', r.settled_by)
-               ELSE jsonb_build_object('doubt', r.doubt) END);
+  PERFORM outbox_private.update_retry(a, r);
+  a.state := r.next;
+  a.attempts := r.attempts + r.attempted::integer;
+  a.release_at := CASE r.next WHEN 'retrying' THEN moment + r.delay_ms * interval '1 ms' ELSE a.release_at END;
+  a.flags := CASE r.next WHEN 'sent' THEN outbox_private.flags_when_sent(r.unfinished, r.error, a.erased_at)
+                         WHEN 'needs_approval' THEN a.flags || outbox_private.flag('keeps_being_refused', r.error)
+                         ELSE a.flags END;
+  a.doubt_since := CASE WHEN r.doubt THEN coalesce(a.doubt_since, moment) END;
+  a.finished_at := CASE WHEN r.next IN ('sent', 'failed') THEN moment END;
+  a.settled_by := CASE r.next WHEN 'sent' THEN r.settled_by END;
+  a.result := CASE WHEN r.next IN ('sent', 'failed') THEN r.result END;
+  a.error := CASE WHEN r.next <> 'sent' THEN r.error END;
+  PERFORM outbox_private.change_action(
+    CASE r.next WHEN 'sent' THEN CASE WHEN r.unfinished THEN 'arrive' ELSE 'deliver' END WHEN 'retrying' THEN 'retry'
+                WHEN 'failed' THEN 'fail' WHEN 'in_doubt' THEN 'doubt' WHEN 'needs_approval' THEN 'flag' END,
+    a, CASE WHEN r.next = 'needs_approval' THEN jsonb_build_object('flags', a.flags)
+            WHEN r.attempted THEN jsonb_build_object('attempt', r.attempts + 1, 'outcome', r.fact)
+            WHEN r.next = 'sent' THEN jsonb_build_object('settled_by', r.settled_by)
+            ELSE jsonb_build_object('doubt', r.doubt) END);
   IF r.next = 'sent' THEN
     PERFORM outbox_private.keep_reply(a.id, r.whole_result);
-  END IF;
-  IF r.next IN ('sent', 'failed') THEN
-    INSERT INTO outbox_private.wake VALUES (a.id);
   END IF;
 END $$;
 
@@ -6220,7 +6838,7 @@ CREATE FUNCTION outbox_private.refingerprint(d outbox_private.destination) RETUR
     SELECT r.action_id, r.revision, a.unfilled, sum(r.bytes) OVER (ROWS UNBOUNDED PRECEDING) - r.bytes AS bytes_before
     FROM (SELECT action_id, revision, bytes, fingerprint, compared_at FROM outbox_private.revision
           ORDER BY action_id DESC LIMIT 200000) r,
-    LATERAL (SELECT x.destination, x.unfilled FROM outbox_private.action x WHERE x.id = r.action_id OFFSET 0) a
+    LATERAL (SELECT x.destination, x.unfilled FROM outbox_private.queue_or_archive x WHERE x.id = r.action_id LIMIT 1) a
     WHERE r.fingerprint IS NOT NULL AND a.destination = d.name COLLATE "C"
       AND outbox_private.elapsed(r.compared_at) <= (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
     LIMIT 20000)
@@ -6232,37 +6850,27 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.refuse_denied(d outbox_private.destination, addresses jsonb) RETURNS void
+CREATE FUNCTION outbox_private.refuse_denied(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
   rules jsonb := d.guards -> 'recipients';
 BEGIN
   IF rules ? 'deny' THEN
-    PERFORM outbox_private.bad_input('payload.' || r.field, format(
+    PERFORM outbox_private.bad_input('payload.' || m.field, format(
       'holds %s, to which %s may not send (recipients.deny): leave that recipient out',
-      outbox_private.quoted(r.address), d.name))
-    FROM outbox_private.recipients_of(d, addresses) r WHERE outbox_private.is_denied(r.address, rules);
+      outbox_private.quoted(m.address), d.name))
+    FROM outbox_private.recipients_of(d, r.addresses) m WHERE outbox_private.is_denied(m.address, rules);
   END IF;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.refuse_denied_since(a outbox_private.action) RETURNS void
-    LANGUAGE sql
-    AS $$
-  SELECT outbox_private.refuse_denied(d, r.addresses) FROM outbox_private.destination d, outbox_private.revision r
-  WHERE d.name = a.destination COLLATE "default" AND r.action_id = a.id AND r.revision = a.revision
-    AND NOT a.own AND a.doubt_since IS NULL
-$$;
-
-
-
-CREATE FUNCTION outbox_private.refuse_early_verdict(a outbox_private.action, saw_every_attempt boolean) RETURNS void
+CREATE FUNCTION outbox_private.refuse_early_verdict(a outbox_private.full_action, saw_every_attempt boolean) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  moment timestamptz := outbox_private.steady(outbox_private.vouched_now());
+  moment timestamptz := outbox_private.steady(outbox_private.trusted_now());
   wait interval;
 BEGIN
   -- A dispatcher that was only frozen may wake up and still use its pass.
@@ -6277,7 +6885,7 @@ BEGIN
   -- Outbox may have repeated the call after the person looked.
   SELECT max(outbox_private.steady(t.passed_at) + t.settling_ms * interval '1 ms') - moment INTO wait
   FROM outbox_private.attempt t
-  WHERE t.action_id = a.id AND t.number >= a.doubt_from AND t.outcome = 'unknown'
+  WHERE t.action_id = a.id AND t.number >= (outbox_private.retry_of(a.id)).doubt_from AND t.outcome = 'unknown'
     AND EXISTS (SELECT FROM outbox_private.attempt e WHERE e.action_id = a.id AND e.number < t.number
                 AND e.provider_key = t.provider_key AND e.passed_at IS NOT NULL);
   IF wait > interval '0' AND NOT saw_every_attempt THEN
@@ -6305,58 +6913,53 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.refuse_weak_key(key text) RETURNS void
+CREATE FUNCTION outbox_private.refuse_weak_key(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) RETURNS void
+    LANGUAGE sql
+    AS $$
+  SELECT CASE WHEN cause = 'enqueue' AND d.guards ->> 'weak_keys' = 'refuse' AND outbox_private.weak_key_advice(a) IS NOT NULL
+              THEN outbox_private.bad_input('key', outbox_private.weak_key_advice(a)) END
+$$;
+
+
+
+CREATE FUNCTION outbox_private.rejudge(d outbox_private.destination, a outbox_private.full_action) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
-DECLARE
-  advice text := outbox_private.weak_key_advice(outbox_private.weakness(key));
 BEGIN
-  IF advice IS NOT NULL THEN
-    PERFORM outbox_private.bad_input('key', advice);
-  END IF;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.rejudge(own_id bigint, cause text) RETURNS outbox_private.action
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  a outbox_private.action;
-  d outbox_private.destination;
-  kept jsonb;
-  earned jsonb := '[]';
-BEGIN
-  SELECT * INTO STRICT a FROM outbox_private.action WHERE id = own_id;
-  d := outbox_private.find_destination(a.destination, even_if_removed => true);
-  kept := CASE WHEN cause IN ('replaced', 'edited') THEN outbox_private.lasting_flags(d, a) ELSE a.flags END;
-  PERFORM outbox_private.store_fingerprint(d, a, cause);
-  IF outbox_private.is_waiting(a.state) THEN
-    earned := outbox_private.fresh_flags(d, a.id, a.revision, kept);
-  END IF;
-  IF earned <> '[]' THEN
-    a.state := 'needs_approval';
-  ELSIF a.state = 'needs_approval' AND kept <> a.flags AND outbox_private.merged_flags(kept, '[]') = '[]' THEN
-    IF cause = 'edited' THEN
-      earned := outbox_private.flag('edited', 'An edit removed what it was flagged for. Approve it to send it.');
-    ELSE
-      a.state := 'held';
-    END IF;
-  END IF;
-  UPDATE outbox_private.action
-  SET state = a.state, flags = kept || earned, approved_flags = NULL,
-      stage = CASE WHEN a.state IN ('held', 'needs_approval') AND (d.guards ? 'lookalike' OR earned <> '[]')
-                   THEN 'new' ELSE stage END
-  WHERE id = a.id RETURNING * INTO a;
-  IF earned <> '[]' THEN
-    PERFORM outbox_private.log_change(a, 'flagged', jsonb_build_object('flags', a.flags));
+  a := outbox_private.judge(d, a, outbox_private.latest_revision(a));
+  IF a.flags @> '[{"code": "lookalike"}]' THEN
+    UPDATE outbox_private.revision SET has_twin = true WHERE action_id = a.id AND revision = a.revision AND NOT has_twin;
   END IF;
   RETURN a;
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.release_set_since(a outbox_private.action, d outbox_private.destination, s outbox_private.clock_step) RETURNS timestamp with time zone
+CREATE FUNCTION outbox_private.release_horizon() RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    AS $$ SELECT statement_timestamp() + interval '2 seconds' $$;
+
+
+
+CREATE FUNCTION outbox_private.release_scheduled(since timestamp with time zone, batch integer) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  near outbox_private.queue[] := ARRAY(
+    SELECT x.q FROM outbox_private.destination d, LATERAL (
+      SELECT q FROM outbox_private.queue q
+      WHERE q.waits_for = 'release' AND q.destination = d.name COLLATE "C"
+        AND q.release_at BETWEEN since AND outbox_private.release_horizon()
+      ORDER BY q.release_at LIMIT batch FOR UPDATE SKIP LOCKED) x
+    LIMIT batch);
+BEGIN
+  PERFORM outbox_private.apply_transition('reschedule', near);
+  RETURN cardinality(near) = batch;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.release_set_since(a outbox_private.full_action, d outbox_private.destination, s outbox_private.clock_step) RETURNS timestamp with time zone
     LANGUAGE plpgsql
     AS $$
 BEGIN
@@ -6369,50 +6972,71 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.reopen_doubt(a outbox_private.action, first integer, why text) RETURNS void
+CREATE FUNCTION outbox_private.reopen_denied_doubt(a outbox_private.full_action) RETURNS boolean
     LANGUAGE plpgsql
-    AS $_$
+    AS $$
 BEGIN
-  UPDATE outbox_private.action
-  SET state = CASE state WHEN 'sending' THEN state ELSE 'in_doubt' END,
-      doubt_since = coalesce(doubt_since, clock_timestamp()), doubt_from = first, repeatable = false,
-      finished_at = NULL, cancelled_from = NULL, result = NULL, error = why,
-      flags = jsonb_path_query_array(flags, '$[*] ? (@.code == "restored")')
-  WHERE id = a.id;
-  IF a.state <> 'sending' THEN
-    INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-    VALUES (a.id, a.key, a.run, 'in_doubt', session_user, jsonb_build_object('doubt', true));
-    INSERT INTO outbox_private.wake VALUES (a.id);
-  END IF;
-END $_$;
+  PERFORM outbox_private.reopen_doubt(a, t.denied_from,
+    'An attempt may have arrived: the lookup that said otherwise has since been proven wrong.')
+  FROM outbox_private.retry t
+  WHERE t.action_id = a.id AND t.denied_from IS NOT NULL AND outbox_private.lookup_wrong(a.destination) IS NOT NULL;
+  RETURN FOUND;
+END $$;
 
 
 
-CREATE FUNCTION outbox_private.replace_action(asked outbox_private.action, new_payload jsonb) RETURNS outbox_private.action
+CREATE FUNCTION outbox_private.reopen_doubt(a outbox_private.full_action, first integer, why text) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+  INSERT INTO outbox_private.retry (action_id, doubt_from, repeatable) VALUES (a.id, first, false)
+  ON CONFLICT (action_id) DO UPDATE SET doubt_from = first, repeatable = false;
+  a.state := CASE a.state WHEN 'sending' THEN 'sending' ELSE 'in_doubt' END;
+  a.doubt_since := coalesce(a.doubt_since, clock_timestamp());
+  a.finished_at := NULL;
+  a.result := NULL;
+  a.error := why;
+  a.flags := outbox_private.with_codes(a.flags, '{restored}');
+  PERFORM outbox_private.change_action('doubt', a, CASE a.state WHEN 'in_doubt' THEN '{"doubt": true}'::jsonb END);
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.replace_action(asked outbox_private.full_action, new_payload jsonb) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
 DECLARE
   d outbox_private.destination := outbox_private.open_to(
     asked.agent, outbox_private.find_destination(asked.destination, even_if_removed => false));
-  a outbox_private.action;
+  a outbox_private.full_action;
+  kept_flags jsonb;
 BEGIN
   a := outbox_private.lock_action(asked.key);
   IF NOT outbox_private.is_replaceable(a) THEN
     RAISE SQLSTATE 'OB003';  -- only rolling this block back frees the row
   END IF;
-  a.unfilled := outbox_private.checked_bind(asked.bind, new_payload, a);
-  PERFORM outbox_private.add_revision(a, d, new_payload);
-  UPDATE outbox_private.action
-  SET revision = revision + 1, agent_revision = revision + 1, generation = generation + (attempts > 0)::integer,
-      stage = 'new', armed = false, bind = a.unfilled, unfilled = a.unfilled, reason = coalesce(asked.reason, reason),
-      not_before = greatest(not_before, asked.not_before), expires_at = coalesce(asked.expires_at, expires_at),
-      after_keys = outbox_private.checked_parents(after_keys || asked.after_keys, id),
-      release_at = outbox_private.earliest_release(d, greatest(release_at, asked.not_before),
-                                                   coalesce(asked.expires_at, expires_at))
-  WHERE id = a.id RETURNING * INTO a;
-  a.run := asked.run;
-  PERFORM outbox_private.log_change(a, 'replaced', jsonb_build_object('revision', a.revision));
-  RETURN outbox_private.rejudge(a.id, 'replaced');
+  a.bind := outbox_private.checked_bind(asked.bind, new_payload, a);
+  a.unfilled := a.bind;
+  PERFORM outbox_private.check_key_parts(a, new_payload);
+  a := outbox_private.add_revision(a, outbox_private.checked_revision(d, a, new_payload, 'replace'));
+  -- What an agent has replaced is nobody's twin any more. That may be a template and its fill.
+  UPDATE outbox_private.revision SET fingerprint = NULL
+  WHERE action_id = a.id AND revision BETWEEN a.revision - 2 AND a.revision - 1;
+
+  a.agent_revision := a.revision;
+  a.reason := coalesce(asked.reason, a.reason);
+  a.not_before := greatest(a.not_before, asked.not_before);
+  a.expires_at := coalesce(asked.expires_at, a.expires_at);
+  a.after_keys := outbox_private.checked_parents(a.after_keys || asked.after_keys, a.id);
+  a.has_parents := a.bind IS NOT NULL OR a.after_keys IS NOT NULL;
+  a.release_at := outbox_private.earliest_release(d, greatest(a.release_at, asked.not_before), a.expires_at);
+  a.armed_at := NULL;
+  a.state := outbox_private.state_under(a.flags);
+  a.run := asked.run;  -- for the event alone
+  kept_flags := a.flags;
+  a := outbox_private.rejudge(d, a);
+  PERFORM outbox_private.change_action('replace', a, jsonb_build_object('revision', a.revision), kept_flags);
+  RETURN a;
 EXCEPTION WHEN SQLSTATE 'OB003' THEN
   RETURN NULL;
 END $$;
@@ -6475,110 +7099,64 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.rest(resting boolean) RETURNS boolean
-    LANGUAGE sql
-    AS $$
-  SELECT CASE WHEN resting THEN pg_try_advisory_lock(1869968482, 0)
-              ELSE NOT pg_advisory_unlock(1869968482, 0) END
-$$;
-
-
-
 CREATE FUNCTION outbox_private.restore_call(call outbox_private.journal_entry) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
   passed timestamptz := least(to_timestamp(call.at_ms / 1000.0), clock_timestamp());
-  a outbox_private.action;
+  a outbox_private.full_action := outbox_private.new_action();
+  r outbox_private.revision;
+  was_gone boolean;
 BEGIN
   INSERT INTO outbox_private.destination (name, kind, hold, approval_required, shape, removed)
   VALUES (call.destination, 'unknown', '0', true, '{}', true) ON CONFLICT DO NOTHING;
-  WITH spent AS (
-    INSERT INTO outbox_private.action (key, destination, agent, created_at, release_at, state, doubt_since, erased_at)
-    VALUES (call.key, call.destination, call.agent, passed, passed, 'in_doubt', passed, clock_timestamp())
-    ON CONFLICT (key) DO NOTHING RETURNING id)
-  INSERT INTO outbox_private.revision (action_id, revision, actor, bytes) SELECT id, 1, session_user, 0 FROM spent;
+  a.key := call.key; a.destination := call.destination; a.agent := call.agent; a.created_at := passed; a.release_at := passed;
+  r.bytes := 0; r.has_twin := false;
+  was_gone := outbox_private.insert_action(a, r) IS NOT NULL;
 
-  UPDATE outbox_private.action
-  SET state = 'in_doubt', doubt_since = coalesce(doubt_since, passed), finished_at = NULL, cancelled_from = NULL,
-      flags = outbox_private.with_restored_flag(CASE state WHEN 'sent' THEN '[]' ELSE flags END),
-      settled_by = NULL, attempts = greatest(attempts + 1, call.number),
-      generation = greatest(generation, call.generation),
-      error = 'The dispatcher''s journal shows a call that the database had forgotten.'
-  WHERE key = call.key AND (state <> 'sent' OR outbox_private.is_unfinished(action)) RETURNING * INTO a;
-  IF NOT FOUND THEN
+  PERFORM outbox_private.lock_row(outbox_private.action_id(call.key), waiting => true);
+  a := outbox_private.read_key(call.key);
+  IF a.state = 'sent' AND NOT outbox_private.is_unfinished(a.state, a.flags) THEN
     RETURN;
   END IF;
+  a.flags := outbox_private.with_restored_flag(CASE a.state WHEN 'sent' THEN '[]' ELSE a.flags END);
+  a.state := 'in_doubt';
+  a.doubt_since := coalesce(a.doubt_since, passed);
+  a.erased_at := CASE WHEN was_gone THEN clock_timestamp() ELSE a.erased_at END;
+  a.finished_at := NULL;
+  a.settled_by := NULL;
+  a.attempts := greatest(a.attempts + 1, call.number);
+  a.generation := greatest(a.generation, call.generation);
+  a.error := 'The dispatcher''s journal shows a call that the database had forgotten.';
+  PERFORM outbox_private.change_action('restore', a, jsonb_build_object('attempt', a.attempts));
   INSERT INTO outbox_private.attempt
     (action_id, number, revision, epoch, ticket, provider_key, reference, passed_at, finished_at, outcome, presumed)
   SELECT a.id, a.attempts, a.revision, 0, call.ticket, outbox_private.provider_key(c.outbox_id, a.key, call.generation),
          call.reference, passed, clock_timestamp(), 'unknown', true
   FROM outbox_private.control c;
-  INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-  VALUES (a.id, a.key, a.run, 'restored', session_user, jsonb_build_object('attempt', a.attempts));
 END $$;
 
 
 
-CREATE FUNCTION outbox_private.resumed_heads(target text, busy bigint[], moment timestamp with time zone) RETURNS SETOF outbox_private.queue_head
-    LANGUAGE plpgsql
+CREATE TABLE outbox_private.retry (
+    action_id bigint NOT NULL,
+    failures integer DEFAULT 0 NOT NULL,
+    failing_since timestamp with time zone,
+    refused_from integer,
+    inconclusive_lookups integer DEFAULT 0 NOT NULL,
+    doubt_from integer,
+    repeatable boolean,
+    resends integer DEFAULT 0 NOT NULL,
+    denied_from integer
+);
+
+
+
+CREATE FUNCTION outbox_private.retry_of(wanted bigint) RETURNS outbox_private.retry
+    LANGUAGE plpgsql STABLE
     AS $$
-DECLARE
-  scan text := 'due_' || md5(target);
-  places jsonb := outbox_private.bookmark(scan);
-  began timestamptz;
-  heads outbox_private.queue_head[];
 BEGIN
-  IF places IS NULL THEN
-    began := clock_timestamp();
-    heads := ARRAY(SELECT q FROM outbox_private.queue_heads(target) q);
-    began := began + cardinality(heads) * outbox_private.probe_time();
-  ELSE
-    heads := ARRAY(
-      SELECT (p.agent, h.release_at, h.id, h.own)::outbox_private.queue_head
-      FROM jsonb_populate_recordset(NULL::outbox_private.queue_head, places) p LEFT JOIN LATERAL (
-        SELECT a.release_at, a.id, a.own FROM outbox_private.action a
-        WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-          AND a.agent = p.agent AND (a.release_at, a.id) >= (p.release_at, p.id) AND a.id NOT IN (SELECT unnest(busy))
-        ORDER BY a.release_at, a.id LIMIT 1) h ON true);
-  END IF;
-  PERFORM outbox_private.leave_bookmark(scan, coalesce(jsonb_agg(jsonb_build_object(
-    'agent', h.agent, 'release_at', least(h.release_at, moment - interval '100 ms'), 'id', coalesce(h.id, 0))), '[]'), began)
-  FROM unnest(heads) h;
-  RETURN QUERY SELECT * FROM unnest(heads);
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.retire(ids bigint[], bound_keys text[]) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  moment CONSTANT timestamptz := outbox_private.steady_now();
-  erasable bigint[];
-BEGIN
-  WITH finished AS MATERIALIZED (
-    SELECT a.id, outbox_private.steady(a.finished_at) + r.retain AS due_at,
-           outbox_private.elapsed(a.finished_at) >= r.retain AND a.key <> ALL (bound_keys)
-           AND (SELECT true FROM outbox_private.bound b JOIN outbox_private.action c ON c.id = b.child_id
-                WHERE b.parent_id = a.id AND c.unfilled IS NOT NULL AND c.finished_at IS NULL LIMIT 1) IS NULL
-           -- Judged again on the locked row: it may have been requeued just now.
-           AND (SELECT true FROM outbox_private.action l WHERE l.id = a.id AND l.finished_at = a.finished_at
-                FOR NO KEY UPDATE SKIP LOCKED) IS NOT NULL AS free,
-           (SELECT coalesce(sum(v.bytes), 0) FROM outbox_private.revision v WHERE v.action_id = a.id) AS bytes
-    FROM outbox_private.action a JOIN outbox_private.retention r ON r.destination = a.destination
-    WHERE a.id = ANY (ids) AND outbox_private.has_ended(a) AND a.erased_at IS NULL
-  ), judged AS MATERIALIZED (
-    SELECT *, free AND sum(bytes) FILTER (WHERE free) OVER (ROWS UNBOUNDED PRECEDING) - bytes < 32 * 1024 * 1024 AS goes
-    FROM finished
-  ), put_off AS (
-    INSERT INTO outbox_private.spared (action_id, until)
-    SELECT id, moment + CASE WHEN free THEN '0' ELSE least(greatest(moment - due_at, due_at - moment, '1 s'), '1 h') END
-    FROM judged WHERE NOT goes
-    ON CONFLICT DO NOTHING
-  )
-  SELECT array_agg(id) INTO erasable FROM judged WHERE goes;
-  PERFORM outbox_private.blank(erasable, '{"cause": "retain"}');
+  RETURN (SELECT t FROM outbox_private.retry t WHERE t.action_id = wanted);
 END $$;
 
 
@@ -6595,26 +7173,53 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.routes(states text[], destination text, agent text, run text, attention boolean) RETURNS TABLE(condition text, ordering text, share real)
+CREATE FUNCTION outbox_private.review_hours_warning(d outbox_private.destination, a outbox_private.full_action) RETURNS text
+    LANGUAGE sql
+    AS $$
+  SELECT CASE WHEN a.state = 'held' AND a.release_at > clock_timestamp() + d.hold
+              THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END
+$$;
+
+
+
+CREATE FUNCTION outbox_private.rewrite_archived(t outbox_private.transition, c outbox_private.queue) RETURNS boolean
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  target text := outbox_private.exact_state(c.state, c.doubt_since, c.flags);
+BEGIN
+  DELETE FROM outbox_private.archive q WHERE q.id = c.id AND outbox_private.allows(t, q.state, target);
+  IF FOUND AND outbox_private.is_archived(target) THEN
+    INSERT INTO outbox_private.archive VALUES (c.*);
+  ELSIF FOUND THEN
+    INSERT INTO outbox_private.queue VALUES (c.*);
+  END IF;
+  RETURN FOUND;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.routes(states text[], destination text, agent text, run text, attention boolean) RETURNS TABLE(source text, condition text, ordering text, share real)
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
   IF run IS NOT NULL THEN
-    RETURN QUERY SELECT format('a.run = ANY (%L)', ARRAY[run]), 'a.run DESC, a.id DESC', 1::real;
+    RETURN QUERY SELECT 'full_action', format('a.run = ANY (%L)', ARRAY[run]), 'a.run DESC, a.id DESC', 1::real;
   ELSIF attention THEN
-    RETURN QUERY SELECT 'outbox_private.needs_person(a)', 'a.id DESC', 1::real;
+    RETURN QUERY SELECT 'queue', 'outbox_private.queued_for_person(a.state, a.flags)', 'a.id DESC', 1::real;
   ELSIF num_nonnulls(states, destination, agent) = 0 THEN
-    RETURN QUERY SELECT 'true', 'a.id DESC', 1::real;
+    RETURN QUERY SELECT 'queue_or_archive', 'true', 'a.id DESC', 1::real;
   ELSE
     states := coalesce(states, outbox_private.all_states());
-    RETURN QUERY SELECT format('a.state <> ''sent'' AND a.state = ANY (%L)', ARRAY[s]), 'a.state DESC, a.id DESC',
+    RETURN QUERY SELECT CASE WHEN s IN ('cancelled', 'expired') THEN 'archive' ELSE 'queue' END,
+                        format('a.state = ANY (%L)', ARRAY[s]), 'a.state DESC, a.id DESC',
                         (CASE WHEN s = 'held' OR cardinality(states) = 1 THEN 1 ELSE 0.15 END)::real
-                 FROM (SELECT DISTINCT unnest(states)) d (s) WHERE s <> 'sent';
+                 FROM (SELECT DISTINCT unnest(states)) d (s);
     IF 'sent' = ANY (states) AND agent IS NOT NULL THEN
-      RETURN QUERY SELECT format('a.state = ''sent'' AND a.agent = ANY (%L)', ARRAY[agent]),
+      RETURN QUERY SELECT 'archive', format('a.state = ''sent'' AND a.agent = ANY (%L)', ARRAY[agent]),
                           'a.agent DESC, a.id DESC', 0.5::real;
     ELSIF 'sent' = ANY (states) THEN
-      RETURN QUERY SELECT format('a.state = ''sent'' AND a.destination = ANY (%L)', ARRAY[d]),
+      RETURN QUERY SELECT 'archive', format('a.state = ''sent'' AND a.destination = ANY (%L)', ARRAY[d]),
                           'a.destination DESC, a.id DESC', (0.5 / count(*) OVER ())::real
                    FROM outbox_private.sent_destinations() d WHERE destination IS NULL OR d = destination;
     END IF;
@@ -6623,19 +7228,29 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.run_events(wanted text, types text[], most integer) RETURNS SETOF outbox_private.event
-    LANGUAGE sql STABLE
-    SET enable_sort TO 'off'
-    AS $$
-  SELECT e.* FROM unnest(types) t, LATERAL (
-    SELECT * FROM outbox_private.event x
-    WHERE outbox_private.tells_of_run(x.run, x.type) AND x.run = wanted AND x.type BETWEEN t AND t
-    ORDER BY x.type DESC, x.id DESC LIMIT most) e
-$$;
+CREATE FUNCTION outbox_private.run_arm_guards(rows outbox_private.queue[]) RETURNS bigint[]
+    LANGUAGE plpgsql
+    AS $$DECLARE answer bigint[] := '{}';
+BEGIN
+IF EXISTS (SELECT FROM outbox_private.destination WHERE guards ? 'lookalike') THEN answer := answer || outbox_private.possible_twins(rows); END IF;
+IF EXISTS (SELECT FROM outbox_private.destination WHERE guards ? 'pause_agent_above') THEN answer := answer || outbox_private.count_enqueues(rows); END IF;
+RETURN answer;
+END$$;
 
 
 
-CREATE FUNCTION outbox_private.run_story(wanted text, most integer) RETURNS jsonb
+CREATE FUNCTION outbox_private.run_count_guards(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS text
+    LANGUAGE plpgsql
+    AS $$DECLARE answer text := NULL;
+BEGIN
+IF d.guards ? 'amount' AND NOT a.is_notification THEN answer := outbox_private.count_spending(d, a, moment); END IF;
+IF d.guards ? 'rate' AND NOT a.is_notification THEN answer := outbox_private.count_pass(d, a, moment); END IF;
+RETURN answer;
+END$$;
+
+
+
+CREATE FUNCTION outbox_private.run_details(wanted text, most integer) RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
   WITH stage AS MATERIALIZED (
@@ -6661,11 +7276,10 @@ CREATE FUNCTION outbox_private.run_story(wanted text, most integer) RETURNS json
                  'seconds', round(extract(epoch FROM ended_at - at), 3)) ORDER BY id), '[]') FROM stage),
     'actions', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                   'key', q.key, 'destination', a.destination, 'state', a.state, 'at', outbox_private.utc(q.at),
-                  'unfinished', a.unfinished,
+                  'unfinished', outbox_private.is_unfinished(a.state, a.flags),
                   'stage', (SELECT s.key FROM stage s WHERE s.id < q.id AND (s.end_id IS NULL OR s.end_id > q.id)
                             ORDER BY s.id DESC LIMIT 1)) ORDER BY q.id), '[]')
-                FROM queued q, LATERAL (SELECT x.destination, x.state, outbox_private.is_unfinished(x) AS unfinished
-                                        FROM outbox_private.action x WHERE x.id = q.action_id LIMIT 1) a),
+                FROM queued q, outbox_private.read_action(q.action_id) a),
     'skips', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                 'key', key, 'kind', CASE type WHEN 'skipped' THEN 'action' ELSE 'step' END,
                 'because', coalesce(detail ->> 'because', 'duplicate'), 'at', outbox_private.utc(at)) ORDER BY id), '[]')
@@ -6674,16 +7288,99 @@ $$;
 
 
 
+CREATE FUNCTION outbox_private.run_events(wanted text, types text[], most integer) RETURNS SETOF outbox_private.event
+    LANGUAGE sql STABLE
+    SET enable_sort TO 'off'
+    AS $$
+  SELECT e.* FROM unnest(types) t, LATERAL (
+    SELECT * FROM outbox_private.event x
+    WHERE outbox_private.is_run_event(x.run, x.type) AND x.run = wanted AND x.type BETWEEN t AND t
+    ORDER BY x.type DESC, x.id DESC LIMIT most) e
+$$;
+
+
+
+CREATE FUNCTION outbox_private.run_gate_guards(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$DECLARE answer jsonb := '[]';
+BEGIN
+IF d.guards ? 'rate' AND NOT a.is_notification THEN answer := CASE answer WHEN '[]' THEN outbox_private.rate_gate(d, a, moment) ELSE answer END; END IF;
+IF d.guards ? 'daily_cap' AND NOT a.is_notification THEN answer := CASE answer WHEN '[]' THEN outbox_private.cap_gate(d, a, moment) ELSE answer END; END IF;
+RETURN answer;
+END$$;
+
+
+
+CREATE FUNCTION outbox_private.run_judge_guards(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) RETURNS jsonb
+    LANGUAGE plpgsql
+    AS $$DECLARE answer jsonb := '[]';
+BEGIN
+IF d.guards ? 'recipients' AND NOT a.is_notification THEN answer := answer || outbox_private.recipient_flags(d, a, r); END IF;
+IF d.guards ? 'amount' AND NOT a.is_notification THEN answer := answer || outbox_private.money_flags(d, a, r); END IF;
+IF d.guards ? 'approve_above' AND NOT a.is_notification THEN answer := answer || outbox_private.threshold_flags(d, a, r); END IF;
+IF d.guards ? 'lookalike' AND NOT a.is_notification THEN answer := answer || outbox_private.lookalike_flags(d, a, r); END IF;
+RETURN answer;
+END$$;
+
+
+
+CREATE FUNCTION outbox_private.run_maintenance(job text, own_epoch bigint, notify jsonb) RETURNS boolean
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+  CASE job
+  WHEN 'counters' THEN
+    IF outbox_private.read_log(own_epoch) THEN
+      RETURN true;
+    END IF;
+    PERFORM outbox_private.count_queue(own_epoch);
+  WHEN 'digests' THEN
+    PERFORM outbox_private.note_problems(own_epoch, notify), outbox_private.send_digest(own_epoch, notify);
+  WHEN 'expiry' THEN
+    RETURN outbox_private.clear_expired();
+  WHEN 'retention' THEN
+    RETURN outbox_private.apply_retention(own_epoch);
+  END CASE;
+  RETURN false;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.run_validate_guards(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) RETURNS text
+    LANGUAGE plpgsql
+    AS $$DECLARE answer text := NULL;
+BEGIN
+IF d.guards ? 'recipients' AND NOT a.is_notification THEN answer := outbox_private.refuse_denied(d, a, r, cause); END IF;
+IF d.guards ? 'amount' AND NOT a.is_notification THEN answer := outbox_private.check_money(d, a, r, cause); END IF;
+IF d.guards ? 'weak_keys' AND NOT a.is_notification THEN answer := outbox_private.refuse_weak_key(d, a, r, cause); END IF;
+RETURN answer;
+END$$;
+
+
+
+CREATE FUNCTION outbox_private.run_warn_guards(d outbox_private.destination, a outbox_private.full_action) RETURNS text[]
+    LANGUAGE plpgsql
+    AS $$DECLARE answer text[] := '{}';
+BEGIN
+IF d.guards ? 'review_hours' AND NOT a.is_notification THEN answer := array_remove(array_append(answer, outbox_private.review_hours_warning(d, a)), NULL); END IF;
+IF d.guards ? 'weak_keys' AND NOT a.is_notification THEN answer := array_remove(array_append(answer, outbox_private.weak_key_warning(d, a)), NULL); END IF;
+IF d.guards ? 'rate' AND NOT a.is_notification THEN answer := array_remove(array_append(answer, outbox_private.rate_warning(d, a)), NULL); END IF;
+RETURN answer;
+END$$;
+
+
+
 CREATE FUNCTION outbox_private.runs_with(ids int8multirange, most integer) RETURNS TABLE(name text, last_id bigint, first_at timestamp with time zone, last_at timestamp with time zone, counts jsonb, is_new boolean, newly_duplicate boolean)
     LANGUAGE sql STABLE
     AS $$
   SELECT n.run, greatest(r.last_id, n.last_id), least(r.first_at, n.first_at), greatest(r.last_at, n.last_at),
-         CASE WHEN r.name IS NULL THEN n.counts ELSE outbox_private.summed(r.counts, n.counts) END, r.name IS NULL,
+         CASE WHEN r.name IS NULL THEN n.counts ELSE outbox_private.add_counts(r.counts, n.counts) END, r.name IS NULL,
          outbox_private.is_duplicate_run(n.counts) AND NOT outbox_private.is_duplicate_run(r.counts)
   FROM (SELECT run, max(last_id) AS last_id, min(first_at) AS first_at, max(last_at) AS last_at,
                jsonb_object_agg(type, events) AS counts
         FROM (SELECT e.run, e.type, max(e.id) AS last_id, min(e.at) AS first_at, max(e.at) AS last_at, count(*) AS events
-              FROM outbox_private.events_in(ids, most) e WHERE outbox_private.tells_of_run(e.run, e.type)
+              FROM outbox_private.events_in(ids, most) e WHERE outbox_private.is_run_event(e.run, e.type)
               GROUP BY 1, 2) by_type
         GROUP BY run) n
   LEFT JOIN LATERAL (SELECT * FROM outbox_private.run known WHERE known.name = n.run LIMIT 1) r ON true
@@ -6691,19 +7388,107 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.same_content(own_id bigint, print uuid) RETURNS SETOF boolean
+CREATE FUNCTION outbox_private.safe_line(value text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT regexp_replace(
+    regexp_replace(left(value, 255), E'[\\u0001-\\u001f\\u007f-\\u009f\\u2028-\\u202e\\u2066-\\u2069]+', ' ', 'g'),
+    '<(?=[!@#]|[A-Za-z]+:)', '< ', 'g')
+$$;
+
+
+
+CREATE FUNCTION outbox_private.same_content(this_id bigint, print uuid) RETURNS SETOF boolean
     LANGUAGE sql STABLE
     AS $$
-  SELECT true FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> own_id
-  ORDER BY r.echo, r.compared_at LIMIT 1
+  SELECT true FROM outbox_private.revision r WHERE r.fingerprint = print AND r.action_id <> this_id
+  ORDER BY r.has_twin, r.compared_at LIMIT 1
 $$;
+
+
+
+CREATE FUNCTION outbox_private.scheduler_tick(own_epoch bigint, own_beat bigint, cursor jsonb) RETURNS jsonb
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+DECLARE
+  batch CONSTANT integer := 1000;
+  late_commits CONSTANT integer := 200;  -- ids commit out of order, so the cursor of arming stays this far behind
+  began timestamptz := clock_timestamp();
+  heads jsonb := coalesce(cursor -> 'arming', outbox_private.arming_heads());
+  todo record;
+  scanned interval;
+  picked outbox_private.queue[];
+  busy boolean := false;
+  answer jsonb;
+BEGIN
+  SELECT c.heartbeat_at NOT BETWEEN began - interval '2 seconds' AND began AS heartbeat, c.rules_checked_to,
+         EXISTS (SELECT FROM outbox_private.wakeup) AS waking,
+         (SELECT min(x.release_at) FROM outbox_private.destination d, LATERAL (
+            SELECT q.release_at FROM outbox_private.queue q
+            WHERE q.waits_for = 'release' AND q.destination = d.name COLLATE "C"
+              AND q.release_at BETWEEN coalesce((cursor ->> 'release')::timestamptz, '-infinity')
+                                   AND outbox_private.release_horizon()
+            ORDER BY q.release_at LIMIT 1) x) AS first_release,
+         (SELECT q.expires_at FROM outbox_private.queue q
+          WHERE q.expires_at BETWEEN coalesce((cursor ->> 'expiry')::timestamptz, '-infinity') AND began
+            AND q.finished_at IS NULL AND q.doubt_since IS NULL AND q.state <> 'sending'
+          ORDER BY q.expires_at LIMIT 1) AS first_expiry
+  INTO todo FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  scanned := clock_timestamp() - began;
+
+  IF todo.heartbeat OR todo.waking OR heads <> '{}'
+     OR num_nonnulls(todo.rules_checked_to, todo.first_release, todo.first_expiry) > 0 THEN
+    IF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+      RETURN NULL;
+    ELSIF todo.heartbeat OR todo.first_expiry IS NOT NULL THEN
+      PERFORM outbox_private.commit_durably();
+    ELSE
+      PERFORM outbox_private.commit_lazily();
+    END IF;
+    IF todo.heartbeat THEN
+      UPDATE outbox_private.control SET heartbeat_at = began, beat = beat + 1 RETURNING beat INTO own_beat;
+    END IF;
+    IF todo.first_expiry IS NOT NULL THEN
+      busy := outbox_private.expire(todo.first_expiry, batch);
+    END IF;
+    IF todo.first_release IS NOT NULL THEN
+      busy := outbox_private.release_scheduled(todo.first_release, batch) OR busy;
+    END IF;
+    IF todo.rules_checked_to IS NOT NULL THEN
+      busy := outbox_private.apply_new_rules(todo.rules_checked_to, batch) OR busy;
+    END IF;
+    IF todo.waking THEN
+      busy := outbox_private.wake_dependants(batch) OR busy;
+      heads := coalesce(cursor -> 'arming', outbox_private.arming_heads());
+    END IF;
+    IF heads <> '{}' THEN
+      picked := outbox_private.arm(outbox_private.next_to_arm(heads, batch));
+      busy := busy OR picked <> '{}';
+      heads := heads || (SELECT coalesce(jsonb_object_agg(q.agent, greatest(q.id - late_commits, (heads -> q.agent)::bigint)), '{}')
+                         FROM unnest(picked) q);
+    END IF;
+  END IF;
+
+  answer := jsonb_build_object('beat', own_beat, 'busy', busy, 'cursor', jsonb_build_object(
+    'arming', heads, 'release', coalesce(todo.first_release, began), 'expiry', coalesce(todo.first_expiry, began)));
+  IF cursor IS NULL THEN
+    began := clock_timestamp();
+    SELECT answer || jsonb_build_object(
+             'ready', coalesce(jsonb_agg(jsonb_build_array(h.destination, h.agent, outbox_private.epoch_us(h.release_at), h.id)), '[]'),
+             'scan_us', (1000000 * extract(epoch FROM scanned + (clock_timestamp() - began)))::bigint)
+    INTO answer FROM outbox_private.ready_heads() h;
+  END IF;
+  RETURN answer;
+END $$;
 
 
 
 CREATE FUNCTION outbox_private.search_among(candidates bigint[], q text, wanted integer, OUT ids bigint[], OUT stopped_at bigint) RETURNS record
     LANGUAGE plpgsql STABLE
-    SET enable_seqscan TO 'off'
-    SET jit TO 'off'
     AS $$
 DECLARE
   bytes_left bigint := 8 * 1024 * 1024;
@@ -6720,8 +7505,7 @@ BEGIN
     SELECT bytes_left - r.bytes, lower(concat_ws(chr(10), a.key, a.reason, outbox_private.summary(a),
                                                  outbox_private.searched_text(r.payload, r.addresses)) COLLATE "default")
     INTO STRICT bytes_left, searched
-    FROM outbox_private.action a JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision
-    WHERE a.id = candidate;
+    FROM outbox_private.read_action(candidate) a, outbox_private.latest_revision(a) r;
     IF strpos(searched, typed) > 0 OR (escaped <> typed AND strpos(searched, escaped) > 0) THEN
       IF cardinality(ids) = wanted THEN
         RETURN;
@@ -6742,9 +7526,9 @@ BEGIN
   IF addresses IS NULL THEN
     RETURN payload::text;
   END IF;
-  RETURN (SELECT string_agg(value #>> '{}', chr(10)) FROM jsonb_path_query(
+  RETURN (SELECT string_agg(value #>> '{}', chr(10)) FROM jsonb_array_elements(jsonb_path_query_array(
     jsonb_build_array(payload - 'attachments', addresses, jsonb_path_query_array(payload, '$.attachments[*].filename')),
-    'strict $.** ? (@.type() == "string" || @.type() == "number")') value);
+    'strict $.** ? (@.type() == "string" || @.type() == "number")')) value);
 END $_$;
 
 
@@ -6760,14 +7544,14 @@ CREATE FUNCTION outbox_private.send_digest(own_epoch bigint, notify jsonb) RETUR
     AS $$
 DECLARE
   p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
-  newest bigint := (SELECT max(number) FROM outbox_private.news);
-  previous outbox_private.action;
+  newest bigint := (SELECT max(number) FROM outbox_private.pending_alert);
+  previous outbox_private.full_action;
   words jsonb;
 BEGIN
   IF coalesce(newest, 0) <= p.told_to THEN
     RETURN;
   END IF;
-  SELECT * INTO previous FROM outbox_private.action WHERE id = p.digest_id;
+  previous := outbox_private.read_action(p.digest_id);
   IF previous.state IN ('held', 'sending', 'retrying') AND NOT previous.reviewed
      AND previous.destination = notify ->> 'destination'
      OR least(outbox_private.elapsed(previous.created_at), outbox_private.elapsed(previous.finished_at),
@@ -6775,7 +7559,7 @@ BEGIN
     RETURN;
   END IF;
   words := outbox_private.digest_words(notify, p.told_to);
-  IF words IS NULL OR NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
+  IF words IS NULL OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN;
   END IF;
 
@@ -6786,8 +7570,25 @@ BEGIN
     words := words || jsonb_build_object('details', (words ->> 'details') ||
       E'\nThe digest before this one may not have arrived: the review page shows all that waits.');
   END IF;
-  previous := outbox_private.queue_own(notify ->> 'destination', outbox_private.filled(notify -> 'payload', words));
+  previous := outbox_private.queue_notification(notify ->> 'destination',
+                                                outbox_private.filled_digest(notify -> 'payload', words));
   UPDATE outbox_private.progress SET digest_id = previous.id, told_from = p.told_to, told_to = newest;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.send_to_arming(rows outbox_private.queue[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  q outbox_private.queue;
+  changed outbox_private.queue[];
+BEGIN
+  FOREACH q IN ARRAY rows LOOP
+    q.waits_for := 'arming';
+    changed := array_append(changed, q);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('reschedule', changed);
 END $$;
 
 
@@ -6796,7 +7597,7 @@ CREATE FUNCTION outbox_private.sends_the_same(target text, stored jsonb, address
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.unguarded(outbox_private.find_destination(target, even_if_removed => true));
+  d outbox_private.destination := outbox_private.without_guards(outbox_private.find_destination(target, even_if_removed => true));
   offered_addresses jsonb;
 BEGIN
   IF d.kind <> 'smtp' AND NOT d.shape @> '{"form": true}' THEN
@@ -6817,10 +7618,10 @@ CREATE FUNCTION outbox_private.sent_agents() RETURNS SETOF text
     SET enable_sort TO 'off'
     AS $$
   WITH RECURSIVE seen (name) AS (
-    (SELECT agent FROM outbox_private.action WHERE state = 'sent' ORDER BY agent LIMIT 1)
+    (SELECT agent FROM outbox_private.archive WHERE state = 'sent' ORDER BY agent LIMIT 1)
     UNION ALL
     SELECT next.agent FROM seen, LATERAL (
-      SELECT agent FROM outbox_private.action WHERE state = 'sent' AND agent > name ORDER BY agent LIMIT 1) next)
+      SELECT agent FROM outbox_private.archive WHERE state = 'sent' AND agent > name ORDER BY agent LIMIT 1) next)
   SELECT name FROM seen LIMIT 1000
 $$;
 
@@ -6831,12 +7632,21 @@ CREATE FUNCTION outbox_private.sent_destinations() RETURNS SETOF text
     SET enable_sort TO 'off'
     AS $$
   WITH RECURSIVE seen (name) AS (
-    (SELECT destination FROM outbox_private.action WHERE state = 'sent' ORDER BY destination LIMIT 1)
+    (SELECT destination FROM outbox_private.archive WHERE state = 'sent' ORDER BY destination LIMIT 1)
     UNION ALL
     SELECT next.destination FROM seen, LATERAL (
-      SELECT destination FROM outbox_private.action WHERE state = 'sent' AND destination > name
+      SELECT destination FROM outbox_private.archive WHERE state = 'sent' AND destination > name
       ORDER BY destination LIMIT 1) next)
   SELECT name FROM seen
+$$;
+
+
+
+CREATE FUNCTION outbox_private.set_idle(idle boolean) RETURNS boolean
+    LANGUAGE sql
+    AS $$
+  SELECT CASE WHEN idle THEN pg_try_advisory_lock(1869968482, 0)
+              ELSE NOT pg_advisory_unlock(1869968482, 0) END
 $$;
 
 
@@ -6849,7 +7659,7 @@ CREATE TABLE outbox_private.attempt (
     ticket text NOT NULL,
     provider_key text NOT NULL,
     reference text,
-    digest text,
+    call_hash text,
     passed_at timestamp with time zone,
     settling_ms bigint,
     repeat_until timestamp with time zone,
@@ -6859,8 +7669,8 @@ CREATE TABLE outbox_private.attempt (
     result jsonb,
     error text,
     arrived boolean DEFAULT false NOT NULL,
-    receiver_digest text,
-    lookup_digest text
+    receiver_hash text,
+    lookup_hash text
 )
 WITH (fillfactor='50');
 
@@ -6874,15 +7684,6 @@ BEGIN
                (SELECT outbox_private.steady_now() - c.timed_since FROM outbox_private.control c
                 WHERE t.epoch < c.timed_epoch AND t.passed_at IS NOT NULL));
 END $$;
-
-
-
-CREATE FUNCTION outbox_private.shares_content(own_id bigint, own_revision integer) RETURNS SETOF boolean
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT same FROM outbox_private.revision r, outbox_private.same_content(own_id, r.fingerprint) same
-  WHERE r.action_id = own_id AND r.revision = own_revision
-$$;
 
 
 
@@ -6914,7 +7715,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.shown_amount(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.shown_amount(a outbox_private.full_action) RETURNS text
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
@@ -6928,7 +7729,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.shown_correction(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.shown_correction(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
   SELECT jsonb_build_object('at', outbox_private.utc(c.at), 'by', a.agent, 'payload', c.payload)
@@ -6938,22 +7739,22 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.shown_twin(a outbox_private.action) RETURNS outbox_private.action
+CREATE FUNCTION outbox_private.shown_twin(a outbox_private.full_action) RETURNS outbox_private.full_action
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
-  named bigint := (SELECT t.id FROM outbox_private.action t WHERE t.key = outbox_private.twin_key(a.flags));
+  named bigint := outbox_private.action_id(outbox_private.twin_key(a.flags));
 BEGIN
   RETURN (
-    SELECT t FROM outbox_private.action t
-    WHERE named IS NOT NULL AND t.id = ANY (named || ARRAY(
+    SELECT t FROM unnest(named || ARRAY(
       SELECT r.action_id FROM outbox_private.revision r
       WHERE r.approved_copy AND r.action_id <> a.id
         AND r.fingerprint = (SELECT o.fingerprint FROM outbox_private.revision o
                              WHERE o.action_id = a.id AND o.revision = a.revision)
         AND outbox_private.steady(r.compared_at)
             >= (SELECT min(outbox_private.steady(n.at)) FROM outbox_private.revision n WHERE n.action_id = named)
-      ORDER BY r.compared_at DESC LIMIT 20))
+      ORDER BY r.compared_at DESC LIMIT 20)) id, outbox_private.read_action(id) t
+    WHERE named IS NOT NULL
     ORDER BY t.state IN ('sending', 'sent') OR t.doubt_since IS NOT NULL DESC, t.state IN ('held', 'retrying') DESC,
              t.id = named DESC, t.id
     LIMIT 1);
@@ -6969,82 +7770,16 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.spend(a outbox_private.action, d outbox_private.destination, moment timestamp with time zone) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  money jsonb := outbox_private.money_of(a, d.guards -> 'amount');
-  is_current boolean := true;
-  flag jsonb;
-BEGIN
-  IF a.spends THEN
-    PERFORM outbox_private.uncount(a.id);
-    -- Until the gate's statement ends it isn't seen as `sending`, and a recount would drop it again.
-    DELETE FROM outbox_private.recount WHERE action_id = a.id;
-  END IF;
-  IF money IS NOT NULL THEN
-    is_current := outbox_private.update_total(d.name, money ->> 'currency', moment, 20);
-  END IF;
-  IF d.guards ? 'daily_cap' AND a.doubt_since IS NULL THEN
-    flag := outbox_private.cap_flag(d, money);
-    IF flag IS NOT NULL AND NOT is_current THEN
-      is_current := outbox_private.update_total(d.name, money ->> 'currency', moment, 200);
-      flag := outbox_private.cap_flag(d, money);
-    END IF;
-    IF flag IS NOT NULL AND NOT outbox_private.is_waived(a, flag) THEN
-      -- While the total is still too high it is only refused, and comes again.
-      PERFORM outbox_private.turn_back(a, flag) WHERE is_current;
-      RETURN false;
-    END IF;
-  END IF;
-  IF money IS NOT NULL THEN
-    PERFORM outbox_private.count_in(ROW(a.id, d.name, money ->> 'currency', (money -> 'amount')::bigint,
-                                        moment + interval '24 hours' + outbox_private.pass_lifetime(), true));
-  END IF;
-  RETURN true;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.standing(a outbox_private.action) RETURNS text
-    LANGUAGE plpgsql STABLE
-    AS $$
-BEGIN
-  IF a.state = 'held' AND a.unfilled IS NULL THEN
-    IF a.expires_at <= a.release_at THEN
-      RETURN 'is held past its expiry at ' || outbox_private.utc(a.expires_at) || ', so it will not be sent';
-    END IF;
-    RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
-  ELSIF outbox_private.is_unfinished(a) THEN
-    RETURN 'arrived, but the work is not done: it waits for a person to finish or void it at the receiver';
-  END IF;
-  RETURN CASE a.state
-    WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
-    WHEN 'needs_approval' THEN 'waits for a person''s approval'
-    WHEN 'sending' THEN 'is being sent now'
-    WHEN 'retrying' THEN CASE WHEN a.doubt_since IS NULL THEN 'will be tried again automatically'
-                              ELSE 'may have arrived, which Outbox is still settling' END
-    WHEN 'in_doubt' THEN 'may have arrived, and waits for a person to find out'
-    WHEN 'sent' THEN 'was sent at ' || outbox_private.utc(a.finished_at)
-    WHEN 'failed' THEN CASE WHEN a.erased_at IS NULL THEN 'failed, and only a person can requeue it'
-                            ELSE 'failed, and will not be sent' END
-    WHEN 'cancelled' THEN 'was cancelled, and will not be sent'
-    WHEN 'expired' THEN 'expired, and will not be sent'
-  END;
-END $$;
-
-
-
 CREATE FUNCTION outbox_private.state_under(flags jsonb) RETURNS text
     LANGUAGE sql IMMUTABLE
-    AS $$ SELECT CASE flags WHEN '[]' THEN 'held' ELSE 'needs_approval' END $$;
+    AS $_$
+  SELECT CASE WHEN flags @? '$[*] ? (@.code != "parent_not_sent")' THEN 'needs_approval' ELSE 'held' END
+$_$;
 
 
 
 CREATE FUNCTION outbox_private.status_count(wanted text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
-    SET enable_seqscan TO 'off'
-    SET enable_bitmapscan TO 'off'
     SET enable_sort TO 'off'
     SET jit TO 'off'
     AS $$
@@ -7056,10 +7791,11 @@ BEGIN
     RETURN outbox.count(jsonb_build_object('state', wanted, 'attention', CASE WHEN wanted IS NULL THEN true END));
   ELSIF wanted IS NULL THEN
     SELECT count(*) INTO n
-    FROM (SELECT FROM outbox_private.action a WHERE outbox_private.needs_person(a) ORDER BY a.id DESC LIMIT most + 1) s;
+    FROM (SELECT FROM outbox_private.queue q WHERE outbox_private.queued_for_person(q.state, q.flags)
+          ORDER BY q.id DESC LIMIT most + 1) s;
   ELSE
-    SELECT count(*) INTO n FROM (SELECT FROM outbox_private.action a WHERE a.state <> 'sent' AND a.state = ANY (ARRAY[wanted])
-                                 ORDER BY a.state DESC, a.id DESC LIMIT most + 1) s;
+    SELECT count(*) INTO n FROM (SELECT FROM outbox_private.queue q WHERE q.state = ANY (ARRAY[wanted])
+                                 ORDER BY q.state DESC, q.id DESC LIMIT most + 1) s;
   END IF;
   RETURN jsonb_build_object('count', least(n, most), 'exact', n <= most);
 END $$;
@@ -7082,26 +7818,6 @@ END $$;
 CREATE FUNCTION outbox_private.steady_now() RETURNS timestamp with time zone
     LANGUAGE sql STABLE
     AS $$ SELECT statement_timestamp() - outbox_private.clock_lead() $$;
-
-
-
-CREATE FUNCTION outbox_private.steady_until(since numeric, until numeric, zone text) RETURNS numeric
-    LANGUAGE plpgsql IMMUTABLE
-    AS $$
-DECLARE
-  shift CONSTANT numeric := outbox_private.zone_offset(since, zone);
-  middle numeric;
-BEGIN
-  IF outbox_private.zone_offset(until, zone) = shift THEN
-    RETURN until;
-  END IF;
-  since := floor(since);
-  WHILE until - since > 1 LOOP
-    middle := floor((since + until) / 2);
-    IF outbox_private.zone_offset(middle, zone) = shift THEN since := middle; ELSE until := middle; END IF;
-  END LOOP;
-  RETURN until;
-END $$;
 
 
 
@@ -7140,60 +7856,6 @@ CREATE FUNCTION outbox_private.step_state(state text, lease_until timestamp with
 
 
 
-CREATE FUNCTION outbox_private.stopped_as_lookalike(wanted bigint) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  a outbox_private.action;
-  d outbox_private.destination;
-  flag jsonb := '[]';
-BEGIN
-  SELECT * INTO STRICT a FROM outbox_private.action WHERE id = wanted;
-  d := outbox_private.find_destination(a.destination, even_if_removed => true);
-  IF d.guards ? 'lookalike' AND NOT coalesce(a.approved_flags, '[]') @> '[{"code": "lookalike"}]' THEN
-    flag := outbox_private.recheck_likeness(d, a.id, a.revision);
-  END IF;
-  PERFORM outbox_private.turn_back(a, flag) WHERE flag <> '[]';
-  RETURN flag <> '[]';
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.store_fingerprint(d outbox_private.destination, a outbox_private.action, cause text) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  print uuid;
-BEGIN
-  IF a.own OR NOT d.guards ? 'lookalike' THEN
-    RETURN;
-  END IF;
-  SELECT outbox_private.fingerprint(d, r.payload, r.addresses, a.unfilled) INTO print
-  FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision;
-  UPDATE outbox_private.revision
-  SET fingerprint = print, echo = false,
-      compared_at = coalesce((SELECT p.compared_at FROM outbox_private.revision p
-                              WHERE p.action_id = a.id AND p.revision = a.revision - 1 AND p.fingerprint = print
-                                AND cause <> 'requeued'), clock_timestamp())
-  WHERE action_id = a.id AND revision = a.revision;
-  IF cause = 'replaced' THEN
-    UPDATE outbox_private.revision SET fingerprint = NULL
-    WHERE action_id = a.id AND revision BETWEEN a.revision - 2 AND a.revision - 1;  -- a template and its fill
-  END IF;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.strands_actions(target text, removed boolean) RETURNS boolean
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT removed AND (SELECT a.agent FROM outbox_private.action a
-                      WHERE a.destination = target AND a.stage = 'ready' AND a.state IN ('held', 'retrying')
-                      ORDER BY a.agent LIMIT 1) IS NOT NULL
-$$;
-
-
-
 CREATE FUNCTION outbox_private.string_of(field text, value jsonb) RETURNS text
     LANGUAGE plpgsql
     AS $$
@@ -7206,7 +7868,13 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.summary(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.sum_of(counts jsonb, VARIADIC types text[]) RETURNS bigint
+    LANGUAGE sql IMMUTABLE
+    AS $$ SELECT coalesce(sum((counts ->> t)::bigint), 0)::bigint FROM unnest(types) t $$;
+
+
+
+CREATE FUNCTION outbox_private.summary(a outbox_private.full_action) RETURNS text
     LANGUAGE plpgsql STABLE
     AS $_$
 BEGIN
@@ -7223,100 +7891,6 @@ BEGIN
                                 '$[*][*].address') AS mail (recipients)
     WHERE r.action_id = a.id AND r.revision = a.revision);
 END $_$;
-
-
-
-CREATE FUNCTION outbox_private.summed(a jsonb, b jsonb) RETURNS jsonb
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT coalesce(a, '{}') || coalesce(jsonb_object_agg(key, value::bigint + coalesce((a ->> key)::bigint, 0)), '{}')
-  FROM jsonb_each_text(b)
-$$;
-
-
-
-CREATE FUNCTION outbox_private.survey(own_epoch bigint, own_beat bigint) RETURNS jsonb
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
-DECLARE
-  batch CONSTANT integer := 1000;
-  moment timestamptz := clock_timestamp();
-  todo record;
-  busy boolean := false;
-BEGIN
-  SELECT c.heartbeat_at NOT BETWEEN moment - interval '2 seconds' AND moment AS heartbeat,
-         EXISTS (SELECT FROM outbox_private.wake) AS waking,
-         heads <> '{}' AS arming, heads, outbox_private.templates_wait() AS filling,
-         earliest IS NOT NULL AS expiry, earliest
-  INTO todo
-  FROM outbox_private.control c, outbox_private.unarmed_heads() heads, outbox_private.first_expiry(moment) earliest
-  WHERE outbox_private.is_active(c, own_epoch) AND c.beat = own_beat;
-  IF NOT FOUND THEN
-    RETURN NULL;
-  ELSIF (todo.heartbeat OR todo.waking OR todo.arming OR todo.filling OR todo.expiry) IS NOT TRUE THEN
-    RETURN jsonb_build_object('busy', false, 'beat', own_beat, 'due', outbox_private.due_destinations());
-  ELSIF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
-    RETURN NULL;
-  END IF;
-
-  IF todo.heartbeat OR todo.expiry THEN
-    PERFORM outbox_private.commit_durably();
-  ELSE
-    -- If a crash loses this, windows only start again; and a pass flushes all that came before it.
-    PERFORM set_config('synchronous_commit', 'off', true);
-  END IF;
-  IF todo.heartbeat THEN
-    UPDATE outbox_private.control SET heartbeat_at = moment, beat = beat + 1 RETURNING beat INTO own_beat;
-  END IF;
-  IF todo.expiry THEN
-    PERFORM outbox_private.expire(batch, todo.earliest, moment);
-  END IF;
-  IF todo.waking THEN
-    PERFORM outbox_private.wake_waiters(batch);
-  END IF;
-  IF todo.waking OR todo.filling THEN
-    busy := outbox_private.fill_templates();
-    busy := outbox_private.arm(batch) OR busy;
-  ELSIF todo.arming THEN
-    busy := outbox_private.arm(batch, todo.heads);
-  END IF;
-  RETURN jsonb_build_object('busy', busy, 'beat', own_beat, 'due', outbox_private.due_destinations());
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.sweep_gap(cost interval) RETURNS interval
-    LANGUAGE sql IMMUTABLE
-    AS $$ SELECT CASE WHEN cost > '2 ms' THEN least(20 * cost, '10 s') ELSE '0' END $$;
-
-
-
-CREATE FUNCTION outbox_private.take_census(own_epoch bigint) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  log_totals jsonb := (SELECT totals FROM outbox_private.progress);
-  c outbox_private.census;
-  batch record;
-BEGIN
-  FOR c IN
-    SELECT * FROM outbox_private.census
-    WHERE counted_to > 0 OR began_with IS DISTINCT FROM log_totals
-                            AND began_at NOT BETWEEN now() - interval '15 seconds' AND now()
-  LOOP
-    EXIT WHEN NOT outbox_private.lock_as_dispatcher(own_epoch);
-    batch := outbox_private.count_state(c.state, c.counted_to, 10000);
-    c.partial := outbox_private.summed(c.partial, batch.depths);
-    UPDATE outbox_private.census
-    SET began_at = CASE counted_to WHEN 0 THEN now() ELSE began_at END,
-        began_with = CASE counted_to WHEN 0 THEN log_totals ELSE began_with END,
-        depths = CASE WHEN batch.stopped_at IS NULL THEN c.partial ELSE depths END,
-        partial = CASE WHEN batch.stopped_at IS NULL THEN '{}' ELSE c.partial END,
-        counted_to = coalesce(batch.stopped_at, 0)
-    WHERE state = c.state;
-  END LOOP;
-END $$;
 
 
 
@@ -7362,12 +7936,13 @@ DECLARE
   previous text;
 BEGIN
   -- A new step starts as one that was reset, so that there is always a row to lock.
-  INSERT INTO outbox_private.step (key, state, token, attempt, agent, began_at, lease, lease_until)
-  VALUES (asked.key, 'reset', 0, 0, asked.agent, now(), asked.lease, now()) ON CONFLICT DO NOTHING;
-  SELECT * INTO s FROM outbox_private.step WHERE key = asked.key FOR UPDATE;
-  IF NOT FOUND THEN  -- it had expired, and the dispatcher has just cleared it
-    RETURN outbox_private.take_step(asked, once);
-  ELSIF outbox_private.step_obstacle(s, once) IS NOT NULL THEN
+  LOOP
+    INSERT INTO outbox_private.step (key, state, token, attempt, agent, began_at, lease, lease_until)
+    VALUES (asked.key, 'reset', 0, 0, asked.agent, now(), asked.lease, now()) ON CONFLICT DO NOTHING;
+    SELECT * INTO s FROM outbox_private.step WHERE key = asked.key FOR UPDATE;
+    EXIT WHEN FOUND;  -- or else it had expired, and the dispatcher has just cleared it
+  END LOOP;
+  IF outbox_private.step_obstacle(s, once) IS NOT NULL THEN
     RAISE lock_not_available;  -- only rolling this block back frees the row
   END IF;
   was := outbox_private.step_state(s.state, s.lease_until, s.expires_at);
@@ -7391,101 +7966,20 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.take_stock(own_epoch bigint, notify jsonb) RETURNS boolean
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
-BEGIN
-  -- If a crash loses this it is done again, and a digest's pass flushes all that came before it.
-  PERFORM set_config('synchronous_commit', 'off', true);
-  IF outbox_private.read_log(own_epoch) THEN
-    RETURN true;
-  END IF;
-  PERFORM outbox_private.take_census(own_epoch);
-  IF notify <> 'null' THEN
-    PERFORM outbox_private.note_troubles(own_epoch, notify);
-    PERFORM outbox_private.send_digest(own_epoch, notify);
-  END IF;
-  RETURN greatest(outbox_private.clear_expired(), outbox_private.apply_retention(own_epoch));
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.tally_minutes(ids int8multirange) RETURNS void
-    LANGUAGE sql
-    AS $$
-  INSERT INTO outbox_private.tally AS t SELECT * FROM outbox_private.tally_of(ids)
-  ON CONFLICT (minute) DO UPDATE
-  SET first_id = least(t.first_id, excluded.first_id), last_id = greatest(t.last_id, excluded.last_id),
-      sent = t.sent + excluded.sent, skipped = t.skipped + excluded.skipped,
-      cancelled = t.cancelled + excluded.cancelled, failed = t.failed + excluded.failed
-$$;
-
-
-
-CREATE TABLE outbox_private.tally (
-    minute timestamp with time zone NOT NULL,
-    first_id bigint NOT NULL,
-    last_id bigint NOT NULL,
-    sent bigint NOT NULL,
-    skipped bigint NOT NULL,
-    cancelled bigint NOT NULL,
-    failed bigint NOT NULL
-);
-
-
-
-CREATE FUNCTION outbox_private.tally_of(ids int8multirange) RETURNS SETOF outbox_private.tally
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT date_bin('1 minute', at, to_timestamp(0)), min(id), max(id),
-         count(*) FILTER (WHERE kind = 'sent'), count(*) FILTER (WHERE kind = 'skipped'),
-         count(*) FILTER (WHERE kind = 'cancelled'), count(*) FILTER (WHERE kind = 'failed')
-  FROM (SELECT id, at, outbox_private.counted_as(type, detail) AS kind FROM outbox_private.events_in(ids, NULL)) e
-  GROUP BY 1
-$$;
-
-
-
-CREATE FUNCTION outbox_private.tally_runs(ids int8multirange, most integer) RETURNS jsonb
-    LANGUAGE sql
-    AS $$
-  WITH changed AS MATERIALIZED (
-    SELECT * FROM outbox_private.runs_with(ids, most)
-  ), stored AS (
-    INSERT INTO outbox_private.run SELECT name, last_id, first_at, last_at, counts FROM changed
-    ON CONFLICT (name) DO UPDATE
-    SET last_id = excluded.last_id, first_at = excluded.first_at, last_at = excluded.last_at, counts = excluded.counts
-  )
-  SELECT jsonb_strip_nulls(jsonb_build_object('runs', nullif(count(*) FILTER (WHERE is_new), 0),
-                                              'duplicate_runs', nullif(count(*) FILTER (WHERE newly_duplicate), 0)))
-  FROM changed
-$$;
-
-
-
-CREATE FUNCTION outbox_private.tells_of_run(run text, type text) RETURNS boolean
-    LANGUAGE sql IMMUTABLE
-    AS $$
-  SELECT run IS NOT NULL AND type IN ('queued', 'replaced', 'skipped', 'step_begun', 'step_done', 'step_failed', 'step_skipped')
-$$;
-
-
-
-CREATE FUNCTION outbox_private.templates_wait() RETURNS boolean
-    LANGUAGE plpgsql
+CREATE FUNCTION outbox_private.threshold_flags(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
-  began timestamptz := clock_timestamp();
+  spec jsonb := d.guards -> 'amount';
+  money jsonb := outbox_private.money_in(spec, r.payload);
+  threshold jsonb := d.guards -> 'approve_above' -> (money ->> 'currency');
 BEGIN
-  IF outbox_private.bookmark('fill') IS NOT NULL THEN
-    RETURN false;
-  ELSIF (SELECT min(a.agent) FROM outbox_private.action a
-         WHERE a.unfilled IS NOT NULL AND a.stage = 'new' AND a.state IN ('held', 'needs_approval')) IS NOT NULL THEN
-    RETURN true;
+  IF a.unfilled IS NULL AND money -> 'amount' > threshold THEN
+    RETURN outbox_private.flag('approve_above', format(
+      '%s is more than the %s that %s sends without a person''s approval.', outbox_private.money_text(money, spec),
+      outbox_private.money_text(jsonb_set(money, '{amount}', threshold), spec), d.name));
   END IF;
-  PERFORM outbox_private.leave_bookmark('fill', 'true', began);
-  RETURN false;
+  RETURN '[]';
 END $$;
 
 
@@ -7493,30 +7987,6 @@ END $$;
 CREATE FUNCTION outbox_private.time_rank(at timestamp with time zone) RETURNS bigint
     LANGUAGE sql STABLE
     AS $$ SELECT (extract(epoch FROM at) * 1000000)::bigint $$;
-
-
-
-CREATE FUNCTION outbox_private.troubles(notify jsonb) RETURNS TABLE(name text, kind text, line text)
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT concat_ws(' ', 'pause', extract(epoch FROM p.at), p.destination, p.agent), 'paused',
-         format('Outbox paused %s. %s', outbox_private.inert(outbox_private.pause_scope(p.destination, p.agent)),
-                p.reason)
-  FROM outbox_private.pause p WHERE p.automatic
-  UNION ALL
-  SELECT 'removed ' || d.name, 'removed',
-         format('Actions wait for %s, which is no longer configured. Put it back, or cancel them.', d.name)
-  FROM outbox_private.destination d WHERE outbox_private.strands_actions(d.name, d.removed)
-  UNION ALL
-  SELECT concat_ws(' ', 'lookup', w.id), 'lookup_wrong', line
-  FROM outbox_private.wrong_lookup w, outbox_private.lookup_wrong(w.destination) AS line WHERE line IS NOT NULL
-  UNION ALL
-  SELECT 'down ' || d.name, 'down', format('The destination %s has been down since %s. %s', d.name,
-                                           outbox_private.utc(d.down_since), outbox_private.inert(d.down_error))
-  FROM outbox_private.destination d
-  WHERE d.name <> notify ->> 'destination'
-    AND outbox_private.elapsed(d.down_since) >= least((notify ->> 'every_ms')::bigint, 60000) * interval '1 ms'
-$$;
 
 
 
@@ -7529,23 +7999,11 @@ BEGIN
     RETURN;
   END IF;
   WITH trusted AS (
-    DELETE FROM outbox_private.wrong_lookup w WHERE w.settings_digest IS DISTINCT FROM unchanged ->> w.destination
+    DELETE FROM outbox_private.wrong_lookup w WHERE w.settings_hash IS DISTINCT FROM unchanged ->> w.destination
     RETURNING w.destination)
   INSERT INTO outbox_private.event (type, actor, detail)
   SELECT 'lookup_trusted', session_user, jsonb_build_object('destination', destination) FROM trusted;
 END $$;
-
-
-
-CREATE FUNCTION outbox_private.turn_back(a outbox_private.action, flag jsonb) RETURNS void
-    LANGUAGE sql
-    AS $$
-  WITH flagged AS (
-    UPDATE outbox_private.action x SET state = 'needs_approval', flags = x.flags || flag, questions = 0, error = NULL
-    WHERE x.id = a.id RETURNING x.flags)
-  INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-  SELECT a.id, a.key, a.run, 'flagged', session_user, jsonb_build_object('flags', f.flags) FROM flagged f
-$$;
 
 
 
@@ -7555,50 +8013,20 @@ CREATE FUNCTION outbox_private.twin_key(flags jsonb) RETURNS text
 
 
 
-CREATE FUNCTION outbox_private.twin_warning(a outbox_private.action) RETURNS text
+CREATE FUNCTION outbox_private.twin_state(t outbox_private.full_action) RETURNS text
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT CASE WHEN t.finished_at IS NULL AND t.doubt_since IS NULL AND t.state <> 'sending' THEN 'waiting' ELSE t.state END
+$$;
+
+
+
+CREATE FUNCTION outbox_private.twin_warning(a outbox_private.full_action) RETURNS text
     LANGUAGE sql STABLE
     AS $$
   SELECT format('Another copy, %s, has been approved, and is %s.', outbox_private.quoted(t.key), t.state)
   FROM outbox_private.shown_twin(a) t WHERE t.key <> outbox_private.twin_key(a.flags)
 $$;
-
-
-
-CREATE FUNCTION outbox_private.unarmed_heads() RETURNS jsonb
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  late_commits CONSTANT integer := 200;  -- ids commit out of order
-  places jsonb := outbox_private.bookmark('arm');
-  began timestamptz;
-  heads jsonb;
-BEGIN
-  IF places IS NULL THEN
-    began := clock_timestamp();
-    WITH RECURSIVE seen (agent, id) AS (
-      SELECT '' COLLATE "C", 0::bigint
-      UNION ALL
-      SELECT next.* FROM seen s, LATERAL (
-        SELECT a.agent, a.id FROM outbox_private.action a
-        WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL AND a.agent > s.agent
-        ORDER BY a.agent, a.id LIMIT 1) next)
-    SELECT jsonb_object_agg(agent, id), jsonb_object_agg(agent, id - late_commits),
-           began + count(*) * outbox_private.probe_time()
-    INTO heads, places, began FROM seen WHERE agent <> '';
-  ELSE
-    -- Asked as a range: given an equality, the planner may walk all history by id.
-    SELECT jsonb_strip_nulls(jsonb_object_agg(p.key, h.id)),
-           jsonb_object_agg(p.key, coalesce(h.id, (SELECT max(id) FROM outbox_private.action)) - late_commits)
-    INTO heads, places
-    FROM jsonb_each(places) p LEFT JOIN LATERAL (
-      SELECT a.id FROM outbox_private.action a
-      WHERE a.stage = 'new' AND a.state IN ('held', 'needs_approval') AND a.unfilled IS NULL
-        AND (a.agent, a.id) >= (p.key, p.value::bigint) AND a.agent <= p.key
-      ORDER BY a.agent, a.id LIMIT 1) h ON true;
-  END IF;
-  PERFORM outbox_private.leave_bookmark('arm', coalesce(places, '{}'), began);
-  RETURN coalesce(heads, '{}');
-END $$;
 
 
 
@@ -7613,17 +8041,6 @@ BEGIN
     UPDATE outbox_private.spent SET total = total - s.amount WHERE destination = s.destination AND currency = s.currency;
   END IF;
   RETURN s;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.unguarded(d outbox_private.destination) RETURNS outbox_private.destination
-    LANGUAGE plpgsql IMMUTABLE
-    AS $$
-BEGIN
-  d.guards := '{}';
-  d.shape := coalesce(d.shape -> 'base', d.shape);
-  RETURN d;
 END $$;
 
 
@@ -7656,11 +8073,35 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.unsent_parents(after_keys text[]) RETURNS SETOF outbox_private.action
+CREATE FUNCTION outbox_private.unsent_parents(after_keys text[]) RETURNS SETOF outbox_private.queue
     LANGUAGE sql STABLE
     AS $_$
-  SELECT p.* FROM outbox_private.action p WHERE p.key = ANY ($1) AND (p.state <> 'sent' OR outbox_private.is_unfinished(p))
+  SELECT p.* FROM outbox_private.action a,
+                  LATERAL (SELECT * FROM outbox_private.queue_or_archive q WHERE q.id = a.id LIMIT 1) p
+  WHERE a.key = ANY ($1) AND (p.state <> 'sent' OR outbox_private.is_unfinished(p.state, p.flags))
 $_$;
+
+
+
+CREATE FUNCTION outbox_private.update_retry(a outbox_private.full_action, r outbox_private.report) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  denied CONSTANT boolean := a.doubt_since IS NOT NULL AND NOT (r.doubt OR r.attempted);  -- a lookup ended the doubt
+BEGIN
+  INSERT INTO outbox_private.retry (action_id) VALUES (a.id) ON CONFLICT DO NOTHING;
+  UPDATE outbox_private.retry
+  SET failures = failures + r.counts::integer,
+      failing_since = coalesce(failing_since, CASE WHEN r.counts THEN clock_timestamp() END),
+      inconclusive_lookups = r.inconclusive_lookups,
+      resends = resends + (denied AND r.next = 'retrying')::integer,
+      denied_from = CASE WHEN r.next <> 'sent' THEN coalesce(denied_from, CASE WHEN denied THEN doubt_from END) END,
+      refused_from = CASE WHEN r.refused AND r.ticket IS NOT NULL AND NOT a.is_notification
+                          THEN coalesce(refused_from, r.attempts + 1) WHEN r.result IS NULL THEN refused_from END,
+      doubt_from = CASE WHEN a.doubt_since IS NULL THEN r.attempts + 1 ELSE doubt_from END,
+      repeatable = r.repeatable AND (a.doubt_since IS NULL OR repeatable)
+  WHERE action_id = a.id;
+END $$;
 
 
 
@@ -7683,7 +8124,8 @@ BEGIN
     SELECT action_id, until FROM outbox_private.spending
     WHERE destination = target AND currency = code AND until BETWEEN since AND moment ORDER BY until LIMIT batch) oldest;
 
-  FOR a IN SELECT x.id, x.state, x.doubt_since FROM unnest(noted || aged) n (id) JOIN outbox_private.action x USING (id) LOOP
+  FOR a IN SELECT x.id, x.state, x.doubt_since FROM unnest(noted || aged) id, outbox_private.read_action(id) x
+  LOOP
     s := outbox_private.uncount(a.id);
     CONTINUE WHEN s IS NULL;
     s.counts := outbox_private.may_have_effect(a.state, a.doubt_since);
@@ -7709,26 +8151,27 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.wake_waiters(batch integer) RETURNS void
+CREATE FUNCTION outbox_private.wake_dependants(batch integer) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
+DECLARE
+  children bigint[];
+  cleared integer;
 BEGIN
-  WITH child AS MATERIALIZED (
-    SELECT w.parent_id, w.child_id
-    FROM outbox_private.wake k
-    JOIN outbox_private.waiter w USING (parent_id),
-    LATERAL (SELECT FROM outbox_private.action a WHERE a.id = w.child_id FOR NO KEY UPDATE SKIP LOCKED) locked
-    LIMIT batch
+  WITH woken AS MATERIALIZED (
+    SELECT w.* FROM outbox_private.wakeup k, outbox_private.outdated_children(k.parent_id) w
+    WHERE outbox_private.lock_row(w.child_id, waiting => false) LIMIT batch
   ), forgotten AS (
-    DELETE FROM outbox_private.waiter w USING child c
-    WHERE w.parent_id = c.parent_id AND w.child_id = c.child_id
+    DELETE FROM outbox_private.dependency w WHERE w.ctid = ANY (ARRAY(SELECT place FROM woken))
   )
-  UPDATE outbox_private.action a SET stage = 'new' FROM child c WHERE a.id = c.child_id AND a.stage = 'blocked';
+  SELECT array_agg(child_id) INTO children FROM woken;
+  PERFORM outbox_private.send_to_arming(ARRAY(SELECT q FROM outbox_private.queue q WHERE q.id = ANY (children) AND q.waits_for = 'parent'));
 
-  DELETE FROM outbox_private.wake WHERE ctid = ANY (ARRAY(
-    SELECT k.ctid FROM outbox_private.wake k
-    WHERE NOT EXISTS (SELECT FROM outbox_private.waiter w WHERE w.parent_id = k.parent_id)
-    LIMIT batch));
+  DELETE FROM outbox_private.wakeup WHERE ctid = ANY (ARRAY(
+    SELECT k.ctid FROM outbox_private.wakeup k
+    WHERE (SELECT true FROM outbox_private.outdated_children(k.parent_id) LIMIT 1) IS NULL LIMIT batch));
+  GET DIAGNOSTICS cleared = ROW_COUNT;
+  RETURN greatest(cardinality(children), cleared) = batch;
 END $$;
 
 
@@ -7758,7 +8201,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.warnings(a outbox_private.action) RETURNS jsonb
+CREATE FUNCTION outbox_private.warnings(a outbox_private.full_action) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $_$
 BEGIN
@@ -7775,28 +8218,22 @@ END $_$;
 
 
 
-CREATE FUNCTION outbox_private.warnings_under(a outbox_private.action, d outbox_private.destination, paused boolean) RETURNS jsonb
-    LANGUAGE plpgsql STABLE
+CREATE FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination, paused boolean) RETURNS jsonb
+    LANGUAGE plpgsql
     AS $$
 DECLARE
-  weakness text := CASE WHEN d.guards ? 'weak_keys' AND NOT a.own AND a.key_parts IS NULL
-                        THEN outbox_private.weakness(a.key) END;
+  from_guards text[] := outbox_private.run_warn_guards(d, a);
 BEGIN
-  IF NOT (paused OR d.removed OR d.guards ?| '{review_hours, rate}')
-     AND weakness IS NULL AND d.down_since IS NULL AND a.expires_at IS NULL AND a.withheld_until IS NULL THEN
-    RETURN '[]';
+  IF NOT (paused OR d.removed) AND d.down_since IS NULL AND a.expires_at IS NULL AND a.withheld_until IS NULL THEN
+    RETURN to_jsonb(from_guards);
   END IF;
-  RETURN to_jsonb(array_remove(ARRAY[
-    CASE WHEN paused AND NOT a.own
+  RETURN to_jsonb(array_remove(
+    CASE WHEN paused AND NOT a.is_notification
          THEN concat('Sending is paused: it waits until a person resumes.',
                      (SELECT ' ' || p.reason FROM outbox_private.pause p
-                      WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END,
-    CASE WHEN d.guards ? 'review_hours' AND a.state = 'held' AND NOT a.own AND a.release_at > clock_timestamp() + d.hold
-         THEN format('Its review window runs only %s.', d.guards #>> '{review_hours,text}') END,
-    'Its key ' || outbox_private.weak_key_advice(weakness) || '.',
+                      WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END || from_guards || ARRAY[
     CASE WHEN d.removed THEN 'Its destination is no longer configured: it waits until that is back.' END,
     CASE WHEN d.down_since IS NOT NULL THEN 'Its destination is down: it waits until that is back.' END,
-    CASE WHEN d.guards ? 'rate' THEN outbox_private.rate_warning(a, d) END,
     CASE WHEN a.withheld_until > greatest(a.release_at, clock_timestamp())
          THEN format('A bulk cancel, hold or replace has chosen it: it waits for that, until %s at the latest.',
                      outbox_private.utc(a.withheld_until)) END,
@@ -7806,28 +8243,28 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.weak_key_advice(weakness text) RETURNS text
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT 'seems to hold ' || weakness || ', so the next run would use another and send this again: '
-         || 'build keys only from what names the work, like weekly-digest-2026-07-24-client-17'
-$$;
-
-
-
-CREATE FUNCTION outbox_private.weakness(key text) RETURNS text
-    LANGUAGE sql STABLE
-    AS $$
-  SELECT CASE WHEN key COLLATE "C" ~ '[0-9][:T][0-9]|[0-9]{10}|[0-9]{2}[-_ ][0-9]{6}|[A-Za-z0-9]{12}'
-                                     '|[0-9]{2}[-_ ][0-9]{2}[-_.][0-9]{2}[-_.][0-9]'
-              THEN outbox_private.find_weakness(key) END
-$$;
-
-
-
-CREATE FUNCTION outbox_private.whatever_twin(etag text) RETURNS text
+CREATE FUNCTION outbox_private.was_looked_at(etag text) RETURNS boolean
     LANGUAGE sql IMMUTABLE
-    RETURN ((split_part(etag, '-'::text, 1) || '-'::text) || split_part(etag, '-'::text, 2));
+    RETURN COALESCE((etag <> outbox_private.as_selected(etag)), false);
+
+
+
+CREATE FUNCTION outbox_private.weak_key_advice(a outbox_private.full_action) RETURNS text
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT CASE WHEN a.key_parts IS NULL
+                   AND a.key ~ '[0-9][:T][0-9]|[0-9]{10}|[0-9]{2}[-_ ][0-9]{6}|[A-Za-z0-9]{12}'
+                               '|[0-9]{2}[-_ ][0-9]{2}[-_.][0-9]{2}[-_.][0-9]'
+              THEN 'seems to hold ' || outbox_private.find_weakness(a.key)
+                   || ', so the next run would use another and send this again: '
+                   || 'build keys only from what names the work, like weekly-digest-2026-07-24-client-17' END
+$$;
+
+
+
+CREATE FUNCTION outbox_private.weak_key_warning(d outbox_private.destination, a outbox_private.full_action) RETURNS text
+    LANGUAGE sql STABLE
+    AS $$ SELECT 'Its key ' || outbox_private.weak_key_advice(a) || '.' $$;
 
 
 
@@ -7846,32 +8283,6 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.whereabouts() RETURNS jsonb
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  here jsonb := jsonb_build_object('database', (SELECT oid FROM pg_database WHERE datname = current_database()),
-                                   'tables', to_regclass('outbox_private.control')::oid);
-BEGIN
-  RETURN here || jsonb_build_object('cluster', (pg_control_system()).system_identifier::text,
-                                    'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8));
-EXCEPTION WHEN insufficient_privilege OR feature_not_supported THEN
-  RETURN here;  -- some hosted services hide them
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.who_is_at_work() RETURNS jsonb
-    LANGUAGE sql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
-  SELECT jsonb_build_object(
-    'dispatcher', outbox_private.dispatcher_status(), 'agents', outbox_private.agent_names(),
-    'waiting', EXISTS (SELECT FROM outbox_private.action WHERE state IN ('held', 'sending', 'retrying')))
-$$;
-
-
-
 CREATE FUNCTION outbox_private.whole_ms(length interval) RETURNS numeric
     LANGUAGE sql IMMUTABLE
     AS $$ SELECT coalesce(floor(1000 * extract(epoch FROM length)), 0) $$;
@@ -7886,10 +8297,18 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.with_a_minute_left(a outbox_private.action, d outbox_private.destination) RETURNS timestamp with time zone
+CREATE FUNCTION outbox_private.with_a_minute_left(a outbox_private.full_action, d outbox_private.destination) RETURNS timestamp with time zone
     LANGUAGE sql
     AS $$
   SELECT outbox_private.postponed(a, outbox_private.review_end(d, clock_timestamp(), least(d.hold, interval '1 minute')))
+$$;
+
+
+
+CREATE FUNCTION outbox_private.with_codes(flags jsonb, codes text[]) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE STRICT
+    AS $$
+  SELECT coalesce(jsonb_agg(f), '[]') FROM jsonb_array_elements(flags) f WHERE f ->> 'code' = ANY (codes)
 $$;
 
 
@@ -7940,6 +8359,8 @@ CREATE FUNCTION outbox_private.withhold(keys text[]) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
+  q outbox_private.queue;
+  chosen outbox_private.queue[];
   caller text := outbox_private.actor();
   is_reviewer boolean := outbox_private.has_role('reviewer');
 BEGIN
@@ -7947,12 +8368,16 @@ BEGIN
   IF is_reviewer THEN
     PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
   END IF;
-  UPDATE outbox_private.action SET withheld_until = clock_timestamp() + outbox_private.withholding_time()
-  WHERE id = ANY (ARRAY(
-    SELECT a.id FROM outbox_private.action a
-    WHERE a.key = ANY (keys) AND (is_reviewer OR a.agent = caller)
-      AND outbox_private.is_waiting(a.state) AND a.doubt_since IS NULL
-    FOR NO KEY UPDATE SKIP LOCKED));
+  FOR q IN
+    SELECT * FROM outbox_private.queue x
+    WHERE x.id = ANY (ARRAY(SELECT a.id FROM outbox_private.action a WHERE a.key = ANY (keys)))
+      AND (is_reviewer OR x.agent = caller) AND outbox_private.is_waiting(x.state) AND x.doubt_since IS NULL
+    FOR UPDATE SKIP LOCKED
+  LOOP
+    q.withheld_until := clock_timestamp() + outbox_private.withholding_time();
+    chosen := array_append(chosen, q);
+  END LOOP;
+  PERFORM outbox_private.apply_transition('withhold', chosen);
 END $$;
 
 
@@ -7963,33 +8388,34 @@ CREATE FUNCTION outbox_private.withholding_time() RETURNS interval
 
 
 
-CREATE FUNCTION outbox_private.within_limits(wanted bigint, moment timestamp with time zone) RETURNS boolean
-    LANGUAGE plpgsql
-    AS $$
-DECLARE
-  a outbox_private.action;
-  d outbox_private.destination;
-BEGIN
-  moment := moment - outbox_private.clock_lead();
-  SELECT * INTO STRICT a FROM outbox_private.action WHERE id = wanted;
-  SELECT * INTO STRICT d FROM outbox_private.destination WHERE name = a.destination COLLATE "default";
-  IF d.guards ? 'rate' AND (outbox_private.rate_room(d, 1, moment)).room = 0 THEN
-    RETURN false;
-  ELSIF d.guards ? 'amount' AND NOT outbox_private.spend(a, d, moment) THEN
-    RETURN false;
-  ELSIF d.guards ? 'rate' THEN
-    PERFORM outbox_private.count_pass(a, d, moment);
-  END IF;
-  RETURN true;
-END $$;
-
-
-
 CREATE FUNCTION outbox_private.without_bind_flags(flags jsonb) RETURNS jsonb
     LANGUAGE sql IMMUTABLE
-    AS $_$
-  SELECT jsonb_path_query_array(flags, '$[*] ? (@.code != "bind_failed" && @.code != "parent_not_sent")')
-$_$;
+    AS $$ SELECT outbox_private.without_codes(flags, '{bind_failed, parent_not_sent}') $$;
+
+
+
+CREATE FUNCTION outbox_private.without_codes(flags jsonb, codes text[]) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE STRICT
+    AS $$
+  SELECT coalesce(jsonb_agg(f), '[]') FROM jsonb_array_elements(flags) f WHERE f ->> 'code' <> ALL (codes)
+$$;
+
+
+
+CREATE FUNCTION outbox_private.without_copy_state(etag text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN array_to_string((string_to_array(etag, '-'::text))[:3], '-'::text);
+
+
+
+CREATE FUNCTION outbox_private.without_guards(d outbox_private.destination) RETURNS outbox_private.destination
+    LANGUAGE plpgsql IMMUTABLE
+    AS $$
+BEGIN
+  d.guards := '{}';
+  d.shape := coalesce(d.shape -> 'base', d.shape);
+  RETURN d;
+END $$;
 
 
 
@@ -7999,6 +8425,12 @@ CREATE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
   SELECT string_agg(CASE WHEN m[1] LIKE '.%' THEN rtrim(rtrim(m[1], '0'), '.') ELSE m[1] END, '' ORDER BY place)
   FROM regexp_matches(content, E'"(?:[^"\\\\]|\\\\.)*"|[.][0-9]+|[^".]+', 'g') WITH ORDINALITY AS token (m, place)
 $$;
+
+
+
+CREATE FUNCTION outbox_private.without_twin_state(etag text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    RETURN ((split_part(etag, '-'::text, 1) || '-'::text) || split_part(etag, '-'::text, 2));
 
 
 
@@ -8054,9 +8486,8 @@ BEGIN
   END LOOP;
 
   UPDATE outbox_private.attempt t SET arrived = true
-  FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
-  LATERAL (SELECT id FROM outbox_private.action WHERE key = c.key OFFSET 0) a
-  WHERE c.arrived AND t.action_id = a.id AND t.ticket = c.ticket AND NOT t.arrived;
+  FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c
+  WHERE c.arrived AND t.action_id = outbox_private.action_id(c.key) AND t.ticket = c.ticket AND NOT t.arrived;
 
   -- An action's latest call first, since the first delivery that is recorded gives it its result.
   FOR deliveries IN
@@ -8064,23 +8495,14 @@ BEGIN
              'id', a.id, 'attempts', t.number - 1, 'ticket', t.ticket, 'result', c.result, 'unfinished', c.unfinished,
              'error', c.error, 'whole_result', c.whole_result)))
     FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c,
-    LATERAL (SELECT id, state, attempts FROM outbox_private.action WHERE key = c.key OFFSET 0) a
+    outbox_private.read_key(c.key) a
     JOIN outbox_private.attempt t ON t.action_id = a.id
     WHERE c.delivered AND a.state <> 'sent' AND t.ticket = c.ticket
     GROUP BY a.attempts - t.number ORDER BY a.attempts - t.number
   LOOP
+    PERFORM outbox_private.lock_row(r.id, waiting => true) FROM unnest(deliveries) r;
     PERFORM outbox_private.record_deliveries(deliveries);
   END LOOP;
-END $$;
-
-
-
-CREATE FUNCTION outbox_private.wrong_state(verb text, a outbox_private.action) RETURNS void
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-  RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', verb,
-    outbox_private.quoted(a.key), a.state, outbox_private.standing(a));
 END $$;
 
 
@@ -8154,7 +8576,7 @@ CREATE VIEW outbox.events WITH (security_barrier='true') AS
     e.xid
    FROM outbox_private.event e
   WHERE (( SELECT outbox_private.may_read() AS may_read) AND (( SELECT outbox_private.has_role('reviewer'::text) AS has_role) OR (e.actor = ( SELECT outbox_private.actor() AS actor)) OR (( SELECT a.agent
-           FROM outbox_private.action a
+           FROM outbox_private.queue_or_archive a
           WHERE (a.id = e.action_id)) = ( SELECT outbox_private.actor() AS actor))));
 
 
@@ -8210,20 +8632,9 @@ ALTER TABLE outbox_private.action ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTI
 
 
 
-CREATE TABLE outbox_private.bound (
+CREATE TABLE outbox_private.binding (
     parent_id bigint NOT NULL,
     child_id bigint NOT NULL
-);
-
-
-
-CREATE TABLE outbox_private.census (
-    state text NOT NULL,
-    depths jsonb DEFAULT '{}'::jsonb NOT NULL,
-    partial jsonb DEFAULT '{}'::jsonb NOT NULL,
-    counted_to bigint DEFAULT 0 NOT NULL,
-    began_at timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
-    began_with jsonb
 );
 
 
@@ -8271,6 +8682,14 @@ ALTER TABLE outbox_private.correction ALTER COLUMN number ADD GENERATED ALWAYS A
 
 
 
+CREATE TABLE outbox_private.dependency (
+    parent_id bigint NOT NULL,
+    seen_as text NOT NULL COLLATE pg_catalog."C",
+    child_id bigint NOT NULL
+);
+
+
+
 ALTER TABLE outbox_private.event ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME outbox_private.event_id_seq
     START WITH 1
@@ -8282,12 +8701,11 @@ ALTER TABLE outbox_private.event ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTIT
 
 
 
-CREATE TABLE outbox_private.intake (
-    destination text NOT NULL COLLATE pg_catalog."C",
-    agent text NOT NULL COLLATE pg_catalog."C",
-    at timestamp with time zone NOT NULL,
-    action_id bigint NOT NULL
-);
+CREATE VIEW outbox_private.guard AS
+ SELECT "*VALUES*".column1 AS setting,
+    "*VALUES*".column2 AS phases,
+    "*VALUES*".column3 AS flags
+   FROM (VALUES ('agents'::text,'{}'::jsonb,'{}'::text[]), ('review_hours'::text,'{"warn": "review_hours_warning"}'::jsonb,'{}'::text[]), ('key_template'::text,'{}'::jsonb,'{}'::text[]), ('recipients'::text,'{"judge": "recipient_flags", "validate": "refuse_denied"}'::jsonb,'{recipient,denied_recipient}'::text[]), ('amount'::text,'{"count": "count_spending", "judge": "money_flags", "validate": "check_money"}'::jsonb,'{no_amount,unlisted_currency,other_amounts}'::text[]), ('approve_above'::text,'{"judge": "threshold_flags"}'::jsonb,'{approve_above}'::text[]), ('weak_keys'::text,'{"warn": "weak_key_warning", "validate": "refuse_weak_key"}'::jsonb,'{}'::text[]), ('lookalike'::text,'{"arm": "possible_twins", "judge": "lookalike_flags"}'::jsonb,'{lookalike}'::text[]), ('pause_agent_above'::text,'{"arm": "count_enqueues"}'::jsonb,'{}'::text[]), ('rate'::text,'{"gate": "rate_gate", "warn": "rate_warning", "count": "count_pass"}'::jsonb,'{}'::text[]), ('daily_cap'::text,'{"gate": "cap_gate"}'::jsonb,'{}'::text[])) "*VALUES*";
 
 
 
@@ -8301,7 +8719,7 @@ CREATE TABLE outbox_private.memo (
 
 
 
-CREATE TABLE outbox_private.news (
+CREATE TABLE outbox_private.pending_alert (
     number bigint NOT NULL,
     action_id bigint,
     trouble text,
@@ -8310,7 +8728,7 @@ CREATE TABLE outbox_private.news (
 
 
 
-ALTER TABLE outbox_private.news ALTER COLUMN number ADD GENERATED BY DEFAULT AS IDENTITY (
+ALTER TABLE outbox_private.pending_alert ALTER COLUMN number ADD GENERATED BY DEFAULT AS IDENTITY (
     SEQUENCE NAME outbox_private.news_number_seq
     START WITH 1
     INCREMENT BY 1
@@ -8331,6 +8749,26 @@ CREATE TABLE outbox_private.progress (
     told_from bigint DEFAULT 0 NOT NULL,
     told_to bigint DEFAULT 0 NOT NULL,
     CONSTRAINT progress_only_row_check CHECK (only_row)
+);
+
+
+
+CREATE TABLE outbox_private.queue_depth (
+    state text NOT NULL,
+    depths jsonb DEFAULT '{}'::jsonb NOT NULL,
+    partial jsonb DEFAULT '{}'::jsonb NOT NULL,
+    counted_to bigint DEFAULT 0 NOT NULL,
+    began_at timestamp with time zone DEFAULT '-infinity'::timestamp with time zone NOT NULL,
+    began_with jsonb
+);
+
+
+
+CREATE TABLE outbox_private.recent_enqueue (
+    destination text NOT NULL COLLATE pg_catalog."C",
+    agent text NOT NULL COLLATE pg_catalog."C",
+    at timestamp with time zone NOT NULL,
+    action_id bigint NOT NULL
 );
 
 
@@ -8357,6 +8795,13 @@ CREATE TABLE outbox_private.resumed (
 
 
 
+CREATE TABLE outbox_private.retention_deferred (
+    action_id bigint NOT NULL,
+    until timestamp with time zone NOT NULL
+);
+
+
+
 CREATE TABLE outbox_private.run (
     name text NOT NULL,
     last_id bigint NOT NULL,
@@ -8372,13 +8817,6 @@ CREATE TABLE outbox_private.session (
     token_hash bytea NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     opened_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL
-);
-
-
-
-CREATE TABLE outbox_private.spared (
-    action_id bigint NOT NULL,
-    until timestamp with time zone NOT NULL
 );
 
 
@@ -8409,14 +8847,7 @@ CREATE TABLE outbox_private.unmoved (
 
 
 
-CREATE TABLE outbox_private.waiter (
-    parent_id bigint NOT NULL,
-    child_id bigint NOT NULL
-);
-
-
-
-CREATE TABLE outbox_private.wake (
+CREATE TABLE outbox_private.wakeup (
     parent_id bigint NOT NULL
 );
 
@@ -8424,150 +8855,156 @@ CREATE TABLE outbox_private.wake (
 
 CREATE TABLE outbox_private.wrong_lookup (
     destination text NOT NULL COLLATE pg_catalog."C",
-    settings_digest text NOT NULL,
+    settings_hash text NOT NULL,
     key text NOT NULL,
     id uuid DEFAULT gen_random_uuid() NOT NULL
 );
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 2, '68408cc824cd16b9983f2f0f5331af5b4df0c85a5b8085aeaf0c96a7eeef448d');
+INSERT INTO outbox.schema_version VALUES (true, 2, 'f980be973e44826f71b3e999c953df6b9c0bd0af1b02721e7f5f09a50f8bdcb8');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, 'paused', 'paused', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.073823+00', NULL, NULL, NULL, NULL, NULL, false, 'held', 'ready', false, '2026-12-29 04:50:10.073823+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, 'sending', 'slow', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.073514+00', NULL, NULL, NULL, NULL, NULL, false, 'sending', 'ready', true, '2026-12-29 04:50:10.073514+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, 'template', 'api', 'developer', NULL, NULL, '2026-12-29 04:50:10.118387+00', NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', '{"link": {"key": "held", "pointer": "/url"}}', false, 'held', 'blocked', false, '2026-12-29 04:50:10.118387+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, 'needs-approval', 'api', 'developer', NULL, NULL, '2026-12-29 04:50:10.076352+00', NULL, NULL, NULL, NULL, NULL, false, 'needs_approval', 'ready', true, '2026-12-29 04:50:10.133076+00', '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, false, 2, 1, true, true, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 1, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, 'held', 'api', 'developer', NULL, NULL, '2026-12-29 04:50:10.1036+00', '2027-10-25 04:50:10.103167+00', NULL, NULL, NULL, NULL, false, 'held', 'ready', true, '2027-10-25 04:50:10.103167+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, 'blocked', 'api', 'developer', NULL, NULL, '2026-12-29 04:50:10.109688+00', NULL, NULL, '{held}', NULL, NULL, false, 'held', 'blocked', true, '2026-12-29 04:50:10.134222+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, 'cancelled', 'api', 'developer', NULL, NULL, '2026-12-29 04:50:10.13798+00', '2026-12-30 04:50:10.136518+00', NULL, NULL, NULL, NULL, false, 'cancelled', 'new', false, '2026-12-30 04:50:10.136518+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-29 04:50:10.147968+00', NULL, NULL, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}', 1, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, 'sent', 'api', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.058592+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-29 04:50:10.058592+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-29 04:50:10.159799+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, 'failed', 'refuses', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.069456+00', NULL, NULL, NULL, NULL, NULL, false, 'failed', 'ready', true, '2026-12-29 04:50:10.069456+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, 1, true, '2026-12-29 04:50:10.162958+00', NULL, NULL, 'the program ended with status 65: Refused', NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, 'in-doubt', 'crashes', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.071922+00', NULL, NULL, NULL, NULL, NULL, false, 'in_doubt', 'ready', true, '2026-12-29 04:50:10.071922+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-29 04:50:10.166665+00', 0, '2026-12-29 04:50:10.166665+00', 1, true, NULL, NULL, NULL, 'the program ended with status 1', NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, 'retrying', 'busy', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.071053+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-29 05:50:10.166928+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-29 04:50:10.166928+00', 0, NULL, 1, true, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, 'doubted', 'asked', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.07317+00', NULL, NULL, NULL, NULL, NULL, false, 'retrying', 'ready', true, '2026-12-29 04:51:46.120289+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-29 04:50:10.166371+00', 1, '2026-12-29 04:50:10.166371+00', 1, false, NULL, NULL, NULL, 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, 'filled', 'api', 'developer', NULL, NULL, '2026-12-29 04:50:10.128792+00', NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', NULL, false, 'sent', 'ready', true, '2026-12-29 04:50:10.185243+00', '[]', NULL, NULL, false, 2, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-29 04:50:10.207632+00', '{"url": "https://example.com/17"}', 'reply', NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, 'expired', 'paused', 'developer', NULL, NULL, '2026-12-29 04:50:10.100718+00', NULL, '2026-12-29 04:50:12.100297+00', NULL, NULL, NULL, false, 'expired', 'ready', false, '2026-12-29 04:50:10.101064+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 0, 0, NULL, 0, NULL, NULL, NULL, '2026-12-29 04:50:12.236536+00', NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, 'erased', 'api', 'developer', 'run-1', NULL, '2026-12-29 04:50:10.067579+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-29 04:50:10.067579+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 0, NULL, 0, NULL, NULL, NULL, '2026-12-29 04:50:10.159799+00', NULL, 'reply', NULL, '2026-12-29 04:50:12.265341+00', NULL, 0, NULL, NULL, 0, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, 'resolved', 'crashes', 'developer', 'run-1', 'An example', '2026-12-29 04:50:10.072627+00', NULL, NULL, NULL, NULL, NULL, false, 'sent', 'ready', true, '2026-12-29 04:50:10.072627+00', '[]', NULL, NULL, false, 1, 1, false, false, 1, 1, 1, '2026-12-29 04:50:10.165861+00', 0, NULL, 1, true, '2026-12-29 04:50:12.270964+00', NULL, 'person', NULL, NULL, NULL, 0, NULL, NULL, 0, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 11:46:33.473107+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 11:46:33.499104+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 11:46:33.499707+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 11:46:33.504847+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 11:46:33.553107+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 11:46:33.560711+00', 'held', NULL, NULL, NULL, '2027-10-25 11:46:33.560177+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 11:46:33.565813+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 11:46:33.589573+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 11:46:33.620866+00', 'cancelled', NULL, NULL, NULL, '2026-12-30 11:46:33.620226+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 11:46:33.490279+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 11:46:33.491415+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 11:46:33.489062+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 11:46:33.601889+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 11:46:33.49837+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 11:46:33.487481+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 11:46:33.49718+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'ccd4d300bcb2352c', '7d6648e1-616b-4e22-824e-e1163dbd9445', NULL, '52651f0848cae9f5d63b861d254cf7c2d21e0c972728e40dcdb721b05cc9f0cb', '2026-12-29 04:50:10.088964+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'dd613e6d64a0b734', '3759ed2d-1d10-4162-8e69-55ac1dd1552e', NULL, '90528d8ec60b43cb9f584effd29ba7505d3f1e8b146dce3e55f2d68201427b08', '2026-12-29 04:50:10.088964+00', 36000, NULL, '2026-12-29 04:50:10.159799+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '67c558c000d852ce', '4ad958b8-e04f-4b95-88dd-8be02f97563f', NULL, 'a249ad63531885ac456a8b1f1d812eb5cb22058e5c25f4b9fdcb165d368e5a81', '2026-12-29 04:50:10.088964+00', 36000, NULL, '2026-12-29 04:50:10.163935+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '2b70f2f216e50b5a', '371c5825-0e50-4bbf-833a-e6b10f447418', NULL, '57680806d6ad1196711c94a5837ec63163f73333e663feff1181f8fb8410857e', '2026-12-29 04:50:10.107269+00', 36000, NULL, '2026-12-29 04:50:10.165948+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '02d8490df7e8af9b', 'a1069556-1cd9-41af-8ca3-dabb056e0159', NULL, '985b815e0d6ea4c87fbd6a4a9589d19fcacdc432c1f5bae7fa09ee04a1fb3477', '2026-12-29 04:50:10.107269+00', 96000, NULL, '2026-12-29 04:50:10.166423+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'b8006bd900e09841', 'a154734c-f4f4-42cf-85a4-c38aa0d94759', NULL, 'cf19a527f8d1093d9f8d3010072e65251f3f1ab93a0f65c9421556448b23a23b', '2026-12-29 04:50:10.088964+00', 36000, NULL, '2026-12-29 04:50:10.16671+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '44bfc9a9a3dcef82', '7db9cdcd-8493-4a92-8e06-d4c829f58a08', NULL, '83f14a996d2510272b44a61e1b0e44c36ec7dd79f9b22cda91b1c5972f3860de', '2026-12-29 04:50:10.088964+00', 36000, NULL, '2026-12-29 04:50:10.166973+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '9ba8250f08e3765c', '2425bd2b-dfe1-4eb7-8e7d-b32d7561819e', NULL, '67b2096700c2168678c7612aad72500686f414ad4cfb68b5187f3dc7241d1f5b', '2026-12-29 04:50:10.200166+00', 36000, NULL, '2026-12-29 04:50:10.207632+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'deb1f591ca9321eb', '7fd5710e-41f7-46e4-8c9c-963a0690c5f5', NULL, NULL, '2026-12-29 04:50:10.088964+00', 36000, NULL, '2026-12-29 04:50:10.159799+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (16, '2026-12-30 11:46:33.620226+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.627381+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (1, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.646928+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (15, '2026-12-29 11:46:33.685974+00', 2, 1, 1, 1, '2026-12-29 11:46:33.685974+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.734598+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (11, '2026-12-29 11:46:33.561039+00', 1, 1, 0, 1, '2026-12-29 11:46:33.561039+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2026-12-29 11:46:35.552506+00', NULL, NULL, NULL, '2026-12-29 11:46:35.771235+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (2, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.646928+00', 'reply', NULL, '2026-12-29 11:46:35.810353+00');
+INSERT INTO outbox_private.archive VALUES (6, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:35.815373+00', 'person', NULL, NULL);
 
 
 
-INSERT INTO outbox_private.bound VALUES (12, 14);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '643d66f6086d073b', 'be462713-3361-43aa-8eb7-64c191977435', NULL, '02c3d129b5c23c89f6f2e0eb01aebbbc8c8a2e755c54a8553137d59de2d30db7', '2026-12-29 11:46:33.587568+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'bc0fdd647ad90aa0', '8df8e0bc-0213-4b30-8050-4f8fc95b116d', NULL, '05a4fe9faceab4ce4eb8e3f8864e70e0490473e0b830a2a2f180ad4dbdbcb703', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.646928+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '8c31d281bcdfcc87', '275f76f7-5430-462e-8155-ee29f49e3518', NULL, '567bd8bd92e573420cc4d3d053da5210e5242481bca83a306a7e3a1149d706d6', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.657513+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'd97a02e326507352', '2768f289-0f45-4178-849f-b65069b71408', NULL, '033930e9fba9d4e33d3c614d5a3cf9a0992e433668d7ca8c5f0e51dd87665741', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.6662+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'df4c70303a7e931f', '5eb18712-d3b9-4390-81c8-69a49d62af76', NULL, '90d38b9a8547312d4893061e4ee56bea92b44c267ce1e84b4229d0ed3b9d8a4e', '2026-12-29 11:46:33.549077+00', 96000, NULL, '2026-12-29 11:46:33.667132+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '06b326f55699f38f', '6dd1b943-8bb9-4d32-8c2e-ec3ec53d0142', NULL, 'b69a10667bb33829227f26e446e58c8a60597fb43e9209d2a8e70ce4127c3806', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.667725+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '2ad1c13a920d7946', '6fb0e74d-afdb-4caf-8037-103f1591d677', NULL, '63d9ddada721b0a5dd5bc9546dc7f92881e36957c4c5cf334ba1d170bad77002', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.675538+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'b62eccc682a0ecd6', 'fe8953f8-a579-4659-8434-65c60b1aeb3d', NULL, '87d6dc3f1e0e2778d80b64730c7f740d9110ef5dfd0412ea01d6c2a9ce8770fc', '2026-12-29 11:46:33.714575+00', 36000, NULL, '2026-12-29 11:46:33.734598+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '5306d9b38e031389', '404c66d4-0352-4bd4-896c-7335ee925cc0', NULL, NULL, '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.646928+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.census VALUES ('held', '{}', '{}', 0, '2026-12-29 04:50:09.823015+00', '{"published": 7, "took_over": 1, "token_created": 1}');
-INSERT INTO outbox_private.census VALUES ('needs_approval', '{}', '{}', 0, '2026-12-29 04:50:09.823015+00', '{"published": 7, "took_over": 1, "token_created": 1}');
-INSERT INTO outbox_private.census VALUES ('sending', '{}', '{}', 0, '2026-12-29 04:50:09.823015+00', '{"published": 7, "took_over": 1, "token_created": 1}');
-INSERT INTO outbox_private.census VALUES ('retrying', '{}', '{}', 0, '2026-12-29 04:50:09.823015+00', '{"published": 7, "took_over": 1, "token_created": 1}');
-INSERT INTO outbox_private.census VALUES ('in_doubt', '{}', '{}', 0, '2026-12-29 04:50:09.823015+00', '{"published": 7, "took_over": 1, "token_created": 1}');
-INSERT INTO outbox_private.census VALUES ('failed', '{}', '{}', 0, '2026-12-29 04:50:09.823015+00', '{"published": 7, "took_over": 1, "token_created": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.control VALUES (true, '096f40b0-f9f9-4f20-b3bd-952d002d55a8', 1, 'host:1/000000', 4084, 1856401845, '2026-12-29 04:50:09.799316+00', '2026-12-29 04:50:11.982935+00', 2, '{"tables": "16401", "cluster": "7724583758233853900", "database": "16385", "timeline": "00000001"}', NULL, '{"at": 4278575616, "low": 1798515531210075, "boot": "18fbf30a-3a59-438a-b6a2-58e6337a9e2f monotonic 0 0 boottime 0 0", "high": 1798515531212928}', 1, '2026-12-29 04:50:09.813879+00');
+INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
 
 
 
-INSERT INTO outbox_private.destination VALUES ('api', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('paused', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('refuses', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('busy', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('crashes', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('asked', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, false, NULL, NULL);
-
-
-
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 04:50:09.718338+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 04:50:09.718698+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 04:50:09.718724+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 04:50:09.718741+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 04:50:09.718757+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 04:50:09.718772+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 04:50:09.718788+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 04:50:09.804192+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 04:50:09.823897+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 04:50:09.829516+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '740');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 04:50:10.048359+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 04:50:10.051637+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 04:50:10.063423+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 04:50:10.068534+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 04:50:10.0703+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 04:50:10.07152+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-29 04:50:10.072272+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-29 04:50:10.072971+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-29 04:50:10.073346+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-29 04:50:10.073681+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-29 04:50:10.073985+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-29 04:50:10.076725+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-29 04:50:10.082835+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-29 04:50:10.093634+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-29 04:50:10.10156+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '748');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-29 04:50:10.104004+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '749');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-29 04:50:10.110093+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-29 04:50:10.119369+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-29 04:50:10.13137+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-29 04:50:10.141599+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-29 04:50:10.148818+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-29 04:50:10.159799+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-29 04:50:10.159799+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-29 04:50:10.163311+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-29 04:50:10.165003+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 34, "attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-29 04:50:10.162958+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-29 04:50:10.165861+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-29 04:50:10.166371+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-29 04:50:10.166665+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-29 04:50:10.166928+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-29 04:50:10.167385+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-29 04:50:10.168289+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-29 04:50:10.169909+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-29 04:50:10.180074+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '765');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-29 04:50:10.199289+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '771');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-29 04:50:10.207632+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-29 04:50:12.238487+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '775');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-29 04:50:12.265119+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '776');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-29 04:50:12.271725+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '776');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-29 04:50:12.275631+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '780');
+INSERT INTO outbox_private.control VALUES (true, 'cc88e00f-013d-4208-9516-3ea55401080c', 1, 'host:1/000000', 25528, 928864051, '2026-12-29 11:46:33.020084+00', '2026-12-29 11:46:35.258214+00', 2, '{"tables": "16401", "cluster": "7724691046539379553", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 5201931096, "low": 1798539591079259, "boot": "033d5dd3-d83d-48cd-8897-8c3b008354c3 monotonic 0 0 boottime 0 0", "high": 1798539591081069}', 1, '2026-12-29 11:46:33.044288+00');
 
 
 
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-29 04:50:10.170968+00', NULL);
+INSERT INTO outbox_private.dependency VALUES (12, 'open', 13);
+INSERT INTO outbox_private.dependency VALUES (12, 'open', 14);
 
 
 
-INSERT INTO outbox_private.news VALUES (1, 3, NULL);
-INSERT INTO outbox_private.news VALUES (2, 5, NULL);
-INSERT INTO outbox_private.news VALUES (3, 6, NULL);
-INSERT INTO outbox_private.news VALUES (4, 10, NULL);
+INSERT INTO outbox_private.destination VALUES ('api', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
+INSERT INTO outbox_private.destination VALUES ('paused', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
+INSERT INTO outbox_private.destination VALUES ('refuses', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
+INSERT INTO outbox_private.destination VALUES ('busy', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
+INSERT INTO outbox_private.destination VALUES ('crashes', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
+INSERT INTO outbox_private.destination VALUES ('asked', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
+INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', false, '{"fields": [], "object": false}', '{"lookalike": {"window_ms": 72000000}, "weak_keys": "warn"}', false, NULL, NULL, 1);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-29 04:50:10.047192+00', false, '923753ce-6f84-4620-ba07-bde19d073c2b');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-29 04:50:10.05133+00', false, '4867a79b-20b9-452f-9c5e-8f762c07cd45');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 11:46:32.944231+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 11:46:32.944517+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 11:46:32.944534+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 11:46:32.944545+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 11:46:32.944553+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 11:46:32.944561+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 11:46:32.944569+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 11:46:33.028695+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 11:46:33.078299+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '739');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 11:46:33.09868+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '740');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 11:46:33.453807+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 11:46:33.461325+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 11:46:33.479487+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 11:46:33.488324+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 11:46:33.489686+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 11:46:33.490875+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-29 11:46:33.496238+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-29 11:46:33.497945+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-29 11:46:33.498726+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-29 11:46:33.499414+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-29 11:46:33.50011+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-29 11:46:33.505341+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-29 11:46:33.527191+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-29 11:46:33.543827+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-29 11:46:33.554045+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '749');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-29 11:46:33.561229+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-29 11:46:33.566306+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-29 11:46:33.590405+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-29 11:46:33.602448+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-29 11:46:33.621402+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '757');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-29 11:46:33.630998+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-29 11:46:33.643455+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-29 11:46:33.655761+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-29 11:46:33.655814+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-29 11:46:33.661328+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-29 11:46:33.66492+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-29 11:46:33.666838+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-29 11:46:33.667552+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-29 11:46:33.6735+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-29 11:46:33.674355+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 39, "error": "An error", "attempt": 1}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-29 11:46:33.675246+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-29 11:46:33.676028+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-29 11:46:33.681415+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-29 11:46:33.6985+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-29 11:46:33.727116+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-29 11:46:33.735221+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '775');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-29 11:46:35.77264+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '778');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-29 11:46:35.812021+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-29 11:46:35.816839+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-29 11:46:35.823851+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '783');
+
+
+
+INSERT INTO outbox_private.event_count VALUES ('2026-12-29 11:46:00+00', 1, 46, 3, 0, 1, 1);
+
+
+
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-29 11:46:33.688611+00', NULL);
+
+
+
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-29 11:46:33.452431+00', false, 'ef63abef-1c23-43bd-be7a-d2e7cec397ab');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-29 11:46:33.460988+00', false, 'b2fc5bfd-a5e6-498e-b567-fa61928ea449');
+
+
+
+INSERT INTO outbox_private.pending_alert VALUES (1, 3, NULL);
+INSERT INTO outbox_private.pending_alert VALUES (2, 5, NULL);
+INSERT INTO outbox_private.pending_alert VALUES (3, 6, NULL);
+INSERT INTO outbox_private.pending_alert VALUES (4, 10, NULL);
 
 
 
@@ -8575,6 +9012,25 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
+INSERT INTO outbox_private.queue VALUES (9, '2026-12-29 11:46:33.512107+00', 1, 1, 0, 1, '2026-12-29 11:46:33.512107+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (10, '2026-12-29 11:46:33.561039+00', 2, 1, 0, 1, '2026-12-29 11:46:33.561039+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (8, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-25 11:46:33.560177+00', 1, 1, 0, 1, '2026-12-29 11:46:33.611814+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (13, '2026-12-29 11:46:33.611814+00', 1, 1, 0, 1, '2026-12-29 11:46:33.611814+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (14, '2026-12-29 11:46:33.589573+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (4, '2026-12-29 12:46:33.656447+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (5, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2026-12-29 11:46:33.667651+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (3, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2026-12-29 11:46:33.675443+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (7, '2026-12-29 11:48:09.568054+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2026-12-29 11:46:33.667031+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
+
+
+
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
 
 
 
@@ -8590,28 +9046,6 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-29 04:50:10.063141+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-29 04:50:10.058592+00', false, false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-29 04:50:10.070252+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-29 04:50:10.069456+00', false, false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-29 04:50:10.071485+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-29 04:50:10.071053+00', false, false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-29 04:50:10.072243+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-29 04:50:10.071922+00', false, false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-29 04:50:10.072942+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-29 04:50:10.072627+00', false, false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-29 04:50:10.073331+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-29 04:50:10.07317+00', false, false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-29 04:50:10.073662+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-29 04:50:10.073514+00', false, false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-29 04:50:10.07397+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-29 04:50:10.073823+00', false, false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-29 04:50:10.076691+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-29 04:50:10.076352+00', false, false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-29 04:50:10.089727+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-29 04:50:10.095028+00', false, false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-29 04:50:10.101519+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-29 04:50:10.100718+00', false, false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-29 04:50:10.103968+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-29 04:50:10.1036+00', false, false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-29 04:50:10.110054+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-29 04:50:10.109688+00', false, false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-29 04:50:10.119328+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-29 04:50:10.118387+00', false, false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-29 04:50:10.131319+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-29 04:50:10.128792+00', false, false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-29 04:50:10.141542+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-29 04:50:10.13798+00', false, false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-29 04:50:10.178753+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-29 04:50:10.182155+00', false, false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-29 04:50:10.068459+00', 'developer', NULL, NULL, 0, NULL, '2026-12-29 04:50:10.067579+00', false, false);
-
-
-
-INSERT INTO outbox_private.run VALUES ('run-1', 35, '2026-12-29 04:50:10.063423+00', '2026-12-29 04:50:10.165003+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -8621,31 +9055,58 @@ INSERT INTO outbox_private.run VALUES ('run-1', 35, '2026-12-29 04:50:10.063423+
 
 
 
+INSERT INTO outbox_private.retry VALUES (4, 1, '2026-12-29 11:46:33.658879+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (5, 1, '2026-12-29 11:46:33.667836+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (7, 1, '2026-12-29 11:46:33.667216+00', NULL, 1, 1, false, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (6, 1, '2026-12-29 11:46:33.666317+00', NULL, 0, 1, true, 0, NULL);
+
+
+
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-29 11:46:33.479196+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-29 11:46:33.473107+00', false, false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-29 11:46:33.489638+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-29 11:46:33.489062+00', false, false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-29 11:46:33.490826+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-29 11:46:33.490279+00', false, false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-29 11:46:33.496143+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-29 11:46:33.491415+00', false, false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-29 11:46:33.497892+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-29 11:46:33.49718+00', false, false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-29 11:46:33.498697+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-29 11:46:33.49837+00', false, false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-29 11:46:33.499387+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-29 11:46:33.499104+00', false, false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-29 11:46:33.500081+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-29 11:46:33.499707+00', false, false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-29 11:46:33.505298+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-29 11:46:33.504847+00', false, false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-29 11:46:33.540411+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-29 11:46:33.539976+00', false, false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-29 11:46:33.553992+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-29 11:46:33.553107+00', false, false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-29 11:46:33.561192+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-29 11:46:33.560711+00', false, false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-29 11:46:33.566265+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-29 11:46:33.565813+00', false, false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-29 11:46:33.590352+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-29 11:46:33.589573+00', false, false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-29 11:46:33.602408+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-29 11:46:33.601889+00', false, false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-29 11:46:33.621364+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-29 11:46:33.620866+00', false, false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-29 11:46:33.695636+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-29 11:46:33.694465+00', false, false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-29 11:46:33.488269+00', 'developer', NULL, NULL, 0, NULL, '2026-12-29 11:46:33.487481+00', false, false);
+
+
+
+INSERT INTO outbox_private.run VALUES ('run-1', 35, '2026-12-29 11:46:33.479487+00', '2026-12-29 11:46:33.661328+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798519810162324, 1, 'developer', 'run-1', 34, '2026-12-29 04:50:10.162324+00', '00:15:00', '2026-12-29 05:05:10.162324+00', NULL, '2026-12-29 04:50:10.164551+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798519810166874, 1, 'developer', NULL, 41, '2026-12-29 04:50:10.166874+00', '00:15:00', '2026-12-29 05:05:10.166874+00', NULL, '2026-12-29 04:50:10.167976+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798519810169630, 1, 'developer', NULL, 43, '2026-12-29 04:50:10.16963+00', '00:15:00', '2026-12-29 05:05:10.16963+00', NULL, NULL, NULL, NULL, NULL, NULL);
-
-
-
-INSERT INTO outbox_private.tally VALUES ('2026-12-29 04:50:00+00', 1, 46, 3, 0, 1, 1);
-
-
-
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-29 04:50:09.829156+00');
 
 
 
 
 
 
-INSERT INTO outbox_private.waiter VALUES (12, 13);
-INSERT INTO outbox_private.waiter VALUES (12, 14);
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798544793642545, 1, 'developer', 'run-1', 32, '2026-12-29 11:46:33.642545+00', '00:15:00', '2026-12-29 12:01:33.642545+00', NULL, '2026-12-29 11:46:33.660854+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798544793673198, 1, 'developer', NULL, 39, '2026-12-29 11:46:33.673198+00', '00:15:00', '2026-12-29 12:01:33.673198+00', NULL, '2026-12-29 11:46:33.674055+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798544793681099, 1, 'developer', NULL, 43, '2026-12-29 11:46:33.681099+00', '00:15:00', '2026-12-29 12:01:33.681099+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-29 11:46:33.098356+00');
+
+
+
 
 
 
@@ -8686,17 +9147,22 @@ ALTER TABLE ONLY outbox_private.action
 
 
 
+ALTER TABLE ONLY outbox_private.archive
+    ADD CONSTRAINT archive_pkey PRIMARY KEY (id);
+
+
+
 ALTER TABLE ONLY outbox_private.attempt
     ADD CONSTRAINT attempt_pkey PRIMARY KEY (action_id, number);
 
 
 
-ALTER TABLE ONLY outbox_private.bound
+ALTER TABLE ONLY outbox_private.binding
     ADD CONSTRAINT bound_pkey PRIMARY KEY (parent_id, child_id);
 
 
 
-ALTER TABLE ONLY outbox_private.census
+ALTER TABLE ONLY outbox_private.queue_depth
     ADD CONSTRAINT census_pkey PRIMARY KEY (state);
 
 
@@ -8716,6 +9182,11 @@ ALTER TABLE ONLY outbox_private.correction
 
 
 
+ALTER TABLE ONLY outbox_private.dependency
+    ADD CONSTRAINT dependency_pkey PRIMARY KEY (parent_id, seen_as, child_id);
+
+
+
 ALTER TABLE ONLY outbox_private.destination
     ADD CONSTRAINT destination_pkey PRIMARY KEY (name);
 
@@ -8726,7 +9197,7 @@ ALTER TABLE ONLY outbox_private.event
 
 
 
-ALTER TABLE ONLY outbox_private.intake
+ALTER TABLE ONLY outbox_private.recent_enqueue
     ADD CONSTRAINT intake_pkey PRIMARY KEY (destination, agent, at, action_id);
 
 
@@ -8736,17 +9207,17 @@ ALTER TABLE ONLY outbox_private.memo
 
 
 
-ALTER TABLE ONLY outbox_private.news
+ALTER TABLE ONLY outbox_private.pending_alert
     ADD CONSTRAINT news_action_id_key UNIQUE (action_id);
 
 
 
-ALTER TABLE ONLY outbox_private.news
+ALTER TABLE ONLY outbox_private.pending_alert
     ADD CONSTRAINT news_pkey PRIMARY KEY (number);
 
 
 
-ALTER TABLE ONLY outbox_private.news
+ALTER TABLE ONLY outbox_private.pending_alert
     ADD CONSTRAINT news_trouble_key UNIQUE (trouble);
 
 
@@ -8758,6 +9229,11 @@ ALTER TABLE ONLY outbox_private.pause
 
 ALTER TABLE ONLY outbox_private.progress
     ADD CONSTRAINT progress_pkey PRIMARY KEY (only_row);
+
+
+
+ALTER TABLE ONLY outbox_private.queue
+    ADD CONSTRAINT queue_pkey PRIMARY KEY (id);
 
 
 
@@ -8781,6 +9257,11 @@ ALTER TABLE ONLY outbox_private.retention
 
 
 
+ALTER TABLE ONLY outbox_private.retry
+    ADD CONSTRAINT retry_pkey PRIMARY KEY (action_id);
+
+
+
 ALTER TABLE ONLY outbox_private.revision
     ADD CONSTRAINT revision_pkey PRIMARY KEY (action_id, revision);
 
@@ -8801,7 +9282,7 @@ ALTER TABLE ONLY outbox_private.session
 
 
 
-ALTER TABLE ONLY outbox_private.spared
+ALTER TABLE ONLY outbox_private.retention_deferred
     ADD CONSTRAINT spared_pkey PRIMARY KEY (action_id);
 
 
@@ -8821,7 +9302,7 @@ ALTER TABLE ONLY outbox_private.step
 
 
 
-ALTER TABLE ONLY outbox_private.tally
+ALTER TABLE ONLY outbox_private.event_count
     ADD CONSTRAINT tally_pkey PRIMARY KEY (minute);
 
 
@@ -8841,33 +9322,8 @@ ALTER TABLE ONLY outbox_private.unmoved
 
 
 
-ALTER TABLE ONLY outbox_private.waiter
-    ADD CONSTRAINT waiter_pkey PRIMARY KEY (parent_id, child_id);
-
-
-
 ALTER TABLE ONLY outbox_private.wrong_lookup
     ADD CONSTRAINT wrong_lookup_pkey PRIMARY KEY (destination);
-
-
-
-CREATE INDEX action_attention ON outbox_private.action USING btree (id) WHERE ((state = ANY (ARRAY['needs_approval'::text, 'in_doubt'::text, 'failed'::text])) OR ((state = 'held'::text) AND (flags <> '[]'::jsonb)) OR ((state = 'sent'::text) AND (flags @> '[{"code": "unfinished"}]'::jsonb)));
-
-
-
-CREATE INDEX action_denied ON outbox_private.action USING btree (destination) WHERE ((denied_from IS NOT NULL) AND (state <> 'sent'::text));
-
-
-
-CREATE INDEX action_due ON outbox_private.action USING btree (destination, agent, release_at, id) WHERE ((stage = 'ready'::text) AND (state = ANY (ARRAY['held'::text, 'retrying'::text])));
-
-
-
-CREATE INDEX action_expiry ON outbox_private.action USING btree (expires_at) WHERE ((expires_at IS NOT NULL) AND (state = ANY (ARRAY['held'::text, 'needs_approval'::text, 'retrying'::text])));
-
-
-
-CREATE INDEX action_release ON outbox_private.action USING btree (release_at, ((- id))) WHERE ((finished_at IS NULL) OR (state = 'failed'::text));
 
 
 
@@ -8875,23 +9331,15 @@ CREATE INDEX action_run ON outbox_private.action USING btree (run, id) WHERE (ru
 
 
 
-CREATE INDEX action_sent_by ON outbox_private.action USING btree (agent, id) WHERE (state = 'sent'::text);
+CREATE INDEX archive_sent_by ON outbox_private.archive USING btree (agent, id) WHERE (state = 'sent'::text);
 
 
 
-CREATE INDEX action_sent_to ON outbox_private.action USING btree (destination, id) WHERE (state = 'sent'::text);
+CREATE INDEX archive_sent_to ON outbox_private.archive USING btree (destination, id) WHERE (state = 'sent'::text);
 
 
 
-CREATE INDEX action_to_arm ON outbox_private.action USING btree (agent, id) WHERE ((unfilled IS NULL) AND (stage = 'new'::text) AND (state = ANY (ARRAY['held'::text, 'needs_approval'::text])));
-
-
-
-CREATE INDEX action_to_fill ON outbox_private.action USING btree (agent, id) WHERE ((unfilled IS NOT NULL) AND (stage = 'new'::text) AND (state = ANY (ARRAY['held'::text, 'needs_approval'::text])));
-
-
-
-CREATE INDEX action_unsent ON outbox_private.action USING btree (state, id) WHERE (state <> 'sent'::text);
+CREATE INDEX archive_unsent ON outbox_private.archive USING btree (state, id) WHERE (state <> 'sent'::text);
 
 
 
@@ -8915,6 +9363,34 @@ CREATE INDEX memo_expiry ON outbox_private.memo USING btree (expires_at) WHERE (
 
 
 
+CREATE INDEX queue_attention ON outbox_private.queue USING btree (id) WHERE ((state = ANY (ARRAY['needs_approval'::text, 'in_doubt'::text, 'failed'::text, 'sent'::text])) OR ((state = 'held'::text) AND (flags <> '[]'::jsonb)));
+
+
+
+CREATE INDEX queue_expiry ON outbox_private.queue USING btree (expires_at) WHERE ((expires_at IS NOT NULL) AND (finished_at IS NULL) AND (doubt_since IS NULL));
+
+
+
+CREATE INDEX queue_ready ON outbox_private.queue USING btree (destination, agent, release_at, id) WHERE (waits_for = 'sender'::text);
+
+
+
+CREATE INDEX queue_release ON outbox_private.queue USING btree (release_at, ((- id))) WHERE (state <> 'sent'::text);
+
+
+
+CREATE INDEX queue_scheduled ON outbox_private.queue USING btree (destination, release_at) WHERE (waits_for = 'release'::text);
+
+
+
+CREATE INDEX queue_state ON outbox_private.queue USING btree (state, id) WHERE (state IS NOT NULL);
+
+
+
+CREATE INDEX queue_to_arm ON outbox_private.queue USING btree (agent, id) WHERE (waits_for = 'arming'::text);
+
+
+
 CREATE INDEX recount_action ON outbox_private.recount USING btree (action_id);
 
 
@@ -8923,15 +9399,19 @@ CREATE INDEX recount_total ON outbox_private.recount USING btree (destination, c
 
 
 
+CREATE INDEX retry_denied ON outbox_private.retry USING btree (action_id) WHERE (denied_from IS NOT NULL);
+
+
+
 CREATE INDEX revision_approved_copy ON outbox_private.revision USING btree (fingerprint, compared_at) WHERE approved_copy;
 
 
 
-CREATE INDEX revision_likeness ON outbox_private.revision USING btree (fingerprint, echo, compared_at) WHERE (fingerprint IS NOT NULL);
+CREATE INDEX revision_likeness ON outbox_private.revision USING btree (fingerprint, has_twin, compared_at) WHERE (fingerprint IS NOT NULL);
 
 
 
-CREATE INDEX spared_until ON outbox_private.spared USING btree (until);
+CREATE INDEX spared_until ON outbox_private.retention_deferred USING btree (until);
 
 
 
@@ -8944,10 +9424,6 @@ CREATE INDEX step_expiry ON outbox_private.step USING btree (expires_at) WHERE (
 
 
 CREATE TRIGGER write_action INSTEAD OF INSERT OR DELETE OR UPDATE ON outbox.actions FOR EACH ROW EXECUTE FUNCTION outbox_private.write_action();
-
-
-
-CREATE TRIGGER recount AFTER UPDATE OF state ON outbox_private.action FOR EACH ROW WHEN (old.spends) EXECUTE FUNCTION outbox_private.ask_for_recount();
 
 
 
@@ -9219,6 +9695,17 @@ GRANT ALL ON FUNCTION outbox.uncancel(key text, revision integer, etag text) TO 
 
 
 
+REVOKE ALL ON FUNCTION outbox.verb_states(verb text) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox.verb_states(verb text) TO outbox_agent;
+GRANT ALL ON FUNCTION outbox.verb_states(verb text) TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox.verb_states(verb text) TO outbox_web;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.action_id(wanted_key text) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.bearer(OUT name text, OUT role text) FROM PUBLIC;
 GRANT ALL ON FUNCTION outbox_private.bearer(OUT name text, OUT role text) TO outbox_agent;
 GRANT ALL ON FUNCTION outbox_private.bearer(OUT name text, OUT role text) TO outbox_reviewer;
@@ -9243,15 +9730,23 @@ GRANT ALL ON FUNCTION outbox_private.actor() TO outbox_web;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_sound(state text, stage text, armed boolean, template boolean, doubted boolean, witnessed boolean, finished boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_sound(state text, waits_for text, may_leave boolean, doubted boolean, settled boolean, finished boolean) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.add_attempt(a outbox_private.action, r outbox_private.report) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.add_attempt(a outbox_private.full_action, r outbox_private.report) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.add_revision(a outbox_private.action, d outbox_private.destination, new_payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.add_counts(a jsonb, b jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.add_minutes(ids int8multirange) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.add_revision(a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
 
 
 
@@ -9288,7 +9783,23 @@ GRANT ALL ON FUNCTION outbox_private.allowance(target text, wanted integer, in_h
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.allowed_verbs(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.allows(t outbox_private.transition, source text, target text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.apply_new_rules(after_id bigint, batch integer) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.apply_retention(own_epoch bigint) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.apply_transition(transition_name text, changed outbox_private.queue[], details jsonb[]) FROM PUBLIC;
 
 
 
@@ -9296,19 +9807,19 @@ REVOKE ALL ON FUNCTION outbox_private.approval_flags(d outbox_private.destinatio
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.approve_template(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.approve_template(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.arm(batch integer, heads jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.approved_copies(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.arm_possible_twins(queued bigint[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.arm(rows outbox_private.queue[]) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.arm_these(picked bigint[], batch integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.arming_heads() FROM PUBLIC;
 
 
 
@@ -9316,7 +9827,15 @@ REVOKE ALL ON FUNCTION outbox_private.as_html(value text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.ask_for_recount() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.as_selected(etag text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.ask_for_approval(a outbox_private.full_action, flags jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.ask_for_recount(changed_id bigint) FROM PUBLIC;
 
 
 
@@ -9332,27 +9851,19 @@ REVOKE ALL ON FUNCTION outbox_private.bad_input(field text, problem text) FROM P
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.begin_change(verb text, key text, states text[], seen_revision integer, seen_etag text) FROM PUBLIC;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.begin_pause_change(verb text, destination text, agent text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.blank(ids bigint[], why jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.begin_verb(verb text, key text, seen_revision integer, seen_etag text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.block_template(a outbox_private.action, found_flags jsonb, detail text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.blocked_by(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.blocked_by(a outbox_private.action) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.bookmark(scan text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.blocked_template(a outbox_private.full_action, found_flags jsonb, detail text) FROM PUBLIC;
 
 
 
@@ -9376,7 +9887,11 @@ REVOKE ALL ON FUNCTION outbox_private.cap_flag(d outbox_private.destination, mon
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.cap_late_commits(ids bigint[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.cap_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.change_action(transition_name text, a outbox_private.full_action, detail jsonb, old_flags jsonb) FROM PUBLIC;
 
 
 
@@ -9388,31 +9903,31 @@ REVOKE ALL ON FUNCTION outbox_private.check_binding(name text, binding jsonb, ch
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.correction_number(own_id bigint, own_revision integer) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.correction_number(own_id bigint, own_revision integer) TO outbox_agent;
-GRANT ALL ON FUNCTION outbox_private.correction_number(own_id bigint, own_revision integer) TO outbox_reviewer;
-GRANT ALL ON FUNCTION outbox_private.correction_number(own_id bigint, own_revision integer) TO outbox_web;
+REVOKE ALL ON FUNCTION outbox_private.correction_number(this_id bigint, this_revision integer) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.correction_number(this_id bigint, this_revision integer) TO outbox_agent;
+GRANT ALL ON FUNCTION outbox_private.correction_number(this_id bigint, this_revision integer) TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox_private.correction_number(this_id bigint, this_revision integer) TO outbox_web;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) TO outbox_agent;
-GRANT ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) TO outbox_reviewer;
-GRANT ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.action) TO outbox_web;
+REVOKE ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.full_action) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.full_action) TO outbox_agent;
+GRANT ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.full_action) TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox_private.is_known_to_have_arrived(a outbox_private.full_action) TO outbox_web;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.twin_fate(a outbox_private.action) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.twin_fate(a outbox_private.action) TO outbox_agent;
-GRANT ALL ON FUNCTION outbox_private.twin_fate(a outbox_private.action) TO outbox_reviewer;
-GRANT ALL ON FUNCTION outbox_private.twin_fate(a outbox_private.action) TO outbox_web;
+REVOKE ALL ON FUNCTION outbox_private.twin_states(a outbox_private.full_action) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.twin_states(a outbox_private.full_action) TO outbox_agent;
+GRANT ALL ON FUNCTION outbox_private.twin_states(a outbox_private.full_action) TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox_private.twin_states(a outbox_private.full_action) TO outbox_web;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.etag(a outbox_private.action) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.etag(a outbox_private.action) TO outbox_agent;
-GRANT ALL ON FUNCTION outbox_private.etag(a outbox_private.action) TO outbox_reviewer;
-GRANT ALL ON FUNCTION outbox_private.etag(a outbox_private.action) TO outbox_web;
+REVOKE ALL ON FUNCTION outbox_private.etag(a outbox_private.full_action) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.etag(a outbox_private.full_action) TO outbox_agent;
+GRANT ALL ON FUNCTION outbox_private.etag(a outbox_private.full_action) TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox_private.etag(a outbox_private.full_action) TO outbox_web;
 
 
 
@@ -9467,7 +9982,7 @@ REVOKE ALL ON FUNCTION outbox_private.check_json_type(field text, value jsonb, t
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.check_key_parts(a outbox_private.action, new_payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.check_key_parts(a outbox_private.full_action, new_payload jsonb) FROM PUBLIC;
 
 
 
@@ -9479,7 +9994,7 @@ REVOKE ALL ON FUNCTION outbox_private.check_message_ids(field text, value jsonb)
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.check_money(spec jsonb, payload jsonb, unfilled jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.check_money(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) FROM PUBLIC;
 
 
 
@@ -9503,7 +10018,11 @@ REVOKE ALL ON FUNCTION outbox_private.check_payload(d outbox_private.destination
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.check_same_parts(a outbox_private.action, parts jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.check_release(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.check_same_parts(a outbox_private.full_action, parts jsonb) FROM PUBLIC;
 
 
 
@@ -9519,7 +10038,7 @@ REVOKE ALL ON FUNCTION outbox_private.check_time(field text, value timestamp wit
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.checked_bind(asked jsonb, payload jsonb, known outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.checked_bind(asked jsonb, payload jsonb, known outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -9535,6 +10054,10 @@ REVOKE ALL ON FUNCTION outbox_private.checked_parents(after_keys text[], child_i
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.checked_revision(d outbox_private.destination, a outbox_private.full_action, new_payload jsonb, cause text) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.clear_expired() FROM PUBLIC;
 
 
@@ -9543,7 +10066,16 @@ REVOKE ALL ON FUNCTION outbox_private.clock_lead() FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.close_attempt(a outbox_private.action, r outbox_private.report) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.close_attempt(a outbox_private.full_action, r outbox_private.report) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.cluster_identity() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.commit_batch(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.commit_batch(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) TO outbox_dispatcher;
 
 
 
@@ -9551,7 +10083,19 @@ REVOKE ALL ON FUNCTION outbox_private.commit_durably() FROM PUBLIC;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.commit_lazily() FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.commits_durably() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.compare_anew(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.count_enqueues(rows outbox_private.queue[]) FROM PUBLIC;
 
 
 
@@ -9559,15 +10103,19 @@ REVOKE ALL ON FUNCTION outbox_private.count_in(s outbox_private.spending) FROM P
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.count_in(counts jsonb, VARIADIC types text[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.count_pass(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.count_intake(ids bigint[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.count_queue(own_epoch bigint) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.count_pass(a outbox_private.action, d outbox_private.destination, moment timestamp with time zone) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.count_runs(ids int8multirange, most integer) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.count_spending(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) FROM PUBLIC;
 
 
 
@@ -9576,6 +10124,10 @@ REVOKE ALL ON FUNCTION outbox_private.count_state(wanted text, after_id bigint, 
 
 
 REVOKE ALL ON FUNCTION outbox_private.counted_as(type text, detail jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.counts_by_minute(ids int8multirange) FROM PUBLIC;
 
 
 
@@ -9599,7 +10151,15 @@ REVOKE ALL ON FUNCTION outbox_private.decoded(payload jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.digest_line(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.describe_state(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.destination_of(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.digest_line(a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -9615,7 +10175,12 @@ REVOKE ALL ON FUNCTION outbox_private.dispatcher_connected() FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.dispatcher_rests() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.dispatcher_is_idle() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.dispatcher_overview() FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.dispatcher_overview() TO outbox_dispatcher;
 
 
 
@@ -9623,25 +10188,17 @@ REVOKE ALL ON FUNCTION outbox_private.dispatcher_status() FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.distrust_lookup(target text, settings_digest text, denied_key text) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.distrust_lookup(target text, settings_digest text, denied_key text) TO outbox_dispatcher;
+REVOKE ALL ON FUNCTION outbox_private.distrust_lookup(target text, settings_hash text, denied_key text) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.distrust_lookup(target text, settings_hash text, denied_key text) TO outbox_dispatcher;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.due(wants jsonb, busy bigint[]) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.due(wants jsonb, busy bigint[]) TO outbox_dispatcher;
+REVOKE ALL ON FUNCTION outbox_private.due(target text, most integer, most_bytes bigint, room integer, busy bigint[], cursors jsonb) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.due(target text, most integer, most_bytes bigint, room integer, busy bigint[], cursors jsonb) TO outbox_dispatcher;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.due_destinations() FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.due_ids(target text, most integer, busy bigint[], moment timestamp with time zone, room integer) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.earliest_due(target text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.earliest_due() FROM PUBLIC;
 
 
 
@@ -9657,7 +10214,11 @@ REVOKE ALL ON FUNCTION outbox_private.end_step(s outbox_private.step, ended text
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.enqueue_again(asked outbox_private.action, new_payload jsonb, if_different text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.enqueue_again(asked outbox_private.full_action, new_payload jsonb, if_different text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.enqueue_new(a outbox_private.full_action, new_payload jsonb, d outbox_private.destination, paused boolean) FROM PUBLIC;
 
 
 
@@ -9674,7 +10235,15 @@ REVOKE ALL ON FUNCTION outbox_private.equals(column_name text, value text) FROM 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.erase_digests_about(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.erase_aged(ids bigint[], bound_keys text[]) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.erase_content(ids bigint[], why jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.erase_digests_about(a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -9686,32 +10255,31 @@ REVOKE ALL ON FUNCTION outbox_private.events_in(ids int8multirange, most integer
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.exchange(own_epoch bigint, own_beat bigint, reports jsonb, requests jsonb) TO outbox_dispatcher;
+REVOKE ALL ON FUNCTION outbox_private.exact_state(state text, doubt_since timestamp with time zone, flags jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.expire(batch integer, earliest timestamp with time zone, moment timestamp with time zone) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.examine(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.explain_doubt(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.expire(since timestamp with time zone, batch integer) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.failed_only_a_condition(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.explain_doubt(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.fill(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.failed_only_a_condition(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.fill_templates() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.fill_template(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.filled(template jsonb, words jsonb, member text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.filled_digest(template jsonb, words jsonb) FROM PUBLIC;
 
 
 
@@ -9731,6 +10299,14 @@ REVOKE ALL ON FUNCTION outbox_private.find_destination(wanted text, even_if_remo
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.find_in_queue(wanted bigint) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.find_revision(wanted bigint, number integer) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.find_weakness(key text) FROM PUBLIC;
 
 
@@ -9739,7 +10315,7 @@ REVOKE ALL ON FUNCTION outbox_private.fingerprint(d outbox_private.destination, 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.first_expiry(moment timestamp with time zone) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.finish_time(wanted bigint) FROM PUBLIC;
 
 
 
@@ -9763,15 +10339,7 @@ REVOKE ALL ON FUNCTION outbox_private.form_content(payload jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.fresh_flags(d outbox_private.destination, own_id bigint, own_revision integer, known jsonb) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.further_waits(a outbox_private.action) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.gate_can_arm(d outbox_private.destination) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.further_waits(a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -9779,15 +10347,11 @@ REVOKE ALL ON FUNCTION outbox_private.has_control(value text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.has_correction(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.has_correction(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.has_ended(a outbox_private.action) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.has_fields(d outbox_private.destination) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.has_ended(a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -9800,15 +10364,11 @@ REVOKE ALL ON FUNCTION outbox_private.has_other_amounts(spec jsonb, payload json
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.has_parents(a outbox_private.action) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.vouched_now() FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.vouched_now() TO outbox_agent;
-GRANT ALL ON FUNCTION outbox_private.vouched_now() TO outbox_reviewer;
-GRANT ALL ON FUNCTION outbox_private.vouched_now() TO outbox_dispatcher;
-GRANT ALL ON FUNCTION outbox_private.vouched_now() TO outbox_web;
+REVOKE ALL ON FUNCTION outbox_private.trusted_now() FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.trusted_now() TO outbox_agent;
+GRANT ALL ON FUNCTION outbox_private.trusted_now() TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox_private.trusted_now() TO outbox_dispatcher;
+GRANT ALL ON FUNCTION outbox_private.trusted_now() TO outbox_web;
 
 
 
@@ -9820,11 +10380,11 @@ GRANT ALL ON FUNCTION outbox_private.has_passed(deadline timestamp with time zon
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.history(a outbox_private.action, last integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.has_stranded_actions(target text, removed boolean) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.hurry() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.history(a outbox_private.full_action, last integer) FROM PUBLIC;
 
 
 
@@ -9838,15 +10398,15 @@ GRANT ALL ON FUNCTION outbox_private.if_on_time(expected int8range, answer anyel
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.inert(value text) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.insert_action(a outbox_private.action, new_payload jsonb, d outbox_private.destination, paused boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.insert_action(a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.is_active(c outbox_private.control, own_epoch bigint) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.is_archived(exact_state text) FROM PUBLIC;
 
 
 
@@ -9870,7 +10430,7 @@ REVOKE ALL ON FUNCTION outbox_private.is_fresh_heartbeat(heartbeat_at timestamp 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_imminent(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_imminent(a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -9878,11 +10438,15 @@ REVOKE ALL ON FUNCTION outbox_private.is_name(value text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_outweighed(a outbox_private.action, r outbox_private.report) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_outweighed(a outbox_private.full_action, r outbox_private.report) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_replaceable(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_replaceable(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.is_run_event(run text, type text) FROM PUBLIC;
 
 
 
@@ -9894,7 +10458,7 @@ GRANT ALL ON FUNCTION outbox_private.is_shown(guards jsonb) TO outbox_web;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_stale(a outbox_private.action, seen text, stopping boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_stale(a outbox_private.full_action, seen text, stopping boolean) FROM PUBLIC;
 
 
 
@@ -9902,7 +10466,7 @@ REVOKE ALL ON FUNCTION outbox_private.is_trusted(address text, rules jsonb) FROM
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_unfinished(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_unfinished(state text, flags jsonb) FROM PUBLIC;
 
 
 
@@ -9914,7 +10478,7 @@ REVOKE ALL ON FUNCTION outbox_private.is_waiting(state text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.is_waived(a outbox_private.action, flag jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.is_waived(a outbox_private.full_action, flag jsonb) FROM PUBLIC;
 
 
 
@@ -9926,7 +10490,7 @@ REVOKE ALL ON FUNCTION outbox_private.json_in_string(string jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.judges_payloads(guards jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.judge(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
 
 
 
@@ -9935,7 +10499,7 @@ GRANT ALL ON FUNCTION outbox_private.keep_clock_origin(own_epoch bigint, origin 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.keep_correction(a outbox_private.action, offered jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.keep_correction(a outbox_private.full_action, offered jsonb) FROM PUBLIC;
 
 
 
@@ -9947,11 +10511,11 @@ REVOKE ALL ON FUNCTION outbox_private.key_part(payload jsonb, path text) FROM PU
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.last_flags(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.last_flags(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.lasting_flags(d outbox_private.destination, a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.late_commit_release(wanted bigint, window_end timestamp with time zone) FROM PUBLIC;
 
 
 
@@ -9959,12 +10523,12 @@ REVOKE ALL ON FUNCTION outbox_private.latest_pass(target text) FROM PUBLIC;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.latest_revision(a outbox_private.full_action) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.latest_sent(destination text, receiver text, settling_ms bigint, settle_ms bigint, most_bytes integer) FROM PUBLIC;
 GRANT ALL ON FUNCTION outbox_private.latest_sent(destination text, receiver text, settling_ms bigint, settle_ms bigint, most_bytes integer) TO outbox_dispatcher;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.leave_bookmark(scan text, place jsonb, swept_from timestamp with time zone) FROM PUBLIC;
 
 
 
@@ -9988,7 +10552,15 @@ REVOKE ALL ON FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint, own_b
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.lock_ended_twin(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.lock_ended(ids bigint[]) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.lock_for_job(own_epoch bigint) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.lock_row(wanted bigint, waiting boolean) FROM PUBLIC;
 
 
 
@@ -9996,7 +10568,7 @@ REVOKE ALL ON FUNCTION outbox_private.lock_step(wanted text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.log_change(a outbox_private.action, event_type text, event_detail jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.log_event(a outbox_private.full_action, event_type text, event_detail jsonb) FROM PUBLIC;
 
 
 
@@ -10020,7 +10592,7 @@ REVOKE ALL ON FUNCTION outbox_private.lookalike_flag(d outbox_private.destinatio
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, own_id bigint, print uuid, moment timestamp with time zone) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, a outbox_private.full_action, own outbox_private.revision) FROM PUBLIC;
 
 
 
@@ -10050,11 +10622,11 @@ REVOKE ALL ON FUNCTION outbox_private.may_have_effect(state text, doubt_since ti
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.may_repeat(a outbox_private.action, call_digest text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.may_repeat(a outbox_private.full_action, new_hash text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.may_repeat_locked(wanted bigint, call_digest text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.may_see(agent text) FROM PUBLIC;
 
 
 
@@ -10078,7 +10650,7 @@ REVOKE ALL ON FUNCTION outbox_private.money_flag(code text, money jsonb, message
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.money_flags(d outbox_private.destination, payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.money_flags(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
 
 
 
@@ -10086,7 +10658,7 @@ REVOKE ALL ON FUNCTION outbox_private.money_in(spec jsonb, payload jsonb) FROM P
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.money_of(a outbox_private.action, spec jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.money_of(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -10111,7 +10683,7 @@ GRANT ALL ON FUNCTION outbox_private.move_deadlines(own_epoch bigint) TO outbox_
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.moved_release(a outbox_private.action, d outbox_private.destination, s outbox_private.clock_step) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.moved_release(a outbox_private.full_action, d outbox_private.destination, s outbox_private.clock_step) FROM PUBLIC;
 
 
 
@@ -10123,7 +10695,11 @@ REVOKE ALL ON FUNCTION outbox_private.names_in(json_text text, bindings jsonb) F
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.needs_person(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.needs_person(state text, flags jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.new_action() FROM PUBLIC;
 
 
 
@@ -10131,7 +10707,15 @@ REVOKE ALL ON FUNCTION outbox_private.new_secret(prefix text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.next_to_arm(batch integer, heads jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.next_offset_change(since numeric, until numeric, zone text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.next_to_arm(heads jsonb, batch integer) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.next_wait(q outbox_private.queue, by_dispatcher boolean) FROM PUBLIC;
 
 
 
@@ -10139,15 +10723,19 @@ REVOKE ALL ON FUNCTION outbox_private.normal_key(key text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.note_news(raised bigint[], settled bigint[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.note_alerts(raised bigint[], settled bigint[]) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.note_troubles(own_epoch bigint, notify jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.note_problems(own_epoch bigint, notify jsonb) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.notice_restore(sign text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.notify_dispatcher() FROM PUBLIC;
 
 
 
@@ -10156,7 +10744,11 @@ GRANT ALL ON FUNCTION outbox_private.on_time(expected int8range) TO outbox_dispa
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.only_if_flag(a outbox_private.action, message text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.only_if_flag(a outbox_private.full_action, message text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.only_stops(verb text) FROM PUBLIC;
 
 
 
@@ -10169,15 +10761,19 @@ GRANT ALL ON FUNCTION outbox_private.orphans(own_epoch bigint, tickets text[]) T
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.outline(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.outcome_of(state text, flags jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.oversees(agent text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.outdated_children(parent bigint) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.outline(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.overtaken_flags(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -10186,10 +10782,6 @@ REVOKE ALL ON FUNCTION outbox_private.own_step(verb text, key text, token text, 
 
 
 REVOKE ALL ON FUNCTION outbox_private.packed_base64(content text) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.parent_flags(flags jsonb) FROM PUBLIC;
 
 
 
@@ -10206,6 +10798,10 @@ REVOKE ALL ON FUNCTION outbox_private.pass(own_epoch bigint, requests jsonb) FRO
 
 
 REVOKE ALL ON FUNCTION outbox_private.pass_lifetime() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.passes_checks(a outbox_private.full_action, call_hash text, moment timestamp with time zone) FROM PUBLIC;
 
 
 
@@ -10229,10 +10825,6 @@ REVOKE ALL ON FUNCTION outbox_private.payload_bytes(payload jsonb, object_only b
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.payload_flags(d outbox_private.destination, payload jsonb, addresses jsonb) FROM PUBLIC;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.payload_limit() FROM PUBLIC;
 
 
@@ -10245,11 +10837,15 @@ REVOKE ALL ON FUNCTION outbox_private.placeholder(name text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.postponed(a outbox_private.action, until timestamp with time zone) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.possible_twins(rows outbox_private.queue[]) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.probe_time() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.postponed(a outbox_private.full_action, until timestamp with time zone) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.problems(notify jsonb) FROM PUBLIC;
 
 
 
@@ -10275,15 +10871,19 @@ GRANT ALL ON FUNCTION outbox_private.quarantine() TO outbox_dispatcher;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.question_about(a outbox_private.action, most_bytes integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.question_about(a outbox_private.full_action, most_bytes integer) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.queue_heads(target text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.queue_notification(target text, new_payload jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.queue_own(target text, new_payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.queue_row(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.queued_for_person(state text, flags jsonb) FROM PUBLIC;
 
 
 
@@ -10291,11 +10891,19 @@ REVOKE ALL ON FUNCTION outbox_private.quoted(value text) FROM PUBLIC;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.rate_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.rate_room(d outbox_private.destination, wanted integer, moment timestamp with time zone, OUT room integer, OUT next_at timestamp with time zone) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.rate_warning(a outbox_private.action, d outbox_private.destination) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.rate_warning(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.read_action(wanted bigint) FROM PUBLIC;
 
 
 
@@ -10308,6 +10916,10 @@ GRANT ALL ON FUNCTION outbox_private.read_clock() TO outbox_dispatcher;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.read_key(wanted_key text) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.read_log(own_epoch bigint) FROM PUBLIC;
 
 
@@ -10316,23 +10928,23 @@ REVOKE ALL ON FUNCTION outbox_private.readings_between(earliest timestamp with t
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.rebound(a outbox_private.action, new_payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.ready_heads() FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.receipt_of(a outbox_private.action, lead text, outcome text, differs boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.rebound(a outbox_private.full_action, new_payload jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.receipt_with(a outbox_private.action, lead text, outcome text, differs boolean, warnings jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text, differs boolean) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.recheck_likeness(d outbox_private.destination, own_id bigint, own_revision integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.receipt_with(a outbox_private.full_action, lead text, outcome text, differs boolean, warnings jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.recipient_flags(d outbox_private.destination, addresses jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.recipient_flags(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
 
 
 
@@ -10349,6 +10961,10 @@ REVOKE ALL ON FUNCTION outbox_private.record_deliveries(reports outbox_private.r
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.record_reports(reports jsonb) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.record_step(r outbox_private.report) FROM PUBLIC;
 
 
@@ -10357,15 +10973,11 @@ REVOKE ALL ON FUNCTION outbox_private.refingerprint(d outbox_private.destination
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.refuse_denied(d outbox_private.destination, addresses jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.refuse_denied(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.refuse_denied_since(a outbox_private.action) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.refuse_early_verdict(a outbox_private.action, saw_every_attempt boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.refuse_early_verdict(a outbox_private.full_action, saw_every_attempt boolean) FROM PUBLIC;
 
 
 
@@ -10373,23 +10985,35 @@ REVOKE ALL ON FUNCTION outbox_private.refuse_other_spellings(payload jsonb, path
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.refuse_weak_key(key text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.refuse_weak_key(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.rejudge(own_id bigint, cause text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.rejudge(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.release_set_since(a outbox_private.action, d outbox_private.destination, s outbox_private.clock_step) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.release_horizon() FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.reopen_doubt(a outbox_private.action, first integer, why text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.release_scheduled(since timestamp with time zone, batch integer) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.replace_action(asked outbox_private.action, new_payload jsonb) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.release_set_since(a outbox_private.full_action, d outbox_private.destination, s outbox_private.clock_step) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.reopen_denied_doubt(a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.reopen_doubt(a outbox_private.full_action, first integer, why text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.replace_action(asked outbox_private.full_action, new_payload jsonb) FROM PUBLIC;
 
 
 
@@ -10410,20 +11034,11 @@ REVOKE ALL ON FUNCTION outbox_private.resolving_commands(key text, etag text) FR
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.rest(resting boolean) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.rest(resting boolean) TO outbox_dispatcher;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.restore_call(call outbox_private.journal_entry) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.resumed_heads(target text, busy bigint[], moment timestamp with time zone) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.retire(ids bigint[], bound_keys text[]) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.retry_of(wanted bigint) FROM PUBLIC;
 
 
 
@@ -10431,7 +11046,27 @@ REVOKE ALL ON FUNCTION outbox_private.review_end(d outbox_private.destination, o
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.review_hours_warning(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.rewrite_archived(t outbox_private.transition, c outbox_private.queue) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.routes(states text[], destination text, agent text, run text, attention boolean) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_arm_guards(rows outbox_private.queue[]) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_count_guards(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_details(wanted text, most integer) FROM PUBLIC;
 
 
 
@@ -10439,7 +11074,24 @@ REVOKE ALL ON FUNCTION outbox_private.run_events(wanted text, types text[], most
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.run_story(wanted text, most integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.run_gate_guards(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_judge_guards(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_maintenance(job text, own_epoch bigint, notify jsonb) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.run_maintenance(job text, own_epoch bigint, notify jsonb) TO outbox_dispatcher;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_validate_guards(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision, cause text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.run_warn_guards(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -10447,7 +11099,16 @@ REVOKE ALL ON FUNCTION outbox_private.runs_with(ids int8multirange, most integer
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.same_content(own_id bigint, print uuid) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.safe_line(value text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.same_content(this_id bigint, print uuid) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.scheduler_tick(own_epoch bigint, own_beat bigint, cursor jsonb) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.scheduler_tick(own_epoch bigint, own_beat bigint, cursor jsonb) TO outbox_dispatcher;
 
 
 
@@ -10467,6 +11128,10 @@ REVOKE ALL ON FUNCTION outbox_private.send_digest(own_epoch bigint, notify jsonb
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.send_to_arming(rows outbox_private.queue[]) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.sends_the_same(target text, stored jsonb, addresses jsonb, offered jsonb) FROM PUBLIC;
 
 
@@ -10479,11 +11144,12 @@ REVOKE ALL ON FUNCTION outbox_private.sent_destinations() FROM PUBLIC;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.set_idle(idle boolean) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.set_idle(idle boolean) TO outbox_dispatcher;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.settling_for(t outbox_private.attempt) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.shares_content(own_id bigint, own_revision integer) FROM PUBLIC;
 
 
 
@@ -10495,27 +11161,19 @@ REVOKE ALL ON FUNCTION outbox_private.shift_of(reading timestamp with time zone,
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.shown_amount(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.shown_amount(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.shown_correction(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.shown_correction(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.shown_twin(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.shown_twin(a outbox_private.full_action) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.small_letters(value text, rules jsonb) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.spend(a outbox_private.action, d outbox_private.destination, moment timestamp with time zone) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.standing(a outbox_private.action) FROM PUBLIC;
 
 
 
@@ -10532,10 +11190,6 @@ REVOKE ALL ON FUNCTION outbox_private.steady(reading timestamp with time zone) F
 
 
 REVOKE ALL ON FUNCTION outbox_private.steady_now() FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.steady_until(since numeric, until numeric, zone text) FROM PUBLIC;
 
 
 
@@ -10560,40 +11214,15 @@ GRANT ALL ON FUNCTION outbox_private.step_state(state text, lease_until timestam
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.stopped_as_lookalike(wanted bigint) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.store_fingerprint(d outbox_private.destination, a outbox_private.action, cause text) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.strands_actions(target text, removed boolean) FROM PUBLIC;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.string_of(field text, value jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.summary(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.sum_of(counts jsonb, VARIADIC types text[]) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.summed(a jsonb, b jsonb) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.survey(own_epoch bigint, own_beat bigint) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.survey(own_epoch bigint, own_beat bigint) TO outbox_dispatcher;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.sweep_gap(cost interval) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.take_census(own_epoch bigint) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.summary(a outbox_private.full_action) FROM PUBLIC;
 
 
 
@@ -10606,36 +11235,11 @@ REVOKE ALL ON FUNCTION outbox_private.take_step(asked outbox_private.step, once 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.take_stock(own_epoch bigint, notify jsonb) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.take_stock(own_epoch bigint, notify jsonb) TO outbox_dispatcher;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.tally_minutes(ids int8multirange) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.tally_of(ids int8multirange) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.tally_runs(ids int8multirange, most integer) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.tells_of_run(run text, type text) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.templates_wait() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.threshold_flags(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.time_rank(at timestamp with time zone) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.troubles(notify jsonb) FROM PUBLIC;
 
 
 
@@ -10644,27 +11248,19 @@ GRANT ALL ON FUNCTION outbox_private.trust_lookups(own_epoch bigint, unchanged j
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.turn_back(a outbox_private.action, flag jsonb) FROM PUBLIC;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.twin_key(flags jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.twin_warning(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.twin_state(t outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.unarmed_heads() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.twin_warning(a outbox_private.full_action) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.uncount(wanted bigint) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.unguarded(d outbox_private.destination) FROM PUBLIC;
 
 
 
@@ -10684,6 +11280,10 @@ REVOKE ALL ON FUNCTION outbox_private.unsent_parents(after_keys text[]) FROM PUB
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.update_retry(a outbox_private.full_action, r outbox_private.report) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.update_total(target text, code text, moment timestamp with time zone, batch integer) FROM PUBLIC;
 
 
@@ -10692,7 +11292,7 @@ REVOKE ALL ON FUNCTION outbox_private.utc(moment timestamp with time zone) FROM 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.wake_waiters(batch integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.wake_dependants(batch integer) FROM PUBLIC;
 
 
 
@@ -10704,36 +11304,27 @@ REVOKE ALL ON FUNCTION outbox_private.wanted_states(wanted jsonb) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.warnings(a outbox_private.action) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.warnings(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.warnings_under(a outbox_private.action, d outbox_private.destination, paused boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination, paused boolean) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.weak_key_advice(weakness text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.was_looked_at(etag text) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.weakness(key text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.weak_key_advice(a outbox_private.full_action) FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.whatever_twin(etag text) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.weak_key_warning(d outbox_private.destination, a outbox_private.full_action) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.where_to_look(kind text, reference text) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.whereabouts() FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.who_is_at_work() FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.who_is_at_work() TO outbox_dispatcher;
 
 
 
@@ -10745,7 +11336,11 @@ REVOKE ALL ON FUNCTION outbox_private.window_end(d outbox_private.destination, o
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.with_a_minute_left(a outbox_private.action, d outbox_private.destination) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.with_a_minute_left(a outbox_private.full_action, d outbox_private.destination) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.with_codes(flags jsonb, codes text[]) FROM PUBLIC;
 
 
 
@@ -10765,15 +11360,27 @@ REVOKE ALL ON FUNCTION outbox_private.withholding_time() FROM PUBLIC;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.within_limits(wanted bigint, moment timestamp with time zone) FROM PUBLIC;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.without_bind_flags(flags jsonb) FROM PUBLIC;
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.without_codes(flags jsonb, codes text[]) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.without_copy_state(etag text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.without_guards(d outbox_private.destination) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.without_trailing_zeros(content text) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.without_twin_state(etag text) FROM PUBLIC;
 
 
 
@@ -10783,10 +11390,6 @@ REVOKE ALL ON FUNCTION outbox_private.write_action() FROM PUBLIC;
 
 REVOKE ALL ON FUNCTION outbox_private.write_back(calls jsonb) FROM PUBLIC;
 GRANT ALL ON FUNCTION outbox_private.write_back(calls jsonb) TO outbox_dispatcher;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.wrong_state(verb text, a outbox_private.action) FROM PUBLIC;
 
 
 

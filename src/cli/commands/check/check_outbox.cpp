@@ -39,7 +39,7 @@ void check_published(CheckState& state, const std::string& name) {
 
 void check_dispatcher(CheckState& state, const std::string& name) {
   if (!state.database || !state.schema_is_current) return;
-  state.at_work = store::who_is_at_work(*state.database);
+  state.at_work = store::dispatcher_overview(*state.database);
   if (state.at_work.is_null()) {
     return note_warning(state, name, "not checked, because this login may not read the status",
                         "Run the check with the owner's or the dispatcher's login.");

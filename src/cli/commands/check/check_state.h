@@ -19,7 +19,7 @@ struct CheckState {
   const Config* config = nullptr;
   std::optional<store::Connection> database;
   bool schema_is_current = false;
-  // store::who_is_at_work, once it has been asked.
+  // store::dispatcher_overview, once it has been asked.
   Json at_work;
   std::vector<Finding> findings;
 };
