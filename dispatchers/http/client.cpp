@@ -82,6 +82,8 @@ std::size_t on_body_bytes(char* bytes, std::size_t /*one*/, std::size_t count, v
 
 // Leaves out trailers, and the headers of interim replies.
 void read_headers(const curl::Easy& easy, Response& response) {
+  constexpr std::size_t kUsualHeaders = 16;
+  response.headers.reserve(kUsualHeaders);
   std::size_t room = kMostHeaderBytes;
   for (curl_header* header = nullptr;
        (header = curl_easy_nextheader(easy.get(), CURLH_HEADER, -1, header)) != nullptr;) {

@@ -13,14 +13,14 @@ namespace {
 constexpr std::size_t kShortestCutSecret = 4;
 
 Json result_with(const Response& response, Json body) {
-  Json headers = Json::object();
+  Json::Object headers;
+  headers.reserve(response.headers.size());
   for (const auto& [name, value] : response.headers) {
     // A session cookie is a credential.
-    if (!name.starts_with("set-cookie")) headers.members().emplace_back(name, value);
+    if (!name.starts_with("set-cookie")) headers.emplace_back(name, value);
   }
-  Json result = Json::object({{"status", response.status}});
-  result.set("headers", std::move(headers));
-  result.set("body", std::move(body));
+  Json result;
+  result.set("status", response.status).set("headers", std::move(headers)).set("body", std::move(body));
   return result;
 }
 

@@ -63,7 +63,8 @@ void write_value(const Json& json, int depth, std::string& out) {
     new_line(inner);
     if (json.is_object()) {
       write_string(json.members()[i].first, out);
-      out += depth < 0 ? ":" : ": ";
+      out += ':';
+      if (depth >= 0) out += ' ';
     }
     write_value(json.is_array() ? json.items()[i] : json.members()[i].second, inner, out);
   }

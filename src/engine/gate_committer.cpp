@@ -37,7 +37,8 @@ void log_report(const store::Report& report) {
 }  // namespace
 
 void GateCommitter::collect() {
-  for (Finished& finished : gate_queue_.take_finished()) pending_.push_back(std::move(finished));
+  std::vector<Finished> taken = gate_queue_.take_finished();
+  pending_.insert(pending_.end(), std::move_iterator(taken.begin()), std::move_iterator(taken.end()));
 }
 
 void GateCommitter::add(store::Report report) {

@@ -44,7 +44,9 @@ std::shared_ptr<GateBatch> GateQueue::take_batch() {
 
 std::vector<Finished> GateQueue::take_finished() {
   const std::lock_guard lock(mutex_);
-  return std::exchange(finished_, {});
+  std::vector<Finished> taken = std::exchange(finished_, {});
+  finished_.reserve(taken.size());
+  return taken;
 }
 
 void GateQueue::open(std::set<const Sender*> senders) {
