@@ -38,7 +38,7 @@ TEST_F(Erasure, LeavesNothingInAnyTableDigestOrJournal) {
       "SELECT count(*) FROM outbox.actions WHERE state = 'sent' AND payload::text LIKE '%Kim Roe%'", "1"));
   sql(R"(SELECT outbox.edit('k', '{"name": "Dr Kim Roe"}'), outbox.cancel('k', 'Kim Roe has left'))");
   flush();
-  EXPECT_EQ(tables_that_tell(), "action attempt event revision");
+  EXPECT_EQ(tables_that_tell(), "action archive attempt event revision");
 
   ASSERT_EQ(run_outbox({"erase", "k", "--database", database().url("rita")}).status, 0);
   EXPECT_EQ(tables_that_tell(), "");

@@ -76,7 +76,7 @@ TEST_F(SqlParsers, AKeyTemplateTakesValuesAsPlainText) {
     if (!built) return;
     const std::string key = (*built)["key"].string();
     require(key == "k-" + call("normal_key($1)", {value}).value().string() + "-17", key);
-    call("refuse_weak_key($1)", {key});
+    call("find_weakness($1)", {key});
   });
 }
 

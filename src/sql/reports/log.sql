@@ -1,8 +1,7 @@
 -- The log in pages, and summed up for a chart. Both lean on `event_count`, which spares `event` an index on time.
 
 CREATE OR REPLACE FUNCTION outbox.activity(since interval DEFAULT '24 hours', buckets integer DEFAULT 24) RETURNS jsonb
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
-SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   unread int8multirange := (SELECT p.unread FROM outbox_private.progress p);
   recent int8multirange := int8multirange(int8range((SELECT max(id) - 99999 FROM outbox_private.event), NULL));

@@ -22,8 +22,7 @@ $$;
 -- Holds no key, payload or agent's name, so the web server may ask without a token. STABLE, so that the totals
 -- and the log's tail come from one snapshot. The tail is cut by id: cut by count, a total could go down.
 CREATE OR REPLACE FUNCTION outbox.metrics() RETURNS jsonb
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-SET enable_sort = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
   tail int8multirange := p.unread * int8multirange(

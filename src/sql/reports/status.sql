@@ -10,9 +10,9 @@ LANGUAGE sql STABLE AS $$
      ORDER BY q.release_at LIMIT 1)) IS NOT NULL
 $$;
 
--- Up to 1,000, by skipping through the index. For the switch, see reports/list.sql.
+-- Up to 1,000, by skipping through the index.
 CREATE OR REPLACE FUNCTION outbox_private.sent_agents() RETURNS SETOF text
-LANGUAGE sql STABLE SET enable_sort = off AS $$
+LANGUAGE sql STABLE AS $$
   WITH RECURSIVE seen (name) AS (
     (SELECT agent FROM outbox_private.archive WHERE state = 'sent' ORDER BY agent LIMIT 1)
     UNION ALL
@@ -35,7 +35,7 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT 10000 $$;
 -- What outbox.count answers for a state other than `sent`, or with a null `wanted`, for what needs a person. A
 -- reviewer's count can come from an index alone.
 CREATE OR REPLACE FUNCTION outbox_private.status_count(wanted text) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET enable_sort = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
   most CONSTANT integer := outbox_private.most_counted();
   n integer;
