@@ -14,9 +14,10 @@ constexpr std::size_t kLongestStoredError = 2000;
 // Of JSON text in one batch, past which long replies wait for the next.
 constexpr std::size_t kMostReportBytes = std::size_t{8} << 20U;
 
-// A queue's statistics are always stale: it is empty one moment and huge the next. Measured with plans that were made for
-// an empty queue: with sequential scans allowed, arming 1,000 of 4,000 actions takes over 20 s, and without them 0.05 s.
-// The cost that this switch adds to a scan of a tiny table sets off JIT, which makes a send 500 times as dear.
+// A queue's statistics are always stale: it is empty one moment and huge the next. Measured with plans that
+// were made for an empty queue: with sequential scans allowed, arming 1,000 of 4,000 actions takes over 20 s,
+// and without them 0.05 s. The cost that this switch adds to a scan of a tiny table sets off JIT, which makes
+// a send 500 times as dear.
 constexpr const char* kDispatchSettings = R"(
   SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
   SET lock_timeout = '2s'; SET statement_timeout = '12s'; SET idle_session_timeout = '20s';

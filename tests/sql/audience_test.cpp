@@ -178,7 +178,8 @@ TEST_F(Audience, ArmingTakesAgentsInTurn) {
   bob.query("SELECT outbox.enqueue('b', 'posts', '{}')");
   arm(10);
   EXPECT_EQ(peek("b", "armed_at IS NOT NULL"), "t");
-  EXPECT_EQ(owner.text("SELECT count(*) FROM outbox_private.full_action WHERE armed_at IS NOT NULL"), "6");  // at most half of the ten for each
+  EXPECT_EQ(owner.text("SELECT count(*) FROM outbox_private.full_action WHERE armed_at IS NOT NULL"),
+            "6");  // at most half of the ten for each
 }
 
 TEST_F(Audience, AnActionShowsThatItsDestinationIsGone) {

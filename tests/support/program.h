@@ -16,7 +16,7 @@ struct RunOptions {
   os::Environment env;
   std::string input;  // standard input
   std::string cwd;
-  std::string limit;  // an option of prlimit(1), such as "--nofile=1024"
+  std::string limit;    // an option of prlimit(1), such as "--nofile=1024"
   std::string program;  // if not the one that was built with the tests
 };
 
