@@ -64,10 +64,15 @@ const comparisons = {
     report('Drain, 50 ms receiver, 256 in flight, a second', (c) => values(c, 'rate'), Math.max);
   },
   async cpu(bench) {
-    const values = await race(bench, [keyed, ...PEERS], { inFlight: 256, hold: '1s' }, async (queue, receiver) => {
-      const { server, worker } = await drainCosts(bench.postgres, queue, receiver);
-      return { rate: 1e6 / (server + worker) };
-    });
+    const values = await race(
+      bench,
+      [keyed, ...PEERS],
+      { inFlight: 256, hold: '1s' },
+      async (queue, receiver) => {
+        const { server, worker } = await drainCosts(bench.postgres, queue, receiver);
+        return { rate: 1e6 / (server + worker) };
+      },
+    );
     report('Actions for each second of CPU, with a 1 s window', (c) => values(c, 'rate'), Math.max);
   },
   async mail(bench) {

@@ -7,7 +7,10 @@ import { startDaemon } from './tools.js';
 
 export const PROGRAM = process.env.OUTBOX_PROGRAM ?? new URL('../../build/outbox', import.meta.url).pathname;
 
-function configText(folder, { kind, url, inFlight = 24, keyed, hold = '0s', settings = '', idleDestinations = 0 }) {
+function configText(
+  folder,
+  { kind, url, inFlight = 24, keyed, hold = '0s', settings = '', idleDestinations = 0 },
+) {
   const sender =
     kind === 'mail'
       ? 'kind = "smtp"\ntls = "none"\nfrom = "bench@example.com"'

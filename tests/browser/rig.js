@@ -119,7 +119,9 @@ export class Rig extends Dev {
   async force(key, assignments) {
     const waitsFor = assignments.includes('in_doubt') ? 'NULL' : 'waits_for';
     await until(() =>
-      this.sql(`UPDATE outbox_private.queue SET waits_for = ${waitsFor}, ${assignments} WHERE key = '${key}' AND armed_at IS NOT NULL RETURNING id`),
+      this.sql(
+        `UPDATE outbox_private.queue SET waits_for = ${waitsFor}, ${assignments} WHERE key = '${key}' AND armed_at IS NOT NULL RETURNING id`,
+      ),
     );
   }
 

@@ -15,7 +15,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp A
 DECLARE
   shown outbox_private.full_action := outbox_private.shown_twin(a);
 BEGIN
-  RETURN (SELECT outbox_private.twin_state(t) || '-' || CASE shown.id WHEN t.id THEN 'none' ELSE outbox_private.twin_state(shown) END
+  RETURN (SELECT outbox_private.twin_state(t) || '-'
+                 || CASE shown.id WHEN t.id THEN 'none' ELSE outbox_private.twin_state(shown) END
           FROM outbox_private.read_key(outbox_private.twin_key(a.flags)) t WHERE t.id IS NOT NULL);
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.twin_states(outbox_private.full_action)

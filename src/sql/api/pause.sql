@@ -4,7 +4,8 @@
 -- The pauses that concern the caller.
 CREATE OR REPLACE FUNCTION outbox_private.pause_list() RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at)) ORDER BY p.at), '[]')
+  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at))
+                            ORDER BY p.at), '[]')
   FROM outbox_private.pause p WHERE p.agent IS NULL OR outbox_private.may_see(p.agent)
 $$;
 

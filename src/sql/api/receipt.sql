@@ -11,7 +11,8 @@ BEGIN
 END $$;
 
 -- What may keep a waiting action from leaving on time, as sentences. `paused` says that a pause covers its agent and `d`.
-CREATE OR REPLACE FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination, paused boolean)
+CREATE OR REPLACE FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination,
+                                                         paused boolean)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   from_guards text[] := outbox_private.run_warn_guards(d, a);

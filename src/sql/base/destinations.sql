@@ -20,7 +20,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.destination_of(a outbox_private.full_action) RETURNS outbox_private.destination
 LANGUAGE sql STABLE AS $$ SELECT outbox_private.find_destination(a.destination COLLATE "default", even_if_removed => true) $$;
 
--- The destination as Outbox's own digests see it: no guards, and the sender's shape without those `fields`.
+-- The destination as a notification sees it: with no guards, and with the sender's shape alone, without its own `fields`.
 CREATE OR REPLACE FUNCTION outbox_private.without_guards(d outbox_private.destination) RETURNS outbox_private.destination
 LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN

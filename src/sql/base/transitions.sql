@@ -40,14 +40,17 @@ VALUES
   ('flag',       'dispatcher', 'flagged',    true,  '{held, retrying, settling, sending, in_doubt}', '{needs_approval}'),
   ('retry',      'dispatcher', 'retrying',   true,  '{held, retrying, settling, sending, in_doubt}', '{retrying, settling}'),
   ('fail',       'dispatcher', 'failed',     true,  '{held, retrying, settling, sending, in_doubt}', '{failed}'),
-  ('doubt',      'dispatcher', 'in_doubt',   true,  array_remove(outbox_private.all_states(), 'sent') || '{settling}', '{in_doubt}'),
+  ('doubt',      'dispatcher', 'in_doubt',   true,  array_remove(outbox_private.all_states(), 'sent') || '{settling}',
+                                                    '{in_doubt}'),
   ('deliver',    'dispatcher', 'sent',       true,  outbox_private.all_states() || '{settling, unfinished}', '{sent}'),
   ('arrive',     'dispatcher', 'unfinished', true,  outbox_private.all_states() || '{settling, unfinished}', '{unfinished}'),
 
   -- After the database has gone back in time.
-  ('quarantine', 'dispatcher', 'flagged',    true,  array_remove(outbox_private.all_states(), 'sent') || '{settling, unfinished}',
+  ('quarantine', 'dispatcher', 'flagged',    true,  array_remove(outbox_private.all_states(), 'sent')
+                                                    || '{settling, unfinished}',
                                                     '{needs_approval, in_doubt}'),
-  ('restore',    'dispatcher', 'restored',   true,  array_remove(outbox_private.all_states(), 'sent') || '{settling, unfinished}',
+  ('restore',    'dispatcher', 'restored',   true,  array_remove(outbox_private.all_states(), 'sent')
+                                                    || '{settling, unfinished}',
                                                     '{in_doubt}');
 
 CREATE OR REPLACE FUNCTION outbox_private.allows(t outbox_private.transition, source text, target text) RETURNS boolean

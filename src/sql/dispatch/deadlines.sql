@@ -84,7 +84,9 @@ DECLARE
   a outbox_private.full_action;
   moved outbox_private.queue[];
 BEGIN
-  FOR a IN SELECT x.* FROM unnest(free) id, outbox_private.read_action(id) x WHERE x.finished_at IS NULL OR x.state = 'cancelled' LOOP
+  FOR a IN
+    SELECT x.* FROM unnest(free) id, outbox_private.read_action(id) x WHERE x.finished_at IS NULL OR x.state = 'cancelled'
+  LOOP
     a.release_at := outbox_private.moved_release(a, outbox_private.destination_of(a), s);
     IF a.withheld_until IS NOT NULL THEN
       a.withheld_until := a.withheld_until + outbox_private.shift_of(a.withheld_until - outbox_private.withholding_time(), s);

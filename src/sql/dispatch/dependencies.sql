@@ -50,7 +50,8 @@ BEGIN
     DELETE FROM outbox_private.dependency w WHERE w.ctid = ANY (ARRAY(SELECT place FROM woken))
   )
   SELECT array_agg(child_id) INTO children FROM woken;
-  PERFORM outbox_private.send_to_arming(ARRAY(SELECT q FROM outbox_private.queue q WHERE q.id = ANY (children) AND q.waits_for = 'parent'));
+  PERFORM outbox_private.send_to_arming(ARRAY(
+    SELECT q FROM outbox_private.queue q WHERE q.id = ANY (children) AND q.waits_for = 'parent'));
 
   DELETE FROM outbox_private.wakeup WHERE ctid = ANY (ARRAY(
     SELECT k.ctid FROM outbox_private.wakeup k

@@ -104,7 +104,8 @@ DECLARE
   r outbox_private.revision;
 BEGIN
   IF outbox_private.await_parents(a.id, parents) IS NOT NULL THEN
-    RETURN outbox_private.blocked_template(a, coalesce(outbox_private.await_parents(a.id, parents || a.after_keys), '[]'), NULL);
+    RETURN outbox_private.blocked_template(
+      a, coalesce(outbox_private.await_parents(a.id, parents || a.after_keys), '[]'), NULL);
   END IF;
   filled.unfilled := NULL;
   BEGIN

@@ -79,7 +79,8 @@ BEGIN
                                         passed_at, settling_ms, receiver_hash, lookup_hash, repeat_until)
     SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, call_hash, moment, settling_ms,
            receiver_hash, lookup_hash,
-           least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
+           least(moment, CASE WHEN attempts > 0
+                              THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
            + repeat_ms * interval '1 ms'
     FROM unnest(granted)
     RETURNING action_id)

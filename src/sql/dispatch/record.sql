@@ -52,7 +52,8 @@ BEGIN
         result = CASE WHEN r.unfinished AND (locked.q).erased_at IS NULL THEN r.result END
     FROM unnest(reports) r,
          LATERAL (SELECT x AS q FROM outbox_private.queue x WHERE x.id = r.id
-                  UNION ALL SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.archive x WHERE x.id = r.id LIMIT 1) locked,
+                  UNION ALL
+                  SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.archive x WHERE x.id = r.id LIMIT 1) locked,
          LATERAL (SELECT x.ctid FROM outbox_private.attempt x WHERE x.action_id = r.id AND x.number = r.attempts + 1
                   AND x.ticket = r.ticket AND (x.outcome IS NULL OR x.presumed) LIMIT 1) open
     WHERE t.ctid = open.ctid

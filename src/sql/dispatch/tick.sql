@@ -165,8 +165,8 @@ BEGIN
     IF heads <> '{}' THEN
       picked := outbox_private.arm(outbox_private.next_to_arm(heads, batch));
       busy := busy OR picked <> '{}';
-      heads := heads || (SELECT coalesce(jsonb_object_agg(q.agent, greatest(q.id - late_commits, (heads -> q.agent)::bigint)), '{}')
-                         FROM unnest(picked) q);
+      SELECT heads || coalesce(jsonb_object_agg(agent, greatest(last_id - late_commits, (heads -> agent)::bigint)), '{}')
+      INTO heads FROM (SELECT q.agent, max(q.id) AS last_id FROM unnest(picked) q GROUP BY 1) reached;
     END IF;
   END IF;
 
@@ -175,7 +175,8 @@ BEGIN
   IF cursor IS NULL THEN
     began := clock_timestamp();
     SELECT answer || jsonb_build_object(
-             'ready', coalesce(jsonb_agg(jsonb_build_array(h.destination, h.agent, outbox_private.epoch_us(h.release_at), h.id)), '[]'),
+             'ready', coalesce(jsonb_agg(
+               jsonb_build_array(h.destination, h.agent, outbox_private.epoch_us(h.release_at), h.id)), '[]'),
              'scan_us', (1000000 * extract(epoch FROM scanned + (clock_timestamp() - began)))::bigint)
     INTO answer FROM outbox_private.ready_heads() h;
   END IF;

@@ -102,7 +102,8 @@ CREATE OR REPLACE FUNCTION outbox_private.money_of(d outbox_private.destination,
 LANGUAGE sql STABLE AS $$ SELECT outbox_private.money_in(d.guards -> 'amount', (outbox_private.latest_revision(a)).payload) $$;
 
 -- A repeat of a call in doubt needs no room, since that call still counts.
-CREATE OR REPLACE FUNCTION outbox_private.cap_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamptz)
+CREATE OR REPLACE FUNCTION outbox_private.cap_gate(d outbox_private.destination, a outbox_private.full_action,
+                                                   moment timestamptz)
 RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   money jsonb := outbox_private.money_of(d, a);

@@ -12,7 +12,8 @@ $$;
 
 -- The action with the flags that its revision `r` earns under the destination's present rules. It only adds: a flag stays
 -- until a person approves it or the payload changes, and a flag that was approved isn't raised again.
-CREATE OR REPLACE FUNCTION outbox_private.judge(d outbox_private.destination, a outbox_private.full_action, r outbox_private.revision)
+CREATE OR REPLACE FUNCTION outbox_private.judge(d outbox_private.destination, a outbox_private.full_action,
+                                                r outbox_private.revision)
 RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
 DECLARE
   earned jsonb;
@@ -31,9 +32,9 @@ BEGIN
     a.state := CASE earned WHEN '[]' THEN a.state ELSE 'needs_approval' END;
   END IF;
   -- A longer hold lengthens a window that nobody has ended.
-  IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version THEN
-    a.release_at := greatest(a.release_at, CASE WHEN a.approved_flags IS NULL AND NOT a.is_notification
-                                                THEN outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()) END);
+  IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version
+     AND a.approved_flags IS NULL AND NOT a.is_notification THEN
+    a.release_at := greatest(a.release_at, outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()));
   END IF;
   a.judged_under := d.rules_version;
   RETURN a;

@@ -29,8 +29,11 @@ BEGIN
   room := coalesce(room, wanted);
 END $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.rate_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamptz)
-RETURNS jsonb LANGUAGE sql STABLE AS $$ SELECT CASE WHEN (outbox_private.rate_room(d, 1, moment)).room > 0 THEN '[]'::jsonb END $$;
+CREATE OR REPLACE FUNCTION outbox_private.rate_gate(d outbox_private.destination, a outbox_private.full_action,
+                                                    moment timestamptz)
+RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN (outbox_private.rate_room(d, 1, moment)).room > 0 THEN '[]'::jsonb END
+$$;
 
 CREATE OR REPLACE FUNCTION outbox_private.count_pass(d outbox_private.destination, a outbox_private.full_action,
                                                      moment timestamptz) RETURNS void

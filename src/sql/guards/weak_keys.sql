@@ -51,5 +51,6 @@ LANGUAGE sql AS $$
               THEN outbox_private.bad_input('key', outbox_private.weak_key_advice(a)) END
 $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.weak_key_warning(d outbox_private.destination, a outbox_private.full_action) RETURNS text
+CREATE OR REPLACE FUNCTION outbox_private.weak_key_warning(d outbox_private.destination,
+                                                           a outbox_private.full_action) RETURNS text
 LANGUAGE sql STABLE AS $$ SELECT 'Its key ' || outbox_private.weak_key_advice(a) || '.' $$;

@@ -59,7 +59,8 @@ CREATE OR REPLACE FUNCTION outbox_private.note_alerts(raised bigint[], settled b
 LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM outbox_private.pending_alert n WHERE n.action_id = ANY (settled)
-    AND NOT (SELECT outbox_private.needs_person(q.state, q.flags) FROM outbox_private.queue_or_archive q WHERE q.id = n.action_id);
+    AND NOT (SELECT outbox_private.needs_person(q.state, q.flags) FROM outbox_private.queue_or_archive q
+             WHERE q.id = n.action_id);
   INSERT INTO outbox_private.pending_alert (action_id)
   SELECT q.id FROM outbox_private.queue q
   WHERE q.id = ANY (raised) AND NOT q.is_notification AND outbox_private.queued_for_person(q.state, q.flags)

@@ -49,8 +49,8 @@ BEGIN
            AND (SELECT true FROM outbox_private.binding b JOIN outbox_private.queue c ON c.id = b.child_id
                 WHERE b.parent_id = a.id AND c.unfilled IS NOT NULL AND c.finished_at IS NULL LIMIT 1) IS NULL
            -- Read again under the lock, since it may have been requeued just now.
-           AND CASE WHEN outbox_private.lock_row(a.id, waiting => false) THEN outbox_private.finish_time(a.id) = a.finished_at END
-               IS TRUE AS free,
+           AND CASE WHEN outbox_private.lock_row(a.id, waiting => false)
+                    THEN outbox_private.finish_time(a.id) = a.finished_at END IS TRUE AS free,
            (SELECT coalesce(sum(v.bytes), 0) FROM outbox_private.revision v WHERE v.action_id = a.id) AS bytes
     FROM unnest(ARRAY(SELECT DISTINCT unnest(ids))) id, outbox_private.read_action(id) a
     JOIN outbox_private.retention r ON r.destination = a.destination
@@ -91,7 +91,8 @@ BEGIN
     RETURN false;
   END IF;
   -- `binding` lacks the templates that have yet to be armed. While more wait than can be looked at, nothing is erased.
-  templates := ARRAY(SELECT q.unfilled FROM outbox_private.queue q WHERE q.waits_for = 'arming' ORDER BY q.agent, q.id LIMIT batch);
+  templates := ARRAY(SELECT q.unfilled FROM outbox_private.queue q
+                     WHERE q.waits_for = 'arming' ORDER BY q.agent, q.id LIMIT batch);
   IF cardinality(templates) = batch THEN
     RETURN false;
   END IF;

@@ -53,7 +53,8 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.sends_the_same(target text, stored jsonb, addresses jsonb, offered jsonb)
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.without_guards(outbox_private.find_destination(target, even_if_removed => true));
+  d outbox_private.destination := outbox_private.without_guards(
+    outbox_private.find_destination(target, even_if_removed => true));
   offered_addresses jsonb;
 BEGIN
   IF d.kind <> 'smtp' AND NOT d.shape @> '{"form": true}' THEN

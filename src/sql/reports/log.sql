@@ -23,7 +23,8 @@ BEGIN
     FROM generate_series(start, start + step * (buckets - 1), step) at
     LEFT JOIN (SELECT date_bin(step, minute, start) AS at, sum(sent) AS sent, sum(skipped) AS skipped,
                       sum(cancelled) AS cancelled, sum(failed) AS failed
-               FROM (TABLE outbox_private.event_count UNION ALL SELECT * FROM outbox_private.counts_by_minute(unread * recent)) t
+               FROM (TABLE outbox_private.event_count
+                     UNION ALL SELECT * FROM outbox_private.counts_by_minute(unread * recent)) t
                WHERE minute >= start GROUP BY 1) sums USING (at)));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.activity(interval, integer) TO outbox_reviewer, outbox_web;

@@ -30,8 +30,9 @@ BEGIN
     a.error := NULL;
     a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag(
       CASE WHEN a.bind @? '$.*.equals' THEN 'condition_dropped' ELSE 'filled_by_reviewer' END,
-      outbox_private.actor() || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
-                                     ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
+      outbox_private.actor()
+      || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
+              ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
   END IF;
   RETURN a;
 END $$;
