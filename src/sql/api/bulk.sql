@@ -31,9 +31,9 @@ END $$;
 
 -- `actions` is [{"key", "revision", "etag"}]. Returns them in the order in which to act, and with the etags to pass.
 --
--- A verb that stops actions withholds them all at once, and starts with those that are due first. A lookalike that is
--- still as it was seen, and is chosen together with a twin, gets an etag that the verb's own change to that twin
--- won't make stale. A verdict on many doesn't count as a look at the attempts of each.
+-- A verb that stops actions withholds them all at once, and starts with those that are due first. If a lookalike and its twin
+-- are both chosen, acting on one would make the other's etag stale, so it gets an etag that ignores the twin. The etags for
+-- `resolve` are marked, since choosing many actions doesn't show that anyone has read the attempts of each.
 CREATE OR REPLACE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -188,7 +188,7 @@ BEGIN
   RETURN new_id;
 END $$;
 
--- An action before anything is known of it.
+-- A blank action, with the values that every new one starts with.
 CREATE OR REPLACE FUNCTION outbox_private.new_action() RETURNS outbox_private.full_action
 LANGUAGE sql IMMUTABLE AS $$
   SELECT jsonb_populate_record(NULL::outbox_private.full_action, '{"state": "held", "flags": [], "revision": 1,

@@ -1,7 +1,7 @@
 -- The state machine. change.sql refuses any change that this table doesn't allow. The diagram in the architecture's
 -- page and each action's `allowed_verbs` are made from it too.
 
--- The state, with two kinds told apart that allow other things: 'settling' is `retrying` while an attempt may have
+-- The state, with two special cases that allow different changes: 'settling' is `retrying` while an attempt may have
 -- arrived, and 'unfinished' is `sent` while the work isn't done.
 CREATE OR REPLACE FUNCTION outbox_private.exact_state(state text, doubt_since timestamptz, flags jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
@@ -56,8 +56,8 @@ VALUES
 CREATE OR REPLACE FUNCTION outbox_private.allows(t outbox_private.transition, source text, target text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT source = ANY (t.sources) AND (target = source OR target = ANY (t.targets)) $$;
 
--- A verb that can only make an action leave later, or never. It minds no change since its caller looked but that of the
--- payload, and in bulk it first keeps its actions from the gate.
+-- Whether a verb can only delay or stop an action. For such a verb only a new payload makes an etag stale, and its bulk
+-- form first keeps all its actions from the gate.
 CREATE OR REPLACE FUNCTION outbox_private.only_stops(verb text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT verb IN ('cancel', 'hold') $$;
 
@@ -74,7 +74,8 @@ GRANT EXECUTE ON FUNCTION outbox.verb_states(text) TO outbox_agent, outbox_revie
 CREATE OR REPLACE FUNCTION outbox_private.allowed_verbs(a outbox_private.full_action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  callers text[] := CASE WHEN outbox_private.has_role('reviewer') THEN '{reviewer, either}' ELSE '{either}' END;
+  callers text[] := CASE WHEN outbox_private.has_role('reviewer') THEN '{reviewer, either}'
+                         WHEN a.agent = outbox_private.actor() THEN '{either}' END;
 BEGIN
   RETURN to_jsonb(ARRAY(
     SELECT t.name FROM outbox_private.transition t

@@ -11,8 +11,8 @@ CREATE OR REPLACE FUNCTION outbox_private.on_time(expected int8range) RETURNS bo
 LANGUAGE sql STABLE RETURN coalesce(expected @> outbox_private.epoch_us(statement_timestamp()), true);
 GRANT EXECUTE ON FUNCTION outbox_private.on_time(int8range) TO outbox_dispatcher;
 
--- Returns `answer`, or undoes the statement that gave it, which also must not have run backwards or seem to have
--- outlasted its timeout.
+-- Returns `answer`, or rolls the statement back: if it didn't begin on time, or if the clock says that it ran backwards or
+-- for longer than its timeout.
 CREATE OR REPLACE FUNCTION outbox_private.if_on_time(expected int8range, answer anyelement) RETURNS anyelement
 LANGUAGE plpgsql AS $$
 BEGIN

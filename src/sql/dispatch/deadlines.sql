@@ -1,6 +1,6 @@
 -- Moves the stored deadlines by each step of the clock, once each: those of sessions, steps, values and actions. The
 -- dispatcher does so in batches, holding the control row, before it sends again. No batch waits for a row that
--- someone else has locked. Rows that were written after the step are told by their own times, and left alone.
+-- someone else has locked. A row whose own times show that it was written after the step is left alone.
 
 -- What is left to move: 'all' while the gate must stay shut, 'locked' if only actions that were locked, or null.
 CREATE OR REPLACE FUNCTION outbox_private.left_to_move() RETURNS text
@@ -28,7 +28,7 @@ BEGIN
               ELSE s.size END;
 END $$;
 
--- The latest that the changes to an action since a step can have made its `release_at`.
+-- The latest `release_at` that any change to the action since a step can have set.
 CREATE OR REPLACE FUNCTION outbox_private.release_set_since(a outbox_private.full_action, d outbox_private.destination,
                                                             s outbox_private.clock_step) RETURNS timestamptz
 LANGUAGE plpgsql AS $$

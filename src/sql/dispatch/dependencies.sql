@@ -1,6 +1,6 @@
 -- Actions that wait for others. Arming notes each parent that a child awaits, and how that parent stood. When the parent's
--- outcome changes, the children that saw another outcome are armed again. A child that has been looked at since is no
--- longer among them, so a batch never refills itself.
+-- outcome changes, the children that saw another outcome are armed again. A child that has seen the new outcome is
+-- not woken again, so the work always ends.
 
 CREATE OR REPLACE FUNCTION outbox_private.outcome_of(state text, flags jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$

@@ -120,7 +120,7 @@ BEGIN
       CASE WHEN SQLSTATE <> 'OB003' THEN SQLERRM END);
   END;
   filled := outbox_private.add_revision(filled, r);
-  -- A fill answers no correction, and a template that was a lookalike stays one.
+  -- A refused correction stays on show, and a template that was a lookalike keeps that flag.
   UPDATE outbox_private.correction SET revision = filled.revision WHERE action_id = a.id AND revision = a.revision;
   filled.flags := outbox_private.without_bind_flags(a.flags);
   filled.state := outbox_private.state_under(filled.flags);

@@ -1,6 +1,6 @@
 -- What is known of an action's earlier attempts.
 
--- All null for an action that has had no report.
+-- The action's row in `retry`; all null if it has none.
 CREATE OR REPLACE FUNCTION outbox_private.retry_of(wanted bigint) RETURNS outbox_private.retry
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

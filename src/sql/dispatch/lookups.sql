@@ -18,8 +18,8 @@ $$;
 -- The latest action that a destination's lookup ought to find; null if there is none. A person's verdict may be
 -- mistaken, so it doesn't count.
 --
--- Given `receiver`, only an action about which a no is proof: that very receiver's reply confirmed the payload that
--- it has, and the call has had `settling_ms` to show, and `settle_ms` since its reply.
+-- With `receiver`, the action must be one for which a no would prove the lookup wrong: that receiver confirmed its present
+-- payload, the call left at least `settling_ms` ago, and the reply came at least `settle_ms` ago.
 CREATE OR REPLACE FUNCTION outbox_private.latest_sent(destination text, receiver text DEFAULT NULL,
                                                       settling_ms bigint DEFAULT 0, settle_ms bigint DEFAULT 0,
                                                       most_bytes integer DEFAULT NULL) RETURNS jsonb
@@ -77,8 +77,8 @@ BEGIN
   RETURN FOUND;
 END $$;
 
--- Records that a lookup is wrong, and takes back each of its noes about an action that isn't sent. One that has ended
--- counts too, or a requeue would repeat it. One that is locked now is left to the gate.
+-- Records that a lookup is wrong, and puts back in doubt each unsent action whose doubt it had ended. That includes those
+-- that have ended, which a requeue would otherwise repeat. One that is locked now is left to the gate.
 CREATE OR REPLACE FUNCTION outbox_private.distrust_lookup(target text, settings_hash text, denied_key text)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -98,7 +98,8 @@ BEGIN
 END $$;
 
 -- Closes the attempt that the gate wrote. Returns whether the report still decides what becomes of the action. A late one
--- may replace a presumption, but not a person's verdict, a later attempt, or the doubt that follows a restore.
+-- may replace a presumption, but not a person's verdict, a later attempt, or the doubt that follows a restore. Nor does it
+-- take from a person a doubt that a lookup had once ended, since the action may have been cancelled or edited in between.
 CREATE OR REPLACE FUNCTION outbox_private.close_attempt(a outbox_private.full_action, r outbox_private.report)
 RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
@@ -117,7 +118,8 @@ BEGIN
     RETURN false;
   END IF;
   RETURN a.attempts = r.attempts + 1 AND (a.state = 'sending' OR a.doubt_since IS NOT NULL)
-         AND NOT a.flags @> '[{"code": "restored"}]';
+         AND NOT a.flags @> '[{"code": "restored"}]'
+         AND (a.state <> 'in_doubt' OR (outbox_private.retry_of(a.id)).denied_from IS NULL);
 END $$;
 
 -- Writes an attempt that ended before the gate, if there was one. Returns whether the action is still as it

@@ -87,6 +87,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   batch CONSTANT integer := 10000;
   done_to bigint;
+  locked bigint[];
   q outbox_private.queue;
   flagged outbox_private.queue[];
   details jsonb[];
@@ -99,13 +100,16 @@ BEGIN
   UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
   WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
 
-  PERFORM outbox_private.lock_row(x.id, waiting => true) FROM outbox_private.queue_or_archive x
+  -- An enqueue that commits after this statement has begun isn't locked, so it must not be written. It is newer than the
+  -- restore anyway.
+  SELECT array_agg(x.id) FILTER (WHERE outbox_private.lock_row(x.id, waiting => true)) INTO locked
+  FROM outbox_private.queue_or_archive x
   WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags));
   -- One that has ended may have been requeued and sent in the time that was lost. Its flag waits for the next requeue, or
   -- for whoever resolves it.
   FOR q IN
     SELECT * FROM outbox_private.queue_or_archive x
-    WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
+    WHERE x.id = ANY (locked) AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
       AND (x.finished_at IS NULL OR x.erased_at IS NULL)
   LOOP
     q.flags := outbox_private.with_restored_flag(q.flags);
@@ -124,7 +128,8 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.quarantine() TO outbox_dispatcher;
 
--- No call follows one that is done. But an unfinished action may have been voided, and sent anew.
+-- Whether the database lacks this call. An action that is sent and done can have had no later call, but an unfinished one
+-- may have been voided and sent again.
 CREATE OR REPLACE FUNCTION outbox_private.is_forgotten(call outbox_private.journal_entry) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

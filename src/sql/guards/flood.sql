@@ -48,7 +48,7 @@ BEGIN
         'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
         fresh.rule ->> 'text', fresh.destination));
     END IF;
-    -- A day is spared for transactions that commit late. More can go than a batch adds.
+    -- Old rows are kept for a further day, for transactions that commit late. This deletes faster than a batch adds.
     DELETE FROM outbox_private.recent_enqueue WHERE ctid = ANY (ARRAY(
       SELECT i.ctid FROM outbox_private.recent_enqueue i
       WHERE i.destination = fresh.destination AND i.agent = fresh.agent

@@ -11,7 +11,8 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The action with the flags that its revision `r` earns under the destination's present rules. It only adds: a flag stays
--- until a person approves it or the payload changes, and a flag that was approved isn't raised again.
+-- until a person approves it or the payload changes, and a flag that was approved isn't raised again. A denied recipient is
+-- the exception: `approve` accepts that flag only while the rule is lifted, so it is no consent to break the rule.
 CREATE OR REPLACE FUNCTION outbox_private.judge(d outbox_private.destination, a outbox_private.full_action,
                                                 r outbox_private.revision)
 RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
@@ -27,11 +28,12 @@ BEGIN
   END IF;
   IF earned <> '[]' THEN
     earned := outbox_private.without_codes(earned, ARRAY(
-      SELECT f ->> 'code' FROM jsonb_array_elements(a.flags || coalesce(a.approved_flags, '[]')) f));
+      SELECT f ->> 'code' FROM jsonb_array_elements(
+        a.flags || outbox_private.without_codes(coalesce(a.approved_flags, '[]'), '{denied_recipient}')) f));
     a.flags := a.flags || earned;
     a.state := CASE earned WHEN '[]' THEN a.state ELSE 'needs_approval' END;
   END IF;
-  -- A longer hold lengthens a window that nobody has ended.
+  -- If the hold has become longer, so does the window, unless an approval has ended it.
   IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version
      AND a.approved_flags IS NULL AND NOT a.is_notification THEN
     a.release_at := greatest(a.release_at, outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()));

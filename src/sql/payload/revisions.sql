@@ -36,9 +36,11 @@ BEGIN
 END $$;
 
 -- Stores `r` as the next revision of a locked action, and returns the action as that leaves it. The flags that the old
--- payload earned are gone, and so is every approval but that which the whole destination requires.
+-- payload earned are gone, also those that a cancel has put aside. Of its approvals only `approval_required` stays.
 CREATE OR REPLACE FUNCTION outbox_private.add_revision(a outbox_private.full_action, r outbox_private.revision)
 RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
+DECLARE
+  payload_codes CONSTANT text[] := ARRAY(SELECT unnest(g.flags) FROM outbox_private.guard g);
 BEGIN
   -- Content that is unchanged keeps its place among lookalikes.
   INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at)
@@ -48,7 +50,9 @@ BEGIN
   a.revision := a.revision + 1;
   -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
   a.generation := a.generation + (a.attempts > 0)::integer;
-  a.flags := outbox_private.without_codes(a.flags, ARRAY(SELECT unnest(g.flags) FROM outbox_private.guard g));
+  a.flags := outbox_private.without_codes(a.flags, payload_codes);
+  a.cancelled_from := jsonb_set(a.cancelled_from, '{flags}',
+                                outbox_private.without_codes(coalesce(a.cancelled_from -> 'flags', '[]'), payload_codes));
   a.approved_flags := outbox_private.with_codes(a.approved_flags, '{approval_required}');
   RETURN a;
 END $$;

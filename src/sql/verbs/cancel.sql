@@ -51,6 +51,7 @@ BEGIN
     a.flags := a.flags || outbox_private.overtaken_flags(d, a);
     a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
     a := outbox_private.rejudge(d, a);
+    a.flags := a.flags || outbox_private.edited_flag(a);
     a.release_at := outbox_private.with_a_minute_left(a, d);
   END IF;
   a.reviewed := true;

@@ -37,7 +37,7 @@ BEGIN
   PERFORM outbox_private.require_role(verb, VARIADIC CASE t.made_by WHEN 'either' THEN '{agent, reviewer}'::text[]
                                                                     ELSE ARRAY[t.made_by] END);
   a := outbox_private.lock_action(key);
-  -- Of an action and its copies, one is let go at a time, so that whoever decides on the next one sees that.
+  -- Twins are approved or revived one at a time, so that whoever decides on the second sees what became of the first.
   IF verb = 'approve' THEN
     PERFORM outbox_private.lock_ended(ARRAY[outbox_private.action_id(outbox_private.twin_key(a.flags))]);
   ELSIF a.finished_at IS NOT NULL AND 'held' = ANY (t.targets) THEN

@@ -1,8 +1,7 @@
 -- edit: a reviewer's new payload. It never releases an action that waited for a person.
 
--- The action as a reviewer's edit leaves its bindings. Taking a placeholder out ends the wait for a parent
--- that has ended, never for one that is still on its way. A condition (`equals`) stands as long as any binding does,
--- and always in an action that has ended.
+-- The action with the bindings that remain after an edit. Taking a placeholder out drops its binding only if that parent
+-- has ended. Conditions (`equals`) remain as long as any binding does, and always if the action itself has ended.
 CREATE OR REPLACE FUNCTION outbox_private.rebound(a outbox_private.full_action, new_payload jsonb)
 RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
 DECLARE
@@ -37,6 +36,14 @@ BEGIN
   RETURN a;
 END $$;
 
+-- The flag for an action that still needs approval although an edit has removed every reason for that; otherwise empty.
+CREATE OR REPLACE FUNCTION outbox_private.edited_flag(a outbox_private.full_action) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN a.state = 'needs_approval' AND outbox_private.state_under(a.flags) = 'held'
+              THEN outbox_private.flag('edited', 'An edit removed what it was flagged for. Approve it to send it.')
+              ELSE '[]' END
+$$;
+
 CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL, etag text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -58,9 +65,7 @@ BEGIN
     IF was_lookalike THEN  -- its twin may be a later one
       a.flags := a.flags || outbox_private.overtaken_flags(d, a);
     END IF;
-    IF a.state = 'needs_approval' AND outbox_private.state_under(a.flags) = 'held' THEN
-      a.flags := a.flags || outbox_private.flag('edited', 'An edit removed what it was flagged for. Approve it to send it.');
-    END IF;
+    a.flags := a.flags || outbox_private.edited_flag(a);
   END IF;
   a.edited := true;
   a.reviewed := true;

@@ -1,6 +1,6 @@
 -- hold: postpones an action, or without a time, keeps it until a person approves it.
 
--- With `editing`, it is an editor's postponement and no decision: the agent may still replace the payload.
+-- With `editing`, it only gives a reviewer time to edit. That counts as no review, so the agent may still replace the payload.
 -- `until` is an instant, and `duration` a length, which a step of the clock doesn't change.
 CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL, revision integer DEFAULT NULL,
                                        etag text DEFAULT NULL, editing boolean DEFAULT false,
