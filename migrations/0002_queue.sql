@@ -132,12 +132,15 @@ CREATE FUNCTION outbox_private.copy_actions(ids int8range) RETURNS void LANGUAGE
          CASE WHEN approved_flags IS NULL AND edited AND state IN ('held', 'retrying', 'sending') AND EXISTS (
            SELECT FROM outbox_private.event e WHERE e.action_id = a.id AND e.type = 'approved'
              AND e.detail -> 'flags' ? 'approval_required') THEN '[{"code": "approval_required"}]' ELSE approved_flags END,
-         cancelled_from
+         -- These flags may describe the payload before an edit. An undo judges the action again.
+         CASE WHEN edited THEN jsonb_set(cancelled_from, '{flags}', jsonb_path_query_array(
+           cancelled_from, '$.flags[*] ? (!(@.code like_regex "^(recipient|approve_above|unlisted_currency|no_amount)$"))'))
+              ELSE cancelled_from END
   FROM outbox_private.old_action a WHERE id >= lower(ids) AND id < upper(ids);
 
-  -- The dispatcher arms every waiting action again. That starts no second window.
+  -- The dispatcher arms and judges every waiting action again. That starts no second window.
   WITH copied AS (
-    SELECT id, release_at, revision, generation, attempts, CASE WHEN armed THEN 1 END,
+    SELECT id, release_at, revision, generation, attempts, NULL::integer,
            CASE WHEN armed THEN least(now(), greatest(created_at, release_at - d.hold)) END, own,
            after_keys IS NOT NULL OR bind IS NOT NULL, key, run, destination, agent, state,
            CASE WHEN state IN ('held', 'needs_approval', 'retrying') THEN 'arming' END, flags, unfilled, expires_at,

@@ -117,7 +117,7 @@ export class Rig extends Dev {
 
   /** Changes an action behind the verbs' backs, once the dispatcher has started its window. */
   async force(key, assignments) {
-    const waitsFor = assignments.includes('in_doubt') ? 'NULL' : 'waits_for';
+    const waitsFor = /in_doubt|needs_approval/.test(assignments) ? 'NULL' : 'waits_for';
     await until(() =>
       this.sql(
         `UPDATE outbox_private.queue SET waits_for = ${waitsFor}, ${assignments} WHERE key = '${key}' AND armed_at IS NOT NULL RETURNING id`,

@@ -58,6 +58,19 @@ TEST_F(GateSql, PassesOnce) {
   EXPECT_FALSE(passes());
 }
 
+// If the two differed, a step of the clock between them would leave the retry waiting for as long as the
+// step.
+TEST_F(GateSql, ARetrysDelayRunsFromTheTimeOfItsEvent) {
+  ASSERT_TRUE(passes());
+  const store::Report report{.action = request.action,
+                             .ticket = "t1",
+                             .outcome = {.fact = Fact::try_later},
+                             .step = {.next = Next::retrying, .delay = 1min}};
+  store::commit_batch(connection, std::nullopt, {&report}, {});
+  EXPECT_EQ(sql("SELECT release_at - at FROM outbox.actions, outbox.events WHERE type = 'retrying'"),
+            "00:01:00");
+}
+
 TEST_F(GateSql, RefusesAFormerEpoch) {
   EXPECT_EQ(take_over().epoch, lease.epoch + 1);
   EXPECT_FALSE(passes());

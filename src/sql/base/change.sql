@@ -128,8 +128,10 @@ BEGIN
   END IF;
 
   IF array_remove(details, NULL) <> '{}' THEN
-    INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-    SELECT c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest
+    -- A retry's event has the very reading that its delay runs from, which tells on which side of a clock step that lies.
+    INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail)
+    SELECT CASE t.name WHEN 'retry' THEN statement_timestamp() ELSE clock_timestamp() END,
+           c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest
     FROM unnest(changed, details) c WHERE c.unnest IS NOT NULL;
   END IF;
   -- Only the dispatcher can be sure that an action has no dependants: it may note one before a verb commits.

@@ -70,6 +70,7 @@ BEGIN
         q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
       END IF;
       q.armed_at := armed_at;
+      window_end := window_end + interval '1 microsecond';  -- lists by release then keep the order of queueing
       q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
     END IF;
     armed := array_append(armed, q);

@@ -200,7 +200,8 @@ BEGIN
   PERFORM outbox_private.update_retry(a, r);
   a.state := r.next;
   a.attempts := r.attempts + r.attempted::integer;
-  a.release_at := CASE r.next WHEN 'retrying' THEN moment + r.delay_ms * interval '1 ms' ELSE a.release_at END;
+  a.release_at := CASE r.next WHEN 'retrying' THEN statement_timestamp() + r.delay_ms * interval '1 ms'
+                              ELSE a.release_at END;
   a.flags := CASE r.next WHEN 'sent' THEN outbox_private.flags_when_sent(r.unfinished, r.error, a.erased_at)
                          WHEN 'needs_approval' THEN a.flags || outbox_private.flag('keeps_being_refused', r.error)
                          ELSE a.flags END;
