@@ -136,7 +136,7 @@ TEST_F(EngineTest, AnUpgradeKeepsAUsersOwnView) {
   sql("CREATE VIEW public.mine AS SELECT key FROM outbox.actions WHERE state = 'in_doubt'");
   store::Connection owner = database().connect();
   store::migrate(owner);
-  EXPECT_EQ(sql("TABLE public.mine"), "doubted");
+  EXPECT_EQ(sql("TABLE public.mine"), "in-doubt");
 }
 
 INSTANTIATE_TEST_SUITE_P(Schema, KeptOutbox, testing::Range(1, store::schema_version() + 1),

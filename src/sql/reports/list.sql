@@ -19,7 +19,7 @@ LANGUAGE sql STABLE AS $$ SELECT (extract(epoch FROM at) * 1000000)::bigint $$;
 
 -- Skips through the index as sent_agents does.
 CREATE OR REPLACE FUNCTION outbox_private.sent_destinations() RETURNS SETOF text
-LANGUAGE sql STABLE AS $$
+LANGUAGE sql STABLE SET enable_sort = off AS $$
   WITH RECURSIVE seen (name) AS (
     (SELECT destination FROM outbox_private.archive WHERE state = 'sent' ORDER BY destination LIMIT 1)
     UNION ALL

@@ -10,9 +10,10 @@ LANGUAGE sql STABLE AS $$
      ORDER BY q.release_at LIMIT 1)) IS NOT NULL
 $$;
 
--- Up to 1,000, by skipping through the index.
+-- Up to 1,000, by skipping through the index. With statistics that know of nothing sent, this and sent_destinations
+-- read 16,000 rows of a table of 10,000 without the switch, and under 2,000 with it.
 CREATE OR REPLACE FUNCTION outbox_private.sent_agents() RETURNS SETOF text
-LANGUAGE sql STABLE AS $$
+LANGUAGE sql STABLE SET enable_sort = off AS $$
   WITH RECURSIVE seen (name) AS (
     (SELECT agent FROM outbox_private.archive WHERE state = 'sent' ORDER BY agent LIMIT 1)
     UNION ALL
