@@ -17,11 +17,12 @@ constexpr std::size_t kMostReportBytes = std::size_t{8} << 20U;
 // A queue's statistics are always stale: it is empty one moment and huge the next. Measured with plans that
 // were made for an empty queue: with sequential scans allowed, arming 1,000 of 4,000 actions takes over 20 s,
 // and without them 0.05 s. The cost that this switch adds to a scan of a tiny table sets off JIT, which makes
-// a send 500 times as dear.
+// a send 500 times as dear. Left to choose, PostgreSQL plans several statements anew for each call: a lone
+// action then takes 6.8 ms of its time, not 4.3.
 constexpr const char* kDispatchSettings = R"(
   SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
   SET lock_timeout = '2s'; SET statement_timeout = '12s'; SET idle_session_timeout = '20s';
-  SET enable_seqscan = off; SET jit = off)";
+  SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan)";
 
 // The columns that due() and orphans() share.
 constexpr std::size_t kSnapshotColumns = 7;

@@ -4,6 +4,7 @@
 
 namespace outbox::store {
 
+// NOLINTNEXTLINE(readability-function-size): it is a table, with no logic.
 const std::vector<Verb>& verbs() {
   static const std::vector<Verb> all{
       {.name = "edit",

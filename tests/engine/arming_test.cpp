@@ -25,6 +25,7 @@ class Arming : public EngineTest {
 
   std::vector<std::string> pass(const std::vector<store::DueAction>& read) {
     std::vector<store::PassRequest> requests;
+    requests.reserve(read.size());
     for (const auto& one : read) requests.push_back({.action = one.action, .ticket = one.action.key});
     std::vector<const store::PassRequest*> asked;
     asked.reserve(requests.size());

@@ -9,6 +9,7 @@ CREATE OR REPLACE FUNCTION outbox_private.enqueue_new(a outbox_private.full_acti
 LANGUAGE plpgsql AS $$
 DECLARE
   r outbox_private.revision;
+  warnings jsonb;
 BEGIN
   IF d.removed IS NOT FALSE OR d.guards ? 'agents' THEN
     d := outbox_private.open_to(a.agent, outbox_private.find_destination(a.destination, even_if_removed => false));
@@ -38,7 +39,8 @@ BEGIN
   IF outbox_private.is_imminent(a) AND outbox_private.dispatcher_is_idle() THEN
     PERFORM outbox_private.notify_dispatcher();
   END IF;
-  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, outbox_private.warnings_under(a, d, paused));
+  warnings := outbox_private.warnings_under(a, d, paused);
+  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, warnings);
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.is_replaceable(a outbox_private.full_action) RETURNS boolean

@@ -13,7 +13,7 @@ END $$;
 -- What may keep a waiting action from leaving on time, as sentences. `paused` says that a pause covers its agent and `d`.
 CREATE OR REPLACE FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination,
                                                          paused boolean)
-RETURNS jsonb LANGUAGE plpgsql AS $$
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 DECLARE
   from_guards text[] := outbox_private.run_warn_guards(d, a);
 BEGIN
@@ -86,7 +86,7 @@ BEGIN
          THEN ', and not while sending is paused' END);
 END $$;
 
--- `lead` opens the message.
+-- `lead` opens the message. Pass variables, or PostgreSQL can't inline this, and plans it anew in each transaction.
 CREATE OR REPLACE FUNCTION outbox_private.receipt_with(a outbox_private.full_action, lead text, outcome text,
                                                        differs boolean, warnings jsonb) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
@@ -108,13 +108,16 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text DEFAULT NULL,
                                                      differs boolean DEFAULT false) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  warnings jsonb;
 BEGIN
   IF NOT outbox_private.may_see(a.agent) THEN
     a.flags := CASE WHEN outbox_private.is_unfinished(a.state, a.flags)
                     THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
     a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
-  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a))
+  warnings := outbox_private.warnings(a);
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, warnings)
          || CASE WHEN outcome IS NULL THEN jsonb_build_object('allowed_verbs', outbox_private.allowed_verbs(a)) ELSE '{}' END;
 END $$;
 
