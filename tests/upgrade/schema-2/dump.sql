@@ -103,8 +103,6 @@ END $$;
 CREATE FUNCTION outbox.activity(since interval DEFAULT '24:00:00'::interval, buckets integer DEFAULT 24) RETURNS jsonb
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    SET jit TO 'off'
-    SET plan_cache_mode TO 'force_custom_plan'
     AS $$
 DECLARE
   unread int8multirange := (SELECT p.unread FROM outbox_private.progress p);
@@ -127,7 +125,8 @@ BEGIN
     FROM generate_series(start, start + step * (buckets - 1), step) at
     LEFT JOIN (SELECT date_bin(step, minute, start) AS at, sum(sent) AS sent, sum(skipped) AS skipped,
                       sum(cancelled) AS cancelled, sum(failed) AS failed
-               FROM (TABLE outbox_private.event_count UNION ALL SELECT * FROM outbox_private.counts_by_minute(unread * recent)) t
+               FROM (TABLE outbox_private.event_count
+                     UNION ALL SELECT * FROM outbox_private.counts_by_minute(unread * recent)) t
                WHERE minute >= start GROUP BY 1) sums USING (at)));
 END $$;
 
@@ -429,9 +428,7 @@ BEGIN
     IF was_lookalike THEN  -- its twin may be a later one
       a.flags := a.flags || outbox_private.overtaken_flags(d, a);
     END IF;
-    IF a.state = 'needs_approval' AND outbox_private.state_under(a.flags) = 'held' THEN
-      a.flags := a.flags || outbox_private.flag('edited', 'An edit removed what it was flagged for. Approve it to send it.');
-    END IF;
+    a.flags := a.flags || outbox_private.edited_flag(a);
   END IF;
   a.edited := true;
   a.reviewed := true;
@@ -740,8 +737,6 @@ END $$;
 CREATE FUNCTION outbox.metrics() RETURNS jsonb
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
-    SET enable_sort TO 'off'
-    SET jit TO 'off'
     AS $$
 DECLARE
   p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
@@ -1063,7 +1058,6 @@ CREATE FUNCTION outbox.runs(run text DEFAULT NULL::text, page_size integer DEFAU
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET jit TO 'off'
-    SET plan_cache_mode TO 'force_custom_plan'
     AS $$
 DECLARE
   most_unread CONSTANT integer := 20000;
@@ -1161,6 +1155,7 @@ BEGIN
     a.flags := a.flags || outbox_private.overtaken_flags(d, a);
     a.state := CASE a.flags WHEN '[]' THEN a.state ELSE 'needs_approval' END;
     a := outbox_private.rejudge(d, a);
+    a.flags := a.flags || outbox_private.edited_flag(a);
     a.release_at := outbox_private.with_a_minute_left(a, d);
   END IF;
   a.reviewed := true;
@@ -1490,6 +1485,8 @@ CREATE TABLE outbox_private.revision (
 CREATE FUNCTION outbox_private.add_revision(a outbox_private.full_action, r outbox_private.revision) RETURNS outbox_private.full_action
     LANGUAGE plpgsql
     AS $$
+DECLARE
+  payload_codes CONSTANT text[] := ARRAY(SELECT unnest(g.flags) FROM outbox_private.guard g);
 BEGIN
   -- Content that is unchanged keeps its place among lookalikes.
   INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at)
@@ -1499,7 +1496,9 @@ BEGIN
   a.revision := a.revision + 1;
   -- A provider that saw the old payload under its key would refuse the new one, or replay its old answer.
   a.generation := a.generation + (a.attempts > 0)::integer;
-  a.flags := outbox_private.without_codes(a.flags, ARRAY(SELECT unnest(g.flags) FROM outbox_private.guard g));
+  a.flags := outbox_private.without_codes(a.flags, payload_codes);
+  a.cancelled_from := jsonb_set(a.cancelled_from, '{flags}',
+                                outbox_private.without_codes(coalesce(a.cancelled_from -> 'flags', '[]'), payload_codes));
   a.approved_flags := outbox_private.with_codes(a.approved_flags, '{approval_required}');
   RETURN a;
 END $$;
@@ -1618,7 +1617,8 @@ CREATE FUNCTION outbox_private.allowed_verbs(a outbox_private.full_action) RETUR
     LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
-  callers text[] := CASE WHEN outbox_private.has_role('reviewer') THEN '{reviewer, either}' ELSE '{either}' END;
+  callers text[] := CASE WHEN outbox_private.has_role('reviewer') THEN '{reviewer, either}'
+                         WHEN a.agent = outbox_private.actor() THEN '{either}' END;
 BEGIN
   RETURN to_jsonb(ARRAY(
     SELECT t.name FROM outbox_private.transition t
@@ -1681,7 +1681,8 @@ BEGIN
     RETURN false;
   END IF;
   -- `binding` lacks the templates that have yet to be armed. While more wait than can be looked at, nothing is erased.
-  templates := ARRAY(SELECT q.unfilled FROM outbox_private.queue q WHERE q.waits_for = 'arming' ORDER BY q.agent, q.id LIMIT batch);
+  templates := ARRAY(SELECT q.unfilled FROM outbox_private.queue q
+                     WHERE q.waits_for = 'arming' ORDER BY q.agent, q.id LIMIT batch);
   IF cardinality(templates) = batch THEN
     RETURN false;
   END IF;
@@ -1753,8 +1754,10 @@ BEGIN
   END IF;
 
   IF array_remove(details, NULL) <> '{}' THEN
-    INSERT INTO outbox_private.event (action_id, key, run, type, actor, detail)
-    SELECT c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest
+    -- A retry's event has the very reading that its delay runs from, which tells on which side of a clock step that lies.
+    INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail)
+    SELECT CASE t.name WHEN 'retry' THEN statement_timestamp() ELSE clock_timestamp() END,
+           c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest
     FROM unnest(changed, details) c WHERE c.unnest IS NOT NULL;
   END IF;
   -- Only the dispatcher can be sure that an action has no dependants: it may note one before a verb commits.
@@ -1854,6 +1857,7 @@ BEGIN
         q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
       END IF;
       q.armed_at := armed_at;
+      window_end := window_end + interval '1 microsecond';  -- lists by release then keep the order of queueing
       q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
     END IF;
     armed := array_append(armed, q);
@@ -1993,7 +1997,7 @@ BEGIN
   PERFORM outbox_private.require_role(verb, VARIADIC CASE t.made_by WHEN 'either' THEN '{agent, reviewer}'::text[]
                                                                     ELSE ARRAY[t.made_by] END);
   a := outbox_private.lock_action(key);
-  -- Of an action and its copies, one is let go at a time, so that whoever decides on the next one sees that.
+  -- Twins are approved or revived one at a time, so that whoever decides on the second sees what became of the first.
   IF verb = 'approve' THEN
     PERFORM outbox_private.lock_ended(ARRAY[outbox_private.action_id(outbox_private.twin_key(a.flags))]);
   ELSIF a.finished_at IS NOT NULL AND 'held' = ANY (t.targets) THEN
@@ -2299,7 +2303,8 @@ CREATE FUNCTION outbox_private.twin_states(a outbox_private.full_action) RETURNS
 DECLARE
   shown outbox_private.full_action := outbox_private.shown_twin(a);
 BEGIN
-  RETURN (SELECT outbox_private.twin_state(t) || '-' || CASE shown.id WHEN t.id THEN 'none' ELSE outbox_private.twin_state(shown) END
+  RETURN (SELECT outbox_private.twin_state(t) || '-'
+                 || CASE shown.id WHEN t.id THEN 'none' ELSE outbox_private.twin_state(shown) END
           FROM outbox_private.read_key(outbox_private.twin_key(a.flags)) t WHERE t.id IS NOT NULL);
 END $$;
 
@@ -2581,6 +2586,22 @@ BEGIN
     PERFORM outbox_private.bad_input(field, problem);
   END IF;
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.check_guard(name text, value jsonb) RETURNS void
+    LANGUAGE plpgsql
+    AS $_$
+DECLARE
+  checker text;
+BEGIN
+  SELECT g.phases ->> 'check' INTO checker FROM outbox_private.guard g WHERE g.setting = name;
+  IF NOT FOUND THEN
+    PERFORM outbox_private.bad_input('guards', format('has %s, which is no guard', outbox_private.quoted(name)));
+  ELSIF checker IS NOT NULL THEN
+    EXECUTE format('SELECT outbox_private.%I($1)', checker) USING value;
+  END IF;
+END $_$;
 
 
 
@@ -3022,7 +3043,8 @@ BEGIN
     RETURN false;
   END IF;
   RETURN a.attempts = r.attempts + 1 AND (a.state = 'sending' OR a.doubt_since IS NOT NULL)
-         AND NOT a.flags @> '[{"code": "restored"}]';
+         AND NOT a.flags @> '[{"code": "restored"}]'
+         AND (a.state <> 'in_doubt' OR (outbox_private.retry_of(a.id)).denied_from IS NULL);
 END $$;
 
 
@@ -3139,7 +3161,7 @@ BEGIN
         'The agent queued more than %s for %s (pause_agent_above). Cancel what should not go, then resume it.',
         fresh.rule ->> 'text', fresh.destination));
     END IF;
-    -- A day is spared for transactions that commit late. More can go than a batch adds.
+    -- Old rows are kept for a further day, for transactions that commit late. This deletes faster than a batch adds.
     DELETE FROM outbox_private.recent_enqueue WHERE ctid = ANY (ARRAY(
       SELECT i.ctid FROM outbox_private.recent_enqueue i
       WHERE i.destination = fresh.destination AND i.agent = fresh.agent
@@ -3593,6 +3615,16 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.edited_flag(a outbox_private.full_action) RETURNS jsonb
+    LANGUAGE sql STABLE
+    AS $$
+  SELECT CASE WHEN a.state = 'needs_approval' AND outbox_private.state_under(a.flags) = 'held'
+              THEN outbox_private.flag('edited', 'An edit removed what it was flagged for. Approve it to send it.')
+              ELSE '[]' END
+$$;
+
+
+
 CREATE FUNCTION outbox_private.elapsed(reading timestamp with time zone) RETURNS interval
     LANGUAGE sql STABLE
     AS $$ SELECT outbox_private.steady_now() - outbox_private.steady(reading) $$;
@@ -3696,6 +3728,7 @@ CREATE FUNCTION outbox_private.enqueue_new(a outbox_private.full_action, new_pay
     AS $$
 DECLARE
   r outbox_private.revision;
+  warnings jsonb;
 BEGIN
   IF d.removed IS NOT FALSE OR d.guards ? 'agents' THEN
     d := outbox_private.open_to(a.agent, outbox_private.find_destination(a.destination, even_if_removed => false));
@@ -3725,7 +3758,8 @@ BEGIN
   IF outbox_private.is_imminent(a) AND outbox_private.dispatcher_is_idle() THEN
     PERFORM outbox_private.notify_dispatcher();
   END IF;
-  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, outbox_private.warnings_under(a, d, paused));
+  warnings := outbox_private.warnings_under(a, d, paused);
+  RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, warnings);
 END $$;
 
 
@@ -3786,8 +3820,8 @@ BEGIN
            AND (SELECT true FROM outbox_private.binding b JOIN outbox_private.queue c ON c.id = b.child_id
                 WHERE b.parent_id = a.id AND c.unfilled IS NOT NULL AND c.finished_at IS NULL LIMIT 1) IS NULL
            -- Read again under the lock, since it may have been requeued just now.
-           AND CASE WHEN outbox_private.lock_row(a.id, waiting => false) THEN outbox_private.finish_time(a.id) = a.finished_at END
-               IS TRUE AS free,
+           AND CASE WHEN outbox_private.lock_row(a.id, waiting => false)
+                    THEN outbox_private.finish_time(a.id) = a.finished_at END IS TRUE AS free,
            (SELECT coalesce(sum(v.bytes), 0) FROM outbox_private.revision v WHERE v.action_id = a.id) AS bytes
     FROM unnest(ARRAY(SELECT DISTINCT unnest(ids))) id, outbox_private.read_action(id) a
     JOIN outbox_private.retention r ON r.destination = a.destination
@@ -4016,7 +4050,8 @@ DECLARE
   r outbox_private.revision;
 BEGIN
   IF outbox_private.await_parents(a.id, parents) IS NOT NULL THEN
-    RETURN outbox_private.blocked_template(a, coalesce(outbox_private.await_parents(a.id, parents || a.after_keys), '[]'), NULL);
+    RETURN outbox_private.blocked_template(
+      a, coalesce(outbox_private.await_parents(a.id, parents || a.after_keys), '[]'), NULL);
   END IF;
   filled.unfilled := NULL;
   BEGIN
@@ -4031,7 +4066,7 @@ BEGIN
       CASE WHEN SQLSTATE <> 'OB003' THEN SQLERRM END);
   END;
   filled := outbox_private.add_revision(filled, r);
-  -- A fill answers no correction, and a template that was a lookalike stays one.
+  -- A refused correction stays on show, and a template that was a lookalike keeps that flag.
   UPDATE outbox_private.correction SET revision = filled.revision WHERE action_id = a.id AND revision = a.revision;
   filled.flags := outbox_private.without_bind_flags(a.flags);
   filled.state := outbox_private.state_under(filled.flags);
@@ -4749,14 +4784,15 @@ BEGIN
   END IF;
   IF earned <> '[]' THEN
     earned := outbox_private.without_codes(earned, ARRAY(
-      SELECT f ->> 'code' FROM jsonb_array_elements(a.flags || coalesce(a.approved_flags, '[]')) f));
+      SELECT f ->> 'code' FROM jsonb_array_elements(
+        a.flags || outbox_private.without_codes(coalesce(a.approved_flags, '[]'), '{denied_recipient}')) f));
     a.flags := a.flags || earned;
     a.state := CASE earned WHEN '[]' THEN a.state ELSE 'needs_approval' END;
   END IF;
-  -- A longer hold lengthens a window that nobody has ended.
-  IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version THEN
-    a.release_at := greatest(a.release_at, CASE WHEN a.approved_flags IS NULL AND NOT a.is_notification
-                                                THEN outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()) END);
+  -- If the hold has become longer, so does the window, unless an approval has ended it.
+  IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version
+     AND a.approved_flags IS NULL AND NOT a.is_notification THEN
+    a.release_at := greatest(a.release_at, outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()));
   END IF;
   a.judged_under := d.rules_version;
   RETURN a;
@@ -5440,7 +5476,9 @@ DECLARE
   a outbox_private.full_action;
   moved outbox_private.queue[];
 BEGIN
-  FOR a IN SELECT x.* FROM unnest(free) id, outbox_private.read_action(id) x WHERE x.finished_at IS NULL OR x.state = 'cancelled' LOOP
+  FOR a IN
+    SELECT x.* FROM unnest(free) id, outbox_private.read_action(id) x WHERE x.finished_at IS NULL OR x.state = 'cancelled'
+  LOOP
     a.release_at := outbox_private.moved_release(a, outbox_private.destination_of(a), s);
     IF a.withheld_until IS NOT NULL THEN
       a.withheld_until := a.withheld_until + outbox_private.shift_of(a.withheld_until - outbox_private.withholding_time(), s);
@@ -5671,7 +5709,8 @@ CREATE FUNCTION outbox_private.note_alerts(raised bigint[], settled bigint[]) RE
     AS $$
 BEGIN
   DELETE FROM outbox_private.pending_alert n WHERE n.action_id = ANY (settled)
-    AND NOT (SELECT outbox_private.needs_person(q.state, q.flags) FROM outbox_private.queue_or_archive q WHERE q.id = n.action_id);
+    AND NOT (SELECT outbox_private.needs_person(q.state, q.flags) FROM outbox_private.queue_or_archive q
+             WHERE q.id = n.action_id);
   INSERT INTO outbox_private.pending_alert (action_id)
   SELECT q.id FROM outbox_private.queue q
   WHERE q.id = ANY (raised) AND NOT q.is_notification AND outbox_private.queued_for_person(q.state, q.flags)
@@ -6007,7 +6046,8 @@ BEGIN
                                         passed_at, settling_ms, receiver_hash, lookup_hash, repeat_until)
     SELECT id, attempts + 1, revision, own_epoch, ticket, provider_key, reference, call_hash, moment, settling_ms,
            receiver_hash, lookup_hash,
-           least(moment, CASE WHEN attempts > 0 THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
+           least(moment, CASE WHEN attempts > 0
+                              THEN outbox_private.first_use(id, provider_key, repeat_ms * interval '1 ms') END)
            + repeat_ms * interval '1 ms'
     FROM unnest(granted)
     RETURNING action_id)
@@ -6065,7 +6105,8 @@ $$;
 CREATE FUNCTION outbox_private.pause_list() RETURNS jsonb
     LANGUAGE sql STABLE
     AS $$
-  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at)) ORDER BY p.at), '[]')
+  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at))
+                            ORDER BY p.at), '[]')
   FROM outbox_private.pause p WHERE p.agent IS NULL OR outbox_private.may_see(p.agent)
 $$;
 
@@ -6200,9 +6241,8 @@ DECLARE
 BEGIN
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
-  PERFORM outbox_private.bad_input('guards', format('has %s, which is no guard', outbox_private.quoted(setting)))
-  FROM jsonb_path_query(destinations, '$[*].guards ? (@.type() == "object")') guards, jsonb_object_keys(guards) setting
-  WHERE setting NOT IN (SELECT g.setting FROM outbox_private.guard g);
+  PERFORM outbox_private.check_guard(key, value)
+  FROM jsonb_path_query(destinations, '$[*].guards ? (@.type() == "object")') guards, jsonb_each(guards);
   -- A time zone that this server doesn't know must fail here, not at an enqueue.
   PERFORM now() AT TIME ZONE (zone #>> '{}') FROM jsonb_path_query(destinations, '$[*].guards.review_hours.zone') zone;
   -- No action can exist before the first destination does.
@@ -6284,6 +6324,7 @@ CREATE FUNCTION outbox_private.quarantine() RETURNS text
 DECLARE
   batch CONSTANT integer := 10000;
   done_to bigint;
+  locked bigint[];
   q outbox_private.queue;
   flagged outbox_private.queue[];
   details jsonb[];
@@ -6296,13 +6337,16 @@ BEGIN
   UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
   WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
 
-  PERFORM outbox_private.lock_row(x.id, waiting => true) FROM outbox_private.queue_or_archive x
+  -- An enqueue that commits after this statement has begun isn't locked, so it must not be written. It is newer than the
+  -- restore anyway.
+  SELECT array_agg(x.id) FILTER (WHERE outbox_private.lock_row(x.id, waiting => true)) INTO locked
+  FROM outbox_private.queue_or_archive x
   WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags));
   -- One that has ended may have been requeued and sent in the time that was lost. Its flag waits for the next requeue, or
   -- for whoever resolves it.
   FOR q IN
     SELECT * FROM outbox_private.queue_or_archive x
-    WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
+    WHERE x.id = ANY (locked) AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
       AND (x.finished_at IS NULL OR x.erased_at IS NULL)
   LOOP
     q.flags := outbox_private.with_restored_flag(q.flags);
@@ -6392,7 +6436,9 @@ $$;
 
 CREATE FUNCTION outbox_private.rate_gate(d outbox_private.destination, a outbox_private.full_action, moment timestamp with time zone) RETURNS jsonb
     LANGUAGE sql STABLE
-    AS $$ SELECT CASE WHEN (outbox_private.rate_room(d, 1, moment)).room > 0 THEN '[]'::jsonb END $$;
+    AS $$
+  SELECT CASE WHEN (outbox_private.rate_room(d, 1, moment)).room > 0 THEN '[]'::jsonb END
+$$;
 
 
 
@@ -6582,8 +6628,9 @@ BEGIN
     a.error := NULL;
     a.flags := outbox_private.without_bind_flags(a.flags) || outbox_private.flag(
       CASE WHEN a.bind @? '$.*.equals' THEN 'condition_dropped' ELSE 'filled_by_reviewer' END,
-      outbox_private.actor() || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
-                                     ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
+      outbox_private.actor()
+      || CASE WHEN a.bind @? '$.*.equals' THEN ' edited it, so its condition on an earlier action is dropped.'
+              ELSE ' took out its placeholders.' END || ' Approve it to send it as it is.');
   END IF;
   RETURN a;
 END $_$;
@@ -6593,13 +6640,16 @@ END $_$;
 CREATE FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text DEFAULT NULL::text, differs boolean DEFAULT false) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
+DECLARE
+  warnings jsonb;
 BEGIN
   IF NOT outbox_private.may_see(a.agent) THEN
     a.flags := CASE WHEN outbox_private.is_unfinished(a.state, a.flags)
                     THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
     a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
   END IF;
-  RETURN outbox_private.receipt_with(a, lead, outcome, differs, outbox_private.warnings(a))
+  warnings := outbox_private.warnings(a);
+  RETURN outbox_private.receipt_with(a, lead, outcome, differs, warnings)
          || CASE WHEN outcome IS NULL THEN jsonb_build_object('allowed_verbs', outbox_private.allowed_verbs(a)) ELSE '{}' END;
 END $$;
 
@@ -6714,7 +6764,8 @@ BEGIN
         result = CASE WHEN r.unfinished AND (locked.q).erased_at IS NULL THEN r.result END
     FROM unnest(reports) r,
          LATERAL (SELECT x AS q FROM outbox_private.queue x WHERE x.id = r.id
-                  UNION ALL SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.archive x WHERE x.id = r.id LIMIT 1) locked,
+                  UNION ALL
+                  SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.archive x WHERE x.id = r.id LIMIT 1) locked,
          LATERAL (SELECT x.ctid FROM outbox_private.attempt x WHERE x.action_id = r.id AND x.number = r.attempts + 1
                   AND x.ticket = r.ticket AND (x.outcome IS NULL OR x.presumed) LIMIT 1) open
     WHERE t.ctid = open.ctid
@@ -6808,7 +6859,8 @@ BEGIN
   PERFORM outbox_private.update_retry(a, r);
   a.state := r.next;
   a.attempts := r.attempts + r.attempted::integer;
-  a.release_at := CASE r.next WHEN 'retrying' THEN moment + r.delay_ms * interval '1 ms' ELSE a.release_at END;
+  a.release_at := CASE r.next WHEN 'retrying' THEN statement_timestamp() + r.delay_ms * interval '1 ms'
+                              ELSE a.release_at END;
   a.flags := CASE r.next WHEN 'sent' THEN outbox_private.flags_when_sent(r.unfinished, r.error, a.erased_at)
                          WHEN 'needs_approval' THEN a.flags || outbox_private.flag('keeps_being_refused', r.error)
                          ELSE a.flags END;
@@ -7468,8 +7520,8 @@ BEGIN
     IF heads <> '{}' THEN
       picked := outbox_private.arm(outbox_private.next_to_arm(heads, batch));
       busy := busy OR picked <> '{}';
-      heads := heads || (SELECT coalesce(jsonb_object_agg(q.agent, greatest(q.id - late_commits, (heads -> q.agent)::bigint)), '{}')
-                         FROM unnest(picked) q);
+      SELECT heads || coalesce(jsonb_object_agg(agent, greatest(last_id - late_commits, (heads -> agent)::bigint)), '{}')
+      INTO heads FROM (SELECT q.agent, max(q.id) AS last_id FROM unnest(picked) q GROUP BY 1) reached;
     END IF;
   END IF;
 
@@ -7478,7 +7530,8 @@ BEGIN
   IF cursor IS NULL THEN
     began := clock_timestamp();
     SELECT answer || jsonb_build_object(
-             'ready', coalesce(jsonb_agg(jsonb_build_array(h.destination, h.agent, outbox_private.epoch_us(h.release_at), h.id)), '[]'),
+             'ready', coalesce(jsonb_agg(
+               jsonb_build_array(h.destination, h.agent, outbox_private.epoch_us(h.release_at), h.id)), '[]'),
              'scan_us', (1000000 * extract(epoch FROM scanned + (clock_timestamp() - began)))::bigint)
     INTO answer FROM outbox_private.ready_heads() h;
   END IF;
@@ -7597,7 +7650,8 @@ CREATE FUNCTION outbox_private.sends_the_same(target text, stored jsonb, address
     LANGUAGE plpgsql
     AS $$
 DECLARE
-  d outbox_private.destination := outbox_private.without_guards(outbox_private.find_destination(target, even_if_removed => true));
+  d outbox_private.destination := outbox_private.without_guards(
+    outbox_private.find_destination(target, even_if_removed => true));
   offered_addresses jsonb;
 BEGIN
   IF d.kind <> 'smtp' AND NOT d.shape @> '{"form": true}' THEN
@@ -7780,8 +7834,6 @@ $_$;
 
 CREATE FUNCTION outbox_private.status_count(wanted text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
-    SET enable_sort TO 'off'
-    SET jit TO 'off'
     AS $$
 DECLARE
   most CONSTANT integer := outbox_private.most_counted();
@@ -8165,7 +8217,8 @@ BEGIN
     DELETE FROM outbox_private.dependency w WHERE w.ctid = ANY (ARRAY(SELECT place FROM woken))
   )
   SELECT array_agg(child_id) INTO children FROM woken;
-  PERFORM outbox_private.send_to_arming(ARRAY(SELECT q FROM outbox_private.queue q WHERE q.id = ANY (children) AND q.waits_for = 'parent'));
+  PERFORM outbox_private.send_to_arming(ARRAY(
+    SELECT q FROM outbox_private.queue q WHERE q.id = ANY (children) AND q.waits_for = 'parent'));
 
   DELETE FROM outbox_private.wakeup WHERE ctid = ANY (ARRAY(
     SELECT k.ctid FROM outbox_private.wakeup k
@@ -8219,7 +8272,7 @@ END $_$;
 
 
 CREATE FUNCTION outbox_private.warnings_under(a outbox_private.full_action, d outbox_private.destination, paused boolean) RETURNS jsonb
-    LANGUAGE plpgsql
+    LANGUAGE plpgsql STABLE
     AS $$
 DECLARE
   from_guards text[] := outbox_private.run_warn_guards(d, a);
@@ -8862,47 +8915,47 @@ CREATE TABLE outbox_private.wrong_lookup (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 2, 'f980be973e44826f71b3e999c953df6b9c0bd0af1b02721e7f5f09a50f8bdcb8');
+INSERT INTO outbox.schema_version VALUES (true, 2, '6de54f5d5ac29772e0c07939e38776d8596c6acba55fe4a829be11585f4ed388');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 11:46:33.473107+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 11:46:33.499104+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 11:46:33.499707+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 11:46:33.504847+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 11:46:33.553107+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 11:46:33.560711+00', 'held', NULL, NULL, NULL, '2027-10-25 11:46:33.560177+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 11:46:33.565813+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 11:46:33.589573+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 11:46:33.620866+00', 'cancelled', NULL, NULL, NULL, '2026-12-30 11:46:33.620226+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 11:46:33.490279+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 11:46:33.491415+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 11:46:33.489062+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 11:46:33.601889+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 11:46:33.49837+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 11:46:33.487481+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 11:46:33.49718+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 12:25:13.143628+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 12:25:13.153873+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 12:25:13.154203+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 12:25:13.172298+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 12:25:13.217488+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 12:25:13.225956+00', 'held', NULL, NULL, NULL, '2027-10-25 12:25:13.225415+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 12:25:13.245396+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 12:25:13.266103+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 12:25:13.152352+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 12:25:13.151646+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 12:25:13.288552+00', 'cancelled', NULL, NULL, NULL, '2026-12-30 12:25:13.28816+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 12:25:13.150971+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 12:25:13.278058+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 12:25:13.15351+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 12:25:13.150058+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 12:25:13.152986+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (16, '2026-12-30 11:46:33.620226+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.627381+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (1, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.646928+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (15, '2026-12-29 11:46:33.685974+00', 2, 1, 1, 1, '2026-12-29 11:46:33.685974+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.734598+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (11, '2026-12-29 11:46:33.561039+00', 1, 1, 0, 1, '2026-12-29 11:46:33.561039+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2026-12-29 11:46:35.552506+00', NULL, NULL, NULL, '2026-12-29 11:46:35.771235+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (2, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:33.646928+00', 'reply', NULL, '2026-12-29 11:46:35.810353+00');
-INSERT INTO outbox_private.archive VALUES (6, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 11:46:35.815373+00', 'person', NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (16, '2026-12-30 12:25:13.28816+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 12:25:13.293392+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (1, '2026-12-29 12:25:13.167114+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 12:25:13.311693+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (15, '2026-12-29 12:25:13.317237+00', 2, 1, 1, 1, '2026-12-29 12:25:13.317236+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 12:25:13.36372+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (11, '2026-12-29 12:25:13.239066+00', 1, 1, 0, 1, '2026-12-29 12:25:13.239065+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2026-12-29 12:25:15.217056+00', NULL, NULL, NULL, '2026-12-29 12:25:15.375048+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (2, '2026-12-29 12:25:13.167115+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 12:25:13.254485+00', 'reply', NULL, '2026-12-29 12:25:15.416219+00');
+INSERT INTO outbox_private.archive VALUES (6, '2026-12-29 12:25:13.167115+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2026-12-29 12:25:15.430439+00', 'person', NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '643d66f6086d073b', 'be462713-3361-43aa-8eb7-64c191977435', NULL, '02c3d129b5c23c89f6f2e0eb01aebbbc8c8a2e755c54a8553137d59de2d30db7', '2026-12-29 11:46:33.587568+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'bc0fdd647ad90aa0', '8df8e0bc-0213-4b30-8050-4f8fc95b116d', NULL, '05a4fe9faceab4ce4eb8e3f8864e70e0490473e0b830a2a2f180ad4dbdbcb703', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.646928+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '8c31d281bcdfcc87', '275f76f7-5430-462e-8155-ee29f49e3518', NULL, '567bd8bd92e573420cc4d3d053da5210e5242481bca83a306a7e3a1149d706d6', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.657513+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'd97a02e326507352', '2768f289-0f45-4178-849f-b65069b71408', NULL, '033930e9fba9d4e33d3c614d5a3cf9a0992e433668d7ca8c5f0e51dd87665741', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.6662+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'df4c70303a7e931f', '5eb18712-d3b9-4390-81c8-69a49d62af76', NULL, '90d38b9a8547312d4893061e4ee56bea92b44c267ce1e84b4229d0ed3b9d8a4e', '2026-12-29 11:46:33.549077+00', 96000, NULL, '2026-12-29 11:46:33.667132+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '06b326f55699f38f', '6dd1b943-8bb9-4d32-8c2e-ec3ec53d0142', NULL, 'b69a10667bb33829227f26e446e58c8a60597fb43e9209d2a8e70ce4127c3806', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.667725+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '2ad1c13a920d7946', '6fb0e74d-afdb-4caf-8037-103f1591d677', NULL, '63d9ddada721b0a5dd5bc9546dc7f92881e36957c4c5cf334ba1d170bad77002', '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.675538+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'b62eccc682a0ecd6', 'fe8953f8-a579-4659-8434-65c60b1aeb3d', NULL, '87d6dc3f1e0e2778d80b64730c7f740d9110ef5dfd0412ea01d6c2a9ce8770fc', '2026-12-29 11:46:33.714575+00', 36000, NULL, '2026-12-29 11:46:33.734598+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '5306d9b38e031389', '404c66d4-0352-4bd4-896c-7335ee925cc0', NULL, NULL, '2026-12-29 11:46:33.549077+00', 36000, NULL, '2026-12-29 11:46:33.646928+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '7a3d05d2727b83f6', '04b92f5f-187a-4e8a-8af0-c6465e09564a', NULL, 'f5f541af6452f137fc9ba1ff51a4b542e5d840abfc95c21297fe7e737bec0ea5', '2026-12-29 12:25:13.214359+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'f35b20bf151a8da8', 'e4360d15-7d7e-4a98-85af-d8ec88326e86', NULL, '7389a55ce7a0cbf8b0ae24d956b905339a9c3a469ece0ab29dae82ab894ec1c5', '2026-12-29 12:25:13.204688+00', 96000, NULL, '2026-12-29 12:25:13.259561+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '7195fd36e46448ec', 'c4983548-f5b4-481d-8873-804b9bae9bd4', NULL, '3227e854d5a0454fc58d7de08235445fdd1b9e6a4c302a56247d2afa08330c1a', '2026-12-29 12:25:13.204688+00', 36000, NULL, '2026-12-29 12:25:13.270288+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '62b4d81b25618070', 'e3ef91b8-f0f1-4bd1-8d5e-70a67c094864', NULL, 'eea0d051824320eb87c20e255dff93a29297b3f7ef680284c25a4ddf30cb8c73', '2026-12-29 12:25:13.204688+00', 36000, NULL, '2026-12-29 12:25:13.270761+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'a84a96b3e3fb0b26', '83c27a19-e29f-475e-833b-959f10792e04', NULL, '70b647c6a040a0be4de3d17e78f1efc19f4d0286f6143ca71795598af4497b17', '2026-12-29 12:25:13.204688+00', 36000, NULL, '2026-12-29 12:25:13.271113+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'ce41fc736939b699', '27cbba99-8e58-4bd8-892c-5c1687a23a6b', NULL, '5d775da5deceea395af58e308d31ba58899f5062905913e1c347349f8e59d850', '2026-12-29 12:25:13.204688+00', 36000, NULL, '2026-12-29 12:25:13.311693+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '2f6f966da870f576', '9f6de052-45e9-4b41-8c5a-ac0f844bebd1', NULL, 'd44861a385ac645d45344bfb546d8048cce5d47237489e6e4a5fffb914c594d1', '2026-12-29 12:25:13.204688+00', 36000, NULL, '2026-12-29 12:25:13.312377+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '970bd711ab372c8a', 'ddcb2242-5acc-4e02-8b6d-be936381a296', NULL, '112c163b12b12b5257baeac7a5b0bb6743c2acb6347fa7da3f2a47513fe37e49', '2026-12-29 12:25:13.338537+00', 36000, NULL, '2026-12-29 12:25:13.36372+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '4e6bb2c291ae9536', '7fd85a7c-66ed-4e21-8eb5-0ec382fdf120', NULL, NULL, '2026-12-29 12:25:13.204688+00', 36000, NULL, '2026-12-29 12:25:13.254485+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
@@ -8913,7 +8966,7 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.control VALUES (true, 'cc88e00f-013d-4208-9516-3ea55401080c', 1, 'host:1/000000', 25528, 928864051, '2026-12-29 11:46:33.020084+00', '2026-12-29 11:46:35.258214+00', 2, '{"tables": "16401", "cluster": "7724691046539379553", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 5201931096, "low": 1798539591079259, "boot": "033d5dd3-d83d-48cd-8897-8c3b008354c3 monotonic 0 0 boottime 0 0", "high": 1798539591081069}', 1, '2026-12-29 11:46:33.044288+00');
+INSERT INTO outbox_private.control VALUES (true, '9b94ded5-fb84-45c9-9b16-f6c0c216478e', 1, 'host:1/000000', 14018, 1903941573, '2026-12-29 12:25:12.788167+00', '2026-12-29 12:25:14.868742+00', 2, '{"tables": "16401", "cluster": "7724701016042464831", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 7521699761, "low": 1798539591078939, "boot": "033d5dd3-d83d-48cd-8897-8c3b008354c3 monotonic 0 0 boottime 0 0", "high": 1798539591081549}', 1, '2026-12-29 12:25:12.802722+00');
 
 
 
@@ -8935,69 +8988,69 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 11:46:32.944231+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 11:46:32.944517+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 11:46:32.944534+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 11:46:32.944545+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 11:46:32.944553+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 11:46:32.944561+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 11:46:32.944569+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 11:46:33.028695+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 11:46:33.078299+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '739');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 11:46:33.09868+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '740');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 11:46:33.453807+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 11:46:33.461325+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 11:46:33.479487+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 11:46:33.488324+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 11:46:33.489686+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 11:46:33.490875+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-29 11:46:33.496238+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-29 11:46:33.497945+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-29 11:46:33.498726+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-29 11:46:33.499414+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-29 11:46:33.50011+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-29 11:46:33.505341+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-29 11:46:33.527191+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-29 11:46:33.543827+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-29 11:46:33.554045+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '749');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-29 11:46:33.561229+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-29 11:46:33.566306+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-29 11:46:33.590405+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-29 11:46:33.602448+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-29 11:46:33.621402+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-29 11:46:33.630998+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '758');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-29 11:46:33.643455+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-29 11:46:33.655761+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-29 11:46:33.655814+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-29 11:46:33.661328+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-29 11:46:33.66492+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-29 11:46:33.666838+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-29 11:46:33.667552+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-29 11:46:33.6735+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-29 11:46:33.674355+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 39, "error": "An error", "attempt": 1}', '764');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-29 11:46:33.675246+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-29 11:46:33.676028+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-29 11:46:33.681415+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-29 11:46:33.6985+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '769');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-29 11:46:33.727116+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-29 11:46:33.735221+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '775');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-29 11:46:35.77264+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '778');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-29 11:46:35.812021+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '779');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-29 11:46:35.816839+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '779');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-29 11:46:35.823851+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '783');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2026-12-29 12:25:12.692217+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2026-12-29 12:25:12.692722+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2026-12-29 12:25:12.692748+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2026-12-29 12:25:12.692768+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2026-12-29 12:25:12.692785+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2026-12-29 12:25:12.692802+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2026-12-29 12:25:12.69282+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2026-12-29 12:25:12.79424+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2026-12-29 12:25:12.861248+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '739');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2026-12-29 12:25:12.868236+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '740');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2026-12-29 12:25:13.123641+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2026-12-29 12:25:13.130229+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2026-12-29 12:25:13.147767+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2026-12-29 12:25:13.150573+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2026-12-29 12:25:13.151344+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2026-12-29 12:25:13.152048+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2026-12-29 12:25:13.15267+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2026-12-29 12:25:13.153327+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2026-12-29 12:25:13.15369+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2026-12-29 12:25:13.154063+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2026-12-29 12:25:13.154361+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2026-12-29 12:25:13.172645+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '745');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2026-12-29 12:25:13.184988+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '745');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2026-12-29 12:25:13.203244+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '745');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2026-12-29 12:25:13.218163+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '750');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2026-12-29 12:25:13.226344+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2026-12-29 12:25:13.245759+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '753');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2026-12-29 12:25:13.258223+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2026-12-29 12:25:13.266581+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2026-12-29 12:25:13.253466+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2026-12-29 12:25:13.270621+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2026-12-29 12:25:13.271+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2026-12-29 12:25:13.253466+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2026-12-29 12:25:13.278463+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2026-12-29 12:25:13.288984+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2026-12-29 12:25:13.294795+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '759');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2026-12-29 12:25:13.302727+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2026-12-29 12:25:13.30387+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 37, "attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2026-12-29 12:25:13.312213+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2026-12-29 12:25:13.312755+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2026-12-29 12:25:13.320805+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2026-12-29 12:25:13.32141+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '766');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2026-12-29 12:25:13.328902+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '769');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2026-12-29 12:25:13.330622+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '765');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2026-12-29 12:25:13.333496+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '771');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2026-12-29 12:25:13.364479+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '776');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2026-12-29 12:25:15.377418+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2026-12-29 12:25:15.419219+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2026-12-29 12:25:15.432452+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2026-12-29 12:25:15.443323+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784');
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2026-12-29 11:46:00+00', 1, 46, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2026-12-29 12:25:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-29 11:46:33.688611+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2026-12-29 12:25:13.335523+00', NULL);
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-29 11:46:33.452431+00', false, 'ef63abef-1c23-43bd-be7a-d2e7cec397ab');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-29 11:46:33.460988+00', false, 'b2fc5bfd-a5e6-498e-b567-fa61928ea449');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2026-12-29 12:25:13.122747+00', false, '20359723-b9b9-439f-8d0d-a5ddb4413c6e');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2026-12-29 12:25:13.130003+00', false, 'a9d1ebc1-a309-4f42-986a-6cf9ca05bfe7');
 
 
 
@@ -9012,29 +9065,25 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2026-12-29 11:46:33.512107+00', 1, 1, 0, 1, '2026-12-29 11:46:33.512107+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (10, '2026-12-29 11:46:33.561039+00', 2, 1, 0, 1, '2026-12-29 11:46:33.561039+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (8, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-25 11:46:33.560177+00', 1, 1, 0, 1, '2026-12-29 11:46:33.611814+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (13, '2026-12-29 11:46:33.611814+00', 1, 1, 0, 1, '2026-12-29 11:46:33.611814+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (14, '2026-12-29 11:46:33.589573+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (4, '2026-12-29 12:46:33.656447+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (5, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2026-12-29 11:46:33.667651+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (3, '2026-12-29 11:46:33.512107+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2026-12-29 11:46:33.675443+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (7, '2026-12-29 11:48:09.568054+00', 1, 1, 1, 1, '2026-12-29 11:46:33.512107+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2026-12-29 11:46:33.667031+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (9, '2026-12-29 12:25:13.167114+00', 1, 1, 0, 1, '2026-12-29 12:25:13.167113+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (8, '2026-12-29 12:25:13.167114+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (10, '2026-12-29 12:25:13.239066+00', 2, 1, 0, 1, '2026-12-29 12:25:13.239065+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-25 12:25:13.225415+00', 1, 1, 0, 1, '2026-12-29 12:25:13.239065+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (5, '2026-12-29 12:25:13.167114+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2026-12-29 12:25:13.270713+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (4, '2026-12-29 13:25:13.253466+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (13, '2026-12-29 12:25:13.28563+00', 1, 1, 0, 1, '2026-12-29 12:25:13.285629+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (14, '2026-12-29 12:25:13.266103+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (3, '2026-12-29 12:25:13.167114+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2026-12-29 12:25:13.312295+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (7, '2026-12-29 12:26:49.240496+00', 1, 1, 1, 1, '2026-12-29 12:25:13.167113+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2026-12-29 12:25:13.258613+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2026-12-29 11:46:33.055545+00', '{"published": 7, "took_over": 1}');
-
-
-
-
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2026-12-29 12:25:12.813937+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2026-12-29 12:25:12.813937+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2026-12-29 12:25:12.813937+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2026-12-29 12:25:12.813937+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2026-12-29 12:25:12.813937+00', '{"published": 7, "took_over": 1}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2026-12-29 12:25:12.813937+00', '{"published": 7, "took_over": 1}');
 
 
 
@@ -9055,40 +9104,40 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2026-12
 
 
 
-INSERT INTO outbox_private.retry VALUES (4, 1, '2026-12-29 11:46:33.658879+00', NULL, 0, 1, true, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (5, 1, '2026-12-29 11:46:33.667836+00', NULL, 0, 1, true, 0, NULL);
+
+
+
+
+INSERT INTO outbox_private.retry VALUES (5, 1, '2026-12-29 12:25:13.270806+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (4, 1, '2026-12-29 12:25:13.271154+00', NULL, 0, 1, true, 0, NULL);
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (7, 1, '2026-12-29 11:46:33.667216+00', NULL, 1, 1, false, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (6, 1, '2026-12-29 11:46:33.666317+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (7, 1, '2026-12-29 12:25:13.268479+00', NULL, 1, 1, false, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (6, 1, '2026-12-29 12:25:13.270362+00', NULL, 0, 1, true, 0, NULL);
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-29 11:46:33.479196+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-29 11:46:33.473107+00', false, false);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-29 11:46:33.489638+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-29 11:46:33.489062+00', false, false);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-29 11:46:33.490826+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-29 11:46:33.490279+00', false, false);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-29 11:46:33.496143+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-29 11:46:33.491415+00', false, false);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-29 11:46:33.497892+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-29 11:46:33.49718+00', false, false);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-29 11:46:33.498697+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-29 11:46:33.49837+00', false, false);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-29 11:46:33.499387+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-29 11:46:33.499104+00', false, false);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-29 11:46:33.500081+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-29 11:46:33.499707+00', false, false);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-29 11:46:33.505298+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-29 11:46:33.504847+00', false, false);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-29 11:46:33.540411+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-29 11:46:33.539976+00', false, false);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-29 11:46:33.553992+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-29 11:46:33.553107+00', false, false);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-29 11:46:33.561192+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-29 11:46:33.560711+00', false, false);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-29 11:46:33.566265+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-29 11:46:33.565813+00', false, false);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-29 11:46:33.590352+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-29 11:46:33.589573+00', false, false);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-29 11:46:33.602408+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-29 11:46:33.601889+00', false, false);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-29 11:46:33.621364+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-29 11:46:33.620866+00', false, false);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-29 11:46:33.695636+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-29 11:46:33.694465+00', false, false);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-29 11:46:33.488269+00', 'developer', NULL, NULL, 0, NULL, '2026-12-29 11:46:33.487481+00', false, false);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2026-12-29 12:25:13.14759+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2026-12-29 12:25:13.143628+00', false, false);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2026-12-29 12:25:13.151315+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2026-12-29 12:25:13.150971+00', false, false);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2026-12-29 12:25:13.152018+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2026-12-29 12:25:13.151646+00', false, false);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2026-12-29 12:25:13.152643+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2026-12-29 12:25:13.152352+00', false, false);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2026-12-29 12:25:13.153299+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2026-12-29 12:25:13.152986+00', false, false);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2026-12-29 12:25:13.153674+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2026-12-29 12:25:13.15351+00', false, false);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2026-12-29 12:25:13.154046+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2026-12-29 12:25:13.153873+00', false, false);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2026-12-29 12:25:13.154347+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2026-12-29 12:25:13.154203+00', false, false);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2026-12-29 12:25:13.172617+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2026-12-29 12:25:13.172298+00', false, false);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2026-12-29 12:25:13.198536+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2026-12-29 12:25:13.197929+00', false, false);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2026-12-29 12:25:13.218133+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2026-12-29 12:25:13.217488+00', false, false);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2026-12-29 12:25:13.226315+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2026-12-29 12:25:13.225956+00', false, false);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2026-12-29 12:25:13.245731+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2026-12-29 12:25:13.245396+00', false, false);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2026-12-29 12:25:13.266548+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2026-12-29 12:25:13.266103+00', false, false);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2026-12-29 12:25:13.278428+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2026-12-29 12:25:13.278058+00', false, false);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2026-12-29 12:25:13.288954+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2026-12-29 12:25:13.288552+00', false, false);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2026-12-29 12:25:13.329266+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2026-12-29 12:25:13.323016+00', false, false);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2026-12-29 12:25:13.150537+00', 'developer', NULL, NULL, 0, NULL, '2026-12-29 12:25:13.150058+00', false, false);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 35, '2026-12-29 11:46:33.479487+00', '2026-12-29 11:46:33.661328+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
+INSERT INTO outbox_private.run VALUES ('run-1', 38, '2026-12-29 12:25:13.147767+00', '2026-12-29 12:25:13.30387+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
@@ -9097,13 +9146,17 @@ INSERT INTO outbox_private.run VALUES ('run-1', 35, '2026-12-29 11:46:33.479487+
 
 
 
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798544793642545, 1, 'developer', 'run-1', 32, '2026-12-29 11:46:33.642545+00', '00:15:00', '2026-12-29 12:01:33.642545+00', NULL, '2026-12-29 11:46:33.660854+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798544793673198, 1, 'developer', NULL, 39, '2026-12-29 11:46:33.673198+00', '00:15:00', '2026-12-29 12:01:33.673198+00', NULL, '2026-12-29 11:46:33.674055+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798544793681099, 1, 'developer', NULL, 43, '2026-12-29 11:46:33.681099+00', '00:15:00', '2026-12-29 12:01:33.681099+00', NULL, NULL, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-29 11:46:33.098356+00');
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798547113302182, 1, 'developer', 'run-1', 37, '2026-12-29 12:25:13.302182+00', '00:15:00', '2026-12-29 12:40:13.302182+00', NULL, '2026-12-29 12:25:13.303577+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798547113320581, 1, 'developer', NULL, 41, '2026-12-29 12:25:13.320581+00', '00:15:00', '2026-12-29 12:40:13.320581+00', NULL, '2026-12-29 12:25:13.321207+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798547113328636, 1, 'developer', NULL, 43, '2026-12-29 12:25:13.328636+00', '00:15:00', '2026-12-29 12:40:13.328636+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2026-12-29 12:25:12.86788+00');
 
 
 
@@ -9974,6 +10027,10 @@ REVOKE ALL ON FUNCTION outbox_private.check_field_rules(spec jsonb, value jsonb,
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.check_guard(name text, value jsonb) FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.check_headers(field text, headers jsonb, reserved jsonb) FROM PUBLIC;
 
 
@@ -10203,6 +10260,10 @@ REVOKE ALL ON FUNCTION outbox_private.earliest_due() FROM PUBLIC;
 
 
 REVOKE ALL ON FUNCTION outbox_private.earliest_release(d outbox_private.destination, not_before timestamp with time zone, expires_at timestamp with time zone) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.edited_flag(a outbox_private.full_action) FROM PUBLIC;
 
 
 
