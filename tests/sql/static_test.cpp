@@ -61,6 +61,18 @@ TEST_F(Static, OnlyOneFileChangesTheQueue) {
             "apply_transition change_action insert_action rewrite_archived");
 }
 
+// jsonb_path_query takes quadratic time over many results, and a payload may have millions of values.
+TEST_F(Static, NoFunctionReturnsEveryValueOfADocumentRowByRow) {
+  const std::string walkers = R"(
+    SELECT string_agg(proname, ' ') FROM pg_proc
+    WHERE pronamespace::regnamespace::text LIKE 'outbox%' AND prosrc ~ 'jsonb_path_query[(][^;]*[$][.][*][*]')";
+  EXPECT_EQ(owner.text(walkers), "");
+  owner.script(
+      "CREATE FUNCTION outbox.planted() RETURNS jsonb LANGUAGE sql AS $f$ SELECT jsonb_path_query('1', "
+      "'$.**') $f$");
+  EXPECT_EQ(owner.text(walkers), "planted");
+}
+
 TEST_F(Static, ATransitionThatTheTableLacksIsRefused) {
   enqueue("k");
   EXPECT_THAT(verdict(owner, R"(SELECT outbox_private.apply_transition('pass', ARRAY[
