@@ -119,7 +119,7 @@ CREATE TABLE outbox_private.retry (
 CREATE INDEX retry_denied ON outbox_private.retry (action_id) WHERE denied_from IS NOT NULL;
 
 ALTER TABLE outbox_private.destination DROP braked,
-  ADD rules_version integer NOT NULL DEFAULT 1;  -- rises when its hold, approval or guards change
+  ADD rules_version integer NOT NULL DEFAULT 1;  -- rises when its hold, approval, shape or guards change
 
 CREATE FUNCTION outbox_private.copy_actions(ids int8range) RETURNS void LANGUAGE sql AS $$
   INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE

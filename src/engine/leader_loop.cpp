@@ -127,7 +127,7 @@ void LeaderLoop::run_maintenance() {
   release_memory();
   warn_of_shortage();
   for (const auto& [name, scheduler] : schedulers_) {
-    if (!scheduler.retired()) lookup_watch_.poll(connection_, scheduler.destination());
+    if (!scheduler.retired()) lookup_watch_.poll(connection_, scheduler.destination(), lease_.clock);
   }
 }
 
@@ -189,7 +189,7 @@ void LeaderLoop::add_test_case(const Destination& destination, std::vector<store
     return history.doubt && !history.lookup_wrong && has_settled(history, destination);
   };
   if (!destination.lookup || std::ranges::none_of(due, needs_one)) return;
-  auto sent = store::latest_settled(connection_, destination);
+  auto sent = store::latest_settled(connection_, destination, lease_.clock);
   if (!sent) return;
   const auto shared = std::make_shared<const store::SentAction>(std::move(*sent));
   for (store::DueAction& one : due) one.test_case = shared;

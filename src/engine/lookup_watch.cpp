@@ -16,11 +16,12 @@ constexpr Duration kRetestGap = 15min;
 
 }  // namespace
 
-void LookupWatch::poll(store::Connection& connection, const Destination& destination) {
+void LookupWatch::poll(store::Connection& connection, const Destination& destination,
+                       const store::ExpectedClock& clock) {
   if (!destination.lookup) return;
   Watched& watched = watched_[destination.name];
   if (watched.probe != destination.lookup->probe) watched = {.probe = destination.lookup->probe};
-  if (!watched.answer.valid()) return ask_if_due(connection, destination, watched);
+  if (!watched.answer.valid()) return ask_if_due(connection, destination, clock, watched);
   if (watched.answer.wait_for(0s) != std::future_status::ready) return;
   if (const auto denial = watched.answer.get()) {
     store::distrust_lookup(connection, destination.name, *denial);
@@ -29,7 +30,7 @@ void LookupWatch::poll(store::Connection& connection, const Destination& destina
 }
 
 void LookupWatch::ask_if_due(store::Connection& connection, const Destination& destination,
-                             Watched& watched) {
+                             const store::ExpectedClock& clock, Watched& watched) {
   const os::Instant now = os::BootClock::now();
   if (now < watched.next_look) return;
   watched.next_look = now + std::min(settling_time(destination), kRetestGap);
@@ -37,7 +38,7 @@ void LookupWatch::ask_if_due(store::Connection& connection, const Destination& d
     watched.next_look = now + kRetestGap;
     return log::warning("{}", wrong);
   }
-  auto sent = store::latest_settled(connection, destination);
+  auto sent = store::latest_settled(connection, destination, clock);
   if (!sent || (sent->action.key == watched.asked_about && now < watched.asked_at + kRetestGap)) return;
   watched.asked_about = sent->action.key;
   watched.asked_at = now;

@@ -17,8 +17,9 @@ namespace outbox::engine {
 
 class LookupWatch {
  public:
-  // Records the answer that has come, and asks again if it is time. Never blocks on the lookup.
-  void poll(store::Connection& connection, const Destination& destination);
+  // Records the answer that has come, and asks again if it is time. Never blocks on the lookup. Throws
+  // OffTime.
+  void poll(store::Connection& connection, const Destination& destination, const store::ExpectedClock& clock);
 
  private:
   struct Watched {
@@ -29,7 +30,8 @@ class LookupWatch {
     std::future<std::optional<store::Denial>> answer;
   };
 
-  static void ask_if_due(store::Connection& connection, const Destination& destination, Watched& watched);
+  static void ask_if_due(store::Connection& connection, const Destination& destination,
+                         const store::ExpectedClock& clock, Watched& watched);
 
   std::map<std::string, Watched> watched_;
 };

@@ -25,10 +25,11 @@ std::optional<SentAction> latest_sent(Connection& connection, const std::string&
                           destination);
 }
 
-std::optional<SentAction> latest_settled(Connection& connection, const Destination& destination) {
+std::optional<SentAction> latest_settled(Connection& connection, const Destination& destination,
+                                         const ExpectedClock& clock) {
   if (!destination.lookup) return std::nullopt;
-  const Json sent = connection.json(
-      "SELECT outbox_private.latest_sent($1, $2, $3, $4, $5)",
+  const Json sent = call_on_time(
+      connection, clock, "outbox_private.latest_sent($1, $2, $3, $4, $5)",
       {destination.name, destination.lookup->receiver.hash(),
        std::to_string(settling_time(destination).count()), std::to_string(destination.lookup->settle.count()),
        std::to_string(kLargestSettledPayload)});

@@ -8,6 +8,7 @@
 
 #include "core/action.h"
 #include "core/destination.h"
+#include "store/clock.h"
 #include "store/connection.h"
 
 namespace outbox::store {
@@ -26,8 +27,10 @@ struct Denial {
 
 // The latest, however young it is and wherever it went.
 std::optional<SentAction> latest_sent(Connection& connection, const std::string& destination);
-// The latest about which a no would prove the destination's lookup wrong.
-std::optional<SentAction> latest_settled(Connection& connection, const Destination& destination);
+// The latest about which a no would prove the destination's lookup wrong. Throws OffTime, since a step of the
+// clock makes a young action seem old.
+std::optional<SentAction> latest_settled(Connection& connection, const Destination& destination,
+                                         const ExpectedClock& clock);
 
 // What a person is told, or empty unless the lookup is on record as wrong.
 std::string lookup_wrong(Connection& connection, const std::string& destination);

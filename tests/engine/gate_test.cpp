@@ -44,6 +44,8 @@ TEST_F(GateSql, NothingIsJudgedWhileTheClockIsNotAsExpected) {
     EXPECT_FALSE(passes());
     EXPECT_TRUE(store::read_due(connection, {"api", 10, 1000}, {{"alice", {}}}, {}, lease.clock).empty());
     EXPECT_THROW(store::scheduler_tick(connection, lease), store::OffTime);
+    EXPECT_THROW(store::latest_settled(connection, {.name = "api", .lookup = Lookup{}}, lease.clock),
+                 store::OffTime);
     EXPECT_FALSE(store::take_over(connection, {.name = "test", .clock = lease.clock}));
   }
   lease.clock = {offset - 1min, offset + 1min};

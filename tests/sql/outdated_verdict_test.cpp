@@ -11,12 +11,14 @@ class OutdatedVerdict : public SqlTest {
   OutdatedVerdict() { owner.query("SELECT outbox_private.take_over('test', '[]', 0, true)"); }
 
   // Publishes the destination "d" with these guards, and applies them to the queue.
-  void set_guards(const std::string& guards) {
+  void set_guards(
+      const std::string& guards,
+      const std::string& shape =
+          R"({"object": true, "fields": [{"name": "to", "type": "addresses", "recipients": true}]})") {
     owner.query(R"(
-      SELECT outbox_private.publish(jsonb_build_array(jsonb_build_object('guards', $1::jsonb) || '{
-        "name": "d", "kind": "http", "hold_ms": 0, "approval_required": false,
-        "shape": {"object": true, "fields": [{"name": "to", "type": "addresses", "recipients": true}]}}')))",
-                {guards});
+      SELECT outbox_private.publish(jsonb_build_array(jsonb_build_object('guards', $1::jsonb, 'shape', $2::jsonb) || '{
+        "name": "d", "kind": "http", "hold_ms": 0, "approval_required": false}')))",
+                {guards, shape});
     tick();
   }
 
@@ -34,8 +36,8 @@ class OutdatedVerdict : public SqlTest {
                 {members});
   }
 
-  std::string standing() {
-    return peek("k", "state || ' ' || jsonb_path_query_array(flags, '$[*].code')::text");
+  std::string standing(const std::string& key = "k") {
+    return peek(key, "state || ' ' || jsonb_path_query_array(flags, '$[*].code')::text");
   }
 };
 
@@ -79,6 +81,37 @@ TEST_F(OutdatedVerdict, ALateReportDoesNotReviveWhatWasCancelledBeforeItsDoubtWa
   report(R"({"attempts": 0, "ticket": "t", "attempted": true, "fact": "try_later", "next": "retrying"})");
   EXPECT_EQ(rita.text("SELECT outcome FROM outbox.attempts"), "try_later");
   EXPECT_EQ(standing(), "in_doubt []");
+}
+
+TEST_F(OutdatedVerdict, ANewFieldRuleStopsWhatWasQueuedBeforeIt) {
+  set_guards("{}");
+  alice.query(
+      R"(SELECT outbox.enqueue(k, 'd', '{"n": 1}') FROM unnest('{k, approved, requeued}'::text[]) k)");
+  alice.query(R"(SELECT outbox.enqueue('fits', 'd', '{"slug": "a"}'))");
+  rita.query("SELECT outbox.approve('approved'), outbox.cancel('requeued')");
+  set_guards(
+      "{}",
+      R"({"object": true, "fields": [{"name": "slug", "type": "string", "required": true}], "base": {}})");
+  rita.query("SELECT outbox.requeue('requeued')");
+  for (const char* key : {"k", "approved", "requeued"})
+    EXPECT_EQ(standing(key), R"(needs_approval ["fields"])") << key;
+  EXPECT_THAT(peek("k", "flags #>> '{0, message}'"), testing::StartsWith("payload.slug breaks a rule"));
+  EXPECT_EQ(standing("fits"), "held []");
+
+  rita.query(R"(SELECT outbox.approve('approved'), outbox.edit('k', '{"slug": "b"}'))");
+  tick();
+  EXPECT_EQ(standing("approved"), "held []");
+  EXPECT_EQ(standing(), R"(needs_approval ["edited"])");
+}
+
+TEST_F(OutdatedVerdict, OfTwoThatANewRuleMakesTwinsOnlyTheLaterWaits) {
+  set_guards(R"({"lookalike": {"window_ms": 3600000}})");
+  alice.query(R"(SELECT outbox.enqueue('k', 'd', '{"id": 7, "z": 1}'))");
+  alice.query(R"(SELECT outbox.enqueue('later', 'd', '{"id": 7, "z": 2}'))");
+  tick();
+  set_guards(R"({"lookalike": {"window_ms": 3600000, "fields": ["id"]}})");
+  EXPECT_EQ(standing(), "held []");
+  EXPECT_EQ(standing("later"), R"(needs_approval ["lookalike"])");
 }
 
 using AllowedVerbs = SqlTest;

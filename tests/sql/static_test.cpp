@@ -78,6 +78,11 @@ TEST_F(Static, ATransitionThatTheTableLacksIsRefused) {
   EXPECT_THAT(verdict(owner, R"(SELECT outbox_private.apply_transition('pass', ARRAY[
                                   jsonb_populate_record(q, '{"state": "needs_approval"}')]) FROM outbox_private.queue q)"),
               testing::HasSubstr("is not allowed"));
+  rita.query("SELECT outbox.cancel('k')");
+  EXPECT_THAT(verdict(owner, R"(SELECT outbox_private.apply_transition('edit', ARRAY[jsonb_populate_record(
+                                  ROW(q.*)::outbox_private.queue, '{"state": "needs_approval", "finished_at": null}')])
+                                FROM outbox_private.archive q)"),
+              testing::HasSubstr("is not allowed"));
 }
 
 TEST_F(Static, PublishingRefusesAGuardThatIsNotInTheRegistry) {
@@ -95,7 +100,8 @@ TEST_F(Static, TheManualsDiagramsAreTheTableOfTransitions) {
         SELECT source, target, string_agg(t.name, ', ' ORDER BY t.name) AS names,
                array_position(outbox_private.all_states() || '{settling, unfinished}', source) AS place
         FROM outbox_private.transition t, unnest(t.sources) source, unnest(t.targets) target
-        WHERE source <> target AND (t.made_by = 'dispatcher') = $1 AND t.name NOT IN ('quarantine', 'restore')
+        WHERE source <> target AND outbox_private.allows(t, source, target)
+          AND (t.made_by = 'dispatcher') = $1 AND t.name NOT IN ('quarantine', 'restore')
           AND (t.name NOT IN ('doubt', 'deliver', 'arrive', 'retry', 'fail', 'flag') OR source = 'sending')
         GROUP BY source, target) arrows)",
                                            {by_dispatcher});

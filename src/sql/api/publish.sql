@@ -25,8 +25,9 @@ BEGIN
     ON CONFLICT (name) DO UPDATE
       SET kind = excluded.kind, hold = excluded.hold, approval_required = excluded.approval_required,
           shape = excluded.shape, guards = excluded.guards, removed = false,
-          rules_version = d.rules_version + ((d.hold, d.approval_required, d.guards)
-                                             <> (excluded.hold, excluded.approval_required, excluded.guards))::integer
+          rules_version = d.rules_version + (
+            (d.hold, d.approval_required, d.shape, d.guards)
+            <> (excluded.hold, excluded.approval_required, excluded.shape, excluded.guards))::integer
       WHERE (d.kind, d.hold, d.approval_required, d.shape, d.guards, d.removed) IS DISTINCT FROM
             (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards, false)
     RETURNING d.name, d.hold, d.approval_required)

@@ -1,4 +1,4 @@
--- The only code that writes `action`, `queue` and `archive`.
+-- The only code that writes an outbox's `action`, `queue` and `archive`. (The drill fills a copy of its own.)
 --
 -- It keeps these things true:
 --   * Each action has exactly one row in `queue` or `archive`, and its state changes only as transitions.sql allows.

@@ -57,7 +57,6 @@ BEGIN
   FOREACH q IN ARRAY rows LOOP
     IF d.name IS DISTINCT FROM q.destination COLLATE "default" THEN
       d := outbox_private.find_destination(q.destination, even_if_removed => true);
-      window_end := outbox_private.window_end(d, moment);
     END IF;
     q.waits_for := NULL;
     old_flags := q.flags;
@@ -66,11 +65,12 @@ BEGIN
       q := outbox_private.queue_row(outbox_private.examine(d, outbox_private.read_action(q.id)));
     END IF;
     IF q.armed_at IS NULL AND q.unfilled IS NULL THEN
+      -- Windows open a microsecond apart, so that lists by release keep the order of queueing.
+      window_end := outbox_private.window_end(d, moment + cardinality(armed) * interval '1 microsecond');
       IF stepped_back THEN
         q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
       END IF;
       q.armed_at := armed_at;
-      window_end := window_end + interval '1 microsecond';  -- lists by release then keep the order of queueing
       q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
     END IF;
     armed := array_append(armed, q);

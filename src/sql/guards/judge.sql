@@ -23,6 +23,9 @@ BEGIN
     RETURN a;
   END IF;
   earned := outbox_private.run_judge_guards(d, a, r);
+  IF a.id IS NOT NULL AND d.shape ? 'base' AND NOT a.is_notification THEN
+    earned := outbox_private.field_flags(d, a, r) || earned;
+  END IF;
   IF d.approval_required AND a.unfilled IS NULL AND NOT a.is_notification THEN
     earned := outbox_private.approval_flags(d) || earned;
   END IF;

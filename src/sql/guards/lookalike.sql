@@ -68,9 +68,9 @@ LANGUAGE sql STABLE AS $$
              'payload'), outbox_private.quoted(twin_key))))
 $$;
 
--- The flag for a revision that has a twin. A twin came earlier within the window, or came later and was armed or ended
--- while this one was still uncommitted. Every query is ordered as the index is, so that none reads more for content that
--- is very common.
+-- The flag for a revision that has a twin. A twin came earlier within the window, or came later and has been let through
+-- under the present rules, as while this one was still uncommitted. Every query is ordered as the index is, so that none reads
+-- more for content that is very common.
 CREATE OR REPLACE FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, a outbox_private.full_action,
                                                           own outbox_private.revision) RETURNS jsonb
 LANGUAGE plpgsql AS $$
@@ -100,8 +100,8 @@ BEGIN
       SELECT r.action_id FROM outbox_private.revision r
       WHERE r.fingerprint = print AND NOT r.has_twin AND r.compared_at BETWEEN lower(w) AND upper(w)
         AND r.action_id <> this_id
-        AND (SELECT q.armed_at IS NOT NULL OR q.finished_at IS NOT NULL FROM outbox_private.queue_or_archive q
-             WHERE q.id = r.action_id)
+        AND (SELECT q.finished_at IS NOT NULL OR q.attempts > 0 OR q.armed_at IS NOT NULL AND q.judged_under = d.rules_version
+             FROM outbox_private.queue_or_archive q WHERE q.id = r.action_id)
       ORDER BY r.compared_at LIMIT 1) later LIMIT 1;
   END IF;
   RETURN coalesce((SELECT outbox_private.lookalike_flag(d, t.key) FROM outbox_private.action t WHERE t.id = twin_id), '[]');

@@ -17,6 +17,7 @@ VALUES
   ('agents',            '{}'::jsonb, '{}'::text[]),  -- enqueue asks it before it looks at the payload
   ('review_hours',      '{"warn": "review_hours_warning"}', '{}'),  -- review_end() asks it too
   ('key_template',      '{}', '{}'),  -- enqueue builds the key with it
+  ('fields',            '{}', '{fields}'),  -- its rules are in the shape, so judge() asks it
   ('recipients',        '{"validate": "refuse_denied", "judge": "recipient_flags"}', '{recipient, denied_recipient}'),
   ('amount',            '{"validate": "check_money", "judge": "money_flags", "count": "count_spending"}',
                         '{no_amount, unlisted_currency, other_amounts}'),
