@@ -1,4 +1,5 @@
-#include "config/audience.h"
+// Who may use a destination, how much, and whom it may write to: `agents`, `pause_agent_above` and
+// `recipients`.
 
 #include <fmt/core.h>
 #include <idn2.h>
@@ -8,7 +9,7 @@
 #include <cwctype>
 #include <memory>
 
-#include "config/frequency.h"
+#include "config/readers.h"
 #include "core/error.h"
 #include "core/text.h"
 

@@ -4,9 +4,8 @@
 
 #include <cstdlib>
 
-#include "config/destinations.h"
-#include "config/notify.h"
 #include "config/presets.h"
+#include "config/readers.h"
 #include "config/table.h"
 #include "core/error.h"
 #include "os/files.h"

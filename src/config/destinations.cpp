@@ -1,16 +1,11 @@
-#include "config/destinations.h"
+// The [destinations] table: the settings that all kinds share, and each kind's own through its sender.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "config/audience.h"
-#include "config/fields.h"
-#include "config/limits.h"
-#include "config/probes.h"
-#include "config/repeats.h"
-#include "config/review_hours.h"
+#include "config/readers.h"
 #include "core/text.h"
 
 namespace outbox::config {

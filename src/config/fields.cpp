@@ -1,10 +1,11 @@
-#include "config/fields.h"
+// A destination's own `fields`: rules for the members of its payloads.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
+#include "config/readers.h"
 #include "core/text.h"
 
 namespace outbox::config {

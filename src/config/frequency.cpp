@@ -1,10 +1,11 @@
-#include "config/frequency.h"
+// "So many in a period", as `rate` and `pause_agent_above` are written.
 
 #include <fmt/core.h>
 
 #include <cctype>
 #include <charconv>
 
+#include "config/readers.h"
 #include "core/duration.h"
 #include "core/error.h"
 #include "core/text.h"

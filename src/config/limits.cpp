@@ -1,11 +1,11 @@
-#include "config/limits.h"
+// The guards on how much leaves: `amount` with its limits, and `rate`.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cctype>
 
-#include "config/frequency.h"
+#include "config/readers.h"
 #include "core/error.h"
 #include "core/text.h"
 

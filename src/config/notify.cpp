@@ -1,9 +1,10 @@
-#include "config/notify.h"
+// The [notify] table.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "config/readers.h"
 #include "core/text.h"
 
 namespace outbox::config {

@@ -1,10 +1,11 @@
-#include "config/probes.h"
+// The settings of a destination that ask the world a question.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 
+#include "config/readers.h"
 #include "core/crypto.h"
 #include "core/text.h"
 
@@ -27,8 +28,8 @@ std::string hash_of_query(const Table& lookup) {
   return hash;
 }
 
-}  // namespace
-
+// The probe in the destination's table `name`, made by whichever of `kinds` has its setting; nullptr if
+// there is no such table.
 std::shared_ptr<Probe> read_probe(const Table& destination, std::string_view name,
                                   std::span<const SenderKind> kinds) {
   const Table* probe = destination.table(name);
@@ -50,6 +51,8 @@ std::shared_ptr<Probe> read_probe(const Table& destination, std::string_view nam
   }
   return chosen->create_probe(*probe, destination);
 }
+
+}  // namespace
 
 std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& retry,
                                   std::span<const SenderKind> kinds) {

@@ -1,9 +1,10 @@
-#include "config/repeats.h"
+// The guards against work that comes again under a new key: `lookalike`, `key` and `weak_keys`.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "config/readers.h"
 #include "core/text.h"
 
 namespace outbox::config {

@@ -1,4 +1,4 @@
-#include "config/review_hours.h"
+// `review_hours`: the times of the week at which a destination's review window runs.
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "config/readers.h"
 #include "core/text.h"
 
 namespace outbox::config {

@@ -1,0 +1,56 @@
+// The readers of [destinations] and [notify], by the file that holds them. They throw Error(bad_input) with
+// file and line.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/table.h"
+#include "core/destination.h"
+#include "core/notify.h"
+
+namespace outbox::config {
+
+// destinations.cpp
+std::vector<Destination> read_destinations(const Table& destinations, std::span<const SenderKind> kinds);
+
+// fields.cpp
+// Merges them into the "fields" of the sender's shape, which they can only tighten. The shape as it was stays
+// under "base", for Outbox's own digests.
+void read_fields(const Table& settings, Json& shape);
+
+// audience.cpp
+// Adds them to the destination's guards. Its description must have been read.
+void read_audience(const Settings& settings, Destination& destination);
+
+// review_hours.cpp
+// Adds them to the destination's guards. Its hold must have been read.
+void read_review_hours(const Settings& settings, Destination& destination);
+
+// repeats.cpp
+// Adds those that are on to `destination.guards`.
+void read_repeat_guards(const Settings& settings, Destination& destination);
+
+// probes.cpp
+std::optional<Lookup> read_lookup(const Table& destination, const RetryPolicy& retry,
+                                  std::span<const SenderKind> kinds);
+std::optional<Condition> read_condition(const Table& destination, std::span<const SenderKind> kinds);
+
+// limits.cpp
+// Adds "amount", "approve_above", "daily_cap" and "rate" to the guards, and "amount_format" to the shape,
+// each only if it is set.
+void read_limits(const Settings& settings, Destination& destination);
+
+// frequency.cpp
+// "60/1m" or "60/m" as a guard's {"count", "period_ms", "text"}. Nothing unless the count is from 1 to
+// `most`, and the period is above zero and at most a year.
+std::optional<Json> parse_frequency(std::string_view text, int most);
+
+// notify.cpp
+// `page_url` is where people find the review page.
+Notify read_notify(const Settings& table, const std::vector<Destination>& destinations, std::string page_url);
+
+}  // namespace outbox::config
