@@ -2,12 +2,53 @@
 
 #include <algorithm>
 
-#include "cli/commands/check/checks.h"
+#include "cli/commands/check/check_state.h"
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
 
 namespace outbox::cli {
 namespace {
+
+struct Check {
+  const char* name;
+  void (*run)(CheckState& state, const std::string& name);
+  // What to do when `run` throws.
+  const char* remedy;
+};
+
+constexpr const char* kLoginRemedy = "Run the check with the owner's or the dispatcher's login.";
+
+constexpr Check kChecks[] = {
+    {"config", check_config, "Correct the file, and check again."},
+    {"secrets", check_secrets, "Correct the secret's source."},
+    {"secret files", check_secret_files, "Check again."},
+    {"state_dir", check_state_dir, "Run the check as the dispatcher's user."},
+    {"database", check_database,
+     "See that PostgreSQL is up, and that --database, OUTBOX_DATABASE_URL or the config's database.url "
+     "names the primary, with the right login."},
+    {"vacuum", check_vacuum, kLoginRemedy},
+    {"schema", check_schema,
+     "Run the newest `outbox migrate` as the database's owner, and use a login from `outbox login create`."},
+    {"cluster", check_cluster, kLoginRemedy},
+    {"published", check_published, kLoginRemedy},
+    {"dispatcher", check_dispatcher, kLoginRemedy},
+    {"agents", check_agents, kLoginRemedy},
+    {"destination", check_destinations, "Check again."},
+    {"lookup", check_lookups, kLoginRemedy},
+};
+
+// Runs the checks in order, skipping those that depend on one that failed.
+std::vector<Finding> run_checks(Context& context) {
+  CheckState state{context};
+  for (const Check& check : kChecks) {
+    try {
+      check.run(state, check.name);
+    } catch (const std::exception& error) {
+      state.findings.push_back(failed_check(check.name, error, check.remedy));
+    }
+  }
+  return std::move(state.findings);
+}
 
 std::string_view verdict_word(Finding::Verdict verdict) {
   if (verdict == Finding::Verdict::ok) return "ok";
@@ -49,6 +90,12 @@ int run_check(Context& context) {
 }
 
 }  // namespace
+
+Finding failed_check(const std::string& name, const std::exception& error, const std::string& remedy) {
+  const auto* known = dynamic_cast<const Error*>(&error);
+  return {name, Finding::Verdict::failed, error.what(), remedy,
+          known == nullptr ? Failure::failed : known->failure()};
+}
 
 Command check_command() {
   return {.name = "check",

@@ -8,7 +8,6 @@
 #include <set>
 
 #include "cli/commands/check/check_state.h"
-#include "config/config.h"
 #include "config/secrets.h"
 
 namespace outbox::cli {
@@ -35,15 +34,15 @@ std::string unwritable_part(const std::filesystem::path& state_dir) {
 void check_config(CheckState& state, const std::string& name) {
   const auto path = state.context.config_path();
   if (!path) {
-    return note_warning(state, name, "there is no config file, so no destination was checked",
-                        "Name one with --config FILE or OUTBOX_CONFIG.");
+    return state.warn(name, "there is no config file, so no destination was checked",
+                      "Name one with --config FILE or OUTBOX_CONFIG.");
   }
   state.config = &state.context.config();
   if (state.config->destinations.empty()) {
-    return note_warning(state, name, *path + " has no destinations",
-                        "Add a [destinations.NAME] table for each place to send to.");
+    return state.warn(name, *path + " has no destinations",
+                      "Add a [destinations.NAME] table for each place to send to.");
   }
-  note_ok(state, name, *path + " is valid");
+  state.ok(name, *path + " is valid");
 }
 
 std::vector<Finding> unreadable_secrets(const Destination& destination, const std::string& name) {
@@ -65,7 +64,7 @@ void check_secrets(CheckState& state, const std::string& name) {
   for (const Destination& destination : state.config->destinations) {
     std::ranges::move(unreadable_secrets(destination, name), std::back_inserter(state.findings));
   }
-  if (state.findings.size() == before) note_ok(state, name, "all can be read");
+  if (state.findings.size() == before) state.ok(name, "all can be read");
 }
 
 // Read access for the group is allowed, since that is how a service's user usually gets it.
@@ -82,12 +81,12 @@ void check_secret_files(CheckState& state, const std::string& name) {
   for (const std::string& file : files) {
     struct stat status {};
     if (stat(file.c_str(), &status) != 0 || (status.st_mode & S_IROTH) == 0) continue;
-    note_warning(
-        state, name,
+    state.warn(
+        name,
         fmt::format("{} holds a secret, and others can read it (mode {:04o})", file, status.st_mode & 0777U),
         "Run `chmod o-rwx` on it, and rotate the secret if others use this machine.");
   }
-  if (!files.empty() && state.findings.size() == before) note_ok(state, name, "others can read none");
+  if (!files.empty() && state.findings.size() == before) state.ok(name, "others can read none");
 }
 
 void check_state_dir(CheckState& state, const std::string& name) {
@@ -104,16 +103,16 @@ void check_state_dir(CheckState& state, const std::string& name) {
 
   if (nearest == state_dir) {
     const std::string part = unwritable_part(nearest);
-    if (part.empty()) return note_ok(state, name, state_dir + " is writable");
-    return note_failure(state, name, part + " is not a folder that this user can write to", remedy);
+    if (part.empty()) return state.ok(name, state_dir + " is writable");
+    return state.fail(name, part + " is not a folder that this user can write to", remedy);
   }
-  if (is_writable_folder(nearest)) return note_ok(state, name, state_dir + " will be made at the first run");
+  if (is_writable_folder(nearest)) return state.ok(name, state_dir + " will be made at the first run");
   if (!std::filesystem::is_directory(nearest, problem)) {
-    return note_failure(
-        state, name, fmt::format("{} can't be made: {} is no folder", state_dir, nearest.string()), remedy);
+    return state.fail(name, fmt::format("{} can't be made: {} is no folder", state_dir, nearest.string()),
+                      remedy);
   }
-  note_warning(state, name, state_dir + " doesn't exist yet, and this user can't make it",
-               "Make it for the dispatcher's user. The systemd unit makes /var/lib/outbox by itself.");
+  state.warn(name, state_dir + " doesn't exist yet, and this user can't make it",
+             "Make it for the dispatcher's user. The systemd unit makes /var/lib/outbox by itself.");
 }
 
 }  // namespace outbox::cli

@@ -4,7 +4,6 @@
 #include <future>
 
 #include "cli/commands/check/check_state.h"
-#include "config/config.h"
 #include "engine/probes.h"
 #include "store/lookups.h"
 

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include "cli/commands/check/check_state.h"
-#include "config/config.h"
 #include "core/text.h"
 #include "store/health.h"
 #include "store/migrate.h"
@@ -13,46 +12,46 @@ void check_schema(CheckState& state, const std::string& name) {
   if (!state.database) return;
   store::require_current_schema(*state.database);
   state.schema_is_current = true;
-  note_ok(state, name, fmt::format("version {}, as this program expects", store::schema_version()));
+  state.ok(name, fmt::format("version {}, as this program expects", store::schema_version()));
 }
 
 void check_cluster(CheckState& state, const std::string& name) {
   if (!state.database || !state.schema_is_current) return;
   const auto others = store::other_outboxes(*state.database);
-  if (others.empty()) return note_ok(state, name, "no other outbox shares it");
-  note_warning(state, name,
-               fmt::format("there is also an outbox in {}: roles span a cluster, so a reviewer there is one "
-                           "here too",
-                           join(others, ", ")),
-               "Give each outbox a cluster of its own, or REVOKE CONNECT on each database FROM PUBLIC and "
-               "grant it only to that outbox's logins.");
+  if (others.empty()) return state.ok(name, "no other outbox shares it");
+  state.warn(name,
+             fmt::format("there is also an outbox in {}: roles span a cluster, so a reviewer there is one "
+                         "here too",
+                         join(others, ", ")),
+             "Give each outbox a cluster of its own, or REVOKE CONNECT on each database FROM PUBLIC and "
+             "grant it only to that outbox's logins.");
 }
 
 void check_published(CheckState& state, const std::string& name) {
   if (!state.database || !state.schema_is_current) return;
   if (state.config == nullptr || state.config->destinations.empty()) return;
   const auto differences = store::unpublished_changes(*state.database, published(state.config->destinations));
-  if (differences.empty()) return note_ok(state, name, "the database has the config's destinations");
-  note_warning(state, name, join(differences, "; "),
-               "Restart `outbox run` with this config, or run `outbox migrate`: both publish it.");
+  if (differences.empty()) return state.ok(name, "the database has the config's destinations");
+  state.warn(name, join(differences, "; "),
+             "Restart `outbox run` with this config, or run `outbox migrate`: both publish it.");
 }
 
 void check_dispatcher(CheckState& state, const std::string& name) {
   if (!state.database || !state.schema_is_current) return;
   state.at_work = store::dispatcher_overview(*state.database);
   if (state.at_work.is_null()) {
-    return note_warning(state, name, "not checked, because this login may not read the status",
-                        "Run the check with the owner's or the dispatcher's login.");
+    return state.warn(name, "not checked, because this login may not read the status",
+                      "Run the check with the owner's or the dispatcher's login.");
   }
   const Json& dispatcher = state.at_work["dispatcher"];
-  if (dispatcher["alive"].boolean()) return note_ok(state, name, dispatcher["name"].text() + " is active");
+  if (dispatcher["alive"].boolean()) return state.ok(name, dispatcher["name"].text() + " is active");
   const std::string remedy =
       "Start `outbox run` (`systemctl start outbox`). If it runs, its log says what it waits for.";
   if (dispatcher["heartbeat_at"].is_null())
-    return note_warning(state, name, "none has run yet, so nothing is sent", remedy);
+    return state.warn(name, "none has run yet, so nothing is sent", remedy);
   const bool waiting = state.at_work["waiting"].boolean();
-  (waiting ? note_failure : note_warning)(
-      state, name,
+  (state.*(waiting ? &CheckState::fail : &CheckState::warn))(
+      name,
       fmt::format("none has been active since {}{}", dispatcher["heartbeat_at"].text(),
                   waiting ? ", and actions are waiting" : ""),
       remedy);
@@ -61,10 +60,10 @@ void check_dispatcher(CheckState& state, const std::string& name) {
 void check_agents(CheckState& state, const std::string& name) {
   if (!state.database || state.at_work.is_null()) return;
   const auto agents = store::agents_with_more_rights(*state.database, state.at_work["agents"]);
-  if (agents.empty()) return note_ok(state, name, "no agent's login has more rights than it needs");
+  if (agents.empty()) return state.ok(name, "no agent's login has more rights than it needs");
   for (const std::string& agent : agents) {
-    note_warning(
-        state, name, agent,
+    state.warn(
+        name, agent,
         "An agent needs only outbox_agent, and with more it can get around review. Revoke the rest, or "
         "give it a login from `outbox login create NAME --role agent`.");
   }

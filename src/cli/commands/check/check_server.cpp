@@ -27,21 +27,20 @@ void check_database(CheckState& state, const std::string& name) {
   if (server.read_only) {
     throw Error(Failure::failed, fmt::format("{} is read-only: a standby, or set to be", server.database));
   }
-  note_ok(
-      state, name,
-      fmt::format("connected to {} as {} (PostgreSQL {})", server.database, server.login, server.version));
+  state.ok(name, fmt::format("connected to {} as {} (PostgreSQL {})", server.database, server.login,
+                             server.version));
   if (!server.fsync) {
-    note_warning(state, name, "fsync is off: after a power cut, a call that was sent may go again",
-                 "Set fsync = on in postgresql.conf.");
+    state.warn(name, "fsync is off: after a power cut, a call that was sent may go again",
+               "Set fsync = on in postgresql.conf.");
   }
   if (server.encoding != "UTF8") {
-    note_failure(state, "encoding",
-                 fmt::format("{} is encoded in {}, and Outbox needs UTF8", server.database, server.encoding),
-                 "Make another with CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0.");
+    state.fail("encoding",
+               fmt::format("{} is encoded in {}, and Outbox needs UTF8", server.database, server.encoding),
+               "Make another with CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0.");
   }
   if (store::is_pooled(*state.database)) {
-    (server.may_dispatch ? note_failure : note_warning)(
-        state, "pooler", "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
+    (state.*(server.may_dispatch ? &CheckState::fail : &CheckState::warn))(
+        "pooler", "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
         "Give the dispatcher a URL that leads straight to PostgreSQL. Agents may use the pooler.");
   }
 }
@@ -57,12 +56,11 @@ void check_vacuum(CheckState& state, const std::string& name) {
   for (const store::VacuumHolder& holder : holders) {
     if (holder.transactions < kVacuumLagTransactions && holder.open_for.value_or(0s) < kVacuumLagTime)
       continue;
-    note_warning(state, name, "it is held back by " + account(holder),
-                 "Dead rows pile up and slow the queue until that ends. To end it: " + holder.remedy);
+    state.warn(name, "it is held back by " + account(holder),
+               "Dead rows pile up and slow the queue until that ends. To end it: " + holder.remedy);
   }
   if (state.findings.size() > before) return;
-  note_ok(state, name,
-          holders.empty() ? "nothing holds it back" : "it waits only for " + account(holders.front()));
+  state.ok(name, holders.empty() ? "nothing holds it back" : "it waits only for " + account(holders.front()));
 }
 
 }  // namespace outbox::cli

@@ -1,17 +1,28 @@
-// What the checks behind `outbox check` share. Each adds findings under `name`, or throws to fail.
+// What the checks behind `outbox check` share. Each adds findings under `name`, or throws to fail. No
+// check writes to the database or sends anything.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/commands/check/checks.h"
-
-namespace outbox {
-struct Destination;
-}
+#include "cli/framework/context.h"
+#include "config/config.h"
 
 namespace outbox::cli {
+
+struct Finding {
+  enum class Verdict { ok, warning, failed };
+
+  // "config", "database", "destination email".
+  std::string check;
+  Verdict verdict = Verdict::ok;
+  std::string message;
+  // What to do about it; empty if all is well.
+  std::string remedy;
+  // The exit status that a failed check asks for.
+  Failure failure = Failure::failed;
+};
 
 // What the checks have learnt so far. A check is skipped if an earlier one couldn't provide what it needs.
 struct CheckState {
@@ -22,14 +33,19 @@ struct CheckState {
   // store::dispatcher_overview, once it has been asked.
   Json at_work;
   std::vector<Finding> findings;
+
+  void ok(const std::string& name, const std::string& message) {
+    findings.push_back({name, Finding::Verdict::ok, message});
+  }
+  void warn(const std::string& name, const std::string& message, const std::string& remedy) {
+    findings.push_back({name, Finding::Verdict::warning, message, remedy});
+  }
+  void fail(const std::string& name, const std::string& message, const std::string& remedy) {
+    findings.push_back({name, Finding::Verdict::failed, message, remedy});
+  }
 };
 
 Finding failed_check(const std::string& name, const std::exception& error, const std::string& remedy);
-void note_ok(CheckState& state, const std::string& name, const std::string& message);
-void note_warning(CheckState& state, const std::string& name, const std::string& message,
-                  const std::string& remedy);
-void note_failure(CheckState& state, const std::string& name, const std::string& message,
-                  const std::string& remedy);
 
 // check_config.cpp
 void check_config(CheckState& state, const std::string& name);
