@@ -12,6 +12,14 @@
 namespace outbox::cli {
 namespace {
 
+// From one of the database's times to another; nothing if either is missing.
+std::optional<Duration> time_between(const Json& from, const Json& to) {
+  const auto start = try_parse_timestamp(from.text());
+  const auto end = try_parse_timestamp(to.text());
+  if (!start || !end) return std::nullopt;
+  return *end - *start;
+}
+
 std::string flag_messages(const Json& action) {
   std::vector<std::string> messages;
   for (const Json& flag : action["flags"].items()) messages.push_back(flag["message"].text());
@@ -30,13 +38,6 @@ std::string wait_reason(const Json& action, const Json& now) {
 }
 
 }  // namespace
-
-std::optional<Duration> time_between(const Json& from, const Json& to) {
-  const auto start = try_parse_timestamp(from.text());
-  const auto end = try_parse_timestamp(to.text());
-  if (!start || !end) return std::nullopt;
-  return *end - *start;
-}
 
 std::string relative_time(const Json& time, const Json& now) {
   const auto ahead = time_between(now, time);

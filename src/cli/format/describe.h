@@ -14,8 +14,6 @@ namespace outbox::cli {
 inline constexpr std::array kOpenStates{"held",     "needs_approval", "sending",
                                         "retrying", "in_doubt",       "failed"};
 
-// From one of the database's times to another; nothing if either is missing.
-std::optional<Duration> time_between(const Json& from, const Json& to);
 // "in 9m58s", "3h2m ago" or "now".
 std::string relative_time(const Json& time, const Json& now);
 // In the local zone; empty for null.

@@ -43,10 +43,7 @@ void print_overview(const Json& action, const Json& now) {
   print_field("Sent", local_time(action["sent_at"]));
   print_field("Settled by", action["settled_by"].text());
   if (action["state"] == "needs_approval") print_field("Error", action["error"].text());
-  for (const Json& flag : action["flags"].items()) {
-    print_field("Flag", fmt::format("{}: {}", flag["code"].text(), flag["message"].text()));
-  }
-  for (const Json& warning : action["warnings"].items()) print_field("Warning", warning.text());
+  print_flags(action);
 }
 
 void print_twin(const Json& twin, const Json& kind, const Json& payload) {

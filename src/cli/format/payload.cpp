@@ -43,6 +43,13 @@ void print_field(std::string_view label, const std::string& value) {
   if (!value.empty()) print_line(fmt::format("{:<12} {}", std::string(label) + ":", value));
 }
 
+void print_flags(const Json& action) {
+  for (const Json& flag : action["flags"].items()) {
+    print_field("Flag", fmt::format("{}: {}", flag["code"].text(), flag["message"].text()));
+  }
+  for (const Json& warning : action["warnings"].items()) print_field("Warning", warning.text());
+}
+
 void print_quoted(std::string_view title, std::string_view text) {
   print_lines(fmt::format("\n{}:", title));
   const std::string plain = replace_all(replace_all(text, "\r\n", "\n"), "\t", "    ");

@@ -1,10 +1,12 @@
 #include "cli/framework/input.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 
-#include "cli/framework/progress.h"
 #include "core/json_input.h"
 #include "core/text.h"
 #include "os/files.h"
@@ -16,6 +18,40 @@ namespace {
 // Room for SQL's limit of 25 MiB, written in UTF-16 or with indentation.
 constexpr std::size_t kMostJsonFileBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMostBatchBytes = std::size_t{256} << 20U;
+
+// A line on standard error that tells how far a file has been worked through, and is wiped at the end. Only a
+// terminal gets it.
+class Progress {
+ public:
+  // The name is cut so that the line doesn't wrap: a carriage return goes back only one row.
+  Progress(const std::string& name, std::size_t total_bytes)
+      : name_(utf8_prefix(printable(name.substr(name.rfind('/') + 1)), 30)), total_bytes_(total_bytes) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() {
+    if (width_ > 0) std::fprintf(stderr, "\r%*s\r", static_cast<int>(width_), "");
+  }
+
+  // One more item is done.
+  void step(std::size_t bytes_done) {
+    ++items_;
+    const auto now = std::chrono::steady_clock::now();
+    if (!on_terminal_ || now < next_) return;
+    next_ = now + 100ms;
+    const std::string line =
+        fmt::format("\r{}: {} read, {}%", name_, items_, 100 * bytes_done / total_bytes_);
+    width_ = line.size();
+    std::fputs(line.c_str(), stderr);
+  }
+
+ private:
+  std::string name_;
+  std::size_t total_bytes_;
+  bool on_terminal_ = isatty(STDERR_FILENO) == 1;
+  std::size_t items_ = 0;
+  std::size_t width_ = 0;
+  std::chrono::steady_clock::time_point next_;
+};
 
 std::string source_name(const std::string& path) {
   return path == "-" ? "standard input" : path;

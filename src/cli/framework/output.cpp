@@ -8,18 +8,15 @@
 #include "core/text.h"
 
 namespace outbox::cli {
-namespace {
 
-void write_standard_output(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+void print_bytes(const std::string& bytes) {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) throw OutputClosed();
   throw Error(Failure::failed, std::string("can't write to standard output: ") + std::strerror(errno));
 }
 
-}  // namespace
-
 void print_line(std::string_view text) {
-  write_standard_output(printable(text) + "\n");
+  print_bytes(printable(text) + "\n");
 }
 
 void print_lines(std::string_view text) {
@@ -27,16 +24,12 @@ void print_lines(std::string_view text) {
   for (const std::string_view line : split(text, '\n')) print_line(line);
 }
 
-void print_bytes(const std::string& bytes) {
-  write_standard_output(bytes);
-}
-
 void print_json(const Json& json) {
-  write_standard_output(json.pretty() + "\n");
+  print_bytes(json.pretty() + "\n");
 }
 
 void print_json_line(const Json& json) {
-  write_standard_output(json.dump() + "\n");
+  print_bytes(json.dump() + "\n");
 }
 
 void print_notice(std::string_view text) {

@@ -2,11 +2,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <functional>
 #include <map>
 
-#include "cli/commands/agents/dry_run.h"
 #include "cli/commands/commands.h"
 #include "cli/format/describe.h"
+#include "cli/format/payload.h"
 #include "cli/format/table.h"
 #include "cli/framework/input.h"
 #include "cli/framework/output.h"
@@ -15,6 +16,56 @@
 
 namespace outbox::cli {
 namespace {
+
+std::string forecast(const Json& receipt) {
+  const std::string state = receipt["state"].text();
+  if (receipt["outcome"] == "duplicate")
+    return "would be skipped as a duplicate: the first action is " + state;
+  return fmt::format("would be {}, and {}", receipt["outcome"].text(),
+                     state == "held" ? "held until " + receipt["release_at"].text() + " at least"
+                                     : "wait for a person's approval");
+}
+
+Json with_dry_run_details(store::Connection& database, Json receipt) {
+  const Json found = database.json(R"(
+    SELECT jsonb_build_object('kind', d.kind, 'guards', d.guards,
+                              'payload', (SELECT a.payload FROM outbox.actions a WHERE a.key = $1))
+    FROM outbox.destinations d WHERE d.name = $2)",
+                                   {receipt["key"].text(), receipt["destination"].text()});
+  receipt.set("dry_run", true).set("guards", found["guards"]);
+  if (receipt["outcome"] != "duplicate") receipt.set("kind", found["kind"]).set("payload", found["payload"]);
+  receipt.set("message", fmt::format("Dry run: nothing was stored. The action {}.", forecast(receipt)));
+  return receipt;
+}
+
+// --dry-run is the real enqueue, in a transaction that is rolled back, so no guard can answer otherwise.
+// `enqueue_all` returns an array of receipts. Each gains "dry_run", and the destination's "guards"; unless it
+// is a duplicate, also the "kind" and the "payload" that would be sent.
+Json run_and_roll_back(store::Connection& database, const std::function<Json()>& enqueue_all) {
+  Json described = Json::array();
+  database.transaction([&] {
+    database.script("SAVEPOINT dry_run");
+    const Json receipts = enqueue_all();
+    for (const Json& receipt : receipts.items()) described.push_back(with_dry_run_details(database, receipt));
+    database.script("ROLLBACK TO dry_run");
+  });
+  return described;
+}
+
+void print_dry_run(const Json& receipts) {
+  for (const Json& receipt : receipts.items()) {
+    print_line(fmt::format("{}: {}", receipt["key"].text(), forecast(receipt)));
+    print_field("Destination", receipt["destination"].text());
+    std::vector<std::string> guards;
+    for (const auto& guard : receipt["guards"].members()) guards.push_back(guard.first);
+    print_field("Guards", join(guards, ", "));
+    print_field("Waits for", in_one_line(receipt["blocked_by"]));
+    print_flags(receipt);
+    if (!receipt["payload"].is_null()) print_payload(receipt["kind"], receipt["payload"]);
+    print_line();
+  }
+  print_line("Dry run: nothing was stored.");
+}
 
 std::vector<Option> single_action_options() {
   return {

@@ -95,11 +95,7 @@ int run_completion(Context& context) {
   }
   const std::string script = shell == "bash" ? offers_function().append(kBashCompletion)
                                              : "#compdef outbox\n" + offers_function().append(kZshCompletion);
-  if (context.json()) {
-    print_json(Json::object({{"script", script}}));
-  } else {
-    print_lines(trim(script));
-  }
+  context.json() ? print_json(Json::object({{"script", script}})) : print_lines(trim(script));
   return 0;
 }
 

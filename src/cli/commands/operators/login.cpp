@@ -11,11 +11,7 @@ int run_login_create(Context& context) {
   const std::string role = ascii_lower(context.required("role"));
   store::Connection connection = context.connect();
   const std::string url = store::create_login(connection, context.database_url(), name, role);
-  if (context.json()) {
-    print_json(Json::object({{"name", name}, {"role", role}, {"url", url}}));
-  } else {
-    print_line(url);
-  }
+  context.json() ? print_json(Json::object({{"name", name}, {"role", role}, {"url", url}})) : print_line(url);
   return 0;
 }
 
