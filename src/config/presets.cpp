@@ -9,10 +9,6 @@
 #include "core/nearest.h"
 #include "core/text.h"
 
-namespace outbox {
-std::span<const EmbeddedFile> preset_files();
-}  // namespace outbox
-
 namespace outbox::config {
 namespace {
 

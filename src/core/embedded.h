@@ -11,4 +11,12 @@ struct EmbeddedFile {
   std::string_view content;
 };
 
+// Each is defined by the library that uses it.
+std::span<const EmbeddedFile> drill_sql_files();
+std::span<const EmbeddedFile> migration_files();
+std::span<const EmbeddedFile> preset_files();
+std::span<const EmbeddedFile> sql_files();
+std::span<const EmbeddedFile> starter_files();
+std::span<const EmbeddedFile> web_files();
+
 }  // namespace outbox

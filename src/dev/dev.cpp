@@ -87,7 +87,7 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
 
   start_web(program);
 
-  os::write_file(agent_url_path(), postgres_->url("agent", sandbox::kPrivateDatabase) + "\n");
+  os::write_file(kAgentUrlPath, postgres_->url("agent", sandbox::kPrivateDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");
   os::write_file(dev_file("database-url"), postgres_->url("developer", sandbox::kPrivateDatabase) + "\n");
 }
@@ -98,9 +98,9 @@ void Dev::start_web(const std::string& program) {
   store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
   sign_in_link_ = url + "/#token=" +
                   load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
-  os::write_file(agent_token_path(),
+  os::write_file(kAgentTokenPath,
                  load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");
-  os::write_file(web_url_path(), url + "\n");
+  os::write_file(kWebUrlPath, url + "\n");
 }
 
 void Dev::require_running() {
@@ -110,18 +110,6 @@ void Dev::require_running() {
     throw Error(Failure::failed, fmt::format("the dispatcher has stopped, with status {}", *status));
   }
   if (web_) web_->require_running();
-}
-
-std::string Dev::web_url_path() {
-  return dev_file("web-url");
-}
-
-std::string Dev::agent_token_path() {
-  return dev_file("agent-token");
-}
-
-std::string Dev::agent_url_path() {
-  return dev_file("agent-url");
 }
 
 }  // namespace outbox::dev

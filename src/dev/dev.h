@@ -16,6 +16,12 @@
 
 namespace outbox::dev {
 
+// A file that holds the URL of a login with the agent's role.
+inline constexpr const char* kAgentUrlPath = ".outbox/agent-url";
+// Files that hold the HTTP API's URL, and a token with the agent's role.
+inline constexpr const char* kWebUrlPath = ".outbox/web-url";
+inline constexpr const char* kAgentTokenPath = ".outbox/agent-token";
+
 enum class DevTarget { local, real };
 
 class Dev {
@@ -38,11 +44,6 @@ class Dev {
   os::Process& dispatcher() { return *dispatcher_; }
   // Relative to the current folder.
   const std::string& data_folder() const { return data_folder_; }
-  // A file that holds the URL of a login with the agent's role.
-  static std::string agent_url_path();
-  // Files that hold the HTTP API's URL, and a token with the agent's role.
-  static std::string web_url_path();
-  static std::string agent_token_path();
   // Opens the review page, signed in as a reviewer.
   const std::string& sign_in_link() const { return sign_in_link_; }
 

@@ -10,10 +10,6 @@
 #include "sandbox/private_outbox.h"
 #include "store/tokens.h"
 
-namespace outbox {
-std::span<const EmbeddedFile> drill_sql_files();
-}
-
 namespace outbox::drill {
 namespace {
 

@@ -15,7 +15,6 @@
 #include "core/crypto.h"
 #include "core/text.h"
 #include "os/files.h"
-#include "sandbox/postgres_install.h"
 #include "store/connection.h"
 
 namespace outbox::sandbox {

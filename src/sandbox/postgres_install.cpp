@@ -1,4 +1,4 @@
-#include "sandbox/postgres_install.h"
+// Where this machine keeps PostgreSQL's server programs.
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -8,9 +8,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "core/error.h"
 #include "core/text.h"
-#include "os/process.h"
+#include "sandbox/postgres.h"
 
 namespace outbox::sandbox {
 namespace {

@@ -1,6 +1,6 @@
 #include "sandbox/tcp_server.h"
 
-#include <fmt/core.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -9,18 +9,12 @@
 #include <csignal>
 
 #include "core/duration.h"
-#include "core/error.h"
 #include "os/log.h"
 
 namespace outbox::sandbox {
 namespace {
 
 constexpr std::size_t kMostConnections = 1024;
-
-void enable_socket_option(int socket, int level, int option) {
-  const int on = 1;
-  setsockopt(socket, level, option, &on, sizeof on);
-}
 
 // Keeps the program's signals, and SIGPIPE, away from the server's threads.
 void block_all_signals() {
@@ -79,24 +73,14 @@ bool Peer::write(std::string_view bytes) {
 }
 
 TcpServer::TcpServer(std::function<void(Peer&)> serve, int port)
-    : serve_(std::move(serve)), listener_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(static_cast<std::uint16_t>(port))};
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  socklen_t length = sizeof address;
-  const std::string name = fmt::format("127.0.0.1:{}", port);
-  enable_socket_option(listener_.get(), SOL_SOCKET, SO_REUSEADDR);
-  if (!listener_ || bind(listener_.get(), generic, length) != 0 || listen(listener_.get(), SOMAXCONN) != 0 ||
-      getsockname(listener_.get(), generic, &length) != 0) {
-    os::throw_errno("listen on", name);
-  }
-  port_ = ntohs(address.sin_port);
+    : serve_(std::move(serve)), listener_(os::listen_on({"127.0.0.1", port})) {
+  fcntl(listener_.socket.get(), F_SETFL, 0);  // accept() is to block
   acceptor_ = std::thread([this] { accept_all(); });
 }
 
 TcpServer::~TcpServer() {
   stopping_ = true;
-  shutdown(listener_.get(), SHUT_RDWR);
+  shutdown(listener_.socket.get(), SHUT_RDWR);
   acceptor_.join();
   {
     const std::lock_guard lock(mutex_);
@@ -110,7 +94,7 @@ TcpServer::~TcpServer() {
 void TcpServer::accept_all() {
   block_all_signals();
   while (!stopping_) {
-    os::Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    os::Descriptor socket(accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!socket) {
       if (!stopping_) std::this_thread::sleep_for(10ms);  // out of descriptors, most likely
       continue;
@@ -122,7 +106,8 @@ void TcpServer::accept_all() {
     });
     if (connections_.size() >= kMostConnections) continue;
     ++accepted_;
-    enable_socket_option(socket.get(), IPPROTO_TCP, TCP_NODELAY);
+    const int on = 1;
+    setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     Connection& connection = connections_.emplace_back(Connection{.socket = std::move(socket)});
     connection.thread = std::thread([this, &connection] { run(connection); });
   }
@@ -133,7 +118,7 @@ void TcpServer::run(Connection& connection) {
     Peer peer(connection.socket.get());
     serve_(peer);
   } catch (const std::exception& error) {
-    log::warning("the receiver on port {} dropped a connection: {}", port_, error.what());
+    log::warning("the receiver on port {} dropped a connection: {}", port(), error.what());
   }
   const std::lock_guard lock(mutex_);
   connection.socket.close();

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <thread>
 
-#include "os/descriptor.h"
+#include "os/listen.h"
 
 namespace outbox::sandbox {
 
@@ -54,7 +54,7 @@ class TcpServer {
   TcpServer(const TcpServer&) = delete;
   TcpServer& operator=(const TcpServer&) = delete;
 
-  int port() const { return port_; }
+  int port() const { return listener_.address.port; }
   // How many it has accepted so far.
   int connections() const { return accepted_; }
 
@@ -68,8 +68,7 @@ class TcpServer {
   void run(Connection& connection);
 
   std::function<void(Peer&)> serve_;
-  os::Descriptor listener_;
-  int port_ = 0;
+  os::Listener listener_;
   std::atomic<int> accepted_ = 0;
   std::atomic<bool> stopping_ = false;
   std::mutex mutex_;

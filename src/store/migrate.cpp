@@ -11,11 +11,6 @@
 #include "core/text.h"
 #include "store/logins.h"
 
-namespace outbox {
-std::span<const EmbeddedFile> migration_files();
-std::span<const EmbeddedFile> sql_files();
-}  // namespace outbox
-
 namespace outbox::store {
 namespace {
 

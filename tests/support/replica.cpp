@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "os/files.h"
-#include "sandbox/postgres_install.h"
+#include "sandbox/postgres.h"
 
 namespace outbox::test {
 

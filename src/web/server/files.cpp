@@ -6,10 +6,6 @@
 #include "core/embedded.h"
 #include "web/openapi.h"
 
-namespace outbox {
-std::span<const EmbeddedFile> web_files();
-}
-
 namespace outbox::web {
 namespace {
 

@@ -65,11 +65,10 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
          "  " + outbox + " edit welcome-kim", "",
          "Queue it again and nothing is sent: a key works once. For real destinations, pass --config FILE."});
   }
-  lines.insert(
-      lines.end(),
-      {"", fmt::format("Your own agent can connect with the URL in {},", dev::Dev::agent_url_path()),
-       fmt::format("or use HTTP with {} and {}.", dev::Dev::web_url_path(), dev::Dev::agent_token_path()),
-       fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
+  lines.insert(lines.end(),
+               {"", fmt::format("Your own agent can connect with the URL in {},", dev::kAgentUrlPath),
+                fmt::format("or use HTTP with {} and {}.", dev::kWebUrlPath, dev::kAgentTokenPath),
+                fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
   return lines;
 }
 
@@ -114,9 +113,9 @@ int run_dev(Context& context) {
   arrivals.announce(Json::object({{"event", "ready"},
                                   {"data", dev.data_folder()},
                                   {"config", config_path},
-                                  {"agent_url_file", dev::Dev::agent_url_path()},
-                                  {"web_url_file", dev::Dev::web_url_path()},
-                                  {"agent_token_file", dev::Dev::agent_token_path()},
+                                  {"agent_url_file", dev::kAgentUrlPath},
+                                  {"web_url_file", dev::kWebUrlPath},
+                                  {"agent_token_file", dev::kAgentTokenPath},
                                   {"sign_in_link", dev.sign_in_link()}}),
                     dev_welcome(dev, config, real_config, dev_command_line(program)));
 

@@ -10,10 +10,6 @@
 #include "core/error.h"
 #include "os/descriptor.h"
 
-namespace outbox {
-std::span<const EmbeddedFile> starter_files();
-}
-
 namespace outbox::cli {
 namespace {
 
