@@ -69,10 +69,7 @@ Json enqueue_through(store::Connection& database, const std::string& name, Json&
 }
 
 Json known_receipt(store::Connection& database, const Json& arguments) {
-  const std::string key = store::text_argument("key", arguments["key"]);
-  Json receipt = store::receipt(database, key);
-  if (receipt.is_null()) throw store::SqlError("OB002", fmt::format("no action has the key \"{}\"", key));
-  return receipt;
+  return store::known_receipt(database, store::text_argument("key", arguments["key"]));
 }
 
 // SQL would let a reviewer or the owner cancel anyone's action. A model with such a login gets no such power.

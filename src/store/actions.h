@@ -20,6 +20,8 @@ std::vector<std::string> enqueue_argument_names();
 
 // Null if the key is unknown.
 Json receipt(Connection& database, const std::string& key);
+// The same, but an unknown key is OB002.
+Json known_receipt(Connection& database, const std::string& key);
 
 // What a verb's caller saw of the action. The verb refuses, with OB004, an action that has changed since.
 struct Seen {

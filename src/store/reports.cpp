@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "store/arguments.h"
+#include "store/verbs.h"
 
 namespace outbox::store {
 
@@ -26,10 +27,6 @@ Json list(Connection& database, const Json& filter, int limit, const OptionalTex
   }
 }
 
-Json count(Connection& database, const Json& filter) {
-  return database.json("SELECT outbox.count($1::jsonb)", {jsonb_argument("filter", filter)});
-}
-
 Json log(Connection& database, const Json& filter, int limit, const OptionalText& cursor) {
   return database.json("SELECT outbox.log($1::jsonb, $2::integer, $3)",
                        {jsonb_argument("filter", filter), std::to_string(limit), cursor});
@@ -42,6 +39,27 @@ Json activity(Connection& database, Duration since, int buckets) {
 
 Json inspect(Connection& database, const std::string& key) {
   return database.json("SELECT outbox.inspect($1)", {key});
+}
+
+Json destinations(Connection& database) {
+  return database.json(R"(
+    SELECT coalesce(jsonb_agg(entry || jsonb_build_object('shape', d.shape, 'amount', d.guards -> 'amount')
+                              ORDER BY d.name), '[]')
+    FROM jsonb_array_elements(outbox.status() -> 'destinations') entry
+    JOIN outbox.destinations d ON d.name = entry ->> 'name')");
+}
+
+Json currency_exponents(Connection& database) {
+  return database.json("SELECT outbox.currency_exponents()");
+}
+
+Json verb_states(Connection& database) {
+  Json states = Json::object();
+  for (const Verb& verb : verbs()) {
+    if (!verb.built_on.empty()) continue;
+    states.set(verb.name, database.json("SELECT to_jsonb(outbox.verb_states($1))", {verb.name}));
+  }
+  return states;
 }
 
 }  // namespace outbox::store

@@ -1,4 +1,4 @@
-// The public SQL functions that only read. Each answer has "now": measure its times against that.
+// The public SQL functions that only read. Where an answer has "now", measure its times against that.
 #pragma once
 
 #include <string>
@@ -15,9 +15,6 @@ Json status(Connection& database);
 // stops short says how far it came in "searched_to", and "next" goes on from there.
 Json list(Connection& database, const Json& filter, int limit, const OptionalText& cursor = std::nullopt);
 
-// {"count", "exact"}.
-Json count(Connection& database, const Json& filter);
-
 // {"events": at most `limit` (up to 1,000), newest first, "next", "searched_to"}. `filter` may have "key",
 // "type" (an array), "actor", "run", "q", "since" and "until".
 Json log(Connection& database, const Json& filter, int limit, const OptionalText& cursor = std::nullopt);
@@ -27,5 +24,14 @@ Json activity(Connection& database, Duration since, int buckets);
 
 // {"action", "kind", "twin", "revisions", "attempts", "events"}.
 Json inspect(Connection& database, const std::string& key);
+
+// The entries of status(), each with its payloads' "shape".
+Json destinations(Connection& database);
+
+// The digits after the point, by currency code, wherever they aren't two.
+Json currency_exponents(Connection& database);
+
+// The states from which each verb may be allowed, by its name.
+Json verb_states(Connection& database);
 
 }  // namespace outbox::store

@@ -45,7 +45,7 @@ TEST_F(Finding, SearchSaysWhereItStoppedAndGoesOn) {
   alice.script("SELECT count(outbox.enqueue('k' || n, 'posts', '{}')) FROM generate_series(1, 2100) n");
   const Json filter = Json::object({{"q", "needle"}});
   EXPECT_FALSE(store::list(rita, filter, 50)["searched_to"].is_null());
-  EXPECT_EQ(store::count(rita, filter)["exact"], false);
+  EXPECT_EQ(rita.json("SELECT outbox.count($1::jsonb)", {filter.dump()})["exact"], false);
   EXPECT_EQ(store::select_actions(rita, filter)["count"], 1);
 }
 

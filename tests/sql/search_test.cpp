@@ -68,7 +68,7 @@ TEST_F(Search, OneCallReadsOnlySoManyBytesAndSaysSo) {
   const Found found = walk(rita, filter);
   EXPECT_EQ(found.keys, "needle ");
   EXPECT_EQ(found.calls, 2);
-  EXPECT_EQ(store::count(rita, filter)["exact"], false);
+  EXPECT_EQ(rita.json("SELECT outbox.count($1::jsonb)", {filter.dump()})["exact"], false);
   EXPECT_EQ(walk(rita, Json::object({{"q", "minutes"}, {"order", "release"}})).keys, "needle a b c ");
 }
 

@@ -13,10 +13,6 @@ BEGIN
   RETURN nullif(states, '{}');
 END $$;
 
--- A time as a rank, which a cursor can hold.
-CREATE OR REPLACE FUNCTION outbox_private.time_rank(at timestamptz) RETURNS bigint
-LANGUAGE sql STABLE AS $$ SELECT (extract(epoch FROM at) * 1000000)::bigint $$;
-
 -- Skips through the index as sent_agents does.
 CREATE OR REPLACE FUNCTION outbox_private.sent_destinations() RETURNS SETOF text
 LANGUAGE sql STABLE SET enable_sort = off AS $$
@@ -94,7 +90,7 @@ BEGIN
       concat('outbox_private.queue a WHERE a.state <> ''sent''',
              ' AND (a.release_at, -a.id) > (' || quote_literal(release) || ', ' || -after_id || ')'),
       'a.release_at, -a.id', 'a.release_at', test, stretch, walked)];
-    walks[1] := format('SELECT id, outbox_private.time_rank(rank) AS rank, hit, last FROM %s w', walks[1]);
+    walks[1] := format('SELECT id, outbox_private.epoch_us(rank) AS rank, hit, last FROM %s w', walks[1]);
   ELSE
     walks := ARRAY(
       SELECT outbox_private.walk(concat('outbox_private.', r.source, ' a WHERE ', r.condition, ' AND a.id < ' || after_id),
@@ -106,7 +102,7 @@ BEGIN
   IF q IS NOT NULL THEN
     SELECT * INTO ids, stopped_at FROM outbox_private.search_among(ids, q, wanted);
     IF stopped_at IS NOT NULL THEN
-      SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.time_rank(a.release_at) ELSE 0 END || ':' || a.id
+      SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.epoch_us(a.release_at) ELSE 0 END || ':' || a.id
       INTO next FROM outbox_private.read_action(stopped_at) a;
     END IF;
     cut := next IS NOT NULL AND cardinality(ids) < wanted;

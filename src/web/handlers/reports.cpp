@@ -3,7 +3,6 @@
 
 #include "core/text.h"
 #include "store/arguments.h"
-#include "store/destinations.h"
 #include "web/handlers/csv.h"
 #include "web/handlers/handlers.h"
 #include "web/handlers/metrics.h"

@@ -21,10 +21,7 @@ int run_wait(Context& context) {
   Json receipt;
   std::string state;
   for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 2, 500ms)) {
-    reconnecting.run([&](store::Connection& database) {
-      receipt = store::receipt(database, key);
-      if (receipt.is_null()) throw store::SqlError("OB002", fmt::format("no action has the key \"{}\"", key));
-    });
+    reconnecting.run([&](store::Connection& database) { receipt = store::known_receipt(database, key); });
     const std::string latest = is_unfinished(receipt) ? "unfinished" : receipt["state"].text();
     const bool changed = std::exchange(state, latest) != latest;
     if (state == "sent" || state == "failed" || state == "cancelled" || state == "expired") {
