@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/duration.h"
-#include "mcp/payload_schema.h"
 
 namespace outbox::mcp {
 namespace {
@@ -165,13 +164,9 @@ std::vector<ToolText> value_tools() {
 
 }  // namespace
 
-bool builds_keys(const Json& destination) {
-  return destination["guards"]["key_template"].is_string();
-}
-
 Json enqueue_tool(const Json& destination) {
   const std::string& name = destination["name"].string();
-  const bool built = builds_keys(destination);
+  const bool built = destination["guards"]["key_template"].is_string();
   ToolText text{.name = std::string(kEnqueuePrefix) + name,
                 .description = fmt::format(
                     "Queues one {} for the destination \"{}\", to be sent {}. {} The outcome \"duplicate\" "

@@ -11,7 +11,8 @@ inline constexpr std::string_view kEnqueuePrefix = "enqueue_";
 
 // `destination` is a row of outbox.destinations, with "hold_ms" added.
 Json enqueue_tool(const Json& destination);
-bool builds_keys(const Json& destination);
+// payload_schema.cpp
+Json payload_schema(const Json& shape);
 
 // The tools that are the same for every outbox.
 const Json::Array& fixed_tools();

@@ -1,8 +1,10 @@
-#include "mcp/payload_schema.h"
+// A destination's published shape as JSON Schema. The schema guides the model, and SQL does the checking: it
+// may allow what SQL refuses. It keeps to keywords that models' providers commonly take, so it has no $ref.
 
 #include <algorithm>
 
 #include "core/text.h"
+#include "mcp/catalog.h"
 
 namespace outbox::mcp {
 namespace {

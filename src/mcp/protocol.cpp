@@ -6,7 +6,6 @@
 
 #include "core/json_input.h"
 #include "core/text.h"
-#include "mcp/tools.h"
 #include "os/log.h"
 
 namespace outbox::mcp {

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "mcp/caller.h"
+#include "mcp/tools.h"
 
 namespace outbox::mcp {
 

@@ -2,11 +2,22 @@
 // are read for each request, so a change of the config needs no restart. A refusal is an Error.
 #pragma once
 
+#include <functional>
 #include <string>
 
-#include "mcp/caller.h"
+#include "store/actions.h"
 
 namespace outbox::mcp {
+
+using Work = std::function<Json(store::Connection&)>;
+
+// Who a message comes from, and the way to the database that its transport provides.
+struct Caller {
+  // A token's name; nothing if the caller is the database login itself.
+  store::OptionalText name;
+  // Runs the work once, in a transaction with the caller's rights, and returns its result after the commit.
+  std::function<Json(const Work&)> run;
+};
 
 // Each entry has "name", "description", "inputSchema" and "annotations".
 Json list_tools(const Caller& caller);

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "mcp/catalog.h"
-#include "mcp/payload_schema.h"
 
 namespace outbox::mcp {
 namespace {
