@@ -7,13 +7,6 @@
 namespace outbox::web {
 namespace {
 
-Handler in_transaction(Json (*handler)(const Call&, store::Connection&)) {
-  return [handler](const Call& call) {
-    return json_response(
-        call.as_caller([&](store::Connection& database) { return handler(call, database); }));
-  };
-}
-
 Route verb_route(const store::Verb& verb) {
   Route route{verb.method,
               verb_path(verb),
@@ -88,6 +81,12 @@ std::vector<Route> make_routes() {
 const std::vector<Route>& routes() {
   static const std::vector<Route> all = make_routes();
   return all;
+}
+
+Handler in_transaction(std::function<Json(const Call&, store::Connection&)> handler) {
+  return [work = std::move(handler)](const Call& call) {
+    return json_response(call.as_caller([&](store::Connection& database) { return work(call, database); }));
+  };
 }
 
 std::string verb_path(const store::Verb& verb) {

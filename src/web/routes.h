@@ -23,6 +23,9 @@ inline constexpr std::size_t kLargeBodyBytes = std::size_t{32} << 20U;
 
 using Handler = std::function<Response(const Call&)>;
 
+// Runs `handler` in a transaction as the caller. Its result is the body of a 200.
+Handler in_transaction(std::function<Json(const Call&, store::Connection&)> handler);
+
 struct Route {
   std::string_view method;
   std::string path;  // {name} stands for one segment

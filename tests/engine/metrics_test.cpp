@@ -1,8 +1,7 @@
-#include "web/handlers/metrics.h"
-
 #include "fixture.h"
 #include "store/tokens.h"
 #include "support/locations.h"
+#include "web/handlers/handlers.h"
 
 namespace outbox::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "fixture.h"
 #include "store/tokens.h"
-#include "web/handlers/csv.h"
+#include "web/handlers/handlers.h"
 
 namespace outbox::test {
 namespace {

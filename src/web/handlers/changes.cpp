@@ -26,17 +26,16 @@ store::Seen seen_by_caller(const Call& call) {
 
 // One round trip. A repeat after a lost connection is at worst a duplicate.
 Response enqueue_action(const Call& call) {
-  Json receipt;
   try {
-    call.connection.as_server([&](store::Connection& database) {
-      receipt = store::enqueue(database, call.arguments.all(), call.secret);
+    const Json receipt = call.connection.as_server([&](store::Connection& database) {
+      return store::enqueue(database, call.arguments.all(), call.secret);
     });
+    return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);
   } catch (const Error& error) {
     if (error.failure() == Failure::bad_input)
       call.connection.owner_of(call.secret);  // report a bad token first
     throw;
   }
-  return json_response(receipt, receipt["outcome"] == "queued" ? 201 : 200);
 }
 
 Response apply_to_one(const Call& call, const store::Verb& verb) {

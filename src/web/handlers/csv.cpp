@@ -1,6 +1,7 @@
-#include "web/handlers/csv.h"
+// CSV that stays text when a spreadsheet opens it.
 
 #include "core/text.h"
+#include "web/handlers/handlers.h"
 
 namespace outbox::web {
 namespace {

@@ -23,8 +23,17 @@ Json show_action(const Call& call, store::Connection& database);
 Json list_events(const Call& call, store::Connection& database);
 Response export_events(const Call& call);
 Json show_activity(const Call& call, store::Connection& database);
+
+// metrics.cpp
 Response show_metrics(const Call& call);
 Response show_health(const Call& call);
+// Prometheus's text format. The connection needn't act as anybody.
+std::string metrics_text(store::Connection& connection);
+
+// csv.cpp
+// One line of RFC 4180, with its line end. Control characters are spelt out, and an apostrophe goes before
+// whatever a spreadsheet could take for a formula.
+std::string csv_line(const std::vector<std::string>& cells);
 
 // ledger.cpp
 std::vector<Route> ledger_routes();

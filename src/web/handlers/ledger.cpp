@@ -6,15 +6,10 @@
 namespace outbox::web {
 namespace {
 
-Json ledger_answer(const Call& call, const char* function) {
-  Json arguments = call.arguments.all();
-  arguments.set("key", call.key());
-  return call.as_caller(
-      [&](store::Connection& database) { return store::call_ledger(database, function, arguments); });
-}
-
 Handler ledger_handler(const char* function) {
-  return [function](const Call& call) { return json_response(ledger_answer(call, function)); };
+  return in_transaction([function](const Call& call, store::Connection& database) {
+    return store::call_ledger(database, function, Json(call.arguments.all()).set("key", call.key()));
+  });
 }
 
 Response recall_value(const Call& call) {
@@ -24,11 +19,8 @@ Response recall_value(const Call& call) {
   return json_response(found["value"]);
 }
 
-Response make_request_key(const Call& call) {
-  const Json key = call.as_caller([&](store::Connection& database) {
-    return store::call_ledger(database, "request_key", call.arguments.all());
-  });
-  return json_response(Json::object({{"key", key}}));
+Json make_request_key(const Call& call, store::Connection& database) {
+  return Json::object({{"key", store::call_ledger(database, "request_key", call.arguments.all())}});
 }
 
 Response list_runs(const Call& call) {
@@ -55,7 +47,7 @@ std::vector<Route> ledger_routes() {
       {"POST", "/v1/steps/{key}/reset", ledger_handler("reset_step")},
       {"GET", "/v1/values/{key}", recall_value},
       {"PUT", "/v1/values/{key}", ledger_handler("remember"), {}, {"value", "ttl"}, kLargeBodyBytes},
-      {"POST", "/v1/request-key", make_request_key, {}, {"name", "request"}, kLargeBodyBytes},
+      {"POST", "/v1/request-key", in_transaction(make_request_key), {}, {"name", "request"}, kLargeBodyBytes},
       {"GET", "/v1/runs", list_runs, {"run", "limit", "cursor"}},
   };
 }

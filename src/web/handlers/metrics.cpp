@@ -1,8 +1,9 @@
-#include "web/handlers/metrics.h"
+// The handlers of /metrics and /healthz.
 
 #include <fmt/core.h>
 
 #include "core/text.h"
+#include "web/handlers/handlers.h"
 
 namespace outbox::web {
 namespace {
@@ -83,9 +84,17 @@ std::string metrics_text(store::Connection& connection) {
   return out.text();
 }
 
-Json health(store::Connection& connection) {
-  connection.query("SELECT 1");
-  return Json::object({{"status", "ok"}});
+Response show_metrics(const Call& call) {
+  if (!call.secret.empty() && call.connection.owner_of(call.secret)["role"] != "reviewer") {
+    throw Refusal(403, "/metrics needs a reviewer's token");
+  }
+  return {.type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = call.connection.as_server(metrics_text).string()};
+}
+
+Response show_health(const Call& call) {
+  call.connection.as_server([](store::Connection& database) { return database.json("SELECT 1"); });
+  return json_response(Json::object({{"status", "ok"}}));
 }
 
 }  // namespace outbox::web

@@ -3,9 +3,7 @@
 
 #include "core/text.h"
 #include "store/arguments.h"
-#include "web/handlers/csv.h"
 #include "web/handlers/handlers.h"
-#include "web/handlers/metrics.h"
 
 namespace outbox::web {
 namespace {
@@ -41,9 +39,8 @@ class EventExport {
 
   std::optional<std::string> operator()(WorkerConnection& connection) {
     if (ended_) return std::nullopt;
-    Json page;
-    connection.as_owner_of(
-        secret_, [&](store::Connection& database) { page = store::log(database, filter_, 1000, cursor_); });
+    const Json page = connection.as_owner_of(
+        secret_, [&](store::Connection& database) { return store::log(database, filter_, 1000, cursor_); });
     ended_ = page["next"].is_null();
     cursor_ = page["next"].text();
     std::string lines;
@@ -110,21 +107,6 @@ Response export_events(const Call& call) {
 Json show_activity(const Call& call, store::Connection& database) {
   return store::activity(database, store::duration_argument("since", call.parameter("since").value_or("24h")),
                          call.number("buckets", 1, 1000).value_or(24));
-}
-
-Response show_metrics(const Call& call) {
-  if (!call.secret.empty() && call.connection.owner_of(call.secret)["role"] != "reviewer") {
-    throw Refusal(403, "/metrics needs a reviewer's token");
-  }
-  Response response{.type = std::string(kMetricsType)};
-  call.connection.as_server([&](store::Connection& database) { response.body = metrics_text(database); });
-  return response;
-}
-
-Response show_health(const Call& call) {
-  Json answer;
-  call.connection.as_server([&](store::Connection& database) { answer = health(database); });
-  return json_response(answer);
 }
 
 }  // namespace outbox::web

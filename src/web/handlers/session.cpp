@@ -9,7 +9,10 @@ namespace {
 void end_session(const Call& call) {
   const std::string session = storable(call.browser.session_of(call.request));
   if (session.empty()) return;
-  call.connection.as_server([&](store::Connection& database) { store::close_session(database, session); });
+  call.connection.as_server([&](store::Connection& database) {
+    store::close_session(database, session);
+    return Json();
+  });
 }
 
 Response with_cookie(const Call& call, const Json& body, const std::string& session) {
@@ -24,9 +27,10 @@ Response sign_in(const Call& call) {
   // Otherwise another site could sign the reviewer in as someone else.
   call.browser.require_own_origin(call.request);
   const std::string token(trim(call.arguments.required_text("token")));
-  std::string session;
-  call.connection.as_server(
-      [&](store::Connection& database) { session = store::open_session(database, token); });
+  const std::string session =
+      call.connection
+          .as_server([&](store::Connection& database) { return store::open_session(database, token); })
+          .string();
   end_session(call);
   return with_cookie(call, call.connection.owner_of(session), session);
 }

@@ -90,10 +90,4 @@ std::optional<int> Call::number(std::string_view name, int least, int most) cons
   return digits ? std::optional(whole_number(name, *digits, least, most)) : std::nullopt;
 }
 
-Json Call::as_caller(const std::function<Json(store::Connection&)>& work) const {
-  Json answer;
-  connection.as_owner_of(secret, [&](store::Connection& database) { answer = work(database); });
-  return answer;
-}
-
 }  // namespace outbox::web

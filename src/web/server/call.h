@@ -1,7 +1,6 @@
 // What a route's handler works with. A value of the wrong form throws Error(bad_input), naming it.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,7 +43,7 @@ class Call {
   std::string key() const { return parameter("key").value_or(""); }
 
   // Runs `work` in a transaction of its own, with the name and rights of whoever is calling.
-  Json as_caller(const std::function<Json(store::Connection&)>& work) const;
+  Json as_caller(const WorkerConnection::Work& work) const { return connection.as_owner_of(secret, work); }
 
   const Request& request;
   const std::string& secret;

@@ -31,16 +31,14 @@ Pairs headers_of(MHD_Connection* connection) {
   return headers;
 }
 
-}  // namespace
-
-class Server::Loop {
+class Loop final : public Server {
  public:
   Loop(os::Descriptor listener, const App& app, Workers& workers);
-  ~Loop() { MHD_stop_daemon(daemon_); }
+  ~Loop() override { MHD_stop_daemon(daemon_); }
 
-  void turn(int interrupt);
-  void stop_listening();
-  bool busy() const { return peers_.any_request_open(); }
+  void turn(int interrupt) override;
+  void stop_listening() override;
+  bool busy() const override { return peers_.any_request_open(); }
 
  private:
   // The library calls on_request() again and again for one request; `progress` says what the next call means.
@@ -86,7 +84,7 @@ class Server::Loop {
   std::vector<RequestState*> returned_;  // by workers, under `mutex_`
 };
 
-Server::Loop::Loop(os::Descriptor listener, const App& app, Workers& workers) : app_(app), workers_(workers) {
+Loop::Loop(os::Descriptor listener, const App& app, Workers& workers) : app_(app), workers_(workers) {
   // The library's own log stays off: it quotes what clients send.
   // clang-format off
   daemon_ = !wakeup_ ? nullptr : MHD_start_daemon(
@@ -103,7 +101,7 @@ Server::Loop::Loop(os::Descriptor listener, const App& app, Workers& workers) : 
   if (daemon_ == nullptr) os::throw_errno("start", "the HTTP server");
 }
 
-void Server::Loop::turn(int interrupt) {
+void Loop::turn(int interrupt) {
   std::vector<pollfd> watched{{MHD_get_daemon_info(daemon_, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN},
                               {wakeup_.get(), POLLIN},
                               {interrupt, POLLIN}};
@@ -121,13 +119,13 @@ void Server::Loop::turn(int interrupt) {
   workers_.check_timeouts();
 }
 
-void Server::Loop::stop_listening() {
+void Loop::stop_listening() {
   const os::Descriptor listener(MHD_quiesce_daemon(daemon_));
   stopping_ = true;
 }
 
-void Server::Loop::on_connection(void* self, MHD_Connection* connection, void** peer,
-                                 MHD_ConnectionNotificationCode event) {
+void Loop::on_connection(void* self, MHD_Connection* connection, void** peer,
+                         MHD_ConnectionNotificationCode event) {
   Loop& loop = *static_cast<Loop*>(self);
   if (event == MHD_CONNECTION_NOTIFY_STARTED) {
     *peer =
@@ -140,7 +138,7 @@ void Server::Loop::on_connection(void* self, MHD_Connection* connection, void** 
 }
 
 // The only place where the library shows the target undecoded.
-void* Server::Loop::on_target(void* self, const char* target, MHD_Connection* connection) {
+void* Loop::on_target(void* self, const char* target, MHD_Connection* connection) {
   Loop& loop = *static_cast<Loop*>(self);
   Peer& peer = *static_cast<Peer*>(
       MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
@@ -150,9 +148,9 @@ void* Server::Loop::on_target(void* self, const char* target, MHD_Connection* co
   return peer.current.get();
 }
 
-MHD_Result Server::Loop::on_request(void* self, MHD_Connection* /*connection*/, const char* /*path*/,
-                                    const char* method, const char* /*version*/, const char* upload,
-                                    std::size_t* size, void** state) {
+MHD_Result Loop::on_request(void* self, MHD_Connection* /*connection*/, const char* /*path*/,
+                            const char* method, const char* /*version*/, const char* upload,
+                            std::size_t* size, void** state) {
   RequestState& current = *static_cast<RequestState*>(*state);
   if (current.peer.phase() == Peer::Phase::dropped) return MHD_NO;
   try {
@@ -162,7 +160,7 @@ MHD_Result Server::Loop::on_request(void* self, MHD_Connection* /*connection*/, 
   }
 }
 
-MHD_Result Server::Loop::advance(RequestState& current, const char* method, std::string_view upload) {
+MHD_Result Loop::advance(RequestState& current, const char* method, std::string_view upload) {
   using enum RequestState::Progress;
   Exchange& exchange = current.exchange;
   if (current.progress == head) {
@@ -190,8 +188,8 @@ MHD_Result Server::Loop::advance(RequestState& current, const char* method, std:
 }
 
 // The library doesn't close a suspended connection, so the request's state outlives the job.
-MHD_Result Server::Loop::submit_to_worker(RequestState& current, void (Exchange::*step)(WorkerConnection&),
-                                          RequestState::Progress next) {
+MHD_Result Loop::submit_to_worker(RequestState& current, void (Exchange::*step)(WorkerConnection&),
+                                  RequestState::Progress next) {
   current.progress = next;
   workers_.submit({.caller = current.exchange.caller(),
                    .run =
@@ -209,13 +207,13 @@ MHD_Result Server::Loop::submit_to_worker(RequestState& current, void (Exchange:
   return MHD_YES;
 }
 
-void Server::Loop::return_from_worker(RequestState& current) {
+void Loop::return_from_worker(RequestState& current) {
   const std::lock_guard lock(mutex_);
   returned_.push_back(&current);
   eventfd_write(wakeup_.get(), 1);
 }
 
-void Server::Loop::resume_returned() {
+void Loop::resume_returned() {
   const std::lock_guard lock(mutex_);
   eventfd_t rings = 0;
   eventfd_read(wakeup_.get(), &rings);
@@ -226,7 +224,7 @@ void Server::Loop::resume_returned() {
   }
 }
 
-MHD_Result Server::Loop::reply(RequestState& current) const {
+MHD_Result Loop::reply(RequestState& current) const {
   Response& response = current.exchange.finish();
   current.progress = RequestState::Progress::replying;
   current.peer.enter(Peer::Phase::reply);
@@ -246,7 +244,7 @@ MHD_Result Server::Loop::reply(RequestState& current) const {
   return MHD_queue_response(current.connection, static_cast<unsigned>(response.status), made.get());
 }
 
-ssize_t Server::Loop::on_writable(void* state, std::uint64_t /*position*/, char* out, std::size_t room) {
+ssize_t Loop::on_writable(void* state, std::uint64_t /*position*/, char* out, std::size_t room) {
   RequestState& current = *static_cast<RequestState*>(state);
   const auto& response = current.exchange.response;
   if (!response || current.exchange.broken || current.peer.phase() == Peer::Phase::dropped) {
@@ -263,8 +261,8 @@ ssize_t Server::Loop::on_writable(void* state, std::uint64_t /*position*/, char*
   return 0;
 }
 
-void Server::Loop::on_done(void* /*self*/, MHD_Connection* /*connection*/, void** state,
-                           MHD_RequestTerminationCode /*why*/) {
+void Loop::on_done(void* /*self*/, MHD_Connection* /*connection*/, void** state,
+                   MHD_RequestTerminationCode /*why*/) {
   auto* current = static_cast<RequestState*>(std::exchange(*state, nullptr));
   if (current == nullptr) return;
   Peer& peer = current->peer;
@@ -272,21 +270,10 @@ void Server::Loop::on_done(void* /*self*/, MHD_Connection* /*connection*/, void*
   peer.current.reset();
 }
 
-Server::Server(os::Descriptor listener, const App& app, Workers& workers)
-    : loop_(std::make_unique<Loop>(std::move(listener), app, workers)) {}
+}  // namespace
 
-Server::~Server() = default;
-
-void Server::turn(int interrupt) {
-  loop_->turn(interrupt);
-}
-
-void Server::stop_listening() {
-  loop_->stop_listening();
-}
-
-bool Server::busy() const {
-  return loop_->busy();
+std::unique_ptr<Server> start_server(os::Descriptor listener, const App& app, Workers& workers) {
+  return std::make_unique<Loop>(std::move(listener), app, workers);
 }
 
 }  // namespace outbox::web

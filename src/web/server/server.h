@@ -14,22 +14,19 @@ namespace outbox::web {
 
 class Server {
  public:
-  // Throws Error. `app` and `workers` must outlive it.
-  Server(os::Descriptor listener, const App& app, Workers& workers);
   // Workers must be done with its requests: see busy().
-  ~Server();
+  virtual ~Server() = default;
 
   // Does what there is to do, after waiting a moment at most for something to happen, or for `interrupt`
   // to become readable.
-  void turn(int interrupt);
+  virtual void turn(int interrupt) = 0;
 
-  void stop_listening();
+  virtual void stop_listening() = 0;
   // Whether a request is being read, worked on or answered.
-  bool busy() const;
-
- private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  virtual bool busy() const = 0;
 };
+
+// Throws Error. `app` and `workers` must outlive it.
+std::unique_ptr<Server> start_server(os::Descriptor listener, const App& app, Workers& workers);
 
 }  // namespace outbox::web

@@ -42,7 +42,7 @@ void run_service(const std::string& database_url, const WebConfig& config, const
   const std::string url = "http://" + listener.address.text();
   const App app(config, mcp);
   Workers workers(database_url);
-  Server server(std::move(listener.socket), app, workers);
+  const auto server = start_server(std::move(listener.socket), app, workers);
   if (!config.listen.is_loopback() && !config.public_url.starts_with("https:")) {
     log::warning("tokens will cross the network unencrypted: put a TLS proxy in front, and set public_url");
   }
@@ -50,15 +50,15 @@ void run_service(const std::string& database_url, const WebConfig& config, const
   sd_notify(0, fmt::format("READY=1\nSTATUS=listening on {}", url).c_str());
 
   for (os::Instant next_beat; !signals.wait(0ms);) {
-    server.turn(signals.descriptor());
+    server->turn(signals.descriptor());
     if (os::BootClock::now() < next_beat) continue;
     sd_notify(0, "WATCHDOG=1");
     next_beat = os::BootClock::now() + 1s;
   }
 
   sd_notify(0, "STOPPING=1");
-  server.stop_listening();
-  for (const os::Instant end = os::BootClock::now() + kLongestStop; server.busy(); server.turn(-1)) {
+  server->stop_listening();
+  for (const os::Instant end = os::BootClock::now() + kLongestStop; server->busy(); server->turn(-1)) {
     if (os::BootClock::now() < end) continue;
     // The database rolls back what they haven't committed.
     log::warning("stopping with requests unanswered after {}", format_duration(kLongestStop));

@@ -25,30 +25,25 @@ void note_outage(const char* cause) {
 
 }  // namespace
 
-void WorkerConnection::as_server(const Work& work) {
-  use(work, false);
-}
-
 Json WorkerConnection::owner_of(const std::string& secret) {
-  Json owner;
-  as_server([&](store::Connection& database) { owner = store::act_as(database, secret); });
-  return owner;
+  return as_server([&](store::Connection& database) { return store::act_as(database, secret); });
 }
 
-void WorkerConnection::as_owner_of(const std::string& secret, const Work& work) {
+Json WorkerConnection::as_owner_of(const std::string& secret, const Work& work) {
   bool began = false;
-  use(
-      [&](store::Connection& database) {
-        database.transaction([&] {
-          store::act_as(database, secret);
-          began = true;
-          work(database);
-        });
-      },
-      began);
+  const auto as_owner = [&](store::Connection& database) {
+    Json answer;
+    database.transaction([&] {
+      store::act_as(database, secret);
+      began = true;
+      answer = work(database);
+    });
+    return answer;
+  };
+  return use(as_owner, began);
 }
 
-void WorkerConnection::use(const Work& work, const bool& began) {
+Json WorkerConnection::use(const Work& work, const bool& began) {
   for (bool fresh = false;;) {
     if (!connection_) {
       connect();
@@ -57,9 +52,9 @@ void WorkerConnection::use(const Work& work, const bool& began) {
     const os::Instant start = os::BootClock::now();
     set_busy_since(start);
     try {
-      if (connection_) work(*connection_);
+      Json answer = connection_ ? work(*connection_) : Json();
       set_busy_since(std::nullopt);
-      return;
+      return answer;
     } catch (const store::ConnectionError&) {
       const std::lock_guard lock(mutex_);
       connection_.reset();

@@ -16,13 +16,13 @@ class WorkerConnection {
  public:
   explicit WorkerConnection(std::string url) : url_(std::move(url)) {}
 
-  using Work = std::function<void(store::Connection&)>;
+  using Work = std::function<Json(store::Connection&)>;
 
   // Runs `work` with the server's own login, which has no rights over actions. It must be safe to repeat.
-  void as_server(const Work& work);
+  Json as_server(const Work& work) { return use(work, false); }
 
   // Runs `work` once, in a transaction that acts as the owner of a token or session.
-  void as_owner_of(const std::string& secret, const Work& work);
+  Json as_owner_of(const std::string& secret, const Work& work);
   // {"name", "role"}.
   Json owner_of(const std::string& secret);
 
@@ -31,7 +31,7 @@ class WorkerConnection {
 
  private:
   // If the connection turns out to be lost and `began` isn't yet set, runs `work` again on a new one.
-  void use(const Work& work, const bool& began);
+  Json use(const Work& work, const bool& began);
   void connect();
   void set_busy_since(std::optional<os::Instant> since);
 
