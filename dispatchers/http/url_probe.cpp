@@ -7,9 +7,9 @@
 #include "core/text.h"
 #include "http/client.h"
 #include "http/endpoint.h"
+#include "http/placeholders.h"
 #include "http/reply.h"
 #include "http/result.h"
-#include "http/search.h"
 
 namespace outbox::http {
 namespace {
@@ -41,6 +41,60 @@ bool has_next_page(const Response& response, const Json& document) {
   const std::string relations = links != nullptr ? replace_all(ascii_lower(*links), "\"", "") : "";
   return relations.find("rel=next") != std::string::npos || document["has_more"] == Json(true);
 }
+
+// What a probe looks for in a reply: the settings pointer, equals and contains.
+class Search {
+ public:
+  // Whether a value is the one that an action would have left.
+  using Test = std::function<bool(const Json&)>;
+
+  // Throws Error(bad_input) on a bad setting.
+  explicit Search(const Settings& probe) : pointer_(probe.text("pointer")), equals_(probe.value("equals")) {
+    if (pointer_ && !pointer_->starts_with('/')) {
+      probe.fail("pointer", R"(must be a JSON pointer, which starts with a slash: "/0" or "/data/id")");
+    }
+    if (!equals_.is_null() && !pointer_) probe.fail("equals", "needs a pointer to the value to compare");
+    if (equals_.is_string()) {
+      TextTemplate text(probe, "equals");
+      if (!text.names().empty()) equals_text_ = std::move(text);
+    }
+    if (const auto contains = probe.text("contains")) {
+      if (!pointer_) probe.fail("contains", "needs a pointer to the text to search");
+      if (!equals_.is_null()) probe.fail("contains", "can't be used together with equals");
+      if (contains->empty()) probe.fail("contains", "must not be empty");
+      contains_.emplace(probe, "contains");
+    }
+  }
+
+  // Without a pointer, the status answers.
+  const std::optional<std::string>& pointer() const { return pointer_; }
+
+  // Throws Error(bad_input) if the payload can't fill a placeholder.
+  Test test_for(const Action& action) const {
+    if (contains_) {
+      return [part = contains_->fill(action)](const Json& value) {
+        return value.text().find(part) != std::string::npos;
+      };
+    }
+    if (equals_text_) {
+      // Compared as text, since a receiver may give the payload's 17 back as "17", or its "5.00" as 5.
+      std::string text = equals_text_->fill(action);
+      Json parsed = Json::try_parse(text).value_or(Json());
+      return [text = std::move(text), parsed = std::move(parsed)](const Json& value) {
+        return value.text() == text || (value.is_number() && same_value(value, parsed));
+      };
+    }
+    return [this](const Json& value) {
+      return equals_.is_null() ? !value.is_null() : same_value(value, equals_);
+    };
+  }
+
+ private:
+  std::optional<std::string> pointer_;
+  Json equals_;
+  std::optional<TextTemplate> equals_text_;  // set if `equals` has placeholders
+  std::optional<TextTemplate> contains_;
+};
 
 class UrlProbe : public Probe {
  public:
