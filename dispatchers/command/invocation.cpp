@@ -32,16 +32,9 @@ std::string find_executable(const std::string& name, const std::string& search_p
   throw Error(Failure::failed, fmt::format("the program {} is missing, or this user may not run it", name));
 }
 
-// Output that was cut may end in the start of a secret, which redaction would miss.
 void drop_cut_secret(std::string& text, const std::vector<std::string>& secrets) {
   if (text.size() < kLargestOutput) return;
-  std::size_t longest = 0;
-  for (const std::string_view secret : secrets) {
-    for (std::size_t size = secret.size(); size > longest; --size) {
-      if (text.ends_with(secret.substr(0, size))) longest = size;
-    }
-  }
-  text.resize(text.size() - longest);
+  text.resize(text.size() - cut_secret_length(text, secrets));
 }
 
 Json parse_output(std::string text) {

@@ -3,20 +3,14 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+
+#include "core/text.h"
 
 namespace outbox::http {
 
 // What a result keeps of a body. Rules, lookups and `bind` see up to kMostReplyBytes.
 inline constexpr std::size_t kMostBodyBytes = 64UL * 1024;
 inline constexpr std::size_t kMostHeaderBytes = 16UL * 1024;
-
-using Headers = std::vector<std::pair<std::string, std::string>>;
-
-// By name in any letter case; nullptr if there is none.
-const std::string* find_header(const Headers& headers, std::string_view name);
 
 struct Request {
   std::string method = "GET";

@@ -49,9 +49,7 @@ std::optional<std::pair<int, int>> status_range(const Json& status) {
 ReplyRule::ReplyRule(const Settings& rule) : header_(rule.text("header")), pointer_(rule.text("pointer")) {
   read_statuses(rule);
   read_test(rule);
-  std::vector<std::string> names;
-  names.reserve(kRuleOutcomes.size());
-  for (const RuleOutcome& outcome : kRuleOutcomes) names.emplace_back(outcome.name);
+  const auto names = texts_of(kRuleOutcomes, &RuleOutcome::name);
   if (!rule.text("outcome")) rule.fail("outcome", "is required: one of " + join(names, ", "));
   outcome_ = rule.choice("outcome", names);
   if (statuses_.empty() && !header_ && !tests_body()) {

@@ -41,13 +41,9 @@ std::vector<std::string> spellings_of(const std::vector<std::string>& secrets) {
 
 // A body that was cut may end in the beginning of a secret.
 std::string without_cut_secret(std::string_view body, const std::vector<std::string>& secrets) {
-  std::size_t longest = 0;
-  for (const std::string_view secret : secrets) {
-    for (std::size_t length = secret.size(); length >= kShortestCutSecret && length > longest; --length) {
-      if (body.ends_with(secret.substr(0, length))) longest = length;
-    }
-  }
-  return std::string(body.substr(0, body.size() - longest)) + (longest > 0 ? "[secret]" : "");
+  const std::size_t length = cut_secret_length(body, secrets);
+  if (length < kShortestCutSecret) return std::string(body);
+  return std::string(body.substr(0, body.size() - length)) + "[secret]";
 }
 
 }  // namespace

@@ -50,12 +50,10 @@ void sign(Request& request, const std::vector<std::string>& keys, const std::str
   if (keys.empty()) return;
   const std::string timestamp = std::to_string(unix_seconds);
   const std::string content = id + "." + timestamp + "." + request.body.value_or("");
-  std::vector<std::string> signatures;
-  signatures.reserve(keys.size());
-  for (const std::string& key : keys) signatures.push_back("v1," + to_base64(hmac_sha256(key, content)));
+  const auto signature = [&](const std::string& key) { return "v1," + to_base64(hmac_sha256(key, content)); };
   if (find_header(request.headers, "webhook-id") == nullptr) request.headers.emplace_back("webhook-id", id);
   request.headers.emplace_back("webhook-timestamp", timestamp);
-  request.headers.emplace_back("webhook-signature", join(signatures, " "));
+  request.headers.emplace_back("webhook-signature", join(texts_of(keys, signature), " "));
 }
 
 }  // namespace outbox::http

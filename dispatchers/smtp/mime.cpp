@@ -211,10 +211,8 @@ std::optional<Mailbox> parse_mailbox(const std::string& text) {
 }
 
 std::optional<std::string> Message::header(std::string_view name) const {
-  for (const auto& [known, value] : headers) {
-    if (ascii_lower(known) == ascii_lower(name)) return value;
-  }
-  return std::nullopt;
+  const std::string* value = find_header(headers, name);
+  return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
 Message read_message(std::string_view data) {

@@ -32,8 +32,7 @@ void check_destination_name(const Table& destinations, const std::string& name,
 }
 
 const SenderKind& read_kind(const Settings& settings, std::span<const SenderKind> kinds) {
-  std::vector<std::string> names;
-  for (const SenderKind& kind : kinds) names.emplace_back(kind.name);
+  const auto names = texts_of(kinds, &SenderKind::name);
   if (!settings.text("kind")) {
     settings.fail("kind", fmt::format(R"(is required: one of "{}")", join(names, R"(", ")")));
   }

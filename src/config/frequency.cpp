@@ -30,13 +30,9 @@ Duration period_of(std::string_view text) {
 std::optional<Json> parse_frequency(std::string_view text, int most) {
   const std::size_t slash = text.find('/');
   if (slash == std::string_view::npos) return std::nullopt;
-  const std::string_view digits = trim(text.substr(0, slash));
-  int count = 0;
-  const char* end = digits.data() + digits.size();
-  const bool is_number = std::from_chars(digits.data(), end, count).ptr == end;
+  const int count = parse_number<int>(trim(text.substr(0, slash))).value_or(0);
   const Duration period = period_of(trim(text.substr(slash + 1)));
-  if (!is_number || count < 1 || count > most || period <= 0ms || period > kLongestPeriod)
-    return std::nullopt;
+  if (count < 1 || count > most || period <= 0ms || period > kLongestPeriod) return std::nullopt;
   return Json::object({{"count", count},
                        {"period_ms", period.count()},
                        {"text", fmt::format("{} in {}", count, format_duration(period))}});

@@ -83,10 +83,7 @@ std::string Table::absolute(std::string_view name, std::string written) const {
 }
 
 std::vector<std::string> Table::names() const {
-  std::vector<std::string> list;
-  list.reserve(node_.children.size());
-  for (const Node& child : node_.children) list.push_back(child.name);
-  return list;
+  return texts_of(node_.children, &Node::name);
 }
 
 std::string Table::place(std::string_view name) const {

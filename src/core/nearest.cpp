@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "core/text.h"
 
 namespace outbox {
@@ -37,6 +38,15 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
     }
   }
   return best;
+}
+
+void require_known(std::string_view kind, const std::string& name, const std::vector<std::string>& known,
+                   std::string_view taker) {
+  if (std::ranges::find(known, name) != known.end()) return;
+  const auto near = nearest(name, known);
+  const std::string choices = fmt::format("{} takes {}", taker, known.empty() ? "none" : join(known, ", "));
+  throw Error(Failure::bad_input, fmt::format("unknown {} \"{}\"; {}", kind, utf8_prefix(name, 60),
+                                              near ? "did you mean " + *near + "?" : choices));
 }
 
 }  // namespace outbox

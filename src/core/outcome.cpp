@@ -73,4 +73,14 @@ Json storable_json(Json json) {
   return json;
 }
 
+std::size_t cut_secret_length(std::string_view text, const std::vector<std::string>& secrets) {
+  std::size_t longest = 0;
+  for (const std::string_view secret : secrets) {
+    for (std::size_t size = secret.size(); size > longest; --size) {
+      if (text.ends_with(secret.substr(0, size))) longest = size;
+    }
+  }
+  return longest;
+}
+
 }  // namespace outbox

@@ -47,4 +47,8 @@ void redact(Outcome& outcome, const std::vector<std::string>& secrets);
 // A copy that PostgreSQL's jsonb accepts, whatever the strings and numbers hold.
 Json storable_json(Json json);
 
+// Text that was cut may end in the beginning of a secret, which redact() would miss. The longest one's
+// length.
+std::size_t cut_secret_length(std::string_view text, const std::vector<std::string>& secrets);
+
 }  // namespace outbox

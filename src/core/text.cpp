@@ -1,6 +1,6 @@
 #include "core/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <glib.h>
 
 #include <algorithm>
@@ -94,12 +94,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string out;
-  for (const std::string& part : parts) {
-    if (&part != &parts.front()) out += separator;
-    out += part;
-  }
-  return out;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view old_text, std::string_view new_text) {
@@ -109,6 +104,14 @@ std::string replace_all(std::string_view text, std::string_view old_text, std::s
     text.remove_prefix(at + old_text.size());
   }
   return out.append(text);
+}
+
+const std::string* find_header(const Headers& headers, std::string_view name) {
+  const std::string wanted = ascii_lower(name);
+  for (const auto& [candidate, value] : headers) {
+    if (candidate.size() == wanted.size() && ascii_lower(candidate) == wanted) return &value;
+  }
+  return nullptr;
 }
 
 }  // namespace outbox

@@ -28,9 +28,7 @@ const Json& schemas_by_type() {
 }
 
 std::string listed(const Json& names) {
-  std::vector<std::string> texts;
-  for (const Json& name : names.items()) texts.push_back(name.text());
-  return join(texts, ", ");
+  return join(texts_of(names.items(), &Json::text), ", ");
 }
 
 void add_sentence(Json& schema, const std::string& sentence) {

@@ -29,8 +29,7 @@ const Json* tool_named(const Json::Array& tools, const std::string& name) {
 // Checks only the names. Values are for the store and SQL to judge, as in every other interface.
 void check_argument_names(const Json& tool, const Json& arguments) {
   const Json& schema = tool["inputSchema"];
-  std::vector<std::string> known;
-  for (const auto& property : schema["properties"].members()) known.push_back(property.first);
+  const auto known = texts_of(schema["properties"].members(), &Json::Object::value_type::first);
   for (const auto& [name, value] : arguments.members()) {
     if (schema["properties"].find(name) != nullptr) continue;
     throw Error(

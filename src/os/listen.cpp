@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <charconv>
 
+#include "core/text.h"
+
 namespace outbox::os {
 namespace {
 
@@ -41,16 +43,14 @@ bool Address::is_loopback() const {
 std::optional<Address> parse_address(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
-  const std::string_view digits = text.substr(colon + 1);
-  std::uint16_t port = 0;
-  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), port);
-  if (problem != std::errc() || end != digits.end()) return std::nullopt;
+  const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
+  if (!port) return std::nullopt;
   if (host.starts_with('[') && host.ends_with(']')) {
     host = host.substr(1, host.size() - 2);
   } else if (host.find(':') != std::string_view::npos) {
     return std::nullopt;
   }
-  Address address{std::string(host.empty() || host == "localhost" ? "127.0.0.1" : host), port};
+  Address address{std::string(host.empty() || host == "localhost" ? "127.0.0.1" : host), *port};
   return socket_address(address) ? std::optional(address) : std::nullopt;
 }
 

@@ -44,10 +44,8 @@ bool HttpRequest::asks_to_close() const {
 }
 
 std::optional<std::string> HttpRequest::header(std::string_view name) const {
-  for (const auto& [candidate, value] : headers) {
-    if (candidate == name) return value;
-  }
-  return std::nullopt;
+  const std::string* value = find_header(headers, name);
+  return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
 std::optional<HttpRequest> read_http_request(Peer& peer) {
@@ -58,12 +56,10 @@ std::optional<HttpRequest> read_http_request(Peer& peer) {
   HttpRequest request{.method = std::string(words[0]), .target = std::string(words[1])};
   if (!read_http_headers(peer, request.headers) || request.header("transfer-encoding")) return std::nullopt;
 
-  const std::string digits = request.header("content-length").value_or("0");
-  std::size_t length = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), length);
-  if (error != std::errc() || *end != '\0' || length > kMostHttpBodyBytes) return std::nullopt;
+  const auto length = parse_number<std::size_t>(request.header("content-length").value_or("0"));
+  if (!length || *length > kMostHttpBodyBytes) return std::nullopt;
   if (request.header("expect")) peer.write("HTTP/1.1 100 Continue\r\n\r\n");
-  auto body = peer.read(length);
+  auto body = peer.read(*length);
   if (!body) return std::nullopt;
   request.body = std::move(*body);
   return request;

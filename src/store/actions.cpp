@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/text.h"
 #include "store/arguments.h"
 
 namespace outbox::store {
@@ -71,10 +72,7 @@ Json resume(Connection& database, const OptionalText& destination, const Optiona
 }
 
 std::vector<std::string> enqueue_argument_names() {
-  std::vector<std::string> names;
-  names.reserve(kEnqueueParameters.size());
-  for (const Parameter& parameter : kEnqueueParameters) names.emplace_back(parameter.name);
-  return names;
+  return texts_of(kEnqueueParameters, &Parameter::name);
 }
 
 Json enqueue(Connection& database, const Json& arguments, const OptionalText& secret) {

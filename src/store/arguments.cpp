@@ -36,21 +36,6 @@ void require_storable_strings(const std::string& place, const Json& value) {
   }
 }
 
-void refuse_unknown_arguments(std::string_view function, std::span<const Parameter> parameters,
-                              const Json& arguments) {
-  std::vector<std::string> known;
-  known.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) known.emplace_back(parameter.name);
-  for (const auto& [name, value] : arguments.members()) {
-    if (std::ranges::find(known, name) != known.end()) continue;
-    const auto near = nearest(name, known);
-    throw Error(Failure::bad_input,
-                fmt::format("unknown argument \"{}\"; {}", utf8_prefix(name, 60),
-                            near ? "did you mean " + *near + "?"
-                                 : fmt::format("{} takes {}", function, join(known, ", "))));
-  }
-}
-
 }  // namespace
 
 std::string text_argument(const std::string& name, const Json& value) {
@@ -98,7 +83,8 @@ Json call_by_name(Connection& database, std::string_view function, std::span<con
   if (!arguments.is_object() && !arguments.is_null()) {
     throw Error(Failure::bad_input, fmt::format("{} takes its arguments as a JSON object", function));
   }
-  refuse_unknown_arguments(function, parameters, arguments);
+  const auto known = texts_of(parameters, &Parameter::name);
+  for (const auto& member : arguments.members()) require_known("argument", member.first, known, function);
   std::vector<std::string> named;
   Values values;
   for (const Parameter& parameter : parameters) {

@@ -1,13 +1,12 @@
 #include "store/health.h"
 
+#include "core/text.h"
+
 namespace outbox::store {
 namespace {
 
 std::vector<std::string> first_column(const std::vector<Values>& rows) {
-  std::vector<std::string> column;
-  column.reserve(rows.size());
-  for (const Values& row : rows) column.push_back(row.front().value_or(""));
-  return column;
+  return texts_of(rows, [](const Values& row) { return row.front().value_or(""); });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "web/handlers/handlers.h"
 
 namespace outbox::web {
@@ -94,9 +95,7 @@ std::string verb_path(const store::Verb& verb) {
 }
 
 Names argument_names(const store::Verb& verb) {
-  Names names(verb.arguments.size());
-  std::ranges::transform(verb.arguments, names.begin(), &store::VerbArgument::name);
-  return names;
+  return texts_of(verb.arguments, &store::VerbArgument::name);
 }
 
 Names bulk_verb_names() {

@@ -21,9 +21,8 @@ std::optional<Duration> time_between(const Json& from, const Json& to) {
 }
 
 std::string flag_messages(const Json& action) {
-  std::vector<std::string> messages;
-  for (const Json& flag : action["flags"].items()) messages.push_back(flag["message"].text());
-  return join(messages, " ");
+  return join(texts_of(action["flags"].items(), [](const Json& flag) { return flag["message"].text(); }),
+              " ");
 }
 
 std::string wait_reason(const Json& action, const Json& now) {
@@ -53,15 +52,11 @@ std::string local_time(const Json& time) {
 }
 
 std::string in_one_line(const Json& value) {
+  if (value.is_array()) return join(texts_of(value.items(), &Json::text), ", ");
+  if (!value.is_object()) return value.text();
   std::vector<std::string> parts;
-  if (value.is_array()) {
-    for (const Json& item : value.items()) parts.push_back(item.text());
-  } else if (value.is_object()) {
-    for (const auto& [name, member] : value.members()) {
-      if (!member.is_null()) parts.push_back(name + "=" + member.text());
-    }
-  } else {
-    return value.text();
+  for (const auto& [name, member] : value.members()) {
+    if (!member.is_null()) parts.push_back(name + "=" + member.text());
   }
   return join(parts, ", ");
 }

@@ -54,9 +54,7 @@ std::optional<std::size_t> terminal_width() {
 }  // namespace
 
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
-  std::vector<std::string> titles;
-  titles.reserve(columns_.size());
-  for (const Column& column : columns_) titles.push_back(column.title);
+  auto titles = texts_of(columns_, &Column::title);
   if (!join(titles, "").empty()) add(std::move(titles));
 }
 

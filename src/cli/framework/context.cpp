@@ -50,9 +50,8 @@ std::optional<Duration> Context::duration(const std::string& name) const {
 std::optional<int> Context::integer(const std::string& name, int least, int most) const {
   if (!has(name)) return std::nullopt;
   const std::string& text = required(name);
-  int number = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (problem != std::errc() || end != text.data() + text.size() || number < least || number > most) {
+  const auto number = parse_number<int>(text);
+  if (!number || *number < least || *number > most) {
     throw Error(Failure::bad_input, fmt::format("--{} must be a whole number from {} to {}, not \"{}\"", name,
                                                 least, most, text));
   }

@@ -1,6 +1,7 @@
 // The handler for one verb on many actions.
 #include "store/bulk.h"
 
+#include "core/nearest.h"
 #include "web/handlers/handlers.h"
 
 namespace outbox::web {

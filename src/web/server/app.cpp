@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/nearest.h"
 #include "core/text.h"
 #include "web/routes.h"
 #include "web/server/files.h"

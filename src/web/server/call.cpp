@@ -28,22 +28,12 @@ Json parse_body(std::string_view body, bool raw) {
 }
 
 int whole_number(std::string_view name, std::string_view digits, int least, int most) {
-  int number = 0;
-  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), number);
-  if (problem == std::errc() && end == digits.end() && number >= least && number <= most) return number;
+  const auto number = parse_number<int>(digits);
+  if (number && *number >= least && *number <= most) return *number;
   throw Error(Failure::bad_input, fmt::format("{} must be a whole number from {} to {}", name, least, most));
 }
 
 }  // namespace
-
-void require_known(std::string_view kind, const std::string& name, const Names& known) {
-  if (std::ranges::find(known, name) != known.end()) return;
-  const std::string_view shown = utf8_prefix(name, 60);
-  const auto near = nearest(shown, known);
-  const std::string choices = known.empty() ? "this takes none" : "this takes " + join(known, ", ");
-  throw Error(Failure::bad_input, fmt::format("unknown {} \"{}\"; {}", kind, shown,
-                                              near ? "did you mean " + *near + "?" : choices));
-}
 
 Arguments::Arguments(Json object, const Names& known) : object_(std::move(object)) {
   for (const auto& member : object_.members()) require_known("member", member.first, known);

@@ -13,9 +13,6 @@ namespace outbox::web {
 
 using Names = std::vector<std::string>;
 
-// `kind` is what to call `name` in the error: "parameter".
-void require_known(std::string_view kind, const std::string& name, const Names& known);
-
 // A JSON object that has only known members. Null counts as absent.
 class Arguments {
  public:

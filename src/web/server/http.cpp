@@ -106,10 +106,8 @@ std::string percent_decoded(std::string_view text) {
 }
 
 std::string_view Request::header(std::string_view name) const {
-  for (const auto& [found, value] : headers) {
-    if (found == name) return value;
-  }
-  return {};
+  const std::string* value = find_header(headers, name);
+  return value != nullptr ? *value : std::string_view();
 }
 
 Target parse_target(std::string_view target) {

@@ -56,9 +56,8 @@ void print_dry_run(const Json& receipts) {
   for (const Json& receipt : receipts.items()) {
     print_line(fmt::format("{}: {}", receipt["key"].text(), forecast(receipt)));
     print_field("Destination", receipt["destination"].text());
-    std::vector<std::string> guards;
-    for (const auto& guard : receipt["guards"].members()) guards.push_back(guard.first);
-    print_field("Guards", join(guards, ", "));
+    print_field("Guards",
+                join(texts_of(receipt["guards"].members(), &Json::Object::value_type::first), ", "));
     print_field("Waits for", in_one_line(receipt["blocked_by"]));
     print_flags(receipt);
     if (!receipt["payload"].is_null()) print_payload(receipt["kind"], receipt["payload"]);

@@ -38,8 +38,7 @@ std::string repeated_line(const Json& item) {
 }
 
 std::string same_payload_line(const Json& item) {
-  std::vector<std::string> keys;
-  for (const Json& key : item["keys"].items()) keys.push_back(key.dump());
+  const auto keys = texts_of(item["keys"].items(), &Json::dump);
   const std::int64_t left_out = item["count"].integer() - std::ssize(keys);
   return fmt::format("to {}: {}{}{}", item["destination"].text(), join(keys, ", "),
                      left_out > 0 ? fmt::format(" and {} more", left_out) : "",
