@@ -107,9 +107,9 @@ TEST(HttpSigning, MatchesThePublishedVector) {
   http::Request request{.body = R"({"test": 2432232314})"};
   http::sign(request, signing.keys(secrets), "msg_p5jXN8AQM9LWM0D4loKWxJek", 1614265330);
   EXPECT_EQ(request.headers,
-            (http::Headers{{"webhook-id", "msg_p5jXN8AQM9LWM0D4loKWxJek"},
-                           {"webhook-timestamp", "1614265330"},
-                           {"webhook-signature", "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="}}));
+            (Headers{{"webhook-id", "msg_p5jXN8AQM9LWM0D4loKWxJek"},
+                     {"webhook-timestamp", "1614265330"},
+                     {"webhook-signature", "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE="}}));
 }
 
 TEST(HttpSigning, EachAttemptIsSignedAnewWithEveryKeyUnderOneDigest) {

@@ -50,11 +50,10 @@ void check_dispatcher(CheckState& state, const std::string& name) {
   if (dispatcher["heartbeat_at"].is_null())
     return state.warn(name, "none has run yet, so nothing is sent", remedy);
   const bool waiting = state.at_work["waiting"].boolean();
-  (state.*(waiting ? &CheckState::fail : &CheckState::warn))(
-      name,
-      fmt::format("none has been active since {}{}", dispatcher["heartbeat_at"].text(),
-                  waiting ? ", and actions are waiting" : ""),
-      remedy);
+  state.findings.push_back({name, waiting ? Finding::Verdict::failed : Finding::Verdict::warning,
+                            fmt::format("none has been active since {}{}", dispatcher["heartbeat_at"].text(),
+                                        waiting ? ", and actions are waiting" : ""),
+                            remedy});
 }
 
 void check_agents(CheckState& state, const std::string& name) {

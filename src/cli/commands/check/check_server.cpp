@@ -39,9 +39,10 @@ void check_database(CheckState& state, const std::string& name) {
                "Make another with CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0.");
   }
   if (store::is_pooled(*state.database)) {
-    (state.*(server.may_dispatch ? &CheckState::fail : &CheckState::warn))(
-        "pooler", "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
-        "Give the dispatcher a URL that leads straight to PostgreSQL. Agents may use the pooler.");
+    state.findings.push_back(
+        {"pooler", server.may_dispatch ? Finding::Verdict::failed : Finding::Verdict::warning,
+         "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
+         "Give the dispatcher a URL that leads straight to PostgreSQL. Agents may use the pooler."});
   }
 }
 
