@@ -10,8 +10,8 @@ Json schema_reference(const std::string& name) {
   return Json::object({{"$ref", "#/components/schemas/" + name}});
 }
 
-Json json_content(Json schema) {
-  return Json::object({{"application/json", Json::object({{"schema", std::move(schema)}})}});
+Json content_of(std::string_view type, const Json& schema) {
+  return Json().set(type, Json::object({{"schema", schema}}));
 }
 
 Json argument_schema(const store::VerbArgument& argument) {
@@ -35,21 +35,39 @@ Json verb_body(const store::Verb& verb) {
     if (argument.required) required.emplace_back(argument.name);
   }
   properties.set("etag", schema_reference("Etag")).set("revision", schema_reference("SeenRevision"));
+  Json body = Json::object({{"properties", properties}});
+  if (!required.empty()) body.set("required", required);
+  return body;
+}
+
+Json request_body(const Json& body) {
   Json schema =
-      Json::object({{"type", "object"}, {"properties", properties}, {"additionalProperties", false}});
-  if (!required.empty()) schema.set("required", required);
-  return Json::object({{"required", !required.empty()}, {"content", json_content(schema)}});
+      Json::object({{"type", "object"}, {"properties", body["properties"]}, {"additionalProperties", false}});
+  const bool required = !body["required"].is_null();
+  if (required) schema.set("required", body["required"]);
+  return Json::object({{"required", required}, {"content", content_of("application/json", schema)}});
 }
 
 void add_shared_parts(const std::string& path, Json& operation) {
   static const Json key = Json::parse(R"({"name": "key", "in": "path", "required": true,
       "schema": {"type": "string", "description": "Percent-encoded, / included."}})");
-  operation.set("responses", Json(operation["responses"])
-                                 .set("default", Json::object({{"$ref", "#/components/responses/Problem"}})));
-  if (path.find("{key}") == std::string::npos) return;
+  if (const Json* body = operation.find("body")) operation.set("requestBody", request_body(*body));
+  Json responses = operation["responses"];
+  if (const Json* answer = operation.find("answer")) {
+    const Json* type = operation.find("answerType");
+    const Json content = content_of(type != nullptr ? type->text() : "application/json", *answer);
+    responses.set("200", Json::object({{"description", "Done."}, {"content", content}}));
+  }
+  operation.set("responses",
+                responses.set("default", Json::object({{"$ref", "#/components/responses/Problem"}})));
+  for (const char* name : {"body", "answer", "answerType"}) operation.erase(name);
+
   Json::Array parameters = operation["parameters"].items();
-  parameters.insert(parameters.begin(), key);
-  operation.set("parameters", parameters);
+  for (Json& parameter : parameters) {
+    if (parameter["in"].is_null()) parameter.set("in", "query");
+  }
+  if (path.find("{key}") != std::string::npos) parameters.insert(parameters.begin(), key);
+  if (!parameters.empty()) operation.set("parameters", parameters);
 }
 
 }  // namespace
@@ -57,14 +75,12 @@ void add_shared_parts(const std::string& path, Json& operation) {
 std::string complete_openapi(std::string_view openapi_json) {
   Json document = Json::parse(openapi_json);
   Json paths = document["paths"];
-  const Json done =
-      Json::object({{"description", "Done."}, {"content", json_content(schema_reference("Receipt"))}});
   for (const store::Verb& verb : store::verbs()) {
     if (verb.scope == store::Verb::Scope::many) continue;
     const Json operation = Json::object({{"operationId", verb.name},
                                          {"summary", verb.summary},
-                                         {"requestBody", verb_body(verb)},
-                                         {"responses", Json::object({{"200", done}})}});
+                                         {"body", verb_body(verb)},
+                                         {"answer", schema_reference("Receipt")}});
     paths.set(verb_path(verb), Json(paths[verb_path(verb)]).set(ascii_lower(verb.method), operation));
   }
   for (auto& [path, methods] : paths.members()) {
