@@ -25,11 +25,10 @@ bool is_variable_name(const std::string& name) {
 std::string find_executable(const std::string& name, const std::string& search_path) {
   if (name.find('/') == std::string::npos) {
     if (const auto found = os::find_program(name, search_path)) return *found;
-    throw Error(Failure::failed,
-                fmt::format("the program {} is not in its PATH: give its full path, or set env.PATH", name));
+    throw Failed("the program {} is not in its PATH: give its full path, or set env.PATH", name);
   }
   if (os::is_program(name)) return name;
-  throw Error(Failure::failed, fmt::format("the program {} is missing, or this user may not run it", name));
+  throw Failed("the program {} is missing, or this user may not run it", name);
 }
 
 void drop_cut_secret(std::string& text, const std::vector<std::string>& secrets) {

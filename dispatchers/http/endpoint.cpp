@@ -1,7 +1,5 @@
 #include "http/endpoint.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -31,7 +29,7 @@ std::string header_value(Secret& secret, std::string_view setting) {
   const std::string_view problem = header_value_problem(value);
   if (problem.empty()) return value;
   secret.forget();
-  throw Error(Failure::failed, fmt::format("the value of {} {}", setting, problem));
+  throw Failed("the value of {} {}", setting, problem);
 }
 
 UrlTemplate secret_url(Secret& secret) {
@@ -40,7 +38,7 @@ UrlTemplate secret_url(Secret& secret) {
     return UrlTemplate(trim(text));
   } catch (const Error& error) {
     secret.forget();
-    throw Error(Failure::failed, fmt::format("the value of url {}", error.what()));
+    throw Failed("the value of url {}", error.what());
   }
 }
 
@@ -86,7 +84,7 @@ void refuse_header(const Settings& destination, std::string_view header, std::st
   const Settings* headers = destination.table("headers");
   if (headers == nullptr) return;
   for (const std::string& name : headers->names()) {
-    if (ascii_lower(name) == ascii_lower(header)) headers->fail(name, fmt::format("is set by {}", owner));
+    if (ascii_lower(name) == ascii_lower(header)) headers->fail(name, "is set by {}", owner);
   }
 }
 

@@ -1,7 +1,5 @@
 #include "http/form.h"
 
-#include <fmt/core.h>
-
 #include "core/error.h"
 #include "curl/url.h"
 
@@ -19,7 +17,7 @@ void append_fields(std::string_view& json, bool outermost, std::string& name, st
     form.append(form.empty() ? "" : "&").append(name).append("=");
     form.append(curl::percent_encode(Json::deferred(token).text()));
     if (form.size() <= kMostFormMebibytes * 1024 * 1024) return;
-    throw Error(Failure::bad_input, fmt::format("as a form, the payload is over {} MiB", kMostFormMebibytes));
+    throw BadInput("as a form, the payload is over {} MiB", kMostFormMebibytes);
   }
   const std::size_t length = name.size();
   for (std::size_t index = 0; json.front() != '}' && json.front() != ']'; ++index) {
@@ -38,7 +36,7 @@ void append_fields(std::string_view& json, bool outermost, std::string& name, st
 }  // namespace
 
 std::string encode_form(const Json& payload) {
-  if (!payload.is_object()) throw Error(Failure::bad_input, "the payload must be an object to go as a form");
+  if (!payload.is_object()) throw BadInput("the payload must be an object to go as a form");
   const std::string dumped = payload.dump();
   std::string_view json = dumped;
   std::string name;

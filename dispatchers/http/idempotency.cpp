@@ -1,7 +1,5 @@
 #include "http/idempotency.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -33,9 +31,7 @@ bool put_at_path(Json& object, std::string_view path, const std::string& id) {
 
 void Idempotency::put_field(Json& body, const std::string& id) const {
   if (put_at_path(body, field, id)) return;
-  throw Error(
-      Failure::bad_input,
-      fmt::format("the idempotency key goes in payload.{}, so what holds it must be an object", field));
+  throw BadInput("the idempotency key goes in payload.{}, so what holds it must be an object", field);
 }
 
 std::optional<Idempotency> read_idempotency(const Settings& destination) {

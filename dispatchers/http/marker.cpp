@@ -1,7 +1,5 @@
 #include "http/marker.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -37,8 +35,7 @@ Marker::Marker(const Settings& marker) : field_(marker.required_text("field")), 
 
 void Marker::add_to(Json& body, const Action& action) const {
   if (append_at_path(body, field_, text_.fill(action))) return;
-  throw Error(Failure::bad_input,
-              fmt::format("the marker goes in payload.{}, so that must be a string or be left out", field_));
+  throw BadInput("the marker goes in payload.{}, so that must be a string or be left out", field_);
 }
 
 std::optional<Marker> read_marker(const Settings& destination) {

@@ -1,7 +1,5 @@
 #include "http/placeholders.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -28,8 +26,7 @@ void check_placeholders(const Settings& settings, std::string_view setting,
                         const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     if (split(name, '.').front() != "outbox" || name == "outbox.key" || name == "outbox.id") continue;
-    settings.fail(setting,
-                  fmt::format("has {{{}}}, but there are only {{outbox.key}} and {{outbox.id}}", name));
+    settings.fail(setting, "has {{{}}}, but there are only {{outbox.key}} and {{outbox.id}}", name);
   }
 }
 
@@ -67,10 +64,8 @@ std::string TextTemplate::fill(const Action& action) const {
     const Json* value = member_at(values, names_[i]);
     // An empty value would match what belongs to others.
     if (value == nullptr || value->is_object() || value->is_array() || value->text().empty()) {
-      throw Error(
-          Failure::bad_input,
-          fmt::format("payload.{} is required by `{}`: it must be a number, or a string that isn't empty",
-                      names_[i], setting_));
+      throw BadInput("payload.{} is required by `{}`: it must be a number, or a string that isn't empty",
+                     names_[i], setting_);
     }
     text += value->text() + texts_[i + 1];
   }

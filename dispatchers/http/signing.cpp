@@ -1,7 +1,5 @@
 #include "http/signing.h"
 
-#include <fmt/core.h>
-
 #include "core/crypto.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -31,9 +29,7 @@ std::vector<std::string> Signing::keys(std::vector<std::string>& secrets) const 
     const auto key = from_base64(text);
     if (!key || key->empty()) {
       secret->forget();
-      throw Error(
-          Failure::failed,
-          fmt::format("the value of signing.{} must be base64, with or without whsec_ before it", setting));
+      throw Failed("the value of signing.{} must be base64, with or without whsec_ before it", setting);
     }
     keys.push_back(*key);
     secrets.push_back(std::move(text));

@@ -1,7 +1,5 @@
 #include "http/url_template.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/error.h"
@@ -14,36 +12,31 @@ namespace {
 // More than most servers take, and far less than what libcurl would refuse only after the gate.
 constexpr std::size_t kMostUrlBytes = 32UL * 1024;
 
-[[noreturn]] void refuse_url(const std::string& problem) {
-  throw Error(Failure::bad_input, problem);
-}
-
 void check_origin(std::string_view text) {
   const std::string lower = ascii_lower(text.substr(0, 8));
   if (!lower.starts_with("http://") && !lower.starts_with("https://")) {
-    refuse_url("must start with https:// or http://");
+    throw BadInput("must start with https:// or http://");
   }
   const std::string_view rest = text.substr(text.find("://") + 3);
   const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
-  if (authority.empty()) refuse_url("must name a host");
+  if (authority.empty()) throw BadInput("must name a host");
   if (authority.find('{') != std::string_view::npos) {
-    refuse_url("may have placeholders only in its path and query: a payload must not choose the host");
+    throw BadInput("may have placeholders only in its path and query: a payload must not choose the host");
   }
   if (authority.find('@') != std::string_view::npos) {
-    refuse_url("must not hold a login: set username and password instead");
+    throw BadInput("must not hold a login: set username and password instead");
   }
 }
 
 std::string url_part(const Json& payload, const std::string& name) {
   const Json* value = member_at(payload, name);
-  if (value == nullptr) refuse_url(fmt::format("payload.{} is required: it goes in the URL", name));
+  if (value == nullptr) throw BadInput("payload.{} is required: it goes in the URL", name);
   const std::string text = value->is_string() || value->is_number() ? value->text() : "";
   // Encoding doesn't help with these: servers decode them, and then resolve them to another path.
   if (text.empty() || text == "." || text == "..") {
-    refuse_url(
-        fmt::format(R"(payload.{} goes in the URL: it must be a number, or a string other than "", ".")"
-                    R"( and "..")",
-                    name));
+    throw BadInput(R"(payload.{} goes in the URL: it must be a number, or a string other than "", ".")"
+                   R"( and "..")",
+                   name);
   }
   return curl::percent_encode(text);
 }
@@ -64,7 +57,7 @@ void erase_member(Json& object, std::string_view path) {
 
 UrlTemplate::UrlTemplate(std::string_view text) {
   check_origin(text);
-  if (text.find('#') != std::string_view::npos) refuse_url("must not have a #fragment: write a # as %23");
+  if (text.find('#') != std::string_view::npos) throw BadInput("must not have a #fragment: write a # as %23");
   std::string fixed;
   while (!text.empty()) {
     const std::size_t open = text.find_first_of("{}");
@@ -73,7 +66,7 @@ UrlTemplate::UrlTemplate(std::string_view text) {
     if (!text.empty()) {
       const std::size_t close = text.find('}');
       if (close == 0 || close == std::string_view::npos || !is_member_path(text.substr(1, close - 1))) {
-        refuse_url(
+        throw BadInput(
             "has a brace that isn't part of a placeholder like {id} or {customer.id}: write it as %7B or "
             "%7D");
       }
@@ -85,7 +78,7 @@ UrlTemplate::UrlTemplate(std::string_view text) {
     pieces_.push_back(std::move(piece));
   }
   const auto url = curl::parse_url(fixed);
-  if (!url) refuse_url("isn't a valid URL: check its host and port, and write a space as %20");
+  if (!url) throw BadInput("isn't a valid URL: check its host and port, and write a space as %20");
   fixed_ = *url;
 }
 
@@ -96,8 +89,8 @@ std::string UrlTemplate::fill(const Json& payload) const {
     if (!piece.name.empty()) url += url_part(payload, piece.name);
   }
   if (url.size() > kMostUrlBytes) {
-    refuse_url(fmt::format("the URL would be longer than {} KiB: shorten {}", kMostUrlBytes / 1024,
-                           names_.empty() ? "it" : "payload." + join(names_, " or payload.")));
+    throw BadInput("the URL would be longer than {} KiB: shorten {}", kMostUrlBytes / 1024,
+                   names_.empty() ? "it" : "payload." + join(names_, " or payload."));
   }
   return url;
 }

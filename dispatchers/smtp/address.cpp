@@ -1,6 +1,5 @@
 #include "smtp/address.h"
 
-#include <fmt/core.h>
 #include <idn2.h>
 
 #include <algorithm>
@@ -17,8 +16,7 @@ namespace {
 constexpr std::size_t kLongestAddress = 320;
 
 [[noreturn]] void refuse_address(std::string_view address, std::string_view problem) {
-  throw Error(Failure::bad_input, fmt::format("the address \"{}\" {}",
-                                              printable(utf8_prefix(address, kLongestAddress)), problem));
+  throw BadInput("the address \"{}\" {}", printable(utf8_prefix(address, kLongestAddress)), problem);
 }
 
 // libcurl pastes an address into its command, where a line break would start another command, and a space
@@ -88,7 +86,7 @@ std::vector<std::string> recipients_of(const Action& action) {
       if (seen.insert(ascii_lower(mailbox.address)).second) recipients.push_back(std::move(mailbox.address));
     }
   }
-  if (recipients.empty()) throw Error(Failure::bad_input, "it has no recipient in to, cc or bcc");
+  if (recipients.empty()) throw BadInput("it has no recipient in to, cc or bcc");
   return recipients;
 }
 

@@ -21,8 +21,7 @@ constexpr std::size_t kLongestHeaderName = 200;
 constexpr std::size_t kLongestPlainName = 400;  // quoting can double it
 
 [[noreturn]] void refuse_field(std::string_view field, std::string_view problem) {
-  throw Error(Failure::bad_input,
-              fmt::format("{} {}", printable(utf8_prefix(field, kLongestHeaderName)), problem));
+  throw BadInput("{} {}", printable(utf8_prefix(field, kLongestHeaderName)), problem);
 }
 
 bool is_visible_ascii(std::string_view text) {

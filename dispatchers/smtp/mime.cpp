@@ -66,7 +66,7 @@ Ref<GMimeObject> text_part(const char* subtype, const std::string& text) {
 Ref<GMimeContentType> attachment_type(const std::string& field, const std::string& given,
                                       std::string_view content) {
   require_one_line(field, given);
-  if (!is_ascii(given)) throw Error(Failure::bad_input, field + " is not a media type");
+  if (!is_ascii(given)) throw BadInput(field + " is not a media type");
   auto type = own(g_mime_content_type_parse(nullptr, given.c_str()));  // octet-stream if it can't be read
   const auto is = [&](const char* kind) { return g_mime_content_type_is_type(type.get(), kind, "*") != 0; };
   // RFC 2046 forbids base64 for these, and nothing else keeps a file's bytes as they are.
@@ -80,7 +80,7 @@ Ref<GMimeContentType> attachment_type(const std::string& field, const std::strin
 
 Ref<GMimeObject> attachment_part(const std::string& field, const Json& attachment) {
   const std::optional<std::string> content = from_base64(attachment["content_base64"].text());
-  if (!content) throw Error(Failure::bad_input, field + ".content_base64 is not base64");
+  if (!content) throw BadInput(field + ".content_base64 is not base64");
   const std::string filename = attachment["filename"].text();
   require_one_line(field + ".filename", filename);
   const auto type = attachment_type(field + ".content_type", attachment["content_type"].text(), *content);
@@ -152,8 +152,7 @@ void append_lines(std::string_view lines, std::string& message) {
     std::string_view line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(std::min(lines.size(), line.size() + 1));
     if (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.size() > kLongestLine)
-      throw Error(Failure::bad_input, "an attachment's content_type is too long");
+    if (line.size() > kLongestLine) throw BadInput("an attachment's content_type is too long");
     message.append(line).append("\r\n");
   }
 }
@@ -194,7 +193,7 @@ std::string render(const Action& action, const Mailbox& from, std::string_view m
   std::string message = head_of(action, from, message_id);
   const auto memory = own(g_mime_stream_mem_new());
   if (g_mime_object_write_to_stream(body_of(action.payload).get(), nullptr, memory.get()) < 0) {
-    throw Error(Failure::failed, "GMime could not write the message");
+    throw Failed("GMime could not write the message");
   }
   // Only a lone text part can end in mid-line. A soft break ends the line and adds nothing to the text.
   if (!bytes_in(memory.get()).ends_with('\n')) g_mime_stream_write_string(memory.get(), "=\n");
@@ -219,7 +218,7 @@ Message read_message(std::string_view data) {
   start_gmime();
   const auto parser = own(g_mime_parser_new_with_stream(stream_of(data).get()));
   const auto parsed = own(g_mime_parser_construct_message(parser.get(), nullptr));
-  if (!parsed) throw Error(Failure::bad_input, "the data is not a mail");
+  if (!parsed) throw BadInput("the data is not a mail");
   Message message;
   GMimeHeaderList* headers = g_mime_object_get_header_list(GMIME_OBJECT(parsed.get()));
   for (int i = 0; i < g_mime_header_list_get_count(headers); ++i) {

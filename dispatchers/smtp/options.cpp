@@ -43,7 +43,7 @@ std::string allow_sender(const Settings& settings, std::string_view name, const 
   try {
     wire = wire_address(address);
   } catch (const Error& error) {
-    settings.fail(name, fmt::format("is not valid: {}", error.what()));
+    settings.fail(name, "is not valid: {}", error.what());
   }
   for (const std::string& form : {ascii_lower(address), ascii_lower(wire)}) {
     if (std::find(allowed.begin(), allowed.end(), form) == allowed.end()) allowed.push_back(form);
@@ -93,14 +93,14 @@ Options::Options(const Settings& settings)
 
 Account Options::account() const {
   const std::optional<curl::Url> parsed = parse_mail_url(url->value());
-  if (!parsed) throw Error(Failure::bad_input, fmt::format("url {}", kUrlRule));
+  if (!parsed) throw BadInput("url {}", kUrlRule);
   Account account{parsed->origin() + parsed->path, parsed->user, parsed->password, xoauth2};
   if (username) {
     account.username = username->value();
     account.password = password->value();
   }
   if (account.username.empty() && (username || !account.password.empty())) {
-    throw Error(Failure::bad_input, "username is empty");
+    throw BadInput("username is empty");
   }
   return account;
 }

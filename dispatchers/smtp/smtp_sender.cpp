@@ -91,7 +91,7 @@ class SmtpSender : public Sender {
   std::string check() override {
     const Account account = options_.account();
     const Transcript transcript = Session(options_, account).probe();
-    if (!transcript.ready) throw Error(Failure::failed, report(transcript, {}, account).error);
+    if (!transcript.ready) throw Failed(report(transcript, {}, account).error);
     const bool secured = options_.tls_required || account.url.starts_with("smtps:");
     return fmt::format("connected {}, {}", secured ? "with verified TLS" : "without TLS",
                        account.username.empty() ? "with no login" : "and logged in");
@@ -107,8 +107,7 @@ class SmtpSender : public Sender {
     const Mailbox& from = chosen.empty() ? options_.from : chosen.front();
     // The settings may have changed since the action was queued.
     if (!options_.allows_from(from.address)) {
-      throw Error(Failure::bad_input,
-                  fmt::format("from: {} is not in this destination's allow_from", from.address));
+      throw BadInput("from: {} is not in this destination's allow_from", from.address);
     }
     return {.envelope = {from.address, recipients_of(action)},
             .message = render(action, from, reference(action))};

@@ -1,7 +1,6 @@
 // Who may use a destination, how much, and whom it may write to: `agents`, `pause_agent_above` and
 // `recipients`.
 
-#include <fmt/core.h>
 #include <idn2.h>
 
 #include <algorithm>
@@ -35,17 +34,15 @@ void read_flood_limit(const Settings& settings, Json& guards) {
   if (!text) return;
   std::optional<Json> limit = parse_frequency(*text, kMostEnqueuesCounted);
   if (!limit) {
-    settings.fail(kName,
-                  fmt::format(R"(must be a count from 1 to {} and a period of up to a year, like "500/1h")",
-                              kMostEnqueuesCounted));
+    settings.fail(kName, R"(must be a count from 1 to {} and a period of up to a year, like "500/1h")",
+                  kMostEnqueuesCounted);
   }
   guards.set(kName, std::move(*limit));
 }
 
 char32_t small_letter(char32_t code) {
   static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  if (unicode == nullptr)
-    throw Error(Failure::failed, "recipients needs the locale C.UTF-8, which is missing");
+  if (unicode == nullptr) throw Failed("recipients needs the locale C.UTF-8, which is missing");
   return towlower_l(code, unicode);
 }
 
@@ -89,9 +86,8 @@ Json read_patterns(const Settings& recipients, std::string_view name, Json& labe
     }
     if (domain.empty() || local.empty() ||
         (local != "*" && local.find_first_of("*%!:,<>\"\\ ") != std::string::npos)) {
-      recipients.fail(
-          name, fmt::format(R"(holds "{}": write "kim@example.com", "*@example.com" or "*@*.example.com")",
-                            printable(pattern)));
+      recipients.fail(name, R"(holds "{}": write "kim@example.com", "*@example.com" or "*@*.example.com")",
+                      printable(pattern));
     }
     if (below) domain.insert(0, "*.");
     Json locals = patterns[domain];
@@ -125,8 +121,8 @@ void read_recipients(const Settings& settings, Destination& destination) {
   const Json& shape = destination.description.shape;
   if (std::ranges::none_of(shape["fields"].items(),
                            [](const Json& field) { return field["recipients"] == true; })) {
-    settings.fail("recipients", fmt::format(R"(is for mail: a destination of kind "{}" has no recipients)",
-                                            destination.kind));
+    settings.fail("recipients", R"(is for mail: a destination of kind "{}" has no recipients)",
+                  destination.kind);
   }
   Json rules = Json::object();
   Json labels = Json::object();

@@ -1,7 +1,5 @@
 // The [destinations] table: the settings that all kinds share, and each kind's own through its sender.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -20,13 +18,14 @@ void check_destination_name(const Table& destinations, const std::string& name,
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
   if (name.empty() || name.size() > kLongestDestinationName || name.front() == '-' || name.front() == '_' ||
       !std::ranges::all_of(name, allowed)) {
-    destinations.fail(name, fmt::format("can't be a destination's name: use up to {} of a-z, A-Z, 0-9, _ and "
-                                        "-, starting with a letter or a digit",
-                                        kLongestDestinationName));
+    destinations.fail(name,
+                      "can't be a destination's name: use up to {} of a-z, A-Z, 0-9, _ and "
+                      "-, starting with a letter or a digit",
+                      kLongestDestinationName);
   }
   for (const Destination& other : earlier) {
     if (ascii_lower(other.name) == ascii_lower(name)) {
-      destinations.fail(name, fmt::format(R"(differs from "{}" only in letter case)", other.name));
+      destinations.fail(name, R"(differs from "{}" only in letter case)", other.name);
     }
   }
 }
@@ -34,7 +33,7 @@ void check_destination_name(const Table& destinations, const std::string& name,
 const SenderKind& read_kind(const Settings& settings, std::span<const SenderKind> kinds) {
   const auto names = texts_of(kinds, &SenderKind::name);
   if (!settings.text("kind")) {
-    settings.fail("kind", fmt::format(R"(is required: one of "{}")", join(names, R"(", ")")));
+    settings.fail("kind", R"(is required: one of "{}")", join(names, R"(", ")"));
   }
   const std::string chosen = settings.choice("kind", names);
   return *std::ranges::find(kinds, chosen, &SenderKind::name);

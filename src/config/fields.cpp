@@ -1,7 +1,5 @@
 // A destination's own `fields`: rules for the members of its payloads.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -26,7 +24,7 @@ std::string read_field_type(const Settings& rules, Json& field) {
   const std::vector<std::string> types = narrower_types(field["type"].text());
   const bool known = !field["type"].is_null();
   if (!rules.text("type")) {
-    if (!known) rules.fail("type", fmt::format(R"(is required: one of "{}")", join(types, R"(", ")")));
+    if (!known) rules.fail("type", R"(is required: one of "{}")", join(types, R"(", ")"));
     return types.size() == 1 ? types.front() : "";
   }
   std::string type = rules.choice("type", types);
@@ -52,7 +50,7 @@ void read_field_bounds(const Settings& rules, const std::string& type, Json& fie
   }
   for (const auto& [least, most] : {std::pair{"min", "max"}, {"min_length", "max_length"}}) {
     if (field[least].is_number() && field[most].is_number() && field[least].real() > field[most].real()) {
-      rules.fail(most, fmt::format("must not be less than {}", least));
+      rules.fail(most, "must not be less than {}", least);
     }
   }
 }

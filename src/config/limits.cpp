@@ -1,7 +1,5 @@
 // The guards on how much leaves: `amount` with its limits, and `rate`.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 

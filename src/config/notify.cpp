@@ -1,7 +1,5 @@
 // The [notify] table.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "config/readers.h"
@@ -17,9 +15,8 @@ void refuse_unknown_placeholders(const Settings& table, const Json& payload) {
   const std::size_t start = rest.find("{{");
   if (start == std::string::npos) return;
   const std::string_view found = std::string_view(rest).substr(start, rest.find('"', start) - start);
-  table.fail("payload",
-             fmt::format(R"(has an unknown placeholder at "{}": there are {})",
-                         printable(utf8_prefix(found, 40)), "{{summary}}, {{details}} and {{url}}"));
+  table.fail("payload", R"(has an unknown placeholder at "{}": there are {})",
+             printable(utf8_prefix(found, 40)), "{{summary}}, {{details}} and {{url}}");
 }
 
 }  // namespace
@@ -35,8 +32,7 @@ Notify read_notify(const Settings& table, const std::vector<Destination>& destin
 
   const auto destination = std::ranges::find(destinations, notify.destination, &Destination::name);
   if (destination == destinations.end()) {
-    table.fail("destination",
-               fmt::format(R"(is "{}", which is not among [destinations])", printable(notify.destination)));
+    table.fail("destination", R"(is "{}", which is not among [destinations])", printable(notify.destination));
   }
   notify.shape = destination->description.shape;
   if (!notify.payload.is_object() && !notify.payload.is_array()) {

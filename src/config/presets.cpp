@@ -19,8 +19,8 @@ Node preset_named(const Table& destination, const std::string& name) {
     if (names.back() == ascii_lower(name)) return parse_toml(file.content, std::string(file.path));
   }
   const auto meant = nearest(name, names);
-  destination.fail("preset", fmt::format("must be one of {}{}", join(names, ", "),
-                                         meant ? fmt::format(R"(: did you mean "{}"?)", *meant) : ""));
+  destination.fail("preset", "must be one of {}{}", join(names, ", "),
+                   meant ? fmt::format(R"(: did you mean "{}"?)", *meant) : "");
 }
 
 void move_to_line(Node& node, std::size_t line) {
@@ -57,7 +57,7 @@ void apply_preset(Node& destination, const std::string& file) {
   Node preset = preset_named(table, *name);
   const std::string kind = preset.json()["kind"].text();
   if (ascii_lower(table.text("kind").value_or(kind)) != kind) {
-    table.fail("preset", fmt::format(R"(is only for kind = "{}")", kind));
+    table.fail("preset", R"(is only for kind = "{}")", kind);
   }
   move_to_line(preset, table.peek("preset")->line);
   for (Node& setting : preset.children) lay_under(destination, std::move(setting));

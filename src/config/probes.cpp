@@ -41,13 +41,13 @@ std::shared_ptr<Probe> read_probe(const Table& destination, std::string_view nam
     ways.emplace_back(kind.probe_setting);
     if (probe->value(kind.probe_setting).is_null()) continue;
     if (chosen != nullptr) {
-      probe->fail(kind.probe_setting, fmt::format("can't be used together with {}", chosen->probe_setting));
+      probe->fail(kind.probe_setting, "can't be used together with {}", chosen->probe_setting);
     }
     chosen = &kind;
   }
   if (chosen == nullptr) {
     probe->refuse_misspelt();
-    destination.fail(name, fmt::format("must say whom to ask: set {}", join(ways, " or ")));
+    destination.fail(name, "must say whom to ask: set {}", join(ways, " or "));
   }
   return chosen->create_probe(*probe, destination);
 }

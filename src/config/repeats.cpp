@@ -1,7 +1,5 @@
 // The guards against work that comes again under a new key: `lookalike`, `key` and `weak_keys`.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "config/readers.h"
@@ -20,13 +18,13 @@ void check_payload_path(const Settings& settings, std::string_view name, std::st
   const auto steps = split(path, '.');
   if (path.empty() || path.find_first_of("{}") != std::string_view::npos || path.front() == ' ' ||
       path.back() == ' ' || std::ranges::any_of(steps, [](std::string_view step) { return step.empty(); })) {
-    settings.fail(name, fmt::format(R"(has "{}", which is no path like metadata.invoice)", path));
+    settings.fail(name, R"(has "{}", which is no path like metadata.invoice)", path);
   }
   const auto is_named = [&](const Json& field) {
     return split(field["name"].string(), '.').front() == steps.front();
   };
   if (shape["closed"] == Json(true) && std::ranges::none_of(shape["fields"].items(), is_named)) {
-    settings.fail(name, fmt::format(R"(has "{}", which no payload for this destination can have)", path));
+    settings.fail(name, R"(has "{}", which no payload for this destination can have)", path);
   }
 }
 

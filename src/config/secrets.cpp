@@ -44,11 +44,11 @@ std::string bare_secret(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   // Up to the first line break after which all is blank.
   text = text.substr(0, text.find_first_of("\r\n", text.find_last_not_of(" \t\r\n") + 1));
-  if (trim(text).empty()) throw Error(Failure::bad_input, "it is empty");
+  if (trim(text).empty()) throw BadInput("it is empty");
   // From the last line break before which all is blank.
   text.remove_prefix(text.find_last_of("\r\n", text.find_first_not_of(" \t\r\n")) + 1);
   if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
-    throw Error(Failure::bad_input, "it must hold only the value, as one line of text");
+    throw BadInput("it must hold only the value, as one line of text");
   }
   return std::string(text);
 }
@@ -132,7 +132,7 @@ SecretSource environment_source(const Table& source, const std::string& variable
   return {may_be_a_key ? "the environment variable that it names" : "the environment variable " + variable,
           [variable] {
             const char* value = std::getenv(variable.c_str());
-            if (value == nullptr) throw Error(Failure::bad_input, "it is not set");
+            if (value == nullptr) throw BadInput("it is not set");
             return std::string(value);
           }};
 }
@@ -150,9 +150,9 @@ SecretSource credential_source(const Table& source, const std::string& credentia
   return {"the systemd credential " + credential, [credential] {
             const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
             if (folder == nullptr || *folder == '\0') {
-              throw Error(Failure::bad_input,
-                          "CREDENTIALS_DIRECTORY is not set: give the unit a LoadCredential= line, or set "
-                          "that variable to the folder that holds the file");
+              throw BadInput(
+                  "CREDENTIALS_DIRECTORY is not set: give the unit a LoadCredential= line, or set "
+                  "that variable to the folder that holds the file");
             }
             return os::read_text_file(fmt::format("{}/{}", folder, credential), kLargestSecretBytes);
           }};
@@ -164,14 +164,13 @@ std::string fetch_secret(const os::ProcessOptions& options, Duration timeout) {
   try {
     ran = os::run_process(options, timeout, kLargestSecretBytes + 1);
   } catch (const os::NotStarted&) {
-    throw Error(Failure::failed, "it can't be started: check the program's path and permissions");
+    throw Failed("it can't be started: check the program's path and permissions");
   }
-  if (ran.timed_out) throw Error(Failure::failed, "it timed out after " + format_duration(timeout));
+  if (ran.timed_out) throw Failed("it timed out after " + format_duration(timeout));
   if (ran.status != 0) {
-    throw Error(Failure::failed,
-                fmt::format("it ended with status {}: run it yourself to see why", ran.status));
+    throw Failed("it ended with status {}: run it yourself to see why", ran.status);
   }
-  if (ran.out.size() > kLargestSecretBytes) throw Error(Failure::failed, "it printed more than 64 KiB");
+  if (ran.out.size() > kLargestSecretBytes) throw Failed("it printed more than 64 KiB");
   return ran.out;
 }
 
@@ -201,7 +200,7 @@ SecretSource named_source(const Table& table, std::string_view name) {
     if (path) return file_source(*path);
     if (credential) return credential_source(source, *credential);
   }
-  table.fail(name, fmt::format("must have exactly one source: {}", kSecretForms));
+  table.fail(name, "must have exactly one source: {}", kSecretForms);
 }
 
 // Plain URLs, user names and headers are read as secrets too, and most hold none.
@@ -220,7 +219,7 @@ bool is_confidential(std::string_view name, std::string_view text) {
 
 SecretSource plain_source(const Table& table, std::string_view name) {
   const Json written = table.value(name);
-  if (!written.is_string()) table.fail(name, fmt::format("must be {}", kSecretForms));
+  if (!written.is_string()) table.fail(name, "must be {}", kSecretForms);
   const std::string& text = written.string();
   if (trim(text).empty()) table.fail(name, "is empty");
   if (text.starts_with("${") && text.ends_with('}')) {

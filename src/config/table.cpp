@@ -37,8 +37,8 @@ const Table* Table::table(std::string_view name) const {
   const Node* found = ask(name);
   if (found == nullptr) return nullptr;
   if (found->type != Node::Type::table) {
-    fail(name, fmt::format("must be a table: write [{}] with its settings below, or put them in {{ }}",
-                           full_name_of(name)));
+    fail(name, "must be a table: write [{}] with its settings below, or put them in {{ }}",
+         full_name_of(name));
   }
   return &inner(*found, full_name_of(name));
 }
@@ -105,8 +105,8 @@ void Table::refuse_unknown() const {
     if (asked_.empty()) fail(child.name, "is not a setting");
     if (const auto meant = nearest(child.name, asked_)) refuse_as_misspelling(child.name, *meant);
     const auto distance = [&](const std::string& name) { return slips_from(child.name, name); };
-    fail(child.name, fmt::format(R"(is not a setting: the nearest is "{}" (this table takes {}))",
-                                 *std::ranges::min_element(asked_, {}, distance), join(asked_, ", ")));
+    fail(child.name, R"(is not a setting: the nearest is "{}" (this table takes {}))",
+         *std::ranges::min_element(asked_, {}, distance), join(asked_, ", "));
   }
   for (const auto& table : inner_) table->refuse_unknown();
 }
@@ -122,7 +122,7 @@ void Table::refuse_misspelt() const {
 }
 
 void Table::refuse_as_misspelling(std::string_view typed, std::string_view name) const {
-  fail(typed, fmt::format(R"(is not a setting: did you mean "{}"?)", name));
+  fail(typed, R"(is not a setting: did you mean "{}"?)", name);
 }
 
 const Node* Table::ask(std::string_view name) const {

@@ -1,6 +1,5 @@
 #include "config/tree.h"
 
-#include <fmt/core.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -14,8 +13,7 @@ namespace {
 constexpr int kDeepestNesting = 32;
 
 [[noreturn]] void refuse_toml(const std::string& file, toml::source_position at, std::string_view problem) {
-  throw Error(Failure::bad_input,
-              fmt::format("{}:{}: bad TOML at column {}: {}", file, at.line, at.column, problem));
+  throw BadInput("{}:{}: bad TOML at column {}: {}", file, at.line, at.column, problem);
 }
 
 // toml++ says "Error while parsing SCOPE: PROBLEM", and quotes what it saw. Only its fixed words are kept.

@@ -20,7 +20,7 @@ const unsigned char* bytes_of(std::string_view text) {
 }
 
 void require_openssl(int status) {
-  if (status != 1) throw Error(Failure::failed, "OpenSSL could not give a hash or random bytes");
+  if (status != 1) throw Failed("OpenSSL could not give a hash or random bytes");
 }
 
 }  // namespace

@@ -39,8 +39,8 @@ std::string_view take_while(std::string_view& text, std::string_view characters)
 
 Duration parse_duration(std::string_view text) {
   const auto refusal = [&](std::string_view cause) {
-    return Error(Failure::bad_input, fmt::format(R"("{}" {}: write it like "30s", "10m", "2h" or "7d")",
-                                                 printable(utf8_prefix(text, 40)), cause));
+    return BadInput(R"("{}" {}: write it like "30s", "10m", "2h" or "7d")", printable(utf8_prefix(text, 40)),
+                    cause);
   };
   const std::string lower = ascii_lower(trim(text));
   std::string_view rest = lower;

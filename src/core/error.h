@@ -2,8 +2,11 @@
 // never holds a secret.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace outbox {
 
@@ -18,5 +21,19 @@ class Error : public std::runtime_error {
  private:
   Failure failure_;
 };
+
+// Makes an Error from a message, or from a format and its values.
+template <Failure kFailure>
+class ErrorOf : public Error {
+ public:
+  explicit ErrorOf(const std::string& message) : Error(kFailure, message) {}
+  template <typename... Values>
+  explicit ErrorOf(fmt::format_string<Values...> format, Values&&... values)
+      : Error(kFailure, fmt::format(format, std::forward<Values>(values)...)) {}
+};
+using Failed = ErrorOf<Failure::failed>;
+using BadInput = ErrorOf<Failure::bad_input>;
+using TooLate = ErrorOf<Failure::too_late>;
+using Busy = ErrorOf<Failure::busy>;
 
 }  // namespace outbox

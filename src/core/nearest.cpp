@@ -45,8 +45,8 @@ void require_known(std::string_view kind, const std::string& name, const std::ve
   if (std::ranges::find(known, name) != known.end()) return;
   const auto near = nearest(name, known);
   const std::string choices = fmt::format("{} takes {}", taker, known.empty() ? "none" : join(known, ", "));
-  throw Error(Failure::bad_input, fmt::format("unknown {} \"{}\"; {}", kind, utf8_prefix(name, 60),
-                                              near ? "did you mean " + *near + "?" : choices));
+  throw BadInput("unknown {} \"{}\"; {}", kind, utf8_prefix(name, 60),
+                 near ? "did you mean " + *near + "?" : choices);
 }
 
 }  // namespace outbox

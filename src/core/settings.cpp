@@ -1,14 +1,12 @@
 #include "core/settings.h"
 
-#include <fmt/core.h>
-
 #include "core/error.h"
 #include "core/text.h"
 
 namespace outbox {
 
 void Settings::fail(std::string_view name, std::string_view problem) const {
-  throw Error(Failure::bad_input, fmt::format("{} {}", place(name), problem));
+  throw BadInput("{} {}", place(name), problem);
 }
 
 std::optional<std::string> Settings::text(std::string_view name) const {
@@ -62,7 +60,7 @@ std::optional<std::int64_t> Settings::integer(std::string_view name, std::int64_
   if (found.is_null()) return std::nullopt;
   const bool whole = found.is_number() && found.text().find_first_of(".eE") == std::string::npos;
   if (!whole || found.integer() < least || found.integer() > most) {
-    fail(name, fmt::format("must be a whole number from {} to {}", least, most));
+    fail(name, "must be a whole number from {} to {}", least, most);
   }
   return found.integer();
 }
@@ -74,7 +72,7 @@ std::optional<Duration> Settings::duration(std::string_view name, Duration least
   try {
     length = parse_duration(found.text());
   } catch (const Error& error) {
-    fail(name, fmt::format("is wrong: {}", error.what()));
+    fail(name, "is wrong: {}", error.what());
   }
   if (length < least) fail(name, "must be at least " + format_duration(least));
   return length;
@@ -86,7 +84,7 @@ std::string Settings::choice(std::string_view name, const std::vector<std::strin
   for (const std::string& candidate : choices) {
     if (ascii_lower(candidate) == ascii_lower(*found)) return candidate;
   }
-  fail(name, fmt::format(R"(must be one of "{}")", join(choices, R"(", ")")));
+  fail(name, R"(must be one of "{}")", join(choices, R"(", ")"));
 }
 
 }  // namespace outbox

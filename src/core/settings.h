@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/duration.h"
+#include "core/error.h"
 #include "core/json.h"
 #include "core/secret.h"
 
@@ -40,6 +41,11 @@ class Settings {
 
   // `problem` continues the sentence that the name begins: "must be a URL".
   [[noreturn]] void fail(std::string_view name, std::string_view problem) const;
+  template <typename... Values>
+  [[noreturn]] void fail(std::string_view name, fmt::format_string<Values...> format,
+                         Values&&... values) const {
+    fail(name, fmt::format(format, std::forward<Values>(values)...));
+  }
 
   std::optional<std::string> text(std::string_view name) const;
   std::string required_text(std::string_view name) const;

@@ -23,7 +23,7 @@ std::string decode_text_file(std::string_view bytes, std::string_view name) {
   std::size_t room = text.size();
   iconv_t converter = iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw Error(Failure::failed, fmt::format("{}: this system can't decode {}", name, encoding));
+    throw Failed("{}: this system can't decode {}", name, encoding);
   }
   iconv(converter, &in, &unread, &out, &room);
   iconv_close(converter);
@@ -35,8 +35,7 @@ std::string decode_text_file(std::string_view bytes, std::string_view name) {
   if (valid && unread == 0) return text;
   const std::string fault =
       !valid && *end == '\0' ? "a NUL byte is not text" : fmt::format("this is not {}", encoding);
-  throw Error(Failure::bad_input, fmt::format("{}, line {}: {}; save it as UTF-8", name,
-                                              std::count(text.c_str(), end, '\n') + 1, fault));
+  throw BadInput("{}, line {}: {}; save it as UTF-8", name, std::count(text.c_str(), end, '\n') + 1, fault);
 }
 
 }  // namespace outbox

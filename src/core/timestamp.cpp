@@ -1,7 +1,5 @@
 #include "core/timestamp.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <ctime>
 
@@ -36,10 +34,8 @@ std::optional<Timestamp> try_parse_timestamp(std::string_view text) {
 std::string checked_timestamp(std::string_view field, std::string_view text) {
   if (try_parse_timestamp(text)) return std::string(trim(text));
   const bool zoneless = try_parse_timestamp(std::string(text) + "Z").has_value();
-  throw Error(
-      Failure::bad_input,
-      fmt::format("{}: \"{}\" {}: write it like 2026-07-24T09:10:00Z or 2026-07-24T11:10+02:00", field,
-                  utf8_prefix(text, 60), zoneless ? "has no time zone" : "is not a time with a zone"));
+  throw BadInput("{}: \"{}\" {}: write it like 2026-07-24T09:10:00Z or 2026-07-24T11:10+02:00", field,
+                 utf8_prefix(text, 60), zoneless ? "has no time zone" : "is not a time with a zone");
 }
 
 std::string format_timestamp(Timestamp time) {

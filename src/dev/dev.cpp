@@ -52,9 +52,8 @@ Dev::Dev(DevTarget target) : data_folder_(dev_file(target == DevTarget::local ? 
   os::make_private_folder(dev_file(""));
   lock_ = os::lock_folder(dev_file(""), 1s);
   if (!lock_) {
-    throw Error(Failure::busy,
-                fmt::format("`outbox dev` is already running in {}: stop it, or use another folder",
-                            std::filesystem::current_path().string()));
+    throw Busy("`outbox dev` is already running in {}: stop it, or use another folder",
+               std::filesystem::current_path().string());
   }
   remove_discovery_files();  // a killed `dev` leaves them
   os::write_file(dev_file(".gitignore"), "*\n");
@@ -104,10 +103,9 @@ void Dev::start_web(const std::string& program) {
 }
 
 void Dev::require_running() {
-  if (!postgres_->running())
-    throw Error(Failure::failed, "PostgreSQL has stopped: see " + postgres_->log_path());
+  if (!postgres_->running()) throw Failed("PostgreSQL has stopped: see " + postgres_->log_path());
   if (const auto status = dispatcher_->wait(0ms)) {
-    throw Error(Failure::failed, fmt::format("the dispatcher has stopped, with status {}", *status));
+    throw Failed("the dispatcher has stopped, with status {}", *status);
   }
   if (web_) web_->require_running();
 }

@@ -51,7 +51,7 @@ class Drill {
     staging_.copy(production, plan_, [&](const std::string& doing) { checkpoint(doing, 0ms); });
     if (plan_.agent &&
         database().text("SELECT 1 FROM drill.copied WHERE agent = $1 LIMIT 1", {plan_.agent}).empty()) {
-      throw Error(Failure::bad_input, fmt::format("--agent: no action was queued by \"{}\"", *plan_.agent));
+      throw BadInput("--agent: no action was queued by \"{}\"", *plan_.agent);
     }
     begin_round(plan_.job.empty() ? 1 : 0);
     staging_.start_dispatcher(plan_.program);
@@ -99,7 +99,7 @@ class Drill {
   // Reports progress, waits for up to `limit`, and throws if a signal has come.
   void checkpoint(const std::string& doing, Duration limit) {
     plan_.progress(doing);
-    if (signals_.wait(limit)) throw Error(Failure::failed, "the drill was interrupted, and shows nothing");
+    if (signals_.wait(limit)) throw Failed("the drill was interrupted, and shows nothing");
   }
 
   void begin_round(int round) {
@@ -118,9 +118,8 @@ class Drill {
       sent += more;
       if (more > 0) last_progress = os::BootClock::now();
       if (os::BootClock::now() - last_progress > kLongestDrillStall) {
-        throw Error(Failure::failed,
-                    fmt::format("the drill's dispatcher has sent nothing for {}, after {} actions",
-                                format_duration(kLongestDrillStall), sent));
+        throw Failed("the drill's dispatcher has sent nothing for {}, after {} actions",
+                     format_duration(kLongestDrillStall), sent);
       }
       checkpoint(fmt::format("sending, {} so far", sent), sent < 1000 ? 50ms : 500ms);
     }

@@ -99,8 +99,7 @@ std::size_t Staging::collect(int round) {
     std::ifstream log(folder_.file("dispatcher.log"));
     std::string last;
     for (std::string line; std::getline(log, line);) last = line;
-    throw Error(Failure::failed,
-                fmt::format("the drill's dispatcher stopped with status {}: {}", *status, last));
+    throw Failed("the drill's dispatcher stopped with status {}: {}", *status, last);
   }
   if (web_) web_->require_running();
   const Json arrivals = receivers_.value().take_arrivals();

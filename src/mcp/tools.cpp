@@ -32,15 +32,12 @@ void check_argument_names(const Json& tool, const Json& arguments) {
   const auto known = texts_of(schema["properties"].members(), &Json::Object::value_type::first);
   for (const auto& [name, value] : arguments.members()) {
     if (schema["properties"].find(name) != nullptr) continue;
-    throw Error(
-        Failure::bad_input,
-        fmt::format("unknown argument \"{}\"; {} takes {}{}", utf8_prefix(name, 60), tool["name"].text(),
-                    join(known, ", "),
-                    schema["properties"]["payload"].is_null() ? "" : ". The content goes in payload"));
+    throw BadInput("unknown argument \"{}\"; {} takes {}{}", utf8_prefix(name, 60), tool["name"].text(),
+                   join(known, ", "),
+                   schema["properties"]["payload"].is_null() ? "" : ". The content goes in payload");
   }
   for (const Json& name : schema["required"].items()) {
-    if (arguments.find(name.string()) == nullptr)
-      throw Error(Failure::bad_input, name.string() + " is missing");
+    if (arguments.find(name.string()) == nullptr) throw BadInput(name.string() + " is missing");
   }
 }
 

@@ -1,7 +1,6 @@
 #include "os/files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,8 +21,7 @@ std::string read_to_end(int descriptor, const std::string& name, std::size_t mos
     const std::string part = read_some(descriptor, name);
     if (part.empty()) return content;
     if (part.size() > most_bytes - content.size()) {
-      throw Error(Failure::bad_input,
-                  fmt::format("{} is too large: the limit is {} bytes", name, most_bytes));
+      throw BadInput("{} is too large: the limit is {} bytes", name, most_bytes);
     }
     content += part;
   }

@@ -56,7 +56,7 @@ std::optional<Address> parse_address(std::string_view text) {
 
 Listener listen_on(Address address) {
   auto where = socket_address(address);
-  if (!where) throw Error(Failure::bad_input, fmt::format("{} {}", address.text(), kAddressRule));
+  if (!where) throw BadInput("{} {}", address.text(), kAddressRule);
   const bool v4 = where->any.sa_family == AF_INET;
   socklen_t size = v4 ? sizeof where->v4 : sizeof where->v6;
   Descriptor listener(socket(where->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));

@@ -155,7 +155,7 @@ ProcessResult run_process(ProcessOptions options, Duration timeout, std::size_t 
       throw NotStarted(error);
     } catch (const std::exception& error) {  // no thread, or no memory
       note_if_shortage(ENOMEM);
-      throw NotStarted(Error(Failure::failed, std::string("cannot run a program: ") + error.what()));
+      throw NotStarted(Failed(std::string("cannot run a program: ") + error.what()));
     }
   }();
   for (Pipe& ends : pipes) ends.write.close();

@@ -52,7 +52,7 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   for (const std::string& text : strings) {
     if (text.find('\0') != std::string::npos) {
-      throw Error(Failure::bad_input, "a program's arguments and environment cannot hold NUL");
+      throw BadInput("a program's arguments and environment cannot hold NUL");
     }
     pointers.push_back(const_cast<char*>(text.c_str()));
   }
@@ -61,9 +61,9 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
 }
 
 std::string locate_program(const std::vector<std::string>& argv) {
-  if (argv.empty() || argv[0].empty()) throw Error(Failure::bad_input, "the command is empty");
+  if (argv.empty() || argv[0].empty()) throw BadInput("the command is empty");
   const auto path = argv[0].find('/') == std::string::npos ? find_program(argv[0]) : argv[0];
-  if (!path) throw Error(Failure::failed, "cannot run " + argv[0] + ": it is not in PATH");
+  if (!path) throw Failed("cannot run " + argv[0] + ": it is not in PATH");
   return std::filesystem::absolute(*path);
 }
 

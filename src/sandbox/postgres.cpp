@@ -47,7 +47,7 @@ std::optional<os::Account> server_account(const std::string& data_path) {
   for (const char* name : {"postgres", "nobody"}) {
     if (const passwd* user = getpwnam(name)) return os::Account{user->pw_uid, user->pw_gid};
   }
-  throw Error(Failure::failed, "PostgreSQL won't run as root, and there is no user postgres or nobody");
+  throw Failed("PostgreSQL won't run as root, and there is no user postgres or nobody");
 }
 
 // Gives the server's user a folder that root has created or copied.
@@ -99,7 +99,7 @@ Postgres::Postgres(const std::string& folder, Settings settings)
       settings_(std::move(settings)) {
   os::make_private_folder(folder_);
   lock_ = os::lock_folder(folder_, 1s);
-  if (!lock_) throw Error(Failure::busy, "another process is using the database in " + folder_);
+  if (!lock_) throw Busy("another process is using the database in " + folder_);
   programs_ = find_postgres(number_in(data_path_ + "/PG_VERSION"));
   account_ = server_account(data_path_);
 
@@ -171,7 +171,7 @@ os::ProcessOptions Postgres::launch_options(const std::string& program, const os
 os::Descriptor Postgres::lock_data(const std::string& data_path) const {
   os::make_private_folder(data_path);
   os::Descriptor data = os::lock_folder(data_path, kServerTimeout);
-  if (!data) throw Error(Failure::busy, "an earlier PostgreSQL is still running in " + data_path);
+  if (!data) throw Busy("an earlier PostgreSQL is still running in " + data_path);
   if (account_) change_owner(data_path, *account_);
   // PostgreSQL insists on this mode, which a copy may have lost.
   if (fchmod(data.get(), 0700) != 0) os::throw_errno("protect", data_path);
@@ -192,9 +192,8 @@ void Postgres::initialise() const {
   if (sync != settings_.end() && sync->second == "off") options.argv.emplace_back("--no-sync");
   const os::ProcessResult result = os::run_process(options, 5min);
   if (result.status != 0) {
-    throw Error(Failure::failed,
-                fmt::format("cannot create a database in {}: {}", folder_,
-                            result.timed_out ? "initdb timed out" : std::string(trim(result.err))));
+    throw Failed("cannot create a database in {}: {}", folder_,
+                 result.timed_out ? "initdb timed out" : std::string(trim(result.err)));
   }
   fs::rename(draft, data_path_);
 }

@@ -56,15 +56,15 @@ std::string find_postgres(int major) {
 
   if (const char* chosen = std::getenv("OUTBOX_POSTGRES_BIN"); chosen != nullptr && *chosen != '\0') {
     if (will_do(chosen)) return std::filesystem::absolute(chosen);
-    throw Error(Failure::bad_input,
-                fmt::format("OUTBOX_POSTGRES_BIN: {} lacks the postgres and initdb of {}", chosen, wanted));
+    throw BadInput("OUTBOX_POSTGRES_BIN: {} lacks the postgres and initdb of {}", chosen, wanted);
   }
   for (const std::string& folder : server_folders()) {
     if (will_do(folder)) return folder;
   }
-  throw Error(Failure::failed, fmt::format("cannot find {}: install it (apt install postgresql), or set "
-                                           "OUTBOX_POSTGRES_BIN to the folder that holds its initdb",
-                                           wanted));
+  throw Failed(
+      "cannot find {}: install it (apt install postgresql), or set "
+      "OUTBOX_POSTGRES_BIN to the folder that holds its initdb",
+      wanted);
 }
 
 }  // namespace outbox::sandbox

@@ -1,7 +1,5 @@
 #include "sandbox/web_process.h"
 
-#include <fmt/core.h>
-
 #include "core/json.h"
 #include "os/listen.h"
 #include "sandbox/private_outbox.h"
@@ -24,8 +22,7 @@ WebProcess::WebProcess(const std::string& program, const std::string& database_u
   const os::Address usual{"127.0.0.1", os::kUsualWebPort};
   // Another program may still take the port between the check and the start.
   if (port == Port::usual && is_free(usual) && start(program, database_url, usual.text())) return;
-  if (!start(program, database_url, "127.0.0.1:0"))
-    throw Error(Failure::failed, "`outbox web` did not start");
+  if (!start(program, database_url, "127.0.0.1:0")) throw Failed("`outbox web` did not start");
 }
 
 WebProcess::~WebProcess() {
@@ -54,7 +51,7 @@ bool WebProcess::start(const std::string& program, const std::string& database_u
 
 void WebProcess::require_running() {
   if (const auto status = process_ ? process_->wait(0ms) : std::nullopt) {
-    throw Error(Failure::failed, fmt::format("`outbox web` has stopped, with status {}", *status));
+    throw Failed("`outbox web` has stopped, with status {}", *status);
   }
 }
 

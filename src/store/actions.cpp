@@ -11,7 +11,7 @@ namespace {
 
 std::string keys_argument(const std::string& name, const Json& value) {
   const Json keys = value.is_string() ? Json::array({value}) : value;
-  if (!keys.is_array()) throw Error(Failure::bad_input, name + " must be an array of keys");
+  if (!keys.is_array()) throw BadInput(name + " must be an array of keys");
   for (const Json& key : keys.items()) text_argument("each of " + name, key);
   return keys.dump();
 }
@@ -45,7 +45,7 @@ Seen as_seen(const Json& action) {
   Seen seen;
   if (const Json& revision = action["revision"]; !revision.is_null()) {
     if (revision.integer() < 1 || revision.integer() > std::numeric_limits<int>::max())
-      throw Error(Failure::bad_input, "revision must be a whole number from 1");
+      throw BadInput("revision must be a whole number from 1");
     seen.revision = static_cast<int>(revision.integer());
   }
   if (!action["etag"].is_null()) seen.etag = text_argument("etag", action["etag"]);
@@ -77,7 +77,7 @@ std::vector<std::string> enqueue_argument_names() {
 
 Json enqueue(Connection& database, const Json& arguments, const OptionalText& secret) {
   if (!arguments.is_object()) {
-    throw Error(Failure::bad_input, "expected a JSON object with key, destination and payload");
+    throw BadInput("expected a JSON object with key, destination and payload");
   }
   return call_by_name(database, "enqueue", kEnqueueParameters, arguments, secret);
 }

@@ -15,10 +15,8 @@ namespace {
 
 void require_storable(const std::string& place, const std::string& text) {
   if (storable(text) == text) return;
-  throw Error(
-      Failure::bad_input,
-      fmt::format("{} holds {}, which PostgreSQL can't store", utf8_prefix(place, 200),
-                  text.find('\0') != std::string::npos ? "a NUL character" : "bytes that aren't UTF-8"));
+  throw BadInput("{} holds {}, which PostgreSQL can't store", utf8_prefix(place, 200),
+                 text.find('\0') != std::string::npos ? "a NUL character" : "bytes that aren't UTF-8");
 }
 
 void require_storable_strings(const std::string& place, const Json& value) {
@@ -39,7 +37,7 @@ void require_storable_strings(const std::string& place, const Json& value) {
 }  // namespace
 
 std::string text_argument(const std::string& name, const Json& value) {
-  if (!value.is_string()) throw Error(Failure::bad_input, name + " must be a string");
+  if (!value.is_string()) throw BadInput(name + " must be a string");
   require_storable(name, value.string());
   return value.string();
 }
@@ -56,11 +54,11 @@ std::string time_argument(const std::string& name, const Json& value) {
 }
 
 Duration duration_argument(const std::string& name, const Json& value) {
-  if (!value.is_string()) throw Error(Failure::bad_input, name + " must be a duration such as \"15m\"");
+  if (!value.is_string()) throw BadInput(name + " must be a duration such as \"15m\"");
   try {
     return parse_duration(value.string());
   } catch (const Error& error) {
-    throw Error(Failure::bad_input, fmt::format("{}: {}", name, error.what()));
+    throw BadInput("{}: {}", name, error.what());
   }
 }
 
@@ -68,20 +66,20 @@ Duration duration_argument(const std::string& name, const Json& value) {
 std::string digits_argument(const std::string& name, const Json& value) {
   std::string digits = value.text();
   if (digits.empty() || digits.size() > 18 || digits.find_first_not_of("0123456789") != std::string::npos) {
-    throw Error(Failure::bad_input, name + " must be a whole number");
+    throw BadInput(name + " must be a whole number");
   }
   return digits;
 }
 
 std::string boolean_argument(const std::string& name, const Json& value) {
-  if (!value.is_bool()) throw Error(Failure::bad_input, name + " must be true or false");
+  if (!value.is_bool()) throw BadInput(name + " must be true or false");
   return value.text();
 }
 
 Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,
                   const Json& arguments, const std::optional<std::string>& secret) {
   if (!arguments.is_object() && !arguments.is_null()) {
-    throw Error(Failure::bad_input, fmt::format("{} takes its arguments as a JSON object", function));
+    throw BadInput("{} takes its arguments as a JSON object", function);
   }
   const auto known = texts_of(parameters, &Parameter::name);
   for (const auto& member : arguments.members()) require_known("argument", member.first, known, function);
@@ -92,7 +90,7 @@ Json call_by_name(Connection& database, std::string_view function, std::span<con
     const bool written_null =
         parameter.takes_null && arguments.is_object() && arguments.find(parameter.name) != nullptr;
     if (value.is_null() && !written_null) {
-      if (parameter.required) throw Error(Failure::bad_input, fmt::format("{} is missing", parameter.name));
+      if (parameter.required) throw BadInput("{} is missing", parameter.name);
       continue;
     }
     values.emplace_back(parameter.convert(parameter.name, value));

@@ -35,7 +35,7 @@ Json filter_for_verb(Connection& database, Json filter, std::string_view verb_na
   Json states = database.json("SELECT to_jsonb(outbox.verb_states($1))", {verb.name});
   for (const std::string& skipped : verb.selector_skips) std::erase(states.items(), Json(skipped));
   // list() would take no states for all of them.
-  if (states.items().empty()) throw Error(Failure::failed, "no state allows " + verb.name);
+  if (states.items().empty()) throw Failed("no state allows " + verb.name);
   return filter.set("state", std::move(states));
 }
 

@@ -27,7 +27,7 @@ std::vector<Parameter> ledger_parameters(std::string_view function) {
   if (function == "request_key") {
     return {{"name", text_argument, "?::text", true}, {"request", jsonb_argument, "?::jsonb", true, true}};
   }
-  throw Error(Failure::bad_input, fmt::format("the ledger has no function {}", function));
+  throw BadInput("the ledger has no function {}", function);
 }
 
 }  // namespace

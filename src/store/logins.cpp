@@ -65,20 +65,18 @@ std::string scram_verifier(const std::string& name, const std::string& password)
   const std::unique_ptr<PGconn, decltype(&PQfinish)> unconnected(PQconnectStart("="), PQfinish);
   const std::unique_ptr<char, decltype(&PQfreemem)> verifier(
       PQencryptPasswordConn(unconnected.get(), password.c_str(), name.c_str(), "scram-sha-256"), PQfreemem);
-  if (!verifier) throw Error(Failure::failed, "libpq couldn't make a SCRAM verifier for the password");
+  if (!verifier) throw Failed("libpq couldn't make a SCRAM verifier for the password");
   return verifier.get();
 }
 
 void check_login(const std::string& name, const std::string& role) {
   if (std::find(kRoles.begin(), kRoles.end(), role) == kRoles.end()) {
-    throw Error(
-        Failure::bad_input,
-        fmt::format("there is no role \"{}\": choose agent, reviewer, dispatcher or web", printable(role)));
+    throw BadInput("there is no role \"{}\": choose agent, reviewer, dispatcher or web", printable(role));
   }
   // PostgreSQL would silently cut a longer name.
   if (name.empty() || name.size() > 63 || printable(name) != name || trim(name) != name) {
-    throw Error(Failure::bad_input,
-                "a login's name must have 1 to 63 bytes, no control characters and no space at either end");
+    throw BadInput(
+        "a login's name must have 1 to 63 bytes, no control characters and no space at either end");
   }
 }
 
@@ -95,11 +93,10 @@ std::string create_login(Connection& connection, const std::string& admin_url, c
                                   connection.quote(scram_verifier(name, password)), role));
   } catch (const SqlError& error) {
     if (error.sqlstate() == "42710") {
-      throw Error(Failure::bad_input,
-                  fmt::format("{0} exists already: choose another name, or run GRANT outbox_{1} TO {0}",
-                              connection.quote_name(name), role));
+      throw BadInput("{0} exists already: choose another name, or run GRANT outbox_{1} TO {0}",
+                     connection.quote_name(name), role);
     }
-    if (error.sqlstate() == "42939") throw Error(Failure::bad_input, error.what());  // a reserved name
+    if (error.sqlstate() == "42939") throw BadInput(error.what());  // a reserved name
     if (error.sqlstate() != "42501") throw;
     throw SqlError("42501", fmt::format("{}: this needs CREATEROLE, and the right to grant outbox_{}",
                                         error.what(), role));

@@ -1,7 +1,5 @@
 #include "store/maintenance.h"
 
-#include <fmt/core.h>
-
 namespace outbox::store {
 
 void check_digest(Connection& connection, const Notify& notify) {
@@ -10,8 +8,8 @@ void check_digest(Connection& connection, const Notify& notify) {
                      {notify.payload.dump(), notify.shape.dump()});
   } catch (const SqlError& refusal) {
     if (refusal.sqlstate() != "OB001" && !refusal.sqlstate().starts_with("22")) throw;
-    throw Error(Failure::bad_input, fmt::format("{} doesn't fit the destination {}: {}", notify.payload_place,
-                                                notify.destination, refusal.what()));
+    throw BadInput("{} doesn't fit the destination {}: {}", notify.payload_place, notify.destination,
+                   refusal.what());
   }
 }
 

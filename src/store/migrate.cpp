@@ -85,25 +85,25 @@ InstalledSchema installed_schema(Connection& connection) {
   const Json row = connection.json("SELECT to_jsonb(v) FROM outbox.schema_version v");
   InstalledSchema schema{static_cast<int>(row["version"].integer()), row["api_hash"].string()};
   if (schema.version > schema_version()) {
-    throw Error(Failure::failed,
-                fmt::format("the database's schema (version {}) is newer than this program's "
-                            "(version {}): upgrade outbox",
-                            schema.version, schema_version()));
+    throw Failed(
+        "the database's schema (version {}) is newer than this program's "
+        "(version {}): upgrade outbox",
+        schema.version, schema_version());
   }
   return schema;
 }
 
 void require_suitable_database(Connection& connection) {
   if (std::stoi(connection.text("SHOW server_version_num")) < 150000) {
-    throw Error(Failure::failed, "Outbox needs PostgreSQL 15 or later, and the server is " +
-                                     connection.text("SHOW server_version"));
+    throw Failed("Outbox needs PostgreSQL 15 or later, and the server is " +
+                 connection.text("SHOW server_version"));
   }
   const std::string encoding = connection.text("SHOW server_encoding");
   if (encoding != "UTF8") {
-    throw Error(Failure::failed,
-                fmt::format("the database's encoding is {}, and Outbox needs UTF8: make one with "
-                            "CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0",
-                            encoding));
+    throw Failed(
+        "the database's encoding is {}, and Outbox needs UTF8: make one with "
+        "CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0",
+        encoding);
   }
 }
 
@@ -125,9 +125,8 @@ void create_roles(Connection& connection) {
     }
   }
   if (!for_administrator.empty()) {
-    throw Error(Failure::failed,
-                "this login lacks CREATEROLE. Have an administrator run this, then migrate again:" +
-                    for_administrator);
+    throw Failed("this login lacks CREATEROLE. Have an administrator run this, then migrate again:" +
+                 for_administrator);
   }
 }
 
@@ -199,25 +198,22 @@ MigrateReport migrate(Connection& connection) {
     }
     std::this_thread::sleep_for(750ms);
   }
-  throw Error(Failure::busy,
-              "another transaction has kept the outbox in use for a minute, so nothing was migrated: "
-              "find it in pg_stat_activity, and try again when it has ended");
+  throw Busy(
+      "another transaction has kept the outbox in use for a minute, so nothing was migrated: "
+      "find it in pg_stat_activity, and try again when it has ended");
 }
 
 void require_current_schema(Connection& connection) {
   const InstalledSchema schema = installed_schema(connection);
   if (is_current(schema)) return;
   const std::string mend = "run `outbox migrate` as the database's owner";
-  if (schema.version == 0) throw Error(Failure::failed, "this database has no outbox yet: " + mend);
+  if (schema.version == 0) throw Failed("this database has no outbox yet: " + mend);
   if (schema.version < schema_version()) {
-    throw Error(
-        Failure::failed,
-        fmt::format("the database's schema (version {}) is older than this program's (version {}): {}",
-                    schema.version, schema_version(), mend));
+    throw Failed("the database's schema (version {}) is older than this program's (version {}): {}",
+                 schema.version, schema_version(), mend);
   }
-  throw Error(Failure::failed,
-              "the database's schema is from another version of outbox: with the newer of the two, " + mend +
-                  ", and restart what still runs the older");
+  throw Failed("the database's schema is from another version of outbox: with the newer of the two, " + mend +
+               ", and restart what still runs the older");
 }
 
 int schema_version() {

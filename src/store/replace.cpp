@@ -84,7 +84,7 @@ class Replacer {
 };
 
 void require_text_to_replace(const std::string& old_text) {
-  if (text_argument("old", old_text).empty()) throw Error(Failure::bad_input, "the text to replace is empty");
+  if (text_argument("old", old_text).empty()) throw BadInput("the text to replace is empty");
 }
 
 // {"revision", "payload"}. Throws OB002 if the caller can see no such action.

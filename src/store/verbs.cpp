@@ -32,7 +32,7 @@ std::pair<std::string, const char*> sql_value(Type type, const std::string& name
 
 const Verb& verb_named(std::string_view name) {
   const auto found = std::ranges::find(verbs(), name, &Verb::name);
-  if (found == verbs().end()) throw Error(Failure::bad_input, fmt::format("unknown verb \"{}\"", name));
+  if (found == verbs().end()) throw BadInput("unknown verb \"{}\"", name);
   return *found;
 }
 
@@ -42,12 +42,11 @@ VerbCall prepare_verb(const Verb& verb, const Json& arguments, std::string_view 
   for (const VerbArgument& argument : verb.arguments) {
     const std::string name = std::string(argument.required ? "" : option_prefix) + argument.name;
     if (arguments[argument.name].is_null()) {
-      if (argument.required) throw Error(Failure::bad_input, name + " is missing");
+      if (argument.required) throw BadInput(name + " is missing");
       continue;
     }
     if (!argument.excludes.empty() && !arguments[argument.excludes].is_null()) {
-      throw Error(Failure::bad_input,
-                  fmt::format("give {} or {}{}, not both", name, option_prefix, argument.excludes));
+      throw BadInput("give {} or {}{}, not both", name, option_prefix, argument.excludes);
     }
     auto [text, sql_type] = sql_value(argument.type, name, arguments[argument.name]);
     values.emplace_back(std::move(text));

@@ -129,7 +129,7 @@ void print_receipt(const Context& context, const Json& receipt) {
   for (const char* name : {"blocked_by", "result", "error"}) {
     const Json& value = receipt[name];
     if (value.is_null() || value == Json::array()) continue;
-    print_line(fmt::format("  {}: {}", name, value.is_array() ? in_one_line(value) : value.text()));
+    print_line("  {}: {}", name, value.is_array() ? in_one_line(value) : value.text());
   }
   // "held" alone doesn't say that an approval was taken, or what else the action waits for.
   if (!receipt["outcome"].is_null() || state == "held") print_line("  " + receipt["message"].text());
@@ -139,8 +139,8 @@ void print_receipt(const Context& context, const Json& receipt) {
 
 void print_warnings(const Json& receipt) {
   for (const Json& warning : receipt["warnings"].items()) {
-    print_notice(fmt::format("warning: {}: {}", receipt["key"].text(),
-                             (warning.is_object() ? warning["message"] : warning).text()));
+    print_notice("warning: {}: {}", receipt["key"].text(),
+                 (warning.is_object() ? warning["message"] : warning).text());
   }
 }
 

@@ -81,7 +81,7 @@ void print_doubt(const Json& doubt) {
   print_field("  Why", doubt["why"].text());
   print_field("  Look", doubt["where"].text());
   for (const Json& step : doubt["commands"].items()) {
-    print_line(fmt::format("  {:<33} {}", step["when"].text() + ":", step["command"].text()));
+    print_line("  {:<33} {}", step["when"].text() + ":", step["command"].text());
   }
 }
 

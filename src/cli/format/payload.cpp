@@ -40,7 +40,7 @@ void print_mail(const Json& mail) {
 }  // namespace
 
 void print_field(std::string_view label, const std::string& value) {
-  if (!value.empty()) print_line(fmt::format("{:<12} {}", std::string(label) + ":", value));
+  if (!value.empty()) print_line("{:<12} {}", std::string(label) + ":", value);
 }
 
 void print_flags(const Json& action) {
@@ -53,7 +53,7 @@ void print_flags(const Json& action) {
 void print_quoted(std::string_view title, std::string_view text) {
   print_lines(fmt::format("\n{}:", title));
   const std::string plain = replace_all(replace_all(text, "\r\n", "\n"), "\t", "    ");
-  for (const std::string_view line : split(plain, '\n')) print_line(fmt::format("  | {}", line));
+  for (const std::string_view line : split(plain, '\n')) print_line("  | {}", line);
 }
 
 void print_payload(const Json& kind, const Json& payload) {

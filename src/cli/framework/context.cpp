@@ -1,6 +1,5 @@
 #include "cli/framework/context.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -52,8 +51,7 @@ std::optional<int> Context::integer(const std::string& name, int least, int most
   const std::string& text = required(name);
   const auto number = parse_number<int>(text);
   if (!number || *number < least || *number > most) {
-    throw Error(Failure::bad_input, fmt::format("--{} must be a whole number from {} to {}, not \"{}\"", name,
-                                                least, most, text));
+    throw BadInput("--{} must be a whole number from {} to {}, not \"{}\"", name, least, most, text);
   }
   return number;
 }
@@ -69,7 +67,7 @@ std::optional<std::string> Context::named_config_path() const {
 std::optional<std::string> Context::option_or_variable(const std::string& name, const char* variable) const {
   if (has(name)) {
     // Most likely an unset shell variable: falling back could reach another outbox than the one meant.
-    if (required(name).empty()) throw Error(Failure::bad_input, fmt::format("--{} is empty", name));
+    if (required(name).empty()) throw BadInput("--{} is empty", name);
     return required(name);
   }
   const char* text = std::getenv(variable);
@@ -90,8 +88,7 @@ const Config& Context::config() {
   if (!config_) {
     const auto path = config_path();
     if (!path) {
-      throw Error(Failure::bad_input,
-                  "no config file: pass --config FILE, set OUTBOX_CONFIG, or write ./outbox.toml");
+      throw BadInput("no config file: pass --config FILE, set OUTBOX_CONFIG, or write ./outbox.toml");
     }
     config_ = std::make_shared<Config>(load_config(*path, kinds_));
   }
@@ -110,9 +107,9 @@ std::string Context::database_url() {
                                              read_dev_file("config-path").value_or(""), absent)) {
     return *dev_url;
   }
-  throw Error(Failure::bad_input,
-              "no database: pass --database URL, set OUTBOX_DATABASE_URL or the config's [database] url, or "
-              "start `outbox dev` in this folder");
+  throw BadInput(
+      "no database: pass --database URL, set OUTBOX_DATABASE_URL or the config's [database] url, or "
+      "start `outbox dev` in this folder");
 }
 
 store::Connection Context::connect() {

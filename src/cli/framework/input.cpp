@@ -58,11 +58,11 @@ std::string source_name(const std::string& path) {
 }
 
 Json parse_from(const std::string& source, std::string_view text) {
-  if (trim(text).empty()) throw Error(Failure::bad_input, source + " is empty: expected JSON");
+  if (trim(text).empty()) throw BadInput(source + " is empty: expected JSON");
   try {
     return parse_json_input(text);
   } catch (const Error& error) {
-    throw Error(Failure::bad_input, fmt::format("{}: {}", source, error.what()));
+    throw BadInput("{}: {}", source, error.what());
   }
 }
 
@@ -98,7 +98,7 @@ Json read_json_option(const std::string& option, const std::string& value) {
   if (value == "-") return read_json_file(value);
   if (value.starts_with('@')) return read_json_file(value.substr(1));
   if (value.ends_with(".json")) {
-    throw Error(Failure::bad_input, fmt::format("{0} is not JSON; to read a file, write {0} @FILE", option));
+    throw BadInput("{0} is not JSON; to read a file, write {0} @FILE", option);
   }
   return parse_from(option, value);
 }
@@ -134,7 +134,7 @@ void Batch::for_each_item(const std::function<void(const Json&)>& take) const {
     });
   } catch (const Error& error) {
     if (taking) throw;
-    throw Error(Failure::bad_input, fmt::format("{}: {} (nothing was queued)", name_, error.what()));
+    throw BadInput("{}: {} (nothing was queued)", name_, error.what());
   }
 }
 

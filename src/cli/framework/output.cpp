@@ -12,7 +12,7 @@ namespace outbox::cli {
 void print_bytes(const std::string& bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) throw OutputClosed();
-  throw Error(Failure::failed, std::string("can't write to standard output: ") + std::strerror(errno));
+  throw Failed(std::string("can't write to standard output: ") + std::strerror(errno));
 }
 
 void print_line(std::string_view text) {

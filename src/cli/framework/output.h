@@ -3,6 +3,8 @@
 // otherwise Error.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <exception>
 #include <string_view>
 
@@ -17,6 +19,10 @@ class OutputClosed : public std::exception {
 
 // Exactly one line: a line break inside it is spelt out, like any other control character.
 void print_line(std::string_view text = "");
+template <typename... Values>
+void print_line(fmt::format_string<Values...> format, Values&&... values) {
+  print_line(fmt::format(format, std::forward<Values>(values)...));
+}
 // Keeps line breaks. Not for an agent's or a provider's text, which could pose as further lines.
 void print_lines(std::string_view text);
 
@@ -28,5 +34,9 @@ void print_json_line(const Json& json);
 
 // "outbox: TEXT" on standard error.
 void print_notice(std::string_view text);
+template <typename... Values>
+void print_notice(fmt::format_string<Values...> format, Values&&... values) {
+  print_notice(fmt::format(format, std::forward<Values>(values)...));
+}
 
 }  // namespace outbox::cli

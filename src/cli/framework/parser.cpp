@@ -17,8 +17,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 [[noreturn]] void refuse_usage(const Command* command, const std::string& problem) {
-  throw Error(Failure::bad_input, fmt::format("{} (see `outbox {}--help`)", problem,
-                                              command != nullptr ? command->name + " " : ""));
+  throw BadInput("{} (see `outbox {}--help`)", problem, command != nullptr ? command->name + " " : "");
 }
 
 std::string suggestion_for(const std::string& word, const Words& known) {

@@ -1,7 +1,5 @@
 #include "cli/framework/reconnecting.h"
 
-#include <fmt/core.h>
-
 #include "cli/framework/output.h"
 
 namespace outbox::cli {
@@ -25,7 +23,7 @@ void ReconnectingConnection::run(const std::function<void(store::Connection&)>& 
     if (!connection_) connection_ = context_.connect();
     work(*connection_);
   } catch (const store::ConnectionError& error) {
-    if (connection_) print_notice(fmt::format("{}; trying again", error.what()));
+    if (connection_) print_notice("{}; trying again", error.what());
     connection_.reset();
   }
 }

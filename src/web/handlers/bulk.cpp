@@ -9,17 +9,17 @@ namespace {
 
 const Json& object_or_nothing(const Arguments& given, const std::string& name) {
   const Json& value = given.all()[name];
-  if (!value.is_null() && !value.is_object()) throw Error(Failure::bad_input, name + " must be an object");
+  if (!value.is_null() && !value.is_object()) throw BadInput(name + " must be an object");
   return value;
 }
 
 // Unknown members are refused, so a mistyped "etag" can't skip its check. Those of a dry run are allowed.
 Json listed_actions(const Json& actions) {
-  if (!actions.is_array()) throw Error(Failure::bad_input, "actions must be an array");
+  if (!actions.is_array()) throw BadInput("actions must be an array");
   if (std::ssize(actions.items()) > store::kMostSelected)
-    throw Error(Failure::bad_input, "actions must be an array of at most 10,000");
+    throw BadInput("actions must be an array of at most 10,000");
   for (const Json& action : actions.items()) {
-    if (!action.is_object()) throw Error(Failure::bad_input, "each of actions must be an object with a key");
+    if (!action.is_object()) throw BadInput("each of actions must be an object with a key");
     const Arguments one(action, {"key", "revision", "etag", "changes", "more_changes"});
     one.required_text("key");
     one.integer("revision");
@@ -34,7 +34,7 @@ void require_values(const Json& filter) {
   if (filter.is_null()) return;
   for (const auto& [name, value] : filter.members()) {
     if (value.is_null() || value == "" || (value.is_array() && value.items().empty())) {
-      throw Error(Failure::bad_input, "filter." + name + " is empty: give it a value, or leave it out");
+      throw BadInput("filter." + name + " is empty: give it a value, or leave it out");
     }
   }
 }
@@ -54,13 +54,12 @@ store::RowFilter row_filter_for(const Call& call, const store::Verb& verb, store
 Json bulk_selection(const Call& call, const store::Verb& verb) {
   const Json& filter = object_or_nothing(call.arguments, "filter");
   const Json& actions = call.arguments.all()["actions"];
-  if (filter.is_null() == actions.is_null()) throw Error(Failure::bad_input, "give either filter or actions");
+  if (filter.is_null() == actions.is_null()) throw BadInput("give either filter or actions");
   require_values(filter);
   const bool dry_run = call.arguments.flag("dry_run");
   const store::OptionalText cursor = call.arguments.text("cursor");
   // A verb can move an action to a later place in the order, where it would be chosen again.
-  if (cursor && (filter.is_null() || !dry_run))
-    throw Error(Failure::bad_input, "cursor is for a dry run with a filter");
+  if (cursor && (filter.is_null() || !dry_run)) throw BadInput("cursor is for a dry run with a filter");
   return call.as_caller([&](store::Connection& database) {
     const store::RowFilter row_filter = row_filter_for(call, verb, database);
     if (!filter.is_null()) {

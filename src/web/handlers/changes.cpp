@@ -15,9 +15,8 @@ store::Seen seen_by_caller(const Call& call) {
   if (header.size() > 1 && header.front() == '"' && header.back() == '"')
     header = header.substr(1, header.size() - 2);
   if (header.find_first_of("\",") != std::string_view::npos)
-    throw Error(Failure::bad_input, "If-Match must hold one etag, and no weak one");
-  if (seen.etag && *seen.etag != header)
-    throw Error(Failure::bad_input, "etag and If-Match differ: give one of them");
+    throw BadInput("If-Match must hold one etag, and no weak one");
+  if (seen.etag && *seen.etag != header) throw BadInput("etag and If-Match differ: give one of them");
   seen.etag = store::text_argument("If-Match", header);
   return seen;
 }

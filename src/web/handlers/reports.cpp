@@ -75,7 +75,7 @@ Json list_actions(const Call& call, store::Connection& database) {
   Json filter = filter_from(call, {"destination", "agent", "run", "q", "order"}, "state");
   if (const auto attention = call.parameter("attention")) {
     if (*attention != "true" && *attention != "false") {
-      throw Error(Failure::bad_input, "attention must be true or false");
+      throw BadInput("attention must be true or false");
     }
     filter.set("attention", *attention == "true");
   }

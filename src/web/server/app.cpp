@@ -87,7 +87,7 @@ Admission App::admit(const Request& request) const {
   for (auto& parameter : target.query) {
     require_known("parameter", parameter.first, route.query);
     if (std::ranges::count(admission.parameters, parameter.first, &Pairs::value_type::first) != 0) {
-      throw Error(Failure::bad_input, fmt::format("the parameter {} appears twice", parameter.first));
+      throw BadInput("the parameter {} appears twice", parameter.first);
     }
     admission.parameters.push_back(std::move(parameter));
   }

@@ -1,7 +1,5 @@
 #include "web/server/call.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <limits>
@@ -23,14 +21,14 @@ Json parse_body(std::string_view body, bool raw) {
   } catch (const UnfitJson& error) {
     throw Refusal(error.too_large() ? 413 : 400, error.what());
   }
-  if (!parsed.is_object()) throw Error(Failure::bad_input, "the body must be a JSON object");
+  if (!parsed.is_object()) throw BadInput("the body must be a JSON object");
   return parsed;
 }
 
 int whole_number(std::string_view name, std::string_view digits, int least, int most) {
   const auto number = parse_number<int>(digits);
   if (number && *number >= least && *number <= most) return *number;
-  throw Error(Failure::bad_input, fmt::format("{} must be a whole number from {} to {}", name, least, most));
+  throw BadInput("{} must be a whole number from {} to {}", name, least, most);
 }
 
 }  // namespace
@@ -40,7 +38,7 @@ Arguments::Arguments(Json object, const Names& known) : object_(std::move(object
 }
 
 std::string Arguments::required_text(const std::string& name) const {
-  if (object_[name].is_null()) throw Error(Failure::bad_input, name + " is missing");
+  if (object_[name].is_null()) throw BadInput(name + " is missing");
   return store::text_argument(name, object_[name]);
 }
 

@@ -93,14 +93,14 @@ std::string percent_decoded(std::string_view text) {
     if (byte == '%') {
       const std::string_view digits = text.substr(at + 1, 2);
       if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2) {
-        throw Error(Failure::bad_input, "the URL has a % that no two hex digits follow; write % as %25");
+        throw BadInput("the URL has a % that no two hex digits follow; write % as %25");
       }
       at += 2;
     }
     decoded += static_cast<char>(byte);
   }
   if (storable(decoded) != decoded) {
-    throw Error(Failure::bad_input, "the URL holds a NUL, or bytes that aren't UTF-8");
+    throw BadInput("the URL holds a NUL, or bytes that aren't UTF-8");
   }
   return decoded;
 }
@@ -111,7 +111,7 @@ std::string_view Request::header(std::string_view name) const {
 }
 
 Target parse_target(std::string_view target) {
-  if (!target.starts_with('/')) throw Error(Failure::bad_input, "the request's path must start with /");
+  if (!target.starts_with('/')) throw BadInput("the request's path must start with /");
   const std::size_t mark = std::min(target.find('?'), target.size());
   Target parsed;
   for (const std::string_view segment : split(target.substr(1, mark - 1), '/')) {

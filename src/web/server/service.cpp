@@ -24,8 +24,7 @@ void require_web_login(const std::string& database_url) {
   } catch (const store::SqlError& error) {
     if (error.sqlstate() == "28000") return;
     if (error.sqlstate() != "42501") throw;
-    throw Error(
-        Failure::bad_input,
+    throw BadInput(
         "this database login lacks the role outbox_web: make one with `outbox login create NAME --role "
         "web`, and pass its URL in OUTBOX_DATABASE_URL");
   }

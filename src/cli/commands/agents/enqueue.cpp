@@ -54,7 +54,7 @@ Json run_and_roll_back(store::Connection& database, const std::function<Json()>&
 
 void print_dry_run(const Json& receipts) {
   for (const Json& receipt : receipts.items()) {
-    print_line(fmt::format("{}: {}", receipt["key"].text(), forecast(receipt)));
+    print_line("{}: {}", receipt["key"].text(), forecast(receipt));
     print_field("Destination", receipt["destination"].text());
     print_field("Guards",
                 join(texts_of(receipt["guards"].members(), &Json::Object::value_type::first), ", "));
@@ -93,8 +93,7 @@ Json given_payload(const Context& context) {
 
 int enqueue_one(Context& context) {
   if (!context.has("DESTINATION")) {
-    throw Error(Failure::bad_input,
-                "enqueue needs KEY and DESTINATION, or --batch FILE (see `outbox enqueue --help`)");
+    throw BadInput("enqueue needs KEY and DESTINATION, or --batch FILE (see `outbox enqueue --help`)");
   }
   Json arguments =
       Json::object({{"key", context.required("KEY")}, {"destination", context.required("DESTINATION")}});
@@ -128,15 +127,15 @@ void print_batch_receipts(const Json& receipts) {
     ++counts[outcome];
   }
   if (!counts.empty()) table.print();
-  print_line(fmt::format("{} queued, {} duplicate, {} replaced", counts["queued"], counts["duplicate"],
-                         counts["replaced"]));
+  print_line("{} queued, {} duplicate, {} replaced", counts["queued"], counts["duplicate"],
+             counts["replaced"]);
 }
 
 int enqueue_batch(Context& context) {
-  if (context.has("KEY")) throw Error(Failure::bad_input, "--batch takes no KEY: each line has its own");
+  if (context.has("KEY")) throw BadInput("--batch takes no KEY: each line has its own");
   for (const Option& option : single_action_options()) {
     if (!context.has(option.name)) continue;
-    throw Error(Failure::bad_input, fmt::format("--batch takes no --{}: each line has its own", option.name));
+    throw BadInput("--batch takes no --{}: each line has its own", option.name);
   }
   const Batch batch(context.required("batch"));
   store::Connection database = context.connect();

@@ -1,7 +1,5 @@
 #include "cli/commands/agents/lease.h"
 
-#include <fmt/core.h>
-
 #include "cli/framework/output.h"
 #include "store/ledger.h"
 
@@ -33,7 +31,7 @@ void Lease::renew(ReconnectingConnection& reconnecting, const Json& step, const 
         until_ = asked + length_;
       });
     } catch (const Error& error) {
-      print_notice(fmt::format("the lease was not renewed: {}", error.what()));
+      print_notice("the lease was not renewed: {}", error.what());
       if (error.failure() != Failure::too_late && error.failure() != Failure::bad_input) continue;
       until_ = os::Instant();
       return;

@@ -31,10 +31,11 @@ Json result_of(const ChildExit& end) {
 
 void refuse_if_unstored(const std::string& key, const Json& result) {
   if (!result.is_object() || result["stdout_refused"].is_null()) return;
-  throw Error(Failure::failed, fmt::format("the step {} is done and won't run again, but its {} bytes of "
-                                           "output don't fit the limit of 25 MiB and were not stored; "
-                                           "have the command write to a file, and use `outbox reset-step`",
-                                           key, result["stdout_refused"].text()));
+  throw Failed(
+      "the step {} is done and won't run again, but its {} bytes of "
+      "output don't fit the limit of 25 MiB and were not stored; "
+      "have the command write to a file, and use `outbox reset-step`",
+      key, result["stdout_refused"].text());
 }
 
 // A step that was finished some other way has any JSON as its result.
@@ -49,14 +50,12 @@ std::string output_in(const Json& result) {
 }
 
 int skip_step(const std::string& key, const Json& answer) {
-  if (answer["outcome"] == "busy")
-    throw Error(Failure::busy, fmt::format("another run is doing the step {}", key));
+  if (answer["outcome"] == "busy") throw Busy("another run is doing the step {}", key);
   if (answer["outcome"] == "abandoned") {
-    throw Error(
-        Failure::too_late,
-        fmt::format("the step {} was cut off and may have done its work, so --once doesn't run it again; "
-                    "`outbox reset-step` allows that",
-                    key));
+    throw TooLate(
+        "the step {} was cut off and may have done its work, so --once doesn't run it again; "
+        "`outbox reset-step` allows that",
+        key);
   }
   refuse_if_unstored(key, answer["result"]);
   print_bytes(output_in(answer["result"]));
@@ -78,17 +77,14 @@ void record_step(ReconnectingConnection& reconnecting, os::Signals& signals, con
     }
     if (recorded) return;
   } while (os::BootClock::now() < deadline && !is_termination_signal(signals.wait(250ms).value_or(0)));
-  throw Error(Failure::failed,
-              fmt::format("the end of the step {} could not be recorded, so it will count as abandoned",
-                          arguments["key"].text()));
+  throw Failed("the end of the step {} could not be recorded, so it will count as abandoned",
+               arguments["key"].text());
 }
 
 int record_step_outcome(ReconnectingConnection& reconnecting, os::Signals& signals, Json step,
                         const ChildExit& end) {
   const std::string key = step["key"].text();
-  if (end.lease_lost)
-    throw Error(Failure::too_late,
-                fmt::format("the lease on the step {} was lost, so its command was ended", key));
+  if (end.lease_lost) throw TooLate("the lease on the step {} was lost, so its command was ended", key);
   if (end.status > 128 && end.status < 128 + NSIG) {
     // A command that a signal ended may have done part of its work, so it counts as a crash, not a failure.
     record_step(reconnecting, signals, "extend_step", step.set("lease", "0s"));
@@ -100,8 +96,8 @@ int record_step_outcome(ReconnectingConnection& reconnecting, os::Signals& signa
     refuse_if_unstored(key, step["result"]);
     if (end.write_error == EPIPE) throw OutputClosed();
     if (end.write_error != 0) {
-      throw Error(Failure::failed, fmt::format("the step {} is done, but its output could not be written: {}",
-                                               key, std::strerror(end.write_error)));
+      throw Failed("the step {} is done, but its output could not be written: {}", key,
+                   std::strerror(end.write_error));
     }
   }
   return end.status;
@@ -110,7 +106,7 @@ int record_step_outcome(ReconnectingConnection& reconnecting, os::Signals& signa
 int run_step(Context& context) {
   const std::string& key = context.required("KEY");
   const Duration length = context.duration("lease").value_or(60s);
-  if (length < 1s) throw Error(Failure::bad_input, "--lease must be at least 1s");
+  if (length < 1s) throw BadInput("--lease must be at least 1s");
   const std::optional<std::string> run = context.run_name();
   store::Connection database = context.connect();
   const os::Instant asked = os::BootClock::now();

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <thread>
@@ -30,13 +29,13 @@ int run_wait(Context& context) {
     }
     if (timeout && std::chrono::steady_clock::now() - start >= *timeout) break;
     if (changed && (state == "needs_approval" || state == "in_doubt" || state == "unfinished")) {
-      print_notice(fmt::format("{} is {}: waiting for a person", key, state));
+      print_notice("{} is {}: waiting for a person", key, state);
     }
     std::this_thread::sleep_for(pause);
   }
   if (!receipt.is_null()) print_receipt(context, receipt);
-  print_notice(fmt::format("timed out: {} has not ended, and {}", key,
-                           state == "unfinished" ? "its work may still be done" : "may still be sent"));
+  print_notice("timed out: {} has not ended, and {}", key,
+               state == "unfinished" ? "its work may still be done" : "may still be sent");
   return static_cast<int>(Failure::busy);
 }
 

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -68,8 +67,8 @@ Json findings_as_json(const std::vector<Finding>& findings) {
 
 void print_findings(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
-    print_line(fmt::format("{:<8} {}: {}", verdict_word(finding.verdict), finding.check, finding.message));
-    if (!finding.remedy.empty()) print_line(fmt::format("{:<8} {}", "", finding.remedy));
+    print_line("{:<8} {}: {}", verdict_word(finding.verdict), finding.check, finding.message);
+    if (!finding.remedy.empty()) print_line("{:<8} {}", "", finding.remedy);
   }
 }
 

@@ -25,7 +25,7 @@ void check_database(CheckState& state, const std::string& name) {
   }
   const store::Server server = store::describe_server(state.database.emplace(url));
   if (server.read_only) {
-    throw Error(Failure::failed, fmt::format("{} is read-only: a standby, or set to be", server.database));
+    throw Failed("{} is read-only: a standby, or set to be", server.database);
   }
   state.ok(name, fmt::format("connected to {} as {} (PostgreSQL {})", server.database, server.login,
                              server.version));

@@ -91,7 +91,7 @@ std::string offers_function() {
 int run_completion(Context& context) {
   const std::string& shell = context.required("SHELL");
   if (shell != "bash" && shell != "zsh") {
-    throw Error(Failure::bad_input, fmt::format("SHELL must be bash or zsh, not \"{}\"", shell));
+    throw BadInput("SHELL must be bash or zsh, not \"{}\"", shell);
   }
   const std::string script = shell == "bash" ? offers_function().append(kBashCompletion)
                                              : "#compdef outbox\n" + offers_function().append(kZshCompletion);

@@ -90,10 +90,10 @@ int stop_dev_dispatcher(os::Process& dispatcher, os::Signals& signals) {
 int run_dev(Context& context) {
   const auto real_config = context.named_config_path();
   if (context.has("database")) {
-    throw Error(Failure::bad_input, "`dev` has a database of its own; to use yours, run `outbox run`");
+    throw BadInput("`dev` has a database of its own; to use yours, run `outbox run`");
   }
   if (real_config && context.has("hold")) {
-    throw Error(Failure::bad_input, "--hold is for the local receivers; set each hold in " + *real_config);
+    throw BadInput("--hold is for the local receivers; set each hold in " + *real_config);
   }
   const Duration hold = context.duration("hold").value_or(kDevHold);
   if (real_config) read_secrets(context.config());

@@ -20,10 +20,10 @@ void print_findings(const char* heading, const Json& list,
                     const std::function<std::string(const Json&)>& line) {
   if (list["items"].items().empty()) return;
   print_line();
-  print_line(fmt::format("{} ({}):", heading, list["count"].text()));
+  print_line("{} ({}):", heading, list["count"].text());
   for (const Json& item : list["items"].items()) print_line("  " + line(item));
   const std::int64_t left_out = list["count"].integer() - std::ssize(list["items"].items());
-  if (left_out > 0) print_line(fmt::format("  and {} more", left_out));
+  if (left_out > 0) print_line("  and {} more", left_out);
 }
 
 std::string finding_subject(const Json& item) {
@@ -48,17 +48,16 @@ std::string same_payload_line(const Json& item) {
 void print_drill_rounds(const Json& report) {
   const Json::Array& rounds = report["rounds"].items();
   if (report["mode"] == "replay") {
-    print_line(fmt::format("Sent once:    {} effects", rounds.at(0)["effects"].text()));
-    print_line(fmt::format("Fired again:  {} effects, {} skipped as duplicates",
-                           rounds.at(1)["effects"].text(), rounds.at(1)["duplicates"].text()));
+    print_line("Sent once:    {} effects", rounds.at(0)["effects"].text());
+    print_line("Fired again:  {} effects, {} skipped as duplicates", rounds.at(1)["effects"].text(),
+               rounds.at(1)["duplicates"].text());
     return;
   }
   for (std::size_t i = 0; i < rounds.size(); ++i) {
     const Json& run = rounds[i];
-    print_line(fmt::format(
-        "Run {}:  {} queued, {} effects, {} skipped as duplicates, {} steps skipped, exit status {}", i + 1,
-        run["queued"].text(), run["effects"].text(), run["duplicates"].text(), run["steps_skipped"].text(),
-        run["status"].text()));
+    print_line("Run {}:  {} queued, {} effects, {} skipped as duplicates, {} steps skipped, exit status {}",
+               i + 1, run["queued"].text(), run["effects"].text(), run["duplicates"].text(),
+               run["steps_skipped"].text(), run["status"].text());
   }
 }
 
@@ -87,10 +86,10 @@ std::string drill_conclusion(const Json& report) {
 }
 
 void print_drill_report(const Json& report) {
-  print_line(fmt::format(
+  print_line(
       "Copied {} actions of the last {}{}{}.", report["actions"].text(), report["since"].text(),
       report["erased"].integer() > 0 ? fmt::format(" ({} erased: keys only)", report["erased"].text()) : "",
-      report["mode"] == "job" ? fmt::format(", and {} older keys", report["older_keys"].text()) : ""));
+      report["mode"] == "job" ? fmt::format(", and {} older keys", report["older_keys"].text()) : "");
   print_drill_rounds(report);
   print_findings("Queued by the second run", report["repeated"], repeated_line);
   print_findings("Wrong effects", report["mismatches"],
@@ -113,9 +112,9 @@ void refuse_url_from_command(Context& context) {
   // A command's identity is its words as a JSON array, and asking for it runs nothing.
   const auto& url = context.config().database_url;
   if (url && url->identity().starts_with('[')) {
-    throw Error(Failure::bad_input,
-                "the config's database url comes from a command, and the drill runs none: pass --database "
-                "URL or set OUTBOX_DATABASE_URL");
+    throw BadInput(
+        "the config's database url comes from a command, and the drill runs none: pass --database "
+        "URL or set OUTBOX_DATABASE_URL");
   }
 }
 
@@ -124,12 +123,12 @@ drill::DrillPlan drill_plan(Context& context) {
                         .since = context.duration("since").value_or(24h),
                         .job = context.values("CMD"),
                         .agent = context.value("agent")};
-  if (plan.since <= 0ms) throw Error(Failure::bad_input, "--since must be longer than 0s");
+  if (plan.since <= 0ms) throw BadInput("--since must be longer than 0s");
   if (plan.job.empty()) {
-    if (plan.agent) throw Error(Failure::bad_input, "--agent goes only with -- CMD");
+    if (plan.agent) throw BadInput("--agent goes only with -- CMD");
   } else if (const std::string& name = plan.job.front();
              name.find('/') == std::string::npos ? !os::find_program(name) : !os::is_program(name)) {
-    throw Error(Failure::bad_input, fmt::format("can't run \"{}\": there is no such program", name));
+    throw BadInput("can't run \"{}\": there is no such program", name);
   }
   refuse_url_from_command(context);
   plan.production_url = context.database_url();

@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,8 +15,7 @@ namespace {
 void write_starter(const std::string& path) {
   const os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
   if (!file && errno == EEXIST) {
-    throw Error(Failure::bad_input,
-                fmt::format("{} exists, and is left as it is: name another file with --config", path));
+    throw BadInput("{} exists, and is left as it is: name another file with --config", path);
   }
   if (!file) os::throw_errno("create", path, Failure::bad_input);
   try {
@@ -30,8 +28,7 @@ void write_starter(const std::string& path) {
 
 int run_init(Context& context) {
   if (context.has("database")) {
-    throw Error(Failure::bad_input,
-                "init takes no --database: set [database] url in the file that it writes");
+    throw BadInput("init takes no --database: set [database] url in the file that it writes");
   }
   const std::string path = context.named_config_path().value_or("outbox.toml");
   write_starter(path);
@@ -39,7 +36,7 @@ int run_init(Context& context) {
     print_json(Json::object({{"config", path}}));
     return 0;
   }
-  print_line(fmt::format("Wrote {}. Describe your destinations in it.", path));
+  print_line("Wrote {}. Describe your destinations in it.", path);
   print_lines(
       "\nThen, to send from a private database that needs no setting up:\n"
       "  outbox dev --config FILE\n"

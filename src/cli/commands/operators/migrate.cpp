@@ -43,14 +43,14 @@ int run_migrate(Context& context) {
   print_line(migration_summary(report));
   if (!active.empty()) {
     print_line(
-        fmt::format("Nothing was published from {}: the dispatcher {} is active, and its rules stand. "
-                    "To change them, change its config and reload it.",
-                    *path, active));
+        "Nothing was published from {}: the dispatcher {} is active, and its rules stand. "
+        "To change them, change its config and reload it.",
+        *path, active);
   } else if (names.empty()) {
-    print_line(fmt::format("{}, so the published destinations stay as they are.",
-                           path ? *path + " has no destinations" : "There is no config file"));
+    print_line("{}, so the published destinations stay as they are.",
+               path ? *path + " has no destinations" : "There is no config file");
   } else {
-    print_line(fmt::format("Published from {}: {}.", *path, join(names, ", ")));
+    print_line("Published from {}: {}.", *path, join(names, ", "));
   }
   return 0;
 }

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
@@ -15,12 +14,12 @@ WebConfig web_settings(Context& context) {
   WebConfig config = context.config_path() ? context.config().web : WebConfig{};
   if (const auto text = context.value("listen")) {
     const auto address = os::parse_address(*text);
-    if (!address) throw Error(Failure::bad_input, fmt::format("--listen {}", os::kAddressRule));
+    if (!address) throw BadInput("--listen {}", os::kAddressRule);
     config.listen = *address;
   }
   if (const auto text = context.value("public-url")) {
     const auto url = parse_public_url(*text);
-    if (!url) throw Error(Failure::bad_input, fmt::format("--public-url {}", kPublicUrlRule));
+    if (!url) throw BadInput("--public-url {}", kPublicUrlRule);
     config.public_url = *url;
   }
   return config;

@@ -1,7 +1,5 @@
 #include "cli/commands/reviewers/draft.h"
 
-#include <fmt/core.h>
-
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -41,7 +39,7 @@ class InterruptShield {
 Draft::Draft(std::string text)
     : original_(std::move(text)), folder_(std::filesystem::temp_directory_path() / "outbox-edit-XXXXXX") {
   if (mkdtemp(folder_.data()) == nullptr) {
-    throw Error(Failure::failed, fmt::format("can't make {}: {}", folder_, std::strerror(errno)));
+    throw Failed("can't make {}: {}", folder_, std::strerror(errno));
   }
   path_ = folder_ + "/payload.json";
   os::write_file(path_, original_);
@@ -58,8 +56,7 @@ void Draft::open_in_editor(const std::function<void()>& on_tick) const {
                        .death_signal = SIGHUP});
   while (!process.wait(1s)) on_tick();
   if (const int status = process.wait(); status != 0) {
-    throw Error(Failure::failed,
-                fmt::format("the editor ({}) ended with status {}, so nothing was changed", editor, status));
+    throw Failed("the editor ({}) ended with status {}, so nothing was changed", editor, status);
   }
 }
 

@@ -106,7 +106,7 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
     } catch (const Error& error) {
       if (wants_to_reopen_editor(error, on_tick)) continue;
       if (draft.touched()) {
-        print_notice(fmt::format("your text is kept in {}; --payload @FILE takes it", draft.path()));
+        print_notice("your text is kept in {}; --payload @FILE takes it", draft.path());
       } else {
         draft.discard();
       }
@@ -118,11 +118,11 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
 store::VerbCall prepare_edit(Context& context) {
   const auto payload = context.value("payload");
   if (const auto texts = context.values("replace"); texts.size() == 2) {
-    if (payload) throw Error(Failure::bad_input, "give --payload or --replace, not both");
+    if (payload) throw BadInput("give --payload or --replace, not both");
     return store::prepare_replace(
         Json::object({{"old", texts[0]}, {"new", texts[1]}, {"addresses", !context.has("keep-addresses")}}));
   }
-  if (!context.has("KEY")) throw Error(Failure::bad_input, "without a key, edit needs --replace OLD NEW");
+  if (!context.has("KEY")) throw BadInput("without a key, edit needs --replace OLD NEW");
   if (!payload) return std::bind_front(edit_in_editor, std::ref(context));
   return store::prepare_verb(store::verb_named("edit"),
                              Json::object({{"payload", read_json_option("--payload", *payload)}}));
@@ -135,8 +135,7 @@ void name_changed_addresses(const Context& context, store::Connection& database,
   for (const Json& action : previews.items()) {
     for (const Json& change : action["changes"].items()) {
       if (change["address"] == true)
-        print_notice(fmt::format("{}: this changes an address: {}", action["key"].text(),
-                                 store::describe_change(change)));
+        print_notice("{}: this changes an address: {}", action["key"].text(), store::describe_change(change));
     }
   }
 }

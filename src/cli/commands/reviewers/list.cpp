@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "cli/commands/commands.h"
 #include "cli/commands/reviewers/verb.h"
@@ -39,7 +38,7 @@ Json list_full_page(store::Connection& database, const Json& filter, int limit,
 void print_page(const Json& page) {
   print_actions(page["actions"], page["now"]);
   if (!page["next"].is_null()) {
-    print_notice(fmt::format("these are the newest {}; --limit shows more", page["actions"].items().size()));
+    print_notice("these are the newest {}; --limit shows more", page["actions"].items().size());
   }
 }
 
@@ -57,9 +56,8 @@ void mention_unfinished(store::Connection& database, Json filter) {
   filter.set("state", Json::array({"sent"})).set("attention", true);
   const Json page = list_full_page(database, filter, 1, std::nullopt);
   if (page["actions"].items().empty()) return;
-  print_notice(
-      fmt::format("{}{} arrived but is unfinished, and needs a person: --attention lists all that do",
-                  page["actions"].items().front()["key"].text(), page["next"].is_null() ? "" : ", for one,"));
+  print_notice("{}{} arrived but is unfinished, and needs a person: --attention lists all that do",
+               page["actions"].items().front()["key"].text(), page["next"].is_null() ? "" : ", for one,");
 }
 
 int run_list(Context& context) {

@@ -41,7 +41,7 @@ int run_log(Context& context) {
   const bool more = std::ssize(latest.items()) > limit;
   for (const Json& event : std::span(latest.items()).subspan(more ? 1 : 0)) print_event(context, event);
   if (!context.has("follow")) {
-    if (more) print_notice(fmt::format("these are the latest {}; --limit shows more", limit));
+    if (more) print_notice("these are the latest {}; --limit shows more", limit);
     return 0;
   }
   for (ReconnectingConnection reconnecting(context, std::move(database));;

@@ -24,10 +24,9 @@ void add_run_actions(Table& table, const Json& run, const Json& stage) {
 
 void print_run(const Json& run) {
   const Json& counts = run["counts"];
-  print_line(fmt::format("{}{}  by {}: {}, {}, {}", run["run"].text(),
-                         run["duplicate"].boolean() ? " (duplicate)" : "", in_one_line(run["agents"]),
-                         count_of(counts["stages"], "stage"), count_of(counts["actions"], "action"),
-                         count_of(counts["skips"], "skip")));
+  print_line("{}{}  by {}: {}, {}, {}", run["run"].text(), run["duplicate"].boolean() ? " (duplicate)" : "",
+             in_one_line(run["agents"]), count_of(counts["stages"], "stage"),
+             count_of(counts["actions"], "action"), count_of(counts["skips"], "skip"));
   Table table({{""}, {""}, {""}, {"", 20}, {""}, {"", 10}});
   for (const Json& skip : run["skips"].items()) {
     table.add({"", local_time(skip["at"]), "skipped", skip["key"].text(), skip["because"].text(),
@@ -48,7 +47,7 @@ void print_run(const Json& run) {
   table.print();
   for (const auto& [name, count] : counts.members()) {
     if (count.integer() > std::ssize(run[name].items()))
-      print_line(fmt::format("  (only the latest {} {})", run[name].items().size(), name));
+      print_line("  (only the latest {} {})", run[name].items().size(), name);
   }
   print_line();
 }
@@ -60,7 +59,7 @@ int run_runs(Context& context) {
                                                         {"page_size", limit},
                                                         {"cursor", context.value("cursor")}}));
   if (context.has("RUN") && page["runs"].items().empty() && page["exact"].boolean()) {
-    throw Error(Failure::bad_input, "there is no run " + context.required("RUN"));
+    throw BadInput("there is no run " + context.required("RUN"));
   }
   if (context.json()) {
     print_json(page);
@@ -68,10 +67,10 @@ int run_runs(Context& context) {
   }
   for (const Json& run : page["runs"].items()) print_run(run);
   const Json& totals = page["totals"];
-  print_line(fmt::format("In all: {}, {}, {} prevented, {} skipped.", count_of(totals["runs"], "run"),
-                         count_of(totals["duplicate_runs"], "duplicate run"),
-                         count_of(totals["effects_prevented"], "duplicate effect"),
-                         count_of(totals["steps_skipped"], "step")));
+  print_line("In all: {}, {}, {} prevented, {} skipped.", count_of(totals["runs"], "run"),
+             count_of(totals["duplicate_runs"], "duplicate run"),
+             count_of(totals["effects_prevented"], "duplicate effect"),
+             count_of(totals["steps_skipped"], "step"));
   if (!page["exact"].boolean())
     print_notice("the latest events are missing until a dispatcher has read the log");
   if (!page["next"].is_null()) print_notice("there are earlier runs: --cursor " + page["next"].text());

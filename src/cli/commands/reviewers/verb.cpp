@@ -33,11 +33,10 @@ Json select_all(store::Connection& database, const Json& filter) {
 void confirm_selection(const Context& context, store::Connection& database, const std::string& name,
                        const Dialogue& dialogue, const Json& rows) {
   const std::size_t count = rows.items().size();
-  print_notice(fmt::format("{} {}", count, count == 1 ? "action matches" : "actions match"));
+  print_notice("{} {}", count, count == 1 ? "action matches" : "actions match");
   if (count == 0 || context.has("yes")) return;
   if (dialogue.preview != nullptr) dialogue.preview(context, database, rows);
-  if (isatty(STDIN_FILENO) == 0)
-    throw Error(Failure::bad_input, "nothing was changed: add --yes, or run it in a terminal");
+  if (isatty(STDIN_FILENO) == 0) throw BadInput("nothing was changed: add --yes, or run it in a terminal");
   require_yes(fmt::format("{} {}?", name, count == 1 ? "it" : "them"));
 }
 
@@ -51,7 +50,7 @@ void print_result(const Context& context, const Json& result) {
 int run_on_selection(Context& context, const store::Verb& verb, const Dialogue& dialogue,
                      const store::VerbCall& apply) {
   for (const char* option : {"revision", "etag"}) {
-    if (context.has(option)) throw Error(Failure::bad_input, fmt::format("--{} needs a key", option));
+    if (context.has(option)) throw BadInput("--{} needs a key", option);
   }
   store::Connection database = context.connect();
   const Json rows =
@@ -66,9 +65,8 @@ int run_on_selection(Context& context, const store::Verb& verb, const Dialogue& 
                                               : store::begin_bulk(database, verb.name, actions);
            },
        .report = [&](const Json& result) { print_result(context, result); }});
-  context.json()
-      ? print_json(outcome.set("more", false))
-      : print_line(fmt::format("{} done, {} refused", outcome["done"].text(), outcome["refused"].text()));
+  context.json() ? print_json(outcome.set("more", false))
+                 : print_line("{} done, {} refused", outcome["done"].text(), outcome["refused"].text());
   for (const Json& result : outcome["results"].items()) {
     if (!result["ok"].boolean())
       return static_cast<int>(store::SqlError(result["code"].text(), "").failure());
@@ -183,7 +181,7 @@ void require_yes(const std::string& question) {
   std::string answer;
   std::getline(std::cin, answer);
   answer = ascii_lower(trim(answer));
-  if (answer != "y" && answer != "yes") throw Error(Failure::failed, "nothing was changed");
+  if (answer != "y" && answer != "yes") throw Failed("nothing was changed");
 }
 
 std::vector<Command> verb_commands() {
