@@ -41,8 +41,7 @@ Json verb_body(const store::Verb& verb) {
 }
 
 Json request_body(const Json& body) {
-  Json schema =
-      Json::object({{"type", "object"}, {"properties", body["properties"]}, {"additionalProperties", false}});
+  Json schema = Json::object({{"properties", body["properties"]}, {"additionalProperties", false}});
   const bool required = !body["required"].is_null();
   if (required) schema.set("required", body["required"]);
   return Json::object({{"required", required}, {"content", content_of("application/json", schema)}});
@@ -70,28 +69,43 @@ void add_shared_parts(const std::string& path, Json& operation) {
   if (!parameters.empty()) operation.set("parameters", parameters);
 }
 
+void mark_objects(Json& value) {
+  if (value.is_array()) {
+    for (Json& item : value.items()) mark_objects(item);
+  } else if (value.is_object()) {
+    for (auto& member : value.members()) mark_objects(member.second);
+    if (value.find("properties") != nullptr)
+      value.members().emplace(value.members().begin(), "type", "object");
+  }
+}
+
 }  // namespace
 
 std::string complete_openapi(std::string_view openapi_json) {
   Json document = Json::parse(openapi_json);
-  Json paths = document["paths"];
+  Json operations = document["paths"];
   for (const store::Verb& verb : store::verbs()) {
     if (verb.scope == store::Verb::Scope::many) continue;
-    const Json operation = Json::object({{"operationId", verb.name},
-                                         {"summary", verb.summary},
-                                         {"body", verb_body(verb)},
-                                         {"answer", schema_reference("Receipt")}});
-    paths.set(verb_path(verb), Json(paths[verb_path(verb)]).set(ascii_lower(verb.method), operation));
+    operations.set(verb.method + " " + verb_path(verb),
+                   Json::object({{"operationId", verb.name},
+                                 {"summary", verb.summary},
+                                 {"body", verb_body(verb)},
+                                 {"answer", schema_reference("Receipt")}}));
   }
-  for (auto& [path, methods] : paths.members()) {
-    for (auto& method : methods.members()) add_shared_parts(path, method.second);
+  Json paths;
+  for (auto& [route, operation] : operations.members()) {
+    const std::size_t space = route.find(' ');
+    const std::string path = route.substr(space + 1);
+    add_shared_parts(path, operation);
+    paths.set(path, Json(paths[path]).set(ascii_lower(route.substr(0, space)), operation));
   }
   const Names bulk = bulk_verb_names();
   Json components = document["components"];
   Json schemas = components["schemas"];
   schemas.set("BulkVerb",
               Json::object({{"type", "string"}, {"enum", Json::Array(bulk.begin(), bulk.end())}}));
-  return document.set("paths", paths).set("components", components.set("schemas", schemas)).pretty();
+  mark_objects(document.set("paths", paths).set("components", components.set("schemas", schemas)));
+  return document.pretty();
 }
 
 }  // namespace outbox::web
