@@ -9,7 +9,6 @@
 #include <ctime>
 
 #include "core/text.h"
-#include "http/result.h"
 
 namespace outbox::http {
 namespace {

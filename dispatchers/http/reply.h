@@ -1,6 +1,7 @@
 // What a response says about a call, whether it answers the call itself or a lookup.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,5 +37,14 @@ const Json* undone_object(const Location& found, const ReplyPolicy& policy);
 // body, and empty if that isn't JSON. It holds none of `secrets`.
 Finding finding_of(Response response, const Location& found, const std::vector<std::string>& secrets,
                    const ReplyPolicy& policy);
+
+// result.cpp
+// The body, if it is whole and JSON. The beginning of a document may be valid by itself, with another
+// meaning.
+std::optional<Json> json_body(const Response& response);
+// Sets `result` to {"status", "headers", "body", "truncated"}, and `whole_result` if the call was delivered
+// and its body is whole but too long for that. `body` is json_body(response). Blanks `error` too.
+void keep_result(Outcome& outcome, const Response& response, std::optional<Json> body,
+                 const std::vector<std::string>& secrets);
 
 }  // namespace outbox::http

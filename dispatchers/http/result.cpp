@@ -1,10 +1,11 @@
-#include "http/result.h"
+// What is kept of a response, with secrets blanked in every spelling that a server is likely to echo.
 
 #include <algorithm>
 
 #include "core/json_input.h"
 #include "core/text.h"
 #include "curl/url.h"
+#include "http/reply.h"
 
 namespace outbox::http {
 namespace {

@@ -9,7 +9,6 @@
 #include "http/endpoint.h"
 #include "http/placeholders.h"
 #include "http/reply.h"
-#include "http/result.h"
 
 namespace outbox::http {
 namespace {

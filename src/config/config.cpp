@@ -4,7 +4,6 @@
 
 #include <cstdlib>
 
-#include "config/presets.h"
 #include "config/readers.h"
 #include "config/table.h"
 #include "core/error.h"

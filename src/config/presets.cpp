@@ -1,10 +1,10 @@
-#include "config/presets.h"
+// Presets: bundles of ordinary destination settings, kept in presets/ and compiled in.
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "config/table.h"
+#include "config/readers.h"
 #include "core/embedded.h"
 #include "core/nearest.h"
 #include "core/text.h"

@@ -1,5 +1,5 @@
-// The readers of [destinations] and [notify], by the file that holds them. They throw Error(bad_input) with
-// file and line.
+// The readers of [destinations] and [notify], and their presets, by the file that holds them. They throw
+// Error(bad_input) with file and line.
 #pragma once
 
 #include <optional>
@@ -52,5 +52,11 @@ std::optional<Json> parse_frequency(std::string_view text, int most);
 // notify.cpp
 // `page_url` is where people find the review page.
 Notify read_notify(const Settings& table, const std::vector<Destination>& destinations, std::string page_url);
+
+// presets.cpp
+// Lays each destination's preset under its own settings, so that what reads them needn't know of presets.
+// Tables are joined member by member, and the destination's reply rules come first. What a preset adds has
+// the line of `preset`. Throws Error(bad_input) for an unknown preset, or one for another kind.
+void apply_presets(Node& root, const std::string& file);
 
 }  // namespace outbox::config

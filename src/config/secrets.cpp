@@ -1,4 +1,4 @@
-#include "config/secrets.h"
+// The sources of a secret: the environment, a file, a systemd credential, a command, or the config itself.
 
 #include <fmt/core.h>
 
@@ -9,6 +9,7 @@
 #include <functional>
 #include <mutex>
 
+#include "config/table.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "os/clock.h"

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "config/secrets.h"
 #include "core/nearest.h"
 #include "core/text.h"
 

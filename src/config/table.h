@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "config/tree.h"
@@ -53,5 +54,12 @@ class Table final : public Settings {
   mutable std::vector<std::unique_ptr<Table>> inner_;
   mutable std::map<const Node*, std::shared_ptr<Secret>> secrets_;
 };
+
+// secrets.cpp
+// Checks how the setting `name`, which must be set, is written. Its source is read only on first use.
+std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name);
+// The file that a secret is read from; `config_path` for a password or token that is written in the config.
+// Empty if there is none.
+std::string file_holding(const Secret& secret, const std::string& config_path);
 
 }  // namespace outbox::config

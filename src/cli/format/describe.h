@@ -3,6 +3,7 @@
 
 #include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/framework/context.h"
@@ -38,5 +39,21 @@ void print_actions(const Json& rows, const Json& now);
 // As JSON or in words, as the user asked.
 void print_receipt(const Context& context, const Json& receipt);
 void print_warnings(const Json& receipt);
+
+// payload.cpp
+// Prints nothing for an empty value.
+void print_field(std::string_view label, const std::string& value);
+// The flags and the warnings of an action or a receipt.
+void print_flags(const Json& action);
+// A bar marks each line as the agent's or the provider's, so that none can pose as ours.
+void print_quoted(std::string_view title, std::string_view text);
+// As a mail, if that is the destination's `kind`; otherwise as JSON.
+void print_payload(const Json& kind, const Json& payload);
+
+// inspection.cpp
+// What a reviewer needs to decide: the action, its payload, and any doubt, twin or refused correction.
+void print_for_review(const Json& report);
+// The same, followed by the result and the history.
+void print_inspection(const Json& report);
 
 }  // namespace outbox::cli

@@ -1,9 +1,8 @@
-#include "cli/format/inspection.h"
+// Prints what store::inspect() says of an action, for a person.
 
 #include <fmt/core.h>
 
 #include "cli/format/describe.h"
-#include "cli/format/payload.h"
 #include "cli/format/table.h"
 #include "cli/framework/output.h"
 #include "core/text.h"

@@ -1,4 +1,4 @@
-#include "cli/format/payload.h"
+// Prints what an action says, for a person.
 
 #include <fmt/core.h>
 

@@ -7,7 +7,6 @@
 
 #include "cli/commands/commands.h"
 #include "cli/format/describe.h"
-#include "cli/format/payload.h"
 #include "cli/format/table.h"
 #include "cli/framework/input.h"
 #include "cli/framework/output.h"

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "cli/commands/check/check_state.h"
-#include "config/secrets.h"
+#include "config/table.h"
 
 namespace outbox::cli {
 namespace {

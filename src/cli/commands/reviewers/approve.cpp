@@ -3,7 +3,6 @@
 
 #include "cli/commands/reviewers/verb.h"
 #include "cli/format/describe.h"
-#include "cli/format/inspection.h"
 #include "store/reports.h"
 
 namespace outbox::cli {

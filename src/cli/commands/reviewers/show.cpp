@@ -1,5 +1,5 @@
 #include "cli/commands/commands.h"
-#include "cli/format/inspection.h"
+#include "cli/format/describe.h"
 #include "cli/framework/output.h"
 #include "store/reports.h"
 
