@@ -1,5 +1,10 @@
 #include "core/destination.h"
 
+#include <algorithm>
+
+#include "core/crypto.h"
+#include "core/error.h"
+
 namespace outbox {
 
 Json published(const std::vector<Destination>& destinations) {
@@ -16,6 +21,19 @@ Json published(const std::vector<Destination>& destinations) {
     }));
   }
   return list;
+}
+
+std::string Fingerprint::hash() const {
+  std::vector<std::string> identities;
+  try {
+    for (const auto& secret : secrets) identities.push_back(secret->identity());
+  } catch (const Error&) {
+    return "";
+  }
+  std::ranges::sort(identities);  // the secrets come in no fixed order
+  std::string combined = written;
+  for (const std::string& identity : identities) combined = hash_of({combined, identity});
+  return combined;
 }
 
 }  // namespace outbox

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "core/duration.h"
-#include "core/fingerprint.h"
 #include "core/json.h"
 #include "core/secret.h"
 #include "core/sender.h"
@@ -18,6 +17,15 @@ struct RetryPolicy {
   Duration first = 5s;
   Duration max = 1h;
   Duration give_up_after = 24h;
+};
+
+// Tells whether a part of the config still means the same server and account, without keeping what it says.
+struct Fingerprint {
+  std::string written;  // a hash of the settings as they were written
+  std::vector<std::shared_ptr<Secret>> secrets;
+
+  // Covers what the secrets stand for too. Empty if one can't be read, and then it matches nothing.
+  std::string hash() const;
 };
 
 // Asks the receiver whether it has an action.

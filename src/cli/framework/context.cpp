@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cli/framework/output.h"
 #include "config/config.h"
 #include "core/text.h"
 #include "os/files.h"
@@ -14,6 +15,16 @@
 
 namespace outbox::cli {
 namespace {
+
+// A restarting `outbox dev` takes its URL away for a while, and a secret's source may be down too.
+bool knows_database_url(Context& context) {
+  try {
+    context.database_url();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 // What the `dev` that runs in this folder has left for other commands.
 std::optional<std::string> read_dev_file(const std::string& name) {
@@ -116,6 +127,17 @@ store::Connection Context::connect() {
   store::Connection connection(database_url());
   store::require_current_schema(connection);
   return connection;
+}
+
+void ReconnectingConnection::run(const std::function<void(store::Connection&)>& work) {
+  if (!connection_ && !knows_database_url(context_)) return;
+  try {
+    if (!connection_) connection_ = context_.connect();
+    work(*connection_);
+  } catch (const store::ConnectionError& error) {
+    if (connection_) print_notice("{}; trying again", error.what());
+    connection_.reset();
+  }
 }
 
 }  // namespace outbox::cli

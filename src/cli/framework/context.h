@@ -1,6 +1,7 @@
 // What a command runs with: its arguments, and the config and database that they lead to.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -61,6 +62,21 @@ class Context {
   Given given_;
   std::span<const SenderKind> kinds_;
   std::shared_ptr<const Config> config_;
+};
+
+// A connection for a command that polls the database, and must survive its restart.
+class ReconnectingConnection {
+ public:
+  ReconnectingConnection(Context& context, store::Connection first)
+      : context_(context), connection_(std::move(first)) {}
+
+  // Runs `work`, connecting again if need be. A lost connection is reported once and isn't thrown, so `work`
+  // must be safe to cut short and repeat.
+  void run(const std::function<void(store::Connection&)>& work);
+
+ private:
+  Context& context_;
+  std::optional<store::Connection> connection_;
 };
 
 }  // namespace outbox::cli

@@ -4,10 +4,14 @@
 // many are connected, the one that has kept the server waiting longest makes room for the newcomer.
 #pragma once
 
+#include <poll.h>
+
 #include <list>
 #include <memory>
+#include <vector>
 
 #include "os/clock.h"
+#include "os/descriptor.h"
 #include "web/server/http.h"
 
 namespace outbox::web {
@@ -56,6 +60,26 @@ class Peers {
  private:
   std::size_t most_;
   std::list<Peer> peers_;
+};
+
+// Closing a socket that has unread input resets it, and the client then loses the reply that says why its
+// request was refused. This keeps such sockets for a moment, and throws their input away. For one thread.
+class LingeringClose {
+ public:
+  static constexpr std::size_t kMostSockets = 64;
+
+  // Keeps a copy of the descriptor.
+  void add(int socket);
+  void watch(std::vector<pollfd>& watched) const;
+  // Doesn't block.
+  void run();
+
+ private:
+  struct Lingering {
+    os::Descriptor socket;
+    os::Instant until;
+  };
+  std::list<Lingering> sockets_;
 };
 
 }  // namespace outbox::web

@@ -7,7 +7,6 @@
 
 #include "core/text.h"
 #include "web/server/exchange.h"
-#include "web/server/lingering_close.h"
 #include "web/server/peers.h"
 
 namespace outbox::web {

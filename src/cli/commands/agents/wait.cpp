@@ -1,12 +1,11 @@
-
 #include <algorithm>
 #include <thread>
 #include <utility>
 
 #include "cli/commands/commands.h"
 #include "cli/format/describe.h"
+#include "cli/framework/context.h"
 #include "cli/framework/output.h"
-#include "cli/framework/reconnecting.h"
 #include "store/actions.h"
 
 namespace outbox::cli {

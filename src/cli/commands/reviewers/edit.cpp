@@ -4,20 +4,96 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
 #include <iostream>
 #include <set>
 
-#include "cli/commands/reviewers/draft.h"
 #include "cli/commands/reviewers/verb.h"
 #include "cli/framework/input.h"
 #include "cli/framework/output.h"
+#include "core/error.h"
 #include "core/text.h"
+#include "os/files.h"
+#include "os/process.h"
 #include "store/bulk.h"
 #include "store/replace.h"
 #include "store/reports.h"
 
 namespace outbox::cli {
 namespace {
+
+std::string chosen_editor() {
+  for (const char* variable : {"VISUAL", "EDITOR"}) {
+    const char* editor = std::getenv(variable);
+    if (editor != nullptr && !trim(editor).empty()) return editor;
+  }
+  return os::find_program("editor") ? "editor" : "vi";
+}
+
+// A Ctrl-C reaches the whole foreground group, but is meant for the editor.
+class InterruptShield {
+ public:
+  InterruptShield() : previous_(std::signal(SIGINT, [](int) {})) {}
+  InterruptShield(const InterruptShield&) = delete;
+  InterruptShield& operator=(const InterruptShield&) = delete;
+  ~InterruptShield() { std::signal(SIGINT, previous_); }
+
+ private:
+  void (*previous_)(int);
+};
+
+// Text that a person changes in their own editor. It lies in a private folder, which stays until discard(),
+// so that no failure loses what was typed.
+class Draft {
+ public:
+  explicit Draft(std::string text)
+      : original_(std::move(text)), folder_(std::filesystem::temp_directory_path() / "outbox-edit-XXXXXX") {
+    if (mkdtemp(folder_.data()) == nullptr) {
+      throw Failed("can't make {}: {}", folder_, std::strerror(errno));
+    }
+    path_ = folder_ + "/payload.json";
+    os::write_file(path_, original_);
+  }
+
+  const std::string& path() const { return path_; }
+
+  // Runs $VISUAL, $EDITOR or vi, and calls `on_tick` about once a second until it ends. Throws Error if the
+  // editor fails.
+  void open_in_editor(const std::function<void()>& on_tick) const {
+    const std::string editor = chosen_editor();
+    const InterruptShield shield;
+    // By custom the variable is a piece of shell, such as "code --wait". The path stays an argument. SIGHUP
+    // lets an editor rescue unsaved text.
+    os::Process process({.argv = {"/bin/sh", "-c", "trap : INT; " + editor + " \"$@\"", "sh", path_},
+                         .input = std::nullopt,
+                         .detached = false,
+                         .death_signal = SIGHUP});
+    while (!process.wait(1s)) on_tick();
+    if (const int status = process.wait(); status != 0) {
+      throw Failed("the editor ({}) ended with status {}, so nothing was changed", editor, status);
+    }
+  }
+
+  bool touched() const {
+    std::error_code missing;
+    const auto size = std::filesystem::file_size(path_, missing);
+    return !missing && (size != original_.size() || os::read_file(path_, size) != original_);
+  }
+
+  void discard() const {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+
+ private:
+  std::string original_;
+  std::string folder_;
+  std::string path_;
+};
 
 // Keeps an action from leaving, by a short hold that is renewed whenever the release comes near. There is
 // nothing to undo: however the edit ends, the last hold runs out, and a longer window was never touched.

@@ -4,8 +4,8 @@
 
 #include "cli/commands/commands.h"
 #include "cli/format/describe.h"
+#include "cli/framework/context.h"
 #include "cli/framework/output.h"
-#include "cli/framework/reconnecting.h"
 #include "store/events.h"
 
 namespace outbox::cli {
