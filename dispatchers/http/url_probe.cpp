@@ -21,15 +21,11 @@ ClientOptions probe_options(const Settings& probe, const std::optional<std::stri
           .timeout = probe.duration("timeout", 1ms).value_or(kProbeTimeout)};
 }
 
-Finding unanswered(std::string why) {
-  return {.error = std::move(why)};
-}
-
 // A cache's copy may be from before the call arrived.
 Finding absent_unless_cached(const Response& response) {
   const std::string* age = find_header(response.headers, "age");
   if (age != nullptr && age->find_first_of("123456789") != std::string::npos) {
-    return unanswered("a cache answered in the server's place, so its answer may be out of date");
+    return {.error = "a cache answered in the server's place, so its answer may be out of date"};
   }
   return {.answer = Answer::no};
 }
@@ -129,7 +125,7 @@ class UrlProbe : public Probe {
       }
       return judge(std::move(response), test, access.secrets);
     } catch (const Error& error) {
-      return unanswered(error.what());
+      return {.error = error.what()};
     }
   }
 
@@ -163,10 +159,10 @@ class UrlProbe : public Probe {
 
   Finding judge(Response response, const Search::Test& test, const std::vector<std::string>& secrets) const {
     const int status = response.status;
-    if (status == 0) return unanswered(response.failure);
+    if (status == 0) return {.error = response.failure};
     if (status >= 300 && status != 404) {
-      return unanswered(fmt::format("the server answered {}{}", status,
-                                    status < 400 ? ", a redirect, which isn't followed" : ""));
+      return {.error = fmt::format("the server answered {}{}", status,
+                                   status < 400 ? ", a redirect, which isn't followed" : "")};
     }
     const std::optional<Json> document = json_body(response);
     if (status != 404 && !search_.pointer()) {
@@ -174,18 +170,18 @@ class UrlProbe : public Probe {
                         replies_);
     }
     if (response.truncated) {
-      return unanswered(response.body.size() >= kMostReplyBytes
-                            ? fmt::format("the reply is over {} MiB", kMostReplyBytes >> 20U)
-                            : "the reply broke off: " + response.failure);
+      return {.error = response.body.size() >= kMostReplyBytes
+                           ? fmt::format("the reply is over {} MiB", kMostReplyBytes >> 20U)
+                           : "the reply broke off: " + response.failure};
     }
     if (status == 404) return absent_unless_cached(response);
-    if (!document) return unanswered(fmt::format("the server answered {}, but not with JSON", status));
+    if (!document) return {.error = fmt::format("the server answered {}, but not with JSON", status)};
 
     if (const auto found = best_match(*document, test)) {
       return finding_of(std::move(response), *found, secrets, replies_);
     }
     if (has_wildcard(search_.pointer().value_or("")) && has_next_page(response, *document)) {
-      return unanswered("it isn't on the list's first page, and there are more: narrow the lookup's url");
+      return {.error = "it isn't on the list's first page, and there are more: narrow the lookup's url"};
     }
     return absent_unless_cached(response);
   }

@@ -33,14 +33,12 @@ std::string default_state_dir() {
   return "/var/lib/outbox";
 }
 
-void read_database(const config::Table& database, Config& loaded) {
-  loaded.trust_failover = database.choice("after_failover", {"pause", "continue"}) == "continue";
-  loaded.database_url = database.secret("url");
-}
-
 Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
   Config loaded{.state_dir = root.path("state_dir").value_or(default_state_dir())};
-  if (const auto* database = root.table("database")) read_database(*database, loaded);
+  if (const auto* database = root.table("database")) {
+    loaded.trust_failover = database->choice("after_failover", {"pause", "continue"}) == "continue";
+    loaded.database_url = database->secret("url");
+  }
   if (const auto* web = root.table("web")) loaded.web = read_web(*web);
   if (const auto* destinations = root.table("destinations")) {
     loaded.destinations = config::read_destinations(*destinations, kinds);

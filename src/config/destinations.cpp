@@ -39,16 +39,6 @@ const SenderKind& read_kind(const Settings& settings, std::span<const SenderKind
   return *std::ranges::find(kinds, chosen, &SenderKind::name);
 }
 
-void read_review(const Settings& settings, Destination& destination) {
-  destination.hold = settings.duration("hold").value_or(destination.hold);
-  destination.approval_required = settings.choice("approval", {"none", "required"}) == "required";
-}
-
-void read_pace(const Settings& settings, Destination& destination) {
-  destination.concurrency = static_cast<int>(
-      settings.integer("concurrency", 1, kMostConcurrency).value_or(destination.concurrency));
-}
-
 RetryPolicy read_retry(const Settings& settings) {
   RetryPolicy policy;
   const Settings* retry = settings.table("retry");
@@ -76,8 +66,10 @@ Destination read_destination(const std::string& name, const Table& settings,
   const SenderKind& kind = read_kind(settings, kinds);
   Destination destination{.name = name, .kind = std::string(kind.name)};
   settings.text("preset");  // already applied; asking makes it a known setting
-  read_review(settings, destination);
-  read_pace(settings, destination);
+  destination.hold = settings.duration("hold").value_or(destination.hold);
+  destination.approval_required = settings.choice("approval", {"none", "required"}) == "required";
+  destination.concurrency = static_cast<int>(
+      settings.integer("concurrency", 1, kMostConcurrency).value_or(destination.concurrency));
   destination.retain = settings.duration("retain", 1s);
   destination.retry = read_retry(settings);
   destination.description = kind.describe(settings);

@@ -73,15 +73,6 @@ Json read_amount_format(const Settings& amount, const Json& base) {
   return format;
 }
 
-Json read_rate(const Settings& destination, std::string_view text) {
-  std::optional<Json> rate = parse_frequency(text, kMostPassesInPeriod);
-  if (!rate) {
-    destination.fail("rate",
-                     R"(must be like "60/1m": from 1 to 1,000,000 calls, in a period of up to a year)");
-  }
-  return std::move(*rate);
-}
-
 }  // namespace
 
 void read_limits(const Settings& settings, Destination& destination) {
@@ -96,7 +87,13 @@ void read_limits(const Settings& settings, Destination& destination) {
     read_currency_limits(*amount, "approve_above", guards);
     read_currency_limits(*amount, "daily_cap", guards);
   }
-  if (const auto rate = settings.text("rate")) guards.set("rate", read_rate(settings, *rate));
+  if (const auto text = settings.text("rate")) {
+    const std::optional<Json> rate = parse_frequency(*text, kMostPassesInPeriod);
+    if (!rate)
+      settings.fail("rate",
+                    R"(must be like "60/1m": from 1 to 1,000,000 calls, in a period of up to a year)");
+    guards.set("rate", *rate);
+  }
 }
 
 }  // namespace outbox::config

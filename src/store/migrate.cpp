@@ -184,7 +184,6 @@ MigrateReport migrate_in_transaction(Connection& connection) {
 }  // namespace
 
 MigrateReport migrate(Connection& connection) {
-  using namespace std::chrono_literals;
   require_suitable_database(connection);
   create_roles(connection);
   const auto deadline = std::chrono::steady_clock::now() + 1min;

@@ -22,11 +22,6 @@ bool is_address(std::string_view field, const std::string& text) {
          (text.find('@') != std::string::npos && text.find_first_of(" \t\r\n") == std::string::npos);
 }
 
-// The place at or before `at` where a character begins.
-std::size_t character_start(std::string_view text, std::size_t at) {
-  return utf8_prefix(text, at).size();
-}
-
 class Replacer {
  public:
   Replacer(const std::string& old_text, const std::string& new_text, bool in_addresses)
@@ -63,9 +58,9 @@ class Replacer {
   }
 
   void note(const std::string& field, bool address, std::string_view text, std::size_t at) {
-    const std::size_t from = character_start(text, at - std::min(at, kExcerptMargin));
+    const std::size_t from = utf8_prefix(text, at - std::min(at, kExcerptMargin)).size();
     const std::size_t end = at + old_.size();
-    const std::size_t to = character_start(text, end + kExcerptMargin);
+    const std::size_t to = utf8_prefix(text, end + kExcerptMargin).size();
     const std::string left = fmt::format("{}{}", from > 0 ? "…" : "", text.substr(from, at - from));
     const std::string right = fmt::format("{}{}", text.substr(end, to - end), to < text.size() ? "…" : "");
     changes_.push_back(Json::object({{"field", field},

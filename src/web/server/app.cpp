@@ -94,10 +94,6 @@ Admission App::admit(const Request& request) const {
   return admission;
 }
 
-void App::authenticate(const Admission& admission, WorkerConnection& connection) const {
-  if (!admission.secret.empty()) connection.owner_of(admission.secret);
-}
-
 Response App::answer(const Request& request, const Admission& admission, WorkerConnection& connection) const {
   require_expected_owner(request, admission.secret, connection);
   return admission.route->handle(Call(request, admission, browser_, mcp_, connection));

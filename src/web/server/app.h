@@ -37,8 +37,6 @@ class App {
 
   // Never blocks, and ignores the body.
   Admission admit(const Request& request) const;
-  // Checks the secret, and does nothing else.
-  void authenticate(const Admission& admission, WorkerConnection& connection) const;
   Response answer(const Request& request, const Admission& admission, WorkerConnection& connection) const;
   // Every response goes through here.
   void protect(Response& response) const { browser_.protect(response); }

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/text.h"
+#include "web/server/worker_connection.h"
 
 namespace outbox::web {
 namespace {
@@ -66,7 +67,7 @@ void Exchange::read_body(std::string_view piece) {
 }
 
 void Exchange::authenticate(WorkerConnection& connection) {
-  attempt([&] { app_.authenticate(admission_, connection); });
+  if (!admission_.secret.empty()) attempt([&] { connection.owner_of(admission_.secret); });
 }
 
 void Exchange::answer(WorkerConnection& connection) {

@@ -20,7 +20,7 @@ class Exchange {
   // Sets `response` to what can be sent.
   Response& finish();
 
-  // These run on a worker, and don't throw.
+  // These run on a worker, and don't throw. authenticate() checks the secret, and does nothing else.
   void authenticate(WorkerConnection& connection);
   void answer(WorkerConnection& connection);
   void fetch_more(WorkerConnection& connection);

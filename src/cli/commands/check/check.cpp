@@ -65,13 +65,6 @@ Json findings_as_json(const std::vector<Finding>& findings) {
   return list;
 }
 
-void print_findings(const std::vector<Finding>& findings) {
-  for (const Finding& finding : findings) {
-    print_line("{:<8} {}: {}", verdict_word(finding.verdict), finding.check, finding.message);
-    if (!finding.remedy.empty()) print_line("{:<8} {}", "", finding.remedy);
-  }
-}
-
 int run_check(Context& context) {
   const std::vector<Finding> findings = run_checks(context);
   int status = 0;
@@ -82,8 +75,11 @@ int run_check(Context& context) {
   }
   if (context.json()) {
     print_json(Json::object({{"ok", status == 0}, {"findings", findings_as_json(findings)}}));
-  } else {
-    print_findings(findings);
+    return status;
+  }
+  for (const Finding& finding : findings) {
+    print_line("{:<8} {}: {}", verdict_word(finding.verdict), finding.check, finding.message);
+    if (!finding.remedy.empty()) print_line("{:<8} {}", "", finding.remedy);
   }
   return status;
 }

@@ -35,13 +35,6 @@ Json list_full_page(store::Connection& database, const Json& filter, int limit,
   return page.set("actions", std::move(actions));
 }
 
-void print_page(const Json& page) {
-  print_actions(page["actions"], page["now"]);
-  if (!page["next"].is_null()) {
-    print_notice("these are the newest {}; --limit shows more", page["actions"].items().size());
-  }
-}
-
 // The message for an empty list. It mentions only the states that were searched.
 std::string_view nothing_listed(const Context& context, const Json& filter) {
   if (context.has("cursor")) return "No further action matches.";
@@ -72,7 +65,10 @@ int run_list(Context& context) {
   if (page["actions"].items().empty()) {
     print_line(nothing_listed(context, filter));
   } else {
-    print_page(page);
+    print_actions(page["actions"], page["now"]);
+    if (!page["next"].is_null()) {
+      print_notice("these are the newest {}; --limit shows more", page["actions"].items().size());
+    }
   }
   if (lists_only_open(context)) mention_unfinished(database, filter);
   for (const std::string& obstacle : sending_blockers(store::status(database))) print_notice(obstacle);
