@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <charconv>
 
 #include "config/readers.h"
 #include "core/duration.h"

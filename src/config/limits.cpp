@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "config/readers.h"
-#include "core/error.h"
 #include "core/text.h"
 
 namespace outbox::config {

@@ -5,6 +5,8 @@
 // loads; the secrets that it hands out live on.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,7 +15,6 @@
 #include <vector>
 
 #include "core/duration.h"
-#include "core/error.h"
 #include "core/json.h"
 #include "core/secret.h"
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "core/text.h"
 
 namespace outbox::sandbox {

@@ -2,7 +2,6 @@
 // every rule, and a refusal is a SqlError.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 

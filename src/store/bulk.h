@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "store/actions.h"
-#include "store/replace.h"
+#include "store/verbs.h"
 
 namespace outbox::store {
 

@@ -1,7 +1,5 @@
 #include "web/routes.h"
 
-#include <algorithm>
-
 #include "core/text.h"
 #include "web/handlers/handlers.h"
 

@@ -1,5 +1,6 @@
 #include "fixture.h"
 #include "store/bulk.h"
+#include "store/replace.h"
 #include "store/reports.h"
 
 namespace outbox::test {

@@ -2,6 +2,7 @@
 #include "store/bulk.h"
 
 #include "core/nearest.h"
+#include "store/replace.h"
 #include "web/handlers/handlers.h"
 
 namespace outbox::web {

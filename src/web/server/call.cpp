@@ -1,7 +1,5 @@
 #include "web/server/call.h"
 
-#include <algorithm>
-#include <charconv>
 #include <limits>
 
 #include "core/json_input.h"
