@@ -55,8 +55,8 @@ void List::append(const std::string& item) {
 }
 
 Easy::Easy(const Options& options)
-    : user_timeout_ms_(
-          static_cast<unsigned>(std::clamp<Duration::rep>(options.timeout.count(), 1, INT_MAX))) {
+    : user_timeout_ms_(static_cast<unsigned>(std::clamp<Duration::rep>(options.timeout.count(), 1, INT_MAX))),
+      ca_file_(options.ca_file) {
   initialize();
   handle_.reset(curl_easy_init());
   if (!handle_) throw std::bad_alloc();
@@ -71,7 +71,7 @@ Easy::Easy(const Options& options)
   set(CURLOPT_QUICK_EXIT, 1L);  // a timeout doesn't wait for a name lookup that hangs
 #endif
   limit_protocols(options.protocols);
-  verify_with(options.ca_file);
+  verify_peers();
 }
 
 void Easy::limit_protocols(const std::string& protocols) {
@@ -84,7 +84,7 @@ void Easy::limit_protocols(const std::string& protocols) {
 #endif
 }
 
-void Easy::verify_with(const std::optional<std::string>& ca_file) {
+void Easy::verify_peers() {
   set(CURLOPT_SSL_VERIFYPEER, 1L);
   set(CURLOPT_SSL_VERIFYHOST, 2L);
   set(CURLOPT_SSL_SESSIONID_CACHE, 0L);  // a resumed session is never verified, whatever has changed since
@@ -94,9 +94,9 @@ void Easy::verify_with(const std::optional<std::string>& ca_file) {
   curl_easy_getinfo(get(), CURLINFO_CAINFO, &bundle);
   curl_easy_setopt(get(), CURLOPT_CA_CACHE_TIMEOUT, kCaCacheSeconds);  // not every TLS library has a cache
 #endif
-  if (ca_file) set(CURLOPT_CAINFO, *ca_file);
+  if (ca_file_) set(CURLOPT_CAINFO, *ca_file_);
   // The system's folder would be trusted beside `ca_file`, and it turns the cache off.
-  if (ca_file || bundle != nullptr)
+  if (ca_file_ || bundle != nullptr)
     curl_easy_setopt(get(), CURLOPT_CAPATH, static_cast<const char*>(nullptr));
 }
 
@@ -135,7 +135,8 @@ std::string Easy::explain(CURLcode code) const {
       // Also what OpenSSL makes of a certificate whose issuer has a trusted name and another key.
       return "the TLS handshake failed: check that this port speaks TLS 1.2 or later, and any ca_file";
     case CURLE_SSL_CACERT_BADFILE:
-      return "the trusted certificates (ca_file, or the system's) can't be read";
+      return fmt::format("the trusted certificates in {} can't be read",
+                         ca_file_.value_or("the system's bundle"));
     case CURLE_PEER_FAILED_VERIFICATION: {
       // What follows this prefix is one of OpenSSL's fixed phrases.
       constexpr std::string_view kPrefix = "certificate problem: ";

@@ -57,9 +57,10 @@ class Easy {
  private:
   static void require(CURLoption option, CURLcode code);
   void limit_protocols(const std::string& protocols);
-  void verify_with(const std::optional<std::string>& ca_file);
+  void verify_peers();
 
   unsigned user_timeout_ms_;
+  std::optional<std::string> ca_file_;
   std::array<char, CURL_ERROR_SIZE> message_{};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{nullptr, curl_easy_cleanup};
 };

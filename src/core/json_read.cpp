@@ -108,7 +108,9 @@ class JsonBuilder {
     const std::string_view text = error.what();
     if (text.starts_with("[json.exception.out_of_range")) return refuse_number(offset);
     const std::string_view cause = text.substr(text.find(": ") + 2, 200);
-    return refuse(Fault::malformed, offset, cause.substr(0, cause.find("; last read")));
+    return refuse(Fault::malformed, offset,
+                  replace_all(cause.substr(0, cause.find("; last read")), "invalid literal",
+                              "invalid literal (JSON has no code fences, comments, NaN or single quotes)"));
   }
 
   std::optional<Json> try_read() {

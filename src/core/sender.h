@@ -52,7 +52,7 @@ class Sender {
 
 // What the rest of Outbox knows about a destination's sender.
 struct Description {
-  // What a payload must look like; src/sql/payload has the format and enforces it.
+  // What a payload must look like; docs/senders.md has the format, and src/sql/payload enforces it.
   Json shape;
   Duration timeout{};
   // Set if each call carries `action.id` as an idempotency key: how long the receiver honours it.

@@ -84,8 +84,10 @@ void mark_objects(Json& value) {
 std::string complete_openapi(std::string_view openapi_json) {
   Json document = Json::parse(openapi_json);
   Json operations = document["paths"];
+  Json::Array verbs;
   for (const store::Verb& verb : store::verbs()) {
     if (verb.scope == store::Verb::Scope::many) continue;
+    verbs.emplace_back(verb.name);
     operations.set(verb.method + " " + verb_path(verb),
                    Json::object({{"operationId", verb.name},
                                  {"summary", verb.summary},
@@ -102,6 +104,7 @@ std::string complete_openapi(std::string_view openapi_json) {
   const Names bulk = bulk_verb_names();
   Json components = document["components"];
   Json schemas = components["schemas"];
+  schemas.set("Verb", Json::object({{"type", "string"}, {"enum", verbs}}));
   schemas.set("BulkVerb",
               Json::object({{"type", "string"}, {"enum", Json::Array(bulk.begin(), bulk.end())}}));
   mark_objects(document.set("paths", paths).set("components", components.set("schemas", schemas)));

@@ -39,6 +39,12 @@ TEST_F(BulkCommands, ASelectorWithoutAStateMatchesOnlyWhereTheVerbHasWorkToDo) {
   EXPECT_EQ(reviewer({"uncancel", "--agent", "alice", "--yes"}).out, "cancelled: held\n1 done, 0 refused\n");
 }
 
+TEST_F(BulkCommands, ApprovalReleasesInTheOrderOfTheQueue) {
+  for (const char* key : {"first", "second", "third"}) queue(key);
+  EXPECT_EQ(reviewer({"approve", "--agent", "alice", "--yes"}).out,
+            "first: held\nsecond: held\nthird: held\n3 done, 0 refused\n");
+}
+
 TEST_F(BulkCommands, ABadArgumentIsRefusedBeforeAnyActionIsChosen) {
   expect_refusal(reviewer({"hold", "--agent", "alice", "--for", "soon"}), 2, "--for: ");
   expect_refusal(reviewer({"hold", "--agent", "alice", "--for", "1h", "--until", "2030-01-01T00:00Z"}), 2,

@@ -151,7 +151,7 @@ TEST(HttpTls, AnUntrustedServerGetsNothing) {
   };
   refuses(good, "{}", "isn't trusted");
   refuses(good, https_trusting(misnamed.ca_file()), "TLS");  // the same name with another key
-  refuses(good, https_trusting(good.ca_file() + ".missing"), "can't be read");
+  refuses(good, https_trusting(good.ca_file() + ".missing"), ".missing can't be read");
   refuses(misnamed, https_trusting(misnamed.ca_file()), "for another host");
   refuses(expired, https_trusting(expired.ca_file()), "expired");
 }

@@ -36,6 +36,7 @@ TEST(Json, KeepsDigitsAndOrder) {
 TEST(Json, NamesThePlaceOfAnErrorWithoutQuotingTheInput) {
   EXPECT_THAT([] { Json::parse("{\n\"a\": \"hunter2"); },
               ThrowsMessage<Error>(testing::AllOf(HasSubstr("line 2"), Not(HasSubstr("hunter2")))));
+  EXPECT_THAT([] { Json::parse("```json\n{}\n```"); }, ThrowsMessage<Error>(HasSubstr("no code fences")));
 }
 
 TEST(Json, RefusesWhatIsAmbiguousOrUnbounded) {

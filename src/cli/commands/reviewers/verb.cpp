@@ -53,8 +53,8 @@ int run_on_selection(Context& context, const store::Verb& verb, const Dialogue& 
     if (context.has(option)) throw BadInput("--{} needs a key", option);
   }
   store::Connection database = context.connect();
-  const Json rows =
-      select_all(database, store::filter_for_verb(database, selector_filter(context), verb.name));
+  const Json filter = store::filter_for_verb(database, selector_filter(context), verb.name);
+  const Json rows = select_all(database, store::soonest_first(filter));
   confirm_selection(context, database, verb.name, dialogue, rows);
   Json outcome = store::apply_to_each(
       store::keys_as_seen(rows),
