@@ -19,6 +19,7 @@ class OutdatedVerdict : public SqlTest {
       SELECT outbox_private.publish(jsonb_build_array(jsonb_build_object('guards', $1::jsonb, 'shape', $2::jsonb) || '{
         "name": "d", "kind": "http", "hold_ms": 0, "approval_required": false}')))",
                 {guards, shape});
+    tick();  // sends the queue back to arming
     tick();
   }
 
