@@ -96,6 +96,7 @@ TEST_P(Lengths, VerbsThatComeBeforeTheStepIsNoticedGiveWhatTheyPromise) {
 
 TEST_P(Lengths, ABulkVerbKeepsItsActionsBack) {
   auto daemon = start_with();
+  flush();  // by then it has left its measure of the clock for a successor
   daemon.reset();
   enqueue("chosen", "api");
   as_reviewer(R"(SELECT outbox.begin_bulk('cancel', '[{"key": "chosen"}]'))");
