@@ -14,6 +14,8 @@ namespace {
 constexpr int kEnqueueBatch = 20;
 // By then, a call that passed the lost primary's gate has arrived or never will.
 constexpr Duration kLongestCall = 6s + kCallTimeout + 1s;
+// Writing back the journal of the long run, on a busy machine.
+constexpr Duration kLongestRecovery = 3min;
 constexpr const char* kIsRestored = R"(flags @> '[{"code": "restored"}]')";
 
 }  // namespace
@@ -146,9 +148,11 @@ void People::see_through(const std::function<void()>& fail_over) {
   fail_over();
   const auto calls_ended = WallClock::now() + kLongestCall;
   Session admin(cluster_, "postgres");
-  if (!test::eventually([&] { return !admin.query("SELECT 1 FROM outbox_private.pause").empty(); })) {
-    throw std::runtime_error("sending didn't pause after the promotion");
-  }
+  const auto all_are_flagged = [&] {
+    return reviewer_.text("SELECT outbox.status() #>> '{paused, 0, reason}'").starts_with("The database may");
+  };
+  if (!test::eventually(all_are_flagged, kLongestRecovery))
+    throw std::runtime_error("no pause asked for a person after the promotion");
   std::this_thread::sleep_until(calls_ended);
 
   // The agent doesn't look at the receivers: only the journal keeps it from sending a lost action again.

@@ -104,6 +104,15 @@ TEST_F(Verbs, NothingThatARestoreMayHaveForgottenComesBackUnapproved) {
   }
 }
 
+TEST_F(Verbs, ThePauseOfARestoreSaysWhetherAllIsFlagged) {
+  enqueue("k");
+  const std::string reason = "SELECT outbox.status() #>> '{paused, 0, reason}'";
+  owner.script("SELECT outbox_private.notice_restore('a test')");
+  EXPECT_THAT(rita.text(reason), testing::StartsWith("The dispatcher is still flagging actions"));
+  owner.script("SELECT outbox_private.quarantine()");
+  EXPECT_THAT(rita.text(reason), testing::StartsWith("The database may have gone back in time (a test)"));
+}
+
 TEST_F(Verbs, HoldOnlyPostpones) {
   const Json queued = enqueue("k");
   EXPECT_EQ(rita.json("SELECT outbox.hold('k', now() + '5 min')")["release_at"], queued["release_at"]);

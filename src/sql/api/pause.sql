@@ -1,12 +1,14 @@
 -- Pause and resume. Both verbs lock only `control`, as the gate does, so no agent can delay them, and nothing
 -- passes the gate once a pause has committed.
 
--- The pauses that concern the caller.
+-- The pauses that concern the caller. After a restore, a person who looks too early would find only some of the flags.
 CREATE OR REPLACE FUNCTION outbox_private.pause_list() RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at))
-                            ORDER BY p.at), '[]')
-  FROM outbox_private.pause p WHERE p.agent IS NULL OR outbox_private.may_see(p.agent)
+  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at), 'reason',
+           CASE WHEN p.automatic AND p.agent IS NULL AND c.quarantined_to IS NOT NULL
+                THEN 'The dispatcher is still flagging actions: wait until this no longer says so. ' || p.reason
+                ELSE p.reason END) ORDER BY p.at), '[]')
+  FROM outbox_private.pause p, outbox_private.control c WHERE p.agent IS NULL OR outbox_private.may_see(p.agent)
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.pause_scope(destination text, agent text) RETURNS text
