@@ -62,6 +62,12 @@ TEST_F(Static, OnlyOneFileChangesTheQueue) {
 }
 
 // jsonb_path_query takes quadratic time over many results, and a payload may have millions of values.
+TEST_F(Static, NoPublicFunctionIsLeftToJit) {
+  EXPECT_EQ(owner.text(R"(SELECT string_agg(proname, ' ') FROM pg_proc
+    WHERE pronamespace = 'outbox'::regnamespace AND ('jit=off' = ANY (proconfig)) IS NOT TRUE)"),
+            "");
+}
+
 TEST_F(Static, NoFunctionReturnsEveryValueOfADocumentRowByRow) {
   const std::string walkers = R"(
     SELECT string_agg(proname, ' ') FROM pg_proc

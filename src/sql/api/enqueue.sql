@@ -141,12 +141,12 @@ BEGIN
 END $$;
 
 -- A session keeps the plans that it made while the tables were tiny. Without the switch, each of 8,000 enqueues in one
--- transaction then took 2 ms, against 0.4 ms with it. JIT is off because the switch inflates the cost of tiny scans.
+-- transaction then took 2 ms, against 0.4 ms with it.
 CREATE OR REPLACE FUNCTION outbox.enqueue(
   key text DEFAULT NULL, destination text DEFAULT NULL, payload jsonb DEFAULT NULL, not_before timestamptz DEFAULT NULL,
   expires_at timestamptz DEFAULT NULL, after_keys text[] DEFAULT NULL, bind jsonb DEFAULT NULL,
   run text DEFAULT NULL, reason text DEFAULT NULL, if_different text DEFAULT NULL) RETURNS jsonb
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
   asked outbox_private.full_action := outbox_private.new_action();
   seen record;

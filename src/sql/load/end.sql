@@ -1,3 +1,11 @@
+-- No public function gains by JIT: each reads a bounded part of a table, but the planner's estimate grows with the whole.
+-- Among ten million actions, metrics() took 700 ms with it and 6 ms without.
+DO $$
+BEGIN
+  EXECUTE (SELECT string_agg(format('ALTER FUNCTION %s SET jit = off', oid::regprocedure), '; ') FROM pg_proc
+           WHERE pronamespace = 'outbox'::regnamespace AND ctid <> ALL (current_setting('outbox.old_functions')::tid[]));
+END $$;
+
 -- Drops the functions that this load hasn't written, since a changed signature leaves the old one beside the new. The
 -- owner's own functions may stay in the schema outbox, under names of their own. One that a table's check calls belongs
 -- to the numbered migrations.

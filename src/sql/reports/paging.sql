@@ -12,10 +12,10 @@ $$;
 
 -- Merges walks by rank and falling id, as far as all of them have come. `next` is "rank:id", or null at the
 -- end; `cut` says that a stretch ended first. The switch keeps each walk on the index that has its order: a page of
--- one agent's sent actions, among 150,000, took 19 ms with it and 32 ms without. With JIT it took 150 ms.
+-- one agent's sent actions, among 150,000, took 19 ms with it and 32 ms without.
 CREATE OR REPLACE FUNCTION outbox_private.merge_walks(walks text[], wanted integer, OUT ids bigint[], OUT next text,
                                                       OUT cut boolean)
-LANGUAGE plpgsql STABLE SET enable_sort = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
   rank bigint;
   id bigint;

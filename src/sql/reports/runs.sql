@@ -1,7 +1,7 @@
 -- Runs, from the log: the sums that the dispatcher keeps, and the events that it has yet to read.
 
--- A run's latest events of each of these types. Among 150,000 actions, a page of runs took 57 ms with the switch, 72 ms
--- without it, and 93 ms with JIT.
+-- A run's latest events of each of these types. Among 150,000 actions, a page of runs took 57 ms with the switch, and
+-- 72 ms without it.
 CREATE OR REPLACE FUNCTION outbox_private.run_events(wanted text, types text[], most integer)
 RETURNS SETOF outbox_private.event LANGUAGE sql STABLE SET enable_sort = off AS $$
   SELECT e.* FROM unnest(types) t, LATERAL (
@@ -52,7 +52,7 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce(sum((counts ->> t)::bigint), 0)::bi
 
 -- The latest activity first. `exact` is false while the dispatcher is too far behind with the log.
 CREATE OR REPLACE FUNCTION outbox.runs(run text DEFAULT NULL, page_size integer DEFAULT 20, cursor text DEFAULT NULL)
-RETURNS jsonb LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+RETURNS jsonb LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   most_unread CONSTANT integer := 20000;
   wanted text := nullif(run, '');
