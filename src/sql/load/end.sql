@@ -1,5 +1,5 @@
 -- No public function gains by JIT: each reads a bounded part of a table, but the planner's estimate grows with the whole.
--- Among ten million actions, metrics() took 700 ms with it and 6 ms without.
+-- Among ten million actions, metrics() took 700 ms with it and 5 ms without.
 DO $$
 BEGIN
   EXECUTE (SELECT string_agg(format('ALTER FUNCTION %s SET jit = off', oid::regprocedure), '; ') FROM pg_proc
