@@ -5,9 +5,12 @@
 -- A deadline that people see is moved by each step. What only the dispatcher sees is stored in steady time.
 
 -- What the clock has read between each step and the next, which is null for the present stretch. Stretches overlap
--- after a step backwards, and around any step, since its moment isn't known exactly.
+-- after a step backwards, and around any step, since its moment isn't known exactly. Each runs a second over, as
+-- checked_now() may.
 CREATE OR REPLACE VIEW outbox_private.clock_stretch AS
-SELECT s.id AS next_step, s.total - s.size AS total, s.earlier AS readings FROM outbox_private.clock_step s
+SELECT s.id AS next_step, s.total - s.size AS total,
+       tstzrange(lower(s.earlier), upper(s.earlier) + interval '1 second', '[]') AS readings
+FROM outbox_private.clock_step s
 UNION ALL
 SELECT NULL, coalesce(latest.total, '0'),
        tstzrange(latest.began, CASE WHEN latest.began IS NOT NULL
@@ -22,15 +25,18 @@ BEGIN
   RETURN coalesce((SELECT s.total FROM outbox_private.clock_step s ORDER BY s.id DESC LIMIT 1), '0');
 END $$;
 
--- The steady time of a past reading. If the clock has read that twice, the later one, so that no wait is cut short.
+-- The steady time of a past reading. If the clock has read that twice, the later one, so that no wait is cut short. For
+-- the same reason, one that a step seems to have jumped over counts from when that step was noticed.
 CREATE OR REPLACE FUNCTION outbox_private.steady(reading timestamptz) RETURNS timestamptz
 LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
   IF NOT EXISTS (SELECT FROM outbox_private.clock_step) THEN
     RETURN reading;
   END IF;
-  RETURN reading - coalesce((SELECT min(s.total) FROM outbox_private.clock_stretch s WHERE s.readings @> reading),
-                            outbox_private.clock_lead());
+  RETURN coalesce(reading - (SELECT min(s.total) FROM outbox_private.clock_stretch s WHERE s.readings @> reading),
+                  (SELECT max(upper(s.earlier) - (s.total - s.size)) FROM outbox_private.clock_step s
+                   WHERE reading BETWEEN s.since AND s.since + s.size),
+                  reading - outbox_private.clock_lead());
 END $$;
 
 -- At the start of the statement, which is when the dispatcher has the clock checked.
