@@ -1,6 +1,6 @@
 // The HTTP API. A call returns parsed JSON, or throws an ApiError.
 
-import { setClock } from './clock.js';
+import { setClock, withLocalTimes } from './clock.js';
 import { parse, stringify } from './json.js';
 import { sentence } from './text.js';
 
@@ -37,9 +37,11 @@ export class ApiError extends Error {
 /** A refusal in plain words. @param {?string} code @param {string} detail */
 export function refusalText(code, detail) {
   // OB003 also covers what is too early, or needs an edit first. Only a message that names the state means too late.
-  const isLate = code === 'OB003' && / in state \w+: /.test(detail);
-  const lead = isLate ? 'Too late. ' : code === 'OB004' ? 'Changed meanwhile. ' : '';
-  return lead + (code === 'OB001' ? detail : sentence(detail));
+  const standing = code === 'OB003' && /^can't \w+ "(?:[^"\\]|\\.)*" in state \w+: (.*)$/s.exec(detail)?.[1];
+  if (standing) return `Too late. ${sentence(withLocalTimes(standing))}`;
+  // OB001 starts with the name of the field, and may show how a time must be written.
+  if (code === 'OB001') return detail;
+  return (code === 'OB004' ? 'Changed meanwhile. ' : '') + sentence(withLocalTimes(detail));
 }
 
 /** @param {unknown} error */

@@ -16,20 +16,33 @@ export const secondsUntil = (time) => (Date.parse(time) - Date.now() - offsetMs)
 export const fullTime = (time) =>
   new Date(time).toLocaleString([], { dateStyle: 'medium', timeStyle: 'medium' });
 
-/** @param {number} seconds */
-function roughly(seconds) {
-  if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
-  return seconds < 172800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86400)} days`;
+/** Text in double quotes is someone's own, such as a key, and is matched only to be passed over. */
+const QUOTED_OR_TIME = /"(?:[^"\\]|\\.)*"|(?<=^|[\s(])\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?![\w-])/g;
+
+/** A message of the server's, with its UTC times written as the page writes all others. @param {string} message */
+export const withLocalTimes = (message) =>
+  message.replace(QUOTED_OR_TIME, (found) =>
+    found.startsWith('"') || Number.isNaN(Date.parse(found)) ? found : fullTime(found),
+  );
+
+/** A length of time in its two largest units, as in "1 h 59 min". @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 60) return `${Number(seconds.toFixed(seconds < 10 ? 2 : 0))} s`;
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (hours === 0) return `${minutes} min`;
+  if (hours < 48) return `${hours} h${minutes % 60 ? ` ${minutes % 60} min` : ''}`;
+  return `${Math.floor(hours / 24)} days${hours % 24 ? ` ${hours % 24} h` : ''}`;
 }
 
 /** @param {HTMLTimeElement} node */
 function tick(node) {
   const left = Math.ceil(secondsUntil(node.dateTime));
-  let text = left > -60 ? 'just now' : `${roughly(-left)} ago`;
+  let text = left > -60 ? 'just now' : `${duration(-left)} ago`;
   if (node.classList.contains('countdown')) {
     if (left <= 0) text = 'now';
     else if (left < 3600) text = `in ${Math.floor(left / 60)}:${String(left % 60).padStart(2, '0')}`;
-    else text = `in ${roughly(left)}`;
+    else text = `in ${duration(left)}`;
     node.classList.toggle('soon', left <= 60);
   }
   if (node.textContent !== text) node.textContent = text;

@@ -1,6 +1,6 @@
 // Sentences that say what will happen to an action. They say "It leaves" only when nothing known blocks it.
 
-import { fullTime, secondsUntil } from './clock.js';
+import { fullTime, secondsUntil, withLocalTimes } from './clock.js';
 import { expiresFirst, isUnfinished } from './states.js';
 import { destinationOf, destinationStatus, isPaused, store } from './store.js';
 
@@ -45,7 +45,7 @@ export function statusText(action) {
     ...action.warnings,
     store.status?.dispatcher.alive === false && NO_DISPATCHER,
   ].filter(Boolean);
-  return [departure(action, !caveats.length), ...caveats].join(' ').trim();
+  return withLocalTimes([departure(action, !caveats.length), ...caveats].join(' ').trim());
 }
 
 /** What would still keep an action from leaving if its window ended now. @param {Outline} action */
