@@ -1,5 +1,5 @@
-// Who may use a destination, how much, and whom it may write to: `agents`, `pause_agent_above` and
-// `recipients`.
+// Who may use a destination, how much, and whom it may write to: `agents`, `pause_agent_above`,
+// `per_recipient` and `recipients`.
 
 #include <idn2.h>
 
@@ -17,27 +17,27 @@ namespace {
 
 // The dispatcher reads that many rows to judge one enqueue.
 constexpr int kMostEnqueuesCounted = 100'000;
+// The gate reads that many rows for each recipient.
+constexpr int kMostMailsCounted = 1000;
 constexpr char32_t kLastCasedLetter = 0x1E943;
 
-void read_agents(const Settings& settings, Json& guards) {
-  const std::vector<std::string> agents = settings.texts("agents");
-  if (settings.value("agents").is_null()) return;
-  if (std::ranges::any_of(agents, [](const std::string& name) { return name.empty() || name == "*"; })) {
-    settings.fail("agents", "must list names of logins or tokens: leave it out to allow every agent");
+void read_count_limit(const Settings& settings, std::string_view name, int most, std::string_view example,
+                      Json& guards) {
+  const auto text = settings.text(name);
+  if (!text) return;
+  std::optional<Json> limit = parse_frequency(*text, most);
+  if (!limit) {
+    settings.fail(name, R"(must be a count from 1 to {} and a period of up to a year, like "{}")", most,
+                  example);
   }
-  guards.set("agents", settings.value("agents"));
+  guards.set(name, std::move(*limit));
 }
 
-void read_flood_limit(const Settings& settings, Json& guards) {
-  constexpr std::string_view kName = "pause_agent_above";
-  const auto text = settings.text(kName);
-  if (!text) return;
-  std::optional<Json> limit = parse_frequency(*text, kMostEnqueuesCounted);
-  if (!limit) {
-    settings.fail(kName, R"(must be a count from 1 to {} and a period of up to a year, like "500/1h")",
-                  kMostEnqueuesCounted);
+void require_recipients(const Settings& settings, std::string_view name, const Destination& destination) {
+  if (std::ranges::none_of(destination.description.shape["fields"].items(),
+                           [](const Json& field) { return field["recipients"] == true; })) {
+    settings.fail(name, R"(is for mail: a destination of kind "{}" has no recipients)", destination.kind);
   }
-  guards.set(kName, std::move(*limit));
 }
 
 char32_t small_letter(char32_t code) {
@@ -118,12 +118,7 @@ void add_letter_cases(Json& rules) {
 void read_recipients(const Settings& settings, Destination& destination) {
   const Settings* recipients = settings.table("recipients");
   if (recipients == nullptr) return;
-  const Json& shape = destination.description.shape;
-  if (std::ranges::none_of(shape["fields"].items(),
-                           [](const Json& field) { return field["recipients"] == true; })) {
-    settings.fail("recipients", R"(is for mail: a destination of kind "{}" has no recipients)",
-                  destination.kind);
-  }
+  require_recipients(settings, "recipients", destination);
   Json rules = Json::object();
   Json labels = Json::object();
   for (const char* name : {"approve_unless", "deny"}) {
@@ -136,9 +131,20 @@ void read_recipients(const Settings& settings, Destination& destination) {
 
 }  // namespace
 
+void read_agents(const Settings& settings, Json& rules) {
+  const std::vector<std::string> agents = settings.texts("agents");
+  if (settings.value("agents").is_null()) return;
+  if (std::ranges::any_of(agents, [](const std::string& name) { return name.empty() || name == "*"; })) {
+    settings.fail("agents", "must list names of logins or tokens: leave it out to allow every agent");
+  }
+  rules.set("agents", settings.value("agents"));
+}
+
 void read_audience(const Settings& settings, Destination& destination) {
   read_agents(settings, destination.guards);
-  read_flood_limit(settings, destination.guards);
+  read_count_limit(settings, "pause_agent_above", kMostEnqueuesCounted, "500/1h", destination.guards);
+  if (settings.text("per_recipient")) require_recipients(settings, "per_recipient", destination);
+  read_count_limit(settings, "per_recipient", kMostMailsCounted, "3/24h", destination.guards);
   read_recipients(settings, destination);
 }
 

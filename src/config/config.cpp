@@ -33,6 +33,17 @@ std::string default_state_dir() {
   return "/var/lib/outbox";
 }
 
+void require_a_way_to_tell(const Settings& destinations, const Config& loaded) {
+  if (loaded.notify && loaded.notify->held) return;
+  for (const Destination& destination : loaded.destinations) {
+    if (destination.guards["window_starts"].is_null()) continue;
+    destinations.table(destination.name)
+        ->fail(
+            "window_starts",
+            R"(is "notified", but nobody would be told, so nothing would leave: set held = true under [notify], or add a [chat])");
+  }
+}
+
 Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
   Config loaded{.state_dir = root.path("state_dir").value_or(default_state_dir())};
   if (const auto* database = root.table("database")) {
@@ -46,10 +57,18 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
   if (const auto* notify = root.table("notify")) {
     loaded.notify = config::read_notify(*notify, loaded.destinations, loaded.web.page_url());
   }
+  loaded.hooks = config::read_hooks(root.tables("hooks"), loaded.destinations);
+  if (const auto* destinations = root.table("destinations")) require_a_way_to_tell(*destinations, loaded);
   return loaded;
 }
 
 }  // namespace
+
+Json published_settings(const Config& config) {
+  Json settings = Json::object({{"hooks", config.hooks}});
+  if (config.notify) settings.set("held", config.notify->held).set("links", config.notify->links);
+  return settings;
+}
 
 Config load_config(const std::string& path, std::span<const SenderKind> kinds) {
   config::Node tree = config::parse_toml(os::read_text_file(path, kLargestConfigBytes), path);

@@ -29,7 +29,11 @@ struct Config {
   // In the file's order.
   std::vector<Destination> destinations;
   std::optional<Notify> notify;
+  Json hooks = Json::array();
 };
+
+// What SQL must know besides the destinations, as outbox_private.settings() gives it. Holds no secret.
+Json published_settings(const Config& config);
 
 // Throws Error(bad_input) with file and line, also for a setting that nothing knows.
 Config load_config(const std::string& path, std::span<const SenderKind> kinds);

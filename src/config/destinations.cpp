@@ -66,6 +66,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   const SenderKind& kind = read_kind(settings, kinds);
   Destination destination{.name = name, .kind = std::string(kind.name)};
   settings.text("preset");  // already applied; asking makes it a known setting
+  destination.purpose = settings.text("description");
   destination.hold = settings.duration("hold").value_or(destination.hold);
   destination.approval_required = settings.choice("approval", {"none", "required"}) == "required";
   destination.concurrency = static_cast<int>(
@@ -75,6 +76,7 @@ Destination read_destination(const std::string& name, const Table& settings,
   destination.description = kind.describe(settings);
   read_fields(settings, destination.description.shape);
   read_audience(settings, destination);
+  read_review(settings, destination);
   read_review_hours(settings, destination);
   read_repeat_guards(settings, destination);
   destination.sender = kind.create(settings);
@@ -99,6 +101,16 @@ std::vector<Destination> read_destinations(const Table& destinations, std::span<
     list.push_back(read_destination(name, *destinations.table(name), kinds));
   }
   return list;
+}
+
+const Destination& read_destination_name(const Settings& table,
+                                         const std::vector<Destination>& destinations) {
+  const std::string name = table.required_text("destination");
+  const auto found = std::ranges::find(destinations, name, &Destination::name);
+  if (found == destinations.end()) {
+    table.fail("destination", R"(is "{}", which is not among [destinations])", printable(name));
+  }
+  return *found;
 }
 
 }  // namespace outbox::config

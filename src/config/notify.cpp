@@ -1,7 +1,5 @@
 // The [notify] table.
 
-#include <algorithm>
-
 #include "config/readers.h"
 #include "core/text.h"
 
@@ -24,21 +22,23 @@ void refuse_unknown_placeholders(const Settings& table, const Json& payload) {
 Notify read_notify(const Settings& table, const std::vector<Destination>& destinations,
                    std::string page_url) {
   while (page_url.ends_with('/')) page_url.pop_back();
-  Notify notify{.destination = table.required_text("destination"),
+  const Destination& destination = read_destination_name(table, destinations);
+  Notify notify{.destination = destination.name,
                 .payload = table.value("payload"),
                 .url = std::move(page_url),
+                .held = table.flag("held").value_or(false),
+                .links = table.choice("links", {"none", "stop", "all"}),
+                .shape = destination.description.shape,
                 .payload_place = table.place("payload")};
   notify.every = table.duration("every", 1ms).value_or(notify.every);
-
-  const auto destination = std::ranges::find(destinations, notify.destination, &Destination::name);
-  if (destination == destinations.end()) {
-    table.fail("destination", R"(is "{}", which is not among [destinations])", printable(notify.destination));
-  }
-  notify.shape = destination->description.shape;
   if (!notify.payload.is_object() && !notify.payload.is_array()) {
     table.fail("payload", R"(must be a payload for that destination, such as { text = "{{details}}" })");
   }
   refuse_unknown_placeholders(table, notify.payload);
+  if (notify.held && notify.payload.dump().find("{{") == std::string::npos) {
+    table.fail("payload", "has no placeholder, so it could tell nobody what is about to leave: use {}",
+               "{{details}}");
+  }
   return notify;
 }
 

@@ -1,5 +1,5 @@
-// The readers of [destinations] and [notify], and their presets, by the file that holds them. They throw
-// Error(bad_input) with file and line.
+// The readers of [destinations], [notify] and [[hooks]], and their presets, by the file that holds them. They
+// throw Error(bad_input) with file and line.
 #pragma once
 
 #include <optional>
@@ -17,6 +17,9 @@ namespace outbox::config {
 // destinations.cpp
 std::vector<Destination> read_destinations(const Table& destinations, std::span<const SenderKind> kinds);
 
+// The one that the table's `destination` names.
+const Destination& read_destination_name(const Settings& table, const std::vector<Destination>& destinations);
+
 // fields.cpp
 // Merges them into the "fields" of the sender's shape, which they can only tighten. The shape as it was stays
 // under "base", for Outbox's own digests.
@@ -25,6 +28,17 @@ void read_fields(const Table& settings, Json& shape);
 // audience.cpp
 // Adds them to the destination's guards. Its description must have been read.
 void read_audience(const Settings& settings, Destination& destination);
+
+// Adds the list `agents` to `rules`, if it is set.
+void read_agents(const Settings& settings, Json& rules);
+
+// review.cpp
+// Adds them to the destination's guards.
+void read_review(const Settings& settings, Destination& destination);
+
+// hooks.cpp
+// As they are published: [{"on", "destination", "agents"}].
+Json read_hooks(const std::vector<const Settings*>& tables, const std::vector<Destination>& destinations);
 
 // review_hours.cpp
 // Adds them to the destination's guards. Its hold must have been read.

@@ -13,6 +13,7 @@ Json published(const std::vector<Destination>& destinations) {
     list.push_back(Json::object({
         {"name", destination.name},
         {"kind", destination.kind},
+        {"description", destination.purpose ? Json(*destination.purpose) : Json()},
         {"hold_ms", destination.hold.count()},
         {"approval_required", destination.approval_required},
         {"retain_ms", destination.retain ? Json(destination.retain->count()) : Json()},

@@ -60,6 +60,8 @@ struct Condition {
 struct Destination {
   std::string name;
   std::string kind;
+  // The setting `description`, for models and for the page.
+  std::optional<std::string> purpose;
   Duration hold = 10min;
   bool approval_required = false;
   // The settings of the guards that SQL enforces, by name, with their defaults filled in.

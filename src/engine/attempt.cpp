@@ -3,6 +3,7 @@
 #include "core/policy.h"
 #include "engine/attempt_gate.h"
 #include "engine/contained.h"
+#include "engine/digest_links.h"
 #include "engine/probes.h"
 #include "engine/random.h"
 #include "os/clock.h"
@@ -29,7 +30,8 @@ class Attempt {
                 .destination = destination.name,
                 .payload = Json::deferred(std::exchange(due.payload, {})),
                 .addresses = due.addresses.empty() ? Json() : Json::parse(due.addresses)},
-        destination_(destination) {}
+        destination_(destination),
+        link_secret_(with_its_parts(due.link_secret)) {}
 
   std::optional<store::Report> run(GateQueue& gate_queue, Journal& journal) {
     std::optional<store::Report> report = decide(gate_queue, journal);
@@ -72,6 +74,7 @@ class Attempt {
                     const bool passed = gate.verdict() == Verdict::passed;
                     return Outcome{.fact = passed ? Fact::unknown : Fact::try_later, .error = problem};
                   });
+    redact(report.outcome, link_secret_);
     if (gate.verdict() == Verdict::refused) return std::nullopt;
     if (gate.verdict()) report.ticket = gate.ticket();
 
@@ -154,13 +157,16 @@ class Attempt {
   }
 
   store::Report report_of(Finding finding, Step step) const {
-    return {.action = snapshot_,
-            .attempted = false,
-            .outcome = {.result = std::move(finding.result),
-                        .error = std::move(finding.error),
-                        .unfinished = finding.unfinished && step.next == Next::sent,
-                        .whole_result = step.next == Next::sent ? std::move(finding.whole_result) : Json()},
-            .step = std::move(step)};
+    store::Report report{
+        .action = snapshot_,
+        .attempted = false,
+        .outcome = {.result = std::move(finding.result),
+                    .error = std::move(finding.error),
+                    .unfinished = finding.unfinished && step.next == Next::sent,
+                    .whole_result = step.next == Next::sent ? std::move(finding.whole_result) : Json()},
+        .step = std::move(step)};
+    redact(report.outcome, link_secret_);
+    return report;
   }
 
   const store::Snapshot& snapshot_;
@@ -168,6 +174,7 @@ class Attempt {
   std::shared_ptr<const store::SentAction> test_case_;
   Action action_;
   const Destination& destination_;
+  std::vector<std::string> link_secret_;  // a receiver may echo it
   std::optional<os::Instant> cleared_at_;
   std::optional<os::Instant> confirmed_at_;
   std::optional<store::Report> instead_;

@@ -111,7 +111,8 @@ std::optional<store::LeaderLease> Dispatcher::stand_by(store::Connection& connec
         .destinations = published(setup_.destinations),
         .known_beat = std::max(journal_.folder().read_mark().beat, seen_beat),
         .trust_failover = setup_.trust_failover,
-        .clock = on_time ? store::ExpectedClock(clock_.expected()) : std::nullopt};
+        .clock = on_time ? store::ExpectedClock(clock_.expected()) : std::nullopt,
+        .settings = setup_.settings};
     const auto lease = on_time && !stopping_ ? store::take_over(connection, candidate) : std::nullopt;
     has_worked_ = true;
     outgoing_.reset();
@@ -162,7 +163,7 @@ bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch ep
   if (next == nullptr) return true;
   try {
     if (next->database_url == setup_.database_url) {
-      store::republish(connection, epoch, published(next->destinations));
+      store::republish(connection, epoch, published(next->destinations), next->settings);
     }
     store::trust_lookups(connection, epoch, Json::object());
   } catch (const store::SqlError& refusal) {

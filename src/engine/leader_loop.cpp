@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/digest_links.h"
 #include "os/log.h"
 #include "os/memory.h"
 #include "store/maintenance.h"
@@ -172,7 +173,8 @@ bool LeaderLoop::read_due() {
     } catch (const std::bad_alloc&) {
       os::note_if_shortage(ENOMEM);  // the next tick reads again
     }
-    for (const store::DueAction& one : due) {
+    for (store::DueAction& one : due) {
+      fill_links(connection_, one);
       cut_short |= one.payload.empty();
       bytes_read_ += one.payload.size();
     }

@@ -19,6 +19,7 @@ struct Setup {
   bool trust_failover = false;
   std::vector<Destination> destinations;
   std::optional<Notify> notify;
+  Json settings = Json::object();  // published with the destinations
 };
 
 class ReloadChannel {

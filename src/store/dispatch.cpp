@@ -151,18 +151,18 @@ void prepare_for_dispatch(Connection& connection) {
 std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate) {
   require_current_schema(connection);
   const Json lease = confirmed_write(
-      connection, "SELECT outbox_private.take_over($1, $2, $3, $4) WHERE outbox_private.on_time($5)",
+      connection, "SELECT outbox_private.take_over($1, $2, $3, $4, $6) WHERE outbox_private.on_time($5)",
       {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
-       candidate.trust_failover ? "t" : "f", expected_readings(candidate.clock)});
+       candidate.trust_failover ? "t" : "f", expected_readings(candidate.clock), candidate.settings.dump()});
   if (lease.is_null()) return std::nullopt;
   // A migration may have come in between. Any later one ends this epoch.
   require_current_schema(connection);
   return LeaderLease{lease["epoch"].integer(), lease["beat"].integer(), candidate.clock};
 }
 
-void republish(Connection& connection, Epoch epoch, const Json& destinations) {
-  confirmed_write(connection, "SELECT to_jsonb(outbox_private.republish($1, $2))",
-                  {std::to_string(epoch), destinations.dump()});
+void republish(Connection& connection, Epoch epoch, const Json& destinations, const Json& settings) {
+  confirmed_write(connection, "SELECT to_jsonb(outbox_private.republish($1, $2, $3))",
+                  {std::to_string(epoch), destinations.dump(), settings.dump()});
 }
 
 void step_down(Connection& connection, Epoch epoch) {
@@ -221,6 +221,10 @@ std::vector<DueAction> read_due(Connection& connection, const Want& want, const 
     due.back().more = column(5) == "t";
   }
   return due;
+}
+
+std::string open_link(Connection& connection, ActionId digest, const std::string& secret) {
+  return connection.text("SELECT outbox_private.open_link($1, $2)", {std::to_string(digest), secret});
 }
 
 std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,

@@ -50,6 +50,7 @@ struct DueAction {
   bool more = false;      // its agent may have more that are due
   // If a lookup's "no" could end its doubt: what that lookup is tested with first.
   std::shared_ptr<const SentAction> test_case;
+  std::string link_secret;  // what the payload's links hold, if it is a digest's
 };
 
 struct Want {
@@ -105,6 +106,7 @@ struct Candidate {
   std::int64_t known_beat = 0;  // from the journal
   bool trust_failover = false;
   ExpectedClock clock;
+  Json settings = Json::object();
 };
 
 struct LeaderLease {
@@ -127,7 +129,7 @@ void prepare_for_dispatch(Connection& connection);
 // Nothing if another dispatcher is alive, or the clock is not as expected.
 std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate);
 // Publishes, unless another dispatcher has taken over.
-void republish(Connection& connection, Epoch epoch, const Json& destinations);
+void republish(Connection& connection, Epoch epoch, const Json& destinations, const Json& settings);
 void step_down(Connection& connection, Epoch epoch);
 
 // Beats, expires, unblocks and arms. A null `cursor` makes it a sweep. Nothing if the epoch is over. Throws
@@ -142,6 +144,8 @@ Allowance read_allowance(Connection& connection, const Want& want, const std::ve
 // Nothing is due, and nothing passes the gate, while the clock is not as expected.
 std::vector<DueAction> read_due(Connection& connection, const Want& want, const Cursors& cursors,
                                 const std::vector<ActionId>& busy, const ExpectedClock& clock = {});
+// Lets `secret` open a digest's links. Returns the placeholder that it stands for, or nothing.
+std::string open_link(Connection& connection, ActionId digest, const std::string& secret);
 std::vector<Orphan> read_orphans(Connection& connection, std::optional<Epoch> epoch,
                                  const std::vector<std::string>& tickets);
 

@@ -116,13 +116,14 @@ std::vector<std::string> unpublished_changes(Connection& connection, const Json&
     WITH wanted AS (
       SELECT * FROM jsonb_to_recordset($1::jsonb)
         AS n (name text, kind text, hold_ms bigint, approval_required boolean, shape jsonb, guards jsonb,
-              retain_ms bigint)),
+              retain_ms bigint, description text)),
     compared AS (
       SELECT name, w.kind IS NULL AS gone, p.kind IS NULL AS added,
              concat_ws(', ', CASE WHEN p.kind <> w.kind THEN 'kind' END,
                        CASE WHEN p.hold <> w.hold_ms * interval '1 ms' THEN 'hold' END,
                        CASE WHEN p.approval_required <> w.approval_required THEN 'approval' END,
                        CASE WHEN p.retain IS DISTINCT FROM w.retain_ms * interval '1 ms' THEN 'retain' END,
+                       CASE WHEN p.description IS DISTINCT FROM w.description THEN 'description' END,
                        CASE WHEN p.shape <> w.shape THEN 'payload rules' END,
                        CASE WHEN p.guards <> w.guards THEN 'guards' END) AS changed
       FROM wanted w FULL JOIN (SELECT * FROM outbox.destinations WHERE NOT removed) p USING (name))

@@ -219,8 +219,9 @@ int schema_version() {
   return number_of(migration_files().back());
 }
 
-std::string publish(Connection& connection, const Json& destinations) {
-  return connection.text("SELECT outbox_private.publish_unless_active($1)", {destinations.dump()});
+std::string publish(Connection& connection, const Json& destinations, const Json& settings) {
+  return connection.text("SELECT outbox_private.publish_unless_active($1, $2)",
+                         {destinations.dump(), settings.dump()});
 }
 
 }  // namespace outbox::store

@@ -29,6 +29,6 @@ int schema_version();
 
 // Replaces the published destinations; `destinations` comes from published() in core/destination.h.
 // While a dispatcher is active its own rules stand: then this changes nothing, and returns its name.
-std::string publish(Connection& connection, const Json& destinations);
+std::string publish(Connection& connection, const Json& destinations, const Json& settings = Json::object());
 
 }  // namespace outbox::store

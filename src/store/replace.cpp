@@ -95,7 +95,7 @@ Json current_text(Connection& database, const std::string& key) {
 }  // namespace
 
 Json replace_text(Connection& database, const std::string& key, const std::string& old_text,
-                  const std::string& new_text, const Seen& seen, bool in_addresses) {
+                  const std::string& new_text, const Seen& seen, bool in_addresses, const Json& note) {
   require_text_to_replace(old_text);
   const Json action = current_text(database, key);
   const int current = static_cast<int>(action["revision"].integer());
@@ -109,7 +109,7 @@ Json replace_text(Connection& database, const std::string& key, const std::strin
                                 ? "payload doesn't hold the text to replace"
                                 : "payload holds the text to replace only in addresses");
   }
-  Json receipt = apply_verb(database, "edit", key, Json::object({{"payload", payload}}),
+  Json receipt = apply_verb(database, "edit", key, Json::object({{"payload", payload}, {"note", note}}),
                             {.revision = current, .etag = seen.etag});
   Json warnings = receipt["warnings"];
   for (const Json& change : replacer.changes().items()) {
@@ -122,7 +122,7 @@ Json replace_text(Connection& database, const std::string& key, const std::strin
 VerbCall prepare_replace(const Json& arguments) {
   return [arguments](Connection& database, const std::string& key, const Seen& seen) {
     return replace_text(database, key, arguments["old"].string(), arguments["new"].string(), seen,
-                        arguments["addresses"] != false);
+                        arguments["addresses"] != false, arguments["note"]);
   };
 }
 

@@ -14,7 +14,8 @@ namespace outbox::store {
 // Edits the action. If nothing would change, it is OB001. The receipt has a warning for each address that
 // did.
 Json replace_text(Connection& database, const std::string& key, const std::string& old_text,
-                  const std::string& new_text, const Seen& seen, bool in_addresses = true);
+                  const std::string& new_text, const Seen& seen, bool in_addresses = true,
+                  const Json& note = {});
 
 // The same as a verb, whose arguments are "old", "new" and "addresses".
 VerbCall prepare_replace(const Json& arguments);

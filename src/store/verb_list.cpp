@@ -13,7 +13,8 @@ const std::vector<Verb>& verbs() {
            "Opens the payload in $VISUAL or $EDITOR. The action doesn't leave while the editor is "
            "open, unless it would otherwise expire. If the change is refused, your text is kept in a file.",
        .arguments =
-           {{.name = "payload", .type = Type::json, .help = "The whole new payload", .required = true}},
+           {{.name = "payload", .type = Type::json, .help = "The whole new payload", .required = true},
+            {"note", Type::text, "For the agent and the log"}},
        .examples = {"outbox edit welcome-client-17",
                     "outbox edit welcome-client-17 --payload @mail.json --revision 1",
                     "outbox edit --run digest-7 --replace Tuesday Wednesday"},
@@ -25,7 +26,8 @@ const std::vector<Verb>& verbs() {
        .summary = "Replace a text wherever a string of the payload holds it",
        .arguments = {{.name = "old", .help = "The text to find", .required = true},
                      {.name = "new", .help = "The text to put in its place", .required = true},
-                     {"addresses", Type::flag, "False leaves addresses as they are"}},
+                     {"addresses", Type::flag, "False leaves addresses as they are"},
+                     {"note", Type::text, "For the agent and the log"}},
        .scope = Verb::Scope::many,
        .built_on = "edit",
        .implementation = prepare_replace},
@@ -34,7 +36,7 @@ const std::vector<Verb>& verbs() {
        .summary = "Stop an action from being sent",
        .details =
            "If this succeeds, the action is never sent unless someone requeues it. Its key stays spent.",
-       .arguments = {{"note", Type::text, "Why, for the log"}},
+       .arguments = {{"note", Type::text, "Why, for the agent and the log"}},
        .examples = {"outbox cancel welcome-client-17 --note 'wrong client'"},
        .selector_skips = {"cancelled"},
        .method = "DELETE"},
@@ -49,7 +51,9 @@ const std::vector<Verb>& verbs() {
        .details =
            "Ends the review window, or the wait for the next try. The action still waits for its "
            "not-before time and for the actions that it comes after. In a terminal it shows the action "
-           "and asks first, unless you give --yes, --json, --revision or --etag.",
+           "and asks first, unless you give --yes, --json, --revision or --etag. Where a destination takes "
+           "several approvals, only the last releases the action.",
+       .arguments = {{"note", Type::text, "For the agent and the log"}},
        .examples = {"outbox approve welcome-client-17", "outbox approve charge-invoice-71 --revision 2"}},
 
       {.name = "hold",
@@ -61,13 +65,24 @@ const std::vector<Verb>& verbs() {
             {.name = "editing",
              .type = Type::flag,
              .help = "An editor's postponement: no decision, and never past the expiry",
-             .http_only = true}},
+             .http_only = true},
+            {"note", Type::text, "For the agent and the log"}},
        .examples = {"outbox hold welcome-client-17", "outbox hold welcome-client-17 --for 2h",
                     "outbox hold welcome-client-17 --until 2030-07-24T09:00+02:00"}},
+
+      {.name = "send_back",
+       .summary = "Return an action to its agent, with a note",
+       .details =
+           "It isn't sent as it is. The agent reads the note in its receipt, and may replace the payload "
+           "under the same key. The replacement gets a new review window.",
+       .arguments =
+           {{.name = "note", .help = "What the agent should change", .required = true, .as_option = true}},
+       .examples = {"outbox send-back welcome-client-17 --note 'Greet her by her first name'"}},
 
       {.name = "requeue",
        .summary = "Queue a failed, cancelled or expired action again",
        .details = "It gets a fresh review window, under today's approval rules.",
+       .arguments = {{"note", Type::text, "For the agent and the log"}},
        .examples = {"outbox requeue welcome-client-17"}},
 
       {.name = "resolve",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.h"
 #include "store/arguments.h"
 
 namespace outbox::store {
@@ -30,6 +31,10 @@ std::pair<std::string, const char*> sql_value(Type type, const std::string& name
 
 }  // namespace
 
+std::string Verb::typed_name() const {
+  return replace_all(name, "_", "-");
+}
+
 const Verb& verb_named(std::string_view name) {
   const auto found = std::ranges::find(verbs(), name, &Verb::name);
   if (found == verbs().end()) throw BadInput("unknown verb \"{}\"", name);
@@ -40,7 +45,8 @@ VerbCall prepare_verb(const Verb& verb, const Json& arguments, std::string_view 
   std::string sql = "SELECT outbox." + verb.name + "(key => $1, revision => $2::integer, etag => $3";
   Values values(3);
   for (const VerbArgument& argument : verb.arguments) {
-    const std::string name = std::string(argument.required ? "" : option_prefix) + argument.name;
+    const std::string name =
+        std::string(argument.required && !argument.as_option ? "" : option_prefix) + argument.name;
     if (arguments[argument.name].is_null()) {
       if (argument.required) throw BadInput(name + " is missing");
       continue;

@@ -20,11 +20,12 @@ struct VerbArgument {
   std::string name;  // the member of a request's body, and the command's option
   Type type = Type::text;
   std::string help;
-  bool required = false;             // a command takes it by position, unless it is JSON
+  bool required = false;             // a command takes it by position, unless it is JSON or `as_option`
   std::vector<std::string> choices;  // for OpenAPI; SQL checks them
   std::string sql_name;              // the SQL parameter, if it isn't `name`
   std::string excludes;              // an argument that can't be given together with this one
   bool http_only = false;
+  bool as_option = false;  // a command takes it as an option, although it is required
 };
 
 // Applies a verb to one action, and returns its receipt.
@@ -46,6 +47,9 @@ struct Verb {
   // For a verb with no SQL function of its own: the verb that it is built on, and its implementation.
   std::string built_on;
   VerbCall (*implementation)(const Json& arguments) = nullptr;
+
+  // As the command and the route spell it: "send-back".
+  std::string typed_name() const;
 };
 
 // In the order of the help.

@@ -89,7 +89,7 @@ Handler in_transaction(std::function<Json(const Call&, store::Connection&)> hand
 }
 
 std::string verb_path(const store::Verb& verb) {
-  return verb.method == "POST" ? "/v1/actions/{key}/" + verb.name : "/v1/actions/{key}";
+  return verb.method == "POST" ? "/v1/actions/{key}/" + verb.typed_name() : "/v1/actions/{key}";
 }
 
 Names argument_names(const store::Verb& verb) {

@@ -37,7 +37,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox.begin_bulk(verb text, actions jsonb) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  stopping boolean := outbox_private.only_stops(verb) OR verb IN ('replace', 'edit');
+  stopping boolean := outbox_private.only_stops(verb) OR verb IN ('replace', 'edit', 'send_back');
 BEGIN
   PERFORM outbox_private.require_role('act on several actions', 'agent', 'reviewer');
   IF jsonb_typeof(actions) IS DISTINCT FROM 'array' OR actions @? 'strict $[*] ? (@.type() != "object")' THEN

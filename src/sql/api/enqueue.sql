@@ -45,7 +45,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.is_replaceable(a outbox_private.full_action) RETURNS boolean
 LANGUAGE sql STABLE AS $$
-  SELECT a.agent = outbox_private.actor() AND NOT a.reviewed
+  SELECT a.agent = outbox_private.actor() AND (NOT a.reviewed OR outbox_private.is_sent_back(a.state, a.flags))
          AND a.state = ANY ((SELECT t.sources FROM outbox_private.transition t WHERE t.name = 'replace')::text[])
 $$;
 
@@ -58,6 +58,7 @@ DECLARE
     asked.agent, outbox_private.find_destination(asked.destination, even_if_removed => false));
   a outbox_private.full_action;
   kept_flags jsonb;
+  is_answer boolean;
 BEGIN
   a := outbox_private.lock_action(asked.key);
   IF NOT outbox_private.is_replaceable(a) THEN
@@ -71,6 +72,10 @@ BEGIN
   UPDATE outbox_private.revision SET fingerprint = NULL
   WHERE action_id = a.id AND revision BETWEEN a.revision - 2 AND a.revision - 1;
 
+  is_answer := outbox_private.is_sent_back(a.state, a.flags);
+  IF is_answer THEN
+    a := outbox_private.resubmitted(d, a);
+  END IF;
   a.agent_revision := a.revision;
   a.reason := coalesce(asked.reason, a.reason);
   a.not_before := greatest(a.not_before, asked.not_before);
@@ -83,7 +88,8 @@ BEGIN
   a.run := asked.run;  -- for the event alone
   kept_flags := a.flags;
   a := outbox_private.rejudge(d, a);
-  PERFORM outbox_private.change_action('replace', a, jsonb_build_object('revision', a.revision), kept_flags);
+  PERFORM outbox_private.change_action(
+    'replace', a, jsonb_build_object('revision', a.revision, 'after_send_back', nullif(is_answer, false)), kept_flags);
   RETURN a;
 EXCEPTION WHEN SQLSTATE 'OB003' THEN
   RETURN NULL;

@@ -21,7 +21,7 @@ BEGIN
     RETURN to_jsonb(from_guards);
   END IF;
   RETURN to_jsonb(array_remove(
-    CASE WHEN paused AND NOT a.is_notification
+    CASE WHEN paused AND NOT outbox_private.is_digest(a.is_notification, a.agent)
          THEN concat('Sending is paused: it waits until a person resumes.',
                      (SELECT ' ' || p.reason FROM outbox_private.pause p
                       WHERE p.automatic AND p.agent = a.agent COLLATE "default" LIMIT 1)) END || from_guards || ARRAY[
@@ -59,6 +59,8 @@ BEGIN
     RETURN 'is held, and goes out no earlier than ' || outbox_private.utc(a.release_at);
   ELSIF outbox_private.is_unfinished(a.state, a.flags) THEN
     RETURN 'arrived, but the work is not done: it waits for a person to finish or void it at the receiver';
+  ELSIF outbox_private.is_sent_back(a.state, a.flags) THEN
+    RETURN 'was sent back, and waits for its agent to replace the payload';
   END IF;
   RETURN CASE a.state
     WHEN 'held' THEN 'waits for the results that it binds, and is reviewed then'
@@ -82,7 +84,8 @@ BEGIN
   RETURN concat(
     CASE WHEN outbox_private.blocked_by(a) <> '[]' AND a.unfilled IS NULL
          THEN ', and only after the actions that it waits for' END,
-    CASE WHEN NOT a.is_notification AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
+    CASE WHEN NOT outbox_private.is_digest(a.is_notification, a.agent)
+              AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
          THEN ', and not while sending is paused' END);
 END $$;
 
@@ -95,13 +98,29 @@ LANGUAGE sql STABLE AS $$
     'release_at', outbox_private.utc(a.release_at), 'differs', differs, 'edited', a.edited,
     'blocked_by', CASE WHEN a.has_parents THEN outbox_private.blocked_by(a) ELSE '[]' END,
     'flags', a.flags, 'result', a.result, 'settled_by', a.settled_by, 'error', a.error, 'warnings', warnings,
-    'etag', outbox_private.etag(a),
+    'etag', outbox_private.etag(a), 'review', NULL,
     'message', concat(lead, ' ', outbox_private.describe_state(a),
                       CASE WHEN a.state IN ('held', 'retrying') AND (warnings <> '[]' OR a.after_keys IS NOT NULL)
                                 AND (a.expires_at <= a.release_at) IS NOT TRUE
                            THEN outbox_private.further_waits(a) END,
                       CASE WHEN outcome IS NOT NULL THEN '; do not try again under a new key' END, '.'))
 $$;
+
+-- The receipt with its `review`. The agent gets that in words too.
+CREATE OR REPLACE FUNCTION outbox_private.full_receipt(a outbox_private.full_action, lead text, outcome text,
+                                                       differs boolean, for_its_agent boolean) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  warnings jsonb := outbox_private.warnings(a);
+  receipt jsonb := outbox_private.receipt_with(a, lead, outcome, differs, warnings);
+  review jsonb := outbox_private.review_of(a);
+BEGIN
+  IF review IS NULL THEN
+    RETURN receipt;
+  END IF;
+  RETURN receipt || jsonb_build_object('review', review, 'message', concat_ws(' ', receipt ->> 'message',
+    CASE WHEN for_its_agent THEN outbox_private.review_in_words(a, review) END));
+END $$;
 
 -- Another agent learns the state, and nothing of the content or the reply. `outcome` is enqueue's; any other receipt
 -- says which verbs are allowed next.
@@ -110,14 +129,18 @@ CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.full_actio
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   warnings jsonb;
+  receipt jsonb;
 BEGIN
-  IF NOT outbox_private.may_see(a.agent) THEN
+  IF outbox_private.may_see(a.agent) THEN
+    receipt := outbox_private.full_receipt(a, lead, outcome, differs, for_its_agent => a.agent = outbox_private.actor());
+  ELSE
     a.flags := CASE WHEN outbox_private.is_unfinished(a.state, a.flags)
                     THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
     a.result := NULL; a.error := NULL; a.after_keys := NULL; a.unfilled := NULL;
+    warnings := outbox_private.warnings(a);
+    receipt := outbox_private.receipt_with(a, lead, outcome, differs, warnings);
   END IF;
-  warnings := outbox_private.warnings(a);
-  RETURN outbox_private.receipt_with(a, lead, outcome, differs, warnings)
+  RETURN receipt
          || CASE WHEN outcome IS NULL THEN jsonb_build_object('allowed_verbs', outbox_private.allowed_verbs(a)) ELSE '{}' END;
 END $$;
 

@@ -25,6 +25,8 @@ BEGIN
           outbox_private.commit_durably();
   IF role IS NULL OR role NOT IN ('agent', 'reviewer') THEN
     PERFORM outbox_private.bad_input('role', 'must be agent or reviewer');
+  ELSIF name IN ('(link)', '(hook)') THEN
+    PERFORM outbox_private.bad_input('name', outbox_private.quoted(name) || ' is a name that Outbox itself uses in the log');
   END IF;
   INSERT INTO outbox_private.token (hash, name, role) VALUES (outbox_private.secret_hash(secret), name, role)
   ON CONFLICT DO NOTHING;
@@ -63,8 +65,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox.act_as(secret text) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  -- An empty setting would mean "as myself".
-  PERFORM set_config('outbox.secret', coalesce(nullif(secret, ''), 'none'), true);
+  PERFORM outbox_private.act_via(NULL, secret);
   RETURN to_jsonb(outbox_private.bearer());
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.act_as(text) TO outbox_web;

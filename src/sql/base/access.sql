@@ -1,7 +1,8 @@
 -- Who is calling, and what they may do. Everything else asks these, and never reads session_user.
 --
 -- `act_as` puts a secret into the setting outbox.secret until the transaction ends. Anyone can write a
--- setting, so it holds no verdict: each use checks the login and the secret again.
+-- setting, so it holds no verdict: each use checks the login and the secret again. outbox.via says what kind of secret it
+-- is: empty for a token or a session, 'link' for a link's, or a chat's name for the id of one of its users.
 
 CREATE OR REPLACE FUNCTION outbox_private.is_acting() RETURNS boolean
 LANGUAGE sql STABLE RETURN coalesce(current_setting('outbox.secret', true), '') <> '';
@@ -16,17 +17,38 @@ BEGIN
   RAISE invalid_authorization_specification USING MESSAGE = 'the token or session is unknown, revoked or expired';
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.acting_via() RETURNS text
+LANGUAGE sql STABLE
+RETURN CASE WHEN outbox_private.is_acting() THEN nullif(current_setting('outbox.via', true), '') END;
+
+-- Presents a secret until the transaction ends. An empty one would mean "as myself".
+CREATE OR REPLACE FUNCTION outbox_private.act_via(via text, secret text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM set_config('outbox.via', coalesce(via, ''), true),
+          set_config('outbox.secret', coalesce(nullif(secret, ''), 'none'), true);
+END $$;
+
 -- The owner of the secret that was presented.
 CREATE OR REPLACE FUNCTION outbox_private.bearer(OUT name text, OUT role text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  presented bytea := outbox_private.secret_hash(current_setting('outbox.secret', true));
+  secret text := current_setting('outbox.secret', true);
+  via text := outbox_private.acting_via();
+  presented bytea := outbox_private.secret_hash(secret);
 BEGIN
   IF NOT (pg_has_role(session_user, 'outbox_web', 'MEMBER') OR pg_has_role(session_user, current_user, 'MEMBER')) THEN
     RAISE insufficient_privilege USING MESSAGE = 'acting for another needs the role outbox_web';
   END IF;
-  SELECT t.name, t.role INTO name, role FROM outbox_private.token t WHERE t.hash = presented;
-  IF NOT FOUND THEN
+  IF via = 'link' THEN
+    SELECT '(link)', 'reviewer' INTO name, role WHERE (outbox_private.find_link(secret)).digest_id IS NOT NULL;
+  ELSIF via IS NOT NULL THEN
+    SELECT t.name, t.role INTO name, role FROM outbox_private.token t
+    WHERE t.role = 'reviewer' AND t.name = outbox_private.settings() -> 'chats' -> via -> 'reviewers' ->> secret;
+  ELSE
+    SELECT t.name, t.role INTO name, role FROM outbox_private.token t WHERE t.hash = presented;
+  END IF;
+  IF NOT FOUND AND via IS NULL THEN
     SELECT t.name, t.role INTO name, role
     FROM outbox_private.session s JOIN outbox_private.token t ON t.hash = s.token_hash
     WHERE s.hash = presented AND NOT outbox_private.has_passed(s.expires_at);

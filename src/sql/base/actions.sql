@@ -53,6 +53,14 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT state IN ('held', 'needs_approval', 'retryin
 CREATE OR REPLACE FUNCTION outbox_private.is_unfinished(state text, flags jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT state = 'sent' AND flags @> '[{"code": "unfinished"}]' $$;
 
+-- A reviewer has asked its agent for another payload.
+CREATE OR REPLACE FUNCTION outbox_private.is_sent_back(state text, flags jsonb) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT state = 'needs_approval' AND flags @> '[{"code": "changes_requested"}]' $$;
+
+-- A notification is a digest or a hook's call. No pause stops a digest.
+CREATE OR REPLACE FUNCTION outbox_private.is_digest(is_notification boolean, agent text) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT is_notification AND agent = '(outbox)' $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.has_ended(a outbox_private.full_action) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT a.finished_at IS NOT NULL AND NOT outbox_private.is_unfinished(a.state, a.flags) $$;
 

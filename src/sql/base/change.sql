@@ -42,6 +42,7 @@ LANGUAGE sql STABLE AS $$
               WHEN NOT by_dispatcher THEN 'arming'
               WHEN q.waits_for IN ('arming', 'parent') THEN q.waits_for
               WHEN q.state = 'needs_approval' THEN NULL
+              WHEN q.waits_for = 'notice' THEN 'notice'
               WHEN q.armed_at IS NULL OR q.unfilled IS NOT NULL THEN 'arming'
               WHEN q.release_at > outbox_private.release_horizon() THEN 'release'
               ELSE 'sender' END
@@ -156,7 +157,7 @@ CREATE OR REPLACE FUNCTION outbox_private.change_action(transition_name text, a 
 LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM outbox_private.apply_transition(transition_name, ARRAY[outbox_private.queue_row(a)],
-                                          ARRAY[jsonb_strip_nulls(detail)]);
+                                          ARRAY[jsonb_strip_nulls(detail || jsonb_build_object('via', outbox_private.acting_via()))]);
   UPDATE outbox_private.action
   SET (reason, not_before, after_keys, bind, agent_revision, stops, edited, reviewed, held_until, approved_flags,
        cancelled_from)

@@ -66,3 +66,9 @@ RETURNS SETOF outbox_private.pause LANGUAGE sql STABLE AS $$
   SELECT p.* FROM outbox_private.pause p
   WHERE (p.destination IS NULL OR p.destination = $1) AND (p.agent IS NULL OR p.agent = $2)
 $$;
+
+-- Whether the destination names its reviewers. Messages and links that anyone may read then tell nothing of its actions.
+CREATE OR REPLACE FUNCTION outbox_private.is_restricted(target text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (SELECT FROM outbox_private.destination d WHERE d.name = target COLLATE "default" AND d.guards ? 'reviewers')
+$$;

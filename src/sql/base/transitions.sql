@@ -17,6 +17,7 @@ VALUES
   ('approve',    'reviewer',   'approved',   false, '{held, needs_approval, retrying, settling}'::text[], '{held}'::text[],
                                                     '{retrying, settling}'::text[]),
   ('hold',       'reviewer',   'held',       false, '{held, retrying}', '{needs_approval}', '{}'),
+  ('send_back',  'reviewer',   'sent_back',  false, '{held, needs_approval, retrying}', '{needs_approval}', '{}'),
   ('edit',       'reviewer',   'edited',     false, '{held, needs_approval, retrying, failed, cancelled, expired}',
                                                     '{needs_approval}', '{failed, cancelled, expired}'),
   ('cancel',     'either',     'cancelled',  true,  '{held, needs_approval, retrying, failed, cancelled}', '{cancelled}', '{}'),
@@ -87,5 +88,5 @@ BEGIN
   RETURN to_jsonb(ARRAY(
     SELECT t.name FROM outbox_private.transition t
     WHERE t.made_by = ANY (callers) AND outbox_private.exact_state(a.state, a.doubt_since, a.flags) = ANY (t.sources)
-      AND (t.if_erased OR a.erased_at IS NULL)));
+      AND (t.if_erased OR a.erased_at IS NULL) AND NOT (t.name = 'send_back' AND a.is_notification)));
 END $$;

@@ -47,12 +47,14 @@ DECLARE
   armed_at CONSTANT timestamptz := moment - outbox_private.clock_lead();
   stepped_back CONSTANT boolean := EXISTS (SELECT FROM outbox_private.clock_step s WHERE s.size < '0');
   doubtful CONSTANT bigint[] := outbox_private.run_arm_guards(rows);
+  announcing CONSTANT boolean := outbox_private.settings() @> '{"held": true}';
   d outbox_private.destination;
   window_end timestamptz;
   q outbox_private.queue;
   old_flags jsonb;
   armed outbox_private.queue[] := '{}';
   details jsonb[];
+  opened outbox_private.queue[];
 BEGIN
   FOREACH q IN ARRAY rows LOOP
     IF d.name IS DISTINCT FROM q.destination COLLATE "default" THEN
@@ -65,17 +67,27 @@ BEGIN
       q := outbox_private.queue_row(outbox_private.examine(d, outbox_private.read_action(q.id)));
     END IF;
     IF q.armed_at IS NULL AND q.unfilled IS NULL THEN
-      -- Windows open a microsecond apart, so that lists by release keep the order of queueing.
-      window_end := outbox_private.window_end(d, moment + cardinality(armed) * interval '1 microsecond');
-      IF stepped_back THEN
-        q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
+      IF d.guards ? 'window_starts' AND outbox_private.lacks_notice(d, outbox_private.read_action(q.id)) THEN
+        q.waits_for := coalesce(q.waits_for, 'notice');
+      ELSE
+        -- Windows open a microsecond apart, so that lists by release keep the order of queueing.
+        window_end := outbox_private.window_end(d, moment + cardinality(armed) * interval '1 microsecond');
+        IF stepped_back THEN
+          q.release_at := least(q.release_at, outbox_private.late_commit_release(q.id, window_end));
+        END IF;
+        q.armed_at := armed_at;
+        q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
       END IF;
-      q.armed_at := armed_at;
-      q.release_at := greatest(q.release_at, CASE WHEN NOT q.is_notification THEN window_end END);
+      IF announcing THEN
+        opened := array_append(opened, q);
+      END IF;
     END IF;
     armed := array_append(armed, q);
     details := array_append(details, CASE WHEN NOT old_flags @> q.flags THEN jsonb_build_object('flags', q.flags) END);
   END LOOP;
   PERFORM outbox_private.apply_transition('arm', armed, details);
+  IF opened IS NOT NULL THEN
+    PERFORM outbox_private.announce(opened);
+  END IF;
   RETURN armed;
 END $$;

@@ -55,8 +55,9 @@ BEGIN
             AND (q.release_at, q.id) >= (to_timestamp(0) + h.release_us * interval '1 microsecond', h.id)
             AND q.release_at <= moment
             AND q.id NOT IN (SELECT unnest(busy)) AND (q.withheld_until IS NULL OR q.withheld_until <= moment)
-            AND (h.agent = '(outbox)' AND q.is_notification
-                 OR room IS DISTINCT FROM 0 AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, h.agent)))
+            AND (outbox_private.is_digest(q.is_notification, h.agent)
+                 OR (room IS DISTINCT FROM 0 OR h.agent = '(hook)' AND q.is_notification)
+                    AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(target, h.agent)))
           ORDER BY q.release_at, q.id LIMIT share) x
         ORDER BY x.turn + coalesce((turns_had -> x.agent)::integer, 0), x.agent <= last_agent,
                  CASE WHEN room IS NULL THEN random() END, x.agent

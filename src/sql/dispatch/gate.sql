@@ -61,7 +61,7 @@ BEGIN
       AND q.waits_for IN ('sender', 'release') AND q.release_at <= moment
       AND (q.expires_at IS NULL OR q.expires_at > moment) AND (q.withheld_until IS NULL OR q.withheld_until <= moment)
       AND q.destination = ANY (known.names) AND q.id <> ALL (known.unmoved)) IS NOT TRUE;
-    IF known.any_pause AND NOT q.is_notification THEN
+    IF known.any_pause AND NOT outbox_private.is_digest(q.is_notification, q.agent) THEN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
     END IF;
     IF q.attempts > 0 OR (q.judged_under = (known.plain -> q.destination)::integer) IS NOT TRUE THEN

@@ -7,7 +7,7 @@
 -- Makes the caller the active dispatcher and returns {"epoch", "beat"}, or null if another is alive. Each
 -- holder takes a new random lock, so neither a frozen session nor a stranger can sit on the next one's.
 CREATE OR REPLACE FUNCTION outbox_private.take_over(candidate text, destinations jsonb, known_beat bigint,
-                                                    trust_failover boolean) RETURNS jsonb
+                                                    trust_failover boolean, settings jsonb DEFAULT '{}') RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   seen outbox_private.control;
@@ -28,13 +28,13 @@ BEGIN
   SET epoch = epoch + 1, dispatcher = candidate, backend_pid = pg_backend_pid(), lock_key = new_lock,
       active_since = clock_timestamp(), heartbeat_at = outbox_private.checked_now(), beat = beat + 1
   RETURNING * INTO seen;
-  PERFORM outbox_private.publish(destinations);
+  PERFORM outbox_private.publish(destinations, settings);
   UPDATE outbox_private.destination SET down_since = NULL, down_error = NULL WHERE down_since IS NOT NULL;
   INSERT INTO outbox_private.event (type, actor, detail)
   VALUES ('took_over', session_user, jsonb_build_object('dispatcher', candidate, 'epoch', seen.epoch));
   RETURN jsonb_build_object('epoch', seen.epoch, 'beat', seen.beat);
 END $$;
-GRANT EXECUTE ON FUNCTION outbox_private.take_over(text, jsonb, bigint, boolean) TO outbox_dispatcher;
+GRANT EXECUTE ON FUNCTION outbox_private.take_over(text, jsonb, bigint, boolean, jsonb) TO outbox_dispatcher;
 
 CREATE OR REPLACE FUNCTION outbox_private.step_down(own_epoch bigint) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -61,16 +61,16 @@ BEGIN
 END $$;
 
 -- Publishes a reloaded config, if this session is still the active dispatcher. Says whether it is.
-CREATE OR REPLACE FUNCTION outbox_private.republish(own_epoch bigint, destinations jsonb) RETURNS boolean
+CREATE OR REPLACE FUNCTION outbox_private.republish(own_epoch bigint, destinations jsonb, settings jsonb) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF NOT outbox_private.lock_as_dispatcher(own_epoch) THEN
     RETURN false;
   END IF;
-  PERFORM outbox_private.publish(destinations);
+  PERFORM outbox_private.publish(destinations, settings);
   RETURN true;
 END $$;
-GRANT EXECUTE ON FUNCTION outbox_private.republish(bigint, jsonb) TO outbox_dispatcher;
+GRANT EXECUTE ON FUNCTION outbox_private.republish(bigint, jsonb, jsonb) TO outbox_dispatcher;
 
 -- Takes or drops the lock that notify_dispatcher() looks for, and says whether it is now held.
 CREATE OR REPLACE FUNCTION outbox_private.set_idle(idle boolean) RETURNS boolean

@@ -160,6 +160,7 @@ BEGIN
   INSERT INTO outbox_private.destination (name, kind, hold, approval_required, shape, removed)
   VALUES (call.destination, 'unknown', '0', true, '{}', true) ON CONFLICT DO NOTHING;
   a.key := call.key; a.destination := call.destination; a.agent := call.agent; a.created_at := passed; a.release_at := passed;
+  a.is_notification := call.agent IN ('(outbox)', '(hook)');
   r.bytes := 0; r.has_twin := false;
   was_gone := outbox_private.insert_action(a, r) IS NOT NULL;
 

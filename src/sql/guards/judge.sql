@@ -12,7 +12,8 @@ $$;
 
 -- The action with the flags that its revision `r` earns under the destination's present rules. It only adds: a flag stays
 -- until a person approves it or the payload changes, and a flag that was approved isn't raised again. A denied recipient is
--- the exception: `approve` accepts that flag only while the rule is lifted, so it is no consent to break the rule.
+-- the exception: `approve` accepts that flag only while the rule is lifted, so it is no consent to break the rule. Nor
+-- can an approval cover the flag that says it no longer stands.
 CREATE OR REPLACE FUNCTION outbox_private.judge(d outbox_private.destination, a outbox_private.full_action,
                                                 r outbox_private.revision)
 RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
@@ -32,14 +33,17 @@ BEGIN
   IF earned <> '[]' THEN
     earned := outbox_private.without_codes(earned, ARRAY(
       SELECT f ->> 'code' FROM jsonb_array_elements(
-        a.flags || outbox_private.without_codes(coalesce(a.approved_flags, '[]'), '{denied_recipient}')) f));
+        a.flags || outbox_private.without_codes(coalesce(a.approved_flags, '[]'), '{denied_recipient, approvals}')) f));
     a.flags := a.flags || earned;
     a.state := CASE earned WHEN '[]' THEN a.state ELSE 'needs_approval' END;
   END IF;
-  -- If the hold has become longer, so does the window, unless an approval has ended it.
+  -- Unless an approval has ended the window, it grows with the hold, and begins again if a notice is now needed.
   IF a.armed_at IS NOT NULL AND a.judged_under IS DISTINCT FROM d.rules_version
      AND a.approved_flags IS NULL AND NOT a.is_notification THEN
     a.release_at := greatest(a.release_at, outbox_private.window_end(d, a.armed_at + outbox_private.clock_lead()));
+    IF a.state = 'held' AND outbox_private.lacks_notice(d, a) THEN
+      a.armed_at := NULL;
+    END IF;
   END IF;
   a.judged_under := d.rules_version;
   RETURN a;

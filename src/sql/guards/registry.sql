@@ -16,6 +16,9 @@ CREATE OR REPLACE VIEW outbox_private.guard (setting, phases, flags) AS
 VALUES
   ('agents',            '{}'::jsonb, '{}'::text[]),  -- enqueue asks it before it looks at the payload
   ('review_hours',      '{"warn": "review_hours_warning"}', '{}'),  -- review_end() asks it too
+  ('reviewers',         '{}', '{}'),  -- base/access.sql asks it
+  ('window_starts',     '{"warn": "notice_warning"}', '{}'),  -- arming asks it too
+  ('approvals',         '{"judge": "approvals_flags"}', '{approvals}'),  -- approve asks it too
   ('key_template',      '{}', '{}'),  -- enqueue builds the key with it
   ('fields',            '{}', '{fields}'),  -- its rules are in the shape, so judge() asks it
   ('recipients',        '{"validate": "refuse_denied", "judge": "recipient_flags"}', '{recipient, denied_recipient}'),
@@ -26,6 +29,7 @@ VALUES
   ('lookalike',         '{"judge": "lookalike_flags", "arm": "possible_twins"}', '{lookalike}'),
   ('pause_agent_above', '{"arm": "count_enqueues"}', '{}'),
   ('rate',              '{"gate": "rate_gate", "count": "count_pass", "warn": "rate_warning"}', '{}'),
+  ('per_recipient',     '{"gate": "recipient_gate", "count": "count_recipients"}', '{}'),
   ('daily_cap',         '{"gate": "cap_gate"}', '{}');
 
 CREATE OR REPLACE FUNCTION outbox_private.check_guard(name text, value jsonb) RETURNS void

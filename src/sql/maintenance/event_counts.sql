@@ -71,7 +71,8 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.read_batch(holes_are_final boolean) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-  batch CONSTANT integer := 5000;
+  has_hooks CONSTANT boolean := outbox_private.hooks() IS NOT NULL;
+  batch CONSTANT integer := CASE WHEN has_hooks THEN 250 ELSE 5000 END;  -- queueing a call takes far longer than counting
   p outbox_private.progress := (SELECT x FROM outbox_private.progress x);
   got record;
 BEGIN
@@ -83,9 +84,10 @@ BEGIN
                                                  FROM e GROUP BY 1) k (kind, n)) AS totals,
          array_agg(action_id) FILTER (WHERE type = 'queued') AS queued,
          array_agg(action_id) FILTER (WHERE type IN ('flagged', 'failed', 'in_doubt', 'restored', 'requeued', 'unfinished')
-                                         OR type = 'held' AND NOT detail ? 'until') AS raised,
+                                         OR type = 'held' AND NOT detail ? 'until' OR detail ? 'after_send_back') AS raised,
          array_agg(action_id) FILTER (WHERE type IN ('approved', 'cancelled', 'expired', 'resolved', 'requeued'))
            AS settled,
+         array_agg(action_id) FILTER (WHERE type = 'erased') AS erased,
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
   PERFORM outbox_private.add_minutes(got.ids);
@@ -98,6 +100,14 @@ BEGIN
   END IF;
   PERFORM outbox_private.note_alerts(got.raised, got.settled);
   DELETE FROM outbox_private.pending_alert WHERE trouble = ANY (got.recovered);
+  IF got.erased IS NOT NULL THEN
+    INSERT INTO outbox_private.pending_erasure
+    SELECT id FROM outbox_private.notifications_about(got.erased) id WHERE (outbox_private.read_action(id)).erased_at IS NULL
+    ON CONFLICT DO NOTHING;
+  END IF;
+  IF has_hooks THEN
+    PERFORM outbox_private.queue_hook_calls(got.ids);
+  END IF;
 
   got.totals := coalesce(got.totals, '{}') || outbox_private.count_runs(got.ids, batch);
 

@@ -11,7 +11,7 @@ BEGIN
   RETURN EXISTS (SELECT FROM outbox_private.control c WHERE outbox_private.is_active(c, own_epoch));
 END $$;
 
--- Returns whether the job may have more to do. `notify` is for digests.sql, and may be null.
+-- Returns whether the job may have more to do. `notify` is for notify/digests.sql, and may be null.
 CREATE OR REPLACE FUNCTION outbox_private.run_maintenance(job text, own_epoch bigint, notify jsonb) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -22,11 +22,14 @@ BEGIN
     END IF;
     PERFORM outbox_private.count_queue(own_epoch);
   WHEN 'digests' THEN
-    PERFORM outbox_private.note_problems(own_epoch, notify), outbox_private.send_digest(own_epoch, notify);
+    PERFORM outbox_private.note_problems(own_epoch, notify), outbox_private.note_delivered_digest(own_epoch);
+    RETURN outbox_private.send_digest(own_epoch, notify);
+  WHEN 'windows' THEN
+    RETURN outbox_private.start_windows(own_epoch);
   WHEN 'expiry' THEN
     RETURN outbox_private.clear_expired();
   WHEN 'retention' THEN
-    RETURN outbox_private.apply_retention(own_epoch);
+    RETURN outbox_private.erase_notifications(own_epoch) OR outbox_private.apply_retention(own_epoch);
   END CASE;
   RETURN false;
 END $$;

@@ -15,7 +15,8 @@ LANGUAGE sql STABLE AS $$
                 WHERE waits_for = 'release' AND destination = d.name COLLATE "C" AND release_at <= now()
                 ORDER BY release_at LIMIT 100) x) unlisted
         WHERE state <> 'needs_approval' AND NOT (has_parents AND waits_for = 'arming')) q
-  WHERE q.is_notification OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent))
+  WHERE outbox_private.is_digest(q.is_notification, q.agent)
+     OR NOT EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent))
   GROUP BY q.destination
 $$;
 
@@ -41,6 +42,7 @@ BEGIN
                  SELECT CASE WHEN sum(value::bigint) >= 1000 THEN 100 ELSE 1000 END FROM jsonb_each_text(c.depths))) seen),
     'destinations', (SELECT coalesce(jsonb_object_agg(d.name, jsonb_build_object(
                        'overdue', greatest(0, round(extract(epoch FROM now() - due.release_at), 3)),
+                       'awaiting_notice', outbox_private.count_untold(d.name),
                        'down', (d.down_since IS NOT NULL)::integer,
                        'lookup_wrong', (outbox_private.lookup_wrong(d.name) IS NOT NULL)::integer,
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, NULL))::integer)), '{}')
@@ -49,8 +51,7 @@ BEGIN
     'pauses', (SELECT count(*) FROM outbox_private.pause),
     'alive', outbox_private.dispatcher_alive()::integer,
     'heartbeat', (SELECT coalesce(round(extract(epoch FROM heartbeat_at), 3), 0) FROM outbox_private.control),
-    'digest_failing', EXISTS (SELECT FROM outbox_private.read_action(p.digest_id) a
-                              WHERE a.state NOT IN ('sent', 'cancelled')
-                              AND (a.state IN ('failed', 'in_doubt') OR a.created_at < now() - interval '1 minute'))::integer);
+    'digest_failing', EXISTS (SELECT FROM outbox_private.failing_digest())::integer,
+    'notice_failing', (outbox_private.notice_problem(with_detail => false) IS NOT NULL)::integer);
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.metrics() TO outbox_reviewer, outbox_web;

@@ -39,6 +39,7 @@ BEGIN
       'stranded', outbox_private.is_waiting(a.state)
                   AND EXISTS (SELECT FROM outbox_private.destination d
                               WHERE d.removed AND d.name = a.destination COLLATE "default"),
-      'paused', outbox_private.is_waiting(a.state) AND NOT a.is_notification
-                AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))));
+      'paused', outbox_private.is_waiting(a.state) AND NOT outbox_private.is_digest(a.is_notification, a.agent)
+                AND EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent)))
+    || outbox_private.review_state(a));
 END $$;

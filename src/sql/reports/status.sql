@@ -79,9 +79,13 @@ BEGIN
                    ELSE jsonb_build_array(caller) END,
     'dispatcher', outbox_private.dispatcher_status(),
     'paused', outbox_private.pause_list(),
+    'notice_problem', outbox_private.notice_problem(with_detail => outbox_private.has_role('reviewer')),
     'destinations', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                        'name', d.name, 'kind', d.kind, 'hold_seconds', trim_scale(extract(epoch FROM d.hold)),
                        'approval_required', d.approval_required, 'removed', d.removed,
+                       'description', d.description, 'window_starts', coalesce(d.guards -> 'window_starts', '"queued"'),
+                       'approvals', coalesce(d.guards -> 'approvals', '1'),
+                       'awaiting_notice', CASE WHEN outbox_private.has_role('reviewer') THEN outbox_private.count_untold(d.name) END,
                        'stranded', outbox_private.has_stranded_actions(d.name, d.removed),
                        'down_since', outbox_private.utc(d.down_since), 'down_error', d.down_error,
                        'lookup_wrong', outbox_private.lookup_wrong(d.name, outbox_private.has_role('reviewer')),

@@ -44,7 +44,8 @@ LANGUAGE sql STABLE AS $$
               ELSE '[]' END
 $$;
 
-CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL, etag text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION outbox.edit(key text, payload jsonb, revision integer DEFAULT NULL, etag text DEFAULT NULL,
+                                       note text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.full_action := outbox_private.begin_verb('edit', key, revision, etag);
@@ -52,7 +53,12 @@ DECLARE
   was_lookalike boolean := a.flags @> '[{"code": "lookalike"}]';
   kept_flags jsonb;
 BEGIN
+  PERFORM outbox_private.check_note('note', note);
   payload := outbox_private.decoded(payload);
+  -- The edit answers a send-back, so no late replacement by the agent overwrites it.
+  a.flags := outbox_private.without_codes(a.flags, '{changes_requested}');
+  a.cancelled_from := jsonb_set(a.cancelled_from, '{flags}',
+                                outbox_private.without_codes(coalesce(a.cancelled_from -> 'flags', '[]'), '{changes_requested}'));
   IF a.bind IS NOT NULL THEN
     a := outbox_private.rebound(a, payload);
   END IF;
@@ -70,7 +76,7 @@ BEGIN
   a.edited := true;
   a.reviewed := true;
   a.withheld_until := NULL;
-  PERFORM outbox_private.change_action('edit', a, jsonb_build_object('revision', a.revision), kept_flags);
+  PERFORM outbox_private.change_action('edit', a, jsonb_build_object('revision', a.revision, 'note', note), kept_flags);
   RETURN outbox_private.receipt_of(a, 'Edited: the action');
 END $$;
-GRANT EXECUTE ON FUNCTION outbox.edit(text, jsonb, integer, text) TO outbox_reviewer, outbox_web;
+GRANT EXECUTE ON FUNCTION outbox.edit(text, jsonb, integer, text, text) TO outbox_reviewer, outbox_web;

@@ -25,32 +25,37 @@ BEGIN
   END LOOP;
 END $$;
 
--- A digest's line about an action quotes its error or flag, so erasing the action erases those digests too.
--- Returns a warning for each that hasn't finished, and so still needs its text.
-CREATE OR REPLACE FUNCTION outbox_private.erase_digests_about(a outbox_private.full_action) RETURNS jsonb
-LANGUAGE plpgsql AS $$
+-- Digests and hooks' calls quote an action, so erasing it erases them too. A digest from schema 1 has no mentions, and is
+-- found by its text. Returns a warning for each that hasn't ended, and so still needs its text.
+CREATE OR REPLACE FUNCTION outbox_private.erase_notifications_about(a outbox_private.full_action) RETURNS jsonb
+LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 DECLARE
   opening text := format('%s (%s, from ', outbox_private.safe_line(a.key), a.destination);  -- see digest_line
   as_text text := substr(left(to_jsonb(opening)::text, -1), 2);
   as_html text := substr(left(to_jsonb(outbox_private.as_html(opening))::text, -1), 2);
-  digest record;
+  quoting outbox_private.full_action;
   warnings jsonb := '[]';
 BEGIN
-  FOR digest IN
-    SELECT d.id, d.key
-    FROM (SELECT * FROM outbox_private.archive WHERE state = 'sent' AND agent = '(outbox)' AND id > a.id
-          UNION ALL SELECT * FROM outbox_private.archive WHERE state <> 'sent' AND id > a.id
-          UNION ALL SELECT * FROM outbox_private.queue WHERE id > a.id) d
-    WHERE d.is_notification AND NOT a.is_notification AND d.erased_at IS NULL
-      AND EXISTS (SELECT FROM outbox_private.revision r WHERE r.action_id = d.id
-                  AND (strpos(r.payload::text, as_text) > 0 OR strpos(r.payload::text, as_html) > 0))
-    ORDER BY d.id
+  FOR quoting IN
+    WITH about (id) AS (
+      SELECT outbox_private.notifications_about(ARRAY[a.id])
+      UNION
+      SELECT d.id
+      FROM (SELECT * FROM outbox_private.archive WHERE state = 'sent' AND agent = '(outbox)' AND id > a.id
+            UNION ALL SELECT * FROM outbox_private.archive WHERE state <> 'sent' AND id > a.id
+            UNION ALL SELECT * FROM outbox_private.queue WHERE id > a.id) d
+      WHERE outbox_private.is_digest(d.is_notification, d.agent) AND NOT a.is_notification AND d.erased_at IS NULL
+        AND EXISTS (SELECT FROM outbox_private.revision r WHERE r.action_id = d.id
+                    AND (strpos(r.payload::text, as_text) > 0 OR strpos(r.payload::text, as_html) > 0)))
+    SELECT n.* FROM about, outbox_private.read_action(about.id) n WHERE n.erased_at IS NULL ORDER BY n.id
   LOOP
-    IF outbox_private.has_ended(outbox_private.lock_action(digest.key)) THEN
-      PERFORM outbox_private.erase_content(ARRAY[digest.id], '{}');
+    PERFORM outbox_private.lock_row(quoting.id, waiting => true);
+    IF outbox_private.has_ended(outbox_private.read_action(quoting.id)) THEN
+      PERFORM outbox_private.erase_content(ARRAY[quoting.id], '{}');
     ELSE
       warnings := warnings || to_jsonb(format(
-        'The digest %s quotes it, and has not ended: erase this action again once it has.', digest.key));
+        'The %s %s quotes it, and has not ended: it is erased once it has.',
+        CASE quoting.agent WHEN '(hook)' THEN 'hook''s call' ELSE 'digest' END, quoting.key));
     END IF;
   END LOOP;
   RETURN warnings;
@@ -63,6 +68,6 @@ DECLARE
 BEGIN
   PERFORM outbox_private.erase_content(ARRAY[a.id], '{}');
   RETURN outbox_private.receipt_of(outbox_private.read_action(a.id), 'Erased: the action')
-         || jsonb_build_object('warnings', outbox_private.erase_digests_about(a));
+         || jsonb_build_object('warnings', outbox_private.erase_notifications_about(a));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.erase(text, integer, text) TO outbox_reviewer, outbox_web;

@@ -4,7 +4,7 @@
 -- `until` is an instant, and `duration` a length, which a step of the clock doesn't change.
 CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL, revision integer DEFAULT NULL,
                                        etag text DEFAULT NULL, editing boolean DEFAULT false,
-                                       duration interval DEFAULT NULL)
+                                       duration interval DEFAULT NULL, note text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   reviewer text := outbox_private.require_role('hold', 'reviewer');
@@ -14,7 +14,7 @@ BEGIN
     PERFORM outbox_private.check_span('duration', duration);
     PERFORM outbox_private.bad_input('duration', 'can''t be given together with until') WHERE until IS NOT NULL;
   END IF;
-  PERFORM outbox_private.check_time('until', until);
+  PERFORM outbox_private.check_time('until', until), outbox_private.check_note('note', note);
   IF until <= clock_timestamp() THEN
     PERFORM outbox_private.bad_input('until', format('is %s, which has passed', outbox_private.utc(until)));
   END IF;
@@ -36,7 +36,7 @@ BEGIN
   a.release_at := greatest(a.release_at, until);
   a.stops := a.stops + 1;
   a.withheld_until := NULL;
-  PERFORM outbox_private.change_action('hold', a, jsonb_build_object('until', outbox_private.utc(until)));
+  PERFORM outbox_private.change_action('hold', a, jsonb_build_object('until', outbox_private.utc(until), 'note', note));
   RETURN outbox_private.receipt_of(a, 'This action');
 END $$;
-GRANT EXECUTE ON FUNCTION outbox.hold(text, timestamptz, integer, text, boolean, interval) TO outbox_reviewer, outbox_web;
+GRANT EXECUTE ON FUNCTION outbox.hold(text, timestamptz, integer, text, boolean, interval, text) TO outbox_reviewer, outbox_web;

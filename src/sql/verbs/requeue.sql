@@ -1,14 +1,15 @@
 -- requeue: gives an action that has ended a new window and a new provider key. No earlier approval covers it.
 
-CREATE OR REPLACE FUNCTION outbox.requeue(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION outbox.requeue(key text, revision integer DEFAULT NULL, etag text DEFAULT NULL,
+                                          note text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.full_action := outbox_private.begin_verb('requeue', key, revision, etag);
   d outbox_private.destination := outbox_private.destination_of(a);
-  detail jsonb := jsonb_build_object('from', a.state);
+  detail jsonb := jsonb_build_object('from', a.state, 'note', note);
   known_flags jsonb;
 BEGIN
-  PERFORM outbox_private.check_release(d, a);
+  PERFORM outbox_private.check_note('note', note), outbox_private.check_release(d, a);
   a.flags := outbox_private.with_codes(outbox_private.last_flags(a), '{restored, condition_dropped}');
   a.flags := a.flags || outbox_private.overtaken_flags(d, a);
   a.state := outbox_private.state_under(a.flags);
@@ -32,4 +33,4 @@ BEGIN
   END IF;
   RETURN outbox_private.receipt_of(a, 'Requeued: the action');
 END $$;
-GRANT EXECUTE ON FUNCTION outbox.requeue(text, integer, text) TO outbox_reviewer, outbox_web;
+GRANT EXECUTE ON FUNCTION outbox.requeue(text, integer, text, text) TO outbox_reviewer, outbox_web;

@@ -63,6 +63,8 @@ std::string metrics_text(store::Connection& connection) {
       .by_destination(destinations, "paused");
   out.metric("lookup_wrong", "1 while the destination's lookup is known to be wrong.")
       .by_destination(destinations, "lookup_wrong");
+  out.metric("awaiting_notice", "Actions whose window waits until a person has been told.")
+      .by_destination(destinations, "awaiting_notice");
   out.metric("pauses", "Pauses in force, those of single agents included.").sample(facts["pauses"]);
 
   out.metric("outcomes_total", "Actions that ended, by outcome.");
@@ -81,6 +83,8 @@ std::string metrics_text(store::Connection& connection) {
       .sample(facts["heartbeat"]);
   out.metric("digest_failing", "1 if the latest digest failed, is in doubt or is a minute late.")
       .sample(facts["digest_failing"]);
+  out.metric("notice_failing", "1 while digests or cards are known not to reach people.")
+      .sample(facts["notice_failing"]);
   return out.text();
 }
 

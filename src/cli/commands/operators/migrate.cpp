@@ -26,7 +26,9 @@ int run_migrate(Context& context) {
   const store::MigrateReport report = store::migrate(connection);
 
   // A config that only names the database must not withdraw the dispatcher's destinations.
-  const std::string active = destinations.empty() ? "" : store::publish(connection, published(destinations));
+  const std::string active = destinations.empty() ? ""
+                                                  : store::publish(connection, published(destinations),
+                                                                   published_settings(context.config()));
   std::vector<std::string> names;
   for (const Destination& destination : destinations) {
     if (active.empty()) names.push_back(destination.name);

@@ -13,7 +13,8 @@ engine::Setup read_setup(Context context) {
           .state_dir = context.value("state-dir").value_or(config.state_dir),
           .trust_failover = config.trust_failover,
           .destinations = config.destinations,
-          .notify = config.notify};
+          .notify = config.notify,
+          .settings = published_settings(config)};
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ bool should_ask(const Context& context) {
 
 Json approve_as_seen(Context& context, store::Connection& database, const std::string& key,
                      const store::Seen& seen) {
-  if (!should_ask(context)) return store::apply_verb(database, "approve", key, {}, seen);
+  if (!should_ask(context)) return store::apply_verb(database, "approve", key, with_note(context), seen);
   const Json report = store::inspect(database, key);
   const Json& action = report["action"];
   // If it can't be approved there is nothing to ask, and SQL gives the refusal below.
@@ -25,7 +25,7 @@ Json approve_as_seen(Context& context, store::Connection& database, const std::s
     require_yes("approve it?");
     database = context.connect();  // the old connection may have died meanwhile
   }
-  return store::apply_verb(database, "approve", key, {}, store::as_seen(action));
+  return store::apply_verb(database, "approve", key, with_note(context), store::as_seen(action));
 }
 
 store::VerbCall prepare_approve(Context& context) {

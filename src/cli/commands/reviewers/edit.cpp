@@ -174,7 +174,8 @@ Json edit_in_editor(Context& context, store::Connection& database, const std::st
       const bool changed = payload != action["payload"];
       if (!changed) print_notice("the payload is unchanged");
       Json receipt = changed
-                         ? store::apply_verb(database, "edit", key, Json::object({{"payload", payload}}),
+                         ? store::apply_verb(database, "edit", key,
+                                             with_note(context, Json::object({{"payload", payload}})),
                                              {.revision = store::as_seen(action).revision, .etag = seen.etag})
                          : store::receipt(database, key);
       draft.discard();
@@ -195,13 +196,15 @@ store::VerbCall prepare_edit(Context& context) {
   const auto payload = context.value("payload");
   if (const auto texts = context.values("replace"); texts.size() == 2) {
     if (payload) throw BadInput("give --payload or --replace, not both");
-    return store::prepare_replace(
-        Json::object({{"old", texts[0]}, {"new", texts[1]}, {"addresses", !context.has("keep-addresses")}}));
+    return store::prepare_replace(with_note(
+        context,
+        Json::object({{"old", texts[0]}, {"new", texts[1]}, {"addresses", !context.has("keep-addresses")}})));
   }
   if (!context.has("KEY")) throw BadInput("without a key, edit needs --replace OLD NEW");
   if (!payload) return std::bind_front(edit_in_editor, std::ref(context));
-  return store::prepare_verb(store::verb_named("edit"),
-                             Json::object({{"payload", read_json_option("--payload", *payload)}}));
+  return store::prepare_verb(
+      store::verb_named("edit"),
+      with_note(context, Json::object({{"payload", read_json_option("--payload", *payload)}})));
 }
 
 void name_changed_addresses(const Context& context, store::Connection& database, const Json& rows) {
@@ -237,7 +240,8 @@ Dialogue edit_dialogue() {
                   {"replace", "OLD NEW", "Replace this text wherever a string holds it, with no editor"},
                   {.name = "keep-addresses",
                    .help =
-                       "With --replace, leave addresses as they are. Otherwise each that changes is named"}},
+                       "With --replace, leave addresses as they are. Otherwise each that changes is named"},
+                  {"note", "TEXT", "For the agent and the log"}},
       .prepare = prepare_edit,
       .preview = name_changed_addresses,
       .begin = begin_replace};

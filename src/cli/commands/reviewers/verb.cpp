@@ -55,7 +55,7 @@ int run_on_selection(Context& context, const store::Verb& verb, const Dialogue& 
   store::Connection database = context.connect();
   const Json filter = store::filter_for_verb(database, selector_filter(context), verb.name);
   const Json rows = select_all(database, store::soonest_first(filter));
-  confirm_selection(context, database, verb.name, dialogue, rows);
+  confirm_selection(context, database, verb.typed_name(), dialogue, rows);
   Json outcome = store::apply_to_each(
       store::keys_as_seen(rows),
       [&](const std::string& key, const store::Seen& seen) { return apply(database, key, seen); },
@@ -75,7 +75,7 @@ int run_on_selection(Context& context, const store::Verb& verb, const Dialogue& 
 }
 
 bool is_positional(const store::VerbArgument& argument) {
-  return argument.required && argument.type != store::Type::json;
+  return argument.required && !argument.as_option && argument.type != store::Type::json;
 }
 
 // "VERDICT" for a positional argument, and "note" for an option.
@@ -131,7 +131,7 @@ int run_verb(Context& context, const store::Verb& verb, const Dialogue& dialogue
 }
 
 Command verb_command(const store::Verb& verb, const Dialogue& dialogue) {
-  Command command{.name = verb.name,
+  Command command{.name = verb.typed_name(),
                   .summary = verb.summary,
                   .details = verb.details,
                   .arguments = {{.name = "KEY",
@@ -165,6 +165,11 @@ Command verb_command(const store::Verb& verb, const Dialogue& dialogue) {
 }
 
 }  // namespace
+
+Json with_note(const Context& context, Json arguments) {
+  if (const auto note = context.value("note")) arguments.set("note", *note);
+  return arguments;
+}
 
 Json selector_filter(const Context& context) {
   Json filter = Json::object();

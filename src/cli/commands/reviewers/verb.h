@@ -22,6 +22,9 @@ struct Dialogue {
   Json (*begin)(const Context& context, store::Connection& database, const Json& actions) = nullptr;
 };
 
+// `arguments`, and the option --note if it was given.
+Json with_note(const Context& context, Json arguments = Json::object());
+
 Dialogue approve_dialogue();
 Dialogue edit_dialogue();
 

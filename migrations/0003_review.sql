@@ -1,0 +1,82 @@
+-- Adds what tells people and programs about actions: notices, links and hooks.
+
+ALTER TABLE outbox_private.destination ADD description text;
+
+-- One row: the published settings that belong to no destination.
+CREATE TABLE outbox_private.settings (
+  only_row  boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+  published jsonb NOT NULL DEFAULT '{}',
+  salt      uuid NOT NULL DEFAULT gen_random_uuid()  -- for hashes that nobody should guess, such as the key of a hook's call
+);
+INSERT INTO outbox_private.settings DEFAULT VALUES;
+
+-- `waits_for` may also be 'notice': the window begins once a person has been told.
+CREATE OR REPLACE FUNCTION outbox_private.is_sound(state text, waits_for text, may_leave boolean, doubted boolean,
+                                                   settled boolean, finished boolean) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RETURN (waits_for IS NULL OR waits_for = ANY ('{arming, parent}') AND NOT finished
+          OR waits_for = ANY ('{release, sender}') AND state = ANY ('{held, retrying}') AND may_leave
+          OR waits_for = 'notice' AND state = 'held')
+         AND settled = (state = 'sent')
+         AND CASE WHEN finished THEN state = ANY ('{sent, failed, cancelled, expired}') AND NOT doubted
+                  WHEN doubted THEN state = ANY ('{sending, retrying, in_doubt}')
+                  ELSE state = ANY ('{held, needs_approval, sending, retrying}') END;
+END $$;
+CREATE INDEX queue_untold ON outbox_private.queue (destination, id) WHERE waits_for = 'notice';
+
+-- Finds these few among an action's events, however often a looping agent has been skipped.
+CREATE INDEX event_review ON outbox_private.event (action_id, id)
+  WHERE type IN ('approved', 'approval_given', 'held', 'edited', 'cancelled', 'requeued', 'resolved', 'sent_back', 'notified');
+
+-- The actions that a digest has counted, or the one that a hook's call is about, as they were then.
+CREATE TABLE outbox_private.mention (
+  notification_id bigint NOT NULL,
+  place           integer NOT NULL,
+  action_id       bigint NOT NULL,
+  destination     text COLLATE "C" NOT NULL,
+  revision        integer NOT NULL,
+  generation      integer NOT NULL,
+  PRIMARY KEY (notification_id, place)
+);
+CREATE INDEX mention_action ON outbox_private.mention (action_id);
+
+-- Waiting actions that no delivered digest has counted yet. Only the dispatcher writes it.
+CREATE TABLE outbox_private.unannounced (
+  action_id   bigint PRIMARY KEY,
+  since       timestamptz NOT NULL,  -- in steady time
+  longest_gap interval               -- between digests, if this one is to come in time; null if its window isn't running
+);
+CREATE INDEX unannounced_urgency ON outbox_private.unannounced (longest_gap, action_id);
+CREATE INDEX unannounced_age ON outbox_private.unannounced (since);
+
+-- Actions whose window may now begin, since a person has been told.
+CREATE TABLE outbox_private.new_notice (
+  action_id bigint NOT NULL
+);
+
+-- Whether the latest digest has been delivered, and its actions noted as told.
+ALTER TABLE outbox_private.progress ADD digest_noted boolean NOT NULL DEFAULT true;
+
+-- Notifications that quote an erased action, and are erased once they have ended.
+CREATE TABLE outbox_private.pending_erasure (
+  action_id bigint PRIMARY KEY
+);
+
+-- The SHA-256 hash of each secret that has left in a digest's links.
+CREATE TABLE outbox_private.link (
+  hash       bytea PRIMARY KEY,
+  digest_id  bigint NOT NULL,
+  expires_at timestamptz NOT NULL  -- in steady time
+);
+CREATE INDEX link_expiry ON outbox_private.link (expires_at);
+
+-- The mails that count towards `per_recipient`. Only the gate writes it.
+CREATE TABLE outbox_private.recipient_pass (
+  destination text COLLATE "C",
+  recipient   uuid,  -- a hash of the address
+  action_id   bigint,
+  at          timestamptz NOT NULL,  -- in steady time
+  PRIMARY KEY (destination, recipient, action_id)
+);
+CREATE INDEX recipient_pass_age ON outbox_private.recipient_pass (destination, at);

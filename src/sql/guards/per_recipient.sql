@@ -1,0 +1,57 @@
+-- The most mails that one address gets in a period without a person's approval. guards.per_recipient is {"count",
+-- "period_ms", "text"}. The gate counts while it holds `control`, so agents that work side by side can't exceed it.
+
+-- Each recipient with a hash that stands for its mailbox. Doubt counts against the address, so letter case, quotes and a
+-- +tag make no other mailbox.
+CREATE OR REPLACE FUNCTION outbox_private.mailboxes_of(d outbox_private.destination, a outbox_private.full_action)
+RETURNS TABLE (recipient uuid, address text) LANGUAGE sql STABLE AS $$
+  SELECT left(encode(outbox_private.secret_hash(s.salt || regexp_replace(
+           rtrim(translate(lower(lower(normalize(m.address, NFKC)) COLLATE "C"), E'"\\', ''), '.'), '[+].*@', '@')), 'hex'), 32)::uuid,
+         min(m.address)
+  FROM outbox_private.recipients_of(d, (outbox_private.latest_revision(a)).addresses) m, outbox_private.settings s
+  GROUP BY 1
+$$;
+
+CREATE OR REPLACE FUNCTION outbox_private.recipient_period(d outbox_private.destination) RETURNS interval
+LANGUAGE sql IMMUTABLE AS $$ SELECT (d.guards #> '{per_recipient, period_ms}')::bigint * interval '1 ms' $$;
+
+-- A mail that has passed counts until it is known to have ended with no effect. A repeat of a call in doubt needs no room.
+CREATE OR REPLACE FUNCTION outbox_private.recipient_gate(d outbox_private.destination, a outbox_private.full_action,
+                                                         moment timestamptz) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+  most CONSTANT integer := d.guards #> '{per_recipient, count}';
+  full_up text[];
+  flag jsonb;
+BEGIN
+  full_up := ARRAY(
+    SELECT m.address FROM outbox_private.mailboxes_of(d, a) m
+    WHERE a.doubt_since IS NULL AND EXISTS (
+      SELECT FROM outbox_private.recipient_pass p
+      WHERE p.destination = d.name COLLATE "C" AND p.recipient = m.recipient AND p.action_id <> a.id
+        AND p.at > moment - outbox_private.recipient_period(d)
+        AND (outbox_private.read_action(p.action_id)).state NOT IN ('failed', 'cancelled', 'expired')
+      OFFSET most - 1)
+    ORDER BY 1);
+  flag := jsonb_set(outbox_private.flag('per_recipient', format(
+            '%s%s would get more mails from %s than its limit of %s. A person can approve it all the same, or cancel it.',
+            full_up[1], ' and ' || nullif(cardinality(full_up) - 1, 0) || ' more', d.name, d.guards #>> '{per_recipient, text}')),
+          '{0,covers}', jsonb_build_object('revision', a.revision));
+  RETURN CASE WHEN full_up = '{}' OR outbox_private.is_waived(a, flag) THEN '[]' ELSE flag END;
+END $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.count_recipients(d outbox_private.destination, a outbox_private.full_action,
+                                                           moment timestamptz) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  added integer;
+BEGIN
+  INSERT INTO outbox_private.recipient_pass SELECT d.name, m.recipient, a.id, moment FROM outbox_private.mailboxes_of(d, a) m
+  ON CONFLICT (destination, recipient, action_id) DO UPDATE SET at = excluded.at;
+  GET DIAGNOSTICS added = ROW_COUNT;
+  -- This deletes faster than it adds.
+  DELETE FROM outbox_private.recipient_pass WHERE ctid = ANY (ARRAY(
+    SELECT p.ctid FROM outbox_private.recipient_pass p
+    WHERE p.destination = d.name COLLATE "C" AND p.at <= moment - outbox_private.recipient_period(d)
+    ORDER BY p.at LIMIT 2 * added));
+END $$;

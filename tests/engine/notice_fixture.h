@@ -1,0 +1,43 @@
+// A dispatcher whose digests go to the receiver under the key "digest", and name what is about to leave.
+#pragma once
+
+#include <atomic>
+
+#include "fixture.h"
+#include "support/eventually.h"
+
+namespace outbox::test {
+
+class NoticeTest : public ReviewedTest {
+ protected:
+  // The receiver echoes each digest, as a chat does.
+  NoticeTest() {
+    respond = [this](const std::string& key, int count) {
+      if (key != "digest") return sandbox::HttpReply{.status = key.starts_with("bad") ? 400 : 200};
+      if (digests_wait) latch.wait();
+      return sandbox::HttpReply{.status = digest_status, .body = arrivals.contents(key).at(count - 1)};
+    };
+  }
+
+  void set_up(const std::string& destinations, const std::string& notify = "every = \"10ms\"") {
+    configure(R"([web]
+public_url = "https://outbox.example.com"
+[notify]
+destination = "ops"
+payload = { key = "digest", subject = "{{summary}}", text = "{{details}}", url = "{{url}}" }
+held = true
+)" + notify + "\n" +
+              http_toml("api") + http_toml("ops") + destinations);
+  }
+
+  // Waits for it, counting from 1.
+  Json digest(int number) {
+    if (!eventually([&] { return arrivals.count("digest") >= number; })) return {};
+    return Json::parse(arrivals.contents("digest")[number - 1]);
+  }
+
+  std::atomic<int> digest_status = 200;
+  std::atomic<bool> digests_wait = false;
+};
+
+}  // namespace outbox::test
