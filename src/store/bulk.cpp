@@ -20,7 +20,9 @@ Json result_of(const Json& action, const BulkVerb& verb) {
   try {
     const Json receipt = verb(action["key"].string(), as_seen(action));
     result.set("ok", true).set("state", receipt["state"]).set("detail", receipt["message"]);
-    return result.set("warnings", receipt["warnings"]);
+    for (const char* name : {"warnings", "release_at", "flags", "blocked_by", "approvals", "awaits_notice"})
+      result.set(name, receipt[name]);
+    return result;
   } catch (const SqlError& error) {
     return result.set("code", error.sqlstate()).set("detail", error.what()).set("warnings", Json::array());
   }

@@ -123,7 +123,7 @@ BEGIN
 END $$;
 
 -- Another agent learns the state, and nothing of the content or the reply. `outcome` is enqueue's; any other receipt
--- says which verbs are allowed next.
+-- says which verbs are allowed next, and whether the action still waits for approvals or for a person to be told.
 CREATE OR REPLACE FUNCTION outbox_private.receipt_of(a outbox_private.full_action, lead text, outcome text DEFAULT NULL,
                                                      differs boolean DEFAULT false) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
@@ -133,6 +133,9 @@ DECLARE
 BEGIN
   IF outbox_private.may_see(a.agent) THEN
     receipt := outbox_private.full_receipt(a, lead, outcome, differs, for_its_agent => a.agent = outbox_private.actor());
+    IF outcome IS NULL THEN
+      receipt := receipt || (outbox_private.review_state(a) - 'review');
+    END IF;
   ELSE
     a.flags := CASE WHEN outbox_private.is_unfinished(a.state, a.flags)
                     THEN outbox_private.flag('unfinished', 'The call arrived, but the work is not done.') ELSE '[]' END;
