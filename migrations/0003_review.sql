@@ -80,3 +80,53 @@ CREATE TABLE outbox_private.recipient_pass (
   PRIMARY KEY (destination, recipient, action_id)
 );
 CREATE INDEX recipient_pass_age ON outbox_private.recipient_pass (destination, at);
+
+-- Each chat that an `outbox web` has worked for, and which of them posts its cards now.
+CREATE TABLE outbox_private.chat (
+  name         text PRIMARY KEY,  -- 'telegram' or 'slack'
+  channel      text NOT NULL,     -- this and `account` say where the cards are, and which bot can edit them
+  account      text,
+  holder       text,              -- null after a clean stop
+  heartbeat_at timestamptz NOT NULL,
+  problem      text
+);
+
+-- The latest card that told a chat of an action, alone or in a count, and how the action stood then.
+CREATE TABLE outbox_private.chat_notice (
+  chat        text,
+  action_id   bigint,
+  message     text NOT NULL,  -- the chat's own id for the card
+  revision    integer NOT NULL,
+  generation  integer NOT NULL,
+  is_template boolean NOT NULL,
+  state       text NOT NULL,
+  PRIMARY KEY (chat, action_id)
+);
+
+-- The cards that show one action each.
+CREATE TABLE outbox_private.card (
+  chat      text,
+  message   text,
+  action_id bigint NOT NULL,
+  shown     text NOT NULL,  -- card_version() of what it shows
+  PRIMARY KEY (chat, message)
+);
+CREATE INDEX card_action ON outbox_private.card (action_id);
+
+-- The cards that may fall behind their actions. Rows may repeat, so that adding one waits for no lock.
+CREATE TABLE outbox_private.watched_card (
+  chat    text NOT NULL,
+  message text NOT NULL
+);
+
+-- The taps of the last two days that took effect, since a chat may deliver one again.
+CREATE TABLE outbox_private.tap (
+  chat    text,
+  id      text,
+  at      timestamptz NOT NULL,  -- in steady time
+  user_id text NOT NULL,
+  message text NOT NULL,
+  etag    text NOT NULL,
+  prompt  text,  -- the message that asked this user for a note
+  PRIMARY KEY (chat, id)
+);

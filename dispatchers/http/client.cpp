@@ -143,7 +143,7 @@ void load_request(curl::Easy& easy, curl::List& lines, const Request& request, b
 }
 
 // libcurl's own timeout can't leave out the wait in `may_send`, so the deadline is kept here.
-CURLcode drive(CURLM* multi, CURL* easy, const Transfer& transfer) {
+CURLcode drive(CURLM* multi, CURL* easy, const Transfer& transfer, const std::function<bool()>& abandon) {
   if (curl_multi_add_handle(multi, easy) != CURLM_OK) return CURLE_FAILED_INIT;
   CURLcode code = CURLE_FAILED_INIT;
   int count = 0;
@@ -155,6 +155,10 @@ CURLcode drive(CURLM* multi, CURL* easy, const Transfer& transfer) {
     const auto remaining = std::chrono::ceil<Duration>(transfer.deadline - Clock::now());
     if (remaining <= 0ms) {
       code = CURLE_OPERATION_TIMEDOUT;
+      break;
+    }
+    if (abandon && abandon()) {
+      code = CURLE_ABORTED_BY_CALLBACK;
       break;
     }
     const int wait_ms = static_cast<int>(std::min<Duration>(remaining, 1s).count());
@@ -210,7 +214,7 @@ Response Client::exchange(const Request& request, const std::function<bool()>& m
   easy.set(CURLOPT_PREREQDATA, &transfer);
   easy.set(CURLOPT_HEADERDATA, &transfer);
   easy.set(CURLOPT_WRITEDATA, &transfer);
-  const CURLcode code = drive(session->multi.get(), easy.get(), transfer);
+  const CURLcode code = drive(session->multi.get(), easy.get(), transfer, options_.abandon);
 
   Response response{.status = transfer.left ? final_status(easy) : 0, .body = std::move(transfer.body)};
   if (response.status != 0) {

@@ -19,6 +19,8 @@ struct ClientOptions {
   // A kept connection that the server is just closing loses a request for no reason, so this is only for
   // requests that may be repeated.
   bool keep_alive = false;
+  // If set, it is asked at least once a second during an exchange, and true ends that as a failure.
+  std::function<bool()> abandon;
 };
 
 class Client {

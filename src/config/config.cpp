@@ -34,7 +34,7 @@ std::string default_state_dir() {
 }
 
 void require_a_way_to_tell(const Settings& destinations, const Config& loaded) {
-  if (loaded.notify && loaded.notify->held) return;
+  if ((loaded.notify && loaded.notify->held) || !loaded.chats.empty()) return;
   for (const Destination& destination : loaded.destinations) {
     if (destination.guards["window_starts"].is_null()) continue;
     destinations.table(destination.name)
@@ -57,6 +57,7 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
   if (const auto* notify = root.table("notify")) {
     loaded.notify = config::read_notify(*notify, loaded.destinations, loaded.web.page_url());
   }
+  if (const auto* chat = root.table("chat")) loaded.chats = read_chats(*chat);
   loaded.hooks = config::read_hooks(root.tables("hooks"), loaded.destinations);
   if (const auto* destinations = root.table("destinations")) require_a_way_to_tell(*destinations, loaded);
   return loaded;
@@ -67,6 +68,7 @@ Config read_root(const config::Table& root, std::span<const SenderKind> kinds) {
 Json published_settings(const Config& config) {
   Json settings = Json::object({{"hooks", config.hooks}});
   if (config.notify) settings.set("held", config.notify->held).set("links", config.notify->links);
+  if (!config.chats.empty()) settings.set("chats", published_chats(config.chats));
   return settings;
 }
 

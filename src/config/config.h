@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "config/chat.h"
 #include "config/web.h"
 #include "core/destination.h"
 #include "core/notify.h"
@@ -30,6 +31,7 @@ struct Config {
   std::vector<Destination> destinations;
   std::optional<Notify> notify;
   Json hooks = Json::array();
+  std::vector<ChatConfig> chats;
 };
 
 // What SQL must know besides the destinations, as outbox_private.settings() gives it. Holds no secret.

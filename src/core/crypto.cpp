@@ -1,5 +1,6 @@
 #include "core/crypto.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
@@ -45,6 +46,10 @@ std::string hmac_sha256(std::string_view key, std::string_view content) {
                                    content.size(), bytes_of(mac), nullptr);
   require_openssl(done != nullptr ? 1 : 0);
   return mac;
+}
+
+bool equal_in_constant_time(std::string_view one, std::string_view other) {
+  return one.size() == other.size() && CRYPTO_memcmp(one.data(), other.data(), one.size()) == 0;
 }
 
 std::string random_bytes(std::size_t count) {

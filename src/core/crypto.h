@@ -12,6 +12,8 @@ namespace outbox {
 std::string hash_of(std::initializer_list<std::string_view> parts);
 
 std::string hmac_sha256(std::string_view key, std::string_view content);
+// For signatures: the time that it takes tells nothing but the lengths.
+bool equal_in_constant_time(std::string_view one, std::string_view other);
 
 std::string random_bytes(std::size_t count);
 std::string to_hex(std::string_view bytes);

@@ -20,8 +20,7 @@ class Static : public SqlTest {
     return admin.text(R"(
       SELECT string_agg(concat_ws(': ', p.proname, c.lineno, c.message), E'\n')
       FROM pg_proc p JOIN pg_language l ON l.oid = p.prolang,
-           public.plpgsql_check_function_tb(p.oid, CASE p.prorettype WHEN 'trigger'::regtype
-                                                   THEN 'outbox.actions'::regclass ELSE 0 END,
+           public.plpgsql_check_function_tb(p.oid, coalesce((SELECT min(tgrelid) FROM pg_trigger WHERE tgfoid = p.oid), 0),
                                             fatal_errors => false, extra_warnings => false) c
       WHERE l.lanname = 'plpgsql' AND p.pronamespace::regnamespace::text LIKE 'outbox%'
         AND c.message <> 'target type is different type than source type')");

@@ -95,5 +95,6 @@ LANGUAGE sql STABLE AS $$
   SELECT nullif(concat_ws(' ',
     (SELECT concat(format('The latest digest to %s has not been delivered.', a.destination),
                    CASE WHEN with_detail THEN ' ' || coalesce(a.error, (outbox_private.destination_of(a)).down_error) END)
-     FROM outbox_private.failing_digest() a WHERE outbox_private.settings() ? 'links')), '')
+     FROM outbox_private.failing_digest() a WHERE outbox_private.settings() ? 'links'),
+    outbox_private.chat_problems(with_detail)), '')
 $$;
