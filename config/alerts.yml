@@ -49,3 +49,8 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: People aren't being told what needs them.}
+      - alert: OutboxNobodyTold
+        expr: outbox_awaiting_notice > 0 and on (instance) outbox_notice_failing == 1
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: "Actions for {{ $labels.destination }} wait because nobody can be told of them."}

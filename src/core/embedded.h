@@ -13,6 +13,7 @@ struct EmbeddedFile {
 
 // Each is defined by the library that uses it.
 std::span<const EmbeddedFile> drill_sql_files();
+std::span<const EmbeddedFile> example_files();
 std::span<const EmbeddedFile> migration_files();
 std::span<const EmbeddedFile> preset_files();
 std::span<const EmbeddedFile> sql_files();

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "core/embedded.h"
 #include "core/text.h"
 #include "os/files.h"
 #include "sandbox/private_outbox.h"
@@ -21,7 +22,8 @@ std::string dev_file(const char* name) {
 // Commands and agents in this folder find a running `dev` through these files.
 void remove_discovery_files() {
   std::error_code absent;
-  for (const char* name : {"database-url", "config-path", "agent-url", "web-url", "agent-token"}) {
+  for (const char* name :
+       {"database-url", "config-path", "agent-url", "web-url", "agent-token", "example-agent"}) {
     std::filesystem::remove(dev_file(name), absent);
   }
 }
@@ -48,6 +50,12 @@ std::string load_or_create_token(store::Connection& owner, const std::string& pa
 
 }  // namespace
 
+std::string shell_word(const std::string& text) {
+  constexpr const char* kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
+  if (text.find_first_not_of(kPlain) == std::string::npos) return text;
+  return "'" + replace_all(text, "'", R"('\'')") + "'";
+}
+
 Dev::Dev(DevTarget target) : data_folder_(dev_file(target == DevTarget::local ? "local" : "real")) {
   os::make_private_folder(dev_file(""));
   lock_ = os::lock_folder(dev_file(""), 1s);
@@ -72,8 +80,7 @@ std::string Dev::save_config(const std::string& text) const {
 }
 
 void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations) {
-  postgres_.emplace(data_folder_ + "/postgres");
-  store::Connection owner = sandbox::prepare_database(*postgres_);
+  store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
   store::publish(owner, destinations);
 
   const std::string config = std::filesystem::absolute(config_path);
@@ -84,22 +91,33 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
       .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", sandbox::kPrivateDatabase)},
               {"NOTIFY_SOCKET", std::nullopt}}});
 
-  start_web(program);
-
   os::write_file(kAgentUrlPath, postgres_->url("agent", sandbox::kPrivateDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");
   os::write_file(dev_file("database-url"), postgres_->url("developer", sandbox::kPrivateDatabase) + "\n");
 }
 
 // The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
-void Dev::start_web(const std::string& program) {
-  const std::string url = web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase)).url();
-  store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
+const std::string& Dev::open(const std::string& program) {
+  postgres_.emplace(data_folder_ + "/postgres");
+  store::Connection owner = sandbox::prepare_database(*postgres_);
+  const std::string& url = web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase)).url();
   sign_in_link_ = url + "/#token=" +
                   load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
   os::write_file(kAgentTokenPath,
                  load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");
   os::write_file(kWebUrlPath, url + "\n");
+  return url;
+}
+
+void Dev::save_example_agent(const std::string& program) {
+  const std::string_view script = example_files().front().content;
+  os::write_file(
+      kExampleAgentPath,
+      fmt::format(
+          "#!/bin/bash\nOUTBOX_DATABASE_URL=$(<{})\nexport OUTBOX_DATABASE_URL\noutbox() {{ {} \"$@\"; }}{}",
+          shell_word(std::filesystem::absolute(kAgentUrlPath)), shell_word(program),
+          script.substr(script.find('\n'))));
+  std::filesystem::permissions(kExampleAgentPath, std::filesystem::perms::owner_all);
 }
 
 void Dev::require_running() {

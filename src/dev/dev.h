@@ -22,7 +22,12 @@ inline constexpr const char* kAgentUrlPath = ".outbox/agent-url";
 inline constexpr const char* kWebUrlPath = ".outbox/web-url";
 inline constexpr const char* kAgentTokenPath = ".outbox/agent-token";
 
+inline constexpr const char* kExampleAgentPath = ".outbox/example-agent";
+
 enum class DevTarget { local, real };
+
+// Quoted for a shell, if it needs to be.
+std::string shell_word(const std::string& text);
 
 class Dev {
  public:
@@ -34,9 +39,13 @@ class Dev {
   // Saves a generated config in the data folder, and returns its path.
   std::string save_config(const std::string& text) const;
 
-  // Starts and migrates the database, publishes `destinations`, and starts `program run` with the config
-  // that they came from, and `program web`. From then on, commands in this folder find both.
+  // Starts and migrates the database, and starts `program web`. Returns the web server's URL.
+  const std::string& open(const std::string& program);
+  // Publishes `destinations`, and starts `program run` with the config that they came from. From then on,
+  // commands in this folder find both.
   void start(const std::string& program, const std::string& config_path, const Json& destinations);
+  // Saves the example agent, set up to use `program` and the agent's login.
+  static void save_example_agent(const std::string& program);
 
   // Throws Error if a child has ended.
   void require_running();
@@ -48,8 +57,6 @@ class Dev {
   const std::string& sign_in_link() const { return sign_in_link_; }
 
  private:
-  void start_web(const std::string& program);
-
   std::string data_folder_;
   os::Descriptor lock_;
   std::optional<sandbox::Postgres> postgres_;

@@ -51,4 +51,27 @@ hold = "{2}"
       smtp_.url(), http_.url(), format_duration(hold));
 }
 
+std::string DevReceivers::digest_config(const std::string& web_url) const {
+  return fmt::format(R"(
+[destinations.digests]
+kind = "smtp"
+url = "{}"
+tls = "none"
+from = "Outbox <{}>"
+description = "Outbox's own digests."
+agents = []
+
+[web]
+listen = "{}"
+
+[notify]
+destination = "digests"
+payload = {{ to = "you@example.com", subject = "{{{{summary}}}}", text = "{{{{details}}}}" }}
+every = "2s"
+held = true
+links = "stop"
+)",
+                     smtp_.url(), kDigestSender, web_url.substr(web_url.find("//") + 2));
+}
+
 }  // namespace outbox::dev

@@ -10,6 +10,8 @@
 
 namespace outbox::dev {
 
+inline constexpr const char* kDigestSender = "digests@outbox.example.com";
+
 class DevReceivers {
  public:
   // The callbacks run on many threads at once.
@@ -18,6 +20,8 @@ class DevReceivers {
 
   // The text of a config file that sends to them.
   std::string config(Duration hold) const;
+  // More of it, for digests whose links lead to the web server at `web_url`.
+  std::string digest_config(const std::string& web_url) const;
 
  private:
   sandbox::SmtpSink smtp_;

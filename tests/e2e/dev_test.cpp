@@ -6,6 +6,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "support/eventually.h"
 #include "support/http_receiver.h"
 #include "support/program.h"
 
@@ -100,6 +101,36 @@ TEST_F(DevCommand, ThePrintedMailIsEditedSentOnceAndRememberedAfterARestart) {
 
   start({});
   EXPECT_THAT(paste(" enqueue "), testing::AllOf(HasSubstr("duplicate"), HasSubstr("sent")));
+  interrupt();
+  EXPECT_EQ(times_shown("Mail arrived"), 0);
+}
+
+TEST_F(DevCommand, ItsExampleAgentIsSentBackFromADigestsLinkAndTriesAgainAndTheNextLinkStopsTheMail) {
+  start({"--hold", "1h"});
+  auto agent = std::async(std::launch::async, [&] {
+    return os::run_process({.argv = {".outbox/example-agent"}, .cwd = here}, 2 * kPatience);
+  });
+  // Opens the link of the digest with this number, and presses a button.
+  const auto decide = [&](int number, const std::string& verb) {
+    ASSERT_TRUE(eventually([&] { return times_shown("/l/") == number && dev->output().ends_with("└\n"); }));
+    const std::string output = dev->output();
+    const std::size_t start = output.rfind("http://");
+    const std::string link = output.substr(start, output.find('\n', start) - start);
+    const std::string etag =
+        Json::parse(outbox({"show", "reminder-invoice-71", "--json"}))["action"]["etag"].text();
+    const auto posted =
+        os::run_process({.argv = {"curl", "--noproxy", "*", "-fsS", link, "-d", "verb=" + verb, "-d",
+                                  "etag=" + etag, "--data-urlencode", R"(note=Be "polite" \ $HOME)"}},
+                        kPatience);
+    EXPECT_EQ(posted.status, 0) << posted.err;
+  };
+  decide(1, "send_back");
+  decide(2, "cancel");
+  const os::ProcessResult result = agent.get();
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("replaced, held"), HasSubstr("A reviewer cancelled it")));
+  EXPECT_THAT(outbox({"show", "reminder-invoice-71"}), HasSubstr(R"(Try 2, for: Be "polite" \ $HOME)"));
+  EXPECT_EQ(times_shown("Why: Invoice 71 is ten days overdue."), 2);
   interrupt();
   EXPECT_EQ(times_shown("Mail arrived"), 0);
 }

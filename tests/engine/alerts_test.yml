@@ -13,6 +13,8 @@ tests:
       - {series: 'outbox_unfinished_total', values: 3x70 4x29}
       - {series: 'outbox_pauses', values: 0x9 1x90}
       - {series: 'outbox_digest_failing', values: 0x9 1x90}
+      - {series: 'outbox_awaiting_notice{destination="email"}', values: 0x9 2x90}
+      - {series: 'outbox_notice_failing', values: 0x9 1x90}
       - {series: 'outbox_oldest_overdue_seconds{destination="crm"}', values: 0x9 0+60x90}
     alert_rule_test:
       - {alertname: OutboxUnreachable, eval_time: 11m}
@@ -75,3 +77,9 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "People aren't being told what needs them."}
+      - {alertname: OutboxNobodyTold, eval_time: 11m}
+      - alertname: OutboxNobodyTold
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {destination: email, severity: critical}
+            exp_annotations: {summary: "Actions for email wait because nobody can be told of them."}

@@ -6,7 +6,7 @@ unset OUTBOX_CONFIG OUTBOX_DATABASE_URL
 folder=$(mktemp -d)
 cd "$folder"
 touch dev.log
-"$outbox" dev --hold 1h >dev.log 2>&1 &
+"$outbox" dev --hold 1h --no-digests >dev.log 2>&1 &
 dev=$!
 finish() {
   local status=$?

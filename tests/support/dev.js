@@ -25,6 +25,7 @@ export async function until(check) {
 
 export class Dev {
   arrivals = [];
+  withDigests = false;
   tokens = new Map();
 
   /** With `config`, it has that file's destinations in place of its own. They must all be on loopback. */
@@ -36,7 +37,7 @@ export class Dev {
       env: { ...process.env, OUTBOX_CONFIG: undefined, OUTBOX_DATABASE_URL: undefined },
     };
     if (config) writeFileSync(join(this.folder, 'own.toml'), config);
-    const choice = config ? ['--config', 'own.toml'] : ['--hold', '10m'];
+    const choice = config ? ['--config', 'own.toml'] : ['--hold', '10m', ...(this.withDigests ? [] : ['--no-digests'])];
     this.dev = spawn(BINARY, ['dev', '--json', ...choice], this.options);
     let log = '';
     this.dev.stderr.on('data', (text) => (log += text));

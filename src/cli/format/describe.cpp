@@ -25,9 +25,18 @@ std::string flag_messages(const Json& action) {
               " ");
 }
 
+// Empty unless some have approved, and more must.
+std::string approvals_so_far(const Json& action) {
+  const Json& given = action["approvals"]["by"];
+  if (given.items().empty()) return "";
+  return fmt::format("{} of {} approvals ({}); ", given.items().size(), action["approvals"]["needed"].text(),
+                     in_one_line(given));
+}
+
 std::string wait_reason(const Json& action, const Json& now) {
   if (action["stranded"] == Json(true)) return "destination no longer configured";
   if (action["paused"] == Json(true)) return "paused";
+  if (action["awaits_notice"] == Json(true)) return "until a person has been told";
   if (!action["blocked_by"].items().empty()) return "after " + in_one_line(action["blocked_by"]);
   if (time_between(now, action["release_at"]).value_or(Duration::max()) <= 0ms) {
     const Json::Array& warnings = action["warnings"].items();
@@ -70,9 +79,11 @@ std::string status_text(const Json& action, const Json& now) {
   const std::string& state = action["state"].string();
   std::string error = action["error"].text();
   const std::string flags = flag_messages(action);
-  if (state == "held") return wait_reason(action, now) + (flags.empty() ? "" : ": " + flags);
+  if (state == "held")
+    return approvals_so_far(action) + wait_reason(action, now) + (flags.empty() ? "" : ": " + flags);
   if (state == "retrying") return wait_reason(action, now) + (error.empty() ? "" : ": " + error);
-  if (state == "needs_approval") return flags.empty() ? "waits for approval" : flags;
+  if (state == "needs_approval")
+    return approvals_so_far(action) + (flags.empty() ? "waits for approval" : flags);
   if (state == "in_doubt") return "may have arrived: " + error;
   if (is_unfinished(action)) return "unfinished: " + flags;
   if (state == "sent") return relative_time(action["sent_at"], now);
@@ -94,6 +105,7 @@ std::vector<std::string> sending_blockers(const Json& status) {
     obstacles.emplace_back("no dispatcher is running, so nothing is sent: start `outbox run`");
   }
   for (const Json& pause : status["paused"].items()) obstacles.push_back(describe_pause(pause));
+  if (!status["notice_problem"].is_null()) obstacles.push_back(status["notice_problem"].text());
   for (const Json& destination : status["destinations"].items()) {
     if (destination["stranded"] == Json(true)) {
       obstacles.push_back(
@@ -132,7 +144,10 @@ void print_receipt(const Context& context, const Json& receipt) {
     print_line("  {}: {}", name, value.is_array() ? in_one_line(value) : value.text());
   }
   // "held" alone doesn't say that an approval was taken, or what else the action waits for.
-  if (!receipt["outcome"].is_null() || state == "held") print_line("  " + receipt["message"].text());
+  if (!receipt["outcome"].is_null() || state == "held" || !receipt["review"]["note"].is_null() ||
+      receipt["edited"] == true || !approvals_so_far(receipt).empty()) {
+    print_line("  " + receipt["message"].text());
+  }
   if (const std::string flags = flag_messages(receipt); !flags.empty()) print_line("  " + flags);
   print_warnings(receipt);
 }

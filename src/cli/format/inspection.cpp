@@ -42,6 +42,14 @@ void print_overview(const Json& action, const Json& now) {
   print_field("Sent", local_time(action["sent_at"]));
   print_field("Settled by", action["settled_by"].text());
   if (action["state"] == "needs_approval") print_field("Error", action["error"].text());
+  if (const Json& notice = action["notified"]; !notice.is_null()) {
+    print_field("Told", fmt::format("{} by {}", local_time(notice["at"]), notice["via"].text()));
+  }
+  if (const Json& review = action["review"]; !review.is_null()) {
+    print_field("Decision", fmt::format("{} by {}, {}", replace_all(review["verb"].text(), "_", "-"),
+                                        review["by"].text(), local_time(review["at"])));
+    print_field("Note", review["note"].text());
+  }
   print_flags(action);
 }
 

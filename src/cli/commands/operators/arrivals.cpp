@@ -7,6 +7,7 @@
 #include "cli/framework/output.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "dev/receivers.h"
 #include "smtp/mime.h"
 
 namespace outbox::cli {
@@ -69,14 +70,16 @@ void Arrivals::show(const sandbox::Mail& mail) {
     attachments.push_back(file.filename);
   }
   content += "\n" + (message.text.empty() ? message.html : message.text);
-  announce(Json::object({{"event", "mail"},
+  const bool is_digest = mail.from == dev::kDigestSender;
+  announce(Json::object({{"event", is_digest ? "digest" : "mail"},
                          {"from", mail.from},
                          {"recipients", Json::array({mail.recipients.begin(), mail.recipients.end()})},
                          {"subject", message.header("Subject")},
                          {"text", message.text},
                          {"html", message.html},
                          {"attachments", attachments}}),
-           framed_arrival("Mail arrived for " + join(mail.recipients, ", "), content));
+           is_digest ? framed_arrival(message.header("Subject").value_or(""), message.text)
+                     : framed_arrival("Mail arrived for " + join(mail.recipients, ", "), content));
 }
 
 void Arrivals::show(const sandbox::HttpRequest& request) {

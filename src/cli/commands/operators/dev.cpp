@@ -18,12 +18,6 @@ namespace {
 
 constexpr Duration kDevHold = 30s;
 
-std::string as_shell_word(const std::string& text) {
-  constexpr const char* kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-  if (text.find_first_not_of(kPlain) == std::string::npos) return text;
-  return "'" + replace_all(text, "'", R"('\'')") + "'";
-}
-
 // What to type in the current folder to run `program` against this `dev`.
 std::string dev_command_line(const std::filesystem::path& program) {
   std::string prefix;
@@ -34,7 +28,7 @@ std::string dev_command_line(const std::filesystem::path& program) {
   if (std::filesystem::equivalent(os::find_program("outbox").value_or(""), program, absent))
     return prefix + "outbox";
   const std::string relative = program.lexically_relative(std::filesystem::current_path());
-  return prefix + as_shell_word(relative.starts_with("..") ? program.string() : "./" + relative);
+  return prefix + dev::shell_word(relative.starts_with("..") ? program.string() : "./" + relative);
 }
 
 std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
@@ -45,6 +39,7 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
               ? fmt::format("Outbox is ready, and really sends to the destinations of {}:", *real_config)
               : "Outbox is ready. Nothing leaves this machine: what these destinations get shows up here."};
   for (const Destination& to : config.destinations) {
+    if (to.guards["agents"] == Json::array()) continue;
     lines.push_back(
         fmt::format("  {:<10} {}, {}", to.name, to.kind,
                     to.approval_required ? "needs approval" : "held for " + format_duration(to.hold)));
@@ -52,7 +47,7 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
   lines.insert(lines.end(),
                {"", "Review in your browser; this link signs you in:", "", "  " + dev.sign_in_link()});
   lines.insert(lines.end(), {"", real_config ? "In another terminal:" : "In another terminal, queue a mail:",
-                             "", "  cd " + as_shell_word(std::filesystem::current_path())});
+                             "", "  cd " + dev::shell_word(std::filesystem::current_path())});
   if (real_config) {
     lines.insert(lines.end(),
                  {"  " + outbox + " check", "  " + outbox + " enqueue --help", "  " + outbox + " list"});
@@ -63,7 +58,13 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
              R"('{"to": "kim@example.com", "subject": "Welcome", "text": "Hello, Kim"}')",
          "", "Watch it count down, and change it before it goes:", "", "  " + outbox + " list",
          "  " + outbox + " edit welcome-kim", "",
-         "Queue it again and nothing is sent: a key works once. For real destinations, pass --config FILE."});
+         "Queue it again and nothing is sent: a key works once. For real destinations, pass --config FILE.",
+         "",
+         config.notify
+             ? "A digest of what is about to leave shows up here, and its link can stop that or send it back."
+             : "A reviewer can also send an action back with a note.",
+         "This example agent waits for the outcome of its mail, and tries again if it is sent back:", "",
+         std::string("  ") + dev::kExampleAgentPath});
   }
   lines.insert(lines.end(),
                {"", fmt::format("Your own agent can connect with the URL in {},", dev::kAgentUrlPath),
@@ -95,6 +96,9 @@ int run_dev(Context& context) {
   if (real_config && context.has("hold")) {
     throw BadInput("--hold is for the local receivers; set each hold in " + *real_config);
   }
+  if (real_config && context.has("no-digests")) {
+    throw BadInput("--no-digests is for the local receivers; digests are set by [notify] in " + *real_config);
+  }
   const Duration hold = context.duration("hold").value_or(kDevHold);
   if (real_config) read_secrets(context.config());
 
@@ -106,9 +110,14 @@ int run_dev(Context& context) {
     const auto show = [&](const auto& arrival) { arrivals.show(arrival); };
     receivers.emplace(show, show);
   }
-  const std::string config_path = real_config ? *real_config : dev.save_config(receivers->config(hold));
-  const Config config = load_config(config_path, context.sender_kinds());
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  const std::string web_url = dev.open(program);
+  const std::string config_path =
+      real_config ? *real_config
+                  : dev.save_config(receivers->config(hold) +
+                                    (context.has("no-digests") ? "" : receivers->digest_config(web_url)));
+  const Config config = load_config(config_path, context.sender_kinds());
+  if (!real_config) dev::Dev::save_example_agent(program);
   dev.start(program, config_path, published(config.destinations));
   arrivals.announce(Json::object({{"event", "ready"},
                                   {"data", dev.data_folder()},
@@ -138,7 +147,8 @@ Command dev_command() {
       .options = {{.name = "hold",
                    .value = "DURATION",
                    .help =
-                       "The local destinations' review window (default " + format_duration(kDevHold) + ")"}},
+                       "The local destinations' review window (default " + format_duration(kDevHold) + ")"},
+                  {.name = "no-digests", .help = "Show no digests of what is about to leave"}},
       .examples = {"outbox dev", "outbox dev --hold 5m", "outbox dev --config outbox.toml"},
       .run = run_dev};
 }

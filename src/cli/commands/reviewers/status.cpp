@@ -19,6 +19,9 @@ std::string condition_of(const Json& destination, const Json& now) {
                                 destination["down_error"].text()));
   }
   if (!destination["lookup_wrong"].is_null()) parts.emplace_back("its lookup is wrong");
+  if (const Json& untold = destination["awaiting_notice"]; !untold.is_null() && untold != Json(0)) {
+    parts.push_back(untold.text() + " waiting until a person has been told");
+  }
   return parts.empty() ? "ok" : join(parts, ", ");
 }
 
@@ -32,6 +35,8 @@ void print_status(const Json& status) {
   for (const Json& destination : status["destinations"].items()) {
     if (!destination["lookup_wrong"].is_null()) print_line("Lookup: " + destination["lookup_wrong"].text());
   }
+
+  if (!status["notice_problem"].is_null()) print_line("Notices: " + status["notice_problem"].text());
 
   print_line();
   Table counts({{"STATE"}, {"ACTIONS"}});
