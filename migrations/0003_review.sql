@@ -130,3 +130,30 @@ CREATE TABLE outbox_private.tap (
   prompt  text,  -- the message that asked this user for a note
   PRIMARY KEY (chat, id)
 );
+
+-- For lists in the order of finishing. The conditions keep other queries off them.
+CREATE INDEX archive_finished ON outbox_private.archive (state, finished_at, id) WHERE finished_at IS NOT NULL;
+CREATE INDEX queue_finished ON outbox_private.queue (state, finished_at, id) WHERE finished_at IS NOT NULL;
+
+-- The title of a payload that is too large for a list to unpack. Of the existing ones, the mails in the queue get theirs.
+ALTER TABLE outbox_private.revision ADD large_title text;
+UPDATE outbox_private.revision r SET large_title = left(r.payload ->> 'subject', 160) FROM outbox_private.queue q
+WHERE (r.action_id, r.revision) = (q.id, q.revision) AND r.bytes > 1024 * 1024;
+
+-- Each agent that has queued something for a destination, as far as the log has been read. Only the dispatcher writes it.
+CREATE TABLE outbox_private.known_agent (
+  agent       text COLLATE "C",
+  destination text COLLATE "C",
+  PRIMARY KEY (agent, destination)
+);
+INSERT INTO outbox_private.known_agent
+SELECT agent, destination FROM outbox_private.queue UNION SELECT DISTINCT agent, destination FROM outbox_private.archive;
+
+-- When each reviewer last said that they had an action open in an editor.
+CREATE TABLE outbox_private.editor (
+  action_id bigint,
+  actor     text,
+  revision  integer NOT NULL,
+  at        timestamptz NOT NULL,
+  PRIMARY KEY (action_id, actor)
+);

@@ -4,14 +4,16 @@ CREATE OR REPLACE FUNCTION outbox_private.withholding_time() RETURNS interval
 LANGUAGE sql IMMUTABLE AS $$ SELECT interval '2 minutes' $$;
 
 -- Keeps these actions from the gate for that time, or until a cancel, hold or edit reaches them. A reviewer first
--- locks `control`, as the gate does, so that none slips out meanwhile. An agent may not, and withholds only its own.
-CREATE OR REPLACE FUNCTION outbox_private.withhold(keys text[]) RETURNS void
+-- locks `control`, as the gate does, so that none slips out meanwhile. An agent may not, and withholds only its own, to
+-- cancel them.
+CREATE OR REPLACE FUNCTION outbox_private.withhold(verb text, keys text[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   q outbox_private.queue;
   chosen outbox_private.queue[];
   caller text := outbox_private.actor();
   is_reviewer boolean := outbox_private.has_role('reviewer');
+  hidden text[] := outbox_private.hidden_destinations();
 BEGIN
   PERFORM outbox_private.commit_durably();
   IF is_reviewer THEN
@@ -20,7 +22,9 @@ BEGIN
   FOR q IN
     SELECT * FROM outbox_private.queue x
     WHERE x.id = ANY (ARRAY(SELECT a.id FROM outbox_private.action a WHERE a.key = ANY (keys)))
-      AND (is_reviewer OR x.agent = caller) AND outbox_private.is_waiting(x.state) AND x.doubt_since IS NULL
+      AND (is_reviewer AND NOT outbox_private.is_hidden(x.id, x.destination, x.agent, hidden)
+           OR x.agent = caller AND verb = 'cancel')
+      AND outbox_private.is_waiting(x.state) AND x.doubt_since IS NULL
     FOR UPDATE SKIP LOCKED
   LOOP
     q.withheld_until := clock_timestamp() + outbox_private.withholding_time();
@@ -46,8 +50,8 @@ BEGIN
     PERFORM outbox_private.bad_input('actions', 'must be an array of at most 10,000');
   END IF;
   IF stopping AND (verb = 'cancel' OR outbox_private.has_role('reviewer')) THEN
-    PERFORM outbox_private.withhold(ARRAY(SELECT outbox_private.normal_key(item ->> 'key')
-                                          FROM jsonb_array_elements(actions) item));
+    PERFORM outbox_private.withhold(verb, ARRAY(SELECT outbox_private.normal_key(item ->> 'key')
+                                                FROM jsonb_array_elements(actions) item));
   END IF;
   RETURN (
     WITH chosen AS MATERIALIZED (
@@ -56,7 +60,7 @@ BEGIN
              CASE WHEN a.flags @? '$[*].twin' THEN c.item ->> 'etag' = outbox_private.etag(a) END AS is_fresh
       FROM jsonb_array_elements(actions) WITH ORDINALITY c (item, place)
       LEFT JOIN LATERAL outbox_private.read_key(outbox_private.normal_key(c.item ->> 'key')) a
-        ON ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor())))
+        ON ((SELECT outbox_private.sees_all()) OR a.agent = (SELECT outbox_private.actor()) OR outbox_private.may_see(a)))
     SELECT coalesce(jsonb_agg(
              CASE WHEN verb = 'resolve' AND item ->> 'etag' IS NOT NULL
                   THEN item || jsonb_build_object('etag', outbox_private.as_selected(item ->> 'etag'))

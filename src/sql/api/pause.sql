@@ -1,14 +1,23 @@
 -- Pause and resume. Both verbs lock only `control`, as the gate does, so no agent can delay them, and nothing
 -- passes the gate once a pause has committed.
 
+-- Any reviewer may pause anything, and lift a pause that names no destination. One that does is for its reviewers to lift.
+CREATE OR REPLACE FUNCTION outbox_private.may_resume(destination text) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN destination IS NULL THEN outbox_private.has_role('reviewer')
+              ELSE outbox_private.may_review_destination(destination) END
+$$;
+
 -- The pauses that concern the caller. After a restore, a person who looks too early would find only some of the flags.
 CREATE OR REPLACE FUNCTION outbox_private.pause_list() RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object('at', outbox_private.utc(p.at), 'reason',
+  SELECT coalesce(jsonb_agg(to_jsonb(p) - 'automatic' || jsonb_build_object(
+           'at', outbox_private.utc(p.at), 'may_resume', outbox_private.may_resume(p.destination), 'reason',
            CASE WHEN p.automatic AND p.agent IS NULL AND c.quarantined_to IS NOT NULL
                 THEN 'The dispatcher is still flagging actions: wait until this no longer says so. ' || p.reason
                 ELSE p.reason END) ORDER BY p.at), '[]')
-  FROM outbox_private.pause p, outbox_private.control c WHERE p.agent IS NULL OR outbox_private.may_see(p.agent)
+  FROM outbox_private.pause p, outbox_private.control c
+  WHERE p.agent IS NULL OR p.agent = outbox_private.actor() OR outbox_private.has_role('reviewer')
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.pause_scope(destination text, agent text) RETURNS text
@@ -67,7 +76,8 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.pause(text, text, text) TO outbox_reviewer, outbox_web;
 
--- Lifts the pause with this id alone, or else every pause that lies within the arguments. A wider one stays.
+-- Lifts the pause with this id alone, or else every pause that lies within the arguments and that the caller may lift. A
+-- wider one stays.
 CREATE OR REPLACE FUNCTION outbox.resume(destination text DEFAULT NULL, agent text DEFAULT NULL, pause text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -85,10 +95,15 @@ BEGIN
                          ' has that id. It may have been lifted, or set again, since you looked');
     END IF;
   END IF;
+  IF NOT outbox_private.may_resume(destination) THEN
+    RAISE insufficient_privilege USING MESSAGE = format('%s may not resume %s: it is not among that destination''s reviewers',
+                                                        outbox_private.quoted(outbox_private.actor()), destination);
+  END IF;
   WITH gone AS (
     DELETE FROM outbox_private.pause p
     WHERE (resume.destination IS NULL OR p.destination = resume.destination)
       AND (resume.agent IS NULL OR p.agent = resume.agent) AND (pause IS NULL OR p.id::text = pause)
+      AND outbox_private.may_resume(p.destination)
     RETURNING p.*
   ), noted AS (
     INSERT INTO outbox_private.resumed
@@ -101,7 +116,10 @@ BEGIN
     PERFORM outbox_private.notify_dispatcher();
   END IF;
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
-    CASE WHEN lifted THEN 'Resumed.' ELSE 'There was no such pause.' END,
+    CASE WHEN lifted THEN 'Resumed.'
+         WHEN EXISTS (SELECT FROM outbox_private.pause p WHERE resume.destination IS NULL AND NOT outbox_private.may_resume(p.destination)
+                        AND (resume.agent IS NULL OR p.agent = resume.agent))
+         THEN 'Only a destination''s own reviewers may lift its pause.' ELSE 'There was no such pause.' END,
     (SELECT ' Still paused: ' || string_agg(outbox_private.pause_scope(p.destination, p.agent), '; ' ORDER BY p.at)
             || '.' FROM outbox_private.pause p)));
 END $$;

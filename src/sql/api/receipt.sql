@@ -6,7 +6,7 @@ BEGIN
   IF NOT (a.has_parents AND outbox_private.is_waiting(a.state)) THEN
     RETURN '[]';
   END IF;
-  RETURN (SELECT coalesce(jsonb_agg(p.key ORDER BY p.key), '[]')
+  RETURN (SELECT coalesce(jsonb_agg(outbox_private.shown_parent(p.key, a.agent) ORDER BY p.key), '[]')
           FROM outbox_private.unsent_parents(a.after_keys || outbox_private.bound_keys(a.unfilled)) p);
 END $$;
 
@@ -131,7 +131,7 @@ DECLARE
   warnings jsonb;
   receipt jsonb;
 BEGIN
-  IF outbox_private.may_see(a.agent) THEN
+  IF outbox_private.may_see(a) THEN
     receipt := outbox_private.full_receipt(a, lead, outcome, differs, for_its_agent => a.agent = outbox_private.actor());
     IF outcome IS NULL THEN
       receipt := receipt || (outbox_private.review_state(a) - 'review');
@@ -152,6 +152,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
   RETURN (SELECT outbox_private.receipt_of(a, 'This action')
-          FROM outbox_private.read_key(outbox_private.normal_key(receipt.key)) a WHERE a.id IS NOT NULL);
+          FROM outbox_private.read_key(outbox_private.normal_key(receipt.key)) a
+          WHERE a.id IS NOT NULL AND (outbox_private.has_role('agent') OR outbox_private.may_see(a)));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.receipt(text) TO outbox_agent, outbox_reviewer, outbox_web;

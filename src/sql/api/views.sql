@@ -4,14 +4,20 @@
 CREATE OR REPLACE VIEW outbox_private.visible_action AS
 SELECT a.*, outbox_private.etag(a) AS etag FROM outbox_private.full_action a
 WHERE (SELECT outbox_private.may_read())
-  AND ((SELECT outbox_private.has_role('reviewer')) OR a.agent = (SELECT outbox_private.actor()));
+  AND ((SELECT outbox_private.sees_all()) OR a.agent = (SELECT outbox_private.actor())
+       OR (SELECT outbox_private.has_role('reviewer'))
+          AND NOT outbox_private.is_hidden(a.id, a.destination, a.agent, (SELECT outbox_private.hidden_destinations())));
 
 -- `if_different` is only for INSERT, and `outcome` only for its RETURNING. The barrier must be here, since
 -- PostgreSQL ignores one on a view that is a UNION ALL.
 CREATE OR REPLACE VIEW outbox_private.action_row WITH (security_barrier) AS
 SELECT a.key, a.destination, r.payload, a.state, a.agent, a.run, a.reason, a.revision, a.flags, a.created_at,
        a.release_at, a.expires_at, CASE a.state WHEN 'sent' THEN a.finished_at END AS sent_at, a.attempts,
-       a.result, a.settled_by, a.error, a.not_before, a.after_keys, a.bind,
+       a.result, a.settled_by, a.error, a.not_before,
+       CASE WHEN (SELECT outbox_private.hidden_destinations() = '{}') THEN a.after_keys
+            ELSE outbox_private.shown_after_keys(a.after_keys, a.agent COLLATE "default") END AS after_keys,
+       CASE WHEN (SELECT outbox_private.hidden_destinations() = '{}') THEN a.bind
+            ELSE outbox_private.shown_bind(a.bind, a.agent) END AS bind,
        NULL::text AS if_different, NULL::text AS outcome, a.etag
 FROM outbox_private.visible_action a
 LEFT JOIN outbox_private.revision r ON r.action_id = a.id AND r.revision = a.revision;
@@ -34,12 +40,17 @@ CREATE OR REPLACE VIEW outbox.events WITH (security_barrier) AS
 SELECT e.id, e.at, e.key, e.type, e.actor, e.detail, e.run, e.xid
 FROM outbox_private.event e
 WHERE (SELECT outbox_private.may_read())
-  AND ((SELECT outbox_private.has_role('reviewer')) OR e.actor = (SELECT outbox_private.actor())
-       OR (SELECT a.agent FROM outbox_private.queue_or_archive a WHERE a.id = e.action_id) = (SELECT outbox_private.actor()));
+  AND CASE WHEN (SELECT outbox_private.sees_all()) THEN true
+           WHEN (SELECT outbox_private.has_role('agent')) AND e.actor = (SELECT outbox_private.actor()) THEN true
+           WHEN (SELECT outbox_private.has_role('reviewer'))
+           THEN NOT outbox_private.is_hidden_event(e.action_id, e.type, e.detail, (SELECT outbox_private.actor()),
+                                                   (SELECT outbox_private.hidden_destinations()))
+           ELSE (SELECT a.agent FROM outbox_private.queue_or_archive a WHERE a.id = e.action_id)
+                = (SELECT outbox_private.actor()) END;
 
 CREATE OR REPLACE VIEW outbox.destinations WITH (security_barrier) AS
 SELECT d.name, d.kind, d.hold, d.approval_required, d.shape, d.removed, d.down_since,
-       CASE WHEN (SELECT outbox_private.has_role('reviewer')) THEN d.down_error END AS down_error, d.guards,
+       CASE WHEN d.down_error IS NOT NULL AND outbox_private.may_review_destination(d.name) THEN d.down_error END AS down_error, d.guards,
        (SELECT outbox_private.has_role('agent')) AND NOT d.removed
        AND outbox_private.admits(d.guards, (SELECT outbox_private.actor())) AS may_enqueue,
        (SELECT r.retain FROM outbox_private.retention r WHERE r.destination = d.name) AS retain, d.description

@@ -104,9 +104,3 @@ BEGIN
   RETURN outbox_private.require_role('read actions', 'agent', 'reviewer') IS NOT NULL;
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.may_read() TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
-
--- Whether the caller may see and cancel this agent's actions.
-CREATE OR REPLACE FUNCTION outbox_private.may_see(agent text) RETURNS boolean
-LANGUAGE sql STABLE AS $$
-  SELECT agent = outbox_private.actor() OR outbox_private.has_role('reviewer')
-$$;

@@ -82,7 +82,7 @@ GRANT EXECUTE ON FUNCTION outbox.verb_states(text) TO outbox_agent, outbox_revie
 CREATE OR REPLACE FUNCTION outbox_private.allowed_verbs(a outbox_private.full_action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  callers text[] := CASE WHEN outbox_private.has_role('reviewer') THEN '{reviewer, either}'
+  callers text[] := CASE WHEN outbox_private.may_review(a) THEN '{reviewer, either}'
                          WHEN a.agent = outbox_private.actor() THEN '{either}' END;
 BEGIN
   RETURN to_jsonb(ARRAY(

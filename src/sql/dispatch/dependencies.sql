@@ -15,13 +15,15 @@ DECLARE
   parent record;
   flags jsonb;
 BEGIN
-  FOR parent IN SELECT id, key, state, outbox_private.outcome_of(p.state, p.flags) AS outcome
+  FOR parent IN SELECT id, key, destination, state, outbox_private.outcome_of(p.state, p.flags) AS outcome
                 FROM outbox_private.unsent_parents(after_keys) p LOOP
     INSERT INTO outbox_private.dependency VALUES (parent.id, parent.outcome, child) ON CONFLICT DO NOTHING;
     flags := coalesce(flags, '[]');
     IF parent.outcome <> 'open' AND jsonb_array_length(flags) < 10 THEN
       flags := flags || outbox_private.flag('parent_not_sent', format(
-        'It waits for %s, which is %s. Requeue that action, or cancel this one.', parent.key, parent.state));
+        'It waits for %s, which is %s. Requeue that action, or cancel this one.',
+        outbox_private.parent_in_words(parent.key, parent.destination, (outbox_private.read_action(child)).destination),
+        parent.state));
     END IF;
   END LOOP;
   RETURN flags;

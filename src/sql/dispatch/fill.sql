@@ -16,7 +16,7 @@ END $$;
 
 -- The text that a binding stands for. Its parent is sent. If there is none, or it isn't what `equals` asks for, this
 -- raises OB003, in words that quote no reply.
-CREATE OR REPLACE FUNCTION outbox_private.bound_text(name text, binding jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION outbox_private.bound_text(name text, binding jsonb, destination text) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
   p outbox_private.full_action;
@@ -35,12 +35,13 @@ BEGIN
     WHEN jsonb_typeof(value) IN ('object', 'array')
       THEN format('has an %s at %s in its result, not text', jsonb_typeof(value), binding -> 'pointer')
     WHEN value <> binding -> 'equals' THEN format('has another value at %s in its result', binding -> 'pointer') END;
+  IF problem IS NOT NULL THEN
+    problem := outbox_private.parent_in_words(p.key, p.destination, destination) || ' ' || problem;
+  END IF;
   IF problem IS NOT NULL AND binding ? 'equals' THEN
-    RAISE SQLSTATE 'OB003' USING MESSAGE = format('Its condition %s asks for %s, but %s %s', name, binding -> 'equals',
-                                                  p.key, problem);
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('Its condition %s asks for %s, but %s', name, binding -> 'equals', problem);
   ELSIF problem IS NOT NULL THEN
-    RAISE SQLSTATE 'OB003' USING MESSAGE = format('%s can''t be filled: %s %s', outbox_private.placeholder(name),
-                                                  p.key, problem);
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('%s can''t be filled: %s', outbox_private.placeholder(name), problem);
   END IF;
   RETURN value #>> '{}';
 END $$;
@@ -48,7 +49,7 @@ END $$;
 -- The template with its placeholders filled. It works on the JSON text, which never
 -- holds a raw control character: one fences in each value and breaks up its braces, so that no value is, or
 -- helps to form, a placeholder. The size is known before the text is built.
-CREATE OR REPLACE FUNCTION outbox_private.with_results(template jsonb, bindings jsonb) RETURNS jsonb
+CREATE OR REPLACE FUNCTION outbox_private.with_results(template jsonb, bindings jsonb, destination text) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   fence CONSTANT text := chr(1);
@@ -58,13 +59,13 @@ DECLARE
   texts text[];
   mark text;
 BEGIN
-  PERFORM outbox_private.bound_text(key, value) FROM jsonb_each(bindings - names) WHERE value ? 'equals';
+  PERFORM outbox_private.bound_text(key, value, destination) FROM jsonb_each(bindings - names) WHERE value ? 'equals';
   IF names = '{}' THEN
     RETURN template;
   END IF;
   FOR i IN 1 .. cardinality(names) LOOP
     mark := outbox_private.placeholder(names[i]);
-    texts[i] := substr(left(to_json(outbox_private.bound_text(names[i], bindings -> names[i]))::text, -1), 2);
+    texts[i] := substr(left(to_json(outbox_private.bound_text(names[i], bindings -> names[i], destination))::text, -1), 2);
     bytes := bytes + (octet_length(body) - octet_length(replace(body, mark, '')))::bigint / octet_length(mark)
                      * (octet_length(texts[i]) - octet_length(mark));
   END LOOP;
@@ -110,7 +111,7 @@ BEGIN
   filled.unfilled := NULL;
   BEGIN
     template := (outbox_private.latest_revision(a)).payload;
-    r := outbox_private.checked_revision(d, filled, outbox_private.with_results(template, a.unfilled), 'fill');
+    r := outbox_private.checked_revision(d, filled, outbox_private.with_results(template, a.unfilled, d.name), 'fill');
   EXCEPTION WHEN OTHERS OR query_canceled THEN
     RETURN outbox_private.blocked_template(a, outbox_private.flag('bind_failed',
       CASE SQLSTATE WHEN 'OB003' THEN SQLERRM WHEN 'OB001' THEN 'Once filled, its payload is not valid'

@@ -86,18 +86,6 @@ BEGIN
   RETURN false;
 END $$;
 
--- As in `summary`, a large payload isn't unpacked for a listing.
-CREATE OR REPLACE FUNCTION outbox_private.shown_amount(a outbox_private.full_action) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN (
-    SELECT outbox_private.money_text(outbox_private.money_in(d.guards -> 'amount', r.payload), d.guards -> 'amount')
-           || CASE WHEN outbox_private.has_other_amounts(d.guards -> 'amount', r.payload) THEN ' and more' ELSE '' END
-    FROM outbox_private.destination d, outbox_private.revision r
-    WHERE d.name = a.destination COLLATE "default" AND d.guards ? 'amount'
-      AND r.action_id = a.id AND r.revision = a.revision AND r.bytes <= 1024 * 1024);
-END $$;
-
 -- Some receivers ignore letter case, and a form writes a.b as a[b]: such a member could override the checked one.
 CREATE OR REPLACE FUNCTION outbox_private.refuse_other_spellings(payload jsonb, path text[]) RETURNS void
 LANGUAGE plpgsql AS $$

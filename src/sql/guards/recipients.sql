@@ -101,7 +101,15 @@ BEGIN
   END IF;
 END $$;
 
--- Each flag names the first such recipient only. A stored payload can hold a denied one if the list has grown since.
+-- The recipients that `approve_unless` doesn't cover; none without that setting.
+CREATE OR REPLACE FUNCTION outbox_private.outside_recipients(d outbox_private.destination, addresses jsonb)
+RETURNS TABLE (field text, address text) LANGUAGE sql IMMUTABLE AS $$
+  SELECT * FROM outbox_private.recipients_of(d, addresses) m
+  WHERE d.guards -> 'recipients' ? 'approve_unless' AND NOT outbox_private.is_trusted(m.address, d.guards -> 'recipients')
+$$;
+
+-- Each flag names the first such recipient, and counts the rest. A stored payload can hold a denied one if the list has
+-- grown since.
 CREATE OR REPLACE FUNCTION outbox_private.recipient_flags(d outbox_private.destination, a outbox_private.full_action,
                                                           r outbox_private.revision) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
@@ -110,13 +118,13 @@ DECLARE
 BEGIN
   RETURN coalesce((
     SELECT outbox_private.flag('denied_recipient', format(
-      'It goes to %s (%s), to which %s may no longer send. Edit it, or cancel it.', m.address, m.field, d.name))
+      'It goes to %s (%s)%s, to which %s may no longer send. Edit it, or cancel it.', m.address, m.field,
+      ' and ' || nullif(count(*) OVER () - 1, 0) || ' more', d.name))
     FROM outbox_private.recipients_of(d, r.addresses) m
     WHERE a.id IS NOT NULL AND rules ? 'deny' AND outbox_private.is_denied(m.address, rules) LIMIT 1), '[]'
   ) || coalesce((
     SELECT outbox_private.flag('recipient', format(
-      'It goes to %s (%s), who is not among the recipients that %s may write to without a person''s approval.',
-      m.address, m.field, d.name))
-    FROM outbox_private.recipients_of(d, r.addresses) m
-    WHERE a.unfilled IS NULL AND rules ? 'approve_unless' AND NOT outbox_private.is_trusted(m.address, rules) LIMIT 1), '[]');
+      'It goes to %s (%s)%s not among the recipients that %s may write to without a person''s approval.', m.address, m.field,
+      coalesce(' and ' || nullif(count(*) OVER () - 1, 0) || ' more, who are', ', who is'), d.name))
+    FROM outbox_private.outside_recipients(d, r.addresses) m WHERE a.unfilled IS NULL LIMIT 1), '[]');
 END $$;

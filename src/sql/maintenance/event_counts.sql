@@ -91,6 +91,8 @@ BEGIN
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
   PERFORM outbox_private.add_minutes(got.ids);
+  INSERT INTO outbox_private.known_agent SELECT * FROM outbox_private.agents_in(got.ids, batch) WHERE got.queued IS NOT NULL
+  ON CONFLICT DO NOTHING;
 
   -- A new action raises an alert if it needs approval. Mostly none does, which the newest such action shows.
   IF (SELECT q.id FROM outbox_private.queue q WHERE q.state BETWEEN 'needs_approval' AND 'needs_approval'

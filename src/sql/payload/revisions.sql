@@ -18,6 +18,9 @@ BEGIN
     r.bytes := checked.bytes;
   END IF;
   checked := ROW(outbox_private.run_validate_guards(d, a, r, cause));
+  IF outbox_private.is_large(r.bytes) THEN
+    r.large_title := outbox_private.title_in(new_payload, r.addresses IS NOT NULL);
+  END IF;
   r.compared_at := clock_timestamp();
   IF d.guards ? 'lookalike' AND NOT a.is_notification THEN
     r.fingerprint := outbox_private.fingerprint(d, new_payload, r.addresses, a.unfilled);
@@ -43,8 +46,9 @@ DECLARE
   payload_codes CONSTANT text[] := ARRAY(SELECT unnest(g.flags) FROM outbox_private.guard g);
 BEGIN
   -- Content that is unchanged keeps its place among lookalikes.
-  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at)
-  VALUES (a.id, a.revision + 1, outbox_private.actor(), r.payload, r.addresses, r.bytes, r.fingerprint,
+  INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, large_title, fingerprint,
+                                       compared_at)
+  VALUES (a.id, a.revision + 1, outbox_private.actor(), r.payload, r.addresses, r.bytes, r.large_title, r.fingerprint,
           coalesce((SELECT p.compared_at FROM outbox_private.revision p
                     WHERE p.action_id = a.id AND p.revision = a.revision AND p.fingerprint = r.fingerprint), r.compared_at));
   a.revision := a.revision + 1;

@@ -1,10 +1,24 @@
 -- What `outbox drill` reads from production. It calls these in one READ ONLY transaction, a page at a time.
 -- A page is {"last", "rows"}, or null after the end; the next page comes after "last".
 
+-- A copy that lacked the hidden actions would take their repeats for new work, so a drill needs a reviewer who sees all.
+CREATE OR REPLACE FUNCTION outbox_private.require_drill_rights() RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  caller CONSTANT text := outbox_private.require_role('run a drill', 'reviewer');
+  hidden CONSTANT text[] := outbox_private.hidden_destinations();
+BEGIN
+  IF hidden <> '{}' THEN
+    RAISE insufficient_privilege USING HINT = 'An operator can add it to that setting', MESSAGE = format(
+      '%s may not run a drill: that copies every action, and it is not among the reviewers of %s',
+      outbox_private.quoted(caller), array_to_string(hidden, ', '));
+  END IF;
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox.drill_destinations() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM outbox_private.require_role('run a drill', 'reviewer');
+  PERFORM outbox_private.require_drill_rights();
   RETURN (SELECT coalesce(jsonb_agg((to_jsonb(d) - 'rules_version') || jsonb_build_object('sample', (
             SELECT a.result FROM outbox_private.archive a
             WHERE a.state = 'sent' AND a.destination = d.name COLLATE "C" ORDER BY a.id DESC LIMIT 1))
@@ -18,7 +32,7 @@ GRANT EXECUTE ON FUNCTION outbox.drill_destinations() TO outbox_agent, outbox_re
 CREATE OR REPLACE FUNCTION outbox.drill_actions(after text, period interval, as_they_stand boolean) RETURNS json
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM outbox_private.require_role('run a drill', 'reviewer');
+  PERFORM outbox_private.require_drill_rights();
   RETURN (
     WITH candidate AS MATERIALIZED (
       SELECT a.id, a.key, a.destination, a.agent, a.run, a.created_at, a.after_keys, a.bind, a.state, a.finished_at,
@@ -49,7 +63,7 @@ GRANT EXECUTE ON FUNCTION outbox.drill_actions(text, interval, boolean) TO outbo
 CREATE OR REPLACE FUNCTION outbox.drill_steps(after text) RETURNS json
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM outbox_private.require_role('run a drill', 'reviewer');
+  PERFORM outbox_private.require_drill_rights();
   RETURN (SELECT json_build_object('last', max(s.key), 'rows', json_agg(s)) FROM (
     SELECT *, sum(octet_length(concat(result, error))) OVER (ORDER BY key ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
               AS bytes_before
@@ -61,7 +75,7 @@ GRANT EXECUTE ON FUNCTION outbox.drill_steps(text) TO outbox_reviewer;
 CREATE OR REPLACE FUNCTION outbox.drill_values(after text) RETURNS json
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM outbox_private.require_role('run a drill', 'reviewer');
+  PERFORM outbox_private.require_drill_rights();
   RETURN (SELECT json_build_object('last', max(m.key), 'rows', json_agg(m)) FROM (
     SELECT *, sum(octet_length(value::text)) OVER (ORDER BY key ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
               AS bytes_before

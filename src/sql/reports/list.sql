@@ -1,19 +1,6 @@
 -- Listing and counting actions.
 
--- The states that a filter asks for, or null for all.
-CREATE OR REPLACE FUNCTION outbox_private.wanted_states(wanted jsonb) RETURNS text[]
-LANGUAGE plpgsql AS $$
-DECLARE
-  known CONSTANT text[] := outbox_private.all_states();
-  states text[] := outbox_private.lines_of('filter.state', coalesce(nullif(wanted, 'null'), '[]'));
-BEGIN
-  PERFORM outbox_private.bad_input('filter.state', format('holds %s; the states are: %s', outbox_private.quoted(s),
-                                                          array_to_string(known, ', ')))
-  FROM unnest(states) s WHERE s <> ALL (known);
-  RETURN nullif(states, '{}');
-END $$;
-
--- Skips through the index as sent_agents does.
+-- Skips through the index. With statistics that know of nothing sent, it reads the whole table without the switch.
 CREATE OR REPLACE FUNCTION outbox_private.sent_destinations() RETURNS SETOF text
 LANGUAGE sql STABLE SET enable_sort = off AS $$
   WITH RECURSIVE seen (name) AS (
@@ -53,56 +40,76 @@ BEGIN
   END IF;
 END $$;
 
+-- The walk in the order of release. The rank is the release in microseconds.
+CREATE OR REPLACE FUNCTION outbox_private.walk_by_release(test text, after text, stretch integer, wanted integer) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT format('SELECT id, outbox_private.epoch_us(rank) AS rank, hit, last FROM %s w', outbox_private.walk(
+    concat('outbox_private.queue a WHERE a.state <> ''sent''',
+           ' AND (a.release_at, -a.id) > (' || quote_literal(outbox_private.from_epoch_us(split_part(after, ':', 1)::bigint))
+           || ', ' || -split_part(after, ':', 2)::bigint || ')'),
+    'a.release_at, -a.id', 'a.release_at', test, stretch, wanted))
+$$;
+
+-- Turns a finish in microseconds into a rank, which rises as the list goes back in time, and the rank into the finish.
+CREATE OR REPLACE FUNCTION outbox_private.finish_rank(us bigint) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$ SELECT 200000000000000000 - us $$;
+
+-- The walks from the latest finish backwards, one for each state and table. `queue` has the failed and the unfinished.
+CREATE OR REPLACE FUNCTION outbox_private.walks_by_finish(states text[], test text, after text, stretch integer,
+                                                          wanted integer) RETURNS text[]
+LANGUAGE sql STABLE AS $$
+  SELECT ARRAY(
+    SELECT format('SELECT id, outbox_private.finish_rank(outbox_private.epoch_us(rank)) AS rank, hit, last FROM %s w',
+      outbox_private.walk(
+        concat(format('outbox_private.%s a WHERE a.state = %L AND a.finished_at IS NOT NULL', source, state),
+               ' AND (a.finished_at, a.id) < ('
+               || quote_literal(outbox_private.from_epoch_us(outbox_private.finish_rank(split_part(after, ':', 1)::bigint)))
+               || ', ' || split_part(after, ':', 2) || ')'),
+        'a.finished_at DESC, a.id DESC', 'a.finished_at', test,
+        CASE WHEN (source, state) = ('archive', 'sent') OR cardinality(states) = 1 THEN stretch ELSE stretch / 5 END, wanted))
+    FROM (VALUES ('archive', 'sent'), ('archive', 'cancelled'), ('archive', 'expired'), ('queue', 'failed'), ('queue', 'sent'))
+         route (source, state)
+    WHERE state = ANY (states))
+$$;
+
 -- The caller's actions that match, as merge_walks answers.
 CREATE OR REPLACE FUNCTION outbox_private.find(filter jsonb, wanted integer, after text, OUT ids bigint[],
                                                OUT next text, OUT cut boolean)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   caller text := outbox_private.require_role('list actions', 'agent', 'reviewer');
-  own text := CASE WHEN NOT outbox_private.has_role('reviewer') THEN caller END;
-  states text[] := outbox_private.wanted_states(filter -> 'state');
-  destination text := outbox_private.filter_text(filter, 'destination');
-  agent text := outbox_private.filter_text(filter, 'agent');
-  run text := outbox_private.filter_text(filter, 'run');
   q text := outbox_private.filter_text(filter, 'q');
   stretch integer := CASE WHEN q IS NULL THEN 120000 ELSE 2000 END;
   walked integer := CASE WHEN q IS NULL THEN wanted ELSE stretch END;  -- a search goes through all that the walks give
-  after_id bigint := split_part(after, ':', 2);
-  release timestamptz := to_timestamp(0) + (split_part(after, ':', 1) || ' microseconds')::interval;
+  states text[];
   test text;
   walks text[];
   stopped_at bigint;
 BEGIN
-  PERFORM outbox_private.check_members('filter', filter, '{state, destination, agent, run, q, attention, order}');
-  IF jsonb_typeof(filter -> 'attention') NOT IN ('boolean', 'null') THEN
-    PERFORM outbox_private.bad_input('filter.attention', 'must be true or false');
-  ELSIF filter ->> 'order' NOT IN ('newest', 'release') THEN
-    PERFORM outbox_private.bad_input('filter.order', 'must be newest or release');
-  ELSIF filter ->> 'order' = 'release' AND states && '{sent, cancelled, expired}' THEN
-    PERFORM outbox_private.bad_input('filter.order', 'can''t be release for sent, cancelled or expired actions');
-  END IF;
-  test := concat_ws(' AND ', 'true', outbox_private.equals('agent', own), outbox_private.equals('agent', agent),
-    outbox_private.equals('destination', destination), outbox_private.equals('run', run),
-    'a.state = ANY (' || quote_literal(states) || ')',
-    'outbox_private.needs_person(a.state, a.flags) = ' || (filter ->> 'attention'));
+  PERFORM outbox_private.check_members('filter', filter,
+                                       '{state, destination, agent, run, q, attention, order, run_contains, pause, due}');
+  states := outbox_private.wanted_states(filter);
+  test := outbox_private.action_condition(filter, states);
   IF filter ->> 'order' = 'release' THEN
-    walks := ARRAY[outbox_private.walk(
-      concat('outbox_private.queue a WHERE a.state <> ''sent''',
-             ' AND (a.release_at, -a.id) > (' || quote_literal(release) || ', ' || -after_id || ')'),
-      'a.release_at, -a.id', 'a.release_at', test, stretch, walked)];
-    walks[1] := format('SELECT id, outbox_private.epoch_us(rank) AS rank, hit, last FROM %s w', walks[1]);
+    walks := ARRAY[outbox_private.walk_by_release(test, after, stretch, walked)];
+  ELSIF filter ->> 'order' = 'finished' THEN
+    walks := outbox_private.walks_by_finish(states, test, after, stretch, walked);
   ELSE
     walks := ARRAY(
-      SELECT outbox_private.walk(concat('outbox_private.', r.source, ' a WHERE ', r.condition, ' AND a.id < ' || after_id),
-                                 r.ordering, '0::bigint', test,
-                                 CASE WHEN q IS NULL THEN stretch ELSE ceil(stretch * r.share) END::integer, walked)
-      FROM outbox_private.routes(states, destination, coalesce(own, agent), run, (filter ->> 'attention')::boolean) r);
+      SELECT outbox_private.walk(
+        concat('outbox_private.', r.source, ' a WHERE ', r.condition, ' AND a.id < ' || split_part(after, ':', 2)),
+        r.ordering, '0::bigint', test, CASE WHEN q IS NULL THEN stretch ELSE ceil(stretch * r.share) END::integer, walked)
+      FROM outbox_private.routes(states, filter ->> 'destination',
+                                 CASE WHEN outbox_private.has_role('reviewer') THEN filter ->> 'agent' ELSE caller END,
+                                 filter ->> 'run', (filter ->> 'attention')::boolean) r);
   END IF;
   SELECT * INTO ids, next, cut FROM outbox_private.merge_walks(walks, walked);
   IF q IS NOT NULL THEN
-    SELECT * INTO ids, stopped_at FROM outbox_private.search_among(ids, q, wanted);
+    SELECT * INTO ids, stopped_at FROM outbox_private.search_among('actions', ids, q, wanted);
     IF stopped_at IS NOT NULL THEN
-      SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.epoch_us(a.release_at) ELSE 0 END || ':' || a.id
+      SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.epoch_us(a.release_at)
+                                     WHEN 'finished' THEN outbox_private.finish_rank(outbox_private.epoch_us(a.finished_at))
+                                     ELSE 0 END || ':' || a.id
       INTO next FROM outbox_private.read_action(stopped_at) a;
     END IF;
     cut := next IS NOT NULL AND cardinality(ids) < wanted;
@@ -121,7 +128,8 @@ BEGIN
     'now', outbox_private.utc(clock_timestamp()), 'next', page.next,
     'actions', (SELECT coalesce(jsonb_agg(outbox_private.outline(a) ORDER BY p.place), '[]')
                 FROM unnest(page.ids) WITH ORDINALITY p (id, place), outbox_private.read_action(p.id) a),
-    'searched_to', (SELECT outbox_private.utc(CASE filter ->> 'order' WHEN 'release' THEN a.release_at ELSE a.created_at END)
+    'searched_to', (SELECT outbox_private.utc(CASE filter ->> 'order' WHEN 'release' THEN a.release_at
+                                                WHEN 'finished' THEN a.finished_at ELSE a.created_at END)
                     FROM outbox_private.full_action a WHERE page.cut AND a.id = split_part(page.next, ':', 2)::bigint));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.list(jsonb, integer, text) TO outbox_agent, outbox_reviewer, outbox_web;

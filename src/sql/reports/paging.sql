@@ -52,16 +52,6 @@ BEGIN
   END IF;
 END $$;
 
--- A member of a filter, or null if it is absent or empty.
-CREATE OR REPLACE FUNCTION outbox_private.filter_text(filter jsonb, name text) RETURNS text
-LANGUAGE plpgsql AS $$
-BEGIN
-  IF jsonb_typeof(filter -> name) NOT IN ('string', 'null') OR length(filter ->> name) > 1000 THEN
-    PERFORM outbox_private.bad_input('filter.' || name, 'must be a string of at most 1,000 characters');
-  END IF;
-  RETURN CASE WHEN name = 'q' THEN nullif(filter ->> name, '') ELSE filter ->> name END;
-END $$;
-
--- A condition that `column_name` equals `value`; null if `value` is.
-CREATE OR REPLACE FUNCTION outbox_private.equals(column_name text, value text) RETURNS text
-LANGUAGE sql STABLE AS $$ SELECT 'a.' || column_name || ' = ' || quote_literal(value) $$;
+-- The time that a cursor gives in microseconds.
+CREATE OR REPLACE FUNCTION outbox_private.from_epoch_us(us bigint) RETURNS timestamptz
+LANGUAGE sql STABLE AS $$ SELECT to_timestamp(0) + (us || ' microseconds')::interval $$;

@@ -1,4 +1,4 @@
--- The state of the whole outbox. An agent gets the counts of its own actions.
+-- The state of the whole outbox. Each caller gets the counts of the actions that they may see.
 
 -- Whether actions that need no person wait for a destination that is no longer configured.
 CREATE OR REPLACE FUNCTION outbox_private.has_stranded_actions(target text, removed boolean) RETURNS boolean
@@ -10,38 +10,18 @@ LANGUAGE sql STABLE AS $$
      ORDER BY q.release_at LIMIT 1)) IS NOT NULL
 $$;
 
--- Up to 1,000, by skipping through the index. With statistics that know of nothing sent, this and sent_destinations
--- read 16,000 rows of a table of 10,000 without the switch, and under 2,000 with it.
-CREATE OR REPLACE FUNCTION outbox_private.sent_agents() RETURNS SETOF text
-LANGUAGE sql STABLE SET enable_sort = off AS $$
-  WITH RECURSIVE seen (name) AS (
-    (SELECT agent FROM outbox_private.archive WHERE state = 'sent' ORDER BY agent LIMIT 1)
-    UNION ALL
-    SELECT next.agent FROM seen, LATERAL (
-      SELECT agent FROM outbox_private.archive WHERE state = 'sent' AND agent > name ORDER BY agent LIMIT 1) next)
-  SELECT name FROM seen LIMIT 1000
-$$;
-
--- Names to offer in a filter: up to 1,000 that have sent something, and those behind the latest actions.
-CREATE OR REPLACE FUNCTION outbox_private.agent_names() RETURNS jsonb
-LANGUAGE sql STABLE AS $$
-  SELECT coalesce(jsonb_agg(name ORDER BY name), '[]')
-  FROM (SELECT name COLLATE "C" FROM outbox_private.sent_agents() name
-        UNION (SELECT agent FROM outbox_private.queue_or_archive ORDER BY id DESC LIMIT 1000)) n
-$$;
-
 CREATE OR REPLACE FUNCTION outbox_private.most_counted() RETURNS integer
 LANGUAGE sql IMMUTABLE AS $$ SELECT 10000 $$;
 
--- What outbox.count answers for a state other than `sent`, or with a null `wanted`, for what needs a person. A
--- reviewer's count can come from an index alone.
+-- What outbox.count answers for a state other than `sent`, or with a null `wanted`, for what needs a person. For
+-- one who sees every action, it can come from an index alone.
 CREATE OR REPLACE FUNCTION outbox_private.status_count(wanted text) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   most CONSTANT integer := outbox_private.most_counted();
   n integer;
 BEGIN
-  IF NOT outbox_private.has_role('reviewer') THEN
+  IF NOT outbox_private.sees_all() THEN
     RETURN outbox.count(jsonb_build_object('state', wanted, 'attention', CASE WHEN wanted IS NULL THEN true END));
   ELSIF wanted IS NULL THEN
     SELECT count(*) INTO n
@@ -79,18 +59,20 @@ BEGIN
                    ELSE jsonb_build_array(caller) END,
     'dispatcher', outbox_private.dispatcher_status(),
     'paused', outbox_private.pause_list(),
-    'notice_problem', outbox_private.notice_problem(with_detail => outbox_private.has_role('reviewer')),
+    'notice_problem', outbox_private.notice_problem(with_detail => outbox_private.has_role('reviewer') AND NOT EXISTS (
+      SELECT FROM outbox_private.failing_digest() a WHERE NOT outbox_private.may_review(a))),
     'destinations', (SELECT coalesce(jsonb_agg(jsonb_build_object(
                        'name', d.name, 'kind', d.kind, 'hold_seconds', trim_scale(extract(epoch FROM d.hold)),
                        'approval_required', d.approval_required, 'removed', d.removed,
                        'description', d.description, 'window_starts', coalesce(d.guards -> 'window_starts', '"queued"'),
                        'approvals', coalesce(d.guards -> 'approvals', '1'),
-                       'awaiting_notice', CASE WHEN outbox_private.has_role('reviewer') THEN outbox_private.count_untold(d.name) END,
+                       'may_review', may_review,
+                       'awaiting_notice', CASE WHEN may_review THEN outbox_private.count_untold(d.name) END,
                        'stranded', outbox_private.has_stranded_actions(d.name, d.removed),
                        'down_since', outbox_private.utc(d.down_since), 'down_error', d.down_error,
-                       'lookup_wrong', outbox_private.lookup_wrong(d.name, outbox_private.has_role('reviewer')),
+                       'lookup_wrong', outbox_private.lookup_wrong(d.name, may_review),
                        'paused', EXISTS (SELECT FROM outbox_private.pauses_on(d.name, caller))) ORDER BY d.name), '[]')
-                     FROM outbox.destinations d));
+                     FROM outbox.destinations d, outbox_private.may_review_destination(d.name) may_review));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.status() TO outbox_agent, outbox_reviewer, outbox_web;
 

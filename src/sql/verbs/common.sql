@@ -6,16 +6,20 @@
 --
 -- The caller's right is settled before the lock is asked for, and `agent` never changes: no agent gets a
 -- lock on another's action, not even for an instant.
-CREATE OR REPLACE FUNCTION outbox_private.lock_action(wanted text) RETURNS outbox_private.full_action
-LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
+CREATE OR REPLACE FUNCTION outbox_private.lock_action(wanted text, as_reviewer boolean DEFAULT false)
+RETURNS outbox_private.full_action LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 DECLARE
   seen outbox_private.full_action;
 BEGIN
   seen := outbox_private.read_key(outbox_private.normal_key(wanted));
   IF seen.id IS NULL THEN
     PERFORM outbox_private.unknown_key(wanted);
-  ELSIF NOT outbox_private.may_see(seen.agent) THEN
+  ELSIF NOT outbox_private.may_see(seen) THEN
+    PERFORM outbox_private.unknown_key(wanted) WHERE NOT outbox_private.has_role('agent');
     RAISE insufficient_privilege USING MESSAGE = outbox_private.quoted(seen.key) || ' belongs to another agent';
+  ELSIF as_reviewer AND NOT outbox_private.may_review(seen) THEN
+    RAISE insufficient_privilege USING MESSAGE = format('%s may not review %s: it is not among the reviewers of %s',
+      outbox_private.quoted(outbox_private.actor()), outbox_private.quoted(seen.key), seen.destination);
   END IF;
   PERFORM outbox_private.lock_row(seen.id, waiting => true);
   RETURN outbox_private.read_action(seen.id);
@@ -36,7 +40,7 @@ DECLARE
 BEGIN
   PERFORM outbox_private.require_role(verb, VARIADIC CASE t.made_by WHEN 'either' THEN '{agent, reviewer}'::text[]
                                                                     ELSE ARRAY[t.made_by] END);
-  a := outbox_private.lock_action(key);
+  a := outbox_private.lock_action(key, as_reviewer => t.made_by = 'reviewer');
   -- Twins are approved or revived one at a time, so that whoever decides on the second sees what became of the first.
   IF verb = 'approve' THEN
     PERFORM outbox_private.lock_ended(ARRAY[outbox_private.action_id(outbox_private.twin_key(a.flags))]);
