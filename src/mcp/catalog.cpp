@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/duration.h"
+#include "core/text.h"
 
 namespace outbox::mcp {
 namespace {
@@ -72,9 +72,10 @@ Json::Object enqueue_options() {
                         "result in place of {{link}} in the payload's strings. With equals, this action goes "
                         "only if that part has that value, and the name need not be used.")},
       {"if_different",
-       text_property("If the key is known with another payload: ignore (the default) keeps the first, error "
-                     "refuses, and replace updates your own action if it still waits and no person has "
-                     "touched it.")
+       text_property(
+           "If the key is known with another payload: ignore (the default) keeps the first, error "
+           "refuses, and replace updates your own action if a reviewer sent it back, or if it still "
+           "waits and no person has touched it.")
            .set("enum", Json::array({"ignore", "error", "replace"}))},
   };
 }
@@ -90,11 +91,42 @@ std::vector<ToolText> action_tools() {
   const Json key = text_property("The key that the action was queued under.");
   return {
       {.name = "action_status",
-       .description =
-           "Tells where a queued action stands and, once it is sent, gives the receiver's reply as "
-           "result. A held action goes out by itself, so there is no need to wait for it.",
+       .description = fmt::format(
+           "Tells where a queued action stands, what a reviewer decided or changed (review) and, once it is "
+           "sent, the receiver's reply (result). A held action goes out by itself, so there is no need to "
+           "wait for it. {}",
+           kSentBackLesson),
        .effect = Effect::reads,
        .required = {{"key", key}}},
+      {.name = "wait_for_action",
+       .description = fmt::format(
+           "Like action_status, but first waits until the action has ended or was sent back (news is true), "
+           "or "
+           "until the timeout (news is false, which is no failure). Use it only if your next step needs the "
+           "outcome, and never in an endless loop: a review may take hours. {}",
+           kSentBackLesson),
+       .effect = Effect::reads,
+       .required = {{"key", key}},
+       .optional = {{"timeout",
+                     text_property(fmt::format(
+                         "How long to wait, such as 30s. Default: {}; at most {}. If your host cuts "
+                         "the call off, nothing has changed: use the default.",
+                         format_duration(kUsualWait), format_duration(kLongestWait)))}}},
+      {.name = "find_actions",
+       .description =
+           "Lists the actions that you queued in this or any earlier run, newest first, with their "
+           "reviewers' notes. Use it before you write to someone, to see what you have already sent "
+           "them. If complete is false, older actions may match too.",
+       .effect = Effect::reads,
+       .optional =
+           {{"q", text_property("Text to find in the recipients, payload, key or reason, in any letter "
+                                "case: an address, an invoice number. No wildcards.")},
+            {"destination", text_property("Only this destination's, as in its enqueue tool's name.")},
+            {"state", text_property("Only those in this state, such as sent, held, failed or cancelled. "
+                                    "One that was sent back is in needs_approval. Default: all.")},
+            {"since", text_property("Only those queued since a time with its zone, or within a duration "
+                                    "such as 7d.")},
+            {"cursor", text_property("The next of an answer that wasn't complete, to go on from there.")}}},
       {.name = "cancel_action",
        .description = "Cancels an action that you queued, if it has not left yet. Its key stays used: "
                       "queueing it again sends nothing.",
@@ -167,13 +199,15 @@ std::vector<ToolText> value_tools() {
 Json enqueue_tool(const Json& destination) {
   const std::string& name = destination["name"].string();
   const bool built = destination["guards"]["key_template"].is_string();
+  const std::string purpose(trim(destination["description"].text()));
   ToolText text{.name = std::string(kEnqueuePrefix) + name,
                 .description = fmt::format(
-                    "Queues one {} for the destination \"{}\", to be sent {}. {} The outcome \"duplicate\" "
-                    "is a success: "
-                    "this work was queued before, and is not sent again.",
-                    destination["kind"] == "smtp" ? "email" : "call", name, describe_release(destination),
-                    built ? "Outbox builds its key from the payload, and the receipt gives it." : kKeyLesson),
+                    "{}Queues one {} for the destination \"{}\", to be sent {}. {} The outcome \"duplicate\" "
+                    "is a success: this work was queued before, and is not sent again. {}",
+                    purpose.empty() ? "" : purpose + "\n\n", destination["kind"] == "smtp" ? "email" : "call",
+                    name, describe_release(destination),
+                    built ? "Outbox builds its key from the payload, and the receipt gives it." : kKeyLesson,
+                    kSentBackLesson),
                 .effect = Effect::sends,
                 .optional = enqueue_options()};
   (built ? text.optional : text.required)

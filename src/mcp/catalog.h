@@ -3,11 +3,20 @@
 
 #include <string_view>
 
+#include "core/duration.h"
 #include "core/json.h"
 
 namespace outbox::mcp {
 
 inline constexpr std::string_view kEnqueuePrefix = "enqueue_";
+
+// For wait_for_action. OpenAI's Python client gives a tool 5 seconds, and the TypeScript SDK's client 60.
+inline constexpr Duration kUsualWait = 4s;
+inline constexpr Duration kLongestWait = 50s;
+
+inline constexpr std::string_view kSentBackLesson =
+    "If a reviewer sends an action back (the flag changes_requested), do what review.note asks, and queue "
+    "the corrected payload under the SAME key with if_different \"replace\". It waits until you do.";
 
 // `destination` is a row of outbox.destinations, with "hold_ms" added.
 Json enqueue_tool(const Json& destination);

@@ -6,6 +6,7 @@
 
 #include "core/json_input.h"
 #include "core/text.h"
+#include "mcp/catalog.h"
 #include "os/log.h"
 
 namespace outbox::mcp {
@@ -33,7 +34,8 @@ constexpr int kInternalError = -32603;
 constexpr const char* kInstructions =
     "Outbox makes this job safe to run twice. Send through the enqueue tools: each key is sent at most once, "
     "after a time in which a person may review it. The outcome \"duplicate\" is a success, so never try "
-    "again under a new key. Put slow or costly stages between begin_step and finish_step, and a later run "
+    "again under a new key. find_actions tells what you have sent before. A review may take hours, so don't "
+    "wait for one without end. Put slow or costly stages between begin_step and finish_step, and a later run "
     "will skip them.";
 
 Json rpc_result(const Json& id, Json result) {
@@ -80,94 +82,102 @@ Json initialize(const Json& id, const Json& params) {
       id, Json::object({{"protocolVersion", supports_revision(asked.string()) ? asked : revisions()[0]},
                         {"capabilities", Json::object({{"tools", Json::object()}})},
                         {"serverInfo", server},
-                        {"instructions", kInstructions}}));
+                        {"instructions", fmt::format("{} {}", kInstructions, kSentBackLesson)}}));
 }
 
-Json answer_call(const Json& id, const Json& params, const Caller& caller) {
+Answer answer_call(const Json& id, const Json& params, const Caller& caller) {
   const Json& name = params["name"];
   const Json& arguments = params["arguments"];
-  if (!name.is_string()) return rpc_error(id, kInvalidParams, "name must be the name of a tool");
+  if (!name.is_string()) return {rpc_error(id, kInvalidParams, "name must be the name of a tool")};
   if (!arguments.is_null() && !arguments.is_object()) {
-    return rpc_error(id, kInvalidParams, "arguments must be an object");
+    return {rpc_error(id, kInvalidParams, "arguments must be an object")};
   }
   if (!could_be_tool(name.string())) {
-    return rpc_error(
-        id, kInvalidParams,
-        fmt::format("unknown tool \"{}\"; tools/list names them", utf8_prefix(name.string(), 80)));
+    return {
+        rpc_error(id, kInvalidParams,
+                  fmt::format("unknown tool \"{}\"; tools/list names them", utf8_prefix(name.string(), 80)))};
   }
   try {
     ToolOutput output = call_tool(name.string(), arguments.is_null() ? Json::object() : arguments, caller);
     Json result = text_result(std::move(output.text), false);
     if (output.value.is_object()) result.set("structuredContent", std::move(output.value));
-    return rpc_result(id, std::move(result));
+    return {.response = rpc_result(id, std::move(result)), .wait = std::move(output.wait)};
   } catch (const std::exception& error) {
     // A host shows the model a tool's error, but not a protocol error.
-    return rpc_result(id, text_result(public_error_text(error), true));
+    return {rpc_result(id, text_result(public_error_text(error), true))};
   }
 }
 
-Json answer_request(const Json& id, const std::string& method, const Json& params, const Caller& caller) {
+Answer answer_request(const Json& id, const std::string& method, const Json& params, const Caller& caller) {
   if (!params.is_null() && !params.is_object())
-    return rpc_error(id, kInvalidParams, "params must be an object");
-  if (method == "initialize") return initialize(id, params);
-  if (method == "ping") return rpc_result(id, Json::object());
+    return {rpc_error(id, kInvalidParams, "params must be an object")};
+  if (method == "initialize") return {initialize(id, params)};
+  if (method == "ping") return {rpc_result(id, Json::object())};
   if (method == "tools/call") return answer_call(id, params, caller);
   if (method != "tools/list") {
-    return rpc_error(id, kMethodNotFound, fmt::format("unknown method \"{}\"", utf8_prefix(method, 80)));
+    return {rpc_error(id, kMethodNotFound, fmt::format("unknown method \"{}\"", utf8_prefix(method, 80)))};
   }
   if (!params["cursor"].is_null())
-    return rpc_error(id, kInvalidParams, "the list of tools has only one page");
+    return {rpc_error(id, kInvalidParams, "the list of tools has only one page")};
   try {
-    return rpc_result(id, Json::object({{"tools", list_tools(caller)}}));
+    return {rpc_result(id, Json::object({{"tools", list_tools(caller)}}))};
   } catch (const std::exception& error) {
-    return rpc_error(id, kInternalError, public_error_text(error));
+    return {rpc_error(id, kInternalError, public_error_text(error))};
   }
 }
 
-Json answer_message(const Json& message, const Caller& caller) {
-  if (!message.is_object()) return rpc_error(nullptr, kInvalidRequest, "a message must be a JSON object");
+Answer answer_message(const Json& message, const Caller& caller) {
+  if (!message.is_object()) return {rpc_error(nullptr, kInvalidRequest, "a message must be a JSON object")};
   const Json& method = message["method"];
   // Answering a response, even a stray one, could start an endless exchange.
   if (method.is_null() && (message.find("result") != nullptr || message.find("error") != nullptr)) return {};
   const Json* given = message.find("id");
   if (given != nullptr && !given->is_string() && !given->is_number()) {
-    return rpc_error(nullptr, kInvalidRequest, "id must be a string or a number");
+    return {rpc_error(nullptr, kInvalidRequest, "id must be a string or a number")};
   }
   const Json& id = message["id"];
-  if (message["jsonrpc"] != "2.0") return rpc_error(id, kInvalidRequest, "jsonrpc must be \"2.0\"");
-  if (!method.is_string()) return rpc_error(id, kInvalidRequest, "method must be a string");
-  // Notifications are ignored. A tool call without an id isn't run, since no error could be returned.
+  if (message["jsonrpc"] != "2.0") return {rpc_error(id, kInvalidRequest, "jsonrpc must be \"2.0\"")};
+  if (!method.is_string()) return {rpc_error(id, kInvalidRequest, "method must be a string")};
+  if (given == nullptr && method == "notifications/cancelled" && message["params"].is_object()) {
+    return {.cancelled = {message["params"]["requestId"]}};
+  }
+  // Other notifications are ignored. A tool call without an id isn't run, since no error could be returned.
   if (given == nullptr) return {};
   return answer_request(id, method.string(), message["params"], caller);
 }
 
-Json answer_batch(const Json::Array& messages, const Caller& caller) {
+Answer answer_batch(const Json::Array& messages, const Caller& caller) {
   if (messages.empty() || messages.size() > kMostInBatch) {
-    return rpc_error(nullptr, kInvalidRequest, fmt::format("a batch holds 1 to {} messages", kMostInBatch));
+    return {rpc_error(nullptr, kInvalidRequest, fmt::format("a batch holds 1 to {} messages", kMostInBatch))};
   }
-  Json responses;
+  Answer all;
   for (const Json& message : messages) {
-    if (Json response = answer_message(message, caller); !response.is_null()) {
-      responses.push_back(std::move(response));
-    }
+    Answer one = answer_message(message, caller);
+    if (!one.response.is_null()) all.response.push_back(std::move(one.response));
+    all.cancelled.insert(all.cancelled.end(), one.cancelled.begin(), one.cancelled.end());
   }
-  return responses;
+  return all;
 }
 
 }  // namespace
 
-Json answer(std::string_view text, const Caller& caller, std::string_view revision) {
+Answer answer(std::string_view text, const Caller& caller, std::string_view revision) {
   if (!revision.empty() && !supports_revision(revision)) {
-    return rpc_error(nullptr, kInvalidRequest,
-                     "unsupported protocol version; this server speaks " + join(revisions(), ", "));
+    return {rpc_error(nullptr, kInvalidRequest,
+                      "unsupported protocol version; this server speaks " + join(revisions(), ", "))};
   }
   Json message;
   try {
     message = parse_json_input(text);
   } catch (const Error& error) {
-    return rpc_error(nullptr, kParseError, error.what());
+    return {rpc_error(nullptr, kParseError, error.what())};
   }
   return message.is_array() ? answer_batch(message.items(), caller) : answer_message(message, caller);
+}
+
+Answer answer_again(const Json& id, const store::Wait& wait, const Caller& caller) {
+  const Json arguments = Json::object({{"key", wait.key}});
+  return answer_call(id, Json::object({{"name", "wait_for_action"}, {"arguments", arguments}}), caller);
 }
 
 Json too_long(std::size_t most_bytes) {

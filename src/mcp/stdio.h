@@ -1,4 +1,5 @@
-// The stdio transport: one message a line, answered in turn, as the database login.
+// The stdio transport: one message a line, answered in turn, as the database login. A call that waits for
+// news is answered later, and holds up nothing.
 #pragma once
 
 #include <functional>

@@ -7,6 +7,7 @@
 #include "core/json_input.h"
 #include "core/text.h"
 #include "mcp/catalog.h"
+#include "mcp/find_actions.h"
 #include "store/arguments.h"
 #include "store/ledger.h"
 #include "store/verbs.h"
@@ -68,12 +69,30 @@ Json known_receipt(store::Connection& database, const Json& arguments) {
   return store::known_receipt(database, store::text_argument("key", arguments["key"]));
 }
 
+std::string name_of(store::Connection& database, const Caller& caller) {
+  return caller.name ? *caller.name : database.text("SELECT session_user");
+}
+
+// A longer timeout is shortened rather than refused, since a model takes an error for a reason to try
+// another way.
+Json poll_receipt(store::Connection& database, const Json& arguments, std::optional<store::Wait>& wait) {
+  const Json& asked = arguments["timeout"];
+  const Duration timeout = asked.text().empty() ? kUsualWait : store::duration_argument("timeout", asked);
+  Json receipt = store::poll(database, store::text_argument("key", arguments["key"]));
+  if (receipt["news"] == true) return receipt;
+  wait = {receipt["key"].string(), std::min(timeout, kLongestWait)};
+  return receipt.set("message",
+                     receipt["message"].text() +
+                         " There is no news yet, and a person may take hours. Don't queue it again or "
+                         "keep waiting: go on, and ask action_status later or in your next run.");
+}
+
 // SQL would let a reviewer or the owner cancel anyone's action. A model with such a login gets no such power.
 Json cancel_own(store::Connection& database, const Json& arguments, const Caller& caller) {
   const std::string key = known_receipt(database, arguments)["key"].string();
   if (database
-          .text("SELECT 1 FROM outbox.actions WHERE key = $1 AND agent = coalesce($2, session_user::text)",
-                {key, caller.name})
+          .text("SELECT 1 FROM outbox.actions WHERE key = $1 AND agent = $2",
+                {key, name_of(database, caller)})
           .empty()) {
     throw store::SqlError("42501", fmt::format("\"{}\" belongs to another agent", key));
   }
@@ -95,17 +114,20 @@ bool could_be_tool(const std::string& name) {
 }
 
 ToolOutput call_tool(const std::string& name, Json arguments, const Caller& caller) {
+  std::optional<store::Wait> wait;
   Json value = caller.run([&](store::Connection& database) {
     const Json* tool = tool_named(fixed_tools(), name);
     if (tool == nullptr) return enqueue_through(database, name, arguments);
     check_argument_names(*tool, arguments);
     if (name == "action_status") return known_receipt(database, arguments);
+    if (name == "wait_for_action") return poll_receipt(database, arguments, wait);
+    if (name == "find_actions") return find_actions(database, name_of(database, caller), arguments);
     if (name == "cancel_action") return cancel_own(database, arguments, caller);
     return store::call_ledger(database, name, arguments);
   });
   // A key is returned without JSON's quotes, which a model would take for part of it.
   std::string text = name == "request_key" ? value.text() : value.dump();
-  return {.value = std::move(value), .text = std::move(text)};
+  return {.value = std::move(value), .text = std::move(text), .wait = std::move(wait)};
 }
 
 }  // namespace outbox::mcp

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "store/actions.h"
+#include "store/wait.h"
 
 namespace outbox::mcp {
 
@@ -28,6 +28,8 @@ bool could_be_tool(const std::string& name);
 struct ToolOutput {
   Json value;
   std::string text;  // the same, for the model
+  // Set if the tool would rather wait for news than give this answer. It has changed nothing.
+  std::optional<store::Wait> wait;
 };
 
 // `name` has passed could_be_tool(), and `arguments` is an object.

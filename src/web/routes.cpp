@@ -27,6 +27,11 @@ std::vector<Route> make_routes() {
        in_transaction(list_actions),
        {"state", "destination", "agent", "run", "q", "attention", "order", "limit", "cursor"}},
       {"GET", "/v1/actions/{key}", in_transaction(show_action)},
+      {.method = "GET",
+       .path = "/v1/actions/{key}/wait",
+       .handle = wait_for_action,
+       .query = {"timeout"},
+       .lane = Lane::waits},
       {"GET", "/v1/actions/{key}/html", show_html, {"revision"}},
       {"GET", "/v1/actions/{key}/attachments/{index}", download_attachment, {"revision"}},
       {"POST",
@@ -53,7 +58,8 @@ std::vector<Route> make_routes() {
        .path = "/v1/session",
        .handle = sign_in,
        .members = {"token"},
-       .access = Access::anyone},
+       .access = Access::anyone,
+       .lane = Lane::secrets},
       {"GET", "/v1/session", show_session},
       {.method = "DELETE", .path = "/v1/session", .handle = sign_out, .access = Access::anyone},
 
@@ -72,6 +78,7 @@ std::vector<Route> make_routes() {
     if (verb.scope != store::Verb::Scope::many) all.push_back(verb_route(verb));
   }
   for (Route& route : ledger_routes()) all.push_back(std::move(route));
+  for (Route& route : link_routes()) all.push_back(std::move(route));
   return all;
 }
 

@@ -8,6 +8,7 @@
 
 #include "store/verbs.h"
 #include "web/server/call.h"
+#include "web/server/lane.h"
 
 namespace outbox::web {
 
@@ -35,7 +36,10 @@ struct Route {
   Names members;
   std::size_t most_body_bytes = kSmallBodyBytes;
   Access access = Access::token;
-  bool raw_body = false;  // the handler parses it
+  bool raw_body = false;     // the handler parses it
+  std::optional<Lane> lane;  // if not the one of the caller's role
+  // Set for a page that people open: turns a problem document into HTML. Such a route ignores its query.
+  Response (*problem_page)(const Response& problem) = nullptr;
 };
 
 const std::vector<Route>& routes();

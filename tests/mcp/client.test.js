@@ -65,7 +65,7 @@ const BOTH = {
     const { tools } = await client.listTools();
     assert.equal(
       tools.map((tool) => tool.name).join(' '),
-      'enqueue_charges enqueue_email enqueue_posts action_status cancel_action ' +
+      'enqueue_charges enqueue_email enqueue_posts action_status wait_for_action find_actions cancel_action ' +
         'begin_step finish_step fail_step extend_step remember recall request_key',
     );
     const [, fits] = tools.map((tool) => new AjvJsonSchemaValidator().getValidator(tool.inputSchema));
@@ -138,6 +138,58 @@ const BOTH = {
     }
     await refused(reviewer, 'cancel_action', { key }, /another agent/);
     assert.equal((await call(client, 'cancel_action', { key, note: 'mistake' })).state, 'cancelled');
+  },
+
+  async 'hears that an action was sent back, and replaces it'(client, key) {
+    assert.match(client.getInstructions(), /SAME key with if_different "replace"/);
+    await call(client, 'enqueue_email', { key, payload: mail(`Dear ${key}`) });
+    const none = await call(client, 'wait_for_action', { key, timeout: '100ms' });
+    assert.deepEqual([none.news, none.state], [false, 'held']);
+    assert.match(none.message, /no news yet/);
+    await refused(client, 'wait_for_action', { key, timeout: 30 }, /timeout must be a duration/);
+    await refused(client, 'wait_for_action', { key: 'unknown' }, /no action has the key/);
+
+    const waiting = call(client, 'wait_for_action', { key, timeout: '1h' });
+    await client.ping();
+    assert.equal((await call(client, 'action_status', { key })).state, 'held');
+    await dev.cli('send-back', key, '--note', 'Be brief');
+    const news = await waiting;
+    assert.deepEqual([news.news, news.review.note], [true, 'Be brief']);
+
+    const again = await call(client, 'enqueue_email', { key, payload: mail(key), if_different: 'replace' });
+    assert.deepEqual([again.outcome, again.state], ['replaced', 'held']);
+    const sent = call(client, 'wait_for_action', { key, timeout: '50s' });
+    await dev.cli('approve', key, '--etag', again.etag);
+    assert.equal((await sent).state, 'sent');
+  },
+
+  async 'finds what it has sent to a person, and nobody else’s'(client, key, kind) {
+    const to = `${key}@example.com`;
+    await call(client, 'enqueue_email', { key, payload: { ...mail('Offer'), to }, reason: 'asked' });
+    await call(client, 'enqueue_posts', { key: `post-${kind}`, payload: { title: kind } });
+    await dev.cli('cancel', key, '--note', 'Too early');
+    const { actions, complete } = await call(client, 'find_actions', { q: to.toUpperCase(), since: '1h' });
+    assert.equal(complete, true);
+    assert.deepEqual(actions, [
+      {
+        key,
+        destination: 'email',
+        state: 'cancelled',
+        summary: `${to}: Offer`,
+        reason: 'asked',
+        created_at: actions[0].created_at,
+        note: 'Too early',
+      },
+    ]);
+    const count = async (filter, asking = client) => (await call(asking, 'find_actions', filter)).actions.length;
+    assert.equal(await count({ q: '', destination: '', state: '', since: '' }), 2);
+    assert.equal(await count({ destination: 'posts' }), 1);
+    assert.equal(await count({ state: 'sent' }), 0);
+    assert.equal(await count({ since: '2999-01-01T00:00:00Z' }), 0);
+    assert.equal(await count({ q: to }, await connect(kind, 'reviewer')), 0);
+    await refused(client, 'find_actions', { since: 'yesterday' }, /since must be a duration/);
+    await refused(client, 'find_actions', { state: 'gone' }, /the states are/);
+    await refused(client, 'find_actions', { destination: 'mail' }, /"mail" names no destination.*email/);
   },
 
   async 'does a step once, and keeps values'(client, key) {

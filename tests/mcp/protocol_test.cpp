@@ -11,10 +11,12 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 Json without_database(std::string_view text) {
-  return answer(text, {.run = [](const Work&) {
-                  ADD_FAILURE() << "it reached for the database";
-                  return Json();
-                }});
+  return answer(text, {.run =
+                           [](const Work&) {
+                             ADD_FAILURE() << "it reached for the database";
+                             return Json();
+                           }})
+      .response;
 }
 
 TEST(McpProtocol, AnswersAMalformedMessageWithItsCodeAndAnyUsableId) {
@@ -67,7 +69,8 @@ TEST(McpProtocol, AnswersEachRequestOfABatchUnderItsOwnId) {
 TEST(McpProtocol, KeepsAnInternalErrorFromTheCaller) {
   const Json response =
       answer(R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "recall"}})",
-             {.run = [](const Work&) -> Json { throw store::SqlError("XX001", "bad page in base/5"); }});
+             {.run = [](const Work&) -> Json { throw store::SqlError("XX001", "bad page in base/5"); }})
+          .response;
   EXPECT_EQ(response["result"]["isError"], Json(true));
   EXPECT_THAT(response.dump(), Not(HasSubstr("base/5")));
 }
@@ -87,6 +90,13 @@ TEST(McpSchema, CarriesADestinationsOwnFields) {
     "price": {"type": "number", "minimum": 0.10},
     "tone": {"type": "string", "minLength": 2, "maxLength": 5, "enum": ["dry", "warm"]},
     "tags": {"type": "array", "items": {}, "maxItems": 3}, "draft": {"type": "boolean"}})"));
+}
+
+TEST(McpSchema, BeginsAToolsDescriptionWithItsDestinations) {
+  const Json tool = enqueue_tool(Json::parse(
+      R"({"name": "charges", "kind": "http", "hold_ms": 0, "shape": {}, "description": "Charge a saved card."})"));
+  EXPECT_THAT(tool["description"].text(), testing::StartsWith("Charge a saved card.\n\nQueues one call"));
+  EXPECT_THAT(tool["description"].text(), HasSubstr("SAME key"));
 }
 
 TEST(McpSchema, AsksForNoKeyWhereTheDestinationBuildsIt) {

@@ -82,6 +82,49 @@ TEST_F(McpStdio, EvenTheOwnerAndAReviewerCancelOnlyTheirOwn) {
   EXPECT_EQ(owner.text("SELECT state FROM outbox.actions"), "cancelled");
 }
 
+TEST_F(McpStdio, AWaitHoldsUpNothingCanBeCancelledAndEndsWithTheInput) {
+  const std::string wait = call("wait_for_action", R"({"key":"a","timeout":"50s"})");
+  const auto with_id = [&](const char* id) {
+    return replace_all(wait, R"("id":1)", fmt::format(R"("id":"{}")", id));
+  };
+  const auto responses =
+      serve(database.url("alice"),
+            join({call("enqueue_posts", R"({"key":"a","payload":{}})"), with_id("kept"), with_id("dropped"),
+                  "[" + with_id("in a batch") + "]",
+                  R"({"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"dropped"}})",
+                  R"({"jsonrpc":"2.0","id":"ping","method":"ping"})"},
+                 "\n"));
+  ASSERT_EQ(responses.size(), 4U);
+  EXPECT_EQ(responses[1].items().at(0)["id"], Json("in a batch"));
+  EXPECT_EQ(responses[2]["id"], Json("ping"));
+  EXPECT_EQ(responses[3]["id"], Json("kept"));
+  EXPECT_EQ(responses[3]["result"]["structuredContent"]["news"], Json(false));
+}
+
+TEST_F(McpStdio, ASearchSaysWhenItWasCutShortAndGoesOnFromThere) {
+  const auto find = [&](const Json& arguments) {
+    return serve(database.url(), call("find_actions", arguments.dump())).at(0)["result"]["structuredContent"];
+  };
+  database.connect("alice").query(R"(SELECT outbox.enqueue('hers', 'posts', '["needle"]'))");
+  owner.query(R"(SELECT outbox.enqueue('oldest', 'posts', '["needle", 1]'))");
+  // Eight of these are all that one page of a search reads.
+  owner.query(R"(SELECT count(outbox.enqueue('k' || n, 'posts', jsonb_build_array(n, repeat('x', 1050000))))
+                 FROM generate_series(1, 34) n)");
+  const Json cut = find(Json::object({{"q", "needle"}}));
+  EXPECT_EQ(cut["actions"], Json::array());
+  EXPECT_EQ(cut["complete"], Json(false));
+  EXPECT_THAT(cut["message"].text(), HasSubstr("cut short"));
+  // The owner is a reviewer too, and still finds only its own.
+  const Json rest = find(Json::object({{"q", "needle"}, {"cursor", cut["next"]}}));
+  ASSERT_EQ(rest["actions"].items().size(), 1U);
+  EXPECT_EQ(rest["actions"].items()[0]["key"], Json("oldest"));
+  EXPECT_EQ(rest["complete"], Json(true));
+
+  const Json many = find(Json::object());
+  EXPECT_EQ(many["actions"].items().size(), 20U);
+  EXPECT_EQ(many["complete"], Json(false));
+}
+
 TEST_F(McpStdio, OutlastsRestartsOfTheDatabase) {
   os::Pipe requests = os::make_pipe();
   os::Pipe responses = os::make_pipe();

@@ -220,7 +220,7 @@ TEST_F(Api, EveryGuardedRouteRefusesAMissingOrWrongTokenAndNoGetChangesAnything)
   const std::string before = sql(everything);
   for (const web::Route& route : web::routes()) {
     const std::string path = replace_all(replace_all(route.path, "{key}", "0"), "{index}", "0");
-    EXPECT_LT(review("GET " + path).status, 500) << path;
+    EXPECT_LT(review("GET " + path + (path.ends_with("/wait") ? "?timeout=0s" : "")).status, 500) << path;
     if (route.access != web::Access::token) continue;
     const std::string request = std::string(route.method) + " " + path;
     EXPECT_TRUE(is_problem(web.call("", request), 401, "28000")) << request;

@@ -81,7 +81,7 @@ TEST_F(Limits, OutlivesMalformedRequests) {
 
 TEST_F(Limits, SlowClientsAreCutOffAndDelayNobody) {
   std::list<Wire> slow;
-  for (std::size_t count = 0; count < 2 * web::Workers::kCount; ++count) {
+  for (std::size_t count = 0; count < web::Workers::kCount; ++count) {
     slow.emplace_back(web.port()).send("GET /v1/status HTTP/1.1\r\nX: ");
     slow.emplace_back(web.port()).send(web.head(web.agent, "POST /v1/actions", {"Content-Length: 1000000"}));
   }
@@ -103,7 +103,7 @@ TEST_F(Limits, IdleConnectionsMakeRoom) {
   ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &files), 0);
   // Having been answered once, each could stay for longer than this test waits.
   std::list<Wire> idle;
-  while (idle.size() < std::min<rlim_t>(2300, files.rlim_max - 100)) {
+  while (idle.size() < std::min<rlim_t>(4300, files.rlim_max - 100)) {
     idle.emplace_back(web.port()).send("GET /nothing HTTP/1.1\r\nHost: x\r\n\r\n");
     ASSERT_TRUE(idle.back().answered(kPatience));
   }
@@ -116,7 +116,7 @@ TEST_F(Limits, OneBlockedCallerLeavesWorkersForOthers) {
   holder.script("BEGIN; SELECT outbox.enqueue('k', 'posts', '{}')");
   std::list<Wire> blocked;
   const std::string body = enqueue_body("k");
-  while (blocked.size() < 2 * web::Workers::kCount) {
+  while (blocked.size() < web::Workers::kCount) {
     blocked.emplace_back(web.port())
         .send(web.head(web.agent, "POST /v1/actions", {fmt::format("Content-Length: {}", body.size())}) +
               body);

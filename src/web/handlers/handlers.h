@@ -38,6 +38,9 @@ std::string csv_line(const std::vector<std::string>& cells);
 // ledger.cpp
 std::vector<Route> ledger_routes();
 
+// links.cpp
+std::vector<Route> link_routes();
+
 // mail.cpp
 Response show_html(const Call& call);
 Response download_attachment(const Call& call);
@@ -49,5 +52,8 @@ Response serve_mcp(const Call& call);
 Response sign_in(const Call& call);
 Response show_session(const Call& call);
 Response sign_out(const Call& call);
+
+// wait.cpp
+Response wait_for_action(const Call& call);
 
 }  // namespace outbox::web

@@ -1,14 +1,13 @@
 // A mail's HTML and attachments, served so that nothing in them can run or load.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <limits>
 
 #include "core/crypto.h"
 #include "core/text.h"
 #include "store/reports.h"
 #include "web/handlers/handlers.h"
+#include "web/handlers/html.h"
 
 namespace outbox::web {
 namespace {
@@ -33,25 +32,6 @@ Json requested_payload(const Call& call) {
 const Json& member_of(const Json& value, std::string_view name) {
   static const Json nothing;
   return value.is_object() ? value[name] : nothing;
-}
-
-// No policy keeps a browser from connecting ahead to a host that these elements name, which would tell that
-// host that the mail is being read. Each becomes an <area>, which does nothing outside a map. Mail clients
-// drop them too.
-std::string without_outside_links(const std::string& html) {
-  constexpr std::array<std::string_view, 7> kTags{"link",  "meta",   "base", "iframe",
-                                                  "frame", "object", "embed"};
-  const std::string lower = ascii_lower(html);
-  std::string safe;
-  std::size_t copied = 0;
-  for (std::size_t open = lower.find('<'); open != std::string::npos; open = lower.find('<', open + 1)) {
-    const std::string_view rest = std::string_view(lower).substr(open + 1, 8);
-    const std::string_view tag = rest.substr(0, rest.find_first_of(" \t\n\f\r/>"));
-    if (std::ranges::find(kTags, tag) == kTags.end()) continue;
-    safe.append(html, copied, open - copied).append("<area");
-    copied = open + 1 + tag.size();
-  }
-  return safe.append(html, copied);
 }
 
 // RFC 6266: a plain name for old clients, then the real one.

@@ -10,10 +10,12 @@ Response serve_mcp(const Call& call) {
   if (!ascii_lower(call.request.header("authorization")).starts_with("bearer ")) {
     throw Refusal(401, "send the header Authorization: Bearer TOKEN");
   }
-  const Json answer = call.mcp(call, call.connection.owner_of(call.secret)["name"].string());
+  const auto [answer, wait] = call.mcp(call, call.connection.owner_of(call.secret)["name"].string());
   if (answer.is_null()) return {.status = 202};
   const bool unreadable = answer.is_object() && answer["id"].is_null();
-  return json_response(answer, unreadable ? 400 : 200);
+  Response response = json_response(answer, unreadable ? 400 : 200);
+  response.wait = wait;
+  return response;
 }
 
 }  // namespace outbox::web

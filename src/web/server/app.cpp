@@ -84,6 +84,8 @@ Admission App::admit(const Request& request) const {
   if (route.access == Access::token || (route.access == Access::metrics && !config_.metrics_are_public())) {
     admission.secret = secret_of(request, only_reads);
   }
+  // Mail programs and scanners add parameters of their own to a link.
+  if (route.problem_page != nullptr) return admission;
   for (auto& parameter : target.query) {
     require_known("parameter", parameter.first, route.query);
     if (std::ranges::count(admission.parameters, parameter.first, &Pairs::value_type::first) != 0) {

@@ -15,8 +15,12 @@ namespace outbox::web {
 class Call;
 struct Route;
 
-// Answers the MCP message in the call's body, for the token of that name. Null if no answer is due.
-using McpServer = std::function<Json(const Call& call, const std::string& name)>;
+struct McpAnswer {
+  Json response;  // null if none is due
+  std::optional<store::Wait> wait;
+};
+// Answers the MCP message in the call's body, for the token of that name.
+using McpServer = std::function<McpAnswer(const Call& call, const std::string& name)>;
 
 // What a request's head says.
 struct Admission {

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/text.h"
+#include "web/routes.h"
 #include "web/server/worker_connection.h"
 
 namespace outbox::web {
@@ -50,7 +51,15 @@ void Exchange::read_head(std::string method, Pairs headers) {
     response = std::exchange(admission_.response, std::nullopt);
     require_within(length, admission_.most_body_bytes);
   });
-  share_.emplace(budget_, admission_.secret);
+  share_.emplace(budget_, secret());
+  // A large body is read only for a secret that the database has just accepted.
+  if (!secret().empty() && !large_) owner_ = owners_.find(secret());
+}
+
+Turn Exchange::turn() const {
+  if (!knows_caller()) return {Lane::secrets, "unknown"};
+  const Lane by_role = owner_ && !owner_->is_reviewer ? Lane::agents : Lane::reviewers;
+  return {admission_.route->lane.value_or(by_role), owner_ ? owner_->name : ""};
 }
 
 void Exchange::read_body(std::string_view piece) {
@@ -67,7 +76,10 @@ void Exchange::read_body(std::string_view piece) {
 }
 
 void Exchange::authenticate(WorkerConnection& connection) {
-  if (!admission_.secret.empty()) attempt([&] { connection.owner_of(admission_.secret); });
+  attempt([&] {
+    const Json found = connection.owner_of(secret());
+    owners_.remember(secret(), owner_.emplace(Owner{found["name"].string(), found["role"] == "reviewer"}));
+  });
 }
 
 void Exchange::answer(WorkerConnection& connection) {
@@ -93,9 +105,13 @@ void Exchange::give_up() {
 Response& Exchange::finish() {
   std::string().swap(request_.body);
   Response ready = response ? std::move(*response) : problem(500, "the request got no answer");
+  if (ready.status == 401 && !secret().empty()) owners_.forget(secret());
   const bool fits = !share_ || share_->resize(ready.body.size());
   // The response to a change is always sent, even if it is over the budget.
   if (!fits && admission_.only_reads) ready = no_room();
+  if (const Route* route = admission_.route; route != nullptr && route->problem_page != nullptr) {
+    if (ready.type == kProblemType) ready = route->problem_page(ready);
+  }
   app_.protect(ready);
   return response.emplace(std::move(ready));
 }

@@ -6,13 +6,15 @@
 
 #include "web/server/app.h"
 #include "web/server/budget.h"
+#include "web/server/lane.h"
+#include "web/server/owners.h"
 
 namespace outbox::web {
 
 class Exchange {
  public:
-  Exchange(const App& app, Budget& budget, std::string target)
-      : app_(app), budget_(budget), request_{.target = std::move(target)} {}
+  Exchange(const App& app, Budget& budget, Owners& owners, std::string target)
+      : app_(app), budget_(budget), owners_(owners), request_{.target = std::move(target)} {}
 
   // These run on the server's thread. Each may end the request by setting `response`.
   void read_head(std::string method, Pairs headers);
@@ -29,7 +31,10 @@ class Exchange {
 
   // The body may be large, so it is read only once authenticate() has accepted the caller.
   bool large() const { return large_; }
-  const std::string& caller() const { return admission_.secret; }
+  const std::string& secret() const { return admission_.secret; }
+  // Whose turn answer() takes. Until it is known who is calling, that is the turn for authenticate().
+  Turn turn() const;
+  bool knows_caller() const { return secret().empty() || owner_; }
 
   std::optional<Response> response;
   // Whether `response` stopped short of its end.
@@ -40,8 +45,10 @@ class Exchange {
 
   const App& app_;
   Budget& budget_;
+  Owners& owners_;
   Request request_;
   Admission admission_;
+  std::optional<Owner> owner_;
   std::optional<Budget::Share> share_;
   bool large_ = false;
 };

@@ -34,6 +34,8 @@ const StatusName& name_of_status(int status) {
                        [&](const StatusName& name) { return name.status == status; });
 }
 
+}  // namespace
+
 int status_of(std::string_view sqlstate) {
   if (sqlstate == "OB001" || sqlstate.starts_with("22") || sqlstate.starts_with("54")) return 400;
   if (sqlstate == "28000") return 401;
@@ -43,8 +45,6 @@ int status_of(std::string_view sqlstate) {
   if (sqlstate.starts_with("53") || sqlstate.starts_with("57") || sqlstate == "25006") return 503;
   return 500;
 }
-
-}  // namespace
 
 Response json_response(const Json& body, int status) {
   return {.status = status, .type = "application/json", .body = body.dump() + "\n"};
@@ -61,7 +61,7 @@ Response problem(int status, std::string_view detail, std::string_view code) {
                                                   {"code", code.empty() ? name_of_status(status).code : code},
                                                   {"detail", detail}}),
                                     status);
-  response.type = "application/problem+json";
+  response.type = kProblemType;
   if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   if (status == 503) response.headers.emplace_back("Retry-After", "2");
   return response;
@@ -93,14 +93,14 @@ std::string percent_decoded(std::string_view text) {
     if (byte == '%') {
       const std::string_view digits = text.substr(at + 1, 2);
       if (std::from_chars(digits.begin(), digits.end(), byte, 16).ptr - digits.begin() != 2) {
-        throw BadInput("the URL has a % that no two hex digits follow; write % as %25");
+        throw BadInput("the URL or form has a % that no two hex digits follow; write % as %25");
       }
       at += 2;
     }
     decoded += static_cast<char>(byte);
   }
   if (storable(decoded) != decoded) {
-    throw BadInput("the URL holds a NUL, or bytes that aren't UTF-8");
+    throw BadInput("the URL or form holds a NUL, or bytes that aren't UTF-8");
   }
   return decoded;
 }
@@ -117,14 +117,20 @@ Target parse_target(std::string_view target) {
   for (const std::string_view segment : split(target.substr(1, mark - 1), '/')) {
     parsed.segments.push_back(percent_decoded(segment));
   }
-  const std::string query = replace_all(target.substr(std::min(mark + 1, target.size())), "+", " ");
-  for (const std::string_view part : split(query, '&')) {
+  parsed.query = parse_form(target.substr(std::min(mark + 1, target.size())));
+  return parsed;
+}
+
+Pairs parse_form(std::string_view encoded) {
+  const std::string spaced = replace_all(encoded, "+", " ");
+  Pairs fields;
+  for (const std::string_view part : split(spaced, '&')) {
     if (part.empty()) continue;
     const std::size_t equals = std::min(part.find('='), part.size());
-    parsed.query.emplace_back(percent_decoded(part.substr(0, equals)),
-                              percent_decoded(part.substr(std::min(equals + 1, part.size()))));
+    fields.emplace_back(percent_decoded(part.substr(0, equals)),
+                        percent_decoded(part.substr(std::min(equals + 1, part.size()))));
   }
-  return parsed;
+  return fields;
 }
 
 }  // namespace outbox::web

@@ -11,6 +11,7 @@
 
 #include "core/error.h"
 #include "core/json.h"
+#include "store/wait.h"
 
 namespace outbox::web {
 
@@ -37,6 +38,9 @@ struct Response {
   // each time the client has taken what came before. An exception cuts the connection, so that the client
   // can't take a part for the whole.
   std::function<std::optional<std::string>(WorkerConnection&)> more;
+  // Asks the server to keep this response back until there is news of an action or the time is up, and then
+  // to call the handler again. Only for a request that changes nothing.
+  std::optional<store::Wait> wait;
 };
 
 // A request that HTTP itself refuses, with no rule of the database's involved.
@@ -51,11 +55,14 @@ class Refusal : public Error {
 
 Response json_response(const Json& body, int status = 200);
 
+inline constexpr std::string_view kProblemType = "application/problem+json";
+
 // An RFC 9457 problem document. Without a `code`, it gets the SQLSTATE that is nearest to `status`.
 Response problem(int status, std::string_view detail, std::string_view code = {});
 // What a client is told of an exception. One that isn't the client's business is logged instead.
 Response problem_from(const std::exception& error);
 
+int status_of(std::string_view sqlstate);
 std::string_view reason_phrase(int status);
 
 struct Target {
@@ -63,8 +70,10 @@ struct Target {
   Pairs query;
 };
 
-// Both throw Error(bad_input).
+// These throw Error(bad_input).
 std::string percent_decoded(std::string_view text);
 Target parse_target(std::string_view target);
+// A query, or the body that an HTML form posts.
+Pairs parse_form(std::string_view encoded);
 
 }  // namespace outbox::web

@@ -13,7 +13,7 @@
 namespace outbox::web {
 namespace {
 
-constexpr rlim_t kMostPeers = 2000;
+constexpr rlim_t kMostPeers = 4000;
 // Descriptors reserved for the database, lingering sockets and connections that are being closed.
 constexpr rlim_t kOtherDescriptors = 200;
 // Longer than the minute for which proxies commonly keep a connection, so that they close it first.

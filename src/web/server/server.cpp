@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "web/server/exchange.h"
 #include "web/server/peers.h"
+#include "web/server/waiters.h"
 
 namespace outbox::web {
 namespace {
@@ -37,14 +38,17 @@ class Loop final : public Server {
 
   void turn(int interrupt) override;
   void stop_listening() override;
-  bool busy() const override { return peers_.any_request_open(); }
+  bool busy() const override { return peers_.any_request_open() || waiters_.active(); }
 
  private:
   // The library calls on_request() again and again for one request; `progress` says what the next call means.
   struct RequestState {
     enum class Progress { head, authenticated, body, answered, replying };
     RequestState(Loop& owner, MHD_Connection* over, Peer& from, const char* target)
-        : loop(owner), connection(over), peer(from), exchange(owner.app_, owner.budget_, target) {}
+        : loop(owner),
+          connection(over),
+          peer(from),
+          exchange(owner.app_, owner.budget_, owner.owners_, target) {}
 
     Loop& loop;
     MHD_Connection* connection;
@@ -52,7 +56,9 @@ class Loop final : public Server {
     Exchange exchange;
     Progress progress = Progress::head;
     std::size_t sent = 0;  // of the body's current piece
+    std::optional<os::Instant> waits_until;
   };
+  using Step = void (Exchange::*)(WorkerConnection&);
 
   static void on_connection(void* self, MHD_Connection* connection, void** peer,
                             MHD_ConnectionNotificationCode event);
@@ -63,8 +69,9 @@ class Loop final : public Server {
   static void on_done(void* self, MHD_Connection* connection, void** state, MHD_RequestTerminationCode why);
 
   MHD_Result advance(RequestState& current, const char* method, std::string_view upload);
-  MHD_Result submit_to_worker(RequestState& current, void (Exchange::*step)(WorkerConnection&),
-                              RequestState::Progress next);
+  MHD_Result submit_to_worker(RequestState& current, Step step, RequestState::Progress next);
+  Job job_for(RequestState& current, Step step);
+  bool begin_wait(RequestState& current);
   void return_from_worker(RequestState& current);
   MHD_Result reply(RequestState& current) const;
   void resume_returned();
@@ -72,7 +79,10 @@ class Loop final : public Server {
   const App& app_;
   Workers& workers_;
   Budget budget_;
+  Owners owners_;
   Peers peers_;
+  Waiters waiters_{workers_, peers_.most() / 2};
+  std::size_t suspended_ = 0;  // requests that wait for a worker or for news, or are being worked on
   LingeringClose lingering_;
   os::Instant next_timeout_check_;
   bool stopping_ = false;
@@ -105,13 +115,15 @@ void Loop::turn(int interrupt) {
                               {wakeup_.get(), POLLIN},
                               {interrupt, POLLIN}};
   lingering_.watch(watched);
+  const Duration gap = waiters_.active() ? Waiters::kTick : kLookGap;
   MHD_UNSIGNED_LONG_LONG wait_ms = kLookGap.count();
   MHD_get_timeout(daemon_, &wait_ms);
   poll(watched.data(), watched.size(),
-       static_cast<int>(std::min<MHD_UNSIGNED_LONG_LONG>(wait_ms, kLookGap.count())));
+       static_cast<int>(std::min(wait_ms, static_cast<MHD_UNSIGNED_LONG_LONG>(gap.count()))));
   if (watched[1].revents != 0) resume_returned();
   MHD_run(daemon_);
   lingering_.run();
+  waiters_.run();
   if (os::BootClock::now() < next_timeout_check_) return;
   next_timeout_check_ = os::BootClock::now() + kLookGap;
   peers_.drop_overdue();
@@ -121,6 +133,7 @@ void Loop::turn(int interrupt) {
 void Loop::stop_listening() {
   const os::Descriptor listener(MHD_quiesce_daemon(daemon_));
   stopping_ = true;
+  waiters_.wake_all();
 }
 
 void Loop::on_connection(void* self, MHD_Connection* connection, void** peer,
@@ -164,7 +177,7 @@ MHD_Result Loop::advance(RequestState& current, const char* method, std::string_
   Exchange& exchange = current.exchange;
   if (current.progress == head) {
     exchange.read_head(method, headers_of(current.connection));
-    if (exchange.large() && !exchange.response)
+    if (exchange.large() && !exchange.response && !exchange.knows_caller())
       return submit_to_worker(current, &Exchange::authenticate, authenticated);
   }
   if (current.progress == head || current.progress == authenticated) {
@@ -183,27 +196,65 @@ MHD_Result Loop::advance(RequestState& current, const char* method, std::string_
   }
   if (current.progress == replying) return MHD_YES;
   current.peer.unread_input = false;
-  return exchange.response ? reply(current) : submit_to_worker(current, &Exchange::answer, answered);
+  if (exchange.response) return reply(current);
+  return exchange.knows_caller() ? submit_to_worker(current, &Exchange::answer, answered)
+                                 : submit_to_worker(current, &Exchange::authenticate, body);
 }
 
 // The library doesn't close a suspended connection, so the request's state outlives the job.
-MHD_Result Loop::submit_to_worker(RequestState& current, void (Exchange::*step)(WorkerConnection&),
-                                  RequestState::Progress next) {
+MHD_Result Loop::submit_to_worker(RequestState& current, Step step, RequestState::Progress next) {
   current.progress = next;
-  workers_.submit({.caller = current.exchange.caller(),
-                   .run =
-                       [this, &current, step](WorkerConnection& connection) {
-                         (current.exchange.*step)(connection);
-                         return_from_worker(current);
-                       },
-                   .give_up =
-                       [this, &current] {
-                         current.exchange.give_up();
-                         return_from_worker(current);
-                       }});
+  Job job = job_for(current, step);
+  // A suspended request can't be dropped to make room, so agents may not fill the server with them.
+  const bool crowded = suspended_ >= peers_.most() * 3 / 4;
+  if (crowded && (job.turn.lane == Lane::agents || job.turn.lane == Lane::waits)) {
+    job.give_up();
+  } else {
+    workers_.submit(std::move(job));
+  }
+  ++suspended_;
   current.peer.enter(Peer::Phase::working);
   MHD_suspend_connection(current.connection);
   return MHD_YES;
+}
+
+Job Loop::job_for(RequestState& current, Step step) {
+  return {.turn = current.exchange.turn(),
+          .run =
+              [this, &current, step](WorkerConnection& connection) {
+                (current.exchange.*step)(connection);
+                return_from_worker(current);
+              },
+          .give_up =
+              [this, &current] {
+                current.exchange.give_up();
+                return_from_worker(current);
+              }};
+}
+
+// True if the request stays suspended, because its handler asked to wait and may.
+bool Loop::begin_wait(RequestState& current) {
+  std::optional<Response>& response = current.exchange.response;
+  if (!response || !response->wait || stopping_) return false;
+  const os::Instant now = os::BootClock::now();
+  const os::Instant deadline = current.waits_until.value_or(now + response->wait->timeout);
+  if (now >= deadline) return false;
+  current.waits_until = deadline;
+  const auto answer_again = [this, &current](bool for_good) {
+    if (for_good) current.waits_until = os::Instant::min();
+    workers_.submit(job_for(current, &Exchange::answer));
+  };
+  if (waiters_.add({.caller = current.exchange.turn().caller,
+                    .secret = current.exchange.secret(),
+                    .key = response->wait->key,
+                    .deadline = deadline,
+                    .socket = current.peer.socket(),
+                    .wake = answer_again})) {
+    response.reset();
+    return true;
+  }
+  response = problem(503, "too many requests are waiting already; try again");
+  return false;
 }
 
 void Loop::return_from_worker(RequestState& current) {
@@ -213,10 +264,14 @@ void Loop::return_from_worker(RequestState& current) {
 }
 
 void Loop::resume_returned() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   eventfd_t rings = 0;
   eventfd_read(wakeup_.get(), &rings);
-  for (RequestState* current : std::exchange(returned_, {})) {
+  const std::vector<RequestState*> returned = std::exchange(returned_, {});
+  lock.unlock();
+  for (RequestState* current : returned) {
+    if (begin_wait(*current)) continue;
+    --suspended_;
     current->peer.enter(Peer::Phase::reply);
     if (const auto& response = current->exchange.response) current->peer.allow_for(response->body.size());
     MHD_resume_connection(current->connection);

@@ -1,7 +1,8 @@
 // The HTTP server: the only code that sees libmicrohttpd.
 //
 // One thread, the caller's, moves all bytes and never blocks. A request goes to a worker only once it is
-// complete, so a slow client holds no thread and no database connection.
+// complete, so a slow client holds no thread and no database connection. Nor does a request that waits for
+// news of an action.
 #pragma once
 
 #include <memory>
@@ -21,6 +22,7 @@ class Server {
   // to become readable.
   virtual void turn(int interrupt) = 0;
 
+  // Also ends every wait, as if its time were up.
   virtual void stop_listening() = 0;
   // Whether a request is being read, worked on or answered.
   virtual bool busy() const = 0;

@@ -29,18 +29,18 @@ Json WorkerConnection::owner_of(const std::string& secret) {
   return as_server([&](store::Connection& database) { return store::act_as(database, secret); });
 }
 
-Json WorkerConnection::as_owner_of(const std::string& secret, const Work& work) {
+Json WorkerConnection::once(const std::optional<std::string>& secret, const Work& work) {
   bool began = false;
-  const auto as_owner = [&](store::Connection& database) {
+  const auto transact = [&](store::Connection& database) {
     Json answer;
     database.transaction([&] {
-      store::act_as(database, secret);
+      if (secret) store::act_as(database, *secret);
       began = true;
       answer = work(database);
     });
     return answer;
   };
-  return use(as_owner, began);
+  return use(transact, began);
 }
 
 Json WorkerConnection::use(const Work& work, const bool& began) {

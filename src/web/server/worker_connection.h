@@ -21,8 +21,11 @@ class WorkerConnection {
   // Runs `work` with the server's own login, which has no rights over actions. It must be safe to repeat.
   Json as_server(const Work& work) { return use(work, false); }
 
+  // The same for work that isn't: it runs once, in a transaction.
+  Json once_as_server(const Work& work) { return once(std::nullopt, work); }
+
   // Runs `work` once, in a transaction that acts as the owner of a token or session.
-  Json as_owner_of(const std::string& secret, const Work& work);
+  Json as_owner_of(const std::string& secret, const Work& work) { return once(secret, work); }
   // {"name", "role"}.
   Json owner_of(const std::string& secret);
 
@@ -30,6 +33,7 @@ class WorkerConnection {
   void cut_if_hung();
 
  private:
+  Json once(const std::optional<std::string>& secret, const Work& work);
   // If the connection turns out to be lost and `began` isn't yet set, runs `work` again on a new one.
   Json use(const Work& work, const bool& began);
   void connect();

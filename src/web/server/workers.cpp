@@ -47,11 +47,13 @@ void Workers::check_timeouts() {
 
 std::list<Workers::Waiting>::iterator Workers::next_fair_job() {
   auto best = waiting_.end();
-  std::size_t fewest = kCount / 2;
+  std::size_t fewest = kCount;
   for (auto each = waiting_.begin(); each != waiting_.end() && fewest > 0; ++each) {
-    const auto found = running_.find(each->job.caller);
+    const auto lane = static_cast<std::size_t>(each->job.turn.lane);
+    if (running_in_lane_[lane] == kInLane[lane]) continue;
+    const auto found = running_.find(each->job.turn);
     const std::size_t count = found == running_.end() ? 0 : found->second;
-    if (count >= fewest) continue;
+    if (count >= fewest || count >= kInLane[lane] / 2) continue;
     best = each;
     fewest = count;
   }
@@ -70,11 +72,14 @@ void Workers::serve(Worker& worker) {
     }
     const Job job = std::move(next->job);
     waiting_.erase(next);
-    ++running_[job.caller];
+    std::size_t& in_lane = running_in_lane_[static_cast<std::size_t>(job.turn.lane)];
+    ++in_lane;
+    ++running_[job.turn];
     lock.unlock();
     job.run(worker.connection);
     lock.lock();
-    if (--running_[job.caller] == 0) running_.erase(job.caller);
+    --in_lane;
+    if (--running_[job.turn] == 0) running_.erase(job.turn);
   }
 }
 

@@ -1,33 +1,39 @@
 // The threads that talk to the database, each with a connection of its own. Thread-safe.
 //
-// No caller gets more than half of them, and the caller who has the fewest goes first, so that one busy or
-// blocked client delays only itself.
+// Each lane may use a fixed number of them, and there are enough for all lanes at once, so no lane ever waits
+// for another. Within a lane no caller gets more than half, and the caller who has the fewest goes first, so
+// that one busy or blocked client delays only itself.
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <functional>
 #include <list>
 #include <map>
 #include <mutex>
+#include <numeric>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "os/clock.h"
+#include "web/server/lane.h"
 #include "web/server/worker_connection.h"
 
 namespace outbox::web {
 
 // Exactly one of its functions is called. Neither may throw.
 struct Job {
-  std::string caller;
+  Turn turn;
   std::function<void(WorkerConnection&)> run;
   std::function<void()> give_up;  // no worker came free in time
 };
 
 class Workers {
  public:
-  static constexpr std::size_t kCount = 12;
+  // By Lane.
+  static constexpr std::array<std::size_t, 4> kInLane{12, 8, 2, 2};
+  static constexpr std::size_t kCount = std::accumulate(kInLane.begin(), kInLane.end(), std::size_t{0});
 
   explicit Workers(const std::string& database_url);
   // Waits for the jobs that have begun.
@@ -55,7 +61,8 @@ class Workers {
 
   std::mutex mutex_;
   std::list<Waiting> waiting_;
-  std::map<std::string, std::size_t> running_;  // by caller
+  std::map<Turn, std::size_t> running_;
+  std::array<std::size_t, kInLane.size()> running_in_lane_{};
   std::list<Worker> workers_;
   std::vector<Worker*> idle_;  // a stack, so that a quiet server keeps to one connection
   bool stopping_ = false;

@@ -10,7 +10,9 @@ Command mcp_command() {
       .summary = "Serve the agent's tools to an MCP host, on standard input and output",
       .details =
           "The host starts it. It acts as its database login, which should have the role outbox_agent, and "
-          "offers a tool for each destination, and those for status, cancelling, steps and stored values. "
+          "offers a tool for each destination, and those to follow, find and cancel actions, and for steps "
+          "and "
+          "stored values. "
           "`outbox web` serves the same at /mcp.",
       .examples = {"outbox mcp", "outbox mcp --database postgresql://assistant@localhost/outbox"},
       .run =

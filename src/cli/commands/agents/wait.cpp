@@ -1,3 +1,5 @@
+#include "store/wait.h"
+
 #include <algorithm>
 #include <thread>
 #include <utility>
@@ -6,10 +8,16 @@
 #include "cli/format/describe.h"
 #include "cli/framework/context.h"
 #include "cli/framework/output.h"
-#include "store/actions.h"
 
 namespace outbox::cli {
 namespace {
+
+// A later decision, such as an edit, takes the note's place in `review`. The agent's message still has it.
+void print_sent_back(const Json& receipt) {
+  const Json& review = receipt["review"];
+  print_notice("{} was sent back: {}", receipt["key"].text(),
+               (review["verb"] == "send_back" ? review["note"] : receipt["message"]).text());
+}
 
 int run_wait(Context& context) {
   const std::string& key = context.required("KEY");
@@ -19,11 +27,12 @@ int run_wait(Context& context) {
   Json receipt;
   std::string state;
   for (Duration pause = 20ms;; pause = std::min<Duration>(pause * 2, 500ms)) {
-    reconnecting.run([&](store::Connection& database) { receipt = store::known_receipt(database, key); });
+    reconnecting.run([&](store::Connection& database) { receipt = store::poll(database, key); });
     const std::string latest = is_unfinished(receipt) ? "unfinished" : receipt["state"].text();
     const bool changed = std::exchange(state, latest) != latest;
-    if (state == "sent" || state == "failed" || state == "cancelled" || state == "expired") {
+    if (receipt["news"] == true) {
       print_receipt(context, receipt);
+      if (state == "needs_approval") print_sent_back(receipt);
       return state == "sent" ? 0 : static_cast<int>(Failure::failed);
     }
     if (timeout && std::chrono::steady_clock::now() - start >= *timeout) break;
@@ -43,10 +52,12 @@ int run_wait(Context& context) {
 Command wait_command() {
   return {
       .name = "wait",
-      .summary = "Wait until an action has ended, and show its result",
+      .summary = "Wait until an action has ended or was sent back, and show its receipt",
       .details =
-          "Exits 0 if it was sent; 1 if it failed, was cancelled or expired; 75 if the time ran out. An "
-          "action that needs approval, is in doubt or is unfinished has not ended.",
+          "Exits 0 if it was sent; 1 if it failed, was cancelled, expired or was sent back; 75 if the time "
+          "ran "
+          "out. An action that needs approval, is in doubt or is unfinished has not ended. One that was sent "
+          "back waits for `outbox enqueue --if-different replace` under the same key.",
       .arguments = {{"KEY", "The action's key"}},
       .options = {{"timeout", "DURATION", "Give up after this long. Default: never"}},
       .examples = {"outbox wait welcome-client-17 --timeout 15m",

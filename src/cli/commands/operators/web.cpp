@@ -25,9 +25,10 @@ WebConfig web_settings(Context& context) {
   return config;
 }
 
-Json answer_mcp(const web::Call& call, const std::string& name) {
+web::McpAnswer answer_mcp(const web::Call& call, const std::string& name) {
   const mcp::Caller caller{.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }};
-  return mcp::answer(call.request.body, caller, call.request.header("mcp-protocol-version"));
+  mcp::Answer answer = mcp::answer(call.request.body, caller, call.request.header("mcp-protocol-version"));
+  return {std::move(answer.response), std::move(answer.wait)};
 }
 
 int run_web(Context& context) {

@@ -1,0 +1,22 @@
+// Putting an agent's text, and an agent's HTML, before a reviewer.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace outbox::web {
+
+// For an element's content, or an attribute's value between double quotes.
+std::string html_escaped(std::string_view text);
+
+// The same, with the characters that hide or reorder text spelt out as the review page does: ‹U+202E›.
+std::string html_text(std::string_view text);
+
+// A mail's HTML without the elements that make a browser connect to another host. It still needs a sandbox,
+// and a content security policy.
+std::string without_outside_links(const std::string& html);
+
+// The same, and with nothing left to click on.
+std::string without_any_links(const std::string& html);
+
+}  // namespace outbox::web

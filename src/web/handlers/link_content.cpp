@@ -1,0 +1,101 @@
+#include "web/handlers/link_content.h"
+
+#include <fmt/core.h>
+
+#include "core/crypto.h"
+#include "core/text.h"
+#include "web/handlers/html.h"
+
+namespace outbox::web {
+namespace {
+
+// Of an action's text, all parts together. More than this is no longer read on a phone.
+constexpr std::size_t kMostShownBytes = 100'000;
+
+class ContentWriter {
+ public:
+  LinkContent write(const Json& kind, const Json& payload) {
+    content_.html = kind == "smtp" ? mail(payload) : "<pre>" + text(payload.pretty()) + "</pre>";
+    if (cut_) content_.left_out = "the end of so long a text";
+    return content_;
+  }
+
+ private:
+  std::string text(std::string_view whole) {
+    const std::string_view start = utf8_prefix(whole, room_);
+    room_ -= start.size();
+    if (start.size() == whole.size()) return html_text(start);
+    cut_ = true;
+    return html_text(start) + "…";
+  }
+
+  // A string, or each of an array's on a line of its own.
+  std::string lines(const Json& value) {
+    if (!value.is_array()) return text(value.text());
+    std::string html;
+    for (const Json& item : value.items()) html += "<div>" + text(item.text()) + "</div>";
+    return html;
+  }
+
+  std::string envelope(const Json& payload) {
+    std::string rows;
+    for (const auto& [name, label] :
+         {std::pair("from", "From"), {"to", "To"}, {"cc", "Cc"}, {"bcc", "Bcc"}, {"reply_to", "Reply to"}}) {
+      rows += fact_row(label, lines(payload[name]));
+    }
+    rows += fact_row("In reply to", lines(payload["in_reply_to"]));
+    rows += fact_row("References", lines(payload["references"]));
+    for (const auto& [name, value] : payload["headers"].members()) {
+      rows += fact_row("Header", text(name + ": " + value.text()));
+    }
+    for (const Json& attachment : payload["attachments"].items()) {
+      rows += fact_row("Attachment", text(attachment["filename"].text()));
+      content_.left_out = "what is in the attachments";
+    }
+    return "<dl>" + rows + "</dl>";
+  }
+
+  // The frame's address is its content, so nothing in it can learn the link's. The source shows where its
+  // links lead, and whatever its styles hide.
+  std::string html_part(const std::string& html) {
+    std::string frame;
+    if (html.size() <= room_) {
+      content_.has_frame = true;
+      frame =
+          fmt::format(R"(<h3>HTML, which most recipients see</h3><iframe sandbox="" title="The mail’s HTML" )"
+                      R"(src="data:text/html;charset=utf-8;base64,{}"></iframe>)"
+                      R"(<p class="aside">Scripts, links and remote images are off in this preview.</p>)",
+                      to_base64(without_any_links(html)));
+    }
+    return frame + "<details><summary>The HTML’s source</summary><pre>" + text(html) + "</pre></details>";
+  }
+
+  std::string mail(const Json& payload) {
+    const std::string subject = text(payload["subject"].text());
+    std::string html = fmt::format(R"(<h2 dir="auto">{}</h2>)", subject.empty() ? "(no subject)" : subject);
+    html += envelope(payload);
+    const bool has_html = !payload["html"].text().empty();
+    if (const std::string plain = text(payload["text"].text()); !plain.empty()) {
+      html += fmt::format(R"({}<div class="prose" dir="auto">{}</div>)",
+                          has_html ? "<h3>Plain text</h3>" : "", plain);
+    }
+    return has_html ? html + html_part(payload["html"].text()) : html;
+  }
+
+  LinkContent content_;
+  std::size_t room_ = kMostShownBytes;
+  bool cut_ = false;
+};
+
+}  // namespace
+
+LinkContent link_content(const Json& shown) {
+  if (shown["action"]["erased"] == true) return {.html = "<p>Its content has been erased.</p>"};
+  return ContentWriter().write(shown["kind"], shown["action"]["payload"]);
+}
+
+std::string fact_row(std::string_view label, std::string_view html) {
+  return html.empty() ? "" : fmt::format("<dt>{}</dt><dd>{}</dd>", label, html);
+}
+
+}  // namespace outbox::web
