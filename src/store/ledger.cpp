@@ -44,7 +44,8 @@ Json recall(Connection& database, const std::string& key) {
 Json runs(Connection& database, const Json& arguments) {
   const std::vector<Parameter> parameters{{"run", text_argument, "?::text"},
                                           {"page_size", digits_argument, "least(?::bigint, 1001)::integer"},
-                                          {"cursor", text_argument, "?::text"}};
+                                          {"cursor", text_argument, "?::text"},
+                                          {"q", text_argument, "?::text"}};
   return call_by_name(database, "runs", parameters, arguments);
 }
 

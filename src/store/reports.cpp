@@ -27,6 +27,15 @@ Json list(Connection& database, const Json& filter, int limit, const OptionalTex
   }
 }
 
+Json count(Connection& database, const Json& filter) {
+  return database.json("SELECT outbox.count($1::jsonb)", {jsonb_argument("filter", filter)});
+}
+
+Json names(Connection& database, const std::string& of, const OptionalText& part) {
+  return database.json("SELECT outbox.names($1, $2)",
+                       {text_argument("of", of), text_argument("q", part.value_or(""))});
+}
+
 Json log(Connection& database, const Json& filter, int limit, const OptionalText& cursor) {
   return database.json("SELECT outbox.log($1::jsonb, $2::integer, $3)",
                        {jsonb_argument("filter", filter), std::to_string(limit), cursor});
@@ -51,6 +60,10 @@ Json destinations(Connection& database) {
 
 Json currency_exponents(Connection& database) {
   return database.json("SELECT outbox.currency_exponents()");
+}
+
+Json event_types(Connection& database) {
+  return database.json("SELECT to_jsonb(outbox.event_types())");
 }
 
 Json verb_states(Connection& database) {

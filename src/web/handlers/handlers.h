@@ -19,6 +19,8 @@ Json resume_sending(const Call& call, store::Connection& database);
 Json show_status(const Call& call, store::Connection& database);
 Json list_destinations(const Call& call, store::Connection& database);
 Json list_actions(const Call& call, store::Connection& database);
+Json count_actions(const Call& call, store::Connection& database);
+Json list_names(const Call& call, store::Connection& database);
 Json show_action(const Call& call, store::Connection& database);
 Json list_events(const Call& call, store::Connection& database);
 Response export_events(const Call& call);

@@ -26,7 +26,8 @@ Json make_request_key(const Call& call, store::Connection& database) {
 Response list_runs(const Call& call) {
   const Json arguments = Json::object({{"run", call.parameter("run")},
                                        {"page_size", call.number("limit", 1, 1000)},
-                                       {"cursor", call.parameter("cursor")}});
+                                       {"cursor", call.parameter("cursor")},
+                                       {"q", call.parameter("q")}});
   return json_response(
       call.as_caller([&](store::Connection& database) { return store::runs(database, arguments); }));
 }
@@ -48,7 +49,7 @@ std::vector<Route> ledger_routes() {
       {"GET", "/v1/values/{key}", recall_value},
       {"PUT", "/v1/values/{key}", ledger_handler("remember"), {}, {"value", "ttl"}, kLargeBodyBytes},
       {"POST", "/v1/request-key", in_transaction(make_request_key), {}, {"name", "request"}, kLargeBodyBytes},
-      {"GET", "/v1/runs", list_runs, {"run", "limit", "cursor"}},
+      {"GET", "/v1/runs", list_runs, {"run", "q", "limit", "cursor"}},
   };
 }
 

@@ -26,8 +26,21 @@ Json filter_from(const Call& call, const Names& names, const std::string& list) 
   return filter;
 }
 
+Json action_filter(const Call& call) {
+  Json filter =
+      filter_from(call, {"destination", "agent", "run", "run_contains", "q", "pause", "order"}, "state");
+  for (const char* name : {"attention", "due"}) {
+    const auto value = call.parameter(name);
+    if (!value) continue;
+    if (*value != "true" && *value != "false") throw BadInput("{} must be true or false", name);
+    filter.set(name, *value == "true");
+  }
+  return filter;
+}
+
 Json event_filter(const Call& call) {
-  return filter_from(call, {"key", "actor", "run", "q", "since", "until"}, "type");
+  return filter_from(call, {"key", "actor", "actor_contains", "run", "run_contains", "q", "since", "until"},
+                     "type");
 }
 
 // The log as CSV, a page at a time. Each page checks the secret again, so revoking it ends an export.
@@ -35,7 +48,7 @@ class EventExport {
  public:
   explicit EventExport(const Call& call) : secret_(call.secret), filter_(event_filter(call)) {}
 
-  static Names columns() { return {"id", "at", "key", "type", "actor", "detail"}; }
+  static Names columns() { return {"id", "at", "key", "type", "actor", "detail", "run"}; }
 
   std::optional<std::string> operator()(WorkerConnection& connection) {
     if (ended_) return std::nullopt;
@@ -68,18 +81,20 @@ Json show_status(const Call& /*call*/, store::Connection& database) {
 Json list_destinations(const Call& /*call*/, store::Connection& database) {
   return Json::object({{"destinations", store::destinations(database)},
                        {"exponents", store::currency_exponents(database)},
+                       {"event_types", store::event_types(database)},
                        {"verb_states", store::verb_states(database)}});
 }
 
 Json list_actions(const Call& call, store::Connection& database) {
-  Json filter = filter_from(call, {"destination", "agent", "run", "q", "order"}, "state");
-  if (const auto attention = call.parameter("attention")) {
-    if (*attention != "true" && *attention != "false") {
-      throw BadInput("attention must be true or false");
-    }
-    filter.set("attention", *attention == "true");
-  }
-  return store::list(database, filter, page_size(call), call.parameter("cursor"));
+  return store::list(database, action_filter(call), page_size(call), call.parameter("cursor"));
+}
+
+Json count_actions(const Call& call, store::Connection& database) {
+  return store::count(database, action_filter(call));
+}
+
+Json list_names(const Call& call, store::Connection& database) {
+  return store::names(database, call.parameter("of").value_or(""), call.parameter("q"));
 }
 
 Json show_action(const Call& call, store::Connection& database) {
