@@ -32,6 +32,7 @@ constexpr Check kChecks[] = {
     {"published", check_published, kLoginRemedy},
     {"dispatcher", check_dispatcher, kLoginRemedy},
     {"agents", check_agents, kLoginRemedy},
+    {"chat", check_chats, kLoginRemedy},
     {"destination", check_destinations, "Check again."},
     {"lookup", check_lookups, kLoginRemedy},
 };

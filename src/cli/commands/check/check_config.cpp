@@ -76,6 +76,11 @@ void check_secret_files(CheckState& state, const std::string& name) {
   for (const Destination& destination : state.config->destinations) {
     for (const auto& secret : destination.secrets) files.insert(config::file_holding(*secret, config_path));
   }
+  for (const ChatConfig& chat : state.config->chats) {
+    for (const auto& secret : {chat.token, chat.signing_secret}) {
+      if (secret) files.insert(config::file_holding(*secret, config_path));
+    }
+  }
   files.erase("");
   const std::size_t before = state.findings.size();
   for (const std::string& file : files) {

@@ -3,6 +3,7 @@
 
 #include "cli/commands/check/check_state.h"
 #include "core/text.h"
+#include "store/cards.h"
 #include "store/health.h"
 #include "store/migrate.h"
 
@@ -65,6 +66,31 @@ void check_agents(CheckState& state, const std::string& name) {
         name, agent,
         "An agent needs only outbox_agent, and with more it can get around review. Revoke the rest, or "
         "give it a login from `outbox login create NAME --role agent`.");
+  }
+}
+
+// The chats' secrets are for `outbox web` alone, so they aren't read here.
+void check_chats(CheckState& state, const std::string& name) {
+  if (!state.database || !state.schema_is_current || state.config == nullptr) return;
+  for (const ChatConfig& chat : state.config->chats) {
+    const std::string table = "[chat." + chat.name + "]";
+    Json names = Json::array();
+    for (const auto& user : chat.reviewers.members()) names.push_back(user.second);
+    const Json lacking = store::names_without_token(*state.database, names);
+    if (lacking.is_null()) {
+      return state.warn(name, "not checked, because this login may not read the tokens' names",
+                        "Run the check with the owner's or the dispatcher's login.");
+    }
+    if (names.items().empty()) {
+      state.warn(name, table + " names no reviewers, so no tap counts",
+                 "A refused tap shows the user's id: add it to `reviewers`.");
+    } else if (lacking.items().empty()) {
+      state.ok(name, "each reviewer in " + table + " holds a token");
+    }
+    for (const Json& reviewer : lacking.items()) {
+      state.warn(name, fmt::format("{} names {}, who holds no reviewer's token", table, reviewer.text()),
+                 "Their taps are refused until you run `outbox token create NAME --role reviewer`.");
+    }
   }
 }
 

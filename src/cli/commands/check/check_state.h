@@ -65,6 +65,7 @@ void check_cluster(CheckState& state, const std::string& name);
 void check_published(CheckState& state, const std::string& name);
 void check_dispatcher(CheckState& state, const std::string& name);
 void check_agents(CheckState& state, const std::string& name);
+void check_chats(CheckState& state, const std::string& name);
 
 // check_destinations.cpp
 void check_destinations(CheckState& state, const std::string& name);

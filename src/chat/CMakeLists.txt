@@ -1,0 +1,1 @@
+outbox_library(chat USES core os store config web http)
