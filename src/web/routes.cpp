@@ -78,6 +78,13 @@ std::vector<Route> make_routes() {
        .handle = serve_mcp,
        .most_body_bytes = kLargeBodyBytes,
        .raw_body = true},
+      // Slack's call holds the whole card, escaped twice.
+      {.method = "POST",
+       .path = "/chat/slack",
+       .handle = [](const Call& call) { return call.servers.slack(call.request, call.connection); },
+       .most_body_bytes = std::size_t{256} << 10U,
+       .access = Access::anyone,
+       .raw_body = true},
 
       {.method = "GET", .path = "/", .access = Access::file},
       {.method = "GET", .path = "/assets/{name}", .access = Access::file},

@@ -10,7 +10,7 @@ Response serve_mcp(const Call& call) {
   if (!ascii_lower(call.request.header("authorization")).starts_with("bearer ")) {
     throw Refusal(401, "send the header Authorization: Bearer TOKEN");
   }
-  const auto [answer, wait] = call.mcp(call, call.connection.owner_of(call.secret)["name"].string());
+  const auto [answer, wait] = call.servers.mcp(call, call.connection.owner_of(call.secret)["name"].string());
   if (answer.is_null()) return {.status = 202};
   const bool unreadable = answer.is_object() && answer["id"].is_null();
   Response response = json_response(answer, unreadable ? 400 : 200);

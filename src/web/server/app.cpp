@@ -98,7 +98,7 @@ Admission App::admit(const Request& request) const {
 
 Response App::answer(const Request& request, const Admission& admission, WorkerConnection& connection) const {
   require_expected_owner(request, admission.secret, connection);
-  return admission.route->handle(Call(request, admission, browser_, mcp_, connection));
+  return admission.route->handle(Call(request, admission, browser_, servers_, connection));
 }
 
 }  // namespace outbox::web

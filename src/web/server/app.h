@@ -21,6 +21,14 @@ struct McpAnswer {
 };
 // Answers the MCP message in the call's body, for the token of that name.
 using McpServer = std::function<McpAnswer(const Call& call, const std::string& name)>;
+// Answers a call from Slack, which has a signature in place of a token.
+using SlackServer = std::function<Response(const Request& request, WorkerConnection& connection)>;
+
+// What answers the protocols that other folders implement.
+struct Servers {
+  McpServer mcp;
+  SlackServer slack;
+};
 
 // What a request's head says.
 struct Admission {
@@ -36,8 +44,8 @@ struct Admission {
 // All but protect() throw what problem_from() takes.
 class App {
  public:
-  App(WebConfig config, McpServer mcp)
-      : config_(std::move(config)), browser_(config_.public_url), mcp_(std::move(mcp)) {}
+  App(WebConfig config, Servers servers)
+      : config_(std::move(config)), browser_(config_.public_url), servers_(std::move(servers)) {}
 
   // Never blocks, and ignores the body.
   Admission admit(const Request& request) const;
@@ -50,7 +58,7 @@ class App {
 
   WebConfig config_;
   BrowserRules browser_;
-  McpServer mcp_;
+  Servers servers_;
 };
 
 }  // namespace outbox::web

@@ -54,13 +54,13 @@ bool Arguments::flag(const std::string& name) const {
   return !object_[name].is_null() && store::boolean_argument(name, object_[name]) == "true";
 }
 
-Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
+Call::Call(const Request& from, const Admission& admission, const BrowserRules& rules, const Servers& others,
            WorkerConnection& over)
     : request(from),
       secret(admission.secret),
       arguments(parse_body(from.body, admission.route->raw_body), admission.route->members),
       browser(rules),
-      mcp(tools),
+      servers(others),
       connection(over),
       parameters_(admission.parameters) {}
 

@@ -31,7 +31,7 @@ class Arguments {
 class Call {
  public:
   // Reads the body as a JSON object; an empty one, or a route's raw one, counts as {}.
-  Call(const Request& from, const Admission& admission, const BrowserRules& rules, const McpServer& tools,
+  Call(const Request& from, const Admission& admission, const BrowserRules& rules, const Servers& others,
        WorkerConnection& over);
 
   // From the path or the query. An empty value counts as absent.
@@ -46,7 +46,7 @@ class Call {
   const std::string& secret;
   const Arguments arguments;
   const BrowserRules& browser;
-  const McpServer& mcp;
+  const Servers& servers;
   WorkerConnection& connection;
 
  private:

@@ -32,14 +32,14 @@ void require_web_login(const std::string& database_url) {
 
 }  // namespace
 
-void run_service(const std::string& database_url, const WebConfig& config, const McpServer& mcp,
+void run_service(const std::string& database_url, const WebConfig& config, const Servers& servers,
                  const std::function<void(const std::string& url)>& on_ready) {
   std::signal(SIGHUP, SIG_IGN);  // it has nothing to reload, and may be signalled along with `run`
   require_web_login(database_url);
   os::Signals signals({SIGINT, SIGTERM});
   os::Listener listener = os::listen_on(config.listen);
   const std::string url = "http://" + listener.address.text();
-  const App app(config, mcp);
+  const App app(config, servers);
   Workers workers(database_url);
   const auto server = start_server(std::move(listener.socket), app, workers);
   if (!config.listen.is_loopback() && !config.public_url.starts_with("https:")) {

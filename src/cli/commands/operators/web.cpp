@@ -1,4 +1,6 @@
+#include <functional>
 
+#include "chat/service.h"
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
 #include "config/config.h"
@@ -33,7 +35,12 @@ web::McpAnswer answer_mcp(const web::Call& call, const std::string& name) {
 
 int run_web(Context& context) {
   const WebConfig config = web_settings(context);
-  web::run_service(context.database_url(), config, answer_mcp, [&](const std::string& url) {
+  const std::string database_url = context.database_url();
+  chat::Service chats(context.config_path() ? context.config().chats : std::vector<ChatConfig>(),
+                      database_url);
+  const web::Servers servers{answer_mcp, std::bind_front(&chat::Service::answer_slack, &chats)};
+  web::run_service(database_url, config, servers, [&](const std::string& url) {
+    chats.start(config.public_url.empty() ? url : config.public_url);
     if (context.json()) {
       print_json_line(Json::object({{"event", "listening"}, {"url", url}}));
     } else {
@@ -48,9 +55,10 @@ int run_web(Context& context) {
 Command web_command() {
   return {
       .name = "web",
-      .summary = "Serve the review page and the HTTP API, until stopped",
+      .summary = "Serve the review page, the HTTP API and the chats, until stopped",
       .details =
-          "Needs a database login with the role outbox_web, and no config: from one it takes [web], and "
+          "Needs a database login with the role outbox_web, and no config: from one it takes [web] and "
+          "[chat], and "
           "reads no destination's secret. People and agents present tokens from `outbox token create`. It "
           "speaks plain HTTP, so put a TLS proxy in front of it for other machines.",
       .options = {{"listen", "ADDRESS", "An IP address and a port (default 127.0.0.1:8640); port 0 is any"},
