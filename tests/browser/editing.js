@@ -59,7 +59,7 @@ export function editorTests(rig) {
     await page.getByText('More fields').click();
     await field(page, 'Cc').fill('nobody');
     await press(page, 'Save');
-    await see(page, 'payload.cc');
+    await see(page, '“Cc” holds "nobody"');
     await field(page, 'Cc').fill('');
     await page.getByLabel('a.txt').uncheck();
     await press(page, 'Save');

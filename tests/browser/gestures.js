@@ -20,7 +20,7 @@ export function gestureTests(rig) {
     const page = await rig.open({ key: 'tap-save' }, SCREENS.phone);
     await press(page, 'Edit');
     await see(page, 'postponed while you edit');
-    await field(page, 'Amount').fill('650000');
+    await field(page, 'Amount').fill('6500');
     const asked = changesBy(page);
     await doubleTap(page, buttonOf(page, 'Save'), async (spot) => {
       await see(page, 'Saved as revision 2');

@@ -7,6 +7,13 @@ import { gestureTests } from './gestures.js';
 import { editorNoticeTests, lossTests, mergeTests } from './merging.js';
 import { failureTests, messageTests } from './messages.js';
 import { providerTests } from './provider.js';
+import { amountTests } from './reading/amounts.js';
+import { confirmationTests } from './reading/confirmations.js';
+import { decidingTests } from './reading/deciding.js';
+import { diffTests } from './reading/diffs.js';
+import { slowAnswerTests, undoTests } from './reading/drafts.js';
+import { dialogFocusTests, previewTests } from './reading/focus.js';
+import { noteTests } from './reading/notes.js';
 import { meanwhileTests, staleViewTests } from './stale.js';
 import { Rig } from './rig.js';
 import { runsTests } from './runs.js';
@@ -45,6 +52,15 @@ describe('the review page', () => {
     providerTests,
     approvalTests,
     noticeTests,
+    amountTests,
+    diffTests,
+    previewTests,
+    dialogFocusTests,
+    noteTests,
+    confirmationTests,
+    undoTests,
+    slowAnswerTests,
+    decidingTests,
   ].filter(inThisShard))
     group(rig);
 });

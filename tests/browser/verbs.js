@@ -8,9 +8,9 @@ export function offerTests(rig) {
     const page = await rig.open({ key: 'offers' });
     const buttons = reader(page).getByRole('group', { name: 'Verbs' }).getByRole('button');
     const offers = (names) => until(async () => (await buttons.allTextContents()).join(', ') === names);
-    await offers('Send now, Edit, Hold, Cancel');
+    await offers('Send now, Edit, Hold, Send back, Cancel');
     await rig.other('POST', 'offers', '/hold', {});
-    await offers('Approve, Edit, Cancel');
+    await offers('Approve, Edit, Send back, Cancel');
     await rig.other('DELETE', 'offers', '', {});
     await offers('Requeue, Edit, Erase');
     await rig.other('POST', 'offers', '/erase', {});
@@ -37,7 +37,7 @@ export function verbTests(rig) {
     await press(page, 'Cancel');
     await rig.reaches('undo', 'cancelled');
     await press(page, 'Undo');
-    await see(page, 'Restored.');
+    await see(page, 'Cancel undone.');
     assert.equal((await rig.action('undo')).state, 'needs_approval');
   });
 

@@ -1,9 +1,11 @@
 // Predicts what a bulk verb will do, in a sentence for each kind of outcome.
 
+import { approvalsLeft, needsMore } from '../lib/approvals.js';
 import { secondsUntil } from '../lib/clock.js';
 import { h } from '../lib/dom.js';
 import { destinationOf, destinationStatus, isPaused, store } from '../lib/store.js';
 import { number } from '../lib/text.js';
+import { HOLD_LENGTHS } from './verb-fields.js';
 
 /** @import {BulkVerb, Json, Outline} from '../lib/types.js' */
 
@@ -29,6 +31,8 @@ function obstacle(action) {
 
 /** @param {Outline} action */
 function afterApproval(action) {
+  const others = approvalsLeft(action) - 1;
+  if (others > 0) return `will not be released by your approval alone: each then ${needsMore(others)}.`;
   if (expiresWithin(action, wait(action.not_before))) return 'will expire first, and not be sent.';
   if (wait(action.not_before) > 0) return 'will wait for the earliest time that the agent set.';
   if (action.doubt_since) return 'may have arrived already, and will be looked into now.';
@@ -52,8 +56,9 @@ const OUTCOMES = {
       return 'will expire during the hold, and not be sent.';
     return wait(action.release_at) >= seconds
       ? 'will not be delayed, being due later than that already.'
-      : 'will wait that long, and can then leave without approval.';
+      : `will wait ${HOLD_LENGTHS[length]}, and can then leave without approval.`;
   },
+  send_back: () => 'will wait for a replacement from the agent, or for a person’s approval.',
   cancel: () => 'will not be sent, unless someone requeues.',
   requeue(action) {
     const destination = destinationOf(action.destination);
@@ -66,7 +71,9 @@ const OUTCOMES = {
         : 'may leave at once, as the destination has no review window.')
     );
   },
-  replace({ state }) {
+  replace({ state, approvals, review }) {
+    if (approvals.needed > 1 && (approvals.by.length || (state === 'held' && review?.verb === 'approve')))
+      return 'will get a new revision, which the approvals given so far don’t cover.';
     if (state === 'needs_approval') return 'will get a new revision, and go on waiting for approval.';
     return state === 'held' || state === 'retrying'
       ? 'will get a new revision, and stay on the way out.'

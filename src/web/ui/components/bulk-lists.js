@@ -1,16 +1,30 @@
 // The lists in a bulk verb's dialogs: what was chosen, what a replacement changes, and what became of each action.
 
+import { withLocalTimes } from '../lib/clock.js';
 import { button, h, notice } from '../lib/dom.js';
-import { counted, label, number, revealAll } from '../lib/text.js';
+import { statusText } from '../lib/status-text.js';
+import { counted, fieldName, label, number, revealAll } from '../lib/text.js';
 
-/** @import {Result} from '../lib/batches.js' */
+/** @import {Outcome, Result} from '../lib/batches.js' */
 /** @import {Child} from '../lib/dom.js' */
+/** @import {BulkVerb, Outline} from '../lib/types.js' */
 /** @import {Chosen} from './bulk.js' */
 /** @typedef {{field: string, address: boolean, before: string, after: string}} Change */
 
 const FIRST_SHOWN = 100;
-/** Those that need the reviewer's attention come first. @type {Result['outcome'][]} */
-const OUTCOME_ORDER = ['unknown', 'refused', 'not tried', 'done'];
+/** Those that need the reviewer's attention come first. @type {Outcome[]} */
+const OUTCOME_ORDER = ['unknown', 'refused', 'not tried', 'not released', 'done'];
+
+/** @type {Record<BulkVerb, string>} */
+const DONE = {
+  approve: 'Approved.',
+  hold: 'Held.',
+  send_back: 'Sent back.',
+  cancel: 'Cancelled.',
+  requeue: 'Requeued.',
+  replace: 'Edited.',
+  resolve: 'Resolved.',
+};
 
 /** A list of any length, whose first items show at once. @template T @param {T[]} items @param {(item: T) => Child} content */
 function longList(items, content) {
@@ -28,7 +42,7 @@ function longList(items, content) {
   );
   const list = h(
     'ul',
-    { class: 'results', tabindex: 0 },
+    { class: 'results', tabindex: 0, 'aria-label': 'Actions' },
     lines(items.slice(0, FIRST_SHOWN)),
     items.length > FIRST_SHOWN && last,
   );
@@ -38,14 +52,25 @@ function longList(items, content) {
 /** @param {string} key */
 const keyOf = (key) => h('code', {}, revealAll(key));
 
+/** An action in the words of its row. @param {Outline} action */
+function named(action) {
+  const [title, line] = [action.amount ?? action.key, action.summary];
+  return h(
+    'div',
+    { class: 'named' },
+    h('strong', { class: 'clip' }, title),
+    title !== action.key && keyOf(action.key),
+    line && h('bdi', { class: 'clip' }, line),
+  );
+}
+
 /** Those with a flag come first. @param {Chosen[]} chosen */
 export const chosenList = (chosen) =>
   longList(
     chosen.map(({ seen }) => seen).sort((a, b) => b.flags.length - a.flags.length),
-    ({ key, amount, summary, flags }) => [
-      keyOf(key),
-      h('bdi', { class: 'muted clip' }, amount ? `${amount}: ${summary}` : summary),
-      flags.map(({ message }) => h('span', { class: 'caution' }, message)),
+    (action) => [
+      named(action),
+      action.flags.map(({ message }) => h('p', { class: 'caution' }, withLocalTimes(message))),
     ],
   );
 
@@ -77,8 +102,13 @@ export function changeList(chosen, addresses) {
         `Some actions hold the text too often to list: ${counted(unlisted, 'more place')} in all.`,
       ),
     longList(changes, ({ field, address, before, after, keys }) => [
-      h('span', {}, keyOf(keys[0]), keys.length > 1 && ` and ${number(keys.length - 1)} more`),
-      h('span', { class: 'muted' }, field),
+      h(
+        'p',
+        { class: 'muted' },
+        `${fieldName(field.split('.'))} in `,
+        keyOf(keys[0]),
+        keys.length > 1 && ` and ${number(keys.length - 1)} more`,
+      ),
       address && !addresses
         ? h('p', { class: 'change' }, h('bdi', {}, revealAll(before)), ' stays')
         : h(
@@ -93,23 +123,30 @@ export function changeList(chosen, addresses) {
 
 /** "3 done, 0 refused", and the others if there are any. @param {Result[]} results */
 export function resultSummary(results) {
-  return ['done', 'refused', 'unknown', 'not tried']
+  return ['done', 'not released', 'refused', 'unknown', 'not tried']
     .map((outcome) => ({ outcome, count: results.filter((result) => result.outcome === outcome).length }))
     .filter(({ outcome, count }) => count > 0 || outcome === 'done' || outcome === 'refused')
     .map(({ outcome, count }) => `${number(count)} ${outcome}`)
     .join(', ');
 }
 
-/** @param {Result[]} results */
-export const resultList = (results) =>
+/** @param {BulkVerb} verb @param {Result} result */
+function fate(verb, { action, outcome, detail }) {
+  if (detail) return detail;
+  if (outcome === 'not released') return `Not released yet. ${statusText(action)}`;
+  return outcome === 'done' ? `${DONE[verb]} ${statusText(action)}` : label(outcome);
+}
+
+/** @param {BulkVerb} verb @param {Result[]} results */
+export const resultList = (verb, results) =>
   longList(
     OUTCOME_ORDER.flatMap((outcome) => results.filter((result) => result.outcome === outcome)),
-    ({ target, outcome, detail }) => [
-      keyOf(target.key),
+    (result) => [
+      named(result.action),
       h(
-        'span',
-        { class: outcome === 'refused' || outcome === 'unknown' ? 'refused' : 'muted' },
-        detail || label(outcome),
+        'p',
+        { class: ['refused', 'unknown'].includes(result.outcome) ? 'refused' : 'muted' },
+        fate(verb, result),
       ),
     ],
   );

@@ -1,14 +1,22 @@
 // The dialogs of a bulk verb: its arguments, a preview, and a result for each action. The verb applies only to the
 // actions that the preview counted.
 
+import { hasApproved } from '../lib/approvals.js';
 import { Batches, inChunks, prepare, targetOf } from '../lib/batches.js';
-import { fill, h, labelled, notice } from '../lib/dom.js';
+import { facts, fill, h, labelled, notice } from '../lib/dom.js';
 import { allows, statesAllowing } from '../lib/states.js';
 import { counted, label, number } from '../lib/text.js';
 import { forecast } from './bulk-forecast.js';
 import { changeList, chosenList, resultList, resultSummary } from './bulk-lists.js';
 import { ask, inform, openDialog } from './dialog.js';
-import { filledIn, holdChoices, verdictFields } from './verbs.js';
+import {
+  HOLD_LENGTHS,
+  filledIn,
+  holdFields,
+  optionalNote,
+  requiredNote,
+  verdictFields,
+} from './verb-fields.js';
 
 /** @import {Child} from '../lib/dom.js' */
 /** @import {BulkVerb, Json, Outline} from '../lib/types.js' */
@@ -30,13 +38,29 @@ const replaceFields = () => [
     { class: 'choices' },
     h('label', {}, h('input', { type: 'checkbox', name: 'addresses' }), 'Also change addresses'),
   ),
+  optionalNote(),
 ];
 
 /** @type {BulkVerb[]} */
-export const BULK_VERBS = ['approve', 'hold', 'cancel', 'requeue', 'replace', 'resolve'];
+export const BULK_VERBS = ['approve', 'hold', 'send_back', 'cancel', 'requeue', 'replace', 'resolve'];
 
 /** The verbs that take arguments. @type {Partial<Record<BulkVerb, () => Child>>} */
-const FIELDS = { hold: holdChoices, replace: replaceFields, resolve: verdictFields };
+const FIELDS = { hold: holdFields, send_back: requiredNote, replace: replaceFields, resolve: verdictFields };
+
+/** What was chosen in those fields, for the confirmation. @param {BulkVerb} verb @param {Json} args */
+function terms(verb, args) {
+  const quoted = (/** @type {string | undefined} */ text) => text && h('q', { dir: 'auto' }, text);
+  return facts(
+    [
+      ['Hold', verb === 'hold' && label(HOLD_LENGTHS[args.for ?? ''])],
+      ['Verdict', args.verdict && (args.verdict === 'sent' ? 'It arrived' : 'It did not arrive')],
+      ['Find', quoted(args.old)],
+      ['Replace with', verb === 'replace' && (quoted(args.new) || 'Nothing')],
+      ['Note', quoted(args.note)],
+    ],
+    'gist',
+  );
+}
 
 /** The verb that a bulk verb applies to each action. @param {BulkVerb} verb */
 const single = (verb) => (verb === 'replace' ? 'edit' : verb);
@@ -88,7 +112,8 @@ function askToRun(title, content, confirmation, batches, done) {
     title,
     content,
     confirmation,
-    async (_, closed) => {
+    async (values, closed) => {
+      if ('note' in values) batches.args.note = filledIn(values).note;
       /** @type {HTMLDialogElement | undefined} */
       let stopping;
       const sayStopping = () => {
@@ -112,8 +137,8 @@ function askToRun(title, content, confirmation, batches, done) {
 
 /** @param {Batches} batches */
 function report(batches) {
-  const { results, open, problem } = batches;
-  if (!open.length) return inform(resultSummary(results), resultList(results));
+  const { verb, results, open, problem } = batches;
+  if (!open.length) return inform(resultSummary(results), resultList(verb, results));
   const unknown = open.filter(({ outcome }) => outcome === 'unknown').length;
   const content = [
     problem ? notice('bad', problem) : h('p', {}, 'You stopped it.'),
@@ -125,7 +150,7 @@ function report(batches) {
       ),
     batches.postpones &&
       h('p', {}, 'Those not reached are kept back for two minutes at most, and can then leave.'),
-    resultList(results),
+    resultList(verb, results),
   ];
   askToRun(
     resultSummary(results),
@@ -147,7 +172,8 @@ async function confirm(verb, args, selection, task) {
   // Cancel and hold send nothing, so they skip an action only if its payload has changed.
   const versionMember = verb === 'cancel' || verb === 'hold' ? 'revision' : 'etag';
   const unchanged = applicable.filter(({ seen, latest }) => seen[versionMember] === latest[versionMember]);
-  const matching = verb === 'replace' ? await withChanges(unchanged, args, task) : unchanged;
+  const undecided = unchanged.filter(({ latest }) => verb !== 'approve' || !hasApproved(latest));
+  const matching = verb === 'replace' ? await withChanges(undecided, args, task) : undecided;
   const chosen = matching.filter(
     ({ changes }) => changes?.some(({ address }) => args.addresses || !address) ?? true,
   );
@@ -158,13 +184,14 @@ async function confirm(verb, args, selection, task) {
         `Left out: ${counted(applicable.length - unchanged.length, 'action')} that changed after you ticked. `,
         'To include one, look at it and tick it anew.',
       ),
-    leftOut(all.length - applicable.length, `whose state doesn’t allow “${verb}”`),
-    leftOut(unchanged.length - matching.length, 'without that text'),
+    leftOut(all.length - applicable.length, `whose state doesn’t allow “${label(verb)}”`),
+    leftOut(unchanged.length - undecided.length, 'that you have already approved'),
+    leftOut(undecided.length - matching.length, 'without that text'),
     leftOut(matching.length - chosen.length, 'with that text only in an address'),
   ];
   const list = verb === 'replace' ? changeList(matching, args.addresses) : chosenList(chosen);
   if (!chosen.length) {
-    const none = !all.length && h('p', {}, `No action in this selection allows “${verb}”.`);
+    const none = !all.length && h('p', {}, `No action in this selection allows “${label(verb)}”.`);
     return inform('Nothing to do', [none, ...omissions, matching.length > 0 && list]);
   }
   const what = `${verb === 'replace' ? 'Edit' : label(verb)} ${counted(chosen.length, 'action')}`;
@@ -178,7 +205,10 @@ async function confirm(verb, args, selection, task) {
     args,
     chosen.map(({ seen }) => seen),
   );
-  askToRun(`${what}?`, [effects, omissions, list], what, batches, () => selection.clear());
+  const content = FIELDS[verb]
+    ? [terms(verb, args), effects, omissions, list]
+    : [effects, omissions, list, optionalNote()];
+  askToRun(`${what}?`, content, what, batches, () => selection.clear());
 }
 
 /**
@@ -190,11 +220,16 @@ export async function runBulk(verb, selection, task) {
   if (!fields) return confirm(verb, {}, selection, task);
   const progress = h('div', { class: 'progress', 'aria-live': 'polite' });
   ask(
-    label(verb),
+    verb === 'replace' ? 'Replace a text in the selection' : `${label(verb)} the selection`,
     fields(),
     'Continue',
     async (values, signal) => {
-      const args = verb === 'replace' ? { ...values, addresses: 'addresses' in values } : filledIn(values);
+      const texts = verb === 'replace' && {
+        old: values.old,
+        new: values.new,
+        addresses: 'addresses' in values,
+      };
+      const args = { ...filledIn(values), ...texts };
       try {
         await confirm(verb, args, selection, { signal, onProgress: (text) => fill(progress, text) });
       } catch (error) {

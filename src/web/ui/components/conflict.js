@@ -2,20 +2,22 @@
 
 import { newRevision } from '../lib/changes.js';
 import { h, notice } from '../lib/dom.js';
+import { fileName, isFile } from '../lib/files.js';
 import { plain } from '../lib/json.js';
 import { merge } from '../lib/merge.js';
+import { amountOf } from '../lib/money.js';
+import { destinationOf } from '../lib/store.js';
+import { fieldName } from '../lib/text.js';
 import { diff } from './diff.js';
-import { fieldName } from './form.js';
-import { attachmentName } from './mail.js';
 
 /** @import {Conflict} from '../lib/merge.js' */
 /** @import {Action, Json} from '../lib/types.js' */
 
-/** @param {string[]} path @param {Json} value */
-function described(path, value) {
+/** @param {Json} value */
+function described(value) {
   if (value === undefined) return '(removed)';
-  const areFiles = Array.isArray(value) && path.join() === 'attachments';
-  return (areFiles ? value.map((file) => attachmentName(file ?? {})).join(', ') : plain(value)) || '(empty)';
+  const items = [value].flat();
+  return (items.every(isFile) ? items.map(fileName).join(', ') : plain(value)) || '(empty)';
 }
 
 export class Rebase {
@@ -28,11 +30,23 @@ export class Rebase {
     this.newer = newer;
   }
 
-  /** @param {Json} mine */
-  conflicts(mine) {
+  /** What both have changed, with each value in words. @param {Json} draft */
+  conflicts(draft) {
+    const destination = destinationOf(this.newer.destination);
+    /** @param {Json} payload @param {string[]} path @param {Json} value */
+    const inWords = (payload, path, value) => {
+      const amount = amountOf(payload, destination);
+      return amount?.fields[0] === path.join('.') ? amount.own : described(value);
+    };
     /** @type {Conflict[]} */
     const found = [];
-    merge(this.origin, mine, this.newer.payload, (conflict) => found.push(conflict));
+    merge(this.origin, draft, this.newer.payload, ({ path, mine, theirs }) =>
+      found.push({
+        path,
+        mine: inWords(draft, path, mine),
+        theirs: inWords(this.newer.payload, path, theirs),
+      }),
+    );
     return found;
   }
 
@@ -46,7 +60,7 @@ export class Rebase {
   /** @param {Conflict} conflict */
   question({ path, mine, theirs }) {
     const id = JSON.stringify(path);
-    /** @param {boolean} isTheirs @param {string} whose @param {Json} value */
+    /** @param {boolean} isTheirs @param {string} whose @param {string} value */
     const option = (isTheirs, whose, value) =>
       h(
         'label',
@@ -57,12 +71,12 @@ export class Rebase {
           checked: this.useTheirs.has(id) === isTheirs,
           onchange: () => (isTheirs ? this.useTheirs.add(id) : this.useTheirs.delete(id)),
         }),
-        h('span', {}, h('strong', {}, whose), ' ', h('bdi', {}, described(path, value))),
+        h('span', {}, h('strong', {}, whose), ' ', h('bdi', {}, value)),
       );
     return h(
       'fieldset',
       { class: 'choices' },
-      h('legend', {}, `You both changed ${fieldName(path) || 'the payload'}`),
+      h('legend', {}, `You both changed ${path.length ? fieldName(path) : 'the payload'}`),
       option(false, 'Mine:', mine),
       option(true, 'Theirs:', theirs),
     );
@@ -82,7 +96,7 @@ export class Rebase {
           ? 'Their other changes stay. All that they changed:'
           : 'If you go on, these changes stay:',
       ),
-      diff(this.origin ?? null, this.newer.payload),
+      diff(this.origin ?? null, this.newer.payload, this.newer.destination),
     );
   }
 }

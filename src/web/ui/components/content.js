@@ -1,11 +1,13 @@
 // Shows an action's payload as a mail, a charge, or readable fields.
 
 import { empty, facts, h } from '../lib/dom.js';
+import { fileName, isFile } from '../lib/files.js';
 import { leaves, plain, stringify } from '../lib/json.js';
 import { amountOf } from '../lib/money.js';
 import { linkWith } from '../lib/route.js';
 import { stateBadge } from '../lib/states.js';
 import { destinationOf } from '../lib/store.js';
+import { fieldName } from '../lib/text.js';
 import { diff } from './diff.js';
 import { mail } from './mail.js';
 
@@ -14,13 +16,25 @@ import { mail } from './mail.js';
 const MOST_FIELDS = 300;
 
 /** @param {Json} value */
-export function fieldList(value) {
-  const all = leaves(value);
+function leaf(value) {
+  if (isFile(value)) return h('bdi', {}, fileName(value));
+  return h(
+    'bdi',
+    { class: typeof value === 'string' && value ? '' : 'mono' },
+    value === '' ? '""' : plain(value),
+  );
+}
+
+/** @param {Json} value @param {ReturnType<typeof amountOf>} [amount] The one that it holds. */
+export function fieldList(value, amount) {
+  const all = leaves(value, isFile);
   if (all.length > MOST_FIELDS) return h('pre', {}, stringify(value, '  '));
   return facts(
-    all.map(({ path, value: leaf }) => [
-      path.join(' › '),
-      h('bdi', { class: typeof leaf === 'string' && leaf ? '' : 'mono' }, leaf === '' ? '""' : plain(leaf)),
+    all.map(({ path, value: member }) => [
+      fieldName(path),
+      amount?.fields[0] === path.join('.')
+        ? [amount.own, h('span', { class: 'muted small' }, ` (written as ${stringify(member)})`)]
+        : leaf(member),
     ]),
     'fields',
   );
@@ -37,7 +51,7 @@ export function content(action) {
     { class: 'card' },
     h('p', { class: 'muted' }, `To ${action.destination}`),
     h('h2', { class: amount ? 'amount' : '' }, amount?.text ?? action.key),
-    fieldList(action.payload),
+    fieldList(action.payload, amount),
   );
 }
 
@@ -62,7 +76,7 @@ export function withTwin(action, twin) {
       'section',
       { class: 'wide', 'aria-label': 'Differences' },
       h('h3', {}, 'From the twin to this one'),
-      diff(twin.payload, action.payload),
+      diff(twin.payload, action.payload, action.destination),
     ),
   );
 }

@@ -7,18 +7,42 @@ import { showFailure } from './toasts.js';
 
 /** @import {Child} from '../lib/dom.js' */
 
+/** Where the focus goes if what had it is gone: the first of these that is on the screen. */
+const FALLBACKS = ['.row a[aria-current="true"]', '.reading .reader', '.row a', 'nav [aria-current="page"]'];
+
+/** What had the focus before the first of a series of dialogs. @type {?HTMLElement} */
+let opener = null;
+
+/** The browser gives the focus back only to an element that is still there, and a poll may have rebuilt it. */
+function restoreFocus() {
+  if (document.querySelector('dialog')) return;
+  const name = opener?.dataset.focus;
+  const selectors = [...(name ? [`[data-focus="${CSS.escape(name)}"]`] : []), ...FALLBACKS];
+  const scope = opener?.isConnected ? [opener] : [];
+  opener = null;
+  const focused = document.activeElement;
+  if (focused !== document.body && focused?.getClientRects().length) return;
+  const target = [
+    ...scope,
+    ...selectors.flatMap((selector) => [...document.querySelectorAll(selector)]),
+  ].find((node) => node.getClientRects().length);
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+}
+
 /**
- * Opens a dialog, which Escape closes. The browser gives the focus back.
+ * Opens a dialog, which Escape closes.
  * @param {string} title
  * @param {Child} content
  */
 export function openDialog(title, content) {
-  const dialog = h(
-    'dialog',
-    { 'aria-label': title, onclose: () => dialog.remove() },
-    h('h2', {}, title),
-    content,
-  );
+  const focused = document.activeElement;
+  if (!document.querySelector('dialog') && focused instanceof HTMLElement && focused !== document.body)
+    opener = focused;
+  const onclose = () => {
+    dialog.remove();
+    restoreFocus();
+  };
+  const dialog = h('dialog', { 'aria-label': title, onclose }, h('h2', {}, title), content);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -31,8 +55,8 @@ export function inform(title, content) {
 }
 
 /**
- * A dialog with a form. It stays open, with what was typed, until `submit` has succeeded. Its confirmation is guarded,
- * and without a field to type in the focus starts on Back, so that a stray Enter confirms nothing.
+ * A dialog with a form. It stays open, with what was typed, until `submit` has succeeded. Its confirmation is guarded.
+ * The focus starts on what has to be filled in or chosen, and otherwise on Back, so that a stray Enter confirms nothing.
  * @param {string} title @param {Child} content @param {string} confirmation
  * @param {(values: Record<string, string>, closed: AbortSignal) => unknown} submit
  * @param {{takesEnter?: boolean, about?: string, progress?: Element}} [options] `takesEnter` starts the focus on the
@@ -47,9 +71,10 @@ export function ask(title, content, confirmation, submit, { takesEnter, about, p
   const form = h('form', {}, content, h('footer', {}, progress, problem, back, confirm));
   form.addEventListener('submit', async (event) => {
     event.preventDefault();
-    confirm.disabled = true;
+    if (confirm.hasAttribute('aria-busy')) return;
+    confirm.setAttribute('aria-busy', 'true');
     fill(back, progress ? 'Stop' : 'Close'); // a request that has been sent can't be taken back
-    fill(problem);
+    fill(problem, !progress && h('p', { class: 'muted if-slow' }, 'Waiting for Outbox to answer…'));
     try {
       const values = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
       await submit(Object.fromEntries(values), closing.signal);
@@ -58,17 +83,24 @@ export function ask(title, content, confirmation, submit, { takesEnter, about, p
       if (!dialog.open) return showFailure(error, about);
       fill(problem, notice('bad', errorMessage(error)));
       fill(back, 'Back');
-      confirm.disabled = false;
+      confirm.removeAttribute('aria-busy');
       back.focus();
     } finally {
       progress?.replaceChildren();
     }
   });
+  form.addEventListener('keydown', (event) => {
+    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey) || event.target === back) return;
+    event.preventDefault();
+    confirm.click();
+  });
   // Text typed outside a field can open this dialog by a shortcut. Move the focus, so that a space doesn't confirm it.
   confirm.addEventListener('keydown', ({ key }) => /^\S$/u.test(key) && back.focus());
   const dialog = openDialog(title, form);
   dialog.addEventListener('close', () => closing.abort());
-  if (!form.querySelector('input, textarea')) (takesEnter ? confirm : back).focus();
+  // Enter submits the radio button that is checked, so no other may look chosen by having the focus.
+  const field = form.querySelector('[type=radio]:checked') ?? form.querySelector('[required], [autofocus]');
+  (field instanceof HTMLElement ? field : takesEnter ? confirm : back).focus();
   dialog.scrollTop = 0; // the browser scrolls to the first control, which may be a long list
   return dialog;
 }

@@ -1,97 +1,106 @@
-// What changed between two payloads: field by field, and within a field word by word.
+// What changed between two payloads: field by field, and within a field word by word. Amounts are written in their
+// currency, and files by name.
 
 import { facts, h } from '../lib/dom.js';
+import { fileName, isFile } from '../lib/files.js';
 import { leaves, plain, stringify } from '../lib/json.js';
-import { counted } from '../lib/text.js';
+import { canonical, isSame } from '../lib/merge.js';
+import { amountOf } from '../lib/money.js';
+import { destinationOf } from '../lib/store.js';
+import { counted, fieldName } from '../lib/text.js';
+import { compareWords } from '../lib/word-diff.js';
 
+/** @import {Child} from '../lib/dom.js' */
 /** @import {Json} from '../lib/types.js' */
-/** @typedef {{tag: 'span' | 'del' | 'ins', text: string}} Run */
 
-const MOST_CELLS = 1_000_000;
 const MOST_FIELDS = 200;
 const CONTEXT = 60;
 const MOST_CHANGED = 5000;
+/** An old and a new text that are both longer than this stand one above the other. */
+const MOST_INLINE = 40;
 
-/**
- * The longest common subsequence, or a plain replacement if finding it would take long.
- * @param {string[]} a
- * @param {string[]} b
- * @returns {Run[]}
- */
-function align(a, b) {
-  if (a.length * b.length > MOST_CELLS || !a.length || !b.length)
-    return [
-      { tag: 'del', text: a.join('') },
-      { tag: 'ins', text: b.join('') },
-    ];
-  const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      common[i][j] = a[i] === b[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
-    }
-  }
-  /** @type {Run[]} */
-  const runs = [];
-  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
-    const tag =
-      a[i] === b[j]
-        ? 'span'
-        : j === b.length || (i < a.length && common[i + 1][j] >= common[i][j + 1])
-          ? 'del'
-          : 'ins';
-    if (runs.at(-1)?.tag !== tag) runs.push({ tag, text: '' });
-    runs[runs.length - 1].text += tag === 'ins' ? b[j] : a[i];
-    if (tag !== 'ins') i++;
-    if (tag !== 'del') j++;
-  }
-  return runs;
+/** @param {'span' | 'del' | 'ins'} tag @param {string} text @param {boolean} [isBlock] */
+function excerpt(tag, text, isBlock) {
+  const keep = tag === 'span' ? CONTEXT : MOST_CHANGED;
+  const shown = text.length > 3 * keep ? `${text.slice(0, keep)} […] ${text.slice(-keep)}` : text;
+  return text && h(tag, { class: isBlock && 'block' }, shown);
 }
 
 /** @param {string} before @param {string} after */
-export function wordDiff(before, after) {
-  const [a, b] = [before, after].map((text) => text.match(/\s+|\S+/g) ?? /** @type {string[]} */ ([]));
-  let head = 0;
-  let tail = 0;
-  while (head < a.length && a[head] === b[head]) head++;
-  while (head + tail < Math.min(a.length, b.length) && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
-  /** @type {Run[]} */
-  const runs = [
-    { tag: 'span', text: a.slice(0, head).join('') },
-    ...align(a.slice(head, a.length - tail), b.slice(head, b.length - tail)),
-    { tag: 'span', text: a.slice(a.length - tail).join('') },
-  ];
-  return runs
-    .filter(({ text }) => text)
-    .map(({ tag, text }) => {
-      const keep = tag === 'span' ? CONTEXT : MOST_CHANGED;
-      return h(tag, {}, text.length > 3 * keep ? `${text.slice(0, keep)} […] ${text.slice(-keep)}` : text);
-    });
+export const wordDiff = (before, after) =>
+  compareWords(before, after).flatMap(({ kept, removed, added }) => {
+    const isBlock = Math.min(removed.length, added.length) > MOST_INLINE;
+    return [excerpt('span', kept), excerpt('del', removed, isBlock), excerpt('ins', added, isBlock)];
+  });
+
+/** @param {Json} value */
+const isFiles = (value) => isFile(value) || (Array.isArray(value) && value.length > 0 && value.every(isFile));
+
+/** @param {Json} value */
+const isTexts = (value) =>
+  Array.isArray(value) && value.length > 0 && value.every((item) => typeof item === 'string');
+
+/** The files that `others` lacks. They are told apart by content, not by place. @param {Json[]} files @param {Json[]} others */
+function without(files, others) {
+  const left = others.map(canonical);
+  return files.filter((file) => {
+    const place = left.indexOf(canonical(file));
+    return place < 0 || !left.splice(place, 1);
+  });
 }
 
-/** @param {Json} before @param {Json} after */
-export function diff(before, after) {
+/** @param {Json} before @param {Json} after Each is a file, a list of them, or something else that they replace. */
+function fileDiff(before, after) {
+  const [old, now] = [before, after].map((value) => (isFiles(value) ? [value].flat() : []));
+  /** @param {Json} value @param {Json[]} files @param {Json[]} others */
+  const names = (value, files, others) =>
+    files.length || value == null || isSame(value, [])
+      ? without(files, others).map(fileName)
+      : [plain(value)];
+  const lines = [
+    ...names(before, old, now).map((name) => h('del', { class: 'block' }, `Removed ${name}`)),
+    ...names(after, now, old).map((name) => h('ins', { class: 'block' }, `Added ${name}`)),
+  ];
+  return lines.length ? lines : 'The same files, arranged differently';
+}
+
+/** @param {Json} value */
+const written = (value) => (value === undefined ? '' : stringify(value));
+
+/** @param {Json} before @param {Json} after Undefined where the member is absent. @returns {Child} */
+function valueDiff(before, after) {
+  if (isFiles(before) || isFiles(after)) return fileDiff(before, after);
+  const [old, now] = [before, after].map((value) => (isTexts(value) ? value.join('\n') : plain(value ?? '')));
+  return old === now ? wordDiff(written(before), written(after)) : wordDiff(old, now);
+}
+
+/** @param {Json} before @param {Json} after @param {string} [destination] The name of the one that they are for. */
+export function diff(before, after, destination = '') {
   if (before === null || after === null)
     return h('p', { class: 'muted' }, 'The content is no longer available.');
-  const [old, now] = [before, after].map(
-    (payload) => new Map(leaves(payload).map(({ path, value }) => [JSON.stringify(path), value])),
-  );
-  const written = (/** @type {Json} */ value) => (value === undefined ? '' : stringify(value));
+  const [old, now] = [before, after].map((payload) => {
+    const members = leaves(payload, (value) => isFiles(value) || isTexts(value));
+    return new Map(members.map(({ path, value }) => [JSON.stringify(path), value]));
+  });
+  const [was, is] = [before, after].map((payload) => amountOf(payload, destinationOf(destination)));
+  // A new currency changes the amount too, even if its digits stay.
+  const amountId = was && is && was.own !== is.own && JSON.stringify(is.fields[0].split('.'));
   const changed = [...new Set([...old.keys(), ...now.keys()])].filter(
-    (id) => written(old.get(id)) !== written(now.get(id)),
+    (id) => id === amountId || !isSame(old.get(id), now.get(id)),
   );
   if (!changed.length) return h('p', { class: 'muted' }, 'No difference.');
   return h(
     'div',
     {},
     facts(
-      changed.slice(0, MOST_FIELDS).map((id) => {
-        const values = [old.get(id), now.get(id)];
-        const [a, b] = values.map((value) => (value === undefined ? '' : plain(value)));
-        return [
-          JSON.parse(id).join(' › '),
-          a === b ? wordDiff(written(values[0]), written(values[1])) : wordDiff(a, b),
-        ];
-      }),
+      changed
+        .slice(0, MOST_FIELDS)
+        .map((id) => [
+          fieldName(JSON.parse(id)),
+          id === amountId
+            ? [h('del', {}, was?.own), h('ins', {}, is?.own)]
+            : valueDiff(old.get(id), now.get(id)),
+        ]),
       'diff',
     ),
     changed.length > MOST_FIELDS &&

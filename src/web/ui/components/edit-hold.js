@@ -1,5 +1,5 @@
-// Keeps an action from leaving while its editor is open. This isn't a reviewer's hold: the agent may still correct
-// the action, and the database never postpones it past its expiry.
+// Keeps an action from leaving while its editor is open, and lets others see that it is. This isn't a reviewer's hold:
+// the agent may still correct the action, and the database never postpones it past its expiry.
 
 import { actionPath, change, errorMessage } from '../lib/api.js';
 import { countdown, secondsUntil } from '../lib/clock.js';
@@ -13,6 +13,8 @@ const HOLD_SECONDS = 300;
 // A browser may run a hidden tab's timers only once a minute.
 const RENEW_BELOW_SECONDS = 180;
 const RETRY_MS = 2000;
+// Others see for 90 seconds that someone is editing.
+const STILL_HERE_MS = 40_000;
 const WARN_OF_EXPIRY_SECONDS = 600;
 
 export class EditHold {
@@ -32,13 +34,24 @@ export class EditHold {
   async renew(action) {
     const isDue = !this.granted || secondsUntil(action.release_at) < RENEW_BELOW_SECONDS;
     const isUseless = this.isAtLimit && action.release_at === this.granted;
-    if (!allows(action, 'hold') || !isDue || isUseless || Date.now() - this.askedAt < RETRY_MS) return;
+    const sinceMs = Date.now() - this.askedAt;
+    if (allows(action, 'hold') && isDue && !isUseless) {
+      if (sinceMs >= RETRY_MS) await this.postpone(action);
+    } else if (allows(action, 'edit') && sinceMs >= STILL_HERE_MS) {
+      await this.ask(action, 1).catch(() => {}); // nothing depends on it, and it is asked again
+    }
+  }
+
+  /** @param {Action} action @param {number} seconds */
+  ask({ key }, seconds) {
     this.askedAt = Date.now();
+    return change('POST', `${actionPath(key)}/hold`, { editing: true, for: `${seconds}s` });
+  }
+
+  /** @param {Action} action */
+  async postpone(action) {
     try {
-      const receipt = await change('POST', `${actionPath(action.key)}/hold`, {
-        editing: true,
-        for: `${HOLD_SECONDS}s`,
-      });
+      const receipt = await this.ask(action, HOLD_SECONDS);
       this.granted = receipt.release_at;
       this.isAtLimit = action.expires_at !== null && secondsUntil(this.granted) < RENEW_BELOW_SECONDS;
       this.problem = '';

@@ -1,7 +1,7 @@
 // Edits one action, as a form or as JSON. Every keystroke goes into a draft, which only a successful save or the
 // reviewer discards. The editor's messages appear beside its buttons, which stay in view.
 
-import { ApiError, errorMessage } from '../lib/api.js';
+import { ApiError } from '../lib/api.js';
 import { button, h, notice, switcher, update } from '../lib/dom.js';
 import { DraftSlot } from '../lib/drafts.js';
 import { guarded } from '../lib/gesture.js';
@@ -10,19 +10,23 @@ import { differingBodies } from '../lib/mail-bodies.js';
 import { isSame } from '../lib/merge.js';
 import { amountOf } from '../lib/money.js';
 import { allows, stateName } from '../lib/states.js';
-import { destinationOf } from '../lib/store.js';
+import { destinationOf, store } from '../lib/store.js';
 import { Rebase } from './conflict.js';
 import { ask } from './dialog.js';
 import { EditHold } from './edit-hold.js';
-import { ATTACHMENTS, fieldsOf, form, markField, withTyped } from './form.js';
+import { ATTACHMENTS, explain, fieldsOf, form, markField, unmarkField, withTyped } from './form.js';
+import { icon } from './icons.js';
 import { showFailure, toast } from './toasts.js';
+import { filledIn, noteInput, optionalNote } from './verb-fields.js';
 import { apply, report } from './verbs.js';
 
 /** @import {ChangeTracker} from '../lib/change-tracker.js' */
 /** @import {Part} from '../lib/dom.js' */
 /** @import {Draft} from '../lib/drafts.js' */
-/** @import {Json} from '../lib/types.js' */
+/** @import {Action, Json} from '../lib/types.js' */
 
+const PUT_AWAY = 'Close the editor, and keep the draft';
+const NOTE_ALONE = 'Nothing is changed yet. To give the agent only a note, use Send back.';
 const TWO_BODIES = 'The text and the HTML differ. Most recipients see only the HTML, so change both.';
 
 export class Editor {
@@ -31,6 +35,7 @@ export class Editor {
   buttons = h('div', { class: 'buttons' });
   saveButton = h('button', { class: 'primary' });
   discardButton = button('Discard', () => this.discard());
+  note = noteInput();
   hint = h('span', { class: 'muted small' });
   editHold = new EditHold(() => this.renderFooter());
   /** The draft's JSON, as last parsed. @type {{text: ?string, value: Json}} */
@@ -41,6 +46,8 @@ export class Editor {
   resets = 0;
   /** How the last save went, if the editor stayed open. @type {?{tone: string, text: string}} */
   outcome = null;
+  /** The payload of a save whose answer was lost. @type {Json} */
+  unanswered = undefined;
   saving = false;
   stopped = false;
 
@@ -53,7 +60,7 @@ export class Editor {
     this.tracker = tracker;
     this.onClose = onClose;
     this.onRebase = onRebase;
-    this.specs = destinationOf(destination)?.shape?.fields ?? [];
+    this.destination = destinationOf(destination);
     this.slot = new DraftSlot(key);
     const json = payload === undefined ? null : stringify(payload, '  ');
     /** @type {Draft} */
@@ -68,8 +75,14 @@ export class Editor {
       'form',
       { class: 'card editor', 'aria-label': 'Editor' },
       this.fields,
+      optionalNote(this.note),
       h('footer', {}, this.messages, this.buttons),
     );
+    this.note.value = this.draft.note ?? '';
+    this.note.addEventListener('input', () => {
+      this.draft.note = this.note.value;
+      this.changed();
+    });
     this.node.addEventListener('submit', (event) => {
       event.preventDefault();
       this.save();
@@ -92,13 +105,18 @@ export class Editor {
     return this.parsed.value;
   }
 
+  /** Empty while the payload is edited as JSON. */
+  get formFields() {
+    return this.draft.mode === 'Form' ? fieldsOf(this.base, this.destination) : [];
+  }
+
   get isDirty() {
     return this.draft.json !== null || Object.keys(this.draft.typed).length > 0;
   }
 
   /** Throws if what was typed can't be read. */
   payload() {
-    return withTyped(this.base, this.specs, this.draft.typed);
+    return withTyped(this.base, this.destination, this.draft.typed);
   }
 
   /** Undefined while something is half typed. */
@@ -117,6 +135,17 @@ export class Editor {
   stop() {
     this.stopped = true;
     this.slot.release();
+  }
+
+  /** Closes the editor, and keeps its draft. */
+  putAway() {
+    this.stop();
+    this.onClose();
+  }
+
+  /** Called when another action is opened. */
+  leave() {
+    this.stop();
     if (this.saving || !this.slot.isKept) return;
     const { latest } = this.tracker;
     const risk = allows(latest, 'hold')
@@ -127,13 +156,26 @@ export class Editor {
 
   /** Updates the footer from the latest state, and leaves the fields alone. */
   follow() {
-    this.editHold.renew(this.tracker.latest);
+    const { latest } = this.tracker;
+    if (this.isOwnSave(latest)) {
+      this.tracker.acknowledgeOwnRevision();
+      this.afterSave(latest, latest.payload);
+    }
+    if (this.stopped) return;
+    this.editHold.renew(latest);
     this.renderFooter();
+  }
+
+  /** Whether the newest revision is this draft, saved although no answer said so. @param {Action} action */
+  isOwnSave({ revision, revisions, payload }) {
+    if (this.saving || !this.isDirty || revision !== this.draft.revision + 1) return false;
+    const candidates = [this.unanswered, this.payloadSoFar()];
+    return revisions.at(-1)?.actor === store.reviewer && candidates.some((sent) => isSame(sent, payload));
   }
 
   changed() {
     this.outcome = null;
-    markField(this.fields, null);
+    unmarkField(this.fields);
     if (this.isDirty) this.slot.save(this.draft);
     this.renderFooter();
   }
@@ -142,12 +184,10 @@ export class Editor {
   fail(error) {
     const isKept = error instanceof ApiError && error.status !== 400;
     const isStale = error instanceof ApiError && error.code === 'OB004';
-    this.outcome = {
-      tone: isStale ? 'warn' : 'bad',
-      text: errorMessage(error) + (isKept ? ' Your text is kept.' : ''),
-    };
+    const text = explain(error, this.formFields);
+    this.outcome = { tone: isStale ? 'warn' : 'bad', text: text + (isKept ? ' Your text is kept.' : '') };
     this.renderFooter();
-    markField(this.fields, error);
+    markField(this.fields, error, text);
   }
 
   /** @param {string} mode */
@@ -180,8 +220,7 @@ export class Editor {
   }
 
   renderFields() {
-    const { draft } = this;
-    const fields = draft.mode === 'Form' ? fieldsOf(this.base, this.specs) : [];
+    const { draft, formFields: fields } = this;
     if (!fields.length) draft.mode = 'JSON';
     update(this.fields, [
       [
@@ -193,6 +232,11 @@ export class Editor {
             {},
             h('h2', {}, 'Edit'),
             switcher(['Form', 'JSON'], draft.mode, (mode) => this.switchTo(mode)),
+            button(icon('cancel'), () => this.putAway(), {
+              class: 'quiet',
+              'aria-label': PUT_AWAY,
+              title: PUT_AWAY,
+            }),
           ),
       ],
       [
@@ -267,9 +311,10 @@ export class Editor {
       ['hint', 0, () => this.hint],
     ]);
     this.saveButton.textContent = saving ? 'Saving…' : 'Save';
+    this.saveButton.ariaBusy = saving ? 'true' : null;
     this.saveButton.disabled = isLate || rebase !== null;
     this.discardButton.disabled = saving;
-    const amount = !isMail && amountOf(payload, destinationOf(action.destination));
+    const amount = !isMail && amountOf(payload, this.destination);
     this.hint.textContent =
       (amount ? `The amount is ${amount.text}. ` : '') +
       (editHold.isActive(action) ? 'Its release is postponed while you edit.' : '');
@@ -277,12 +322,12 @@ export class Editor {
 
   close() {
     this.slot.drop();
-    if (!this.stopped) this.onClose();
+    if (!this.stopped) this.putAway();
   }
 
   discard() {
     if (this.saving) return;
-    if (this.isDirty)
+    if (this.isDirty || this.note.value)
       ask('Discard your changes?', h('p', {}, 'What you typed will be gone.'), 'Discard', () => this.close());
     else this.close();
   }
@@ -301,23 +346,32 @@ export class Editor {
     toast(`${text} That is kept as a draft.`, { about: this.tracker.latest.key });
   }
 
+  /** @param {Action} saved @param {Json} payload */
+  afterSave(saved, payload) {
+    this.unanswered = undefined;
+    if (!isSame(this.payloadSoFar(), payload)) return this.stayOpen(saved.revision, payload);
+    this.close();
+    report(`Saved as revision ${saved.revision}.`, saved);
+  }
+
   async save() {
     if (this.saving || this.saveButton.disabled) return;
-    if (!this.isDirty) return this.close();
+    const note = filledIn({ note: this.note.value });
+    if (!this.isDirty) return note.note ? this.fail(new Error(NOTE_ALONE)) : this.close();
+    let payload;
     try {
-      const payload = parse(stringify(this.payload()));
+      payload = parse(stringify(this.payload()));
       Object.assign(this, { saving: true, outcome: null });
       this.renderFooter();
       const target = { ...this.tracker.targetOf('edit'), revision: this.draft.revision };
-      const saved = await apply(target, 'edit', { payload }).finally(() => (this.saving = false));
-      if (isSame(this.payloadSoFar(), payload)) {
-        this.close();
-        report(`Saved as revision ${saved.revision}.`, saved);
-      } else this.stayOpen(saved.revision, payload);
+      const saved = await apply(target, 'edit', { payload, ...note }).finally(() => (this.saving = false));
+      this.afterSave(saved, payload);
       this.renderFooter();
     } catch (error) {
-      if (this.stopped)
-        showFailure(`Not saved, but your draft is kept. ${errorMessage(error)}`, this.tracker.latest.key);
+      const isUnknown = error instanceof ApiError && (error.status === 0 || error.status >= 500);
+      if (isUnknown) this.unanswered = payload;
+      const lead = isUnknown ? 'Your draft is kept.' : 'Not saved, but your draft is kept.';
+      if (this.stopped) showFailure(`${lead} ${explain(error, [])}`, this.tracker.latest.key);
       else this.fail(error);
     }
   }

@@ -2,12 +2,14 @@
 
 import { actionPath, withQuery } from '../lib/api.js';
 import { facts, h, notice, switcher, update } from '../lib/dom.js';
+import { fileName } from '../lib/files.js';
 import { plain } from '../lib/json.js';
 import { differingBodies } from '../lib/mail-bodies.js';
 import { destinationOf } from '../lib/store.js';
-import { fileSize, revealAll } from '../lib/text.js';
+import { revealAll } from '../lib/text.js';
 import { wordDiff } from './diff.js';
 import { icon } from './icons.js';
+import { preview } from './preview.js';
 
 /** @import {Content, Json} from '../lib/types.js' */
 
@@ -18,7 +20,7 @@ const PIECES = /("(?:[^"\\]|\\.)*"(?:@[^\s,;<>]+)?|\([^()]*\)|<[^<>]*>|[^\s,;<>"
  * Every character is shown, in order. Real addresses stand out from names, which may imitate one.
  * @param {Json} value
  */
-function addresses(value) {
+export function addresses(value) {
   const text = [value ?? []].flat().join(', ');
   const pieces = text.split(PIECES);
   const isAddress = (/** @type {string} */ piece, /** @type {number} */ index) =>
@@ -56,17 +58,7 @@ function body({ key, revision, payload }) {
   if (!payload.html) return text(payload.text ?? '');
   /** @type {Record<string, () => HTMLElement>} */
   const forms = {
-    HTML: () =>
-      h(
-        'div',
-        {},
-        h('iframe', {
-          sandbox: '',
-          title: 'The mail’s HTML',
-          src: withQuery(`${actionPath(key)}/html`, { revision }),
-        }),
-        h('p', { class: 'muted small' }, 'Scripts, links and remote images are off in this preview.'),
-      ),
+    HTML: () => preview(withQuery(`${actionPath(key)}/html`, { revision }), payload.html),
     ...(payload.text && { 'Plain text': () => text(payload.text) }),
     Source: () => text(payload.html, 'mono'),
   };
@@ -100,17 +92,23 @@ function bodiesNotice(payload) {
   );
 }
 
-/** @param {Json} attachment */
-export const attachmentName = ({ filename, content_base64: content }) =>
-  `${revealAll(String(filename))} (${fileSize(Math.floor(String(content).replace(/[\s=]/g, '').length * 0.75))})`;
+/** @param {Content} action */
+function attachments({ key, revision, payload }) {
+  /** @type {Json[]} */
+  const files = payload.attachments ?? [];
+  /** @param {Json} file @param {number} index */
+  const link = (file, index) => {
+    const href = withQuery(`${actionPath(key)}/attachments/${index}`, { revision });
+    return h('li', {}, h('a', { class: 'button', download: true, href }, icon('file'), fileName(file)));
+  };
+  return files.length > 0 && h('ul', { class: 'attachments', 'aria-label': 'Attachments' }, files.map(link));
+}
 
 /** @param {Content} action */
 export function mail(action) {
-  const { key, revision, payload } = action;
+  const { payload } = action;
   const sender = destinationOf(action.destination)?.shape?.fields?.find(({ name }) => name === 'from')
     ?.allowed?.[0];
-  /** @type {Json[]} */
-  const attachments = payload.attachments ?? [];
   return h(
     'article',
     { class: 'card' },
@@ -129,27 +127,8 @@ export function mail(action) {
       ],
       'envelope',
     ),
+    attachments(action),
+    h('hr'),
     body(action),
-    attachments.length > 0 &&
-      h(
-        'ul',
-        { class: 'attachments', 'aria-label': 'Attachments' },
-        attachments.map((attachment, index) =>
-          h(
-            'li',
-            {},
-            h(
-              'a',
-              {
-                class: 'button',
-                download: true,
-                href: withQuery(`${actionPath(key)}/attachments/${index}`, { revision }),
-              },
-              icon('file'),
-              attachmentName(attachment),
-            ),
-          ),
-        ),
-      ),
   );
 }

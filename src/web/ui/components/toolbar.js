@@ -1,13 +1,15 @@
 // The reading pane's bar, which stays in view: the action's state, its verbs, and what has changed meanwhile.
 
+import { hasApproved } from '../lib/approvals.js';
 import { button, h, notice } from '../lib/dom.js';
 import { guarded } from '../lib/gesture.js';
 import { amendRoute } from '../lib/route.js';
-import { isCountingDown, obstacle, stateBadge, timing } from '../lib/states.js';
+import { isCountingDown, isSentBack, obstacle, stateBadge, timing } from '../lib/states.js';
 import { approvalName } from '../lib/status-text.js';
 import { label } from '../lib/text.js';
 import { diff } from './diff.js';
 import { icon } from './icons.js';
+import { lastSendBack } from './review.js';
 
 /** @import {ChangeTracker} from '../lib/change-tracker.js' */
 /** @import {Part} from '../lib/dom.js' */
@@ -40,27 +42,57 @@ export const statusLine = (action) => [
     ),
 ];
 
+/** @param {Action} action @param {Verb} verb @param {boolean} isEditing */
+function verbName(action, verb, isEditing) {
+  if (verb === 'uncancel') return 'Undo cancel';
+  // Beside an editor, a bare "Cancel" would seem to close that.
+  if (verb === 'cancel' && isEditing) return 'Cancel action';
+  if (verb !== 'approve') return label(verb);
+  if (hasApproved(action)) return 'Approved';
+  return action.state === 'needs_approval' ? 'Approve' : approvalName(action);
+}
+
 /**
  * All are guarded, since on a phone they appear where a row or Save has just been tapped. A new etag or label
  * rebuilds them, which restarts the guard's delay.
- * @param {Action} action @param {Verb[]} offered @param {(verb: Verb) => void} run @returns {Part}
+ * @param {Action} action @param {Verb[]} offered @param {boolean} isEditing @param {(verb: Verb) => void} run
+ * @returns {Part}
  */
-export function verbButtons(action, offered, run) {
-  const approval = action.state === 'needs_approval' ? 'Approve' : approvalName(action);
-  /** @param {Verb} verb */
-  const control = (verb) => {
-    const name = verb === 'approve' ? approval : label(verb);
-    const node = button([icon(verb), name], () => run(verb), {
-      class: ['approve', 'resolve'].includes(verb) ? 'primary' : '',
-      'data-focus': verb,
+export function verbButtons(action, offered, isEditing, run) {
+  const names = offered.map((verb) => verbName(action, verb, isEditing));
+  /** @param {Verb} verb @param {number} index */
+  const control = (verb, index) => {
+    const isGiven = verb === 'approve' && hasApproved(action);
+    const node = button([icon(verb), names[index]], () => run(verb), {
+      class: ['approve', 'resolve'].includes(verb) && !isGiven && !isEditing && 'primary',
+      disabled: isGiven,
+      'data-focus': !isGiven && verb,
     });
     return guarded(node);
   };
+  const attributes = {
+    class: isEditing ? 'verbs beside-editor' : 'verbs',
+    role: 'group',
+    'aria-label': 'Verbs',
+  };
   return [
     'verbs',
-    [action.state, action.etag, offered, approval],
-    () => h('div', { class: 'verbs', role: 'group', 'aria-label': 'Verbs' }, offered.map(control)),
+    [action.state, action.etag, names, isEditing],
+    () => h('div', attributes, offered.map(control)),
   ];
+}
+
+/** Approve itself takes one press, so its note has a button of its own. @param {() => void} open @returns {Part} */
+export function approveWithNote(open) {
+  const name = 'Approve with a note';
+  const attributes = { class: 'quiet', 'aria-label': name, title: name, 'data-focus': 'note' };
+  return ['note', 0, () => button(icon('note'), open, attributes)];
+}
+
+/** The note to which the agent's new revision is the answer. @param {Action} shown @param {Action} latest */
+function noteAnswered(shown, latest) {
+  const note = isSentBack(shown) && !isSentBack(latest) && lastSendBack(latest)?.note;
+  return note && h('p', {}, 'It answers the note: ', h('q', { dir: 'auto' }, note));
 }
 
 /** @param {ChangeTracker} tracker @param {() => void} acknowledge @returns {Part | false} */
@@ -80,7 +112,11 @@ export function announcement({ changes, isBehind, shown, latest }, acknowledge) 
               {},
               h('strong', {}, 'Changed meanwhile. '),
               changes.join(' '),
-              isBehind && [' You are looking at an older one.', diff(shown.payload, latest.payload)],
+              isBehind && [
+                ' You are looking at an older one.',
+                noteAnswered(shown, latest),
+                diff(shown.payload, latest.payload, latest.destination),
+              ],
             ),
             guarded(button(isBehind ? `Show revision ${latest.revision}` : 'OK', acknowledge)),
           ),

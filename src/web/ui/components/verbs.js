@@ -2,14 +2,28 @@
 // Afterwards a toast says what will happen to the action.
 
 import { ApiError, actionPath, bus, change, get } from '../lib/api.js';
+import { approvalsLeft, approvalsSoFar, hasApproved, needsMore } from '../lib/approvals.js';
 import { changesBetween } from '../lib/changes.js';
-import { fullTime } from '../lib/clock.js';
-import { facts, fill, h, labelled, notice } from '../lib/dom.js';
-import { isUnfinished } from '../lib/states.js';
+import { fullTime, withLocalTimes } from '../lib/clock.js';
+import { fill, h, notice } from '../lib/dom.js';
+import { draftKeys } from '../lib/drafts.js';
+import { isSentBack, isUnfinished } from '../lib/states.js';
 import { approvalName, blockers, statusText } from '../lib/status-text.js';
 import { destinationOf, store } from '../lib/store.js';
-import { ask, choices } from './dialog.js';
+import { dependants } from './alerts.js';
+import { ask } from './dialog.js';
+import { doubtFacts } from './doubt.js';
+import { gist } from './gist.js';
 import { toast, withFailureToast } from './toasts.js';
+import {
+  HOLD_LENGTHS,
+  filledIn,
+  holdFields,
+  noteInput,
+  optionalNote,
+  requiredNote,
+  verdictFields,
+} from './verb-fields.js';
 
 /** @import {Child} from '../lib/dom.js' */
 /** @import {Action, Json, Outline} from '../lib/types.js' */
@@ -45,7 +59,7 @@ async function explained(seen, refusal) {
  */
 export async function apply(action, verb, more) {
   const { key, revision, etag } = action;
-  const path = verb in METHODS ? actionPath(key) : `${actionPath(key)}/${verb}`;
+  const path = verb in METHODS ? actionPath(key) : `${actionPath(key)}/${verb.replace('_', '-')}`;
   try {
     const receipt = await change(METHODS[verb] ?? 'POST', path, { revision, etag, ...more });
     bus.dispatchEvent(new CustomEvent('receipt', { detail: { receipt, payload: more?.payload } }));
@@ -69,48 +83,27 @@ export function updateReport(action) {
 }
 
 /**
- * A dialog that names its action.
+ * A dialog that says which action it is about.
  * @param {Action} action @param {string} title @param {Child} content @param {string} confirmation
  * @param {(values: Record<string, string>) => unknown} submit @param {{takesEnter?: boolean}} [options]
  */
-const askAbout = ({ key }, title, content, confirmation, submit, options) =>
-  ask(title, h('div', {}, h('p', {}, h('code', {}, key)), content), confirmation, submit, {
-    about: key,
-    ...options,
-  });
+const askAbout = (action, title, content, confirmation, submit, options) =>
+  ask(title, h('div', {}, gist(action), content), confirmation, submit, { about: action.key, ...options });
 
-/** @param {string[]} texts */
-const paragraphs = (texts) => texts.map((text) => h('p', {}, text));
-
-export const holdChoices = () =>
-  choices(
-    'for',
-    [
-      ['15m', 'For 15 minutes'],
-      ['1h', 'For an hour'],
-      ['24h', 'For a day'],
-      ['', 'Until a person approves'],
-    ],
-    '',
-  );
-
-/** @param {string} sent @param {string} notSent */
-const verdicts = (sent, notSent) => [
-  choices('verdict', [
-    ['sent', `${sent}: mark it as sent`],
-    ['not_sent', `${notSent}: mark it as failed`],
-  ]),
-  labelled('Note for the log (optional)', h('input', { name: 'note' })),
-];
-
-export const verdictFields = () => verdicts('It arrived', 'I am sure that it did not arrive');
-
-/** A form's values as a verb's arguments. @param {Record<string, string>} values */
-export const filledIn = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => value));
+/** @param {(string | false)[]} texts */
+const paragraphs = (texts) => texts.map((text) => text && h('p', {}, withLocalTimes(text)));
 
 /** @param {Action} action */
-const uncancel = (action) =>
-  withFailureToast(async () => report('Restored.', await apply(action, 'uncancel')), action.key);
+const hasDraft = ({ key }) => draftKeys().includes(key);
+
+/** @param {Action} action */
+const draftWarning = (action) =>
+  hasDraft(action) &&
+  notice('warn', 'Your draft is not saved. The action goes as it is shown here, without it.');
+
+/** @param {Action} action */
+export const uncancel = (action) =>
+  withFailureToast(async () => report('Cancel undone.', await apply(action, 'uncancel')), action.key);
 
 /** Whether the reviewer's cancel is the latest decision. The log is asked, since the action may be large. @param {string} key */
 async function isStillCancelled(key) {
@@ -128,22 +121,50 @@ export const cancel = (action) =>
     });
   }, action.key);
 
-/** @param {Action} action */
-const approveNow = async (action) => report('Approved.', await apply(action, 'approve'));
+/** @param {Action} action @param {Json} [more] */
+async function approveNow(action, more) {
+  const approved = await apply(action, 'approve', more);
+  report(hasApproved(approved) ? 'Not released yet.' : 'Approved.', approved);
+}
 
 /** @param {Action} action */
-export const approve = (action) => withFailureToast(() => approveNow(action), action.key);
+export function approve(action) {
+  if (hasDraft(action)) return confirmApproval(action, 'button');
+  return withFailureToast(() => approveNow(action), action.key);
+}
 
-/** For the shortcut: one stray key must not send anything. @param {Action} action */
-export function confirmApproval(action) {
+/** What an approval will do. @param {Action} action */
+function afterApproval(action) {
+  const others = approvalsLeft(action) - 1;
+  if (others > 0) return [`Your approval alone does not release it: it then ${needsMore(others)}.`];
+  const waits = blockers(action);
+  if (waits.length) return waits;
+  return [
+    action.doubt_since
+      ? 'Outbox finds out now, and never sends it twice.'
+      : 'It leaves now. That can’t be undone.',
+  ];
+}
+
+/**
+ * Asks first: one stray key must not send anything, a note has to be typed, and a draft may be taken for what is sent.
+ * @param {Action} action @param {'key' | 'note' | 'button'} cause
+ */
+export function confirmApproval(action, cause) {
+  if (hasApproved(action)) return report('You have already approved it.', action);
   const name = approvalName(action);
   askAbout(
     action,
     APPROVAL_QUESTIONS[name],
-    paragraphs([action.summary, ...action.flags.map(({ message }) => message), ...blockers(action)]),
+    [
+      draftWarning(action),
+      ...action.flags.map(({ message }) => notice('warn', withLocalTimes(message))),
+      ...paragraphs([approvalsSoFar(action), ...afterApproval(action)]),
+      optionalNote(noteInput({ autofocus: cause === 'note' })),
+    ],
     name,
-    () => approveNow(action),
-    { takesEnter: true },
+    (values) => approveNow(action, filledIn(values)),
+    { takesEnter: cause === 'key' },
   );
 }
 
@@ -151,9 +172,10 @@ export function confirmApproval(action) {
 export const hold = (action) =>
   askAbout(
     action,
-    'Hold this action',
+    'Hold this?',
     [
-      holdChoices(),
+      holdFields(),
+      dependants(action) && h('p', {}, `${dependants(action)}, and will go on waiting.`),
       action.expires_at &&
         notice(
           'warn',
@@ -161,7 +183,28 @@ export const hold = (action) =>
         ),
     ],
     'Hold',
-    async (values) => report('Held.', await apply(action, 'hold', filledIn(values))),
+    async (values) =>
+      report(
+        values.for ? `Held ${HOLD_LENGTHS[values.for]}.` : 'Held.',
+        await apply(action, 'hold', filledIn(values)),
+      ),
+  );
+
+/** @param {Action} action */
+export const sendBack = (action) =>
+  askAbout(
+    action,
+    isSentBack(action) ? 'Send this back with a new note?' : 'Send this back?',
+    [
+      requiredNote(),
+      h(
+        'p',
+        { class: 'muted' },
+        `It does not leave until ${action.agent} has replaced it, or a person approves it.`,
+      ),
+    ],
+    'Send back',
+    async (values) => report('Sent back.', await apply(action, 'send_back', values)),
   );
 
 /** @param {Action} action */
@@ -177,31 +220,15 @@ function afterRequeue(action) {
 export const requeue = (action) =>
   askAbout(
     action,
-    'Queue this again?',
-    paragraphs([afterRequeue(action), ...blockers(action)]),
+    'Requeue this?',
+    [draftWarning(action), paragraphs([afterRequeue(action), ...blockers(action)]), optionalNote()],
     'Requeue',
-    async () => report('Requeued.', await apply(action, 'requeue')),
+    async (values) => report('Requeued.', await apply(action, 'requeue', filledIn(values))),
   );
 
 /** @param {Action} action @returns {Child} */
-const doubtQuestion = ({ doubt, summary }) =>
-  doubt && [
-    h('h3', {}, '1. What is known'),
-    facts([
-      ['What', summary],
-      ['Left', doubt.left_at && fullTime(doubt.left_at)],
-      [
-        'Left again',
-        doubt.calls > 1 && `${doubt.calls} calls in all, the last at ${fullTime(doubt.last_left_at)}`,
-      ],
-      ['Problem', doubt.why],
-      [doubt.reference_name, doubt.reference && h('code', {}, doubt.reference)],
-    ]),
-    h('h3', {}, '2. Where to look'),
-    h('p', {}, doubt.where),
-    h('h3', {}, '3. What you found'),
-    verdictFields(),
-  ];
+const doubtQuestion = ({ doubt }) =>
+  doubt && [doubtFacts(doubt), h('h3', {}, 'What did you find?'), verdictFields()];
 
 /** @param {Action} action @returns {Child} */
 const unfinishedQuestion = ({ flags }) => [
@@ -209,7 +236,7 @@ const unfinishedQuestion = ({ flags }) => [
     ...flags.map(({ message }) => message),
     'The call arrived, so it can still take effect. Finish it or void it at the provider first: Outbox does neither.',
   ]),
-  verdicts('It has been finished at the provider', 'I have voided it at the provider'),
+  verdictFields('It has been finished at the provider', 'I have voided it at the provider'),
 ];
 
 /** @param {Action} action */

@@ -2,12 +2,16 @@
 // action's outcome, and can resume after a stop or a failure.
 
 import { ApiError, bus, errorMessage, get, refusalText, request } from './api.js';
+import { hasApproved } from './approvals.js';
 import { store } from './store.js';
 
 /** @import {BulkVerb, Json, Outline} from './types.js' */
 /**
  * @typedef {{key: string, revision: number, etag: string}} Target
- * @typedef {{target: Target, outcome: 'done' | 'refused' | 'unknown' | 'not tried', detail: string}} Result
+ * @typedef {'done' | 'not released' | 'refused' | 'unknown' | 'not tried'} Outcome An approval that waits for someone
+ *   else's is "not released".
+ * @typedef {{target: Target, action: Outline, outcome: Outcome, detail: string}} Result `action` is as the verb left it,
+ *   unless `detail` says what happened instead.
  */
 
 const MOST_IN_A_CALL = 10_000;
@@ -25,6 +29,7 @@ const VERBS = {
   resolve: { batch: 20, event: 'resolved' },
   cancel: { batch: 200, event: 'cancelled', postpones: true },
   hold: { batch: 200, event: 'held', postpones: true },
+  send_back: { batch: 200, event: 'sent_back', postpones: true },
   replace: { batch: 200, event: 'edited', postpones: true },
 };
 
@@ -60,7 +65,7 @@ export class Batches {
     /** Soonest to leave first. @type {Result[]} */
     this.results = [...actions]
       .sort((a, b) => Date.parse(a.release_at) - Date.parse(b.release_at))
-      .map((action) => ({ target: targetOf(action), outcome: 'not tried', detail: '' }));
+      .map((action) => ({ target: targetOf(action), action, outcome: 'not tried', detail: '' }));
   }
 
   /** The actions that the next run would send. */
@@ -132,11 +137,14 @@ export class Batches {
       if (!didNothing(error)) for (const result of batch) result.outcome = 'unknown';
       throw error;
     }
-    for (const { key, ok, code, detail, warnings } of answer.results) {
+    for (const { key, ok, code, detail, ...receipt } of answer.results) {
       const result = /** @type {Result} */ (byKey.get(key));
       if (ok === null) Object.assign(result, { outcome: 'unknown', detail: '' });
-      else if (ok) Object.assign(result, { outcome: 'done', detail: [detail, ...warnings].join(' ') });
-      else if (result.outcome === 'unknown' && (await this.isInLog(key)))
+      else if (ok) {
+        const action = { ...result.action, ...receipt };
+        const outcome = this.verb === 'approve' && hasApproved(action) ? 'not released' : 'done';
+        Object.assign(result, { action, outcome, detail: '' });
+      } else if (result.outcome === 'unknown' && (await this.isInLog(key)))
         Object.assign(result, { outcome: 'done', detail: 'The first try had taken effect.' });
       else Object.assign(result, { outcome: 'refused', detail: refusalText(code, detail) });
     }

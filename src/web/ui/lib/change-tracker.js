@@ -24,6 +24,9 @@ const RECEIPT_MEMBERS = /** @type {const} */ ([
   'warnings',
   'error',
   'allowed_verbs',
+  'review',
+  'approvals',
+  'awaits_notice',
 ]);
 
 export class ChangeTracker {
@@ -55,6 +58,15 @@ export class ChangeTracker {
   acknowledge() {
     this.stop();
     this.shown = this.acknowledged = this.baseline = this.latest;
+  }
+
+  /** The latest revision is the reviewer's own, whose receipt was lost. Whatever else has changed is still announced. */
+  acknowledgeOwnRevision() {
+    const { revision, payload, etag } = this.latest;
+    this.shown = this.latest;
+    this.baseline = { ...this.baseline, revision, payload, etag };
+    if (this.changes.length) this.startAcknowledgeTimer();
+    else this.acknowledge();
   }
 
   stop() {

@@ -1,9 +1,11 @@
 // Describes what has changed between two versions of an action.
 
+import { withLocalTimes } from './clock.js';
 import { isObject } from './json.js';
 import { isSame } from './merge.js';
 import { stateName } from './states.js';
-import { counted, sentence } from './text.js';
+import { store } from './store.js';
+import { counted, fieldName, listed, sentence } from './text.js';
 
 /** @import {Action, Json} from './types.js' */
 
@@ -20,20 +22,27 @@ export function newRevision(before, { revision, revisions, payload }) {
     isObject(before) && isObject(payload)
       ? Object.keys({ ...before, ...payload }).filter((name) => !isSame(before[name], payload[name]))
       : [];
-  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
-  const what = names.length ? `, with changes to ${names.slice(0, MOST_NAMED).join(', ')}${more}` : '';
-  return `${revisions.at(-1)?.actor} wrote revision ${revision}${what}.`;
+  const what = listed(
+    names.map((name) => fieldName([name])),
+    MOST_NAMED,
+  );
+  const author = revisions.at(-1)?.actor;
+  return `${author === store.reviewer ? 'You' : author} wrote revision ${revision}${what && `, with changes to ${what}`}.`;
 }
 
 /** @param {Action} before @param {Action} after */
 function decisions(before, after) {
   const earlier = new Set(before.events.map(({ id }) => id));
-  // An indefinite hold is already reported by its flag, and the editor's automatic hold is not a decision.
+  // A send-back and an indefinite hold are already reported by their flags, and the editor's automatic hold is not a decision.
   const made = after.events.filter(
     ({ id, type, detail }) =>
       !earlier.has(id) && (type === 'held' ? detail.until && !detail.editing : DECISIONS.includes(type)),
   );
-  return [...new Set(made.map(({ actor, type }) => `${actor} ${type} it.`))];
+  return [
+    ...new Set(
+      made.map(({ actor, type, detail }) => `${actor} ${detail.undo ? 'undid the cancel' : `${type} it`}.`),
+    ),
+  ];
 }
 
 /** @param {Action} before @param {Action} after */
@@ -43,7 +52,7 @@ function attempts(before, after) {
   const more = latest.number - (old?.number ?? 0);
   return [
     more ? `Outbox made ${counted(more, 'more attempt')}.` : 'Its attempt has ended.',
-    latest.error && sentence(latest.error),
+    latest.error && withLocalTimes(sentence(latest.error)),
   ];
 }
 
@@ -65,7 +74,7 @@ export function changesBetween(before, after) {
     ...decisions(before, after),
     ...attempts(before, after),
     stateName(after) !== stateName(before) && `Its state is now “${stateName(after)}”.`,
-    ...after.flags.map(({ message }) => !flagged.has(message) && message),
+    ...after.flags.map(({ message }) => !flagged.has(message) && withLocalTimes(message)),
     ...twin(before, after),
     after.correction?.at !== before.correction?.at &&
       after.correction &&

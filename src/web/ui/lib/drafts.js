@@ -9,6 +9,7 @@ import { store } from './store.js';
  * @property {number} revision The one that it started from.
  * @property {?string} json The whole payload, once it has been typed as JSON or merged.
  * @property {Record<string, string>} typed What has been typed in the form since, by field.
+ * @property {string} [note] For the agent.
  * @property {string} mode "Form" or "JSON".
  */
 

@@ -148,11 +148,13 @@ export const plain = (value) => (typeof value === 'string' ? value : stringify(v
 
 /**
  * Every value that has no members, with its path.
- * @param {Json} value @param {string[]} [path] @returns {{path: string[], value: Json}[]}
+ * @param {Json} value @param {(value: Json) => boolean} [isWhole] Says which others not to take apart.
+ * @param {string[]} [path] @returns {{path: string[], value: Json}[]}
  */
-export function leaves(value, path = []) {
-  const members = isObject(value) || Array.isArray(value) ? Object.entries(value) : [];
+export function leaves(value, isWhole, path = []) {
+  const hasMembers = (isObject(value) || Array.isArray(value)) && !isWhole?.(value);
+  const members = hasMembers ? Object.entries(value) : [];
   return members.length
-    ? members.flatMap(([name, item]) => leaves(item, [...path, name]))
+    ? members.flatMap(([name, item]) => leaves(item, isWhole, [...path, name]))
     : [{ path, value }];
 }

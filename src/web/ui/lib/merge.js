@@ -7,7 +7,7 @@ import { isObject, stringify } from './json.js';
 /** @typedef {{path: string[], mine: Json, theirs: Json}} Conflict An absent member is undefined. */
 
 /** Text that is equal for equal values, whatever the order of their members. @param {Json} value @returns {string} */
-function canonical(value) {
+export function canonical(value) {
   if (Array.isArray(value)) return `[${value.map(canonical)}]`;
   if (!isObject(value)) return value === undefined ? '' : stringify(value);
   const names = Object.keys(value).filter((name) => value[name] !== undefined);

@@ -24,9 +24,11 @@ export const STATES = [
 export const VERBS = /** @type {const} */ ([
   'approve',
   'resolve',
+  'uncancel',
   'requeue',
   'edit',
   'hold',
+  'send_back',
   'cancel',
   'erase',
 ]);
@@ -34,6 +36,13 @@ export const VERBS = /** @type {const} */ ([
 /** Its call arrived, but the work isn't done, and a person has to see to that. @param {Outline} action */
 export const isUnfinished = ({ state, flags }) =>
   state === 'sent' && flags.some(({ code }) => code === 'unfinished');
+
+/** It waits for its agent to replace it. @param {Outline} action */
+export const isSentBack = ({ flags }) => flags.some(({ code }) => code === 'changes_requested');
+
+/** It has not left, and may yet. @param {Outline} action */
+export const isWaiting = ({ state, doubt_since: doubt }) =>
+  ['held', 'needs_approval', 'retrying'].includes(state) && !doubt;
 
 /**
  * A second cancel or erase is allowed, but does nothing.
@@ -53,6 +62,7 @@ export const statesAllowing = (verb) =>
 /** @param {Outline} action */
 function shownState(action) {
   if (isUnfinished(action)) return 'unfinished';
+  if (isSentBack(action) && isWaiting(action)) return 'sent_back';
   return action.state === 'held' && action.blocked_by.length ? 'blocked' : action.state;
 }
 
@@ -77,6 +87,7 @@ export function obstacle(action) {
   if (expiresFirst(action)) return 'expires first';
   if (action.stranded) return 'no destination';
   if (action.paused) return 'paused';
+  if (isScheduled(action) && action.awaits_notice) return 'nobody told yet';
   return isScheduled(action) && destinationStatus(action.destination)?.down_since ? 'destination down' : '';
 }
 

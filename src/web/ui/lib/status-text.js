@@ -1,13 +1,18 @@
 // Sentences that say what will happen to an action. They say "It leaves" only when nothing known blocks it.
 
+import { approvalsLeft, approvalsSoFar } from './approvals.js';
 import { fullTime, secondsUntil, withLocalTimes } from './clock.js';
-import { expiresFirst, isUnfinished } from './states.js';
+import { expiresFirst, isSentBack, isUnfinished } from './states.js';
 import { destinationOf, destinationStatus, isPaused, store } from './store.js';
+import { listed } from './text.js';
 
 /** @import {Outline} from './types.js' */
 
 const NO_DISPATCHER = 'No dispatcher is running: nothing leaves until one starts.';
 const UNLESS_REQUEUED = 'It will not be sent unless someone requeues it.';
+
+/** The flags whose messages only repeat what the action waits for. */
+const SAID_BY_STATE = ['held_by_reviewer', 'changes_requested', 'approval_required'];
 
 /** @type {Record<string, string>} */
 const SETTLED = {
@@ -22,12 +27,18 @@ const SETTLED = {
 /** @param {Outline} action */
 const parents = ({ blocked_by: keys }) =>
   keys.length > 0 &&
-  `It waits for ${keys.slice(0, 3).join(', ')}${keys.length > 3 ? ` and ${keys.length - 3} more` : ''}.`;
+  `It waits for ${listed(keys)}, and leaves only after ${keys.length > 1 ? 'those are' : 'that is'} sent.`;
 
 /** @param {Outline} action @param {boolean} isCertain */
 function departure(action, isCertain) {
-  if (action.state === 'needs_approval') return 'It waits for a person’s approval.';
-  if (action.blocked_by.length || expiresFirst(action)) return '';
+  const { needed, by } = action.approvals;
+  if (action.state === 'needs_approval') {
+    if (by.length) return '';
+    if (isSentBack(action)) return `It waits for ${action.agent} to replace it.`;
+    return `It waits for ${needed > 1 ? `the approval of ${needed} people` : 'a person’s approval'}.`;
+  }
+  if (action.blocked_by.length || action.awaits_notice || expiresFirst(action)) return '';
+  if (by.length) return `Otherwise it is due at ${fullTime(action.release_at)}.`;
   const when = secondsUntil(action.release_at) > 1 ? `at ${fullTime(action.release_at)}` : 'now';
   if (!isCertain) return `It is due ${when}.`;
   return action.doubt_since ? `Outbox tries ${when} to settle whether it arrived.` : `It leaves ${when}.`;
@@ -41,11 +52,12 @@ export function statusText(action) {
     action.blocked_by.length === 1 && action.flags.some(({ code }) => code === 'parent_not_sent');
   const caveats = [
     !flagNamesParent && parents(action),
-    ...action.flags.filter(({ code }) => code !== 'held_by_reviewer').map(({ message }) => message),
+    ...action.flags.filter(({ code }) => !SAID_BY_STATE.includes(code)).map(({ message }) => message),
     ...action.warnings,
     store.status?.dispatcher.alive === false && NO_DISPATCHER,
   ].filter(Boolean);
-  return withLocalTimes([departure(action, !caveats.length), ...caveats].join(' ').trim());
+  const sentences = [approvalsSoFar(action), departure(action, !caveats.length), ...caveats];
+  return withLocalTimes(sentences.filter(Boolean).join(' '));
 }
 
 /** What would still keep an action from leaving if its window ended now. @param {Outline} action */
@@ -66,6 +78,6 @@ export function blockers(action) {
 
 /** The label of the approve button. "Send now" is kept for an action that would really leave. @param {Outline} action */
 export function approvalName(action) {
-  if (blockers(action).length) return 'Approve';
+  if (blockers(action).length || approvalsLeft(action) > 1) return 'Approve';
   return action.doubt_since ? 'Try now' : 'Send now';
 }

@@ -21,6 +21,18 @@ export const revealAll = (text) => text.replace(HIDDEN, spelled);
 /** "needs_approval" gives "Needs approval". @param {string} name */
 export const label = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
 
+/** A member of a payload, as the form labels it. @param {string[]} path */
+export const fieldName = (path) =>
+  path.map((name) => (name === 'html' ? 'HTML' : name.startsWith('_') ? name : label(name))).join(' › ') ||
+  'Payload';
+
+/** "kim, lee and 3 more". @param {string[]} names @param {number} [most] @param {number} [count] Of all, listed or not. */
+export function listed(names, most = 3, count = names.length) {
+  const named = names.slice(0, most);
+  const all = count > named.length ? [...named, `${number(count - named.length)} more`] : named;
+  return all.length > 1 ? `${all.slice(0, -1).join(', ')} and ${all.at(-1)}` : all.join('');
+}
+
 /** @param {number} count */
 export const number = (count) => count.toLocaleString('en');
 

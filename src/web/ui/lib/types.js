@@ -3,7 +3,7 @@
 /**
  * @typedef {any} Json A value from json.js: its numbers are `Digits`.
  * @typedef {Record<string, string>} Params The part of the address after the view's name.
- * @typedef {'approve' | 'hold' | 'cancel' | 'requeue' | 'replace' | 'resolve'} BulkVerb
+ * @typedef {'approve' | 'hold' | 'send_back' | 'cancel' | 'requeue' | 'replace' | 'resolve'} BulkVerb
  * @typedef {{code: string, message: string, twin?: string}} Flag
  * @typedef {{id: number, at: string, key: ?string, type: string, actor: string, run: ?string, detail: Json}} LogEvent
  * @typedef {{revision: number, at: string, actor: string, payload: Json}} Revision
@@ -11,26 +11,31 @@
  *            reference: ?string}} Attempt
  * @typedef {{summary: string, settling: boolean, left_at: ?string, reference: ?string, reference_name: string,
  *            why: ?string, where: string, calls: number, last_left_at: string}} Doubt
+ * @typedef {{verb: string, by: string, at: string, note: ?string}} Decision
  * @typedef {{key: string, destination: string, state: string, agent: string, run: ?string, reason: ?string,
  *            revision: number, flags: Flag[], error: ?string, edited: boolean, summary: string, created_at: string,
  *            release_at: string, expires_at: ?string, sent_at: ?string, doubt_since: ?string, settled_by: ?string,
  *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean,
- *            etag: string, not_before: ?string, correction_refused: boolean, allowed_verbs: string[]}} Outline
+ *            etag: string, not_before: ?string, correction_refused: boolean, allowed_verbs: string[],
+ *            review: ?Decision, approvals: {needed: number, by: string[]}, notified: ?{at: string, via: string},
+ *            awaits_notice: boolean}} Outline
  * @typedef {Pick<Outline, 'key' | 'state' | 'etag' | 'revision' | 'release_at' | 'blocked_by' | 'flags' | 'warnings' |
- *            'error' | 'allowed_verbs'>} Receipt
+ *            'error' | 'allowed_verbs' | 'review' | 'approvals' | 'awaits_notice'>} Receipt
+ * @typedef {{actions: {key: string, state: string}[], more: boolean}} Relatives
  * @typedef {Outline & {payload: Json}} Twin
  * @typedef {Outline & {kind: string, payload: Json}} Content
  * @typedef {Content & {result: Json, doubt: ?Doubt, twin: ?Twin, correction: ?{at: string, by: string, payload: Json},
- *            revisions: Revision[], attempts: Attempt[], events: LogEvent[]}} Action
+ *            revisions: Revision[], attempts: Attempt[], events: LogEvent[], editors: {by: string}[],
+ *            lookalikes: Relatives, children: Relatives, outside_recipients: {field: string, address: string}[]}} Action
  * @typedef {{name: string, type: string, required?: boolean, description?: string, allowed?: string[]}} FieldSpec
  * @typedef {{field?: string, currency_field?: string, currency?: string, unit?: 'major',
  *            exponents?: Record<string, number>}} AmountSpec
  * @typedef {{name: string, kind: string, hold_seconds: number, approval_required: boolean, down_since: ?string,
- *            stranded: boolean, removed: boolean, lookup_wrong?: ?string,
+ *            stranded: boolean, removed: boolean, lookup_wrong?: ?string, description: ?string,
  *            down_error: ?string, amount?: ?AmountSpec, shape?: {fields?: FieldSpec[], amount_format?: AmountSpec}}} Destination
  * @typedef {{id: string, at: string, destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
  * @typedef {{now: string, attention: number, exact: boolean, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
- *            destinations: Destination[]}} Status
+ *            notice_problem: ?string, destinations: Destination[]}} Status
  */
 
 /**

@@ -4,17 +4,20 @@
 import { alerts, refusedCorrection } from '../components/alerts.js';
 import { content, withTwin } from '../components/content.js';
 import { Editor } from '../components/editor.js';
+import { answeredNote, otherEditors, reviewSoFar, sentBack } from '../components/review.js';
 import { sidebar } from '../components/sidebar.js';
 import { dismissFailure, dismissSuccess, dismissToastsAbout } from '../components/toasts.js';
-import { announcement, backButton, statusLine, verbButtons } from '../components/toolbar.js';
+import { announcement, approveWithNote, backButton, statusLine, verbButtons } from '../components/toolbar.js';
 import * as verbs from '../components/verbs.js';
 import { ApiError, actionPath, bus, get, latestOnly } from '../lib/api.js';
+import { hasApproved } from '../lib/approvals.js';
 import { ChangeTracker } from '../lib/change-tracker.js';
-import { empty, h, update } from '../lib/dom.js';
+import { button, empty, h, notice, update } from '../lib/dom.js';
 import { draftKeys } from '../lib/drafts.js';
 import { VERBS, allows } from '../lib/states.js';
 import { store } from '../lib/store.js';
 
+/** @import {Part} from '../lib/dom.js' */
 /** @import {Verb} from '../lib/states.js' */
 /** @import {Action, Json} from '../lib/types.js' */
 
@@ -23,6 +26,13 @@ const THROTTLE_FACTOR = 10;
 
 /** @param {Action} action */
 const isLarge = (action) => action.revisions.some(({ payload }) => payload?.attachments?.length);
+
+/** Only whoever cancelled an action can undo that. @param {Action} action */
+function hasCancelled({ review, events }) {
+  const by =
+    review?.verb === 'cancel' ? review.by : events.findLast(({ type }) => type === 'cancelled')?.actor;
+  return by === store.reviewer;
+}
 
 export class Reader {
   node = h('section', { class: 'reader', 'aria-label': 'Action', tabindex: -1 });
@@ -43,7 +53,7 @@ export class Reader {
   open(key) {
     if (key !== this.key) {
       if (this.key) dismissToastsAbout(this.key);
-      this.editor?.stop();
+      this.editor?.leave();
       this.tracker?.stop();
       Object.assign(this, { key, tracker: null, editor: null, problem: '' });
       for (const part of [this.toolbar, this.main, this.aside]) update(part, []);
@@ -134,23 +144,44 @@ export class Reader {
     this.edit(payload);
   }
 
-  /** @param {Verb} verb */
+  /** An open editor is put away first, so that the saved content is on the screen. @param {Verb} verb */
   run(verb) {
-    if (verb === 'edit') this.edit();
-    else if (this.tracker) verbs[verb](this.tracker.targetOf(verb));
+    if (verb === 'edit') return this.edit();
+    if (!this.tracker) return;
+    const target = this.tracker.targetOf(verb);
+    const wasEditing = this.editor !== null;
+    this.editor?.putAway();
+    if (verb === 'approve' && wasEditing) verbs.confirmApproval(target, 'button');
+    else verbs[verb === 'send_back' ? 'sendBack' : verb](target);
   }
 
-  /** @param {Verb} verb */
+  /** @param {'key' | 'note'} cause */
+  askToApprove(cause) {
+    if (this.tracker) verbs.confirmApproval(this.tracker.targetOf('approve'), cause);
+  }
+
+  /** Beside an editor no key is a verb, since it may have been meant for a field. @param {Verb} verb */
   shortcut(verb) {
-    if (!this.tracker || !this.offered.includes(verb)) return;
-    if (verb === 'approve') verbs.confirmApproval(this.tracker.targetOf(verb));
+    if (this.editor || !this.offered.includes(verb)) return;
+    if (verb === 'approve') this.askToApprove('key');
     else this.run(verb);
   }
 
   get offered() {
     const { tracker, editor, problem } = this;
-    if (!tracker || editor || problem) return [];
-    return VERBS.filter((verb) => allows(tracker.latest, verb));
+    if (!tracker || problem) return [];
+    const { latest } = tracker;
+    return VERBS.filter(
+      (verb) =>
+        allows(latest, verb) && !(verb === 'edit' && editor) && (verb !== 'uncancel' || hasCancelled(latest)),
+    );
+  }
+
+  /** @returns {Part} */
+  draftNotice() {
+    const text = h('span', {}, 'You have an unsaved draft. Below is the action as it was last saved.');
+    const open = button('Open the draft', () => this.edit(), { 'data-focus': 'draft' });
+    return ['draft', 0, () => notice('info with-button', text, open)];
   }
 
   placeholder() {
@@ -190,14 +221,23 @@ export class Reader {
     update(this.toolbar, [
       backButton,
       statusLine(latest),
-      verbButtons(latest, offered, (verb) => this.run(verb)),
+      !editor &&
+        offered.includes('approve') &&
+        !hasApproved(latest) &&
+        approveWithNote(() => this.askToApprove('note')),
+      verbButtons(latest, offered, editor !== null, (verb) => this.run(verb)),
       // An open editor announces a newer revision, or a state that ends editing, by itself.
       !(editor && (tracker.isBehind || !allows(latest, 'edit'))) &&
         announcement(tracker, () => this.acknowledge()),
     ]);
     update(this.main, [
+      !editor && draftKeys().includes(latest.key) && this.draftNotice(),
+      otherEditors(latest),
+      sentBack(latest),
       alerts(latest),
+      answeredNote(shown),
       refusedCorrection(shown, offered.includes('edit') && ((payload) => this.takeOver(payload))),
+      reviewSoFar(latest),
       editor
         ? ['editor', 0, () => editor.node]
         : [
