@@ -74,6 +74,13 @@ std::string without_outside_links(const std::string& html) {
   return with_tags_renamed(html, "<", {"link", "meta", "base", "iframe", "frame", "object", "embed"}, "area");
 }
 
+// Each is aimed at a new window, which the sandbox refuses. Of two attributes with one name, the first
+// counts.
+std::string with_inert_links(const std::string& html) {
+  const std::string aimed = with_tags_renamed(html, "<", {"a"}, "a target=_blank tabindex=-1 ");
+  return without_outside_links(with_tags_renamed(aimed, "<", {"area"}, "area target=_blank tabindex=-1 "));
+}
+
 std::string without_any_links(const std::string& html) {
   const std::string opened = with_tags_renamed(without_outside_links(html), "<", {"a", "map"}, "u");
   return with_tags_renamed(opened, "</", {"a", "map"}, "u");

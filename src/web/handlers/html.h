@@ -16,6 +16,9 @@ std::string html_text(std::string_view text);
 // and a content security policy.
 std::string without_outside_links(const std::string& html);
 
+// The same, with links that keep their look and show their address, but do nothing, and that Tab passes over.
+std::string with_inert_links(const std::string& html);
+
 // The same, and with nothing left to click on.
 std::string without_any_links(const std::string& html);
 

@@ -55,7 +55,7 @@ Response show_html(const Call& call) {
   const Json& html = member_of(payload, "html");
   if (!html.is_string()) throw Refusal(404, "this action has no html");
   return {.type = "text/html; charset=utf-8",
-          .body = without_outside_links(html.string()),
+          .body = with_inert_links(html.string()),
           .headers = {{"Content-Security-Policy", kMailPolicy}, {"X-Frame-Options", "SAMEORIGIN"}}};
 }
 
