@@ -4,9 +4,14 @@
 import { after, afterEach, before, describe } from 'node:test';
 import { choiceTests, crowdTests, forecastTests, replaceTests } from './lists/choosing.js';
 import { pauseTests, rowTests } from './lists/claims.js';
+import { filterTests } from './lists/filtering.js';
+import { logTests, runTests } from './lists/history.js';
+import { outageTests } from './lists/outages.js';
+import { keyboardTests, smallScreenTests } from './lists/reaching.js';
 import { ListRig } from './lists/rig.js';
 import { failureTests, stoppingTests } from './lists/running.js';
 import { logSearchTests, searchTests } from './lists/searching.js';
+import { headlineTests, reviewLoopTests } from './lists/waiting.js';
 
 // ctest runs several shards at once, each with a share of the groups.
 const { GTEST_TOTAL_SHARDS: shards = 1, GTEST_SHARD_INDEX: shard = 0 } = process.env;
@@ -20,6 +25,14 @@ describe('the page’s lists', () => {
   for (const group of [
     pauseTests,
     rowTests,
+    headlineTests,
+    reviewLoopTests,
+    outageTests,
+    keyboardTests,
+    smallScreenTests,
+    logTests,
+    runTests,
+    filterTests,
     forecastTests,
     replaceTests,
     stoppingTests,

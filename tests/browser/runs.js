@@ -3,7 +3,7 @@ import { it } from 'node:test';
 import { PHONE, reader, see } from './rig.js';
 
 export function runsTests(rig) {
-  it('shows each run’s stages, actions and skips, and the totals', async () => {
+  it('shows each run’s steps, actions and skips, and the totals', async () => {
     const step = (verb, body) =>
       rig.api(rig.token('assistant', 'agent'), 'POST', `/v1/steps/%3Cb%3Ewrite/${verb}`, body);
     const { token } = await step('begin', { run: 'monday' });
@@ -21,10 +21,9 @@ export function runsTests(rig) {
     const second = page.getByRole('region', { name: 'Run again', exact: true });
     await see(second, 'Already done');
     await see(second, 'Already queued');
-    await see(
-      page.getByRole('region', { name: 'Totals' }),
-      /1 duplicate run, \d+ duplicate effects? prevented/,
-    );
+    const totals = page.getByRole('region', { name: 'Totals' });
+    await see(totals, /\d+ duplicate effects? prevented/);
+    await see(totals, 'of which 1 asked for something');
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= 360));
     await second.getByRole('link', { name: 'from-a-stage' }).click();
     await see(reader(page), 'from-a-stage');

@@ -1,22 +1,23 @@
-// Starts the page: signs in, draws the header, shows the view that the URL names, and polls for changes.
+// Starts the page: signs in, shows the view that the URL names, and polls for changes.
 
-import { banners, pauseButton, togglePause } from './components/banners.js';
-import { icon } from './components/icons.js';
+import { banners } from './components/banners.js';
+import { askWhatToPause, togglePause } from './components/pauses.js';
 import { listenForKeys, showShortcuts } from './components/shortcuts.js';
-import { clearToasts, prepareRecheck, undoLast } from './components/toasts.js';
-import { actAs, bus, errorMessage } from './lib/api.js';
+import { clearToasts, prepareRecheck, showFailure, undoLast } from './components/toasts.js';
+import { TopBar } from './components/top-bar.js';
+import { actAs, bus } from './lib/api.js';
 import { tickAll } from './lib/clock.js';
-import { button, fill, h, update } from './lib/dom.js';
+import { fill, h, update } from './lib/dom.js';
 import { dropOldDrafts } from './lib/drafts.js';
+import { Poller } from './lib/poller.js';
 import { currentRoute, linkTo } from './lib/route.js';
 import { refreshStore, store } from './lib/store.js';
-import { number } from './lib/text.js';
 import { LogView } from './views/log.js';
 import { outboxView } from './views/outbox.js';
 import { RunsView } from './views/runs.js';
-import { signIn, signInForm, signOut, takeLinkToken, whySignedOut } from './views/sign-in.js';
+import { findSession, signInForm, signOut, takeLinkToken, whySignedOut } from './views/sign-in.js';
 
-/** @import {View} from './lib/types.js' */
+/** @import {Params, View} from './lib/types.js' */
 
 /** The tabs, in order. @type {{name: string, title: string, create: () => View}[]} */
 const VIEWS = [
@@ -25,76 +26,60 @@ const VIEWS = [
   { name: 'runs', title: 'Runs', create: () => new RunsView() },
 ];
 
-/** The server counts no further than this. */
-const MOST_COUNTED = 10_000;
-const POLL_MS = 2000;
-const HIDDEN_POLL_MS = 20_000;
-
 const app = /** @type {HTMLElement} */ (document.getElementById('app'));
-const tabs = h('nav', { 'aria-label': 'Views' });
-const pauseControl = h('div');
-const alerts = h('div', { class: 'banners', role: 'status' });
+const topBar = new TopBar(signOut);
+const bannerBox = h('div', { class: 'banners', role: 'status' });
 const viewContainer = h('div', { class: 'stage' });
+const poller = new Poller(refresh, renderFrame);
 
+/** A tab that was left keeps its filter and its ticks. @type {Map<string, {view: View, params: Params}>} */
+const visited = new Map();
 /** Null while nobody is signed in. @type {?{name: string, view: View}} */
 let current = null;
-let timer = 0;
-let problem = '';
+let starting = new AbortController();
+
+/** Leads to the tab as it was left. The tab that is shown leads from an action back to its list. @param {string} name */
+const linkToTab = (name) =>
+  linkTo(name, { ...visited.get(name)?.params, ...(name === current?.name && { key: '', cursor: '' }) });
 
 function renderFrame() {
-  const attention = store.status?.attention ?? 0;
-  const count = number(attention) + (attention >= MOST_COUNTED && !store.status?.exact ? '+' : '');
-  document.title = attention ? `(${count}) Outbox` : 'Outbox';
-  update(
-    tabs,
-    VIEWS.map(({ name, title }) => [
-      name,
-      [name === current?.name, count],
-      () =>
-        h(
-          'a',
-          { href: linkTo(name), 'aria-current': name === current?.name && 'page', 'data-focus': name },
-          title,
-          name === 'outbox' && attention > 0 && h('span', { class: 'count', title: 'Need a person' }, count),
-        ),
-    ]),
+  if (!current) return;
+  topBar.render(
+    VIEWS.map(({ name, title }) => ({ name, title, href: linkToTab(name) })),
+    current.name,
   );
-  update(pauseControl, [pauseButton()]);
-  update(alerts, banners(problem));
+  update(bannerBox, banners(poller.problem, poller.succeededAt));
 }
 
 async function refresh() {
-  clearTimeout(timer);
-  try {
-    const recheck = prepareRecheck();
-    if (current) await refreshStore();
-    await Promise.all([recheck(), current?.view.refresh()]);
-    problem = '';
-  } catch (error) {
-    problem = errorMessage(error);
-  }
-  if (!current) return;
-  renderFrame();
-  clearTimeout(timer);
-  timer = setTimeout(refresh, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
+  const recheck = prepareRecheck();
+  await refreshStore();
+  await Promise.all([recheck(), current?.view.refresh()]);
 }
 
 function showRoute() {
-  const route = currentRoute();
-  const { name, create } = VIEWS.find((entry) => entry.name === route.view) ?? VIEWS[0];
-  if (current?.name !== name) {
+  const { view: wanted, params } = currentRoute();
+  const { name, create } = VIEWS.find((entry) => entry.name === wanted) ?? VIEWS[0];
+  const view = visited.get(name)?.view ?? create();
+  const isSwitch = current !== null && current.view !== view;
+  visited.set(name, { view, params });
+  if (current?.view !== view) {
     current?.view.leave?.();
-    current = { name, view: create() };
-    fill(viewContainer, current.view.node);
+    current = { name, view };
+    fill(viewContainer, view.node);
   }
-  current.view.show(route.params);
+  view.show(params);
   renderFrame();
-  refresh();
+  if (isSwitch) view.focus();
+  poller.start();
 }
 
 function leave() {
+  starting.abort();
+  poller.stop();
   current?.view.leave?.();
   current = null;
+  visited.clear();
   for (const dialog of document.querySelectorAll('dialog')) dialog.close();
 }
 
@@ -104,46 +89,33 @@ function enter(reviewer) {
   clearToasts();
   store.reviewer = reviewer;
   actAs(reviewer);
-  fill(
-    app,
-    h(
-      'header',
-      { class: 'top' },
-      h('img', { src: '/assets/icon.svg', alt: '', width: 28, height: 28 }),
-      h('h1', { class: 'unseen' }, 'Outbox'),
-      tabs,
-      pauseControl,
-      button('?', showShortcuts, { class: 'quiet roomy', 'aria-label': 'Keyboard shortcuts' }),
-      h('span', { class: 'muted roomy clip' }, reviewer),
-      button(icon('leave'), signOut, { class: 'quiet', 'aria-label': 'Sign out', title: 'Sign out' }),
-    ),
-    alerts,
-    viewContainer,
-  );
+  fill(app, topBar.node, bannerBox, viewContainer);
   showRoute();
 }
 
 /** @param {string} message @param {?string} [successor] */
 function askForToken(message, successor) {
   leave();
+  document.title = 'Outbox';
   fill(app, signInForm(message, enter, successor));
   app.querySelector('input')?.focus();
 }
 
-/** @param {string} token */
+/** @param {string} token Of a sign-in link, or empty. */
 async function start(token) {
-  try {
-    const reviewer = await signIn(token);
-    if (reviewer) enter(reviewer);
-    else askForToken('');
-  } catch (error) {
-    askForToken(errorMessage(error));
-  }
+  leave();
+  fill(app);
+  starting = new AbortController();
+  const session = await findSession(token, app, starting.signal);
+  if (!session) return;
+  if (!session.reviewer) return askForToken(session.problem);
+  enter(session.reviewer);
+  if (session.problem) showFailure(`${session.problem} You are still signed in as ${session.reviewer}.`);
 }
 
 /** @type {Record<string, () => unknown>} */
-const KEYS = { '?': showShortcuts, z: undoLast, P: togglePause };
-VIEWS.forEach(({ name }, index) => (KEYS[index + 1] = () => location.assign(linkTo(name))));
+const KEYS = { '?': showShortcuts, z: undoLast, P: togglePause, p: () => askWhatToPause() };
+VIEWS.forEach(({ name }, index) => (KEYS[index + 1] = () => location.assign(linkToTab(name))));
 
 listenForKeys((key) => (current ? (current.view.keys[key] ?? KEYS[key]) : undefined));
 window.addEventListener('hashchange', () => {
@@ -151,8 +123,10 @@ window.addEventListener('hashchange', () => {
   if (token) start(token);
   else if (current) showRoute();
 });
-document.addEventListener('visibilitychange', refresh);
-bus.addEventListener('changed', refresh);
+const pollNow = () => current && poller.start();
+document.addEventListener('visibilitychange', pollNow);
+window.addEventListener('online', pollNow);
+bus.addEventListener('changed', pollNow);
 bus.addEventListener('expired', async () => {
   if (!current) return;
   leave();

@@ -1,85 +1,13 @@
-// The banners that say why actions aren't leaving, and the pause button.
+// The banners that say why actions aren't leaving, or why the page can't be trusted.
 
-import { change } from '../lib/api.js';
-import { ago, fullTime } from '../lib/clock.js';
+import { ago, fullTime, withLocalTimes } from '../lib/clock.js';
 import { button, h } from '../lib/dom.js';
 import { store } from '../lib/store.js';
-import { ask } from './dialog.js';
-import { icon } from './icons.js';
-import { toast, withFailureToast } from './toasts.js';
+import { sentence } from '../lib/text.js';
+import { reasonOf, resume, scopeOf } from './pauses.js';
 
 /** @import {Child, Part} from '../lib/dom.js' */
 /** @import {Destination, Pause} from '../lib/types.js' */
-
-/** @param {Pause} pause */
-const scopeOf = ({ agent, destination }) =>
-  `${agent ? ` from ${agent}` : ''}${destination ? ` to ${destination}` : ''}`;
-
-/** @param {Pause} pause */
-const reasonOf = ({ reason }) => (reason ? `: ${reason}` : '.');
-
-const fullPause = () => store.status?.paused.find((pause) => !scopeOf(pause));
-
-/** Whether `wide` holds back all that `narrow` does. @param {Pause} wide @param {Pause} narrow */
-const covers = (wide, narrow) =>
-  (wide.agent ?? narrow.agent) === narrow.agent &&
-  (wide.destination ?? narrow.destination) === narrow.destination;
-
-/** @param {Pause[]} pauses */
-const scopesOf = (pauses) => JSON.stringify(pauses.map(scopeOf).sort());
-
-/** Shows a toast that goes away once the set of pauses changes. @param {string} text @param {Pause[]} pauses */
-const reportPauses = (text, pauses) =>
-  toast(text, { isTrue: () => scopesOf(store.status?.paused ?? []) === scopesOf(pauses) });
-
-/** Lifts the pause by its id, so a later pause of the same scope stays. @param {Pause} pause */
-function resume(pause) {
-  const others = store.status?.paused.filter(({ id }) => id !== pause.id) ?? [];
-  let effect = `Whatever is due${others.length ? ', and under no other pause,' : ''} leaves at once.`;
-  if (others.some((other) => covers(other, pause)))
-    effect = 'Nothing leaves yet: a wider pause covers the same actions.';
-  else if (!store.status?.dispatcher.alive) effect = 'Whatever is due leaves as soon as a dispatcher runs.';
-  ask(
-    `Resume sending${scopeOf(pause)}?`,
-    [
-      h('p', {}, `Paused by ${pause.actor} on ${fullTime(pause.at)}${reasonOf(pause)}`),
-      h('p', {}, effect),
-      others.map((other) => h('p', { class: 'muted' }, `Sending${scopeOf(other)} stays paused.`)),
-    ],
-    'Resume',
-    async () => {
-      const answer = await change('POST', '/v1/resume', { pause: pause.id });
-      reportPauses(answer.message, answer.paused);
-    },
-  );
-}
-
-/** Pausing needs no confirmation: it is harmless, and may be urgent. */
-const pauseAll = () =>
-  withFailureToast(async () => {
-    const answer = await change('POST', '/v1/pause', {});
-    reportPauses(answer.pause === null ? 'Everything was paused already.' : answer.message, answer.paused);
-  });
-
-export function togglePause() {
-  const pause = fullPause();
-  if (pause) resume(pause);
-  else pauseAll();
-}
-
-/** The button keeps the action that its label names, even if the status has changed since. @returns {Part} */
-export function pauseButton() {
-  const pause = fullPause();
-  const attributes = { 'data-focus': 'pause' };
-  return [
-    'pause',
-    pause?.id ?? null,
-    () =>
-      pause
-        ? button([icon('resume'), 'Resume'], () => resume(pause), attributes)
-        : button([icon('pause'), 'Pause all'], pauseAll, attributes),
-  ];
-}
 
 /** @param {string} tone @param {string} title @param {string} detail @param {Child} [control] */
 const bannerNode = (tone, title, detail, control) =>
@@ -89,7 +17,7 @@ const bannerNode = (tone, title, detail, control) =>
 const alarm = (title, detail, since) => [
   title,
   [detail, since],
-  () => bannerNode('bad', title, detail, since && ago(since)),
+  () => bannerNode('bad', title, detail && sentence(withLocalTimes(detail)), since && ago(since)),
 ];
 
 /** @param {Pause} pause @returns {Part} */
@@ -101,7 +29,9 @@ const pauseBanner = (pause) => [
       'warn',
       `Sending${scopeOf(pause)} is paused.`,
       `By ${pause.actor}${reasonOf(pause)}`,
-      scopeOf(pause) && button('Resume', () => resume(pause)),
+      scopeOf(pause) &&
+        pause.may_resume &&
+        button('Resume', () => resume(pause), { 'data-focus': scopeOf(pause) }),
     ),
 ];
 
@@ -118,18 +48,28 @@ const destinationAlarms = ({
   disproof ? alarm(`The lookup of ${name} can’t be trusted.`, disproof) : false,
 ];
 
-/** @param {string} problem Why the last refresh failed, if it did. @returns {(Part | false)[]} */
-export function banners(problem) {
+/**
+ * @param {string} problem Why the page is out of date, if it is. @param {?string} refreshedAt When it last wasn't.
+ * @returns {(Part | false)[]}
+ */
+export function banners(problem, refreshedAt) {
   const { status } = store;
+  const age = refreshedAt ? ` You see what was so at ${fullTime(refreshedAt)}.` : '';
+  /** @type {(Part | false)[]} */
   const all = [
     problem !== '' &&
-      alarm('This page is out of date.', `${problem} Actions may still be leaving. Trying again…`),
+      alarm(
+        'This page is out of date.',
+        `${problem}${age} Actions may still be leaving. The page keeps trying.`,
+      ),
     status?.dispatcher.alive === false &&
       alarm('No dispatcher is running.', 'Nothing leaves until one starts.'),
+    status?.notice_problem ? alarm('People are not being told.', status.notice_problem) : false,
     ...(status?.paused ?? []).map(pauseBanner),
     ...(status?.destinations ?? []).flatMap(destinationAlarms),
-  ].filter(Boolean);
+  ];
+  const shown = all.filter(Boolean);
   // Show a count, since the banners scroll in a box and a phone shows no scroll bar.
-  const count = `${all.length} notices`;
-  return [all.length > 1 && ['count', count, () => h('p', { class: 'banner-count' }, count)], ...all];
+  const count = `${shown.length} notices`;
+  return [shown.length > 1 && ['count', count, () => h('p', { class: 'banner-count' }, count)], ...shown];
 }

@@ -1,50 +1,25 @@
-// One action in the list.
+// One action in the list: what it is, why it waits, and when it leaves or finished.
 
+import { ago, countdown } from '../lib/clock.js';
 import { h } from '../lib/dom.js';
-import { leaves, parse, plain } from '../lib/json.js';
-import { amountOf } from '../lib/money.js';
+import { agentName, headline, isOwnAgent } from '../lib/headline.js';
 import { linkWith } from '../lib/route.js';
-import { stateBadge, timing } from '../lib/states.js';
-import { destinationOf } from '../lib/store.js';
-import { reveal, revealAll } from '../lib/text.js';
+import { isCountingDown, obstacle, stateBadge, stateName } from '../lib/states.js';
+import { reveal } from '../lib/text.js';
+import { waitReasons } from '../lib/wait-reasons.js';
 import { icon } from './icons.js';
 
-/** @import {Json, Outline} from '../lib/types.js' */
+/** @import {Outline} from '../lib/types.js' */
 
-/**
- * The whole members of a payload whose text may have been cut short.
- * @param {string} summary
- * @returns {Json}
- */
-function payloadIn(summary) {
-  const cuts = [...summary.matchAll(/, "/g)].map(({ index }) => `${summary.slice(0, index)}}`).reverse();
-  for (const text of [summary, ...cuts]) {
-    try {
-      return parse(text);
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
-}
-
-/** @param {Outline} action @returns {{kind: 'mail' | 'charge' | 'call', title: string, line: string}} */
-function headline({ destination: name, summary, key, amount: guarded }) {
-  const destination = destinationOf(name);
-  if (destination?.kind === 'smtp') {
-    const [, to, subject] = /^(.*?@.*?): (.*)$/s.exec(summary) ?? ['', key, summary];
-    return { kind: 'mail', title: revealAll(to), line: subject };
-  }
-  const payload = payloadIn(summary);
-  if (payload === undefined)
-    return { kind: guarded ? 'charge' : 'call', title: guarded ?? key, line: summary };
-  const amount = amountOf(payload, destination);
-  const line = leaves(payload)
-    .filter(({ path }) => !amount?.fields.includes(path.join('.')))
-    .map(({ value }) => plain(value))
-    .join(' · ');
-  const title = guarded ?? amount?.text;
-  return { kind: title ? 'charge' : 'call', title: title ?? key, line };
+/** @param {Outline} action */
+function when(action) {
+  if (isCountingDown(action)) return countdown(action.release_at);
+  const hindrance = obstacle(action);
+  if (!hindrance || (action.awaits_notice && !action.paused))
+    return ago(action.finished_at ?? action.created_at);
+  // A pause doesn't stop the window, so it matters which actions will be due when it is lifted.
+  const isRunning = isCountingDown({ ...action, paused: false });
+  return [h('span', {}, hindrance), isRunning && ', due ', isRunning && countdown(action.release_at)];
 }
 
 /**
@@ -54,6 +29,7 @@ function headline({ destination: name, summary, key, amount: guarded }) {
  */
 export function row(action, { hasDraft, hasChanged }, tick) {
   const { kind, title, line } = headline(action);
+  const reasons = waitReasons(action).filter((reason) => reason !== stateName(action));
   const box = h('input', {
     type: 'checkbox',
     'aria-label': reveal(`Select ${action.key}`),
@@ -62,12 +38,17 @@ export function row(action, { hasDraft, hasChanged }, tick) {
   });
   return h(
     'li',
-    { class: 'row', 'data-key': action.key },
+    { class: isOwnAgent(action.agent) ? 'row own' : 'row', 'data-key': action.key },
     h('label', { class: 'tick' }, box),
     h(
       'a',
       { href: linkWith({ key: action.key }), 'data-focus': `row ${action.key}` },
-      h('div', {}, h('strong', { class: 'clip' }, title), timing(action)),
+      h(
+        'div',
+        {},
+        h('strong', { class: 'clip' }, title),
+        h('span', { class: isCountingDown(action) ? 'timing' : 'timing stopped' }, when(action)),
+      ),
       h('div', {}, h('bdi', { class: 'clip' }, line)),
       h(
         'div',
@@ -76,11 +57,12 @@ export function row(action, { hasDraft, hasChanged }, tick) {
         h(
           'span',
           { class: 'clip' },
-          `${action.destination} · ${action.agent}${action.edited ? ' · edited' : ''}`,
+          `${action.destination} · ${agentName(action.agent)}${action.edited ? ' · edited' : ''}`,
         ),
         hasDraft && h('span', { class: 'badge' }, 'Draft'),
         (action.state !== 'held' || action.blocked_by.length > 0) && stateBadge(action),
       ),
+      reasons.length > 0 && h('div', { class: 'caution' }, reasons.join(' · ')),
       action.correction_refused && h('div', { class: 'caution' }, 'The agent’s correction was refused'),
       hasChanged && h('div', { class: 'caution' }, 'Changed since you ticked it'),
     ),

@@ -5,7 +5,7 @@ import { errorMessage, get } from '../lib/api.js';
 import { button, fill, h, notice, update } from '../lib/dom.js';
 import { guarded } from '../lib/gesture.js';
 import { LARGEST_PAGE } from '../lib/listing.js';
-import { label, number } from '../lib/text.js';
+import { counted, label, number } from '../lib/text.js';
 import { BULK_VERBS, runBulk, statesFor } from './bulk.js';
 
 /** @import {BulkVerb, Outline, Params} from '../lib/types.js' */
@@ -24,6 +24,10 @@ export class Selection {
   shown = [];
   /** @type {Params} */
   filter = {};
+  /** How many match the filter, if that is known exactly. @type {?number} */
+  matches = null;
+  /** Whether a change of the filter has just cut "all that match" down to the rows that were shown. */
+  wasNarrowed = false;
   counting = new AbortController();
 
   /** @param {() => void} onChange */
@@ -61,6 +65,7 @@ export class Selection {
   }
 
   selectAll() {
+    for (const key of this.unshown) this.ticked.delete(key);
     this.excluded = new Set();
     this.changed();
   }
@@ -71,7 +76,20 @@ export class Selection {
     this.changed();
   }
 
+  /** Ticks outlast a change of the filter. "All that match" can't, since it would come to mean other actions. */
+  leaveFilter() {
+    this.stopCounting();
+    this.wasNarrowed ||= this.excluded !== null;
+    this.excluded = null;
+  }
+
+  /** Puts the focus on the first verb, each of which asks before it acts. */
+  focus() {
+    /** @type {?HTMLElement} */ (this.bar.querySelector('.bulk-verbs button'))?.focus();
+  }
+
   changed() {
+    this.wasNarrowed = false;
     this.stopCounting();
     this.onChange();
   }
@@ -123,6 +141,24 @@ export class Selection {
     }
   }
 
+  /** The keys of the ticked actions that the list doesn't show. */
+  get unshown() {
+    const shown = new Set(this.shown.map(({ key }) => key));
+    return [...this.ticked.keys()].filter((key) => !shown.has(key));
+  }
+
+  get remark() {
+    if (this.excluded)
+      return this.matches === null ? '' : `That is ${counted(this.matches - this.excluded.size, 'action')}.`;
+    const { length } = this.unshown;
+    return [
+      this.wasNarrowed && 'The filter changed, so only the rows that were shown stay selected.',
+      length > 0 && `${number(length)} of them ${length === 1 ? 'is' : 'are'} not in this list.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  }
+
   get extent() {
     if (!this.excluded) return `${number(this.ticked.size)} selected`;
     return `All that match${this.excluded.size ? `, but for ${number(this.excluded.size)}` : ''}`;
@@ -143,26 +179,27 @@ export class Selection {
   verbLine(verbs) {
     return h(
       'p',
-      {},
+      { class: 'bulk-verbs' },
       verbs.map((verb) => button(label(verb), () => this.run(verb), { 'data-focus': verb })),
     );
   }
 
-  /** @param {Outline[]} shown @param {Params} filter */
-  render(shown, filter) {
-    this.shown = shown;
-    this.filter = filter;
+  /** @param {Outline[]} shown @param {Params} filter @param {?number} matches */
+  render(shown, filter, matches) {
+    Object.assign(this, { shown, filter, matches });
     if (this.excluded) for (const action of shown) if (this.has(action.key)) this.remember(action);
     const states = this.excluded ? [filter.state] : [...this.ticked.values()].map(({ state }) => state);
     const verbs = BULK_VERBS.filter((verb) =>
       states.some((state) => !state || statesFor(verb).includes(state)),
     );
+    const { remark } = this;
     this.node.hidden = !states.length;
     update(
       this.bar,
       states.length
         ? [
             ['extent', this.extent, () => this.extentLine()],
+            remark !== '' && ['remark', remark, () => h('p', { class: 'muted small' }, remark)],
             ['note', 0, () => this.note],
             ['verbs', verbs, () => this.verbLine(verbs)],
           ]

@@ -12,13 +12,15 @@ const SHEET = [
   ['e', 'Edit'],
   ['Ctrl Enter', 'Save the edit'],
   ['h', 'Hold'],
+  ['s', 'Send back to the agent'],
   ['c', 'Cancel'],
   ['z', 'Undo the cancel'],
   ['r', 'Requeue'],
   ['v', 'Resolve a doubt'],
-  ['x', 'Select the open action'],
+  ['x', 'Select the action'],
   ['b', 'Go to the selection’s verbs'],
   ['P', 'Pause or resume everything'],
+  ['p', 'Pause one agent or destination'],
   ['1 2 3', 'Switch between the tabs'],
   ['?', 'This sheet'],
 ];
@@ -44,6 +46,12 @@ export const showShortcuts = () =>
     ),
   );
 
+/** Hands the focus to the pane around a field, where the shortcuts work. @param {HTMLElement} field */
+function leaveField(field) {
+  const pane = field.parentElement?.closest('[tabindex]');
+  if (pane instanceof HTMLElement) pane.focus({ preventScroll: true });
+}
+
 /** @param {(key: string) => (() => unknown) | undefined} find Gives what a key does at present. */
 export function listenForKeys(find) {
   document.addEventListener('keydown', (event) => {
@@ -58,7 +66,7 @@ export function listenForKeys(find) {
       return;
     if (event.repeat && key !== 'j' && key !== 'k') return;
     if (target instanceof HTMLElement && target.matches('input:not([type=checkbox]), textarea, select')) {
-      if (key === 'Escape' || (key === 'Enter' && target.matches('[type=search]'))) target.blur();
+      if (key === 'Escape' || (key === 'Enter' && target.matches('[type=search]'))) leaveField(target);
       return;
     }
     const run = find(key);

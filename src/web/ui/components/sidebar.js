@@ -1,44 +1,59 @@
 // The sidebar beside an action's content: where it came from, and its history.
 
 import { ago, fullTime } from '../lib/clock.js';
-import { facts, h } from '../lib/dom.js';
-import { isObject, leaves, plain } from '../lib/json.js';
+import { button, facts, h } from '../lib/dom.js';
+import { SETTLED_BY, actorName, eventDetail, eventName, outcomeName } from '../lib/events.js';
+import { agentName, isOwnAgent } from '../lib/headline.js';
 import { linkTo } from '../lib/route.js';
 import { isUnfinished } from '../lib/states.js';
-import { label } from '../lib/text.js';
+import { reveal } from '../lib/text.js';
 import { fieldList } from './content.js';
 import { diff } from './diff.js';
+import { askWhatToPause } from './pauses.js';
 
 /** @import {Child, Part} from '../lib/dom.js' */
-/** @import {Action, Json, LogEvent} from '../lib/types.js' */
+/** @import {Action, LogEvent} from '../lib/types.js' */
 
 const OPEN_REVISIONS = 3;
+/** The events that nobody chooses. Their actor is the dispatcher's login, or whoever happened to cause them. */
+const AUTOMATIC = [
+  'filled',
+  'flagged',
+  'notified',
+  'sent',
+  'retrying',
+  'failed',
+  'in_doubt',
+  'expired',
+  'restored',
+  'hook_refused',
+];
 
 /** @param {string} title @param {Child[]} children */
 const block = (title, ...children) => h('section', { 'aria-label': title }, h('h3', {}, title), ...children);
 
-/** @param {Json} value */
-const readable = (value) =>
-  /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(plain(value)) ? fullTime(value) : plain(value);
-
 /** @param {LogEvent} event */
-function eventTitle({ type, actor, detail }) {
+function eventTitle(event) {
+  const { type, detail } = event;
+  const actor = actorName(event);
   if (type === 'unfinished') return 'Arrived, but its work was not done';
   if (type === 'correction_refused') return `A correction by ${actor} was refused`;
   if (type === 'held' && detail.editing) return `Postponed while ${actor} was editing`;
-  if (type === 'requeued' && detail.undo) return `Cancel undone by ${actor}`;
-  return `${label(type)} by ${actor}`;
+  return AUTOMATIC.includes(type) ? eventName(event) : `${eventName(event)} by ${actor}`;
 }
 
-/** @param {LogEvent} event */
-export const eventDetail = ({ detail }) =>
-  leaves(detail)
-    .filter(({ value }) => value !== null && value !== false && !isObject(value))
-    .map(
-      ({ path, value }) =>
-        `${path.findLast((name) => !/^\d+$/.test(name))?.replaceAll('_', ' ')}: ${readable(value)}`,
-    )
-    .join(' · ');
+/** Leads to the list of its actions, and offers to pause it. @param {'agent' | 'destination'} kind @param {string} name */
+const pausable = (kind, name) =>
+  h(
+    'span',
+    { class: 'pausable' },
+    h('a', { href: linkTo('outbox', { [kind]: name }) }, kind === 'agent' ? agentName(name) : name),
+    !isOwnAgent(name) &&
+      button('Pause…', () => askWhatToPause({ [kind]: name }), {
+        class: 'link small',
+        'aria-label': reveal(`Pause ${name}`),
+      }),
+  );
 
 /** @param {Action} action */
 const origin = (action) =>
@@ -46,20 +61,23 @@ const origin = (action) =>
     'Details',
     facts([
       ['Key', h('code', {}, action.key)],
-      ['Agent', h('a', { href: linkTo('outbox', { agent: action.agent }) }, action.agent)],
+      ['Agent', pausable('agent', action.agent)],
+      ['Destination', pausable('destination', action.destination)],
       ['Run', action.run && h('a', { href: linkTo('outbox', { run: action.run }) }, action.run)],
-      ['Through', action.destination],
       ['Queued', fullTime(action.created_at)],
       ['Expires', action.expires_at && fullTime(action.expires_at)],
       [
         isUnfinished(action) ? 'Arrived' : 'Sent',
-        action.sent_at && `${fullTime(action.sent_at)} (${action.settled_by})`,
+        action.sent_at && [
+          fullTime(action.sent_at),
+          h('div', { class: 'muted' }, SETTLED_BY[action.settled_by ?? '']),
+        ],
       ],
     ]),
   );
 
 /** @param {Action} action */
-function revisions({ revisions: all }) {
+function revisions({ revisions: all, destination }) {
   return block(
     'Revisions',
     all
@@ -70,7 +88,9 @@ function revisions({ revisions: all }) {
           { open: index >= all.length - 1 - OPEN_REVISIONS },
           h('summary', {}, `Revision ${revision} by ${actor}, `, ago(at)),
         );
-        node.addEventListener('toggle', () => node.append(diff(all[index].payload, payload)), { once: true });
+        node.addEventListener('toggle', () => node.append(diff(all[index].payload, payload, destination)), {
+          once: true,
+        });
         return node;
       })
       .reverse(),
@@ -122,7 +142,7 @@ export function sidebar(action) {
           'Attempts',
           timeline(
             attempts.map((attempt) => [
-              `${attempt.number}. ${label(attempt.outcome ?? 'under way')}`,
+              `${attempt.number}. ${outcomeName(attempt.outcome)}`,
               attempt.finished_at ?? attempt.passed_at,
               attempt.error ?? attempt.reference,
             ]),

@@ -18,7 +18,11 @@ import { icon } from './icons.js';
 const TOAST_MS = 12_000;
 // A failure that has only just appeared may not have been read yet.
 const READING_MS = 3000;
+/** Work that ends sooner than this needs no message. */
+const SLOW_MS = 500;
 const GAP_PX = 8;
+/** The bars of buttons that a message must not cover. */
+const BARS = '.editor footer, .verbs, .selection';
 
 const toasts = /** @type {HTMLElement} */ (document.getElementById('toasts'));
 /** @type {?Message} */
@@ -30,6 +34,30 @@ let follower = null;
 
 /** @param {?Message} message */
 const dismiss = (message) => message?.node.remove();
+
+/** Lifts the messages above any bar that they would cover. */
+function keepBarsClear() {
+  const stacked = [...toasts.querySelectorAll('.toast:not(.beside)')];
+  toasts.style.marginBottom = '';
+  if (!stacked.length) return;
+  const floor = toasts.getBoundingClientRect().bottom;
+  const bars = [...document.querySelectorAll(BARS)].map((bar) => bar.getBoundingClientRect());
+  for (const bar of bars.sort((a, b) => b.bottom - a.bottom)) {
+    const isCovered = stacked.some((node) => {
+      const { left, right, top, bottom } = node.getBoundingClientRect();
+      return left < bar.right && right > bar.left && top < bar.bottom && bottom > bar.top;
+    });
+    if (isCovered) toasts.style.marginBottom = `${floor - bar.top + GAP_PX}px`;
+  }
+}
+
+new MutationObserver(keepBarsClear).observe(document.body, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ['class', 'hidden'],
+});
+window.addEventListener('resize', keepBarsClear);
+window.addEventListener('scroll', keepBarsClear, true);
 
 /** @param {string} kind @param {string} about @param {Child} text @param {Child} [control] @returns {Message} */
 function show(kind, about, text, control) {
@@ -70,10 +98,12 @@ export function prepareRecheck() {
   };
 }
 
+/** @returns {boolean} Whether a message offered it. */
 export function undoLast() {
-  if (!success?.undo || !success.node.isConnected) return;
+  if (!success?.undo || !success.node.isConnected) return false;
   success.undo();
   dismiss(success);
+  return true;
 }
 
 /**
@@ -110,17 +140,23 @@ export function showFailure(error, about = '', control = null) {
 /**
  * Runs `work`, and shows its failure as a toast. The button that started it ignores presses meanwhile.
  * @param {() => unknown} work @param {string} [about] The key of the action that it concerns.
+ * @param {string} [doing] Shown while the work is slow. A key may have started it, and then no button says so.
  */
-export async function withFailureToast(work, about = '') {
+export async function withFailureToast(work, about = '', doing = 'Waiting for Outbox…') {
   const control = pressedControl();
   if (control?.hasAttribute('aria-busy')) return;
   control?.setAttribute('aria-busy', 'true');
   if (failure?.about === about) dismiss(failure);
+  /** @type {?Message} */
+  let pending = null;
+  const timer = setTimeout(() => (pending = show('pending', about, doing)), SLOW_MS);
   try {
     await work();
   } catch (error) {
     showFailure(error, about, control);
   }
+  clearTimeout(timer);
+  dismiss(pending);
   control?.removeAttribute('aria-busy');
 }
 

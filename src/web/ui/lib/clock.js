@@ -9,6 +9,8 @@ export function setClock(databaseTime) {
   offsetMs = Date.parse(databaseTime) - Date.now();
 }
 
+export const databaseNow = () => new Date(Date.now() + offsetMs).toISOString();
+
 /** @param {string} time */
 export const secondsUntil = (time) => (Date.parse(time) - Date.now() - offsetMs) / 1000;
 

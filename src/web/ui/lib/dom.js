@@ -77,6 +77,18 @@ export const facts = (rows, kind = '') =>
       .map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value))),
   );
 
+/** The head of a table. @param {string[]} names */
+export const headings = (names) =>
+  h(
+    'thead',
+    {},
+    h(
+      'tr',
+      {},
+      names.map((name) => h('th', { scope: 'col' }, name)),
+    ),
+  );
+
 /** @type {WeakMap<Element, Map<string, {signature: string, node: Element}>>} */
 const built = new WeakMap();
 

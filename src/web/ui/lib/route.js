@@ -21,8 +21,13 @@ export function linkWith(changes) {
   return linkTo(view, { ...params, ...changes });
 }
 
-/** Changes some parameters without a new entry in the browser's history. @param {Params} changes */
-export function amendRoute(changes) {
-  history.replaceState(null, '', linkWith(changes));
+/**
+ * Changes some parameters.
+ * @param {Params} changes @param {{isStep?: boolean}} [options] A step is one that the browser's Back undoes.
+ */
+export function amendRoute(changes, { isStep = false } = {}) {
+  const link = linkWith(changes);
+  if (isStep && link !== linkWith({})) history.pushState(null, '', link);
+  else history.replaceState(null, '', link);
   window.dispatchEvent(new Event('hashchange'));
 }

@@ -16,6 +16,8 @@ export const store = {
   exponents: {},
   /** @type {Record<string, string[]>} The states from which each verb may be allowed. */
   verbStates: {},
+  /** @type {string[]} */
+  eventTypes: [],
 };
 
 let shapesReadAt = 0;
@@ -41,8 +43,13 @@ export async function refreshStore() {
     Date.now() - shapesReadAt > SHAPES_MAX_AGE_MS ||
     !status.destinations.every(({ name }) => destinationOf(name))
   ) {
-    const { destinations, exponents, verb_states: verbStates } = await get('/v1/destinations');
-    Object.assign(store, { destinations, exponents, verbStates });
+    const {
+      destinations,
+      exponents,
+      verb_states: verbStates,
+      event_types: eventTypes,
+    } = await get('/v1/destinations');
+    Object.assign(store, { destinations, exponents, verbStates, eventTypes });
     shapesReadAt = Date.now();
   }
   store.status = status;

@@ -5,7 +5,8 @@
  * @typedef {Record<string, string>} Params The part of the address after the view's name.
  * @typedef {'approve' | 'hold' | 'send_back' | 'cancel' | 'requeue' | 'replace' | 'resolve'} BulkVerb
  * @typedef {{code: string, message: string, twin?: string}} Flag
- * @typedef {{id: number, at: string, key: ?string, type: string, actor: string, run: ?string, detail: Json}} LogEvent
+ * @typedef {{id: number, at: string, key: ?string, type: string, actor: string, run: ?string, detail: Json,
+ *            summary?: ?string}} LogEvent
  * @typedef {{revision: number, at: string, actor: string, payload: Json}} Revision
  * @typedef {{number: number, passed_at: ?string, finished_at: ?string, outcome: ?string, error: ?string,
  *            reference: ?string}} Attempt
@@ -18,7 +19,8 @@
  *            blocked_by: string[], warnings: string[], amount: ?string, paused: boolean, stranded: boolean,
  *            etag: string, not_before: ?string, correction_refused: boolean, allowed_verbs: string[],
  *            review: ?Decision, approvals: {needed: number, by: string[]}, notified: ?{at: string, via: string},
- *            awaits_notice: boolean}} Outline
+ *            awaits_notice: boolean, title: ?string, recipients: ?{first: string, count: number},
+ *            finished_at: ?string}} Outline
  * @typedef {Pick<Outline, 'key' | 'state' | 'etag' | 'revision' | 'release_at' | 'blocked_by' | 'flags' | 'warnings' |
  *            'error' | 'allowed_verbs' | 'review' | 'approvals' | 'awaits_notice'>} Receipt
  * @typedef {{actions: {key: string, state: string}[], more: boolean}} Relatives
@@ -31,9 +33,10 @@
  * @typedef {{field?: string, currency_field?: string, currency?: string, unit?: 'major',
  *            exponents?: Record<string, number>}} AmountSpec
  * @typedef {{name: string, kind: string, hold_seconds: number, approval_required: boolean, down_since: ?string,
- *            stranded: boolean, removed: boolean, lookup_wrong?: ?string, description: ?string,
+ *            stranded: boolean, removed: boolean, lookup_wrong?: ?string, description: ?string, may_review?: boolean,
  *            down_error: ?string, amount?: ?AmountSpec, shape?: {fields?: FieldSpec[], amount_format?: AmountSpec}}} Destination
- * @typedef {{id: string, at: string, destination: ?string, agent: ?string, actor: string, reason: ?string}} Pause
+ * @typedef {{id: string, at: string, destination: ?string, agent: ?string, actor: string, reason: ?string,
+ *            may_resume: boolean}} Pause
  * @typedef {{now: string, attention: number, exact: boolean, agents: string[], paused: Pause[], dispatcher: {alive: boolean},
  *            notice_problem: ?string, destinations: Destination[]}} Status
  */
@@ -44,6 +47,7 @@
  * @property {HTMLElement} node
  * @property {(params: Params) => void} show Called whenever the address changes; `refresh` follows.
  * @property {() => Promise<void>} refresh Called every few seconds.
+ * @property {() => void} focus Called when it takes another view's place.
  * @property {Record<string, () => void>} keys Shortcuts, by `KeyboardEvent.key`.
  * @property {() => void} [leave]
  */

@@ -4,41 +4,58 @@ import { Filters } from '../components/filters.js';
 import { row } from '../components/row.js';
 import { Selection } from '../components/selection.js';
 import { withFailureToast } from '../components/toasts.js';
+import { Count, totalText } from '../lib/count.js';
 import { button, empty, h, notice, update } from '../lib/dom.js';
 import { draftKeys } from '../lib/drafts.js';
+import { agentName } from '../lib/headline.js';
 import { Listing, stillLooking } from '../lib/listing.js';
 import { STATES, obstacle } from '../lib/states.js';
-import { store } from '../lib/store.js';
+import { destinationStatus, store } from '../lib/store.js';
 import { label } from '../lib/text.js';
 
+/** @import {Total} from '../lib/count.js' */
 /** @import {Part} from '../lib/dom.js' */
 /** @import {Outline, Params} from '../lib/types.js' */
 
 const PAGE = 50;
 const MOST_ROWS = 1000;
+/** The order of a list of one state, where that isn't the newest first. @type {Record<string, string>} */
+const ORDERS = {
+  held: 'release',
+  sent: 'finished',
+  failed: 'finished',
+  cancelled: 'finished',
+  expired: 'finished',
+};
 
 class Group {
   rows = h('ul');
-  count = h('span', { class: 'count' });
+  countLabel = h('span', { class: 'count' });
 
   /** @param {List} list @param {string} title @param {Params} query @param {number} [limit] */
   constructor(list, title, query, limit = PAGE) {
     /** @type {Listing<Outline>} */
     this.listing = list.listingOf(query, limit);
+    this.count = new Count(this.listing.query, () => list.render());
     this.box = h('input', { type: 'checkbox', 'aria-label': `Select all shown: ${title}` });
     this.box.addEventListener('change', () => list.selection.set(this.actions, this.box.checked));
     this.showMore = button(
       'Show more',
       async () => {
-        await withFailureToast(() => this.listing.extend(Math.min(PAGE, MOST_ROWS - this.listing.limit)));
+        const { length } = this.actions;
+        const more = Math.min(PAGE, MOST_ROWS - this.listing.limit);
+        if (!this.listing.complete) return;
+        await withFailureToast(() => this.listing.extend(more), '', 'Loading more…');
+        const hadFocus = this.showMore === document.activeElement;
         list.render();
+        if (hadFocus) list.focusRow((this.actions[length] ?? this.actions.at(-1))?.key ?? '');
       },
       { class: 'link more' },
     );
     this.node = h(
       'section',
       { 'aria-label': title },
-      h('header', {}, h('label', { class: 'tick' }, this.box), h('h2', {}, title), this.count),
+      h('header', {}, h('label', { class: 'tick' }, this.box), h('h2', {}, title), this.countLabel),
       this.rows,
       this.showMore,
     );
@@ -46,6 +63,19 @@ class Group {
 
   get actions() {
     return this.listing.rows;
+  }
+
+  /** @returns {Total} */
+  get total() {
+    const { next, complete, rows } = this.listing;
+    const counted = this.count.total;
+    if (next && counted && counted.count >= rows.length) return counted;
+    return { count: rows.length, exact: complete && !next };
+  }
+
+  async refresh() {
+    await this.listing.refresh();
+    if (this.listing.next) this.count.refresh();
   }
 
   /** @param {Selection} selection @param {string} openKey */
@@ -69,32 +99,39 @@ class Group {
     });
     this.box.checked = this.actions.every(({ key }) => selection.has(key));
     this.box.indeterminate = !this.box.checked && this.actions.some(({ key }) => selection.has(key));
-    const { next, complete, limit } = this.listing;
-    this.count.textContent = `${this.actions.length}${next || !complete ? '+' : ''}`;
+    const { next, limit } = this.listing;
+    this.countLabel.textContent = totalText(this.total);
     this.showMore.hidden = !next;
-    this.showMore.disabled = !complete || limit >= MOST_ROWS;
+    this.showMore.disabled = limit >= MOST_ROWS;
     this.showMore.textContent = limit >= MOST_ROWS ? 'Search or filter to see the rest' : 'Show more';
   }
 }
 
 export class List {
-  filters = new Filters('Search', [
+  filters = new Filters('Search', 'Search recipients, text, amounts, keys…', [
     { name: 'state', label: 'State', options: () => STATES.map((state) => [state, label(state)]) },
     {
       name: 'destination',
       label: 'Destination',
-      options: () => store.destinations.map(({ name }) => [name, name]),
+      options: () =>
+        store.status?.destinations.filter((entry) => entry.may_review).map(({ name }) => [name, name]) ?? [],
     },
-    { name: 'agent', label: 'Agent', options: () => store.status?.agents.map((name) => [name, name]) ?? [] },
-    { name: 'run', label: 'Run' },
+    {
+      name: 'agent',
+      label: 'Agent',
+      options: () => store.status?.agents.map((name) => [name, agentName(name)]) ?? [],
+    },
+    { name: 'run', label: 'Run', isName: true },
   ]);
   selection = new Selection(() => this.render());
+  description = h('div');
   progress = h('div', { 'aria-live': 'polite' });
   body = h('div', { class: 'groups', tabindex: -1 });
   node = h(
     'section',
-    { class: 'list', 'aria-label': 'Actions' },
+    { class: 'list', 'aria-label': 'Actions', tabindex: -1 },
     this.filters.node,
+    this.description,
     this.body,
     this.progress,
     this.selection.node,
@@ -133,7 +170,11 @@ export class List {
       this.stop();
       this.recheck = null;
       this.groups = params.state
-        ? [new Group(this, label(params.state), { order: params.state === 'held' ? 'release' : 'newest' })]
+        ? [
+            new Group(this, label(params.state), {
+              order: Object.hasOwn(ORDERS, params.state) ? ORDERS[params.state] : 'newest',
+            }),
+          ]
         : [
             new Group(this, 'Needs a person', { attention: 'true' }),
             new Group(this, 'About to leave', {
@@ -141,9 +182,14 @@ export class List {
               state: 'held,retrying,sending',
               order: 'release',
             }),
-            new Group(this, 'Finished', { attention: 'false', state: 'sent,cancelled,expired' }, 10),
+            new Group(
+              this,
+              'Finished',
+              { attention: 'false', state: 'sent,cancelled,expired', order: 'finished' },
+              10,
+            ),
           ];
-      this.selection.clear();
+      this.selection.leaveFilter();
     }
     this.render();
   }
@@ -154,7 +200,7 @@ export class List {
   }
 
   async refresh() {
-    await Promise.all(this.groups.map(({ listing }) => listing.refresh()));
+    await Promise.all(this.groups.map((group) => group.refresh()));
     await this.recheckIfEmpty();
     this.filters.render();
     this.render();
@@ -189,7 +235,7 @@ export class List {
       ];
     const { q } = this.filters.values;
     const advice = q
-      ? 'Search looks for the exact text, in each action’s key, reason and payload.'
+      ? 'Search looks for every word in each action’s recipients, text, amount, key, reason, agent, run and destination.'
       : 'Try other filters, or clear them.';
     return ['nothing', advice, () => empty('Nothing matches', advice)];
   }
@@ -205,7 +251,17 @@ export class List {
     ]);
     const searchedTo = this.listings.find((listing) => listing.searchedTo)?.searchedTo;
     update(this.progress, [searchedTo ? ['looking', searchedTo, () => stillLooking(searchedTo)] : false]);
-    this.selection.render(this.actions, filter);
+    const description = destinationStatus(filter.destination)?.description;
+    update(this.description, [
+      description
+        ? ['text', description, () => h('p', { class: 'description muted small' }, description)]
+        : false,
+    ]);
+    const totals = this.groups.map(({ total }) => total);
+    const matches = totals.every(({ exact }) => exact)
+      ? totals.reduce((sum, { count }) => sum + count, 0)
+      : null;
+    this.selection.render(this.actions, filter, matches);
     for (const group of filled) group.render(this.selection, this.openKey);
   }
 

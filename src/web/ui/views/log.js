@@ -1,58 +1,22 @@
 // The log, under a chart of outcomes. It follows new events until older ones are asked for.
 
-import { chart } from '../components/chart.js';
+import { chart, chartTable, totalOf } from '../components/chart.js';
 import { Filters } from '../components/filters.js';
-import { eventDetail } from '../components/sidebar.js';
-import { get, withQuery } from '../lib/api.js';
+import { withFailureToast } from '../components/toasts.js';
+import { download, get, withQuery } from '../lib/api.js';
 import { fullTime } from '../lib/clock.js';
-import { button, empty, h, notice, switcher, update } from '../lib/dom.js';
+import { button, empty, h, headings, notice, switcher, update } from '../lib/dom.js';
+import { actorName, eventDetail, eventName, typeName } from '../lib/events.js';
+import { ownActionName, summaryText } from '../lib/headline.js';
 import { Listing, stillLooking } from '../lib/listing.js';
 import { amendRoute, linkTo } from '../lib/route.js';
-import { label } from '../lib/text.js';
+import { store } from '../lib/store.js';
+import { revealAll } from '../lib/text.js';
 
 /** @import {LogEvent, Params} from '../lib/types.js' */
 
 const PAGE = 100;
 const CHART_MAX_AGE_MS = 15_000;
-const TYPES = [
-  'queued',
-  'skipped',
-  'replaced',
-  'correction_refused',
-  'filled',
-  'flagged',
-  'edited',
-  'approved',
-  'held',
-  'cancelled',
-  'requeued',
-  'sent',
-  'unfinished',
-  'retrying',
-  'failed',
-  'in_doubt',
-  'resolved',
-  'expired',
-  'erased',
-  'restored',
-  'paused',
-  'resumed',
-  'clock_stepped',
-  'destination_down',
-  'destination_up',
-  'lookup_wrong',
-  'lookup_trusted',
-  'published',
-  'unpublished',
-  'took_over',
-  'token_created',
-  'token_revoked',
-  'step_begun',
-  'step_done',
-  'step_failed',
-  'step_skipped',
-  'step_reset',
-];
 /** @type {Record<string, {since: string, buckets: number}>} */
 const SPANS = {
   Hour: { since: '1h', buckets: 30 },
@@ -65,53 +29,73 @@ const subjectLink = ({ type, key, run }) =>
   type.startsWith('step_') ? linkTo('runs', { run: run ?? '' }) : linkTo('outbox', { key: key ?? '' });
 
 /** @param {LogEvent} event */
+const subject = (event) => [
+  h('a', { href: subjectLink(event) }, ownActionName(event.key ?? '') ?? revealAll(event.key ?? '')),
+  event.summary && h('bdi', { class: 'summary muted' }, summaryText(event.summary)),
+];
+
+/** @param {LogEvent} event */
 const eventRow = (event) =>
   h(
     'tr',
     {},
-    h('td', { class: 'muted' }, fullTime(event.at)),
-    h('td', {}, h('span', { class: `badge ${event.type}` }, label(event.type))),
-    h('td', {}, event.key && h('a', { href: subjectLink(event) }, event.key)),
-    h('td', {}, event.actor),
-    h('td', { class: 'muted' }, eventDetail(event)),
+    h('td', { class: 'when' }, fullTime(event.at)),
+    h('td', {}, h('span', { class: `badge ${event.type}` }, eventName(event))),
+    h('td', { class: 'name' }, event.key && subject(event)),
+    h('td', { class: 'by' }, actorName(event)),
+    h(
+      'td',
+      { class: 'run' },
+      event.run && h('a', { href: linkTo('runs', { run: event.run }) }, revealAll(event.run)),
+    ),
+    h('td', { class: 'detail' }, eventDetail(event)),
   );
 
+/** When a local day begins. The server names what is wrong with any other text. @param {string} day */
+function startOf(day, daysLater = 0) {
+  const time = new Date(`${day}T00:00`);
+  time.setDate(time.getDate() + daysLater);
+  return Number.isNaN(time.getTime()) ? day : time.toISOString();
+}
+
+/** The server's form of the filter. Both days are included. @param {Params} values */
+const queryOf = ({ from, to, ...others }) => ({
+  ...others,
+  since: from && startOf(from),
+  until: to && startOf(to, 1),
+});
+
 export class LogView {
-  filters = new Filters('Search the log', [
-    { name: 'type', label: 'Event', options: () => this.types().map((type) => [type, label(type)]) },
-    { name: 'actor', label: 'By' },
-    { name: 'run', label: 'Run' },
+  filters = new Filters('Search the log', 'Search keys, recipients, subjects, amounts and notes', [
+    { name: 'type', label: 'Event', options: () => this.types() },
+    { name: 'actor', label: 'By', isName: true },
+    { name: 'run', label: 'Run', isName: true },
+    { name: 'from', label: 'From', isDate: true },
+    { name: 'to', label: 'To', isDate: true },
   ]);
   spans = h('div');
   figure = h('div');
-  state = h('div');
+  numbers = h('div');
   rows = h('tbody');
+  table = h('table', { class: 'log' }, headings(['When', 'Event', 'Key', 'By', 'Run', 'Detail']), this.rows);
+  state = h('div', { class: 'log-state', role: 'status' });
   foot = h('div', { class: 'log-foot' });
-  exportLink = h('a', { class: 'button', download: 'outbox-log.csv' }, 'Export CSV');
   node = h(
     'main',
     { class: 'page', tabindex: -1 },
     h('section', { class: 'card' }, h('header', {}, h('h2', {}, 'Activity'), this.spans), this.figure),
     h(
       'section',
-      { class: 'card' },
-      h('header', {}, h('h2', {}, 'Log'), this.exportLink),
+      { class: 'card', tabindex: -1 },
+      h(
+        'header',
+        {},
+        h('h2', {}, 'Log'),
+        button('Export CSV', () => this.exportAll()),
+      ),
       this.filters.node,
       this.state,
-      h(
-        'table',
-        { class: 'log' },
-        h(
-          'thead',
-          {},
-          h(
-            'tr',
-            {},
-            ['When', 'Event', 'Action', 'By', 'Detail'].map((name) => h('th', { scope: 'col' }, name)),
-          ),
-        ),
-        this.rows,
-      ),
+      this.table,
       this.foot,
     ),
   );
@@ -121,14 +105,29 @@ export class LogView {
   span = 'Day';
   chartReadAt = 0;
 
-  /** The known event types, and any others in the loaded rows. @returns {string[]} */
+  /** Every type of event, in the order of their names. @returns {[string, string][]} */
   types() {
-    return [...new Set([...TYPES, ...this.listing.rows.map(({ type }) => type)])];
+    /** @type {[string, string][]} */
+    const named = store.eventTypes.map((type) => [type, typeName(type)]);
+    return named.sort(([, one], [, other]) => one.localeCompare(other));
   }
 
   /** @returns {Listing<LogEvent>} */
   newListing() {
-    return new Listing('events', this.filters.values, PAGE, () => this.render());
+    return new Listing('events', queryOf(this.filters.values), PAGE, () => this.render());
+  }
+
+  focus() {
+    this.node.focus();
+  }
+
+  exportAll() {
+    const path = withQuery('/v1/events.csv', queryOf(this.filters.values));
+    const save = () =>
+      download(path, 'outbox-log.csv').catch((error) => {
+        throw new Error(`Nothing was exported. ${error.message}`);
+      });
+    return withFailureToast(save, '', 'Exporting the log…');
   }
 
   /** @param {Params} params */
@@ -136,7 +135,6 @@ export class LogView {
     if (this.filters.show(params)) this.follow();
     this.span = Object.hasOwn(SPANS, params.span) ? params.span : 'Day';
     this.chartReadAt = 0;
-    this.exportLink.href = withQuery('/v1/events.csv', this.filters.values);
     update(this.spans, [
       ['spans', this.span, () => switcher(Object.keys(SPANS), this.span, (span) => amendRoute({ span }))],
     ]);
@@ -144,7 +142,7 @@ export class LogView {
   }
 
   leave() {
-    this.listing.stop();
+    this.follow();
   }
 
   /** Starts again from the latest event. */
@@ -173,7 +171,13 @@ export class LogView {
         () => notice('warn', 'These numbers are too low until a dispatcher has read the log.'),
       ],
       ['chart', buckets, () => chart(buckets)],
+      buckets.some(totalOf) && [
+        'numbers',
+        0,
+        () => h('details', {}, h('summary', { class: 'small' }, 'The numbers of each bar'), this.numbers),
+      ],
     ]);
+    update(this.numbers, [['table', buckets, () => chartTable(buckets)]]);
   }
 
   async showOlder() {
@@ -187,6 +191,7 @@ export class LogView {
 
   showLatest() {
     this.follow();
+    this.filters.node.scrollIntoView({ block: 'nearest' });
     amendRoute({});
   }
 
@@ -194,7 +199,7 @@ export class LogView {
     const { problem } = this.listing;
     if (problem) return notice('bad', problem);
     const where =
-      'Search looks in each event’s key, type, actor, run and detail. Recipients and payloads are not in the log.';
+      'Search looks for every word in an event’s key, type, actor, run and detail, and in its action’s recipients, amount and title.';
     return empty('No events', this.filters.values.q ? where : 'Nothing in the log matches.');
   }
 
@@ -204,6 +209,7 @@ export class LogView {
       this.rows,
       rows.map((event) => [String(event.id), event, () => eventRow(event)]),
     );
+    this.table.hidden = !rows.length;
     update(this.state, [
       !this.following && [
         'still',

@@ -1,5 +1,6 @@
 // The main view: the list beside the reading pane, or one of them on a phone.
 
+import { undoLast } from '../components/toasts.js';
 import { h } from '../lib/dom.js';
 import { amendRoute } from '../lib/route.js';
 import { List } from './list.js';
@@ -27,8 +28,17 @@ export function outboxView() {
     list.focusRow(key);
   }
 
+  function toggleTick() {
+    const key = document.activeElement?.closest('.row')?.getAttribute('data-key') ?? reader.key;
+    list.selection.set(
+      list.actions.filter((action) => action.key === key),
+      !list.selection.has(key),
+    );
+  }
+
   return {
     node,
+    focus: () => (reader.key ? reader.node : list.body).focus({ preventScroll: true }),
     show(params) {
       const before = reader.key;
       list.show(params);
@@ -50,12 +60,10 @@ export function outboxView() {
       j: () => step(1),
       k: () => step(-1),
       o: () => reader.node.focus(),
-      x: () =>
-        list.selection.set(
-          list.actions.filter(({ key }) => key === reader.key),
-          !list.selection.has(reader.key),
-        ),
-      b: () => /** @type {?HTMLElement} */ (list.selection.node.querySelector('button'))?.focus(),
+      x: toggleTick,
+      b: () => list.selection.focus(),
+      z: () => undoLast() || reader.shortcut('uncancel'),
+      s: () => reader.shortcut('send_back'),
       '/': () => list.filters.search.focus(),
       Escape: () => reader.editor || amendRoute({ key: '' }),
       a: () => reader.shortcut('approve'),

@@ -1,33 +1,30 @@
-// Each run's stages, actions and skips, under the totals. A page of runs stays fresh while it is shown.
+// Each run's steps, actions and skips, under the totals. A page of runs stays fresh while it is shown.
 
-import { get, latestOnly } from '../lib/api.js';
-import { fullTime } from '../lib/clock.js';
-import { empty, h, notice, update } from '../lib/dom.js';
-import { linkTo } from '../lib/route.js';
+import { Filters } from '../components/filters.js';
+import { ApiError, get, latestOnly } from '../lib/api.js';
+import { duration, fullTime } from '../lib/clock.js';
+import { empty, h, headings, notice, update } from '../lib/dom.js';
+import { SKIP_REASONS } from '../lib/events.js';
+import { linkTo, linkWith } from '../lib/route.js';
 import { counted, label, number, revealAll } from '../lib/text.js';
 
-/** @import {Params} from '../lib/types.js' */
-/** @typedef {{key: string, state: string, began_at: string, seconds: ?number, error: ?string}} Stage */
+/** @import {Part} from '../lib/dom.js' */
+/** @import {Json, Params} from '../lib/types.js' */
+/** @typedef {{key: string, state: string, began_at: string, seconds: ?number, error: ?string}} Step */
 /** @typedef {{key: string, state: string, at: string, destination: string, stage: ?string,
  *   unfinished: boolean}} Queued */
 /** @typedef {{key: string, kind: string, at: string, because: string}} Skip */
 /**
- * @typedef {{run: string, agents: string[], duplicate: boolean, stages: Stage[], actions: Queued[],
+ * The report calls a run's steps its stages.
+ * @typedef {{run: string, agents: string[], duplicate: boolean, resumed: boolean, stages: Step[], actions: Queued[],
  *   skips: Skip[], counts: {stages: number, actions: number, skips: number}}} Run
  */
 
-/** A stage takes the colour of the action's state that is most like it. @type {Record<string, string>} */
+/** A step takes the colour of the action's state that is most like it. @type {Record<string, string>} */
 const TONES = { done: 'sent', running: 'sending', abandoned: 'in_doubt' };
-/** @type {Record<string, string>} */
-const REASONS = {
-  duplicate: 'Already queued',
-  done: 'Already done',
-  busy: 'Another run was doing it',
-  abandoned: 'Cut off earlier, and not to run twice',
-};
 
 /** @param {string} key */
-const actionLink = (key) => h('a', { href: linkTo('outbox', { key }) }, revealAll(key));
+const actionLink = (key) => h('a', { href: linkTo('outbox', { key }), 'data-focus': key }, revealAll(key));
 
 /** @param {string} at @param {string} kind @param {Node | string} name @param {string} state @param {string} detail */
 const line = (at, kind, name, state, detail) => ({
@@ -35,29 +32,29 @@ const line = (at, kind, name, state, detail) => ({
   node: h(
     'tr',
     {},
-    h('td', { class: 'muted' }, fullTime(at)),
-    h('td', {}, kind),
-    h('td', {}, name),
-    h('td', {}, h('span', { class: `badge ${TONES[state] ?? state}` }, label(state))),
-    h('td', { class: 'muted' }, revealAll(detail)),
+    h('td', { class: 'when' }, fullTime(at)),
+    h('td', { class: 'kind' }, kind),
+    h('td', { class: 'state' }, h('span', { class: `badge ${TONES[state] ?? state}` }, label(state))),
+    h('td', { class: 'name' }, name),
+    h('td', { class: 'detail' }, revealAll(detail)),
   ),
 });
 
-/** @param {Stage} stage */
-function stageLine({ began_at, key, state, seconds, error }) {
-  const took = seconds === null ? '' : `${number(seconds)} s`;
-  return line(began_at, 'Stage', revealAll(key), state, error ? `${took}: ${error}` : took);
+/** @param {Step} step */
+function stepLine({ began_at, key, state, seconds, error }) {
+  const took = seconds === null ? '' : `Took ${duration(seconds)}`;
+  return line(began_at, 'Step', revealAll(key), state, error ? `${took}: ${error}` : took);
 }
 
 /** @param {Run} run */
-function runCard({ run, agents, duplicate, stages, actions, skips, counts }) {
-  const lines = [
+const linesOf = ({ stages, actions, skips }) =>
+  [
     ...skips.map(({ at, key, kind, because }) =>
       kind === 'action'
-        ? line(at, 'Action', actionLink(key), 'skipped', REASONS[because])
-        : line(at, 'Stage', revealAll(key), 'skipped', REASONS[because]),
+        ? line(at, 'Action', actionLink(key), 'skipped', SKIP_REASONS[because])
+        : line(at, 'Step', revealAll(key), 'skipped', SKIP_REASONS[because]),
     ),
-    ...stages.map(stageLine),
+    ...stages.map(stepLine),
     ...actions.map(({ at, key, state, unfinished, destination, stage }) =>
       line(
         at,
@@ -68,98 +65,151 @@ function runCard({ run, agents, duplicate, stages, actions, skips, counts }) {
       ),
     ),
   ].sort((a, b) => a.at.localeCompare(b.at));
+
+/** @param {Run} run @returns {{badge: Node | false, remark: string}} */
+function repetition({ duplicate, resumed }) {
+  if (resumed)
+    return {
+      badge: h('span', { class: 'badge info' }, 'Resumed'),
+      remark: ' It went on where an earlier run had stopped.',
+    };
+  return {
+    badge: duplicate && h('span', { class: 'badge warn' }, 'Duplicate'),
+    remark: duplicate ? ' It did nothing new.' : '',
+  };
+}
+
+/** @param {Run} details */
+function runCard(details) {
+  const { run, agents, counts } = details;
+  const lines = linesOf(details);
+  const { badge, remark } = repetition(details);
   const unshown = counts.stages + counts.actions + counts.skips - lines.length;
   const sums = [
-    counted(counts.stages, 'stage'),
+    counted(counts.stages, 'step'),
     counted(counts.actions, 'action'),
     counted(counts.skips, 'skip'),
   ];
+  /** @param {string} view @param {string} text */
+  const link = (view, text) =>
+    h('a', { href: linkTo(view, { run }), 'data-focus': `${view} of ${run}` }, text);
   return h(
     'section',
-    { class: 'card', 'aria-label': `Run ${run}` },
-    h(
-      'header',
-      {},
-      h('h2', {}, h('a', { href: linkTo('runs', { run }), 'data-focus': 'run' }, revealAll(run))),
-      duplicate && h('span', { class: 'badge flagged' }, 'Duplicate'),
-    ),
-    h('p', { class: 'muted' }, `By ${agents.join(', ')}: ${sums.join(', ')}`),
+    { class: 'card run-card', 'aria-label': `Run ${run}` },
+    h('header', {}, h('h2', {}, link('runs', revealAll(run))), badge),
+    h('p', { class: 'muted' }, `By ${agents.join(', ')}: ${sums.join(', ')}.${remark}`),
     h(
       'table',
       { class: 'log' },
+      headings(['When', 'Kind', 'State', 'Key', 'Detail']),
       h(
         'tbody',
         {},
         lines.map(({ node }) => node),
       ),
     ),
-    unshown > 0 &&
-      h('p', {}, h('a', { href: linkTo('log', { run }) }, `${counted(unshown, 'earlier line')} in the log`)),
+    h(
+      'footer',
+      {},
+      counts.actions > 0 && link('outbox', 'Show its actions'),
+      link('log', unshown > 0 ? `${counted(unshown, 'earlier line')} in the log` : 'Show its log'),
+    ),
   );
 }
 
 /** @param {Record<string, number>} totals */
-const totalsCard = (totals) =>
+const totalsText = (totals) =>
   h(
     'section',
-    { class: 'card', 'aria-label': 'Totals' },
-    h(
-      'h2',
-      {},
-      `${counted(totals.duplicate_runs, 'duplicate run')}, ${counted(totals.effects_prevented, 'duplicate effect')} prevented`,
-    ),
+    { 'aria-label': 'Totals' },
+    h('strong', {}, `${counted(totals.effects_prevented, 'duplicate effect')} prevented`),
     h(
       'p',
       { class: 'muted' },
-      `${counted(totals.runs, 'run')} in all, and ${counted(totals.steps_skipped, 'step')} skipped.`,
+      `${counted(totals.runs, 'run')} in all, of which ${number(totals.duplicate_runs)} asked for something that was already queued or done. `,
+      `${counted(totals.steps_skipped, 'step')} skipped.`,
     ),
   );
 
 /** @param {Params} query */
-function nothing({ run, cursor }) {
+function nothing({ run, q, cursor }) {
   if (cursor) return empty('No older runs');
+  if (q) return empty('Nothing matches', 'Search looks in the names of runs.');
   return empty(
     run ? 'No run has that name' : 'No runs',
     'A run appears once an agent names it in a step or an action.',
   );
 }
 
+/** @param {Params} query @param {?string} next @returns {Part} */
+const pageLinks = ({ run, cursor }, next) => [
+  'pages',
+  [run, cursor, next, location.hash],
+  () =>
+    h(
+      'div',
+      { class: 'log-foot' },
+      run && h('a', { class: 'button', href: linkTo('runs') }, 'All runs'),
+      cursor && h('a', { class: 'button', href: linkWith({ cursor: '' }) }, 'Latest runs'),
+      next && h('a', { class: 'button', href: linkWith({ cursor: next }) }, 'Older runs'),
+    ),
+];
+
 export class RunsView {
-  node = h('main', { class: 'page', tabindex: -1 });
-  /** @type {Record<string, () => void>} */
-  keys = {};
+  filters = new Filters('Search the runs', 'Search the names of runs', [], { run: '', cursor: '' });
+  totals = h('div');
+  runs = h('div', { class: 'stack' });
+  node = h(
+    'main',
+    { class: 'page', tabindex: -1 },
+    h(
+      'section',
+      { class: 'card runs-head' },
+      h('header', {}, h('h2', {}, 'Runs')),
+      this.totals,
+      this.filters.node,
+    ),
+    this.runs,
+  );
+  keys = { '/': () => this.filters.search.focus() };
   /** @type {Params} */
   query = {};
   latest = latestOnly();
 
   /** @param {Params} params */
-  show({ run, cursor }) {
-    this.query = { run, cursor };
+  show(params) {
+    const { run, q, cursor } = params;
+    this.filters.show(params);
+    this.query = { run, q, cursor };
     this.node.scrollTop = 0;
   }
 
+  focus() {
+    this.node.focus();
+  }
+
   async refresh() {
-    const page = await this.latest(get('/v1/runs', this.query));
-    if (!page) return;
-    update(this.node, [
-      ['totals', page.totals, () => totalsCard(page.totals)],
-      !page.exact && [
+    try {
+      const page = await this.latest(get('/v1/runs', this.query));
+      if (page) this.render(page);
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status !== 400) throw error;
+      update(this.runs, [['problem', error.message, () => notice('bad', error.message)]]);
+    }
+  }
+
+  /** @param {Json} page */
+  render({ totals, exact, runs, next }) {
+    update(this.totals, [['totals', totals, () => totalsText(totals)]]);
+    update(this.runs, [
+      !exact && [
         'behind',
         0,
         () => notice('warn', 'The latest runs and events are missing until a dispatcher has read the log.'),
       ],
-      ...page.runs.map((/** @type {Run} */ run) => [`run ${run.run}`, run, () => runCard(run)]),
-      page.exact && !page.runs.length && ['none', this.query, () => nothing(this.query)],
-      Boolean(page.next) && [
-        'older',
-        page.next,
-        () =>
-          h(
-            'div',
-            { class: 'log-foot' },
-            h('a', { class: 'button', href: linkTo('runs', { cursor: page.next }) }, 'Older runs'),
-          ),
-      ],
+      ...runs.map((/** @type {Run} */ run) => [`run ${run.run}`, run, () => runCard(run)]),
+      exact && !runs.length && !next && ['none', this.query, () => nothing(this.query)],
+      pageLinks(this.query, next),
     ]);
   }
 }

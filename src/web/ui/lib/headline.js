@@ -1,0 +1,48 @@
+// What an action is, in the two lines that a row has for it.
+
+import { revealAll } from './text.js';
+
+/** @import {Outline} from './types.js' */
+
+/** The agents under which Outbox queues its own actions, and what those are. */
+const OWN_ACTIONS = new Map([
+  ['(outbox)', { agent: 'Outbox’s digests', title: 'Digest', keys: /^outbox:digest:[\da-f-]{36}$/ }],
+  ['(hook)', { agent: 'Outbox’s hooks', title: 'Hook’s call', keys: /^outbox:hook:[\da-f]{32}$/ }],
+]);
+
+/** @param {string} agent */
+export const isOwnAgent = (agent) => OWN_ACTIONS.has(agent);
+
+/** @param {string} agent */
+export const agentName = (agent) => OWN_ACTIONS.get(agent)?.agent ?? agent;
+
+/** Stands in for the random key of one of Outbox's own actions; undefined for any other. @param {string} key */
+export const ownActionName = (key) => [...OWN_ACTIONS.values()].find(({ keys }) => keys.test(key))?.title;
+
+/**
+ * The values in a summary that is JSON, which may be cut off anywhere. Any other summary stays as it is.
+ * @param {string} summary
+ */
+export function summaryText(summary) {
+  if (!/^[[{]/.test(summary)) return summary;
+  const tokens = [...summary.matchAll(/"((?:[^"\\]|\\.)*)(":?|\\?$)|[\w.+-]+/g)];
+  const values = tokens
+    .filter(([, , end]) => end !== '":')
+    .map(
+      ([word, text]) =>
+        text?.replace(/\\(.)/g, (_, letter) => ('nrt'.includes(letter) ? ' ' : letter)) ?? word,
+    );
+  return values.filter(Boolean).join(' · ') || summary;
+}
+
+/** @param {Outline} action @returns {{kind: 'mail' | 'charge' | 'call', title: string, line: string}} */
+export function headline({ key, agent, summary, title, recipients, amount, reason }) {
+  const kind = recipients ? 'mail' : amount ? 'charge' : 'call';
+  const own = OWN_ACTIONS.get(agent);
+  if (own) return { kind, title: own.title, line: title ?? reason ?? summary };
+  if (recipients) {
+    const more = recipients.count > 1 ? ` +${recipients.count - 1}` : '';
+    return { kind, title: revealAll(recipients.first) + more, line: title ?? '(no subject)' };
+  }
+  return { kind, title: amount ?? key, line: title ?? summaryText(summary) };
+}
