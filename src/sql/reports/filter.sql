@@ -38,7 +38,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The states that a list's filter asks for or implies, or null for all.
-CREATE OR REPLACE FUNCTION outbox_private.wanted_states(filter jsonb) RETURNS text[]
+CREATE OR REPLACE FUNCTION outbox_private.filter_states(filter jsonb) RETURNS text[]
 LANGUAGE plpgsql AS $$
 DECLARE
   known CONSTANT text[] := outbox_private.all_states();

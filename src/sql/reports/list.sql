@@ -88,7 +88,7 @@ DECLARE
 BEGIN
   PERFORM outbox_private.check_members('filter', filter,
                                        '{state, destination, agent, run, q, attention, order, run_contains, pause, due}');
-  states := outbox_private.wanted_states(filter);
+  states := outbox_private.filter_states(filter);
   test := outbox_private.action_condition(filter, states);
   IF filter ->> 'order' = 'release' THEN
     walks := ARRAY[outbox_private.walk_by_release(test, after, stretch, walked)];
