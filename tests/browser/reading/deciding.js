@@ -50,7 +50,7 @@ url = "smtp://${place}"
 tls = "none"
 from = "outbox@example.com"
 hold = "2h"
-recipients = { approve_unless = ["@example.com"] }
+recipients = { approve_unless = ["*@example.com"] }
 `;
 
 const review = (page) => page.getByRole('list', { name: 'Review so far' });

@@ -2,6 +2,7 @@
 
 import { withLocalTimes } from '../lib/clock.js';
 import { button, h, notice } from '../lib/dom.js';
+import { headline } from '../lib/headline.js';
 import { statusText } from '../lib/status-text.js';
 import { counted, fieldName, label, number, revealAll } from '../lib/text.js';
 
@@ -54,7 +55,7 @@ const keyOf = (key) => h('code', {}, revealAll(key));
 
 /** An action in the words of its row. @param {Outline} action */
 function named(action) {
-  const [title, line] = [action.amount ?? action.key, action.summary];
+  const { title, line } = headline(action);
   return h(
     'div',
     { class: 'named' },

@@ -103,7 +103,11 @@ const draftWarning = (action) =>
 
 /** @param {Action} action */
 export const uncancel = (action) =>
-  withFailureToast(async () => report('Cancel undone.', await apply(action, 'uncancel')), action.key);
+  withFailureToast(
+    async () => report('Cancel undone.', await apply(action, 'uncancel')),
+    action.key,
+    'Undoing the cancel…',
+  );
 
 /** Whether the reviewer's cancel is the latest decision. The log is asked, since the action may be large. @param {string} key */
 async function isStillCancelled(key) {
@@ -113,13 +117,17 @@ async function isStillCancelled(key) {
 
 /** @param {Action} action */
 export const cancel = (action) =>
-  withFailureToast(async () => {
-    const cancelled = await apply(action, 'cancel');
-    report('Cancelled.', cancelled, {
-      undo: () => uncancel(cancelled),
-      isTrue: () => isStillCancelled(action.key),
-    });
-  }, action.key);
+  withFailureToast(
+    async () => {
+      const cancelled = await apply(action, 'cancel');
+      report('Cancelled.', cancelled, {
+        undo: () => uncancel(cancelled),
+        isTrue: () => isStillCancelled(action.key),
+      });
+    },
+    action.key,
+    'Cancelling…',
+  );
 
 /** @param {Action} action @param {Json} [more] */
 async function approveNow(action, more) {
@@ -130,7 +138,7 @@ async function approveNow(action, more) {
 /** @param {Action} action */
 export function approve(action) {
   if (hasDraft(action)) return confirmApproval(action, 'button');
-  return withFailureToast(() => approveNow(action), action.key);
+  return withFailureToast(() => approveNow(action), action.key, 'Approving…');
 }
 
 /** What an approval will do. @param {Action} action */
