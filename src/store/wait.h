@@ -18,7 +18,7 @@ struct Wait {
 // The receipt, with "news". An unknown key is OB002. `secret` is as for call_by_name().
 Json poll(Connection& database, const std::string& key, const OptionalText& secret = std::nullopt);
 
-// For a login with outbox_web. Of [{"id", "secret", "key"}], the ids that have news or a dead secret.
+// For a login with outbox_web. Of [{"id", "secret", "key"}], the ids for which poll() has news or a refusal.
 std::vector<std::int64_t> poll_many(Connection& database, const Json& waits);
 
 }  // namespace outbox::store

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "fixture.h"
+#include "support/http_receiver.h"
 #include "web/server/workers.h"
 
 namespace outbox::test {
@@ -85,6 +86,33 @@ TEST_F(Waiting, AnotherAgentHearsOfTheEndButNotOfASendingBack) {
   const WebReply ended = other.reply();
   EXPECT_EQ(ended.json()["state"], "cancelled");
   EXPECT_THAT(ended.body, AllOf(Not(HasSubstr("private")), Not(HasSubstr("Shorter"))));
+}
+
+TEST_F(Waiting, AReviewerHearsNothingOfADestinationThatIsKeptToOthers) {
+  post("k");
+  const Wire earlier = waiter(web, web.reviewer, "k"), own = waiter(web, web.agent, "k");
+  ASSERT_TRUE(polled());
+  configure(
+      destination_toml("posts", "http", "hold = '1h'\nurl = 'http://127.0.0.1:1/'\nreviewers = ['rita']"));
+  EXPECT_TRUE(is_problem(waiter(web, web.reviewer, "k").reply(), 404, "OB002"));
+  web.call(web.agent, "DELETE /v1/actions/k");
+  EXPECT_TRUE(is_problem(earlier.reply(), 404, "OB002"));
+  EXPECT_EQ(own.reply().json()["state"], "cancelled");
+}
+
+TEST_F(Waiting, AnUnfinishedActionHasNotEnded) {
+  const sandbox::HttpReceiver provider(
+      [](const sandbox::HttpRequest&) { return sandbox::HttpReply{.status = 202}; });
+  configure(destination_toml(
+      "posts", "http",
+      "url = '" + provider.url() + "/'\nreplies = [{ status = 202, outcome = 'unfinished' }]"));
+  const auto dispatcher = start();
+  post("k");
+  ASSERT_TRUE(reaches("k", "sent"));
+  EXPECT_EQ(web.call(web.agent, "GET /v1/actions/k/wait?timeout=0s").json()["news"], false);
+  const Wire wire = waiter(web, web.agent, "k");
+  review("POST /v1/actions/k/resolve", R"({"verdict": "sent"})");
+  EXPECT_EQ(wire.reply().json()["news"], true);
 }
 
 TEST_F(Waiting, AThousandHoldNoConnectionOrThreadAndDelayNobody) {

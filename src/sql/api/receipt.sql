@@ -147,12 +147,19 @@ BEGIN
          || CASE WHEN outcome IS NULL THEN jsonb_build_object('allowed_verbs', outbox_private.allowed_verbs(a)) ELSE '{}' END;
 END $$;
 
+-- The action, if the caller may read its receipt; otherwise null, as for an unknown key.
+CREATE OR REPLACE FUNCTION outbox_private.receipt_action(wanted_key text) RETURNS outbox_private.full_action
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
+  RETURN (SELECT a FROM outbox_private.read_key(outbox_private.normal_key(wanted_key)) a
+          WHERE a.id IS NOT NULL AND (outbox_private.has_role('agent') OR outbox_private.may_see(a)));
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox.receipt(key text) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
   RETURN (SELECT outbox_private.receipt_of(a, 'This action')
-          FROM outbox_private.read_key(outbox_private.normal_key(receipt.key)) a
-          WHERE a.id IS NOT NULL AND (outbox_private.has_role('agent') OR outbox_private.may_see(a)));
+          FROM outbox_private.receipt_action(receipt.key) a WHERE a.id IS NOT NULL);
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.receipt(text) TO outbox_agent, outbox_reviewer, outbox_web;

@@ -8,11 +8,9 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT outbox_private.has_ended(a) OR outbox_privat
 CREATE OR REPLACE FUNCTION outbox.poll(key text) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  a outbox_private.full_action;
+  a outbox_private.full_action := outbox_private.receipt_action(key);
   receipt jsonb;
 BEGIN
-  PERFORM outbox_private.require_role('read a receipt', 'agent', 'reviewer');
-  a := outbox_private.read_key(outbox_private.normal_key(key));
   IF a.id IS NULL THEN
     PERFORM outbox_private.unknown_key(key);
   END IF;
@@ -22,9 +20,9 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.poll(text) TO outbox_agent, outbox_reviewer, outbox_web;
 
--- One poll for all the waiters of `outbox web`. Of [{"id", "secret", "key"}], it gives the ids whose wait is over: there
--- is news, or the secret is no longer valid. The keys are as receipts give them. A receipt costs far more than a look at
--- the row, so it is made only where the row has news.
+-- One poll for all the waiters of `outbox web`. Of [{"id", "secret", "key"}], it gives the ids that should poll again:
+-- those with news, and all those of a secret that has lost a right. The keys are as receipts give them. A receipt costs far
+-- more than a look at the row, so it is made only where the row has news.
 CREATE OR REPLACE FUNCTION outbox.poll_many(waits jsonb) RETURNS SETOF bigint
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -38,7 +36,7 @@ BEGIN
       RETURN QUERY SELECT w.id FROM unnest(caller.ids, caller.keys) w (id, key)
                    WHERE (SELECT CASE WHEN outbox_private.has_news(a) THEN (outbox.poll(a.key) -> 'news')::boolean END
                           FROM outbox_private.full_action a WHERE a.key = w.key);
-    EXCEPTION WHEN invalid_authorization_specification THEN
+    EXCEPTION WHEN invalid_authorization_specification OR SQLSTATE 'OB002' THEN
       RETURN QUERY SELECT unnest(caller.ids);
     END;
   END LOOP;
