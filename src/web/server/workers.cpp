@@ -3,7 +3,10 @@
 namespace outbox::web {
 namespace {
 
-constexpr Duration kLongestQueueing = 10s;
+// Thousands of waits may end at once, and their clients are patient.
+Duration longest_queueing(Lane lane) {
+  return lane == Lane::waits ? 30s : 10s;
+}
 
 }  // namespace
 
@@ -38,8 +41,10 @@ void Workers::check_timeouts() {
   std::list<Waiting> late;
   {
     const std::lock_guard lock(mutex_);
-    while (!waiting_.empty() && os::BootClock::now() - waiting_.front().since > kLongestQueueing) {
-      late.splice(late.end(), waiting_, waiting_.begin());
+    const os::Instant now = os::BootClock::now();
+    for (auto next = waiting_.begin(); next != waiting_.end();) {
+      const auto each = next++;
+      if (now - each->since > longest_queueing(each->job.turn.lane)) late.splice(late.end(), waiting_, each);
     }
   }
   for (const Waiting& waiting : late) waiting.job.give_up();
