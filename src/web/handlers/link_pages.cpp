@@ -99,7 +99,7 @@ std::string flags_and_warnings(const Json& action) {
 
 std::string latest_decision(const Json& review) {
   if (review.is_null()) return "";
-  return html_text(fmt::format("{}, by {} at {}", replace_all(review["verb"].text(), "_", " "),
+  return html_text(fmt::format("{}, by {}\n{}", replace_all(review["verb"].text(), "_", " "),
                                review["by"].text(), in_utc(review["at"])));
 }
 
@@ -134,10 +134,10 @@ std::string decision_form(const Json& shown, const LinkContent& content, const s
   if (shown["verbs"].items().empty()) return "";
   return fmt::format(
       R"(<form id="decide" method="post"><input type="hidden" name="etag" value="{}">)"
-      R"(<label for="note">Note for the agent{}</label>)"
-      "<textarea id=\"note\" name=\"note\" rows=\"3\" maxlength=\"5000\" required>\n{}</textarea>{}{}</form>"
+      R"(<label for="note">Note{}</label>)"
+      "<textarea id=\"note\" name=\"note\" rows=\"2\" maxlength=\"5000\" required>\n{}</textarea>{}{}</form>"
       R"(<footer>{}{}{}</footer>)",
-      html_escaped(shown["action"]["etag"].text()), offers("send_back") ? ", needed to send it back" : "",
+      html_escaped(shown["action"]["etag"].text()), offers("send_back") ? " (needed to send it back)" : "",
       html_escaped(note),
       offers("hold") ? paragraph("aside", "Hold keeps it until someone approves it.") : "",
       content.left_out.empty() ? button("approve", "Approve and send") : "", button("cancel", "Cancel"),
@@ -156,7 +156,7 @@ Response link_list_page(const std::string& path, const Json& listed) {
         html_escaped(action["state"].text()), headline(action, listed["now"]),
         paragraph("aside", action["agent"].text() + " · " + action["key"].text()));
   }
-  std::string html = "<nav>Outbox</nav><h1>The actions in this digest</h1>";
+  std::string html = R"(<nav><a href="/">Outbox</a></nav><h1>The actions in this digest</h1>)";
   html += items.empty() ? paragraph("caution", "Sign in to the review page to see them.")
                         : "<ul>" + items + "</ul>";
   if (listed["more"] != 0) {
@@ -170,8 +170,8 @@ Response link_list_page(const std::string& path, const Json& listed) {
 Response link_action_page(const std::string& path, const Json& shown, const RefusedDecision& refused) {
   const Json& action = shown["action"];
   const LinkContent content = link_content(shown);
-  std::string html =
-      fmt::format(R"(<nav>Outbox<a href="{}">All in this digest</a></nav>)", html_escaped(path));
+  std::string html = fmt::format(R"(<nav><a href="/">Outbox</a><a href="{}">All in this digest</a></nav>)",
+                                 html_escaped(path));
   if (!refused.why.empty()) {
     html += fmt::format(R"(<p class="refusal" role="alert">{}</p>)", html_text(as_sentence(refused.why)));
   }
@@ -192,7 +192,7 @@ Response link_action_page(const std::string& path, const Json& shown, const Refu
 Response link_problem_page(const Response& problem) {
   Response page = link_document(
       problem.status,
-      fmt::format("<nav>Outbox</nav><h1>{}</h1>{}",
+      fmt::format(R"(<nav><a href="/">Outbox</a></nav><h1>{}</h1>{})",
                   problem.status == 404 ? "This link doesn’t work" : "That didn’t work",
                   paragraph("refusal", as_sentence(Json::parse(problem.body)["detail"].text()))));
   page.headers.insert(page.headers.end(), problem.headers.begin(), problem.headers.end());
