@@ -64,13 +64,16 @@ function approvalCases(rig) {
     await press(first, 'Approve');
     await see(
       toasts(first),
-      'Not released yet. Approved so far by you. It needs 1 more approval, from someone else.',
+      'Not released yet. Approved so far by you. To leave before its time, it needs 1 more approval, from someone else.',
     );
     assert.equal(await buttonOf(first, 'Approved').isDisabled(), true);
     await first.keyboard.press('a');
     await see(toasts(first), 'You have already approved it.');
     const second = await rig.open({ key: 'payout' }, { as: 'other' });
-    await see(review(second), 'Approved so far by reviewer. It needs 1 more approval.');
+    await see(
+      review(second),
+      'Approved so far by reviewer. To leave before its time, it needs 1 more approval.',
+    );
     await press(second, 'Send now');
     await see(toasts(second), 'Approved. It was sent.');
   });
@@ -106,7 +109,7 @@ function noticeCases(rig, receiver) {
     await see(review(page), 'Its review window begins once someone is.');
     assert.equal(await page.locator('.toolbar .countdown').count(), 0);
     deliver();
-    await see(review(page), /People were told by a digest at .*\d:\d\d/);
+    await see(review(page), /People were told in a digest, (just now|.* ago)/);
     await page.locator('.toolbar .countdown').waitFor();
   });
 }

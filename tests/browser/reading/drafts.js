@@ -21,6 +21,10 @@ export function undoTests(rig) {
     const page = await rig.open({ key: 'undone-theirs' });
     assert.deepEqual(await page.locator('.verbs button').allTextContents(), ['Requeue', 'Edit', 'Erase']);
     await page.goto(`${rig.url}/#/outbox?key=undone-mine`);
+    await buttonOf(page, 'Undo cancel').waitFor();
+    await page.keyboard.press('z');
+    await see(dialog(page), 'Undo the cancel?');
+    await press(dialog(page), 'Back');
     await press(page, 'Undo cancel');
     await see(reader(page), 'You undid a cancel');
     assert.equal((await rig.action('undone-mine')).state, 'held');

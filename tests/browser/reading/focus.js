@@ -25,12 +25,14 @@ export function previewTests(rig) {
     assert.equal(await frame.getByRole('link').count(), 2);
   });
 
-  it('shows that Tab has entered the preview, and leaves it at the next', async () => {
+  it('scrolls the preview by keyboard, and leaves it at the next Tab', async () => {
     await rig.mail('tabbed', { text: undefined, html: `${LINKS}<pre>${LONG_TEXT}</pre>` });
     const page = await rig.open({ key: 'tabbed' });
     await page.frameLocator('iframe').getByText('Shop').waitFor();
     await buttonOf(page, 'Source').focus();
     await page.keyboard.press('Tab');
+    await see(page, 'Press Enter to scroll it');
+    await page.keyboard.press('Enter');
     await see(page, 'The arrow keys scroll it');
     await page.keyboard.press('End');
     await until(() => page.frames()[1].evaluate(() => scrollY > 0));

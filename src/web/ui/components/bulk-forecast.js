@@ -3,6 +3,7 @@
 import { approvalsLeft, needsMore } from '../lib/approvals.js';
 import { secondsUntil } from '../lib/clock.js';
 import { h } from '../lib/dom.js';
+import { draftKeys } from '../lib/drafts.js';
 import { destinationOf, destinationStatus, isPaused, store } from '../lib/store.js';
 import { number } from '../lib/text.js';
 import { HOLD_LENGTHS } from './verb-fields.js';
@@ -104,8 +105,11 @@ export function forecast(verb, args, actions) {
     flags.some(({ code }) => code !== 'approval_required'),
   ).length;
   const corrected = actions.filter((action) => action.correction_refused).length;
+  const drafts = draftKeys();
+  const drafted = actions.filter(({ key }) => drafts.includes(key)).length;
   return [
     ...lines,
+    drafted > 0 && h('p', { class: 'caution' }, `${subject(drafted)} will go without your unsaved draft.`),
     flagged > 0 && h('p', { class: 'caution' }, `${subject(flagged)} will be approved despite a flag.`),
     corrected > 0 &&
       h(

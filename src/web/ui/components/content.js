@@ -2,7 +2,7 @@
 
 import { empty, facts, h } from '../lib/dom.js';
 import { fileName, isFile } from '../lib/files.js';
-import { leaves, plain, stringify } from '../lib/json.js';
+import { isObject, leaves, plain, stringify } from '../lib/json.js';
 import { amountOf } from '../lib/money.js';
 import { linkWith } from '../lib/route.js';
 import { stateBadge } from '../lib/states.js';
@@ -26,7 +26,7 @@ function leaf(value) {
 }
 
 /** @param {Json} value @param {ReturnType<typeof amountOf>} [amount] The one that it holds. */
-export function fieldList(value, amount) {
+function fieldList(value, amount) {
   const all = leaves(value, isFile);
   if (all.length > MOST_FIELDS) return h('pre', {}, stringify(value, '  '));
   return facts(
@@ -38,6 +38,17 @@ export function fieldList(value, amount) {
     ]),
     'fields',
   );
+}
+
+/** What the receiver answered. An HTTP reply's headers are folded away. @param {Json} result */
+export function reply(result) {
+  if (!isObject(result) || !isObject(result.headers)) return [fieldList(result)];
+  const { headers, body, ...rest } = result;
+  return [
+    fieldList(isObject(body) ? rest : { ...rest, body }),
+    isObject(body) && Object.keys(body).length > 0 && h('div', { class: 'reply-body' }, fieldList(body)),
+    h('details', {}, h('summary', {}, 'Headers'), fieldList(headers)),
+  ];
 }
 
 /** @param {Content} action */

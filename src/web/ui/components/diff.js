@@ -27,11 +27,15 @@ function excerpt(tag, text, isBlock) {
 }
 
 /** @param {string} before @param {string} after */
-export const wordDiff = (before, after) =>
-  compareWords(before, after).flatMap(({ kept, removed, added }) => {
+export function wordDiff(before, after) {
+  let followsBlock = false;
+  return compareWords(before, after).flatMap(({ kept, removed, added }) => {
     const isBlock = Math.min(removed.length, added.length) > MOST_INLINE;
-    return [excerpt('span', kept), excerpt('del', removed, isBlock), excerpt('ins', added, isBlock)];
+    const context = followsBlock ? kept.replace(/^ ?\r?\n?/, '') : kept; // a block ends its line by itself
+    followsBlock = isBlock;
+    return [excerpt('span', context), excerpt('del', removed, isBlock), excerpt('ins', added, isBlock)];
   });
+}
 
 /** @param {Json} value */
 const isFiles = (value) => isFile(value) || (Array.isArray(value) && value.length > 0 && value.every(isFile));

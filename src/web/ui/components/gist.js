@@ -22,7 +22,7 @@ const ofMail = ({ payload }) => ({
     ['To', addresses(payload.to)],
     ['Cc', addresses(payload.cc)],
     ['Bcc', addresses(payload.bcc)],
-    ['Attachments', listed((payload.attachments ?? []).map(fileName))],
+    ['With', listed((payload.attachments ?? []).map(fileName))],
   ],
 });
 

@@ -2,8 +2,9 @@
 // who else is editing it, and whether anyone was told of it.
 
 import { approvalsSoFar } from '../lib/approvals.js';
-import { ago, fullTime } from '../lib/clock.js';
+import { ago } from '../lib/clock.js';
 import { h, notice } from '../lib/dom.js';
+import { CHANNELS } from '../lib/events.js';
 import { isSentBack, isWaiting } from '../lib/states.js';
 import { destinationStatus, store } from '../lib/store.js';
 import { label, listed, number } from '../lib/text.js';
@@ -24,9 +25,6 @@ const DECIDED = {
   resolve: 'resolved it',
   send_back: 'sent it back',
 };
-
-/** @type {Record<string, string>} */
-const CHANNELS = { digest: 'by a digest', telegram: 'in Telegram', slack: 'in Slack' };
 
 /** @param {string} name */
 function who(name) {
@@ -87,7 +85,7 @@ export function answeredNote(action) {
         h('strong', {}, `${who(event.actor)} sent it back, and ${agent} has replaced it.`),
         quoted(event.detail.note),
         h('span', { class: 'muted' }, 'Changed since that note:'),
-        diff(before, payload, destination),
+        h('div', { class: 'scrolling', tabindex: 0 }, diff(before, payload, destination)),
       ),
   ];
 }
@@ -123,7 +121,7 @@ function toldLine(action) {
   const { notified, awaits_notice: isAwaited } = action;
   if (notified) {
     const how = CHANNELS[notified.via] ?? `by ${notified.via}`;
-    return line('told', `People were told ${how} at ${fullTime(notified.at)}.`);
+    return line('told', `People were told ${how}, `, ago(notified.at));
   }
   if (!isAwaited) return isWaiting(action) && line('told', 'Nobody has been told of it.');
   return line(

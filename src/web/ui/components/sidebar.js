@@ -7,7 +7,7 @@ import { agentName, isOwnAgent } from '../lib/headline.js';
 import { linkTo } from '../lib/route.js';
 import { isUnfinished } from '../lib/states.js';
 import { reveal } from '../lib/text.js';
-import { fieldList } from './content.js';
+import { reply } from './content.js';
 import { diff } from './diff.js';
 import { askWhatToPause } from './pauses.js';
 
@@ -133,7 +133,7 @@ export function sidebar(action) {
       [action.revisions.at(-1)?.revision, summary],
       () => revisions(action),
     ],
-    result !== null && ['result', result, () => block('Reply', fieldList(result))],
+    result !== null && ['result', result, () => block('Reply', reply(result))],
     attempts.length > 0 && [
       'attempts',
       attempts,

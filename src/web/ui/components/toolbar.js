@@ -48,8 +48,7 @@ function verbName(action, verb, isEditing) {
   // Beside an editor, a bare "Cancel" would seem to close that.
   if (verb === 'cancel' && isEditing) return 'Cancel action';
   if (verb !== 'approve') return label(verb);
-  if (hasApproved(action)) return 'Approved';
-  return action.state === 'needs_approval' ? 'Approve' : approvalName(action);
+  return hasApproved(action) ? 'Approved' : approvalName(action);
 }
 
 /**

@@ -102,11 +102,21 @@ const draftWarning = (action) =>
   notice('warn', 'Your draft is not saved. The action goes as it is shown here, without it.');
 
 /** @param {Action} action */
+const undoCancel = async (action) => report('Cancel undone.', await apply(action, 'uncancel'));
+
+/** @param {Action} action */
 export const uncancel = (action) =>
-  withFailureToast(
-    async () => report('Cancel undone.', await apply(action, 'uncancel')),
-    action.key,
-    'Undoing the cancel…',
+  withFailureToast(() => undoCancel(action), action.key, 'Undoing the cancel…');
+
+/** For the shortcut, on a cancel of any age: one stray key must not send anything. @param {Action} action */
+export const confirmUncancel = (action) =>
+  askAbout(
+    action,
+    'Undo the cancel?',
+    h('p', {}, 'It goes back to where it stood. If its time has come meanwhile, it leaves within a minute.'),
+    'Undo cancel',
+    () => undoCancel(action),
+    { takesEnter: true },
   );
 
 /** Whether the reviewer's cancel is the latest decision. The log is asked, since the action may be large. @param {string} key */

@@ -11,7 +11,7 @@ export const approvalsLeft = ({ approvals }) => approvals.needed - approvals.by.
 /** Whether the reviewer's approval has been given, and waits for others'. @param {Outline} action */
 export const hasApproved = ({ approvals }) => approvals.by.includes(store.reviewer);
 
-/** "It needs 1 more approval". @param {number} count */
+/** "needs 1 more approval". @param {number} count */
 export const needsMore = (count) => `needs ${counted(count, 'more approval')}`;
 
 /** Who has approved so far, and what is missing; empty if nobody has. @param {Outline} action */
@@ -19,5 +19,6 @@ export function approvalsSoFar(action) {
   const names = action.approvals.by.map((name) => (name === store.reviewer ? 'you' : name));
   if (!names.length) return '';
   const whose = hasApproved(action) ? ', from someone else' : '';
-  return `Approved so far by ${listed(names, 10)}. It ${needsMore(approvalsLeft(action))}${whose}.`;
+  const it = action.state === 'needs_approval' ? 'It' : 'To leave before its time, it';
+  return `Approved so far by ${listed(names, 10)}. ${it} ${needsMore(approvalsLeft(action))}${whose}.`;
 }

@@ -42,7 +42,12 @@ export const SETTLED_BY = {
 };
 
 /** @type {Record<string, string>} */
-const CHANNELS = { link: 'by a link', digest: 'in a digest', telegram: 'in Telegram', slack: 'in Slack' };
+export const CHANNELS = {
+  link: 'by a link',
+  digest: 'in a digest',
+  telegram: 'in Telegram',
+  slack: 'in Slack',
+};
 
 /** @type {Record<string, string>} */
 const ERASURE_CAUSES = {

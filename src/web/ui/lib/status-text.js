@@ -78,6 +78,7 @@ export function blockers(action) {
 
 /** The label of the approve button. "Send now" is kept for an action that would really leave. @param {Outline} action */
 export function approvalName(action) {
-  if (blockers(action).length || approvalsLeft(action) > 1) return 'Approve';
+  if (action.state === 'needs_approval' || blockers(action).length || approvalsLeft(action) > 1)
+    return 'Approve';
   return action.doubt_since ? 'Try now' : 'Send now';
 }

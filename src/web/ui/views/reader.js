@@ -162,8 +162,9 @@ export class Reader {
 
   /** Beside an editor no key is a verb, since it may have been meant for a field. @param {Verb} verb */
   shortcut(verb) {
-    if (this.editor || !this.offered.includes(verb)) return;
+    if (!this.tracker || this.editor || !this.offered.includes(verb)) return;
     if (verb === 'approve') this.askToApprove('key');
+    else if (verb === 'uncancel') verbs.confirmUncancel(this.tracker.targetOf(verb));
     else this.run(verb);
   }
 
