@@ -1,5 +1,7 @@
 -- Adds what tells people and programs about actions: notices, links and hooks.
 
+DROP FUNCTION IF EXISTS outbox_private.send_digest;  -- it gets another result type
+
 ALTER TABLE outbox_private.destination ADD description text;
 
 -- One row: the published settings that belong to no destination.
@@ -60,8 +62,10 @@ ALTER TABLE outbox_private.progress ADD digest_noted boolean NOT NULL DEFAULT tr
 
 -- Notifications that quote an erased action, and are erased once they have ended.
 CREATE TABLE outbox_private.pending_erasure (
-  action_id bigint PRIMARY KEY
+  action_id bigint PRIMARY KEY,
+  may_have_ended boolean NOT NULL DEFAULT true  -- false from a look at it until the log says otherwise
 );
+CREATE INDEX pending_erasure_due ON outbox_private.pending_erasure (action_id) WHERE may_have_ended;
 
 -- The SHA-256 hash of each secret that has left in a digest's links.
 CREATE TABLE outbox_private.link (

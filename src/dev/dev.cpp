@@ -79,9 +79,10 @@ std::string Dev::save_config(const std::string& text) const {
   return path;
 }
 
-void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations) {
+void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations,
+                const Json& settings) {
   store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
-  store::publish(owner, destinations);
+  store::publish(owner, destinations, settings);
 
   const std::string config = std::filesystem::absolute(config_path);
   const std::string state = std::filesystem::absolute(data_folder_ + "/state");

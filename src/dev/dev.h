@@ -41,9 +41,10 @@ class Dev {
 
   // Starts and migrates the database, and starts `program web`. Returns the web server's URL.
   const std::string& open(const std::string& program);
-  // Publishes `destinations`, and starts `program run` with the config that they came from. From then on,
-  // commands in this folder find both.
-  void start(const std::string& program, const std::string& config_path, const Json& destinations);
+  // Publishes `destinations` and `settings`, and starts `program run` with the config that they came from.
+  // From then on, commands in this folder find both.
+  void start(const std::string& program, const std::string& config_path, const Json& destinations,
+             const Json& settings);
   // Saves the example agent, set up to use `program` and the agent's login.
   static void save_example_agent(const std::string& program);
 

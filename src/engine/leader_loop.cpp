@@ -26,6 +26,7 @@ constexpr Duration kLongestSweepGap = 10s;
 constexpr Duration kJobGap = 1s;
 constexpr Duration kJobGapWhenBehind = 50ms;
 constexpr Duration kJobGapAfterError = 1min;
+constexpr Duration kLongestWaitForLog = 5s;
 
 // Of payload text, read since free memory was last given back.
 constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;
@@ -110,8 +111,11 @@ bool LeaderLoop::tick() {
 void LeaderLoop::run_maintenance() {
   for (std::size_t job = 0; job < next_jobs_.size(); ++job) {
     const std::string_view name = store::kMaintenanceJobs.at(job);
-    // A digest that is written halfway through the log would tell of half a flood.
-    if (os::BootClock::now() < next_jobs_.at(job) || (name == "digests" && log_is_behind_)) continue;
+    if (os::BootClock::now() < next_jobs_.at(job)) continue;
+    // A digest that is written halfway through the log would tell of half a flood. But windows run meanwhile.
+    if (name == "digests" && log_behind_since_ &&
+        os::BootClock::now() < *log_behind_since_ + kLongestWaitForLog)
+      continue;
     Duration gap = kJobGapAfterError;
     try {
       gap = store::run_maintenance(connection_, name, lease_.epoch, notify_, lease_.clock) ? kJobGapWhenBehind
@@ -119,7 +123,9 @@ void LeaderLoop::run_maintenance() {
     } catch (const store::SqlError& refusal) {
       log::error("the background job \"{}\" is held up for a minute: {}", name, refusal.what());
     }
-    if (name == "counters") log_is_behind_ = gap == kJobGapWhenBehind;
+    if (name == "counters" && gap != kJobGapWhenBehind) log_behind_since_.reset();
+    if (name == "counters" && gap == kJobGapWhenBehind && !log_behind_since_)
+      log_behind_since_ = os::BootClock::now();
     next_jobs_.at(job) = os::BootClock::now() + gap;
     next_tick_ = std::min(next_tick_, next_jobs_.at(job));
   }

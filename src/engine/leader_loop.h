@@ -65,7 +65,7 @@ class LeaderLoop {
 
   LookupWatch lookup_watch_;
   std::array<os::Instant, store::kMaintenanceJobs.size()> next_jobs_{};
-  bool log_is_behind_ = false;
+  std::optional<os::Instant> log_behind_since_;
   os::Instant next_upkeep_;
   os::Instant next_tick_;
   Duration tick_gap_{};

@@ -72,6 +72,22 @@ TEST_F(TwoApprovals, AnEditAfterApprovalNeedsBothAgainAlsoByWayOfACancel) {
   }
 }
 
+TEST_F(TwoApprovals, OnePersonCannotEndAWaitForApprovalOrAHoldByACancelAndARequeue) {
+  configure(http_toml("api", "approvals = 2"));
+  for (const char* key : {"returned", "edited", "postponed"}) enqueue(key, "api");
+  rita.call("send_back('returned', 'no')");
+  rita.call("send_back('edited', 'no')");
+  rita.call("hold('postponed', duration => '5 h')");
+  for (const std::string key : {"returned", "returned", "edited", "postponed"}) {
+    owner.call("cancel($1)", {key});
+    if (key == "edited") owner.call("edit($1, '{}')", {key});
+    owner.call("requeue($1)", {key});
+    EXPECT_EQ(rita.standing(key), key == "postponed" ? "held" : "needs_approval approvals");
+  }
+  EXPECT_EQ(sql("SELECT release_at > now() + interval '4 h' FROM outbox.actions WHERE key = 'postponed'"),
+            "t");
+}
+
 TEST_F(TwoApprovals, ANewRuleReachesWhatOnePersonHasApproved) {
   configure(http_toml("api", "approval = \"required\""));
   enqueue("k", "api");

@@ -88,6 +88,35 @@ TEST_F(Hooks, ACallWaitsOutAPauseKeepsToItsAgentsAndIsInNoDigest) {
   EXPECT_THAT(digest(2)["text"].text(), testing::StartsWith("bad "));
 }
 
+TEST_F(Hooks, AnEditedPayloadIsLeftOutIfItIsLargeOrTooDeep) {
+  set_up_hook();
+  for (const auto& [key, payload] :
+       std::vector<std::pair<std::string, std::string>>{{"deep", std::string(63, '[') + std::string(63, ']')},
+                                                        {"large", "[\"" + std::string(100'000, 'x') + "\"]"},
+                                                        {"small", "[1]"}}) {
+    enqueue(key, "slow");
+    rita.call("edit($1, $2)", {key, payload});
+    rita.call("cancel($1)", {key});
+  }
+  const auto daemon = start();
+  EXPECT_THAT(calls(3), ElementsAre("cancelled deep", "cancelled large", "cancelled small"));
+  for (const std::string& body : arrivals.contents("hook")) {
+    const Json receipt = Json::parse(body)["receipt"];
+    EXPECT_EQ(receipt["review"]["payload"].dump(), receipt["key"] == "small" ? "[1]" : "null");
+  }
+}
+
+TEST_F(Hooks, ALogThatStaysBehindDelaysNoDigestForLong) {
+  set_up_hook();
+  // No number of batches gets through this many events before the test's patience ends.
+  sql("INSERT INTO outbox_private.event (type, actor) SELECT 'resumed', 'rita' FROM generate_series(1, "
+      "400000)");
+  enqueue("k", "slow");
+  const auto daemon = start();
+  EXPECT_EQ(digest(1)["subject"], "Outbox: 1 is about to leave");
+  EXPECT_EQ(sql("SELECT lower(unread) < 400000 FROM outbox_private.progress"), "t");
+}
+
 TEST_F(Hooks, EraseReachesACallAtOnceOrWhenItHasLeft) {
   set_up_hook();
   const std::string kept = "SELECT count(*) FROM outbox.revisions WHERE payload::text LIKE '%private%'";

@@ -15,7 +15,9 @@ class NoticeTest : public ReviewedTest {
     respond = [this](const std::string& key, int count) {
       if (key != "digest") return sandbox::HttpReply{.status = key.starts_with("bad") ? 400 : 200};
       if (digests_wait) latch.wait();
-      return sandbox::HttpReply{.status = digest_status, .body = arrivals.contents(key).at(count - 1)};
+      const std::string body = arrivals.contents(key).at(count - 1);
+      return sandbox::HttpReply{.status = body.size() > longest_digest ? 400 : digest_status.load(),
+                                .body = body};
     };
   }
 
@@ -37,6 +39,7 @@ held = true
   }
 
   std::atomic<int> digest_status = 200;
+  std::atomic<std::size_t> longest_digest = 100'000;
   std::atomic<bool> digests_wait = false;
 };
 

@@ -35,8 +35,9 @@ TEST_F(Notices, ADigestNamesWhatIsAboutToLeaveAndABurstIsOne) {
   EXPECT_THAT(digest(1)["text"].text(),
               AllOf(testing::ContainsRegex(R"(^welcome \(email, from alice\) leaves in 9 min, at 20..-)"),
                     HasSubstr("What: kim@example.com: Hello @ everyone\n  Why: She signed up fake (line)\n"),
-                    HasSubstr("$1,250.00"), HasSubstr("And 12 more."), HasSubstr("name their reviewers: 1."),
-                    Not(HasSubstr("hidden-key")), Not(HasSubstr("at-once")), Not(HasSubstr("/l/"))));
+                    HasSubstr("$1,250.00"), testing::ContainsRegex("And 1[2-9] more."),
+                    HasSubstr("name their reviewers: 1."), Not(HasSubstr("hidden-key")),
+                    Not(HasSubstr("at-once")), Not(HasSubstr("/l/"))));
   EXPECT_TRUE(eventually([&] { return rita.look("bulk-30")["notified"]["via"] == "digest"; }));
   enqueue("later", "charges", R"({"amount": 2})");
   EXPECT_EQ(digest(2)["subject"], "Outbox: 1 is about to leave");
@@ -71,6 +72,17 @@ TEST_F(Notices, NothingLeavesUntilADigestIsDeliveredAndEverythingSaysWhy) {
   digest_status = 200;
   EXPECT_TRUE(reaches("k", "sent"));
   EXPECT_TRUE(rita.call("status()")["notice_problem"].is_null());
+}
+
+TEST_F(Notices, ADigestThatIsTooLongForItsReceiverShrinksUntilItFits) {
+  set_up(told_toml());
+  longest_digest = 1000;
+  sql("SELECT count(outbox.enqueue('k' || n, 'told', '{}', reason => repeat('why ', 50))) FROM "
+      "generate_series(1, 20) n");
+  const auto daemon = start();
+  EXPECT_LT(digest(1)["text"].text().size(), 3600);
+  EXPECT_TRUE(waits_for("k20", "release"));
+  EXPECT_GT(arrivals.count("digest"), 2);
 }
 
 TEST_F(Notices, TheWindowRunsFromTheDeliveryOfADigestAboutThisText) {

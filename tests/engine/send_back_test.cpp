@@ -71,6 +71,15 @@ TEST_F(SendBack, WithAHoldOfZeroOrAnEarlierApprovalTheReplacementNeedsApproval) 
   EXPECT_EQ(arrivals.count("k") + arrivals.count("g"), 0);
 }
 
+TEST_F(SendBack, TheAgentsOwnCancelIsNoDecision) {
+  configure(http_toml("api"));
+  offer("k", "one");
+  rita.call("send_back('k', 'wrong price')");
+  const Json receipt = alice.call("cancel('k', 'no price found')");
+  EXPECT_EQ(receipt["review"]["note"], "wrong price");
+  EXPECT_THAT(receipt["message"].text(), Not(HasSubstr("no price found")));
+}
+
 TEST_F(SendBack, APersonsHoldStays) {
   configure(http_toml("api", "hold = \"1m\""));
   offer("open", "one");

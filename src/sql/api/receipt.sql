@@ -108,12 +108,13 @@ $$;
 
 -- The receipt with its `review`. The agent gets that in words too.
 CREATE OR REPLACE FUNCTION outbox_private.full_receipt(a outbox_private.full_action, lead text, outcome text,
-                                                       differs boolean, for_its_agent boolean) RETURNS jsonb
+                                                       differs boolean, for_its_agent boolean,
+                                                       most_bytes integer DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   warnings jsonb := outbox_private.warnings(a);
   receipt jsonb := outbox_private.receipt_with(a, lead, outcome, differs, warnings);
-  review jsonb := outbox_private.review_of(a);
+  review jsonb := outbox_private.review_of(a, most_bytes);
 BEGIN
   IF review IS NULL THEN
     RETURN receipt;

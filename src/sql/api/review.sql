@@ -11,7 +11,7 @@ BEGIN
       'by', e.actor, 'at', outbox_private.utc(e.at), 'note', e.detail -> 'note')
     FROM outbox_private.event e
     WHERE e.action_id = a.id AND e.type IN ('approved', 'held', 'edited', 'cancelled', 'requeued', 'resolved', 'sent_back')
-      AND e.type = coalesce(of_type, e.type) AND NOT e.detail ? 'editing'
+      AND e.type = coalesce(of_type, e.type) AND NOT e.detail ?| '{editing, by_agent}'
     ORDER BY e.id DESC LIMIT 1);
 END $$;
 
@@ -25,11 +25,11 @@ LANGUAGE sql IMMUTABLE AS $$
               ELSE r.payload END
 $$;
 
--- The receipt's `review`. An edited payload stays in it, whatever is decided later.
-CREATE OR REPLACE FUNCTION outbox_private.review_of(a outbox_private.full_action) RETURNS jsonb
+-- The receipt's `review`. An edited payload stays in it, whatever is decided later, unless it has over `most_bytes`.
+CREATE OR REPLACE FUNCTION outbox_private.review_of(a outbox_private.full_action, most_bytes integer) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF a.edited THEN
+  IF a.edited AND NOT EXISTS (SELECT FROM outbox_private.find_revision(a.id, a.revision) r WHERE r.bytes > most_bytes) THEN
     RETURN outbox_private.latest_decision(a)
            || jsonb_build_object('payload', outbox_private.without_files(outbox_private.latest_revision(a)));
   END IF;
@@ -53,7 +53,7 @@ DECLARE
   is_returned CONSTANT boolean := outbox_private.is_sent_back(a.state, a.flags);
 BEGIN
   IF is_returned THEN
-    review := outbox_private.latest_decision(a, 'sent_back');
+    review := review || outbox_private.latest_decision(a, 'sent_back');
   ELSIF review ->> 'by' = a.agent AND review ->> 'note' IS NULL AND NOT a.edited THEN
     RETURN NULL;
   END IF;
@@ -61,13 +61,14 @@ BEGIN
     CASE WHEN a.edited AND review ->> 'verb' <> 'edit'
          THEN outbox_private.decision_in_words(outbox_private.latest_decision(a, 'edited')) END,
     outbox_private.decision_in_words(review),
-    CASE WHEN a.edited AND a.erased_at IS NULL THEN 'The edited payload is in review.payload: keep to its changes in later work.' END,
+    CASE WHEN review -> 'payload' <> 'null' THEN 'The edited payload is in review.payload: keep to its changes in later work.' END,
     CASE WHEN is_returned
          THEN 'Waiting will not send it. Change the payload as the note asks, and enqueue it again under this same key, with '
               'if_different set to "replace". If that can''t be done, cancel it.'
          WHEN review ->> 'verb' = 'send_back' AND outbox_private.is_waiting(a.state)
-         THEN 'The replacement has answered that, so there is nothing more to do.'
-         WHEN a.state = 'cancelled' THEN 'That is final: do not send it under another key, or in another way.' END);
+         THEN 'That has been answered with a replacement, which can''t be changed again unless it is sent back again.'
+         WHEN review ->> 'verb' = 'cancel' AND a.state = 'cancelled'
+         THEN 'That is final: do not send it under another key, or in another way.' END);
 END $$;
 
 -- What lists and `inspect` show of an action's review.

@@ -42,6 +42,7 @@ DECLARE
   passing outbox_private.queue[];
   granted outbox_private.gate_request[];
   passed bigint[];
+  has_checked boolean := false;
 BEGIN
   -- `plain` has the rules' version of each destination that has no guard at the gate.
   SELECT array_agg(d.name) AS names, EXISTS (SELECT FROM outbox_private.pause) AS any_pause,
@@ -65,6 +66,9 @@ BEGIN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
     END IF;
     IF q.attempts > 0 OR (q.judged_under = (known.plain -> q.destination)::integer) IS NOT TRUE THEN
+      -- `pause` waits for the gate, so slow checks leave the rest of the batch to be asked for again.
+      CONTINUE WHEN has_checked AND clock_timestamp() > moment + interval '1 second';
+      has_checked := true;
       CONTINUE WHEN NOT outbox_private.passes_checks(outbox_private.read_action(q.id), (asked.request).call_hash, moment);
     END IF;
     q.state := 'sending';

@@ -24,15 +24,18 @@ DECLARE
   full_up text[];
   flag jsonb;
 BEGIN
-  full_up := ARRAY(
-    SELECT m.address FROM outbox_private.mailboxes_of(d, a) m
-    WHERE a.doubt_since IS NULL AND EXISTS (
-      SELECT FROM outbox_private.recipient_pass p
+  -- States are read only for addresses that may be at the limit, and once for each action.
+  WITH crowded AS MATERIALIZED (
+    SELECT m.address, passes.ids FROM outbox_private.mailboxes_of(d, a) m, LATERAL (
+      SELECT array_agg(p.action_id) AS ids FROM outbox_private.recipient_pass p
       WHERE p.destination = d.name COLLATE "C" AND p.recipient = m.recipient AND p.action_id <> a.id
-        AND p.at > moment - outbox_private.recipient_period(d)
-        AND (outbox_private.read_action(p.action_id)).state NOT IN ('failed', 'cancelled', 'expired')
-      OFFSET most - 1)
-    ORDER BY 1);
+        AND p.at > moment - outbox_private.recipient_period(d)) passes
+    WHERE a.doubt_since IS NULL AND cardinality(passes.ids) >= most
+  ), void AS MATERIALIZED (
+    SELECT id FROM (SELECT DISTINCT unnest(ids) FROM crowded) earlier (id)
+    WHERE (outbox_private.read_action(id)).state IN ('failed', 'cancelled', 'expired'))
+  SELECT coalesce(array_agg(c.address ORDER BY c.address), '{}') INTO full_up FROM crowded c
+  WHERE (SELECT count(*) FROM unnest(c.ids) p (id) WHERE p.id NOT IN (TABLE void)) >= most;
   flag := jsonb_set(outbox_private.flag('per_recipient', format(
             '%s%s would get more mails from %s than its limit of %s. A person can approve it all the same, or cancel it.',
             full_up[1], ' and ' || nullif(cardinality(full_up) - 1, 0) || ' more', d.name, d.guards #>> '{per_recipient, text}')),

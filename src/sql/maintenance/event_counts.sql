@@ -88,6 +88,7 @@ BEGIN
          array_agg(action_id) FILTER (WHERE type IN ('approved', 'cancelled', 'expired', 'resolved', 'requeued'))
            AS settled,
          array_agg(action_id) FILTER (WHERE type = 'erased') AS erased,
+         array_agg(action_id) FILTER (WHERE type IN ('sent', 'failed', 'cancelled', 'expired', 'resolved')) AS ended,
          array_agg('down ' || (detail ->> 'destination')) FILTER (WHERE type = 'destination_up') AS recovered
   INTO got FROM e;
   PERFORM outbox_private.add_minutes(got.ids);
@@ -102,11 +103,7 @@ BEGIN
   END IF;
   PERFORM outbox_private.note_alerts(got.raised, got.settled);
   DELETE FROM outbox_private.pending_alert WHERE trouble = ANY (got.recovered);
-  IF got.erased IS NOT NULL THEN
-    INSERT INTO outbox_private.pending_erasure
-    SELECT id FROM outbox_private.notifications_about(got.erased) id WHERE (outbox_private.read_action(id)).erased_at IS NULL
-    ON CONFLICT DO NOTHING;
-  END IF;
+  PERFORM outbox_private.note_erasures(got.erased, got.ended);
   IF has_hooks THEN
     PERFORM outbox_private.queue_hook_calls(got.ids);
   END IF;

@@ -58,24 +58,29 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- {"summary", "details", "url"} for the problems after an alert's number, and for `counted`; null if there is nothing. It
--- names 20 actions and counts 1,000. `secret` stands in the links that need no sign-in.
+-- names up to 20 actions in `room` characters, and counts 1,000. `secret` stands in the links that need no sign-in.
 CREATE OR REPLACE FUNCTION outbox_private.digest_words(notify jsonb, after_number bigint,
-                                                       counted outbox_private.full_action[], secret text) RETURNS jsonb
+                                                       counted outbox_private.full_action[], secret text,
+                                                       room integer) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
   WITH actions AS MATERIALIZED (
-    SELECT place, counted[place] AS a, is_open, is_open AND count(*) FILTER (WHERE is_open) OVER (ORDER BY place) <= 20 AS is_named,
+    SELECT place, counted[place] AS a, is_open, is_open AND count(*) FILTER (WHERE is_open) OVER (ORDER BY place) <= 20 AS is_first,
            is_open AND outbox_private.is_waiting((counted[place]).state) AND outbox_private.link_verbs() <> '{}' AS has_link
     FROM generate_series(1, least(cardinality(counted), 1000)) place,
          LATERAL (SELECT NOT outbox_private.is_restricted((counted[place]).destination)) o (is_open)
+  ), lines AS MATERIALIZED (
+    SELECT *, CASE WHEN is_first THEN outbox_private.digest_line(a) END AS line,
+           CASE WHEN is_first THEN (notify ->> 'url') || CASE WHEN has_link THEN format('/l/%s/%s', secret, place)
+                                                              ELSE '/#/actions/' || outbox_private.percent_encoded((a).key) END
+           END AS link
+    FROM actions
   ), things AS MATERIALIZED (
     SELECT 0 AS place, kind, line, NULL AS link, true AS is_open, false AS has_link
     FROM outbox_private.digest_problems(notify, after_number)
     UNION ALL
-    SELECT place, outbox_private.digest_kind(a), CASE WHEN is_named THEN outbox_private.digest_line(a) END,
-           CASE WHEN is_named THEN (notify ->> 'url') || CASE WHEN has_link THEN format('/l/%s/%s', secret, place)
-                                                              ELSE '/#/actions/' || outbox_private.percent_encoded((a).key) END END,
-           is_open, has_link
-    FROM actions
+    SELECT place, outbox_private.digest_kind(a),
+           CASE WHEN (sum(length(line || link) + 4) OVER (ORDER BY place) > room) IS NOT TRUE THEN line END, link, is_open, has_link
+    FROM lines
   ), whole AS (
     SELECT cardinality(counted) > 1000 AS is_cut,
            (notify ->> 'url') || CASE WHEN bool_or(has_link) THEN '/l/' || secret ELSE '/' END AS link

@@ -68,6 +68,13 @@ LANGUAGE sql STABLE AS $$
     WHEN 'needs_approval' THEN NOT outbox_private.is_sent_back(a.state, a.flags) ELSE false END
 $$;
 
+-- The announcements that the next digest considers: the most urgent, and the oldest, so that a flood starves none.
+CREATE OR REPLACE FUNCTION outbox_private.next_unannounced() RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+  (SELECT action_id FROM outbox_private.unannounced ORDER BY longest_gap, action_id LIMIT 1001)
+  UNION (SELECT action_id FROM outbox_private.unannounced ORDER BY since LIMIT 250)
+$$;
+
 -- The actions for a digest, 1,001 at most: those with an alert after a number that still holds, and then those that are
 -- about to leave, the soonest first.
 CREATE OR REPLACE FUNCTION outbox_private.digest_actions(after_number bigint) RETURNS bigint[]
@@ -79,9 +86,9 @@ LANGUAGE sql STABLE AS $$
     ORDER BY n.number LIMIT 1001
   ), announced AS (
     SELECT a.id, a.release_at
-    FROM (SELECT action_id FROM outbox_private.unannounced WHERE outbox_private.settings() @> '{"held": true}'
-          ORDER BY longest_gap, action_id LIMIT 1001) u, outbox_private.read_action(u.action_id) a
-    WHERE outbox_private.is_worth_announcing(a) AND a.id NOT IN (SELECT action_id FROM alerts))
+    FROM outbox_private.next_unannounced() u (id), outbox_private.read_action(u.id) a
+    WHERE outbox_private.settings() @> '{"held": true}' AND outbox_private.is_worth_announcing(a)
+      AND a.id NOT IN (SELECT action_id FROM alerts))
   SELECT (ARRAY(SELECT action_id FROM alerts ORDER BY number) || ARRAY(SELECT id FROM announced ORDER BY release_at, id))[:1001]
 $$;
 
@@ -102,20 +109,20 @@ BEGIN
   UPDATE outbox_private.progress SET digest_noted = true;
 END $$;
 
--- Forgets a batch of the announcements that are of no use any more. Returns whether there were any.
-CREATE OR REPLACE FUNCTION outbox_private.drop_stale_announcements(own_epoch bigint) RETURNS boolean
+-- Forgets a batch of the announcements that are of no use any more. Returns how many.
+CREATE OR REPLACE FUNCTION outbox_private.drop_stale_announcements(own_epoch bigint) RETURNS integer
 LANGUAGE plpgsql AS $$
 DECLARE
   stale bigint[] := ARRAY(
-    SELECT u.action_id FROM (SELECT action_id FROM outbox_private.unannounced ORDER BY longest_gap, action_id LIMIT 1001) u
+    SELECT id FROM outbox_private.next_unannounced() id
     WHERE NOT (outbox_private.settings() @> '{"held": true}'
-               AND outbox_private.is_worth_announcing(outbox_private.read_action(u.action_id))));
+               AND outbox_private.is_worth_announcing(outbox_private.read_action(id))));
 BEGIN
   IF stale = '{}' OR NOT outbox_private.lock_for_job(own_epoch) THEN
-    RETURN false;
+    RETURN 0;
   END IF;
   DELETE FROM outbox_private.unannounced WHERE action_id = ANY (stale);
-  RETURN true;
+  RETURN cardinality(stale);
 END $$;
 
 -- Whether it is time for a digest. Only one is on its way at a time, so none pile up behind an outage. They come `every`
@@ -142,6 +149,14 @@ BEGIN
                 outbox_private.elapsed(previous.doubt_since)) < gap) IS NOT TRUE;
 END $$;
 
+-- How many characters a digest may spend on naming actions; null for no limit. With `held` its lines are long, and chats take
+-- 2,000 to 4,096. A digest that failed may have been too long, so the next is half its size.
+CREATE OR REPLACE FUNCTION outbox_private.digest_room(previous outbox_private.full_action) RETURNS integer
+LANGUAGE sql STABLE AS $$
+  SELECT least(3500, CASE previous.state WHEN 'failed' THEN (outbox_private.latest_revision(previous)).bytes / 2 END)
+  WHERE outbox_private.settings() @> '{"held": true}'
+$$;
+
 -- Queues a digest if there is news and it is time. A digest that failed raises no alert, but the next one repeats whatever
 -- of it still holds. Returns whether to come again soon.
 CREATE OR REPLACE FUNCTION outbox_private.send_digest(own_epoch bigint, notify jsonb) RETURNS boolean
@@ -157,8 +172,7 @@ DECLARE
 BEGIN
   IF NOT outbox_private.digest_is_due(notify, p, previous) THEN
     RETURN false;
-  ELSIF outbox_private.drop_stale_announcements(own_epoch) AND (SELECT count(*) = 1 FROM (
-          SELECT FROM outbox_private.unannounced OFFSET 1000 LIMIT 1) many) THEN
+  ELSIF outbox_private.drop_stale_announcements(own_epoch) > 500 THEN
     RETURN true;
   ELSIF outbox_private.digest_actions(p.told_to) = '{}' AND NOT EXISTS (SELECT FROM outbox_private.digest_problems(notify, p.told_to))
         OR NOT outbox_private.lock_for_job(own_epoch) THEN
@@ -170,7 +184,8 @@ BEGIN
   END IF;
   -- Each action is read once, so that the words and the mentions are of the same text.
   counted := ARRAY(SELECT outbox_private.read_action(id) FROM unnest(outbox_private.digest_actions(p.told_to)) id);
-  words := outbox_private.digest_words(notify, p.told_to, counted, outbox_private.link_placeholder(new_key));
+  words := outbox_private.digest_words(notify, p.told_to, counted, outbox_private.link_placeholder(new_key),
+                                       outbox_private.digest_room(previous));
   IF words IS NULL THEN
     RETURN false;
   ELSIF previous.state = 'in_doubt' THEN

@@ -11,23 +11,34 @@ CREATE OR REPLACE FUNCTION outbox_private.hook_key(target text, a outbox_private
 RETURNS text LANGUAGE sql STABLE AS $$
   SELECT 'outbox:hook:' || left(encode(outbox_private.secret_hash(jsonb_build_array(
            s.salt, target, a.key, type,
-           CASE type WHEN 'sent' THEN 0 WHEN 'expired' THEN a.generation ELSE event_id END)::text), 'hex'), 32)
+           CASE type WHEN 'sent' THEN 0 WHEN 'expired' THEN (SELECT count(*) FROM outbox_private.event e
+                                                         WHERE e.action_id = a.id AND e.type = 'expired' AND e.id <= event_id)
+                     ELSE event_id END)::text), 'hex'), 32)
   FROM outbox_private.settings s
 $$;
 
--- A call that its destination refuses is logged, and holds up nothing.
+-- An edited payload is left out of the call if it is large, or if the destination refuses the call with it. A call that is
+-- refused all the same is logged, and holds up nothing.
 CREATE OR REPLACE FUNCTION outbox_private.queue_hook_call(target text, a outbox_private.full_action, type text,
                                                           event_id bigint, at timestamptz) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+  most_bytes integer;
   call_id bigint;
 BEGIN
-  call_id := outbox_private.queue_notification(
-    outbox_private.hook_key(target, a, type, event_id), '(hook)', 'Tells a program what became of an action.', target,
-    jsonb_build_object('type', type, 'event_id', event_id, 'at', outbox_private.utc(at),
-                       'receipt', outbox_private.full_receipt(a, 'This action', NULL, false, for_its_agent => true)));
-  INSERT INTO outbox_private.mention SELECT call_id, 1, a.id, a.destination, a.revision, a.generation WHERE call_id IS NOT NULL;
-EXCEPTION WHEN SQLSTATE 'OB001' OR SQLSTATE 'OB002' THEN
+  FOREACH most_bytes IN ARRAY ARRAY[64 * 1024, 0] LOOP
+    BEGIN
+      call_id := outbox_private.queue_notification(
+        outbox_private.hook_key(target, a, type, event_id), '(hook)', 'Tells a program what became of an action.', target,
+        jsonb_build_object('type', type, 'event_id', event_id, 'at', outbox_private.utc(at),
+                           'receipt', outbox_private.full_receipt(a, 'This action', NULL, false, true, most_bytes)));
+      INSERT INTO outbox_private.mention
+      SELECT call_id, 1, a.id, a.destination, a.revision, a.generation WHERE call_id IS NOT NULL;
+      RETURN;
+    EXCEPTION WHEN SQLSTATE 'OB001' OR SQLSTATE 'OB002' THEN
+      CONTINUE;
+    END;
+  END LOOP;
   PERFORM outbox_private.log_event(a, 'hook_refused', jsonb_build_object('destination', target, 'event', event_id));
 END $$;
 

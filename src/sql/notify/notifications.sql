@@ -30,22 +30,33 @@ LANGUAGE sql STABLE AS $$
   SELECT DISTINCT m.notification_id FROM outbox_private.mention m WHERE m.action_id = ANY (ids)
 $$;
 
+-- For the reader of the log: `erased` were erased, and `ended` may be notifications that waited for that.
+CREATE OR REPLACE FUNCTION outbox_private.note_erasures(erased bigint[], ended bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO outbox_private.pending_erasure
+  SELECT id FROM outbox_private.notifications_about(erased) id WHERE (outbox_private.read_action(id)).erased_at IS NULL
+  ON CONFLICT DO NOTHING;
+  IF EXISTS (SELECT FROM outbox_private.pending_erasure) THEN
+    UPDATE outbox_private.pending_erasure SET may_have_ended = true WHERE action_id = ANY (ended);
+  END IF;
+END $$;
+
 -- Erases a batch of the notifications that quote an erased action, and have ended. Returns whether there may be more.
 CREATE OR REPLACE FUNCTION outbox_private.erase_notifications(own_epoch bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
   batch CONSTANT integer := 250;
-  ended bigint[] := ARRAY(SELECT e.action_id FROM outbox_private.pending_erasure e
-                          WHERE outbox_private.has_ended(outbox_private.read_action(e.action_id))
-                          ORDER BY e.action_id LIMIT batch);
+  ids bigint[] := ARRAY(SELECT action_id FROM outbox_private.pending_erasure WHERE may_have_ended ORDER BY action_id LIMIT batch);
+  ended bigint[];
 BEGIN
-  IF ended = '{}' OR NOT outbox_private.lock_for_job(own_epoch) THEN
+  IF ids = '{}' OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN false;
   END IF;
-  ended := ARRAY(SELECT id FROM unnest(ended) id WHERE outbox_private.lock_row(id, waiting => false));
-  -- Read again under the lock, since one may have been requeued just now.
-  ended := ARRAY(SELECT id FROM unnest(ended) id WHERE outbox_private.has_ended(outbox_private.read_action(id)));
+  ids := ARRAY(SELECT id FROM unnest(ids) id WHERE outbox_private.lock_row(id, waiting => false));
+  ended := ARRAY(SELECT id FROM unnest(ids) id WHERE outbox_private.has_ended(outbox_private.read_action(id)));
   PERFORM outbox_private.erase_content(ended, '{"cause": "quoted"}');
   DELETE FROM outbox_private.pending_erasure WHERE action_id = ANY (ended);
-  RETURN cardinality(ended) = batch;
+  UPDATE outbox_private.pending_erasure SET may_have_ended = false WHERE action_id = ANY (ids);
+  RETURN cardinality(ids) = batch;
 END $$;

@@ -56,7 +56,9 @@ BEGIN
   PERFORM outbox_private.check_note('note', note);
   payload := outbox_private.decoded(payload);
   -- The edit answers a send-back, so no late replacement by the agent overwrites it.
-  a.flags := outbox_private.without_codes(a.flags, '{changes_requested}');
+  IF outbox_private.is_waiting(a.state) THEN
+    a.flags := outbox_private.without_codes(a.flags, '{changes_requested}');
+  END IF;
   a.cancelled_from := jsonb_set(a.cancelled_from, '{flags}',
                                 outbox_private.without_codes(coalesce(a.cancelled_from -> 'flags', '[]'), '{changes_requested}'));
   IF a.bind IS NOT NULL THEN

@@ -8,12 +8,18 @@ DECLARE
   d outbox_private.destination := outbox_private.destination_of(a);
   detail jsonb := jsonb_build_object('from', a.state, 'note', note);
   known_flags jsonb;
+  -- Where an approval takes several people, one alone can't end a wait for it, or a hold, by a cancel and a requeue.
+  takes_several CONSTANT boolean := outbox_private.approvals_needed(d, a) > 1;
+  awaited_approval CONSTANT boolean := 'needs_approval' IN (a.cancelled_from ->> 'state', outbox_private.state_under(a.flags));
 BEGIN
   PERFORM outbox_private.check_note('note', note), outbox_private.check_release(d, a);
   a.flags := outbox_private.with_codes(outbox_private.last_flags(a), '{restored, condition_dropped}');
   a.flags := a.flags || outbox_private.overtaken_flags(d, a);
+  IF takes_several AND awaited_approval AND NOT d.approval_required THEN
+    a.flags := a.flags || outbox_private.flag('approvals', 'It was waiting for approval when it ended, and still needs that.');
+  END IF;
   a.state := outbox_private.state_under(a.flags);
-  a.release_at := outbox_private.earliest_release(d, a.not_before, NULL);
+  a.release_at := greatest(outbox_private.earliest_release(d, a.not_before, NULL), CASE WHEN takes_several THEN a.release_at END);
   IF a.expires_at < a.release_at + interval '1 minute' THEN
     detail := detail || jsonb_build_object('cleared_expires_at', outbox_private.utc(a.expires_at));
     a.expires_at := NULL;

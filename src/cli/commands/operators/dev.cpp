@@ -118,7 +118,7 @@ int run_dev(Context& context) {
                                     (context.has("no-digests") ? "" : receivers->digest_config(web_url)));
   const Config config = load_config(config_path, context.sender_kinds());
   if (!real_config) dev::Dev::save_example_agent(program);
-  dev.start(program, config_path, published(config.destinations));
+  dev.start(program, config_path, published(config.destinations), published_settings(config));
   arrivals.announce(Json::object({{"event", "ready"},
                                   {"data", dev.data_folder()},
                                   {"config", config_path},
