@@ -95,9 +95,10 @@ TEST_F(Audience, DenyHoldsInEverySpellingAndForEveryVerb) {
   rita.query("SELECT outbox.cancel('old')");
   EXPECT_THAT(verdict(rita, "SELECT outbox.requeue('old')"), StartsWith("OB001"));
   EXPECT_THAT(verdict(rita, "SELECT outbox.uncancel('old')"), StartsWith("OB001"));
-  EXPECT_EQ(verdict(owner, "SELECT outbox_private.queue_notification('posts', $1)",
-                    {blind_copy("x@rival.example")}),
-            "ok");
+  EXPECT_EQ(
+      verdict(owner, "SELECT outbox_private.queue_notification('digest', '(outbox)', NULL, 'posts', $1)",
+              {blind_copy("x@rival.example")}),
+      "ok");
 
   force("old", "sent");
   enqueue("bound", R"({"to": "{{n}}@rival.example"})",
