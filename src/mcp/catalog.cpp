@@ -119,7 +119,7 @@ std::vector<ToolText> action_tools() {
            "them. If complete is false, older actions may match too.",
        .effect = Effect::reads,
        .optional =
-           {{"q", text_property("Text to find in the recipients, payload, key or reason, in any letter "
+           {{"q", text_property("Words to find in the recipients, payload, key or reason, in any letter "
                                 "case: an address, an invoice number. No wildcards.")},
             {"destination", text_property("Only this destination's, as in its enqueue tool's name.")},
             {"state", text_property("Only those in this state, such as sent, held, failed or cancelled. "

@@ -181,7 +181,8 @@ const BOTH = {
         note: 'Too early',
       },
     ]);
-    const count = async (filter, asking = client) => (await call(asking, 'find_actions', filter)).actions.length;
+    const count = async (filter, asking = client) =>
+      (await call(asking, 'find_actions', filter)).actions.length;
     assert.equal(await count({ q: '', destination: '', state: '', since: '' }), 2);
     assert.equal(await count({ destination: 'posts' }), 1);
     assert.equal(await count({ state: 'sent' }), 0);
