@@ -40,13 +40,15 @@ CREATE OR REPLACE VIEW outbox.events WITH (security_barrier) AS
 SELECT e.id, e.at, e.key, e.type, e.actor, e.detail, e.run, e.xid
 FROM outbox_private.event e
 WHERE (SELECT outbox_private.may_read())
-  AND CASE WHEN (SELECT outbox_private.sees_all()) THEN true
-           WHEN (SELECT outbox_private.has_role('agent')) AND e.actor = (SELECT outbox_private.actor()) THEN true
-           WHEN (SELECT outbox_private.has_role('reviewer'))
-           THEN NOT outbox_private.is_hidden_event(e.action_id, e.type, e.detail, (SELECT outbox_private.actor()),
-                                                   (SELECT outbox_private.hidden_destinations()))
-           ELSE (SELECT a.agent FROM outbox_private.queue_or_archive a WHERE a.id = e.action_id)
-                = (SELECT outbox_private.actor()) END;
+  AND ((SELECT outbox_private.sees_all())
+       OR (SELECT outbox_private.has_role('agent')) AND e.actor = (SELECT outbox_private.actor())
+       OR CASE WHEN e.action_id IS NOT NULL
+               THEN (SELECT a.agent = (SELECT outbox_private.actor())
+                            OR (SELECT outbox_private.has_role('reviewer')) AND NOT outbox_private.is_hidden(
+                                 a.id, a.destination, a.agent, (SELECT outbox_private.hidden_destinations()))
+                     FROM outbox_private.queue_or_archive a WHERE a.id = e.action_id)
+               ELSE (SELECT outbox_private.has_role('reviewer')) AND NOT outbox_private.is_about_hidden(
+                      e.type, e.detail, (SELECT outbox_private.hidden_destinations())) END);
 
 CREATE OR REPLACE VIEW outbox.destinations WITH (security_barrier) AS
 SELECT d.name, d.kind, d.hold, d.approval_required, d.shape, d.removed, d.down_since,

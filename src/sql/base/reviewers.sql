@@ -44,35 +44,38 @@ TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;
 -- Whether the caller may use a reviewer's verbs on the action.
 CREATE OR REPLACE FUNCTION outbox_private.may_review(a outbox_private.full_action) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  hidden text[];
 BEGIN
   IF NOT outbox_private.has_role('reviewer') THEN
     RETURN false;
   END IF;
-  hidden := outbox_private.hidden_destinations();
-  RETURN NOT outbox_private.is_hidden(a.id, a.destination COLLATE "default", a.agent, hidden);
+  -- A list asks this for each row, and mostly no destination names its reviewers.
+  PERFORM FROM outbox_private.destination d WHERE d.guards ? 'reviewers';
+  RETURN NOT FOUND
+         OR NOT outbox_private.is_hidden(a.id, a.destination COLLATE "default", a.agent, outbox_private.hidden_destinations());
 END $$;
 
 -- Whether the caller may see and cancel the action.
 CREATE OR REPLACE FUNCTION outbox_private.may_see(a outbox_private.full_action) RETURNS boolean
 LANGUAGE sql STABLE AS $$ SELECT a.agent = outbox_private.actor() OR outbox_private.may_review(a) $$;
 
--- Whether an event is kept from the reviewer `caller`. Of a hidden destination's own events only the pauses are shown,
--- since the others may quote a key or the receiver's words.
+-- For an event of no action. Of a hidden destination's own events only the pauses are shown, since the others may quote a
+-- key or the receiver's words.
+CREATE OR REPLACE FUNCTION outbox_private.is_about_hidden(type text, detail jsonb, hidden text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE RETURN type NOT IN ('paused', 'resumed') AND (detail ->> 'destination' = ANY (hidden)) IS TRUE;
+GRANT EXECUTE ON FUNCTION outbox_private.is_about_hidden(text, jsonb, text[]) TO outbox_agent, outbox_reviewer, outbox_web;
+
+-- Whether an event is kept from the reviewer `caller`.
 CREATE OR REPLACE FUNCTION outbox_private.is_hidden_event(action_id bigint, type text, detail jsonb, caller text,
                                                           hidden text[]) RETURNS boolean
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF action_id IS NULL THEN
-    RETURN type NOT IN ('paused', 'resumed') AND (detail ->> 'destination' = ANY (hidden)) IS TRUE;
+    RETURN outbox_private.is_about_hidden(type, detail, hidden);
   END IF;
   RETURN EXISTS (SELECT FROM outbox_private.queue_or_archive q
                  WHERE q.id = action_id AND q.agent <> caller
                    AND outbox_private.is_hidden(q.id, q.destination, q.agent, hidden));
 END $$;
-GRANT EXECUTE ON FUNCTION outbox_private.is_hidden_event(bigint, text, jsonb, text, text[])
-TO outbox_agent, outbox_reviewer, outbox_web;
 
 -- The key of a parent of this agent's action, or "(hidden)" if the caller may see the child alone.
 CREATE OR REPLACE FUNCTION outbox_private.shown_parent(parent_key text, child_agent text) RETURNS text

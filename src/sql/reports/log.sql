@@ -6,9 +6,10 @@ RETURNS TABLE (minute timestamptz, sent bigint, skipped bigint, cancelled bigint
   SELECT date_bin('1 minute', e.at, to_timestamp(0)), count(*) FILTER (WHERE kind = 'sent'),
          count(*) FILTER (WHERE kind = 'skipped'), count(*) FILTER (WHERE kind = 'cancelled'),
          count(*) FILTER (WHERE kind = 'failed')
-  FROM outbox_private.events_in(ids, NULL) e, outbox_private.counted_as(e.type, e.detail) kind
-  WHERE CASE WHEN e.at >= start AND kind IN ('sent', 'skipped', 'cancelled', 'failed')
-             THEN NOT outbox_private.is_hidden_event(e.action_id, e.type, e.detail, (SELECT outbox_private.actor()), hidden) END
+  FROM (SELECT x.*, outbox_private.counted_as(x.type, x.detail) AS kind FROM outbox_private.events_in(ids, NULL) x) e,
+       LATERAL (SELECT id, destination, agent FROM outbox_private.queue_or_archive x WHERE x.id = e.action_id LIMIT 1) q
+  WHERE e.at >= start AND kind IN ('sent', 'skipped', 'cancelled', 'failed')
+    AND (q.agent = (SELECT outbox_private.actor()) OR NOT outbox_private.is_hidden(q.id, q.destination, q.agent, hidden))
   GROUP BY 1
 $$;
 
@@ -67,7 +68,6 @@ CREATE OR REPLACE FUNCTION outbox.log(filter jsonb DEFAULT '{}', page_size integ
                                       cursor text DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  caller text := outbox_private.require_role('read the log', 'agent', 'reviewer');
   visible text := outbox_private.event_condition();
   wanted_key text := outbox_private.normal_key(outbox_private.filter_text(filter, 'key'));
   wanted_id bigint := outbox_private.action_id(wanted_key);  -- a step's key has none
@@ -76,12 +76,13 @@ DECLARE
   until timestamptz := outbox_private.filter_time(filter, 'until');
   types text[] := outbox_private.lines_of('filter.type', coalesce(nullif(filter -> 'type', 'null'), '[]'));
   test text;
-  stretch integer := CASE WHEN q IS NOT NULL THEN 3000 WHEN visible IS NULL THEN 100000 ELSE 15000 END;
+  stretch integer := CASE WHEN q IS NOT NULL THEN 5000 WHEN visible IS NULL THEN 100000 ELSE 15000 END;
   walked integer;
   page record;
   stopped_at bigint;
 BEGIN
-  PERFORM outbox_private.check_members('filter', filter, '{key, type, actor, run, q, since, until, run_contains, actor_contains}'),
+  PERFORM outbox_private.require_role('read the log', 'agent', 'reviewer'),
+          outbox_private.check_members('filter', filter, '{key, type, actor, run, q, since, until, run_contains, actor_contains}'),
           outbox_private.check_paging(page_size, log.cursor);
   page_size := coalesce(page_size, 50);
   walked := CASE WHEN q IS NULL THEN page_size ELSE stretch END;
@@ -107,10 +108,10 @@ BEGIN
   END IF;
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()), 'next', page.next,
-    'events', (SELECT coalesce(jsonb_agg(outbox_private.event_json(e) || jsonb_build_object('summary', (
-                        SELECT outbox_private.summary(a) FROM outbox_private.read_action(e.action_id) a
-                        WHERE e.action_id IS NOT NULL AND (visible IS NULL OR a.agent = caller OR outbox_private.may_see(a))))
-                        ORDER BY e.id DESC), '[]')
+    'events', (SELECT coalesce(jsonb_agg(outbox_private.event_json(e) || jsonb_build_object('summary',
+                        CASE WHEN e.action_id IS NULL THEN NULL
+                             WHEN visible IS NULL OR outbox_private.may_see(outbox_private.read_action(e.action_id))
+                             THEN outbox_private.latest_summary(e.action_id) END) ORDER BY e.id DESC), '[]')
                FROM outbox_private.event e WHERE e.id = ANY (page.ids)),
     'searched_to', (SELECT outbox_private.utc(e.at) FROM outbox_private.event e
                     WHERE page.cut AND e.id = split_part(page.next, ':', 2)::bigint));

@@ -45,9 +45,10 @@ BEGIN
   ELSIF names.of = 'actor' THEN
     found_names := ARRAY(
       SELECT name FROM (
-        SELECT e.actor FROM (SELECT * FROM outbox_private.event ORDER BY id DESC LIMIT 15000) e
-        WHERE strpos(lower(e.actor), part) > 0
-          AND (hidden = '{}' OR NOT outbox_private.is_hidden_event(e.action_id, e.type, e.detail, caller, hidden))
+        SELECT e.actor FROM (SELECT *, row_number() OVER (PARTITION BY actor ORDER BY id DESC) AS place
+                             FROM (SELECT * FROM outbox_private.event ORDER BY id DESC LIMIT 15000) latest) e
+        WHERE CASE WHEN place > 100 THEN false
+                   ELSE hidden = '{}' OR NOT outbox_private.is_hidden_event(e.action_id, e.type, e.detail, caller, hidden) END
         UNION SELECT jsonb_array_elements_text(outbox_private.agent_names())) n (name)
       WHERE strpos(lower(name), part) > 0 ORDER BY name IS DISTINCT FROM q, name LIMIT most);
   ELSE

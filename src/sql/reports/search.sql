@@ -9,7 +9,7 @@ LANGUAGE sql STABLE AS $$ SELECT left(substr(to_json(typed)::text, 2), -1) $$;
 CREATE OR REPLACE FUNCTION outbox_private.search_words(q text) RETURNS text[]
 LANGUAGE sql STABLE STRICT AS $$
   SELECT CASE WHEN count(*) BETWEEN 1 AND 20 THEN array_agg(coalesce(m[1], m[2])) ELSE ARRAY[lower(q)] END
-  FROM regexp_matches(lower(q), '"([^"]+)"(?!\S)|(\S+)', 'g') m
+  FROM regexp_matches(lower(q), E'"([^"]+)"(?!\\S)|(\\S+)', 'g') m
 $$;
 
 -- Those of the words that a text lacks, in any case, both as typed and as they would stand in JSON text.
@@ -40,79 +40,78 @@ BEGIN
     'strict $.** ? (@.type() == "string" || @.type() == "number")')) value);
 END $$;
 
--- Whether an action holds these words in its amount, given that nothing else of it does. A longer word of plain letters
--- can't be there, which spares most searches the cost.
-CREATE OR REPLACE FUNCTION outbox_private.amount_holds(a outbox_private.full_action, words text[]) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  IF words = '{}' OR array_to_string(words, '') COLLATE "C" ~ '^[a-z@._-]{4,}$' THEN
-    RETURN words = '{}';
-  END IF;
-  RETURN outbox_private.words_missing(words, outbox_private.shown_amount(a)) = '{}';
-END $$;
+-- What a search reads of each action, in the order given.
+CREATE OR REPLACE FUNCTION outbox_private.searched_actions(ids bigint[])
+RETURNS TABLE (id bigint, action_id bigint, own_text text, payload jsonb, addresses jsonb, bytes integer, large_title text)
+LANGUAGE sql STABLE AS $$
+  SELECT c.id, c.id, concat_ws(chr(10), a.key, a.destination, a.agent, a.run, a.reason), r.payload, r.addresses,
+         r.bytes, r.large_title
+  FROM unnest(ids) WITH ORDINALITY c (id, place),
+       LATERAL (SELECT key, destination, agent, run, reason, revision FROM outbox_private.full_action x WHERE x.id = c.id LIMIT 1) a,
+       outbox_private.find_revision(c.id, a.revision) r
+  ORDER BY c.place
+$$;
 
--- Whether an action holds all the words, and the bytes that were read to find out.
-CREATE OR REPLACE FUNCTION outbox_private.search_action(wanted bigint, words text[], OUT is_match boolean, OUT bytes integer)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  a CONSTANT outbox_private.full_action := outbox_private.read_action(wanted);
-BEGIN
-  SELECT r.bytes, outbox_private.words_missing(words, concat_ws(chr(10), a.key, a.destination, a.agent, a.run, a.reason,
-                    outbox_private.summary(a), outbox_private.searched_text(r.payload, r.addresses)))
-  INTO STRICT bytes, words FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision;
-  is_match := outbox_private.amount_holds(a, words);
-END $$;
-
--- The same for an event, with its action's summary, addresses and amount. An agent sees that it was skipped on another's
--- action, but must learn nothing of that action's content.
-CREATE OR REPLACE FUNCTION outbox_private.search_event(wanted bigint, words text[], OUT is_match boolean, OUT bytes integer)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  about bigint;
-  a outbox_private.full_action;
-BEGIN
-  SELECT e.action_id, outbox_private.words_missing(words, concat_ws(chr(10), e.key, e.type, e.actor, e.run, e.detail))
-  INTO STRICT about, words FROM outbox_private.event e WHERE e.id = wanted;
-  is_match := words = '{}';
-  bytes := 0;
-  IF NOT is_match AND about IS NOT NULL THEN
-    a := outbox_private.read_action(about);
-    SELECT CASE WHEN outbox_private.is_large(r.bytes) THEN length(concat(r.addresses)) ELSE r.bytes END,
-           outbox_private.words_missing(words, concat_ws(chr(10), outbox_private.summary(a),
-                                                         jsonb_path_query_array(r.addresses, '$.*[*].*')))
-    INTO bytes, words FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision;
-    is_match := FOUND AND outbox_private.amount_holds(a, words) AND outbox_private.may_see(a);
-  END IF;
-END $$;
+-- The same of each event. The payload is its action's latest.
+CREATE OR REPLACE FUNCTION outbox_private.searched_events(ids bigint[])
+RETURNS TABLE (id bigint, action_id bigint, own_text text, payload jsonb, addresses jsonb, bytes integer, large_title text)
+LANGUAGE sql STABLE AS $$
+  SELECT c.id, e.action_id, concat_ws(chr(10), e.key, e.type, e.actor, e.run, e.detail), r.payload, r.addresses,
+         r.bytes, r.large_title
+  FROM unnest(ids) WITH ORDINALITY c (id, place)
+  CROSS JOIN LATERAL (SELECT * FROM outbox_private.event x WHERE x.id = c.id LIMIT 1) e
+  LEFT JOIN LATERAL (SELECT * FROM outbox_private.revision x WHERE x.action_id = e.action_id
+                     ORDER BY x.revision DESC LIMIT 1) r ON true
+  ORDER BY c.place
+$$;
 
 -- Up to `wanted` of the candidates, which are 'actions' or 'events', that hold every word of `q`, in their order.
 -- `stopped_at` is the last one that it dealt with, or null if it dealt with all. It deals with at least one, however large.
+--
+-- An event is searched with its action's summary, addresses and amount, but only if the caller may see that action: an agent
+-- also has events about the actions of others, whose keys it repeated.
 CREATE OR REPLACE FUNCTION outbox_private.search_among(kind text, candidates bigint[], q text, wanted integer,
                                                        OUT ids bigint[], OUT stopped_at bigint)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   words CONSTANT text[] := outbox_private.search_words(q);
+  -- Most words can't be part of an amount, which then needn't be worked out.
+  amount_words CONSTANT text[] := ARRAY(SELECT w FROM unnest(words) w WHERE w COLLATE "C" !~ '[a-z]{4}|@' OR w ~ 'more');
   bytes_left bigint := 8 * 1024 * 1024;
-  candidate bigint;
-  searched record;
+  c record;
+  missing text[];
 BEGIN
   ids := '{}';
-  FOREACH candidate IN ARRAY candidates LOOP
+  FOR c IN SELECT * FROM outbox_private.searched_actions(candidates) WHERE kind = 'actions'
+           UNION ALL SELECT * FROM outbox_private.searched_events(candidates) WHERE kind = 'events'
+  LOOP
     IF bytes_left <= 0 THEN
       RETURN;
     ELSIF kind = 'actions' THEN
-      searched := outbox_private.search_action(candidate, words);
+      bytes_left := bytes_left - c.bytes;
+      missing := outbox_private.words_missing(words, concat_ws(chr(10), c.own_text,
+        outbox_private.summary_of(c.payload, c.addresses, c.bytes, c.large_title),
+        outbox_private.searched_text(c.payload, c.addresses)));
     ELSE
-      searched := outbox_private.search_event(candidate, words);
+      bytes_left := bytes_left - CASE WHEN outbox_private.is_large(c.bytes) THEN length(concat(c.addresses))
+                                      ELSE coalesce(c.bytes, 0) END;
+      missing := outbox_private.words_missing(words, concat_ws(chr(10), c.own_text,
+        jsonb_path_query_array(c.addresses, '$.*[*].*'),
+        CASE WHEN c.bytes IS NOT NULL THEN outbox_private.summary_of(c.payload, c.addresses, c.bytes, c.large_title) END));
     END IF;
-    bytes_left := bytes_left - coalesce(searched.bytes, 0);
-    IF searched.is_match THEN
+    IF missing <> '{}' AND missing <@ amount_words AND c.payload IS NOT NULL THEN
+      missing := outbox_private.words_missing(missing, (
+        SELECT outbox_private.amount_of(d.guards, d.shape, c.payload, c.bytes) FROM outbox_private.destination d
+        WHERE d.name = (SELECT x.destination FROM outbox_private.queue_or_archive x WHERE x.id = c.action_id) COLLATE "default"));
+    END IF;
+    IF missing = '{}' AND (kind = 'actions' OR outbox_private.words_missing(words, c.own_text) = '{}'
+                           OR outbox_private.may_see(outbox_private.read_action(c.action_id))) THEN
       IF cardinality(ids) = wanted THEN
         RETURN;
       END IF;
-      ids := array_append(ids, candidate);
+      ids := array_append(ids, c.id);
     END IF;
-    stopped_at := candidate;
+    stopped_at := c.id;
   END LOOP;
   stopped_at := NULL;
 END $$;

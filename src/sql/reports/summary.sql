@@ -1,5 +1,7 @@
 -- What an action is, in a line: its title, its recipients and its amount. A list never unpacks a large payload, so the
 -- title of one is stored with its revision.
+--
+-- The functions take a revision's columns, since building its row would read the whole payload.
 
 CREATE OR REPLACE FUNCTION outbox_private.is_large(bytes integer) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT bytes > 1024 * 1024 $$;
@@ -17,8 +19,8 @@ BEGIN
   END IF;
   FOREACH name IN ARRAY '{title, subject, text, content, message, body, status}'::text[] LOOP
     value := payload -> name;
-    IF jsonb_typeof(value) = 'string' AND (value #>> '{}') ~ (CASE name WHEN 'status' THEN '\S\s+\S' ELSE '\S' END) THEN
-      RETURN left(btrim(regexp_replace(left(value #>> '{}', 1000), '\s+', ' ', 'g')), 160);
+    IF jsonb_typeof(value) = 'string' AND (value #>> '{}') ~ (CASE name WHEN 'status' THEN E'\\S\\s+\\S' ELSE E'\\S' END) THEN
+      RETURN left(btrim(regexp_replace(left(value #>> '{}', 1000), E'\\s\\s+|[\\t\\n\\r]', ' ', 'g')), 160);
     END IF;
   END LOOP;
   RETURN NULL;
@@ -29,22 +31,38 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT jsonb_path_query_array(jsonb_build_array(addresses -> 'to', addresses -> 'cc', addresses -> 'bcc'), '$[*][*].address')
 $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.title_of(payload jsonb, addresses jsonb, bytes integer, large_title text)
+RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN outbox_private.is_large(bytes) THEN large_title
+              ELSE outbox_private.title_in(payload, addresses IS NOT NULL) END
+$$;
+
 -- A short line that tells actions apart.
+CREATE OR REPLACE FUNCTION outbox_private.summary_of(payload jsonb, addresses jsonb, bytes integer, large_title text)
+RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  recipients CONSTANT jsonb := outbox_private.recipient_addresses(addresses);
+BEGIN
+  RETURN CASE WHEN payload IS NULL THEN '(erased)' ELSE left(concat_ws(': ',
+    (recipients ->> 0) || coalesce(' +' || nullif(jsonb_array_length(recipients) - 1, 0), ''),
+    coalesce(outbox_private.title_of(payload, addresses, bytes, large_title),
+             CASE WHEN outbox_private.is_large(bytes) THEN '(' || pg_size_pretty(bytes::bigint) || ')'
+                  WHEN addresses IS NULL THEN payload::text ELSE '(no subject)' END)), 160) END;
+END $$;
+
+-- The summary of an action's latest revision.
+CREATE OR REPLACE FUNCTION outbox_private.latest_summary(wanted bigint) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT outbox_private.summary_of(r.payload, r.addresses, r.bytes, r.large_title) FROM outbox_private.revision r
+          WHERE r.action_id = wanted ORDER BY r.revision DESC LIMIT 1);
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.summary(a outbox_private.full_action) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (
-    SELECT left(CASE WHEN r.payload IS NULL THEN '(erased)'
-                     ELSE concat_ws(': ',
-                       (mail.recipients ->> 0)
-                       || coalesce(' +' || nullif(jsonb_array_length(mail.recipients) - 1, 0), ''),
-                       CASE WHEN outbox_private.is_large(r.bytes)
-                            THEN coalesce(r.large_title, '(' || pg_size_pretty(r.bytes::bigint) || ')')
-                            ELSE coalesce(outbox_private.title_in(r.payload, r.addresses IS NOT NULL),
-                                          CASE WHEN r.addresses IS NULL THEN r.payload::text ELSE '(no subject)' END) END) END,
-                160)
-    FROM outbox_private.revision r, outbox_private.recipient_addresses(r.addresses) AS mail (recipients)
-    WHERE r.action_id = a.id AND r.revision = a.revision);
+  RETURN (SELECT outbox_private.summary_of(r.payload, r.addresses, r.bytes, r.large_title)
+          FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision);
 END $$;
 
 -- Where a destination's payloads have their amount, in the form of the guard `amount`.
@@ -65,19 +83,28 @@ LANGUAGE sql STABLE AS $$
     'tzs uah usd uyu uzs ves wst xcd xcg yer zar zmw zwg', currency) > 0
 $$;
 
--- The amount in its currency, such as "$1,250.00"; null if there is none.
+-- The amount in its currency, such as "$1,250.00"; null if there is none. `guards` and `shape` are the destination's.
+CREATE OR REPLACE FUNCTION outbox_private.amount_of(guards jsonb, shape jsonb, payload jsonb, bytes integer) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  spec CONSTANT jsonb := outbox_private.amount_format(guards, shape);
+  money jsonb;
+BEGIN
+  IF outbox_private.is_large(bytes) OR payload #> string_to_array(spec ->> 'field', '.') IS NULL THEN
+    RETURN NULL;
+  END IF;
+  money := outbox_private.money_in(spec, payload);
+  RETURN CASE WHEN guards ? 'amount' OR outbox_private.is_known_currency(spec, money ->> 'currency')
+              THEN outbox_private.money_text(money, spec)
+                   || CASE WHEN outbox_private.has_other_amounts(spec, payload) THEN ' and more' ELSE '' END END;
+END $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.shown_amount(a outbox_private.full_action) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (
-    SELECT outbox_private.money_text(money, spec)
-           || CASE WHEN outbox_private.has_other_amounts(spec, r.payload) THEN ' and more' ELSE '' END
-    FROM outbox_private.destination d, outbox_private.revision r, outbox_private.amount_format(d.guards, d.shape) spec,
-         outbox_private.money_in(spec, CASE WHEN NOT outbox_private.is_large(r.bytes)
-                                            THEN CASE WHEN r.payload #> string_to_array(spec ->> 'field', '.') IS NOT NULL
-                                                      THEN r.payload END END) money
-    WHERE d.name = a.destination COLLATE "default" AND r.action_id = a.id AND r.revision = a.revision
-      AND (d.guards ? 'amount' OR outbox_private.is_known_currency(spec, money ->> 'currency')));
+  RETURN (SELECT outbox_private.amount_of(d.guards, d.shape, r.payload, r.bytes)
+          FROM outbox_private.destination d, outbox_private.revision r
+          WHERE d.name = a.destination COLLATE "default" AND r.action_id = a.id AND r.revision = a.revision);
 END $$;
 
 -- A payload's first values, for a row that has no title. `spec` names the members that the row shows as its amount.
@@ -91,25 +118,30 @@ BEGIN
   RETURN nullif(left(array_to_string(ARRAY(
     SELECT jsonb_array_elements_text(jsonb_path_query_array(
       payload, 'strict $.** ? (@.type() == "string" || @.type() == "number" || @.type() == "boolean")')) LIMIT 40),
-    U&' \00B7 '), 160), '');
+    E' \u00b7 '), 160), '');
 END $$;
 
 -- {"summary", "title", "recipients", "amount"}.
 CREATE OR REPLACE FUNCTION outbox_private.summary_parts(a outbox_private.full_action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  amount CONSTANT text := outbox_private.shown_amount(a);
+  r record;
+  amount text;
+  title text;
+  recipients jsonb;
 BEGIN
-  RETURN (
-    SELECT jsonb_build_object(
-      'summary', outbox_private.summary(a), 'amount', amount,
-      'title', CASE WHEN outbox_private.is_large(r.bytes) THEN r.large_title
-                    ELSE coalesce(outbox_private.title_in(r.payload, r.addresses IS NOT NULL),
-                                  CASE WHEN r.addresses IS NULL AND r.bytes <= 16384 THEN outbox_private.first_values(r.payload, (
-                                    SELECT outbox_private.amount_format(d.guards, d.shape) FROM outbox_private.destination d
-                                    WHERE d.name = a.destination COLLATE "default" AND amount IS NOT NULL)) END) END,
-      'recipients', CASE WHEN mail.recipients <> '[]' THEN jsonb_build_object(
-        'first', mail.recipients -> 0, 'count', jsonb_array_length(mail.recipients)) END)
-    FROM outbox_private.revision r, outbox_private.recipient_addresses(r.addresses) AS mail (recipients)
-    WHERE r.action_id = a.id AND r.revision = a.revision);
+  SELECT x.payload, x.addresses, x.bytes, x.large_title, d.guards, d.shape INTO r
+  FROM outbox_private.revision x LEFT JOIN outbox_private.destination d ON d.name = a.destination COLLATE "default"
+  WHERE x.action_id = a.id AND x.revision = a.revision;
+  amount := outbox_private.amount_of(r.guards, r.shape, r.payload, r.bytes);
+  title := outbox_private.title_of(r.payload, r.addresses, r.bytes, r.large_title);
+  recipients := outbox_private.recipient_addresses(r.addresses);
+  IF title IS NULL AND r.addresses IS NULL AND r.bytes <= 16384 THEN
+    title := outbox_private.first_values(
+      r.payload, CASE WHEN amount IS NOT NULL THEN outbox_private.amount_format(r.guards, r.shape) END);
+  END IF;
+  RETURN jsonb_build_object(
+    'summary', outbox_private.summary_of(r.payload, r.addresses, r.bytes, r.large_title), 'title', title, 'amount', amount,
+    'recipients', CASE WHEN recipients <> '[]'
+                       THEN jsonb_build_object('first', recipients -> 0, 'count', jsonb_array_length(recipients)) END);
 END $$;
