@@ -24,6 +24,15 @@ TEST_F(ReviewCommands, ListShowsWhatIsOpenAndWhyItWaits) {
   EXPECT_THAT(reviewer({"list", "--limit", "1"}).err, HasSubstr("--limit shows more"));
 }
 
+TEST_F(ReviewCommands, ShowNamesWhatWaitsAndListGivesTheOrderOfFinishing) {
+  agent({"enqueue", "older", "posts", "--payload", "[1]"});
+  agent({"enqueue", "newer", "posts", "--payload", "[2]", "--after", "older"});
+  EXPECT_THAT(reviewer({"show", "older"}).out, testing::ContainsRegex("Awaited by:? +newer \\(held\\)"));
+  reviewer({"cancel", "newer"});
+  reviewer({"cancel", "older"});
+  EXPECT_THAT(reviewer({"list", "--finished"}).out, testing::ContainsRegex("older.*newer"));
+}
+
 TEST_F(ReviewCommands, ListGathersSeveralPages) {
   alice.query("SELECT outbox.enqueue('k' || n, 'posts', '{}') FROM generate_series(1, 260) n");
   const Json first = Json::parse(reviewer({"list", "--limit", "250", "--json"}).out);

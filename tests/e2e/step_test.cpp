@@ -43,9 +43,11 @@ TEST_F(StepCommand, AJobKilledInItsLastStageRedoesOnlyThat) {
   }
   EXPECT_EQ(notes(), "1\n2\n3\n4\n5\n5\n");
   agent({"enqueue", "a", "posts", "--payload", "{}"}, {.env = {{"OUTBOX_RUN", "second"}}});
+  EXPECT_THAT(reviewer({"runs", "--search", "FIR"}).out,
+              testing::AllOf(testing::StartsWith("first"), testing::Not(testing::HasSubstr("second"))));
   const std::string report = reviewer({"runs"}).out;
   for (const char* part :
-       {"second (duplicate)  by alice: 1 stage, 1 action, 4 skips", "first  by alice: 5 stages", "abandoned",
+       {"second (resumed)  by alice: 1 stage, 1 action, 4 skips", "first  by alice: 5 stages", "abandoned",
         "2 runs, 1 duplicate run, 0 duplicate effects prevented, 4 steps skipped"}) {
     EXPECT_THAT(report, testing::HasSubstr(part));
   }

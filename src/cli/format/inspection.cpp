@@ -53,6 +53,21 @@ void print_overview(const Json& action, const Json& now) {
   print_flags(action);
 }
 
+void print_related(std::string_view label, const Json& related) {
+  std::vector<std::string> names;
+  for (const Json& action : related["actions"].items())
+    names.push_back(fmt::format("{} ({})", action["key"].text(), action["state"].text()));
+  if (related["more"] == true) names.emplace_back("and more");
+  print_field(label, join(names, ", "));
+}
+
+// One member of each of these objects, between commas.
+std::string members_named(const char* name, const Json& objects) {
+  std::vector<std::string> values;
+  for (const Json& object : objects.items()) values.push_back(object[name].text());
+  return join(values, ", ");
+}
+
 void print_twin(const Json& twin, const Json& kind, const Json& payload) {
   if (twin.is_null()) return;
   print_line();
@@ -134,6 +149,10 @@ void print_history(const Json::Array& events) {
 void print_for_review(const Json& report) {
   const Json& action = report["action"];
   print_overview(action, report["now"]);
+  print_field("Outside", members_named("address", report["outside_recipients"]));
+  print_related("Lookalikes", report["lookalikes"]);
+  print_related("Awaited by", report["children"]);
+  print_field("Editing", members_named("by", report["editors"]));
   print_doubt(report["doubt"]);
   print_payload(report["kind"], action["payload"]);
   print_twin(report["twin"], report["kind"], action["payload"]);

@@ -9,13 +9,15 @@ namespace outbox::cli {
 namespace {
 
 bool lists_only_open(const Context& context) {
-  return !context.has("state") && !context.has("all") && !context.has("attention");
+  return !context.has("state") && !context.has("all") && !context.has("attention") &&
+         !context.has("finished");
 }
 
 Json list_filter(const Context& context) {
   Json filter = selector_filter(context);
   if (context.has("search")) filter.set("q", context.required("search"));
   if (context.has("attention")) filter.set("attention", true);
+  if (context.has("finished")) filter.set("order", "finished");
   if (lists_only_open(context)) {
     filter.set("state", Json(Json::Array(kOpenStates.begin(), kOpenStates.end())));
   }
@@ -87,10 +89,12 @@ Command list_command() {
                    .help = "Only these states, separated by commas",
                    .repeated = true},
                   {.name = "attention", .help = "Only those that need a person"},
+                  {.name = "finished", .help = "Only those that have finished, the latest to finish first"},
                   {"destination", "NAME", "Only this destination"},
                   {"agent", "NAME", "Only this agent's"},
                   {"run", "RUN", "Only this run's"},
-                  {"search", "TEXT", "Only those with this in their key, reason or payload"},
+                  {"search", "WORDS",
+                   "Only those with these words in their key, agent, run, reason, amount or payload"},
                   {.name = "limit", .value = "N", .help = "The newest N. Default: 50", .letter = 'n'},
                   {"cursor", "NEXT", "Go on from the \"next\" of an earlier --json answer"}},
       .examples = {"outbox list", "outbox list --state needs_approval,in_doubt",

@@ -22,11 +22,27 @@ void add_run_actions(Table& table, const Json& run, const Json& stage) {
   }
 }
 
+std::string_view repeat_mark(const Json& run) {
+  if (run["resumed"].boolean()) return " (resumed)";
+  return run["duplicate"].boolean() ? " (duplicate)" : "";
+}
+
+// A search may return a short page, so this follows the cursor until the page is full.
+Json full_page(store::Connection& database, Json arguments, int limit) {
+  Json runs = Json::array();
+  for (;;) {
+    Json page = store::runs(database, arguments.set("page_size", limit - std::ssize(runs.items())));
+    for (const Json& run : page["runs"].items()) runs.push_back(run);
+    if (page["next"].is_null() || std::ssize(runs.items()) == limit) return page.set("runs", std::move(runs));
+    arguments.set("cursor", page["next"]);
+  }
+}
+
 void print_run(const Json& run) {
   const Json& counts = run["counts"];
-  print_line("{}{}  by {}: {}, {}, {}", run["run"].text(), run["duplicate"].boolean() ? " (duplicate)" : "",
-             in_one_line(run["agents"]), count_of(counts["stages"], "stage"),
-             count_of(counts["actions"], "action"), count_of(counts["skips"], "skip"));
+  print_line("{}{}  by {}: {}, {}, {}", run["run"].text(), repeat_mark(run), in_one_line(run["agents"]),
+             count_of(counts["stages"], "stage"), count_of(counts["actions"], "action"),
+             count_of(counts["skips"], "skip"));
   Table table({{""}, {""}, {""}, {"", 20}, {""}, {"", 10}});
   for (const Json& skip : run["skips"].items()) {
     table.add({"", local_time(skip["at"]), "skipped", skip["key"].text(), skip["because"].text(),
@@ -55,10 +71,13 @@ void print_run(const Json& run) {
 int run_runs(Context& context) {
   const int limit = context.integer("limit", 1, 1000).value_or(10);
   store::Connection database = context.connect();
-  const Json page = store::runs(database, Json::object({{"run", context.value("RUN")},
-                                                        {"page_size", limit},
-                                                        {"cursor", context.value("cursor")}}));
-  if (context.has("RUN") && page["runs"].items().empty() && page["exact"].boolean()) {
+  const Json page = full_page(database,
+                              Json::object({{"run", context.value("RUN")},
+                                            {"q", context.value("search")},
+                                            {"cursor", context.value("cursor")}}),
+                              limit);
+  if (context.has("RUN") && !context.has("search") && page["runs"].items().empty() &&
+      page["exact"].boolean()) {
     throw BadInput("there is no run " + context.required("RUN"));
   }
   if (context.json()) {
@@ -84,7 +103,8 @@ Command runs_command() {
           .summary = "Show each run's stages, actions and skips, and the duplicates prevented",
           .details = "The latest first. A run is whatever was given the same --run.",
           .arguments = {{"RUN", "Only this run, in more detail", false}},
-          .options = {{.name = "limit", .value = "N", .help = "The latest N. Default: 10", .letter = 'n'},
+          .options = {{"search", "WORDS", "Only those with these words in their name"},
+                      {.name = "limit", .value = "N", .help = "The latest N. Default: 10", .letter = 'n'},
                       {"cursor", "CURSOR", "Go on from an earlier page"}},
           .examples = {"outbox runs", "outbox runs nightly-42 --json"},
           .run = run_runs};
