@@ -66,10 +66,19 @@ class Reviewers : public SqlTest {
 
   // Calls that name one action, which stands as "?".
   static std::vector<std::string> calls_on(const std::string& key) {
-    std::vector<std::string> calls{
-        "inspect(?)",        "approve(?)",         "hold(?)",   "hold(?, editing => true)",
-        "send_back(?, 'n')", "edit(?, '[9]')",     "cancel(?)", "uncancel(?)",
-        "requeue(?)",        "resolve(?, 'sent')", "erase(?)",  "cancel(?, etag => '0-0')"};
+    std::vector<std::string> calls{"inspect(?)",
+                                   "poll(?)",
+                                   "approve(?)",
+                                   "hold(?)",
+                                   "hold(?, editing => true)",
+                                   "send_back(?, 'n')",
+                                   "edit(?, '[9]')",
+                                   "cancel(?)",
+                                   "uncancel(?)",
+                                   "requeue(?)",
+                                   "resolve(?, 'sent')",
+                                   "erase(?)",
+                                   "cancel(?, etag => '0-0')"};
     for (std::string& one : calls) one = "outbox." + one.replace(one.find('?'), 1, "'" + key + "'");
     return calls;
   }
@@ -199,7 +208,9 @@ TEST_F(Reviewers, AnAgentThatIsAlsoAnUnlistedReviewerHasOnlyAnAgentsRights) {
   EXPECT_EQ(answer(both, "SELECT count(*) FROM outbox.events WHERE key = 'own'"), "1");
   const std::string before = everything();
   for (const std::string& one : calls_on("own")) {
-    if (one.starts_with("outbox.inspect") || one.starts_with("outbox.cancel")) continue;
+    if (one.starts_with("outbox.inspect") || one.starts_with("outbox.poll") ||
+        one.starts_with("outbox.cancel"))
+      continue;
     EXPECT_THAT(answer(both, one), StartsWith("42501 \"both_roles\" may not review")) << one;
   }
   EXPECT_THAT(verdict(both, "UPDATE outbox.actions SET payload = '[2]' WHERE key = 'own'"),
@@ -211,7 +222,9 @@ TEST_F(Reviewers, AnAgentThatIsAlsoAnUnlistedReviewerHasOnlyAnAgentsRights) {
     INSERT INTO outbox.actions (key, destination, payload) VALUES ('marker-sent', 'posts', '{}')
     RETURNING concat(state, payload, result, reason))");
   EXPECT_EQ(repeated, "sent");
-  EXPECT_EQ(answer(both, "outbox.cancel('own') ->> 'state'"), "cancelled");
+  const Json cancelled = both.json("SELECT outbox.cancel('own')");
+  EXPECT_EQ(cancelled["state"], "cancelled");
+  EXPECT_TRUE(cancelled["review"].is_null());
 }
 
 TEST_F(Reviewers, AnyoneMayPauseButOnlyItsReviewersLiftADestinationsOwnPause) {
