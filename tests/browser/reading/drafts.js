@@ -68,6 +68,18 @@ export function slowAnswerTests(rig) {
     await rig.arrived('Drafted');
   });
 
+  it('drops a draft that turns out, after a reload, to have been saved', async () => {
+    const page = await drafting(rig, 'reloaded');
+    const { payload } = await rig.action('reloaded');
+    await page.goto('about:blank');
+    await rig.api(rig.token('reviewer'), 'PATCH', '/v1/actions/reloaded', {
+      payload: { ...payload, subject: 'Drafted' },
+    });
+    await page.goto(`${rig.url}/#/outbox?key=reloaded`);
+    await page.getByRole('heading', { name: 'Drafted' }).waitFor();
+    assert.equal(await page.getByText(/Changed meanwhile|unsaved draft/).count(), 0);
+  });
+
   it('shows that a slow verb is under way, by key, in a dialog and in the editor', async () => {
     const page = await drafting(rig, 'sluggish');
     const saving = await stall(page, 'PATCH', 'sluggish');

@@ -102,6 +102,7 @@ export function ask(title, content, confirmation, submit, { takesEnter, about, p
   const field = form.querySelector('[type=radio]:checked') ?? form.querySelector('[required], [autofocus]');
   (field instanceof HTMLElement ? field : takesEnter ? confirm : back).focus();
   dialog.scrollTop = 0; // the browser scrolls to the first control, which may be a long list
+  if (field?.matches(':not([type=radio])')) field.scrollIntoView({ block: 'nearest' });
   return dialog;
 }
 

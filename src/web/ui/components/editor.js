@@ -94,7 +94,8 @@ export class Editor {
       event.preventDefault();
     });
     this.renderFields();
-    this.follow();
+    this.editHold.renew(tracker.latest);
+    this.renderFooter();
   }
 
   /** The payload to which the typed fields are applied. */

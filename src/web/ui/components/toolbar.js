@@ -21,7 +21,7 @@ export const backButton = [
   'back',
   0,
   () =>
-    button([icon('back'), 'Outbox'], () => amendRoute({ key: '' }), {
+    button([icon('back'), h('span', {}, 'Outbox')], () => amendRoute({ key: '' }), {
       class: 'back quiet',
       'aria-label': 'Back to the list',
     }),
