@@ -14,6 +14,7 @@ export function showingTests(rig) {
       ['1500', 'kwd', 'KWD 1.500'],
       ['1000', 'huf', 'HUF 10.00'],
       ['9223372036854775809', 'usd', '$92,233,720,368,547,758.09'],
+      ['-250', 'usd', '−$2.50'],
       ['19.90', 'usd', '19.90 USD'],
     ];
     for (const [amount, currency] of amounts) {
@@ -92,7 +93,7 @@ export function hostileTextTests(rig) {
     await press(page, 'Edit');
     await isInert();
     await page.getByRole('link', { name: 'Log', exact: true }).click();
-    await see(page, `note: ${markup}`);
+    await see(page, `“${markup}”`);
     await isInert();
   });
 

@@ -50,7 +50,7 @@ export function verbTests(rig) {
     await page.getByLabel('did not arrive').check();
     await page.getByLabel('Note for the log').fill('Not in the log');
     await press(dialog(page), 'Resolve');
-    await see(page, 'note: Not in the log');
+    await see(page, '“Not in the log”');
     await press(page, 'Requeue');
     await press(dialog(page), 'Requeue');
     await press(page, 'Send now');

@@ -83,6 +83,17 @@ LANGUAGE sql STABLE AS $$
     'tzs uah usd uyu uzs ves wst xcd xcg yer zar zmw zwg', currency) > 0
 $$;
 
+-- An amount that the guard would refuse, such as a negative one. A number with a point is shown as it was written.
+CREATE OR REPLACE FUNCTION outbox_private.unchecked_amount(spec jsonb, payload jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN written !~ '^-?[0-9]{1,40}([.][0-9]{1,40})?$' THEN NULL
+              WHEN written ~ '[.]' OR spec ->> 'unit' = 'major' THEN written || ' ' || upper(currency)
+              ELSE CASE WHEN written ~ '^-' THEN U&'\2212' ELSE '' END
+                   || outbox_private.money_text(jsonb_build_object('amount', ltrim(written, '-'), 'currency', currency), spec) END
+  FROM (VALUES ((payload #>> string_to_array(spec ->> 'field', '.')) COLLATE "C",
+                outbox_private.currency_in(spec, payload) COLLATE "C")) v (written, currency)
+$$;
+
 -- The amount in its currency, such as "$1,250.00"; null if there is none. `guards` and `shape` are the destination's.
 CREATE OR REPLACE FUNCTION outbox_private.amount_of(guards jsonb, shape jsonb, payload jsonb, bytes integer) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
@@ -94,8 +105,8 @@ BEGIN
     RETURN NULL;
   END IF;
   money := outbox_private.money_in(spec, payload);
-  RETURN CASE WHEN guards ? 'amount' OR outbox_private.is_known_currency(spec, money ->> 'currency')
-              THEN outbox_private.money_text(money, spec)
+  RETURN CASE WHEN guards ? 'amount' OR outbox_private.is_known_currency(spec, outbox_private.currency_in(spec, payload))
+              THEN coalesce(outbox_private.money_text(money, spec), outbox_private.unchecked_amount(spec, payload))
                    || CASE WHEN outbox_private.has_other_amounts(spec, payload) THEN ' and more' ELSE '' END END;
 END $$;
 
