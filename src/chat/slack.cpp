@@ -77,7 +77,7 @@ Json note_dialog(const std::string& channel, const Decision& decision) {
 
 // Null for a form without one, such as Slack's check of the certificate.
 Json payload_of(const std::string& form) {
-  for (const auto& [name, value] : web::parse_target("/?" + form).query) {
+  for (const auto& [name, value] : web::parse_form(form)) {
     if (name == "payload") return parse_json_input(value);
   }
   return {};
