@@ -1,8 +1,8 @@
 // The kinds of work that each have database connections of their own. Workers says how many.
 #pragma once
 
-#include <compare>
 #include <string>
+#include <tuple>
 
 namespace outbox::web {
 
@@ -18,7 +18,9 @@ struct Turn {
   Lane lane;
   std::string caller;
 
-  auto operator<=>(const Turn&) const = default;
+  bool operator<(const Turn& other) const {
+    return std::tie(lane, caller) < std::tie(other.lane, other.caller);
+  }
 };
 
 }  // namespace outbox::web
