@@ -37,7 +37,7 @@ export function verbTests(rig) {
     await press(page, 'Cancel');
     await rig.reaches('undo', 'cancelled');
     await press(page, 'Undo');
-    await see(page, 'Cancel undone.');
+    await see(page, 'Restored.');
     assert.equal((await rig.action('undo')).state, 'needs_approval');
   });
 

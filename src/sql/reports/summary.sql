@@ -86,7 +86,7 @@ $$;
 -- An amount that the guard would refuse, such as a negative one. A number with a point is shown as it was written.
 CREATE OR REPLACE FUNCTION outbox_private.unchecked_amount(spec jsonb, payload jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN written !~ '^-?[0-9]{1,40}([.][0-9]{1,40})?$' THEN NULL
+  SELECT CASE WHEN (written ~ '^-?[0-9]{1,40}([.][0-9]{1,40})?$') IS NOT TRUE THEN NULL
               WHEN written ~ '[.]' OR spec ->> 'unit' = 'major' THEN written || ' ' || upper(currency)
               ELSE CASE WHEN written ~ '^-' THEN U&'\2212' ELSE '' END
                    || outbox_private.money_text(jsonb_build_object('amount', ltrim(written, '-'), 'currency', currency), spec) END

@@ -35,6 +35,11 @@ export function amountTests(rig) {
     }
   });
 
+  it('gives a row no amount for a member that holds none', async () => {
+    await rig.enqueue('no-amount', 'charges', { amount: null, currency: 'usd' });
+    assert.equal((await rig.action('no-amount')).amount, null);
+  });
+
   it('edits an amount in its currency, and shows the change so', async () => {
     await rig.enqueue('fifty', 'charges', { amount: 1999, currency: 'usd' });
     const page = await rig.open({ key: 'fifty' });

@@ -17,7 +17,7 @@ export function noteTests(rig) {
   it('sends back only with a note, and shows that note beside the agent’s answer', async () => {
     await rig.mail('returned', { text: 'Hey you' });
     const page = await rig.open({ key: 'returned' });
-    await press(page, 'Send back');
+    await page.keyboard.press('s');
     await page.keyboard.type('  ');
     await press(dialog(page), 'Send back');
     await field(page, QUESTION).and(page.locator(':invalid:focus')).fill('Greet <b>Kim</b>\nby name');

@@ -102,7 +102,7 @@ const draftWarning = (action) =>
   notice('warn', 'Your draft is not saved. The action goes as it is shown here, without it.');
 
 /** @param {Action} action */
-const undoCancel = async (action) => report('Cancel undone.', await apply(action, 'uncancel'));
+const undoCancel = async (action) => report('Restored.', await apply(action, 'uncancel'));
 
 /** @param {Action} action */
 export const uncancel = (action) =>
