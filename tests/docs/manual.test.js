@@ -85,8 +85,11 @@ const WALKS = {
     assert.match(await dev.cli('show', 'bill-lee'), /Wednesday/);
   },
   async 'docs/api.md'(page) {
-    assert.equal(JSON.parse(await follow(page)).outcome, 'queued');
-    assert.equal(JSON.parse(await follow(page)).outcome, 'duplicate');
+    for (const outcome of ['queued', 'duplicate']) {
+      const [queued, waited] = (await follow(page)).trim().split('\n');
+      assert.equal(JSON.parse(queued).outcome, outcome);
+      assert.equal(JSON.parse(waited).news, false);
+    }
   },
   async 'docs/dev.md'(page) {
     assert.match(await follow(page), /Edited, Kim/);
