@@ -15,6 +15,12 @@ BEGIN
     ORDER BY e.id DESC LIMIT 1);
 END $$;
 
+-- The caller, as a sentence begins with it.
+CREATE OR REPLACE FUNCTION outbox_private.decider() RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT CASE outbox_private.acting_via() WHEN 'link' THEN 'Someone with a digest''s link' ELSE outbox_private.actor() END
+$$;
+
 -- The payload without its attachments' content.
 CREATE OR REPLACE FUNCTION outbox_private.without_files(r outbox_private.revision) RETURNS jsonb
 LANGUAGE sql IMMUTABLE AS $$

@@ -8,9 +8,9 @@ CREATE OR REPLACE FUNCTION outbox.hold(key text, until timestamptz DEFAULT NULL,
                                        duration interval DEFAULT NULL, note text DEFAULT NULL)
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  reviewer text := outbox_private.require_role('hold', 'reviewer');
   a outbox_private.full_action;
 BEGIN
+  PERFORM outbox_private.require_role('hold', 'reviewer');
   IF duration IS NOT NULL THEN
     PERFORM outbox_private.check_span('duration', duration);
     PERFORM outbox_private.bad_input('duration', 'can''t be given together with until') WHERE until IS NOT NULL;
@@ -38,7 +38,8 @@ BEGIN
     RETURN outbox_private.receipt_of(a, 'This action');
   ELSIF until IS NULL THEN
     a.state := 'needs_approval';
-    a.flags := a.flags || outbox_private.flag('held_by_reviewer', reviewer || ' held it until a person approves it.');
+    a.flags := a.flags || outbox_private.flag('held_by_reviewer',
+                                              outbox_private.decider() || ' held it until a person approves it.');
   END IF;
   a.reviewed := true;
   a.release_at := greatest(a.release_at, until);

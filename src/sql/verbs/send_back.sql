@@ -14,7 +14,8 @@ BEGIN
   END IF;
   a.state := 'needs_approval';
   a.flags := outbox_private.without_codes(a.flags, '{changes_requested}')
-             || outbox_private.flag('changes_requested', outbox_private.actor() || ' sent it back to its agent for changes.');
+             || outbox_private.flag('changes_requested',
+                                    outbox_private.decider() || ' sent it back to its agent for changes.');
   a.reviewed := true;
   a.stops := a.stops + 1;
   a.withheld_until := NULL;
