@@ -98,11 +98,14 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
 }
 
 // The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
-const std::string& Dev::open(const std::string& program) {
+const std::string& Dev::open(const std::string& program, const std::optional<std::string>& web_config,
+                             const std::string& public_url) {
   postgres_.emplace(data_folder_ + "/postgres");
   store::Connection owner = sandbox::prepare_database(*postgres_);
-  const std::string& url = web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase)).url();
-  sign_in_link_ = url + "/#token=" +
+  const std::string& url = web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase),
+                                        sandbox::WebProcess::Port::usual, web_config)
+                               .url();
+  sign_in_link_ = (public_url.empty() ? url : public_url) + "/#token=" +
                   load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
   os::write_file(kAgentTokenPath,
                  load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");

@@ -40,7 +40,9 @@ class Dev {
   std::string save_config(const std::string& text) const;
 
   // Starts and migrates the database, and starts `program web`. Returns the web server's URL.
-  const std::string& open(const std::string& program);
+  // With `web_config`, that server takes [web] and [chat] from this file, whose `public_url` is given too.
+  const std::string& open(const std::string& program, const std::optional<std::string>& web_config,
+                          const std::string& public_url);
   // Publishes `destinations` and `settings`, and starts `program run` with the config that they came from.
   // From then on, commands in this folder find both.
   void start(const std::string& program, const std::string& config_path, const Json& destinations,

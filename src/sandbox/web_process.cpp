@@ -18,7 +18,9 @@ bool is_free(const os::Address& address) {
 
 }  // namespace
 
-WebProcess::WebProcess(const std::string& program, const std::string& database_url, Port port) {
+WebProcess::WebProcess(const std::string& program, const std::string& database_url, Port port,
+                       std::optional<std::string> config_path)
+    : config_path_(std::move(config_path)) {
   const os::Address usual{"127.0.0.1", os::kUsualWebPort};
   // Another program may still take the port between the check and the start.
   if (port == Port::usual && is_free(usual) && start(program, database_url, usual.text())) return;
@@ -31,14 +33,14 @@ WebProcess::~WebProcess() {
 
 bool WebProcess::start(const std::string& program, const std::string& database_url,
                        const std::string& address) {
-  // The child gets neither our environment, which may hold providers' secrets, nor the user's config, whose
-  // [web] section is for the production server.
+  os::Environment env = bare_environment(database_url);
+  env["NOTIFY_SOCKET"] = std::nullopt;
   os::Pipe output = os::make_pipe();
-  process_.emplace(
-      os::ProcessOptions{.argv = {program, "web", "--json", "--config", "/dev/null", "--listen", address},
-                         .env = bare_environment(database_url),
-                         .inherit_env = false,
-                         .out = output.write.get()});
+  process_.emplace(os::ProcessOptions{
+      .argv = {program, "web", "--json", "--config", config_path_.value_or("/dev/null"), "--listen", address},
+      .env = env,
+      .inherit_env = config_path_.has_value(),
+      .out = output.write.get()});
   output.write.close();
   const auto ready = os::wait_readable(output.read.get(), 60s)
                          ? Json::try_parse(os::read_some(output.read.get(), "`outbox web`"))

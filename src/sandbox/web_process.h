@@ -13,7 +13,9 @@ class WebProcess {
   enum class Port { usual, any };
 
   // Returns once it listens. Falls back to any free port if the usual one is taken. Throws Error.
-  WebProcess(const std::string& program, const std::string& database_url, Port port = Port::usual);
+  // Without `config_path` it gets neither a config nor our environment, which may hold providers' secrets.
+  WebProcess(const std::string& program, const std::string& database_url, Port port = Port::usual,
+             std::optional<std::string> config_path = {});
   ~WebProcess();
 
   const std::string& url() const { return url_; }
@@ -23,6 +25,7 @@ class WebProcess {
  private:
   bool start(const std::string& program, const std::string& database_url, const std::string& address);
 
+  std::optional<std::string> config_path_;
   std::optional<os::Process> process_;
   std::string url_;
 };

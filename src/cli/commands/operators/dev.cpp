@@ -111,7 +111,10 @@ int run_dev(Context& context) {
     receivers.emplace(show, show);
   }
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
-  const std::string web_url = dev.open(program);
+  // A config's [web] is for the production server, unless its chats need this one.
+  const bool has_chats = real_config && !context.config().chats.empty();
+  const std::string web_url =
+      has_chats ? dev.open(program, real_config, context.config().web.public_url) : dev.open(program, {}, "");
   const std::string config_path =
       real_config ? *real_config
                   : dev.save_config(receivers->config(hold) +
