@@ -48,7 +48,9 @@ function renderFrame() {
     VIEWS.map(({ name, title }) => ({ name, title, href: linkToTab(name) })),
     current.name,
   );
+  const hadFocus = bannerBox.contains(document.activeElement);
   update(bannerBox, banners(poller.problem, poller.succeededAt));
+  if (hadFocus && document.activeElement === document.body) current.view.focus();
 }
 
 async function refresh() {

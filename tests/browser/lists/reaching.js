@@ -33,6 +33,18 @@ export function keyboardTests(rig) {
     await focusIsIn(page, '.list');
   });
 
+  it('keeps the focus when a banner or a message that had it goes', async () => {
+    await rig.many('fleeting', 1);
+    await rig.post('/v1/pause', { agent: 'fleeting' });
+    const page = await rig.open({ run: 'fleeting' });
+    await buttonOf(page, 'Resume').press('Enter');
+    await press(dialog(page), 'Resume');
+    await page.locator('.banner').waitFor({ state: 'detached' });
+    await focusIsIn(page, '.list');
+    await buttonOf(page, 'Dismiss').press('Enter');
+    await focusIsIn(page, '.list');
+  });
+
   it('takes `b` and Enter to a verb for the ticked rows alone', async () => {
     await rig.many('bee', 3);
     const page = await rig.open({ run: 'bee' });

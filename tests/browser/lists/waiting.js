@@ -92,6 +92,11 @@ description = "Posts to the company’s blog."
 hold = "1h"
 window_starts = "notified"
 
+[destinations.payroll]
+kind = "http"
+url = "${url}/payroll"
+reviewers = ["other"]
+
 [destinations.charges]
 kind = "http"
 url = "${url}/charges"
@@ -132,6 +137,18 @@ function noticeCases(rig, receiver) {
     await see(page.locator('td.by'), 'someone with a link');
   });
 
+  it('lets a reviewer pause a destination that is another’s, but offers no Resume', async () => {
+    await rig.enqueue('in-sight', 'charges', { amount: 1, currency: 'usd' });
+    const page = await rig.open();
+    await press(page, 'Pause one…');
+    await dialog(page).getByLabel('Destination').selectOption('payroll');
+    await press(dialog(page), 'Pause');
+    await see(page.locator('.banner'), 'Sending to payroll is paused');
+    assert.equal(await page.locator('.banner button').count(), 0);
+    assert.equal(await page.getByRole('search').getByText('payroll').count(), 0);
+    await rig.api(rig.token('other'), 'POST', '/v1/resume', {});
+  });
+
   it('names each flag, the approvals so far, a send-back, and the hook’s call about it', async () => {
     for (const key of ['dear', 'dear-again'])
       await rig.enqueue(key, 'charges', { amount: 50000, currency: 'usd' }, { run: 'dear' });
@@ -141,7 +158,8 @@ function noticeCases(rig, receiver) {
     await see(rowOf(page, 'dear'), 'Above the limit · 1 of 2 approvals');
     await see(rowOf(page, 'dear-again'), 'Looks like a duplicate');
     await see(rowOf(page, 'dear-again'), 'Sent back');
-    await see(page.locator('.row.own'), 'Hook’s call');
+    await see(page.locator('.row.own', { hasText: 'Hook’s call' }), 'Sent back: dear-again');
+    assert.doesNotMatch(await rowOf(page, 'dear').textContent(), /50000/);
     await page.goto(`${rig.url}/#/log?run=dear`);
     for (const words of ['Approval given', 'Sent back', '“Once is enough”'])
       await see(page.locator('.log'), words);

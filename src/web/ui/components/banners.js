@@ -54,7 +54,7 @@ const destinationAlarms = ({
  */
 export function banners(problem, refreshedAt) {
   const { status } = store;
-  const age = refreshedAt ? ` You see what was so at ${fullTime(refreshedAt)}.` : '';
+  const age = refreshedAt ? ` It was last refreshed on ${fullTime(refreshedAt)}.` : '';
   /** @type {(Part | false)[]} */
   const all = [
     problem !== '' &&

@@ -32,8 +32,18 @@ let failure = null;
 /** Keeps the failure beside its button. @type {?ResizeObserver} */
 let follower = null;
 
-/** @param {?Message} message */
-const dismiss = (message) => message?.node.remove();
+/** Where the focus was before it went to a message. @type {?EventTarget} */
+let cameFrom = null;
+toasts.addEventListener('focusin', ({ relatedTarget }) => {
+  if (relatedTarget instanceof Node && !toasts.contains(relatedTarget)) cameFrom = relatedTarget;
+});
+
+/** @param {?{node: HTMLElement}} message */
+function dismiss(message) {
+  if (message?.node.contains(document.activeElement) && cameFrom instanceof HTMLElement)
+    cameFrom.focus({ preventScroll: true });
+  message?.node.remove();
+}
 
 /** Lifts the messages above any bar that they would cover. */
 function keepBarsClear() {
@@ -67,7 +77,7 @@ function show(kind, about, text, control) {
     { class: `toast ${kind}` },
     h('span', {}, about && [h('bdi', { class: 'about clip' }, about), ' '], text),
     control,
-    button(icon('cancel'), () => node.remove(), { 'aria-label': 'Dismiss' }),
+    button(icon('cancel'), () => dismiss({ node }), { 'aria-label': 'Dismiss' }),
   );
   toasts.append(node);
   return { node, about, shownAt: performance.now() };

@@ -1,6 +1,6 @@
 // What an action is, in the two lines that a row has for it.
 
-import { revealAll } from './text.js';
+import { label, revealAll } from './text.js';
 
 /** @import {Outline} from './types.js' */
 
@@ -19,30 +19,24 @@ export const agentName = (agent) => OWN_ACTIONS.get(agent)?.agent ?? agent;
 /** Stands in for the random key of one of Outbox's own actions; undefined for any other. @param {string} key */
 export const ownActionName = (key) => [...OWN_ACTIONS.values()].find(({ keys }) => keys.test(key))?.title;
 
-/**
- * The values in a summary that is JSON, which may be cut off anywhere. Any other summary stays as it is.
- * @param {string} summary
- */
-export function summaryText(summary) {
-  if (!/^[[{]/.test(summary)) return summary;
-  const tokens = [...summary.matchAll(/"((?:[^"\\]|\\.)*)(":?|\\?$)|[\w.+-]+/g)];
-  const values = tokens
-    .filter(([, , end]) => end !== '":')
-    .map(
-      ([word, text]) =>
-        text?.replace(/\\(.)/g, (_, letter) => ('nrt'.includes(letter) ? ' ' : letter)) ?? word,
-    );
-  return values.filter(Boolean).join(' · ') || summary;
+/** A payload without a title is summed up by the start of its JSON. @param {string} summary */
+export const isJson = (summary) => /^(?:\{["}]|\[)/.test(summary);
+
+/** What a hook's call reports, as in "Sent back: invoice-7"; null for other content. @param {string} summary */
+function hookSubject(summary) {
+  const [, type, key] =
+    /^\{"at": "[^"]*", "type": "(\w+)", "receipt": \{"key": "((?:[^"\\]|\\.)*)/.exec(summary) ?? [];
+  return type ? `${label(type)}: ${key.replace(/\\(.)/g, '$1')}` : null;
 }
 
 /** @param {Outline} action @returns {{kind: 'mail' | 'charge' | 'call', title: string, line: string}} */
-export function headline({ key, agent, summary, title, recipients, amount, reason }) {
+export function headline({ key, agent, summary, title, recipients, amount }) {
   const kind = recipients ? 'mail' : amount ? 'charge' : 'call';
   const own = OWN_ACTIONS.get(agent);
-  if (own) return { kind, title: own.title, line: title ?? reason ?? summary };
+  if (own) return { kind, title: own.title, line: hookSubject(summary) ?? title ?? summary };
   if (recipients) {
     const more = recipients.count > 1 ? ` +${recipients.count - 1}` : '';
     return { kind, title: revealAll(recipients.first) + more, line: title ?? '(no subject)' };
   }
-  return { kind, title: amount ?? key, line: title ?? summaryText(summary) };
+  return { kind, title: amount ?? key, line: title ?? (amount ? key : summary) };
 }

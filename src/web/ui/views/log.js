@@ -7,7 +7,7 @@ import { download, get, withQuery } from '../lib/api.js';
 import { fullTime } from '../lib/clock.js';
 import { button, empty, h, headings, notice, switcher, update } from '../lib/dom.js';
 import { actorName, eventDetail, eventName, typeName } from '../lib/events.js';
-import { ownActionName, summaryText } from '../lib/headline.js';
+import { isJson, ownActionName } from '../lib/headline.js';
 import { Listing, stillLooking } from '../lib/listing.js';
 import { amendRoute, linkTo } from '../lib/route.js';
 import { store } from '../lib/store.js';
@@ -31,7 +31,7 @@ const subjectLink = ({ type, key, run }) =>
 /** @param {LogEvent} event */
 const subject = (event) => [
   h('a', { href: subjectLink(event) }, ownActionName(event.key ?? '') ?? revealAll(event.key ?? '')),
-  event.summary && h('bdi', { class: 'summary muted' }, summaryText(event.summary)),
+  event.summary && !isJson(event.summary) && h('bdi', { class: 'summary muted' }, event.summary),
 ];
 
 /** @param {LogEvent} event */
