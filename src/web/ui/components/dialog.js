@@ -52,6 +52,7 @@ export function openDialog(title, content) {
 export function inform(title, content) {
   const close = button('Close', () => dialog.close(), { autofocus: true });
   const dialog = openDialog(title, [h('div', {}, content), h('footer', {}, close)]);
+  dialog.scrollTop = 0; // the browser scrolls to Close
 }
 
 /**
