@@ -37,9 +37,10 @@ Timestamp earliest_wanted(const Json& since, const Json& now) {
 // Models fill the arguments that they don't need with empty strings.
 Json filter_of(const std::string& agent, const Json& arguments) {
   Json filter = Json::object({{"agent", agent}});
-  for (const char* name : {"q", "destination", "state"}) {
+  for (const char* name : {"destination", "state"}) {
     if (!arguments[name].text().empty()) filter.set(name, arguments[name]);
   }
+  if (!arguments["q"].text().empty()) filter.set("words", arguments["q"]);
   store::jsonb_argument("arguments", filter);
   return filter;
 }

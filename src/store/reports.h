@@ -11,8 +11,9 @@ namespace outbox::store {
 Json status(Connection& database);
 
 // {"actions": at most `limit`, "next": the cursor for the rest, or null}. `filter` may have
-// "state" (an array), "destination", "agent", "run", "run_contains", "q", "attention", "pause", "due" and
-// "order". A search that stops short says how far it came in "searched_to", and "next" goes on from there.
+// "state" (an array), "destination", "agent", "run", "run_contains", "q", "words", "attention", "pause",
+// "due" and "order". A search that stops short says how far it came in "searched_to", and "next" goes on from
+// there.
 Json list(Connection& database, const Json& filter, int limit, const OptionalText& cursor = std::nullopt);
 
 // {"count", "exact"} for a filter of list().
@@ -22,7 +23,7 @@ Json count(Connection& database, const Json& filter);
 Json names(Connection& database, const std::string& of, const OptionalText& part);
 
 // {"events": at most `limit` (up to 1,000), newest first, "next", "searched_to"}. `filter` may have "key",
-// "type" (an array), "actor", "actor_contains", "run", "run_contains", "q", "since" and "until".
+// "type" (an array), "actor", "actor_contains", "run", "run_contains", "q", "words", "since" and "until".
 Json log(Connection& database, const Json& filter, int limit, const OptionalText& cursor = std::nullopt);
 
 // {"step_seconds", "exact", "buckets": [{"at", "sent", "skipped", "cancelled", "failed"}]}.

@@ -18,7 +18,7 @@ class Reports : public SqlTest {
       cursor = page["next"].text();
     }
   }
-  std::string found(const std::string& q) { return keys(Json::object({{"q", q}}).dump()); }
+  std::string found(const std::string& q) { return keys(Json::object({{"words", q}}).dump()); }
   Json row(const std::string& key) { return store::inspect(rita, key)["action"]; }
   // The values that a JSON path picks from the answer of a call.
   std::string pick(const std::string& call, const std::string& path) {
@@ -62,12 +62,18 @@ TEST_F(Reports, SearchFindsWhatARowShowsInAnyOrder) {
   EXPECT_EQ(found("dear bob"), "m");
   EXPECT_EQ(found("\"invoice spring\""), "");
   EXPECT_EQ(found("spring $9.00"), "");
+  // `q` is one text, and finds no more than the key, the reason and the payload.
+  EXPECT_EQ(keys(R"({"q": "spring offer"})"), "m");
+  for (const char* q : {"offer spring", "alice", "nightly", "$1,250.00"}) {
+    EXPECT_EQ(keys(Json::object({{"q", q}}).dump()), "") << q;
+  }
+  EXPECT_EQ(pick(R"(log('{"q": "kim@"}'))", "$.events[*].key"), "[]");
   EXPECT_EQ(keys(R"({"run_contains": "GHTLY"})"), "c");
   EXPECT_EQ(keys(R"({"run": "nightly-7"})"), "");
 
-  EXPECT_EQ(pick(R"(log('{"q": "offer KIM@ queued"}'))", "$.events[*].summary"),
+  EXPECT_EQ(pick(R"(log('{"words": "offer KIM@ queued"}'))", "$.events[*].summary"),
             R"(["kim@example.com: Spring offer"])");
-  EXPECT_EQ(pick(R"(log('{"q": "$1,250.00"}'))", "$.events[*].key"), R"(["c"])");
+  EXPECT_EQ(pick(R"(log('{"words": "$1,250.00"}'))", "$.events[*].key"), R"(["c"])");
   EXPECT_EQ(pick(R"(log('{"actor_contains": "LIC", "run_contains": "night"}'))", "$.events[*].key"),
             R"(["c"])");
 }
@@ -78,7 +84,7 @@ TEST_F(Reports, TheLogTellsAnAgentNothingOfAnActionThatItRepeated) {
   const Json events = store::log(bob, Json::object(), 50)["events"];
   ASSERT_EQ(events.items().size(), 1U);
   EXPECT_TRUE(events.items()[0]["summary"].is_null());
-  EXPECT_EQ(store::log(bob, Json::object({{"q", "secret"}}), 50)["events"], Json::array());
+  EXPECT_EQ(store::log(bob, Json::object({{"words", "secret"}}), 50)["events"], Json::array());
 }
 
 TEST_F(Reports, FinishedActionsComeInTheOrderOfFinishing) {
@@ -91,7 +97,7 @@ TEST_F(Reports, FinishedActionsComeInTheOrderOfFinishing) {
     force("d", "cancelled");
   });
   EXPECT_EQ(keys(R"({"order": "finished"})"), "dbeac");
-  EXPECT_EQ(keys(R"({"order": "finished", "q": "alice"})"), "dbeac");
+  EXPECT_EQ(keys(R"({"order": "finished", "words": "alice"})"), "dbeac");
   EXPECT_EQ(keys(R"({"order": "finished", "state": "sent"})"), "bc");
   EXPECT_THAT(verdict(rita, R"(SELECT outbox.list('{"order": "finished", "state": "held"}'))"),
               StartsWith("OB001 filter.order"));

@@ -12,7 +12,7 @@ TEST_F(WebReports, CountsSuggestsAndSearches) {
   enqueue("a", "posts", R"({"title": "Spring sale"})", ", run => 'Nightly-1'");
   enqueue("b", "posts", R"({"title": "Autumn"})", ", run => 'noon'");
   EXPECT_EQ(review("GET /v1/count").json(), Json::parse(R"({"count": 2, "exact": true})"));
-  EXPECT_EQ(review("GET /v1/count?state=held&run_contains=night&q=sale%20spring").json()["count"], 1);
+  EXPECT_EQ(review("GET /v1/count?state=held&run_contains=night&words=sale%20spring").json()["count"], 1);
   const std::string pause = review("POST /v1/pause", "{}").json()["pause"].text();
   EXPECT_EQ(review("GET /v1/count?pause=" + pause).json()["count"], 2);
   EXPECT_EQ(review("GET /v1/count?due=true&pause=" + pause).json()["count"], 0);

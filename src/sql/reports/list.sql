@@ -78,7 +78,7 @@ CREATE OR REPLACE FUNCTION outbox_private.find(filter jsonb, wanted integer, aft
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   caller text := outbox_private.require_role('list actions', 'agent', 'reviewer');
-  q text := outbox_private.filter_text(filter, 'q');
+  q text := outbox_private.search_text(filter);
   stretch integer := CASE WHEN q IS NULL THEN 120000 ELSE 2000 END;
   walked integer := CASE WHEN q IS NULL THEN wanted ELSE stretch END;  -- a search goes through all that the walks give
   states text[];
@@ -87,7 +87,7 @@ DECLARE
   stopped_at bigint;
 BEGIN
   PERFORM outbox_private.check_members('filter', filter,
-                                       '{state, destination, agent, run, q, attention, order, run_contains, pause, due}');
+                                       '{state, destination, agent, run, q, words, attention, order, run_contains, pause, due}');
   states := outbox_private.filter_states(filter);
   test := outbox_private.action_condition(filter, states);
   IF filter ->> 'order' = 'release' THEN
@@ -105,7 +105,7 @@ BEGIN
   END IF;
   SELECT * INTO ids, next, cut FROM outbox_private.merge_walks(walks, walked);
   IF q IS NOT NULL THEN
-    SELECT * INTO ids, stopped_at FROM outbox_private.search_among('actions', ids, q, wanted);
+    SELECT * INTO ids, stopped_at FROM outbox_private.search_among('actions', ids, filter, wanted);
     IF stopped_at IS NOT NULL THEN
       SELECT CASE filter ->> 'order' WHEN 'release' THEN outbox_private.epoch_us(a.release_at)
                                      WHEN 'finished' THEN outbox_private.finish_rank(outbox_private.epoch_us(a.finished_at))

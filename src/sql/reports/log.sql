@@ -71,18 +71,19 @@ DECLARE
   visible text := outbox_private.event_condition();
   wanted_key text := outbox_private.normal_key(outbox_private.filter_text(filter, 'key'));
   wanted_id bigint := outbox_private.action_id(wanted_key);  -- a step's key has none
-  q text := outbox_private.filter_text(filter, 'q');
+  q text := outbox_private.search_text(filter);
   since timestamptz := outbox_private.filter_time(filter, 'since');
   until timestamptz := outbox_private.filter_time(filter, 'until');
   types text[] := outbox_private.lines_of('filter.type', coalesce(nullif(filter -> 'type', 'null'), '[]'));
   test text;
-  stretch integer := CASE WHEN q IS NOT NULL THEN 5000 WHEN visible IS NULL THEN 100000 ELSE 15000 END;
+  stretch integer := CASE WHEN filter ->> 'words' IS NOT NULL THEN 5000 WHEN q IS NULL AND visible IS NULL THEN 100000 ELSE 15000 END;
   walked integer;
   page record;
   stopped_at bigint;
 BEGIN
   PERFORM outbox_private.require_role('read the log', 'agent', 'reviewer'),
-          outbox_private.check_members('filter', filter, '{key, type, actor, run, q, since, until, run_contains, actor_contains}'),
+          outbox_private.check_members('filter', filter,
+                                       '{key, type, actor, run, q, words, since, until, run_contains, actor_contains}'),
           outbox_private.check_paging(page_size, log.cursor);
   page_size := coalesce(page_size, 50);
   walked := CASE WHEN q IS NULL THEN page_size ELSE stretch END;
@@ -102,7 +103,7 @@ BEGIN
           SELECT format('a.action_id = ANY (%L)', ARRAY[wanted_id]), 'a.action_id DESC, a.id DESC'
           WHERE wanted_id IS NOT NULL) route (condition, ordering)), walked);
   IF q IS NOT NULL THEN
-    SELECT * INTO page.ids, stopped_at FROM outbox_private.search_among('events', page.ids, q, page_size);
+    SELECT * INTO page.ids, stopped_at FROM outbox_private.search_among('events', page.ids, filter, page_size);
     page.next := coalesce('0:' || stopped_at, page.next);
     page.cut := page.next IS NOT NULL AND cardinality(page.ids) < page_size;
   END IF;

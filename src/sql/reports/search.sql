@@ -12,6 +12,15 @@ LANGUAGE sql STABLE STRICT AS $$
   FROM regexp_matches(lower(q), E'"([^"]+)"(?!\\S)|(\\S+)', 'g') m
 $$;
 
+-- The text that a filter searches for, in its `q` or its `words`; null if it has neither.
+CREATE OR REPLACE FUNCTION outbox_private.search_text(filter jsonb) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  PERFORM outbox_private.bad_input('filter.words', 'can''t be given together with q')
+  WHERE num_nonnulls(filter ->> 'q', filter ->> 'words') = 2;
+  RETURN coalesce(outbox_private.filter_text(filter, 'q'), outbox_private.filter_text(filter, 'words'));
+END $$;
+
 -- Those of the words that a text lacks, in any case, both as typed and as they would stand in JSON text.
 CREATE OR REPLACE FUNCTION outbox_private.words_missing(words text[], searched text) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
@@ -41,49 +50,53 @@ BEGIN
 END $$;
 
 -- What a search reads of each action, in the order given.
-CREATE OR REPLACE FUNCTION outbox_private.searched_actions(ids bigint[])
+CREATE OR REPLACE FUNCTION outbox_private.searched_actions(ids bigint[], by_words boolean)
 RETURNS TABLE (id bigint, action_id bigint, own_text text, payload jsonb, addresses jsonb, bytes integer, large_title text)
 LANGUAGE sql STABLE AS $$
-  SELECT c.id, c.id, concat_ws(chr(10), a.key, a.destination, a.agent, a.run, a.reason), r.payload, r.addresses,
-         r.bytes, r.large_title
+  SELECT c.id, c.id, concat_ws(chr(10), a.key, a.reason, CASE WHEN by_words THEN concat_ws(chr(10), a.destination, a.agent, a.run) END),
+         r.payload, r.addresses, r.bytes, r.large_title
   FROM unnest(ids) WITH ORDINALITY c (id, place),
        LATERAL (SELECT key, destination, agent, run, reason, revision FROM outbox_private.full_action x WHERE x.id = c.id LIMIT 1) a,
        outbox_private.find_revision(c.id, a.revision) r
   ORDER BY c.place
 $$;
 
--- The same of each event. The payload is its action's latest.
-CREATE OR REPLACE FUNCTION outbox_private.searched_events(ids bigint[])
+-- The same of each event. The payload is its action's latest, and is read only in a search by words.
+CREATE OR REPLACE FUNCTION outbox_private.searched_events(ids bigint[], by_words boolean)
 RETURNS TABLE (id bigint, action_id bigint, own_text text, payload jsonb, addresses jsonb, bytes integer, large_title text)
 LANGUAGE sql STABLE AS $$
   SELECT c.id, e.action_id, concat_ws(chr(10), e.key, e.type, e.actor, e.run, e.detail), r.payload, r.addresses,
          r.bytes, r.large_title
   FROM unnest(ids) WITH ORDINALITY c (id, place)
   CROSS JOIN LATERAL (SELECT * FROM outbox_private.event x WHERE x.id = c.id LIMIT 1) e
-  LEFT JOIN LATERAL (SELECT * FROM outbox_private.revision x WHERE x.action_id = e.action_id
+  LEFT JOIN LATERAL (SELECT * FROM outbox_private.revision x WHERE by_words AND x.action_id = e.action_id
                      ORDER BY x.revision DESC LIMIT 1) r ON true
   ORDER BY c.place
 $$;
 
--- Up to `wanted` of the candidates, which are 'actions' or 'events', that hold every word of `q`, in their order.
+-- Up to `wanted` of the candidates, which are 'actions' or 'events', that the filter's search finds, in their order.
+-- `words` looks for each word in all that a row shows. `q` is one text, and looks in less: programs pick what a bulk verb
+-- acts on with it, so it must never match more than it does.
 -- `stopped_at` is the last one that it dealt with, or null if it dealt with all. It deals with at least one, however large.
 --
--- An event is searched with its action's summary, addresses and amount, but only if the caller may see that action: an agent
+-- `words` searches an event with its action's summary, addresses and amount, but only if the caller may see that action: an agent
 -- also has events about the actions of others, whose keys it repeated.
-CREATE OR REPLACE FUNCTION outbox_private.search_among(kind text, candidates bigint[], q text, wanted integer,
+CREATE OR REPLACE FUNCTION outbox_private.search_among(kind text, candidates bigint[], filter jsonb, wanted integer,
                                                        OUT ids bigint[], OUT stopped_at bigint)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  words CONSTANT text[] := outbox_private.search_words(q);
+  by_words CONSTANT boolean := filter ->> 'words' IS NOT NULL;
+  words CONSTANT text[] := coalesce(outbox_private.search_words(filter ->> 'words'), ARRAY[lower(filter ->> 'q')]);
   -- Most words can't be part of an amount, which then needn't be worked out.
-  amount_words CONSTANT text[] := ARRAY(SELECT w FROM unnest(words) w WHERE w COLLATE "C" !~ '[a-z]{4}|@' OR w ~ 'more');
+  amount_words CONSTANT text[] := ARRAY(SELECT w FROM unnest(words) w
+                                        WHERE by_words AND (w COLLATE "C" !~ '[a-z]{4}|@' OR w ~ 'more'));
   bytes_left bigint := 8 * 1024 * 1024;
   c record;
   missing text[];
 BEGIN
   ids := '{}';
-  FOR c IN SELECT * FROM outbox_private.searched_actions(candidates) WHERE kind = 'actions'
-           UNION ALL SELECT * FROM outbox_private.searched_events(candidates) WHERE kind = 'events'
+  FOR c IN SELECT * FROM outbox_private.searched_actions(candidates, by_words) WHERE kind = 'actions'
+           UNION ALL SELECT * FROM outbox_private.searched_events(candidates, by_words) WHERE kind = 'events'
   LOOP
     IF bytes_left <= 0 THEN
       RETURN;

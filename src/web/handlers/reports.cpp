@@ -27,8 +27,8 @@ Json filter_from(const Call& call, const Names& names, const std::string& list) 
 }
 
 Json action_filter(const Call& call) {
-  Json filter =
-      filter_from(call, {"destination", "agent", "run", "run_contains", "q", "pause", "order"}, "state");
+  Json filter = filter_from(
+      call, {"destination", "agent", "run", "run_contains", "q", "words", "pause", "order"}, "state");
   for (const char* name : {"attention", "due"}) {
     const auto value = call.parameter(name);
     if (!value) continue;
@@ -39,8 +39,9 @@ Json action_filter(const Call& call) {
 }
 
 Json event_filter(const Call& call) {
-  return filter_from(call, {"key", "actor", "actor_contains", "run", "run_contains", "q", "since", "until"},
-                     "type");
+  return filter_from(
+      call, {"key", "actor", "actor_contains", "run", "run_contains", "q", "words", "since", "until"},
+      "type");
 }
 
 // The log as CSV, a page at a time. Each page checks the secret again, so revoking it ends an export.

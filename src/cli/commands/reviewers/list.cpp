@@ -16,6 +16,7 @@ bool lists_only_open(const Context& context) {
 Json list_filter(const Context& context) {
   Json filter = selector_filter(context);
   if (context.has("search")) filter.set("q", context.required("search"));
+  if (context.has("words")) filter.set("words", context.required("words"));
   if (context.has("attention")) filter.set("attention", true);
   if (context.has("finished")) filter.set("order", "finished");
   if (lists_only_open(context)) {
@@ -93,7 +94,8 @@ Command list_command() {
                   {"destination", "NAME", "Only this destination"},
                   {"agent", "NAME", "Only this agent's"},
                   {"run", "RUN", "Only this run's"},
-                  {"search", "WORDS",
+                  {"search", "TEXT", "Only those with this text in the key, the reason or the payload"},
+                  {"words", "WORDS",
                    "Only those with these words in their key, agent, run, reason, amount or payload"},
                   {.name = "limit", .value = "N", .help = "The newest N. Default: 50", .letter = 'n'},
                   {"cursor", "NEXT", "Go on from the \"next\" of an earlier --json answer"}},
