@@ -63,7 +63,7 @@ export function searchTests(rig) {
     const saidNothing = await watchFor(page, 'Nothing matches');
     const others = [signal(), signal()];
     let answered = 0;
-    await page.route(/\/v1\/actions\?q=mover/, async (route) => {
+    await page.route(/\/v1\/actions\?words=mover/, async (route) => {
       if (route.request().url().includes('order=release') && answered <= 2) {
         await Promise.all(others.map(({ fired }) => fired));
         await rig.other('DELETE', 'mover');

@@ -174,6 +174,12 @@ export class Filters {
     );
   }
 
+  /** The values under the server's names. @returns {Params} */
+  get query() {
+    const { q, ...others } = this.values;
+    return q ? { words: q, ...others } : others;
+  }
+
   clear() {
     for (const control of this.controls) if (control instanceof TextFilter) control.clear();
     this.choose(Object.fromEntries(this.parameters.map((name) => [name, ''])), true);

@@ -160,7 +160,7 @@ export class List {
 
   /** @param {Params} query @param {number} limit @returns {Listing<Outline>} */
   listingOf(query, limit) {
-    return new Listing('actions', { ...this.filters.values, ...query }, limit, () => this.render());
+    return new Listing('actions', { ...this.filters.query, ...query }, limit, () => this.render());
   }
 
   /** @param {Params} params */
@@ -241,7 +241,7 @@ export class List {
   }
 
   render() {
-    const filter = this.filters.values;
+    const filter = this.filters.query;
     const filled = this.groups.filter((group) => group.actions.length);
     update(this.body, [
       this.placeholder(),

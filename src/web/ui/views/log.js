@@ -114,7 +114,7 @@ export class LogView {
 
   /** @returns {Listing<LogEvent>} */
   newListing() {
-    return new Listing('events', queryOf(this.filters.values), PAGE, () => this.render());
+    return new Listing('events', queryOf(this.filters.query), PAGE, () => this.render());
   }
 
   focus() {
@@ -122,7 +122,7 @@ export class LogView {
   }
 
   exportAll() {
-    const path = withQuery('/v1/events.csv', queryOf(this.filters.values));
+    const path = withQuery('/v1/events.csv', queryOf(this.filters.query));
     const save = () =>
       download(path, 'outbox-log.csv').catch((error) => {
         throw new Error(`Nothing was exported. ${error.message}`);
