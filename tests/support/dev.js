@@ -37,7 +37,9 @@ export class Dev {
       env: { ...process.env, OUTBOX_CONFIG: undefined, OUTBOX_DATABASE_URL: undefined },
     };
     if (config) writeFileSync(join(this.folder, 'own.toml'), config);
-    const choice = config ? ['--config', 'own.toml'] : ['--hold', '10m', ...(this.withDigests ? [] : ['--no-digests'])];
+    const choice = config
+      ? ['--config', 'own.toml']
+      : ['--hold', '10m', ...(this.withDigests ? [] : ['--no-digests'])];
     this.dev = spawn(BINARY, ['dev', '--json', ...choice], this.options);
     let log = '';
     this.dev.stderr.on('data', (text) => (log += text));
