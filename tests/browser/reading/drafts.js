@@ -6,7 +6,7 @@ import { dialog, field, press, reader, see } from '../rig.js';
 import { LONG_TEXT, SCREENS, buttonOf, inView, poll, stall, toasts } from '../sight.js';
 
 async function drafting(rig, key, options) {
-  await rig.mail(key, { text: LONG_TEXT });
+  await rig.mail(key, { text: `${key}\n${LONG_TEXT}` });
   const page = await rig.open({ key }, options);
   await press(page, 'Edit');
   await field(page, 'Subject').fill('Drafted');

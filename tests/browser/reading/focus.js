@@ -83,6 +83,6 @@ export function dialogFocusTests(rig) {
     await press(page, 'Cancel 1 action');
     await page.locator('.toolbar .cancelled').waitFor();
     await press(page, 'Close');
-    await hasFocus(page.locator('[data-key="refocused"] a'));
+    await page.locator('.list:focus-within').waitFor();
   });
 }

@@ -10,22 +10,23 @@ import { showFailure } from './toasts.js';
 /** Where the focus goes if what had it is gone: the first of these that is on the screen. */
 const FALLBACKS = ['.row a[aria-current="true"]', '.reading .reader', '.row a', 'nav [aria-current="page"]'];
 
-/** What had the focus before the first of a series of dialogs. @type {?HTMLElement} */
-let opener = null;
+/** What had the focus before the first of a series of dialogs, then its ancestors. @type {HTMLElement[]} */
+let origin = [];
 
 /** The browser gives the focus back only to an element that is still there, and a poll may have rebuilt it. */
 function restoreFocus() {
   if (document.querySelector('dialog')) return;
-  const name = opener?.dataset.focus;
-  const selectors = [...(name ? [`[data-focus="${CSS.escape(name)}"]`] : []), ...FALLBACKS];
-  const scope = opener?.isConnected ? [opener] : [];
-  opener = null;
+  const [opener, ...ancestors] = origin;
+  origin = [];
   const focused = document.activeElement;
   if (focused !== document.body && focused?.getClientRects().length) return;
-  const target = [
-    ...scope,
-    ...selectors.flatMap((selector) => [...document.querySelectorAll(selector)]),
-  ].find((node) => node.getClientRects().length);
+  // Only nearby: the selection's verbs and the open action's have the same names.
+  const name = opener?.dataset.focus;
+  const place = ancestors.find((node) => node.isConnected);
+  const rebuilt = name ? place?.querySelector(`[data-focus="${CSS.escape(name)}"]`) : null;
+  const target = [opener, rebuilt, ...FALLBACKS.map((selector) => document.querySelector(selector))].find(
+    (node) => node?.getClientRects().length,
+  );
   if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 }
 
@@ -36,8 +37,10 @@ function restoreFocus() {
  */
 export function openDialog(title, content) {
   const focused = document.activeElement;
-  if (!document.querySelector('dialog') && focused instanceof HTMLElement && focused !== document.body)
-    opener = focused;
+  if (!document.querySelector('dialog') && focused instanceof HTMLElement && focused !== document.body) {
+    origin = [focused];
+    for (let node = focused.parentElement; node; node = node.parentElement) origin.push(node);
+  }
   const onclose = () => {
     dialog.remove();
     restoreFocus();
