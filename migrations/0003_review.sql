@@ -104,6 +104,7 @@ CREATE TABLE outbox_private.chat_notice (
   generation  integer NOT NULL,
   is_template boolean NOT NULL,
   state       text NOT NULL,
+  approved    jsonb,  -- its `approved_flags`
   PRIMARY KEY (chat, action_id)
 );
 

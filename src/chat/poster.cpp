@@ -23,6 +23,15 @@ constexpr int kRestPerSearch = 10;
 constexpr Duration kShortestRest = 500ms;
 constexpr Duration kLongestRest = 10s;
 
+// Nothing for a payload that can't be read, such as a malformed template that an earlier release took.
+std::optional<Card> readable_card(const Json& content, const std::string& page_url) {
+  try {
+    return content.is_null() ? std::nullopt : std::optional(action_card(content, page_url));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 Poster::Poster(store::Chat chat, std::string page_url, Provider& provider, web::WorkerConnection& database,
@@ -76,13 +85,14 @@ void Poster::post_due(const Json::Array& due) {
   Json::Array counted;
   for (const Json& item : due) {
     const Json& content = item["content"];
-    if (content.is_null()) {
+    const std::optional<Card> card = readable_card(content, page_url_);
+    if (!card) {
       counted.push_back(item);
       continue;
     }
     if (!may_call_()) return;
     try {
-      post(action_card(content, page_url_), {item}, content["version"].text());
+      post(*card, {item}, content["version"].text());
       recent_cards_.push_back(os::BootClock::now());
     } catch (const ChatError& error) {
       if (error.kind() != ChatError::Kind::refused || os::BootClock::now() < next_count_at_) throw;
@@ -120,7 +130,7 @@ void Poster::edit(const Json& stale) {
   store::OptionalText shown = content["version"].text();
   try {
     try {
-      provider_.edit(message, action_card(content, page_url_));
+      provider_.edit(message, readable_card(content, page_url_).value_or(refused_card(page_url_)));
     } catch (const ChatError& error) {
       if (error.kind() != ChatError::Kind::refused || !may_call_()) throw;
       provider_.edit(message, refused_card(page_url_));

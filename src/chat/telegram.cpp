@@ -171,6 +171,7 @@ class Telegram final : public Provider {
     if (!may_poll_()) return {};
     // After a failure it doesn't wait, so that the recovery is known at once.
     Json arguments = Json::object({{"timeout", std::exchange(has_failed_, false) ? 0 : kPollTime.count()},
+                                   {"limit", 20},  // so that a batch always fits in a reply
                                    {"allowed_updates", Json::array({"callback_query", "message"})}});
     if (offset_) arguments.set("offset", *offset_);
     try {

@@ -157,6 +157,8 @@ class Attempt {
   }
 
   store::Report report_of(Finding finding, Step step) const {
+    // A lookup may echo a link from an earlier dispatcher's attempt, whose secret this one doesn't know.
+    if (!link_secret_.empty()) finding.result = finding.whole_result = Json();
     store::Report report{
         .action = snapshot_,
         .attempted = false,

@@ -70,6 +70,8 @@ Json in_brief(const Json& action) {
   return brief;
 }
 
+constexpr const char* kErasedCaveat = " Actions whose content has been erased are found only by their keys.";
+
 std::string sum_up(std::size_t found, bool complete, const Json& searched_to) {
   if (complete) {
     return found == 0 ? "None of your actions matches."
@@ -102,7 +104,8 @@ Json find_actions(store::Connection& database, const std::string& agent, const J
     complete = page["next"].is_null() || time_of(searched_to) < earliest;
     cursor = page["next"].text();
   }
-  return Json::object({{"message", sum_up(found.size(), complete, searched_to)},
+  return Json::object({{"message", sum_up(found.size(), complete, searched_to) +
+                                       (filter["words"].is_null() ? "" : kErasedCaveat)},
                        {"actions", found},
                        {"complete", complete},
                        {"next", complete ? Json() : Json(cursor)}});

@@ -87,6 +87,37 @@ TEST_F(Cards, AnActionThatANewRuleStopsIsToldAgain) {
   EXPECT_EQ(settled_count(), 2);
 }
 
+TEST_F(Cards, AnApprovedActionThatNeedsApprovalAgainIsToldAgain) {
+  enqueue("k", "pairs");
+  sql("SELECT outbox.pause()");
+  card(0, "needs approval");
+  database().connect("rita").query("SELECT outbox.approve('k')");
+  sql("SELECT outbox.approve('k')");
+  sql(R"(SELECT outbox.edit('k', '{"text": "new"}'))");
+  card(1, "must approve it again");
+  EXPECT_EQ(settled_count(), 2);
+}
+
+TEST_F(Cards, AMalformedTemplateIsRefusedAndAStoredOneHoldsUpNoOther) {
+  enqueue("parent", "posts");
+  card(0);
+  const auto mail = [](const std::string& more) {
+    return R"({"to": "a@example.com", "text": "{{x}}")" + more + "}";
+  };
+  const std::string bind = R"(, bind => '{"x": {"key": "parent", "pointer": "/a"}}')";
+  for (const char* more :
+       {R"(, "attachments": "{{x}}")", R"(, "attachments": ["{{x}}"])", R"(, "headers": "{{x}}")"}) {
+    EXPECT_THAT([&] { enqueue("k", "email", mail(more), bind); },
+                testing::ThrowsMessage<store::SqlError>(testing::StartsWith("payload.")));
+  }
+  enqueue("k", "email", mail(""), bind);
+  sql("UPDATE outbox_private.revision SET payload = $1 WHERE action_id = outbox_private.action_id('k')",
+      {mail(R"(, "attachments": "{{x}}")")});
+  sql("SELECT outbox.hold('k')");
+  card(1, "1 new action to review");
+  EXPECT_EQ(settled_count(), 2);
+}
+
 TEST_F(Cards, TheWindowWaitsWhileANoteIsWritten) {
   enqueue("k", "posts");
   const Shown shown = card(0);

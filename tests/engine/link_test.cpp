@@ -88,5 +88,42 @@ TEST_F(Links, TheSecretIsStoredNowhereThoughTheReceiverEchoesIt) {
   EXPECT_EQ(kept.find(part), std::string::npos);
 }
 
+TEST_F(Links, NorIsAnEarlierDispatchersThatALookupEchoes) {
+  std::atomic<bool> answering = false;
+  const sandbox::HttpReceiver archive([&](const sandbox::HttpRequest&) {
+    return answering ? sandbox::HttpReply{.body = arrivals.contents("digest").at(0)}
+                     : sandbox::HttpReply{.status = 500};
+  });
+  digest_settings = "lookup = { url = \"" + archive.url() + "/{outbox.id}\", settle = \"0s\" }";
+  digest_status = 502;
+  set_up_links("stop");
+  enqueue("k", "slow");
+  auto daemon = start();
+  const std::string secret = secret_in(1);
+  ASSERT_TRUE(gives("SELECT state FROM outbox.actions WHERE agent = '(outbox)'", "retrying"));
+  daemon.reset();
+  answering = true;
+  daemon = start();
+  ASSERT_TRUE(gives("SELECT settled_by FROM outbox.actions WHERE agent = '(outbox)'", "lookup"));
+  EXPECT_EQ(sql("SELECT outbox.inspect(key) FROM outbox.actions WHERE agent = '(outbox)'").find(secret),
+            std::string::npos);
+}
+
+TEST_F(Links, ReviewersThatAreNamedLaterEndThemAndHideTheirDigest) {
+  const auto digests_seen = [&] {
+    return rita.connection().text("SELECT count(*) FROM outbox.actions WHERE agent = '(outbox)'");
+  };
+  set_up_links("stop");
+  enqueue("k", "slow");
+  auto daemon = start();
+  const std::string secret = secret_in(1);
+  EXPECT_EQ(digests_seen(), "1");
+  daemon.reset();
+  set_up(http_toml("slow", "hold = \"1h\"\nreviewers = [\"kim\"]"), "links = \"stop\"");
+  daemon = start();
+  EXPECT_EQ(web.tries("link_show($1, 1)", {secret}), "OB002");
+  EXPECT_EQ(digests_seen(), "0");
+}
+
 }  // namespace
 }  // namespace outbox::test

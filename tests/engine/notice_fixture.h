@@ -29,7 +29,7 @@ destination = "ops"
 payload = { key = "digest", subject = "{{summary}}", text = "{{details}}", url = "{{url}}" }
 held = true
 )" + notify + "\n" +
-              http_toml("api") + http_toml("ops") + destinations);
+              http_toml("api") + http_toml("ops", digest_settings) + destinations);
   }
 
   // Waits for it, counting from 1.
@@ -38,6 +38,7 @@ held = true
     return Json::parse(arrivals.contents("digest")[number - 1]);
   }
 
+  std::string digest_settings;
   std::atomic<int> digest_status = 200;
   std::atomic<std::size_t> longest_digest = 100'000;
   std::atomic<bool> digests_wait = false;

@@ -113,7 +113,7 @@ TEST_F(McpStdio, ASearchSaysWhenItWasCutShortAndGoesOnFromThere) {
   const Json cut = find(Json::object({{"q", "needle"}}));
   EXPECT_EQ(cut["actions"], Json::array());
   EXPECT_EQ(cut["complete"], Json(false));
-  EXPECT_THAT(cut["message"].text(), HasSubstr("cut short"));
+  EXPECT_THAT(cut["message"].text(), testing::AllOf(HasSubstr("cut short"), HasSubstr("erased")));
   // The owner is a reviewer too, and still finds only its own.
   const Json rest = find(Json::object({{"q", "needle"}, {"cursor", cut["next"]}}));
   ASSERT_EQ(rest["actions"].items().size(), 1U);

@@ -53,6 +53,24 @@ TEST_F(Lanes, BlockedAgentsAndStrangersLeaveRoomForAReviewerWhoIsNew) {
   for (const Wire& wire : strangers) EXPECT_THAT(wire.reply().status, testing::AnyOf(401, 404));
 }
 
+TEST_F(Lanes, BlockedAgentsDelayNoWaitOverMcp) {
+  post("k");
+  const std::string body = R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call",
+      "params": {"name": "wait_for_action", "arguments": {"key": "k", "timeout": "50s"}}})";
+  const Wire waiter(web.port());
+  waiter.send(web.head(web.agent, "POST /mcp", {fmt::format("Content-Length: {}", body.size())}) + body);
+  ASSERT_TRUE(eventually([&] {
+    return database()
+               .connect("postgres")
+               .text(
+                   "SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND usename "
+                   "= 'web' AND state = 'idle' AND query LIKE '%poll_many%'") == "t";
+  }));
+  block_agents(web, 6);
+  sql("SELECT outbox.cancel('k')");
+  EXPECT_THAT(waiter.reply().body, HasSubstr("cancelled"));
+}
+
 TEST_F(Lanes, BlockedAgentsCannotTakeEverySocket) {
   const Web small(database(), {}, {.limit = "--nofile=300"});  // room for 100 clients
   block_agents(small, 70);

@@ -115,10 +115,15 @@ TEST_F(LinkPages, OnlyWhatIsShownWholeCanBeApproved) {
   const Json files = Json::parse(R"([{"filename": "offer.pdf", "content_base64": "AAAA"}])");
   announce("all",
            {mail("File").set("attachments", files), mail("Long").set("text", std::string(200'000, 'x')),
-            mail("Long HTML").set("html", std::string(200'000, 'x')), mail("Plain")});
+            mail("Long HTML").set("html", std::string(200'000, 'x')), mail("Plain"),
+            mail("HTML").set("html", "<style>u{display:none}</style><a href=x>pay</a>"),
+            mail("Hidden").set("text", "é\u200C\u200D\u200C"),
+            mail("Huge").set("text", std::string(300'000, 'x')), mail("Template")});
+  enqueue("k8", "email", mail("Pay {{x}}").dump(),
+          R"(, if_different => 'replace', bind => '{"x": {"key": "k1", "pointer": "/a"}}')");
   sql("SELECT outbox.pause(destination => 'email')");
   EXPECT_THAT(open(1).body, HasSubstr("offer.pdf"));
-  for (const int place : {1, 2, 3}) {
+  for (const int place : {1, 2, 3, 5, 6, 7, 8}) {
     const WebReply page = open(place);
     EXPECT_THAT(page.body,
                 AllOf(HasSubstr("can’t show"), HasSubstr("\"cancel\""), Not(HasSubstr("\"approve\""))));

@@ -1,7 +1,7 @@
 -- Which actions a caller may see and review. This is the only file that decides it.
 --
 -- An agent sees its own actions. A reviewer sees and reviews all, except those of a destination whose guards.reviewers
--- doesn't name them, and the hooks' calls that quote such an action. Those are hidden.
+-- doesn't name them, and the digests and hooks' calls about such an action. Those are hidden.
 
 -- The destinations that the caller, as a reviewer, is kept from. Empty for the schema's owner, and for whoever is no
 -- reviewer. A link names nobody, so no list admits it.
@@ -22,18 +22,20 @@ CREATE OR REPLACE FUNCTION outbox_private.sees_all() RETURNS boolean
 LANGUAGE sql STABLE RETURN outbox_private.has_role('reviewer') AND outbox_private.hidden_destinations() = '{}';
 GRANT EXECUTE ON FUNCTION outbox_private.sees_all() TO outbox_agent, outbox_reviewer, outbox_web;
 
--- The destination of the action that a hook's call is about.
-CREATE OR REPLACE FUNCTION outbox_private.quoted_destination(call_id bigint) RETURNS text
+-- Whether a notification is about an action of one of these destinations. A digest may have named one before its destination
+-- had `reviewers`.
+CREATE OR REPLACE FUNCTION outbox_private.is_about_any(notification bigint, destinations text[]) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT m.destination FROM outbox_private.mention m WHERE m.notification_id = call_id AND m.place = 1);
+  RETURN destinations <> '{}' AND EXISTS (
+    SELECT FROM outbox_private.mention m WHERE m.notification_id = notification AND m.destination = ANY (destinations));
 END $$;
-GRANT EXECUTE ON FUNCTION outbox_private.quoted_destination(bigint) TO outbox_agent, outbox_reviewer, outbox_web;
+GRANT EXECUTE ON FUNCTION outbox_private.is_about_any(bigint, text[]) TO outbox_agent, outbox_reviewer, outbox_web;
 
 -- `hidden` is hidden_destinations(), which a query over many actions asks for once.
 CREATE OR REPLACE FUNCTION outbox_private.is_hidden(id bigint, destination text, agent text, hidden text[]) RETURNS boolean
 LANGUAGE sql STABLE
-RETURN destination = ANY (hidden) OR agent = '(hook)' AND (outbox_private.quoted_destination(id) = ANY (hidden)) IS TRUE;
+RETURN destination = ANY (hidden) OR agent IN ('(hook)', '(outbox)') AND outbox_private.is_about_any(id, hidden);
 GRANT EXECUTE ON FUNCTION outbox_private.is_hidden(bigint, text, text, text[]) TO outbox_agent, outbox_reviewer, outbox_web;
 
 CREATE OR REPLACE FUNCTION outbox_private.may_review_destination(name text) RETURNS boolean

@@ -83,7 +83,8 @@ LANGUAGE sql STABLE AS $$
       AND (q.waits_for IS DISTINCT FROM 'arming' OR NOT (SELECT outbox_private.dispatcher_alive()))
       AND CASE WHEN outbox_private.is_same_text(n, x.agent_revision, q.generation, q.unfilled) IS NOT TRUE THEN true
                WHEN q.state = 'needs_approval'
-               THEN n.state = 'held' AND NOT x.edited AND NOT q.flags @> '[{"code": "held_by_reviewer"}]'
+               THEN (n.state = 'held' AND NOT x.edited OR x.approved_flags IS DISTINCT FROM n.approved)
+                    AND NOT q.flags @> '[{"code": "held_by_reviewer"}]'
                WHEN q.armed_at IS NULL
                THEN outbox_private.awaits_notice(outbox_private.find_destination(q.destination, even_if_removed => true),
                                                  outbox_private.read_action(q.id)) END
@@ -100,7 +101,7 @@ BEGIN
   RETURN to_jsonb(ARRAY(
     SELECT jsonb_build_object(
       'notice', jsonb_build_object('action_id', a.id, 'revision', a.revision, 'generation', a.generation,
-                                   'is_template', a.unfilled IS NOT NULL, 'state', a.state),
+                                   'is_template', a.unfilled IS NOT NULL, 'state', a.state, 'approved', a.approved_flags),
       'leaves_at', CASE WHEN a.state = 'held' THEN outbox_private.utc(a.release_at) END,
       'content', CASE WHEN NOT restricted AND count(*) FILTER (WHERE NOT restricted) OVER () <= most
                       THEN outbox_private.card_content(a) END)
@@ -120,7 +121,8 @@ BEGIN
     n.chat := chat;
     n.message := message;
     INSERT INTO outbox_private.chat_notice VALUES (n.*) ON CONFLICT ON CONSTRAINT chat_notice_pkey DO UPDATE
-    SET (message, revision, generation, is_template, state) = (n.message, n.revision, n.generation, n.is_template, n.state);
+    SET (message, revision, generation, is_template, state, approved)
+      = (n.message, n.revision, n.generation, n.is_template, n.state, n.approved);
     PERFORM outbox_private.note_notice(n.action_id, n.revision, n.generation, chat) WHERE NOT n.is_template;
   END LOOP;
   IF shown IS NOT NULL THEN

@@ -74,13 +74,15 @@ BEGIN
   RETURN outbox_private.read_action(covered);
 END $$;
 
--- What the link offers for this action. It deals only with one that waits, and it is nobody's approval where several are needed.
+-- What the link offers for this action. It deals only with one that waits. It approves no template, and is nobody's approval
+-- where several are needed.
 CREATE OR REPLACE FUNCTION outbox_private.offered_verbs(a outbox_private.full_action) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
   SELECT to_jsonb(ARRAY(
     SELECT verb FROM unnest(outbox_private.link_verbs()) verb
     WHERE outbox_private.is_waiting(a.state) AND a.doubt_since IS NULL AND outbox_private.allowed_verbs(a) ? verb
-      AND (verb <> 'approve' OR outbox_private.approvals_needed(outbox_private.destination_of(a), a) = 1)))
+      AND (verb <> 'approve'
+           OR a.unfilled IS NULL AND outbox_private.approvals_needed(outbox_private.destination_of(a), a) = 1)))
 $$;
 
 -- The first hundred of the link's actions, with those that still wait first.
@@ -105,10 +107,13 @@ CREATE OR REPLACE FUNCTION outbox.link_show(secret text, place integer) RETURNS 
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   a outbox_private.full_action := outbox_private.linked_action(secret, place);
+  payload jsonb := outbox_private.without_files(outbox_private.latest_revision(a));
+  is_too_large boolean := octet_length(payload::text) > 256 * 1024;  -- mail scanners open links unasked
 BEGIN
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()), 'kind', (outbox_private.destination_of(a)).kind,
-    'action', outbox_private.outline(a) || jsonb_build_object('payload', (outbox_private.latest_revision(a)).payload),
+    'action', outbox_private.outline(a) || jsonb_build_object('payload', CASE WHEN NOT is_too_large THEN payload END),
+    'is_too_large', is_too_large, 'is_template', a.unfilled IS NOT NULL,
     'verbs', outbox_private.offered_verbs(a));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.link_show(text, integer) TO outbox_web;

@@ -90,7 +90,11 @@ BEGIN
       PERFORM outbox_private.bad_input('payload.' || (spec ->> 'name'), 'is missing');
     END IF;
     IF unfilled IS NOT NULL AND spec ->> 'type' NOT IN ('string', 'line', 'url_part') THEN
-      IF outbox_private.names_in(value::text, unfilled) <> '{}' THEN
+      -- A fill changes only strings, so a list of files or a table of headers must be one already.
+      IF outbox_private.names_in(value::text, unfilled) <> '{}' AND (CASE spec ->> 'type'
+           WHEN 'headers' THEN jsonb_typeof(value) = 'object'
+           WHEN 'attachments' THEN jsonb_typeof(value) = 'array' AND NOT value @? 'strict $[*] ? (@.type() != "object")'
+           ELSE true END) THEN
         filled := array_append(filled, spec ->> 'name');
         CONTINUE;
       END IF;

@@ -1,32 +1,13 @@
 #include "web/handlers/html.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstdint>
 #include <initializer_list>
 
+#include "core/invisible.h"
 #include "core/text.h"
 
 namespace outbox::web {
 namespace {
-
-// Unicode's default ignorable code points, and the marks of annotations.
-constexpr std::pair<char32_t, char32_t> kInvisible[] = {
-    {0xAD, 0xAD},     {0x34F, 0x34F},     {0x61C, 0x61C},     {0x115F, 0x1160},
-    {0x17B4, 0x17B5}, {0x180B, 0x180F},   {0x200B, 0x200F},   {0x2060, 0x206F},
-    {0x3164, 0x3164}, {0xFE00, 0xFE0F},   {0xFEFF, 0xFEFF},   {0xFFA0, 0xFFA0},
-    {0xFFF0, 0xFFFB}, {0x1BCA0, 0x1BCA3}, {0x1D173, 0x1D17A}, {0xE0000, 0xE0FFF}};
-
-bool is_hidden(char32_t code, char32_t previous) {
-  if (code == '\n' || code == '\t') return false;
-  // Emoji and several scripts need joiners, direction marks and variation selectors. ASCII never does.
-  const bool shapes = (code >= 0x200C && code <= 0x200F) || code == 0xFE0E || code == 0xFE0F;
-  if (shapes && previous > 0x7F) return false;
-  return is_control(code) || std::ranges::any_of(kInvisible, [&](const auto& range) {
-           return code >= range.first && code <= range.second;
-         });
-}
 
 // Replaces each `opener`, "<" or "</", and the name that follows it, if that is one of `names`.
 std::string with_tags_renamed(const std::string& html, std::string_view opener,
@@ -52,18 +33,14 @@ std::string html_escaped(std::string_view text) {
   return replace_all(replace_all(safe, "<", "&lt;"), ">", "&gt;");
 }
 
-std::string html_text(std::string_view text) {
+std::string html_text(std::string_view text, bool* had_hidden) {
   const std::string lines = replace_all(text, "\r\n", "\n");
   std::string shown;
-  char32_t previous = 0;
-  for (std::string_view rest = lines; !rest.empty();) {
-    const char32_t code = take_code_point(rest);
-    if (is_hidden(code, std::exchange(previous, code))) {
-      shown += fmt::format("‹U+{:04X}›", static_cast<std::uint32_t>(code));
-    } else {
-      append_code_point(code, shown);
-    }
+  for (const std::string_view line : split(lines, '\n')) {
+    if (append_visibly(line, shown) && had_hidden != nullptr) *had_hidden = true;
+    shown += '\n';
   }
+  shown.pop_back();
   return html_escaped(shown);
 }
 

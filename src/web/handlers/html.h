@@ -10,7 +10,8 @@ namespace outbox::web {
 std::string html_escaped(std::string_view text);
 
 // The same, with the characters that hide or reorder text spelt out as the review page does: ‹U+202E›.
-std::string html_text(std::string_view text);
+// Sets `had_hidden` if there was any.
+std::string html_text(std::string_view text, bool* had_hidden = nullptr);
 
 // A mail's HTML without the elements that make a browser connect to another host. It still needs a sandbox,
 // and a content security policy.

@@ -14,8 +14,9 @@ constexpr std::size_t kMostShownBytes = 100'000;
 
 class ContentWriter {
  public:
-  LinkContent write(const Json& kind, const Json& payload) {
-    content_.html = kind == "smtp" ? mail(payload) : "<pre>" + text(payload.pretty()) + "</pre>";
+  LinkContent write(bool is_mail, const Json& payload) {
+    content_.html = is_mail ? mail(payload) : "<pre>" + text(payload.pretty()) + "</pre>";
+    if (had_hidden_) content_.left_out = "what its invisible characters do";
     if (cut_) content_.left_out = "the end of so long a text";
     return content_;
   }
@@ -24,7 +25,7 @@ class ContentWriter {
   std::string text(std::string_view whole) {
     const std::string_view start = utf8_prefix(whole, room_);
     room_ -= start.size();
-    if (start.size() == whole.size()) return html_text(start);
+    if (start.size() == whole.size()) return html_text(start, &had_hidden_);
     cut_ = true;
     return html_text(start) + "…";
   }
@@ -58,6 +59,7 @@ class ContentWriter {
   // The frame's address is its content, so nothing in it can learn the link's. The source shows where its
   // links lead, and whatever its styles hide.
   std::string html_part(const std::string& html) {
+    content_.left_out = "its HTML just as a recipient will see it";
     std::string frame;
     if (html.size() <= room_) {
       content_.has_frame = true;
@@ -85,13 +87,23 @@ class ContentWriter {
   LinkContent content_;
   std::size_t room_ = kMostShownBytes;
   bool cut_ = false;
+  bool had_hidden_ = false;
 };
 
 }  // namespace
 
 LinkContent link_content(const Json& shown) {
   if (shown["action"]["erased"] == true) return {.html = "<p>Its content has been erased.</p>"};
-  return ContentWriter().write(shown["kind"], shown["action"]["payload"]);
+  if (shown["is_too_large"] == true) {
+    return {.html = "<p>" + html_text(shown["action"]["summary"].text()) + "</p>",
+            .left_out = "so large a payload"};
+  }
+  // A template is yet to be checked as a mail, so it is shown as it was written.
+  const bool is_template = shown["is_template"] == true;
+  LinkContent content =
+      ContentWriter().write(shown["kind"] == "smtp" && !is_template, shown["action"]["payload"]);
+  if (is_template) content.left_out = "what its placeholders will say";
+  return content;
 }
 
 std::string fact_row(std::string_view label, std::string_view html) {

@@ -242,7 +242,9 @@ bool Loop::begin_wait(RequestState& current) {
   current.waits_until = deadline;
   const auto answer_again = [this, &current](bool for_good) {
     if (for_good) current.waits_until = os::Instant::min();
-    workers_.submit(job_for(current, &Exchange::answer));
+    Job job = job_for(current, &Exchange::answer);
+    job.turn.lane = Lane::waits;  // an MCP call began among the agents'
+    workers_.submit(std::move(job));
   };
   if (waiters_.add({.caller = current.exchange.turn().caller,
                     .secret = current.exchange.secret(),
