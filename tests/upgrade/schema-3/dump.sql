@@ -487,7 +487,7 @@ BEGIN
   RETURN to_jsonb(ARRAY(
     SELECT jsonb_build_object(
       'notice', jsonb_build_object('action_id', a.id, 'revision', a.revision, 'generation', a.generation,
-                                   'is_template', a.unfilled IS NOT NULL, 'state', a.state),
+                                   'is_template', a.unfilled IS NOT NULL, 'state', a.state, 'approved', a.approved_flags),
       'leaves_at', CASE WHEN a.state = 'held' THEN outbox_private.utc(a.release_at) END,
       'content', CASE WHEN NOT restricted AND count(*) FILTER (WHERE NOT restricted) OVER () <= most
                       THEN outbox_private.card_content(a) END)
@@ -888,10 +888,13 @@ CREATE FUNCTION outbox.link_show(secret text, place integer) RETURNS jsonb
     AS $$
 DECLARE
   a outbox_private.full_action := outbox_private.linked_action(secret, place);
+  payload jsonb := outbox_private.without_files(outbox_private.latest_revision(a));
+  is_too_large boolean := octet_length(payload::text) > 256 * 1024;  -- mail scanners open links unasked
 BEGIN
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()), 'kind', (outbox_private.destination_of(a)).kind,
-    'action', outbox_private.outline(a) || jsonb_build_object('payload', (outbox_private.latest_revision(a)).payload),
+    'action', outbox_private.outline(a) || jsonb_build_object('payload', CASE WHEN NOT is_too_large THEN payload END),
+    'is_too_large', is_too_large, 'is_template', a.unfilled IS NOT NULL,
     'verbs', outbox_private.offered_verbs(a));
 END $$;
 
@@ -1204,7 +1207,8 @@ BEGIN
     n.chat := chat;
     n.message := message;
     INSERT INTO outbox_private.chat_notice VALUES (n.*) ON CONFLICT ON CONSTRAINT chat_notice_pkey DO UPDATE
-    SET (message, revision, generation, is_template, state) = (n.message, n.revision, n.generation, n.is_template, n.state);
+    SET (message, revision, generation, is_template, state, approved)
+      = (n.message, n.revision, n.generation, n.is_template, n.state, n.approved);
     PERFORM outbox_private.note_notice(n.action_id, n.revision, n.generation, chat) WHERE NOT n.is_template;
   END LOOP;
   IF shown IS NOT NULL THEN
@@ -3078,19 +3082,20 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.quoted_destination(call_id bigint) RETURNS text
+CREATE FUNCTION outbox_private.is_about_any(notification bigint, destinations text[]) RETURNS boolean
     LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     AS $$
 BEGIN
-  RETURN (SELECT m.destination FROM outbox_private.mention m WHERE m.notification_id = call_id AND m.place = 1);
+  RETURN destinations <> '{}' AND EXISTS (
+    SELECT FROM outbox_private.mention m WHERE m.notification_id = notification AND m.destination = ANY (destinations));
 END $$;
 
 
 
 CREATE FUNCTION outbox_private.is_hidden(id bigint, destination text, agent text, hidden text[]) RETURNS boolean
     LANGUAGE sql STABLE
-    RETURN ((destination = ANY (hidden)) OR ((agent = '(hook)'::text) AND ((outbox_private.quoted_destination(id) = ANY (hidden)) IS TRUE)));
+    RETURN ((destination = ANY (hidden)) OR ((agent = ANY (ARRAY['(hook)'::text, '(outbox)'::text])) AND outbox_private.is_about_any(id, hidden)));
 
 
 
@@ -3576,7 +3581,7 @@ END $$;
 
 CREATE FUNCTION outbox_private.check_payload(d outbox_private.destination, payload jsonb, unfilled jsonb DEFAULT NULL::jsonb, OUT addresses jsonb, OUT bytes integer) RETURNS record
     LANGUAGE plpgsql
-    AS $$
+    AS $_$
 DECLARE
   fields jsonb := coalesce(d.shape -> 'fields', '[]');
   any_of jsonb := coalesce(d.shape -> 'any_of', '[]');
@@ -3600,7 +3605,11 @@ BEGIN
       PERFORM outbox_private.bad_input('payload.' || (spec ->> 'name'), 'is missing');
     END IF;
     IF unfilled IS NOT NULL AND spec ->> 'type' NOT IN ('string', 'line', 'url_part') THEN
-      IF outbox_private.names_in(value::text, unfilled) <> '{}' THEN
+      -- A fill changes only strings, so a list of files or a table of headers must be one already.
+      IF outbox_private.names_in(value::text, unfilled) <> '{}' AND (CASE spec ->> 'type'
+           WHEN 'headers' THEN jsonb_typeof(value) = 'object'
+           WHEN 'attachments' THEN jsonb_typeof(value) = 'array' AND NOT value @? 'strict $[*] ? (@.type() != "object")'
+           ELSE true END) THEN
         filled := array_append(filled, spec ->> 'name');
         CONTINUE;
       END IF;
@@ -3630,7 +3639,7 @@ BEGIN
       PERFORM outbox_private.bad_input('payload', format('needs at least one of %s, not empty', any_of -> i));
     END IF;
   END LOOP;
-END $$;
+END $_$;
 
 
 
@@ -6027,7 +6036,8 @@ CREATE TABLE outbox_private.chat_notice (
     revision integer NOT NULL,
     generation integer NOT NULL,
     is_template boolean NOT NULL,
-    state text NOT NULL
+    state text NOT NULL,
+    approved jsonb
 );
 
 
@@ -7395,7 +7405,8 @@ CREATE FUNCTION outbox_private.offered_verbs(a outbox_private.full_action) RETUR
   SELECT to_jsonb(ARRAY(
     SELECT verb FROM unnest(outbox_private.link_verbs()) verb
     WHERE outbox_private.is_waiting(a.state) AND a.doubt_since IS NULL AND outbox_private.allowed_verbs(a) ? verb
-      AND (verb <> 'approve' OR outbox_private.approvals_needed(outbox_private.destination_of(a), a) = 1)))
+      AND (verb <> 'approve'
+           OR a.unfilled IS NULL AND outbox_private.approvals_needed(outbox_private.destination_of(a), a) = 1)))
 $$;
 
 
@@ -10316,7 +10327,8 @@ CREATE FUNCTION outbox_private.untold_actions(chat_name text) RETURNS SETOF outb
       AND (q.waits_for IS DISTINCT FROM 'arming' OR NOT (SELECT outbox_private.dispatcher_alive()))
       AND CASE WHEN outbox_private.is_same_text(n, x.agent_revision, q.generation, q.unfilled) IS NOT TRUE THEN true
                WHEN q.state = 'needs_approval'
-               THEN n.state = 'held' AND NOT x.edited AND NOT q.flags @> '[{"code": "held_by_reviewer"}]'
+               THEN (n.state = 'held' AND NOT x.edited OR x.approved_flags IS DISTINCT FROM n.approved)
+                    AND NOT q.flags @> '[{"code": "held_by_reviewer"}]'
                WHEN q.armed_at IS NULL
                THEN outbox_private.awaits_notice(outbox_private.find_destination(q.destination, even_if_removed => true),
                                                  outbox_private.read_action(q.id)) END
@@ -11304,52 +11316,51 @@ CREATE TABLE outbox_private.wrong_lookup (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 3, 'c37fd4f3915120ab8e066d90b49380327f757db275d99d61b9f0b7809445977c');
+INSERT INTO outbox.schema_version VALUES (true, 3, '243eda1eeb1c2465a86f7aa65a2752625930aad94b0d96bad18874da083cd0db');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 07:54:24.047057+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 07:54:24.058689+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 07:54:24.059036+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 07:54:24.061176+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 07:54:24.090067+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 07:54:24.092072+00', 'held', NULL, NULL, NULL, '2027-10-28 07:54:24.091764+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 07:54:24.094212+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 07:54:24.104309+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 07:54:24.114313+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 07:54:24.113907+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 07:54:24.057028+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 07:54:24.056338+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 07:54:24.055596+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 07:54:24.109661+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 07:54:24.058335+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 07:54:24.054641+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 07:54:24.057795+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 08:02:30.688447+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 08:02:30.700106+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 08:02:30.700434+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 08:02:30.702735+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 08:02:30.749419+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 08:02:30.754198+00', 'held', NULL, NULL, NULL, '2027-10-28 08:02:30.753701+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 08:02:30.761332+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 08:02:30.782655+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 08:02:30.698483+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 08:02:30.69778+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 08:02:30.794705+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 08:02:30.794245+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 08:02:30.696925+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 08:02:30.78774+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 08:02:30.699709+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 08:02:30.695944+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 08:02:30.699165+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 07:54:24.113907+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 07:54:24.11991+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 07:54:24.063294+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 07:54:24.163526+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 07:54:24.168488+00', 2, 1, 1, 1, '2027-01-01 07:54:24.168488+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 07:54:24.186266+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 07:54:24.107097+00', 1, 1, 0, 1, '2027-01-01 07:54:24.107096+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 07:54:26.089751+00', NULL, NULL, NULL, '2027-01-01 07:54:26.209708+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 07:54:24.063295+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 07:54:24.135321+00', 'reply', NULL, '2027-01-01 07:54:26.286968+00');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 07:54:24.063299+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 07:54:26.295902+00', 'person', NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 08:02:30.704695+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.747173+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 08:02:30.794245+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.798018+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 08:02:30.813601+00', 2, 1, 1, 1, '2027-01-01 08:02:30.813601+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.834481+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 08:02:30.765714+00', 1, 1, 0, 1, '2027-01-01 08:02:30.765713+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 08:02:32.74892+00', NULL, NULL, NULL, '2027-01-01 08:02:32.857035+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 08:02:30.704696+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.778911+00', 'reply', NULL, '2027-01-01 08:02:32.910889+00');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 08:02:30.7047+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:32.919619+00', 'person', NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'f9442d7a5bb6a62e', '8b885e86-64a9-4ba7-8123-7eaaf0ed49c5', NULL, '4f188d1d1a0a99c7a8f21abbf918e19cb2945533780998e62a55d89331d85c24', '2027-01-01 07:54:24.091593+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '7a96b3136e902efa', 'de352d7c-e56f-4d3d-80a0-4b165664d104', NULL, '2d7e10111479cbf4b2fae18871ceaf22fb54836e97824898d9fa3ac78827f6ca', '2027-01-01 07:54:24.085291+00', 96000, NULL, '2027-01-01 07:54:24.144827+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'f82a61efdb59e616', 'e41232a8-4239-4df2-8562-f4ef177aabf8', NULL, '6e36ad38f508d0a3bd1c7ec082319b72c7281fea6bc192c92025379cf9cb0462', '2027-01-01 07:54:24.091593+00', 36000, NULL, '2027-01-01 07:54:24.149072+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'bb0e3b9055255ba8', '791f99a0-96fc-4ca3-84de-362b23eeb4ff', NULL, '9c222cd3705609e0b1c87e25da2395cd975f76fce9f3dbd4af30110534b1009b', '2027-01-01 07:54:24.085291+00', 36000, NULL, '2027-01-01 07:54:24.14979+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'f2107793491a6fe4', '0f7cf1e0-33c3-4b4d-897f-36f50d59653f', NULL, 'c9251915212dd0e197db2551751fd9e213e1a8e7084788c17ad46ba3fcf4548e', '2027-01-01 07:54:24.085291+00', 36000, NULL, '2027-01-01 07:54:24.163526+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '7735f941e0d3310b', '7ed61785-f04b-4417-83e4-001cbb3df13d', NULL, '55b5f12e0ae735db513b8fe699a01c24751b8491e9be38fe76b8c48d0d2f9458', '2027-01-01 07:54:24.085291+00', 36000, NULL, '2027-01-01 07:54:24.164457+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'bfb5cf3e6370c668', '7930df36-6846-421c-89a6-fd6960f35d9f', NULL, 'd94780573686d393d52106a0b8a0fb29d80ecabc909e40a80d52102228908878', '2027-01-01 07:54:24.085291+00', 36000, NULL, '2027-01-01 07:54:24.165516+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '146fe0e0943eabcb', 'ed80d883-e1e4-4d3a-845d-87cbe57a9897', NULL, '59c081ed412cf287a294476de7cbf848d37e7e0ed9835881bdbad51f0486b743', '2027-01-01 07:54:24.178596+00', 36000, NULL, '2027-01-01 07:54:24.186266+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'd32e8ae3e7bcf1bf', 'eaf50e9a-03de-4c47-8019-533318455595', NULL, NULL, '2027-01-01 07:54:24.085291+00', 36000, NULL, '2027-01-01 07:54:24.135321+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '26c1b7f6646ede8f', 'beff8db7-d3a8-48a0-89ac-942d7367c236', NULL, '18ba1c47de4c8913bfc983544f5141903c475ef376830225c55fc86f89db7125', '2027-01-01 08:02:30.733037+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '3fbe7360313cb17e', '9d184951-8e54-4f7d-8ca5-5374994fe162', NULL, 'e412a07e4d55904b39ec15efb526c055fb09b30d520515fdf0bf921faaf4f406', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.747173+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'f6eec4b5ba79753c', '5fa3569a-9325-4c05-825b-95c31fd4c0cd', NULL, 'caca9ba8af6c3614af0605217beca03ddc07cd58d06f966d959b631257f749e6', '2027-01-01 08:02:30.733037+00', 96000, NULL, '2027-01-01 08:02:30.782011+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '4594356b250bf87a', '11f44235-b63f-4484-82ed-49d88bb65ef0', NULL, '1851906636eb0ec10070ef5cd294a749078b423f5bb7c2e987b327fbfe9f3298', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.786386+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'aad79359ade46996', 'efb3ca45-7325-4122-8b7e-4ca988607068', NULL, '644901953aa95c186e340f9b8dd833c1c911518c9b6fb7aaa228f2e75759d183', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.787359+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'b8d1c1ea1d486862', '29b6ee31-929a-4491-87fe-4e6493f9ae32', NULL, '2a0f6bbd03fb5849406b0b89d4fbe2eed87f7682dcddd6ad63bc7e2a4bea6096', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.788042+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '4f64bf258e220a5b', '17eada6b-f77d-431c-8377-5be6a9765455', NULL, 'eff6349c07e126a84430e4003231136687293adb2f36c708dfbc765f00e46714', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.805651+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '7148cda0a204aa2f', 'd9b4af30-e444-434b-8eb9-f26b65accbe3', NULL, '4e2bde1b1d2b0247c75a677c7673fd1e03e518101060035ba3cb26a05225ecd3', '2027-01-01 08:02:30.827522+00', 36000, NULL, '2027-01-01 08:02:30.834481+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '833018d4a269c51a', 'c68dc3d4-fee1-4d7e-81a1-c8d71eb3fd89', NULL, NULL, '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.778911+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
 INSERT INTO outbox_private.binding VALUES (12, 14);
-INSERT INTO outbox_private.binding VALUES (1, 15);
 
 
 
@@ -11365,7 +11376,7 @@ INSERT INTO outbox_private.binding VALUES (1, 15);
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '59f7aee6-0128-4cbd-914e-56ccb5b43ce1', 1, 'host:1/000000', 21047, 151587252, '2027-01-01 07:54:23.86054+00', '2027-01-01 07:54:25.955702+00', 2, '{"tables": "16401", "cluster": "7725744489592881633", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 4167742802, "low": 1798785896108550, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896111375}', 1, '2027-01-01 07:54:23.875973+00');
+INSERT INTO outbox_private.control VALUES (true, 'b77db37d-1c03-4f6a-a270-0bbadcf534a5', 1, 'host:1/000000', 6505, 1636145808, '2027-01-01 08:02:30.508861+00', '2027-01-01 08:02:32.603084+00', 2, '{"tables": "16401", "cluster": "7725746579034269990", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 4654389782, "low": 1798785896108131, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896111414}', 1, '2027-01-01 08:02:30.523781+00');
 
 
 
@@ -11390,60 +11401,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 07:54:23.77304+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 07:54:23.776212+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 07:54:23.798588+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 07:54:23.798868+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 07:54:23.798882+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 07:54:23.798893+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 07:54:23.798911+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 07:54:23.798921+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 07:54:23.798935+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 07:54:23.867379+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 07:54:24.033372+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 07:54:24.041154+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 07:54:24.05195+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 07:54:24.055201+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 07:54:24.056019+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 07:54:24.056681+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 07:54:24.057384+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 07:54:24.058153+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 07:54:24.058529+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 07:54:24.058893+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 07:54:24.059195+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 07:54:24.061538+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 07:54:24.071837+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 07:54:24.084926+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 07:54:24.09066+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '749');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 07:54:24.092373+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 07:54:24.094472+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 07:54:24.104828+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 07:54:24.110093+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 07:54:24.114684+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 07:54:24.122175+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 07:54:24.128968+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 07:54:24.130521+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 07:54:24.134744+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 07:54:24.135389+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 07:54:24.136845+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 07:54:24.143568+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 07:54:24.13376+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 07:54:24.149518+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 07:54:24.150084+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 07:54:24.164132+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 07:54:24.163199+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 07:54:24.166156+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '772');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 07:54:24.174851+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '773');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 07:54:24.177622+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 07:54:24.186699+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '775');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 07:54:26.211638+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '778');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 07:54:26.290135+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 07:54:26.29783+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 07:54:26.30712+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 08:02:30.347106+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 08:02:30.359605+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 08:02:30.416023+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 08:02:30.416449+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 08:02:30.416474+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 08:02:30.416496+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 08:02:30.416516+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 08:02:30.416542+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 08:02:30.416563+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 08:02:30.517221+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 08:02:30.678991+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 08:02:30.682786+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 08:02:30.693416+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 08:02:30.696461+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 08:02:30.697368+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 08:02:30.698169+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 08:02:30.698817+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 08:02:30.699522+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 08:02:30.699909+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 08:02:30.700285+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 08:02:30.700599+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 08:02:30.703077+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 08:02:30.718474+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 08:02:30.738613+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 08:02:30.75039+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 08:02:30.751691+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '750');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 08:02:30.754668+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 08:02:30.763859+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 08:02:30.779867+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 08:02:30.783366+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 08:02:30.778512+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 08:02:30.787036+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 08:02:30.787806+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 08:02:30.788312+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '757');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 08:02:30.778512+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '755');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 08:02:30.795264+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '759');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 08:02:30.80035+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 08:02:30.806386+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '762');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 08:02:30.80977+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '763');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 08:02:30.811597+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '763');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 08:02:30.813531+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 08:02:30.814396+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '767');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 08:02:30.815922+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '770');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 08:02:30.822845+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '766');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 08:02:30.826512+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '775');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 08:02:30.834906+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '776');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 08:02:32.858962+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 08:02:32.913826+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 08:02:32.921515+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 08:02:32.927463+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784');
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 07:54:00+00', 1, 47, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 08:02:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
@@ -11460,7 +11471,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 07:54:24.137859+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 08:02:30.816869+00', NULL);
 
 
 
@@ -11470,8 +11481,8 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 07:54:24.031912+00', false, 'd6be5aef-b5b0-4be1-82c6-007331cecb42');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 07:54:24.040831+00', false, '9af99bc9-f7d6-42a3-8d44-5a6abc9d3482');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 08:02:30.67785+00', false, '5fe2cd5d-2ff3-4966-933d-8a9fd482568b');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 08:02:30.682489+00', false, '7a0d935a-e95d-4c3e-a022-2d80fee895b6');
 
 
 
@@ -11485,33 +11496,29 @@ INSERT INTO outbox_private.pending_alert VALUES (4, 10, NULL);
 
 
 
-INSERT INTO outbox_private.progress VALUES (true, '{[48,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "expired": 1, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true);
+INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true);
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 07:54:24.063302+00', 1, 1, 0, 1, '2027-01-01 07:54:24.063294+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 07:54:24.063301+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 07:54:24.107096+00', 2, 1, 0, 1, '2027-01-01 07:54:24.107096+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 07:54:24.091764+00', 1, 1, 0, 1, '2027-01-01 07:54:24.107096+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 07:54:24.107099+00', 1, 1, 0, 1, '2027-01-01 07:54:24.107096+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 07:54:24.063298+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 07:54:24.149684+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 07:54:24.104309+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 08:54:24.163199+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 07:54:24.063296+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 07:54:24.16539+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 07:56:00.107622+00', 1, 1, 1, 1, '2027-01-01 07:54:24.063294+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 07:54:24.144197+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 08:02:30.704703+00', 1, 1, 0, 1, '2027-01-01 08:02:30.704695+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 08:02:30.704702+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 08:02:30.765713+00', 2, 1, 0, 1, '2027-01-01 08:02:30.765713+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 08:02:30.753701+00', 1, 1, 0, 1, '2027-01-01 08:02:30.765713+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 08:02:30.704699+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 08:02:30.786203+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 09:02:30.778512+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 08:02:30.790414+00', 1, 1, 0, 1, '2027-01-01 08:02:30.790414+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 08:02:30.782655+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 08:02:30.704697+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 08:02:30.805522+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 08:04:06.761512+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 08:02:30.780312+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 07:54:23.881184+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 07:54:23.881184+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 07:54:23.881184+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 07:54:23.881184+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 07:54:23.881184+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 07:54:23.881184+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-
-
-
-
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -11535,62 +11542,66 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 07:54:24.149847+00', NULL, 0, 1, true, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 07:54:24.164819+00', NULL, 0, 1, true, 0, NULL);
+
+
+
+
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 08:02:30.7865+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 08:02:30.788161+00', NULL, 0, 1, true, 0, NULL);
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 07:54:24.146287+00', NULL, 1, 1, false, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 07:54:24.149141+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 08:02:30.783355+00', NULL, 1, 1, false, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 08:02:30.787457+00', NULL, 0, 1, true, 0, NULL);
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 07:54:24.05162+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 07:54:24.047057+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 07:54:24.055989+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 07:54:24.055596+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 07:54:24.056642+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 07:54:24.056338+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 07:54:24.057357+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 07:54:24.057028+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 07:54:24.058125+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 07:54:24.057795+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 07:54:24.058514+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 07:54:24.058335+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 07:54:24.058878+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 07:54:24.058689+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 07:54:24.059181+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 07:54:24.059036+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 07:54:24.061431+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 07:54:24.061176+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 07:54:24.082258+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 07:54:24.081695+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 07:54:24.090629+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 07:54:24.090067+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 07:54:24.09235+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 07:54:24.092072+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 07:54:24.09445+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 07:54:24.094212+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 07:54:24.104794+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 07:54:24.104309+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 07:54:24.110063+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 07:54:24.109661+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 07:54:24.114654+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 07:54:24.114313+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 07:54:24.1734+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 07:54:24.172398+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 07:54:24.055165+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 07:54:24.054641+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 08:02:30.693158+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 08:02:30.688447+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 08:02:30.697337+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 08:02:30.696925+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 08:02:30.698141+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 08:02:30.69778+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 08:02:30.69879+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 08:02:30.698483+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 08:02:30.699496+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 08:02:30.699165+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 08:02:30.699894+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 08:02:30.699709+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 08:02:30.700264+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 08:02:30.700106+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 08:02:30.700586+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 08:02:30.700434+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 08:02:30.703017+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 08:02:30.702735+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 08:02:30.733823+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 08:02:30.732852+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 08:02:30.750344+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 08:02:30.749419+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 08:02:30.754628+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 08:02:30.754198+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 08:02:30.763811+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 08:02:30.761332+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 08:02:30.783313+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 08:02:30.782655+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 08:02:30.788266+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 08:02:30.78774+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 08:02:30.795222+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 08:02:30.794705+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 08:02:30.82069+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 08:02:30.819281+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 08:02:30.696427+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 08:02:30.695944+00', false, false, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 33, '2027-01-01 07:54:24.05195+00', '2027-01-01 07:54:24.130521+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'ea10073e-7826-41a5-a853-9fbe834fa414');
+INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 08:02:30.693416+00', '2027-01-01 08:02:30.811597+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798790064128359, 1, 'developer', 'run-1', 32, '2027-01-01 07:54:24.128359+00', '00:15:00', '2027-01-01 08:09:24.128359+00', NULL, '2027-01-01 07:54:24.130191+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798790064134495, 1, 'developer', NULL, 34, '2027-01-01 07:54:24.134495+00', '00:15:00', '2027-01-01 08:09:24.134495+00', NULL, '2027-01-01 07:54:24.135188+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798790064136633, 1, 'developer', NULL, 36, '2027-01-01 07:54:24.136633+00', '00:15:00', '2027-01-01 08:09:24.136633+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'c0f97bd9-5ef8-4f81-aaaf-0af6da3a795d');
 
 
 
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 07:54:23.776028+00');
+
+
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798790550808776, 1, 'developer', 'run-1', 39, '2027-01-01 08:02:30.808776+00', '00:15:00', '2027-01-01 08:17:30.808776+00', NULL, '2027-01-01 08:02:30.811126+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798790550813231, 1, 'developer', NULL, 41, '2027-01-01 08:02:30.813231+00', '00:15:00', '2027-01-01 08:17:30.813231+00', NULL, '2027-01-01 08:02:30.814111+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798790550815677, 1, 'developer', NULL, 43, '2027-01-01 08:02:30.815677+00', '00:15:00', '2027-01-01 08:17:30.815677+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 08:02:30.359308+00');
 
 
 
@@ -12703,10 +12714,10 @@ GRANT ALL ON FUNCTION outbox_private.hidden_destinations() TO outbox_web;
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.quoted_destination(call_id bigint) FROM PUBLIC;
-GRANT ALL ON FUNCTION outbox_private.quoted_destination(call_id bigint) TO outbox_agent;
-GRANT ALL ON FUNCTION outbox_private.quoted_destination(call_id bigint) TO outbox_reviewer;
-GRANT ALL ON FUNCTION outbox_private.quoted_destination(call_id bigint) TO outbox_web;
+REVOKE ALL ON FUNCTION outbox_private.is_about_any(notification bigint, destinations text[]) FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.is_about_any(notification bigint, destinations text[]) TO outbox_agent;
+GRANT ALL ON FUNCTION outbox_private.is_about_any(notification bigint, destinations text[]) TO outbox_reviewer;
+GRANT ALL ON FUNCTION outbox_private.is_about_any(notification bigint, destinations text[]) TO outbox_web;
 
 
 
