@@ -1,6 +1,6 @@
 -- Adds what tells people and programs about actions: notices, links and hooks.
 
-DROP FUNCTION IF EXISTS outbox_private.send_digest;  -- it gets another result type
+DROP FUNCTION IF EXISTS outbox_private.send_digest, outbox_private.events_in;  -- they get other result types
 
 ALTER TABLE outbox_private.destination ADD description text;
 

@@ -88,7 +88,7 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
   const std::string state = std::filesystem::absolute(data_folder_ + "/state");
   // The URL holds a password, so it goes in the environment: any user can read a command line.
   dispatcher_.emplace(os::ProcessOptions{
-      .argv = {program, "run", "--config", config, "--state-dir", state},
+      .argv = {program, "run", "--config", config, "--state-dir", state, "--public-url", page_url_},
       .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", sandbox::kPrivateDatabase)},
               {"NOTIFY_SOCKET", std::nullopt}}});
 
@@ -102,10 +102,13 @@ const std::string& Dev::open(const std::string& program, const std::optional<std
                              const std::string& public_url) {
   postgres_.emplace(data_folder_ + "/postgres");
   store::Connection owner = sandbox::prepare_database(*postgres_);
-  const std::string& url = web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase),
-                                        sandbox::WebProcess::Port::usual, web_config)
-                               .url();
-  sign_in_link_ = (public_url.empty() ? url : public_url) + "/#token=" +
+  // A proxy sends what comes to the public URL to the configured address.
+  const auto port =
+      public_url.empty() ? sandbox::WebProcess::Port::usual : sandbox::WebProcess::Port::configured;
+  const std::string& url =
+      web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase), port, web_config).url();
+  page_url_ = public_url.empty() ? url : public_url;
+  sign_in_link_ = page_url_ + "/#token=" +
                   load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
   os::write_file(kAgentTokenPath,
                  load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");

@@ -65,6 +65,7 @@ class Dev {
   std::optional<sandbox::Postgres> postgres_;
   std::optional<os::Process> dispatcher_;
   std::optional<sandbox::WebProcess> web_;
+  std::string page_url_;
   std::string sign_in_link_;
 };
 

@@ -24,7 +24,8 @@ WebProcess::WebProcess(const std::string& program, const std::string& database_u
   const os::Address usual{"127.0.0.1", os::kUsualWebPort};
   // Another program may still take the port between the check and the start.
   if (port == Port::usual && is_free(usual) && start(program, database_url, usual.text())) return;
-  if (!start(program, database_url, "127.0.0.1:0")) throw Failed("`outbox web` did not start");
+  if (!start(program, database_url, port == Port::configured ? "" : "127.0.0.1:0"))
+    throw Failed("`outbox web` did not start");
 }
 
 WebProcess::~WebProcess() {
@@ -35,12 +36,11 @@ bool WebProcess::start(const std::string& program, const std::string& database_u
                        const std::string& address) {
   os::Environment env = bare_environment(database_url);
   env["NOTIFY_SOCKET"] = std::nullopt;
+  std::vector<std::string> argv{program, "web", "--json", "--config", config_path_.value_or("/dev/null")};
+  if (!address.empty()) argv.insert(argv.end(), {"--listen", address});
   os::Pipe output = os::make_pipe();
   process_.emplace(os::ProcessOptions{
-      .argv = {program, "web", "--json", "--config", config_path_.value_or("/dev/null"), "--listen", address},
-      .env = env,
-      .inherit_env = config_path_.has_value(),
-      .out = output.write.get()});
+      .argv = argv, .env = env, .inherit_env = config_path_.has_value(), .out = output.write.get()});
   output.write.close();
   const auto ready = os::wait_readable(output.read.get(), 60s)
                          ? Json::try_parse(os::read_some(output.read.get(), "`outbox web`"))

@@ -10,7 +10,7 @@ namespace outbox::sandbox {
 
 class WebProcess {
  public:
-  enum class Port { usual, any };
+  enum class Port { usual, any, configured };
 
   // Returns once it listens. Falls back to any free port if the usual one is taken. Throws Error.
   // Without `config_path` it gets neither a config nor our environment, which may hold providers' secrets.

@@ -108,11 +108,11 @@ TEST_F(DevCommand, ThePrintedMailIsEditedSentOnceAndRememberedAfterARestart) {
 TEST_F(DevCommand, ItsExampleAgentIsSentBackFromADigestsLinkAndTriesAgainAndTheNextLinkStopsTheMail) {
   start({"--hold", "1h"});
   auto agent = std::async(std::launch::async, [&] {
-    return os::run_process({.argv = {".outbox/example-agent"}, .cwd = here}, 2 * kPatience);
+    return os::run_process({.argv = {here + "/.outbox/example-agent"}, .cwd = here}, 2 * kPatience);
   });
   // Opens the link of the digest with this number, and presses a button.
   const auto decide = [&](int number, const std::string& verb) {
-    ASSERT_TRUE(eventually([&] { return times_shown("/l/") == number && dev->output().ends_with("└\n"); }));
+    ASSERT_TRUE(eventually([&] { return times_shown("/1\n") == number; }));
     const std::string output = dev->output();
     const std::size_t start = output.rfind("http://");
     const std::string link = output.substr(start, output.find('\n', start) - start);
@@ -133,6 +133,26 @@ TEST_F(DevCommand, ItsExampleAgentIsSentBackFromADigestsLinkAndTriesAgainAndTheN
   EXPECT_EQ(times_shown("Why: Invoice 71 is ten days overdue."), 2);
   interrupt();
   EXPECT_EQ(times_shown("Mail arrived"), 0);
+}
+
+TEST_F(DevCommand, WithARealConfigADigestsLinkLeadsToItsOwnServer) {
+  std::promise<std::string> link;
+  const sandbox::HttpReceiver provider([&](const sandbox::HttpRequest& request) {
+    link.set_value(Json::parse(request.body)["url"].text());
+    return sandbox::HttpReply{};
+  });
+  os::write_file(
+      here + "/real.toml",
+      "[web]\nlisten = '127.0.0.1:1'\n[notify]\ndestination = 'posts'\nheld = true\nlinks = 'stop'\n"
+      "payload = { url = '{{url}}' }\n[destinations.posts]\nkind = 'http'\nhold = '1h'\nurl = '" +
+          provider.url() + "'\n");
+  start({"--config", "real.toml"});
+  outbox({"enqueue", "first-post", "posts", "--payload", "{}"});
+  std::future<std::string> delivered = link.get_future();
+  ASSERT_EQ(delivered.wait_for(kPatience), std::future_status::ready);
+  EXPECT_THAT(os::run_process({.argv = {"curl", "--noproxy", "*", "-fsS", delivered.get()}}, kPatience).out,
+              HasSubstr("first-post"));
+  interrupt();
 }
 
 TEST_F(DevCommand, ShowsWhatArrivesAfterTheWindowWithoutControlCharacters) {

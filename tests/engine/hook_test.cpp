@@ -61,6 +61,10 @@ TEST_F(Hooks, EachOutcomeGivesOneCallWithTheReceiptAndNoNotificationGivesAny) {
       "SELECT count(*) FROM outbox.actions WHERE agent IN ('(hook)', '(outbox)') AND state = 'sent'", "5"));
   EXPECT_TRUE(queued_in_all(4));
 
+  EXPECT_EQ(
+      sql("SELECT sum((b -> 'sent')::integer) FROM jsonb_array_elements(outbox.activity() -> 'buckets') b"),
+      "1");
+
   // A restored database reads part of its log again.
   daemon.reset();
   sql("UPDATE outbox_private.progress SET unread = '{[1,)}'");

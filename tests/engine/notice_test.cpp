@@ -36,7 +36,7 @@ TEST_F(Notices, ADigestNamesWhatIsAboutToLeaveAndABurstIsOne) {
               AllOf(testing::ContainsRegex(R"(^welcome \(email, from alice\) leaves in 9 min, at 20..-)"),
                     HasSubstr("What: kim@example.com: Hello @ everyone\n  Why: She signed up fake (line)\n"),
                     HasSubstr("$1,250.00"), testing::ContainsRegex("And 1[2-9] more."),
-                    HasSubstr("name their reviewers: 1."), Not(HasSubstr("hidden-key")),
+                    HasSubstr("Sign in to see 1 that only some"), Not(HasSubstr("hidden-key")),
                     Not(HasSubstr("at-once")), Not(HasSubstr("/l/"))));
   EXPECT_TRUE(eventually([&] { return rita.look("bulk-30")["notified"]["via"] == "digest"; }));
   enqueue("later", "charges", R"({"amount": 2})");
@@ -66,6 +66,7 @@ TEST_F(Notices, NothingLeavesUntilADigestIsDeliveredAndEverythingSaysWhy) {
   flush();
   EXPECT_EQ(arrivals.count("k"), 0);
   EXPECT_EQ(rita.look("k")["awaits_notice"], true);
+  EXPECT_THAT(rita.call("receipt('k')")["message"].text(), HasSubstr("once a person has been told"));
   EXPECT_EQ(rita.call("metrics()")["destinations"]["told"]["awaiting_notice"], 1);
   EXPECT_EQ(rita.call("status()")["destinations"].items().back()["awaiting_notice"], 1);
 
@@ -90,7 +91,7 @@ TEST_F(Notices, TheWindowRunsFromTheDeliveryOfADigestAboutThisText) {
   digests_wait = true;
   enqueue("k", "told");
   const auto daemon = start();
-  digest(1);
+  EXPECT_THAT(digest(1)["text"].text(), HasSubstr("leaves 60 min after this message"));
   enqueue("k", "told", R"({"key": "k", "text": "the second text"})", ", if_different => 'replace'");
   latch.open();
   EXPECT_THAT(digest(2)["text"].text(), HasSubstr("the second text"));

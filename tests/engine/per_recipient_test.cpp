@@ -57,6 +57,17 @@ TEST_F(PerRecipient, AgentsSideBySideCannotExceedItUnderAnySpellingButAPersonCan
   EXPECT_TRUE(settles_as("4 needs_approval, 5 sent"));
 }
 
+TEST_F(PerRecipient, ADomainsSpellingsAreOneAndOtherMailboxesAreNot) {
+  const auto is_same = [&](const char* one, const char* other) {
+    return sql("SELECT outbox_private.mailbox_of($1) = outbox_private.mailbox_of($2)", {one, other}) == "t";
+  };
+  EXPECT_TRUE(is_same("kim@b\u00FCcher-shop.example", "Kim+a@XN--bcher-shop-9db.example."));
+  EXPECT_TRUE(is_same("kim@mail.\u0440\u0444", "kim@mail.xn--p1ai"));
+  EXPECT_TRUE(is_same("kim@example\u3002com", "kim@example.com"));
+  EXPECT_FALSE(is_same("kim@example.com", "kim@example.org"));
+  EXPECT_FALSE(is_same("kim@example.com", "lee@example.com"));
+}
+
 TEST_F(PerRecipient, AMailThatFailedOrIsOlderThanThePeriodLeavesRoom) {
   refusing = true;
   for (const char* key : {"a", "b", "c"}) mail(key, "kim@example.com");

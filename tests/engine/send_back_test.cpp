@@ -132,7 +132,7 @@ TEST_F(SendBack, EachVerbsNoteAndAnEditReachOnlyTheAgentAndGoWithErase) {
               AllOf(HasSubstr("less casual"), HasSubstr("fine now")));
   rita.call("cancel('k', 'wrong client')");
   EXPECT_THAT(alice.call("receipt('k')")["message"].text(),
-              AllOf(HasSubstr("wrong client"), HasSubstr("final")));
+              AllOf(HasSubstr("wrong client"), HasSubstr("do not send it")));
   rita.call("requeue('k', note => 'right after all')");
   EXPECT_EQ(review()["verb"].text() + " " + review()["note"].text(), "requeue right after all");
   EXPECT_THAT(bob.call("receipt('k')").dump(), AllOf(Not(HasSubstr("after all")), Not(HasSubstr("Hello"))));

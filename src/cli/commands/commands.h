@@ -13,6 +13,8 @@ std::vector<Command> commands();
 Command init_command();
 Command run_command();
 Command web_command();
+// The option --public-url of `web` and `run`, checked.
+std::optional<std::string> public_url_option(const Context& context);
 Command dev_command();
 Command migrate_command();
 Command check_command();

@@ -117,7 +117,8 @@ BEGIN
   END IF;
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
     CASE WHEN lifted THEN 'Resumed.'
-         WHEN EXISTS (SELECT FROM outbox_private.pause p WHERE resume.destination IS NULL AND NOT outbox_private.may_resume(p.destination)
+         WHEN EXISTS (SELECT FROM outbox_private.pause p
+                      WHERE resume.destination IS NULL AND NOT outbox_private.may_resume(p.destination)
                         AND (resume.agent IS NULL OR p.agent = resume.agent))
          THEN 'Only a destination''s own reviewers may lift its pause.' ELSE 'There was no such pause.' END,
     (SELECT ' Still paused: ' || string_agg(outbox_private.pause_scope(p.destination, p.agent), '; ' ORDER BY p.at)

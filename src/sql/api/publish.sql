@@ -36,7 +36,8 @@ BEGIN
             (d.hold, d.approval_required, d.shape, d.guards)
             <> (excluded.hold, excluded.approval_required, excluded.shape, excluded.guards))::integer
       WHERE (d.kind, d.hold, d.approval_required, d.shape, d.guards, d.description, d.removed) IS DISTINCT FROM
-            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards, excluded.description, false)
+            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards,
+             excluded.description, false)
     RETURNING d.name, d.hold, d.approval_required)
   INSERT INTO outbox_private.event (type, actor, detail)
   SELECT 'published', session_user,
@@ -47,7 +48,7 @@ BEGIN
                 WHERE d.rules_version <> b.rules_version);
   PERFORM outbox_private.publish_retention(destinations);
   IF settings @> '{"held": true}' AND NOT outbox_private.settings() @> '{"held": true}' THEN
-    PERFORM outbox_private.announce(ARRAY(SELECT q FROM outbox_private.queue q WHERE q.waits_for IN ('notice', 'release', 'parent')));
+    PERFORM outbox_private.announce_waiting();
   END IF;
   UPDATE outbox_private.settings SET published = publish.settings WHERE published <> publish.settings;
   PERFORM outbox_private.refingerprint(d) FROM outbox_private.destination d JOIN unnest(before) b USING (name)

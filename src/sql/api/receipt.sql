@@ -82,6 +82,8 @@ CREATE OR REPLACE FUNCTION outbox_private.further_waits(a outbox_private.full_ac
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN concat(
+    CASE WHEN outbox_private.awaits_notice(outbox_private.destination_of(a), a)
+         THEN ', and only after its review window, which begins once a person has been told of it' END,
     CASE WHEN outbox_private.blocked_by(a) <> '[]' AND a.unfilled IS NULL
          THEN ', and only after the actions that it waits for' END,
     CASE WHEN NOT outbox_private.is_digest(a.is_notification, a.agent)

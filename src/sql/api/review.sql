@@ -67,14 +67,15 @@ BEGIN
     CASE WHEN a.edited AND review ->> 'verb' <> 'edit'
          THEN outbox_private.decision_in_words(outbox_private.latest_decision(a, 'edited')) END,
     outbox_private.decision_in_words(review),
-    CASE WHEN review -> 'payload' <> 'null' THEN 'The edited payload is in review.payload: keep to its changes in later work.' END,
+    CASE WHEN review -> 'payload' <> 'null'
+         THEN 'The edited payload is in review.payload: keep to its changes in later work.' END,
     CASE WHEN is_returned
          THEN 'Waiting will not send it. Change the payload as the note asks, and enqueue it again under this same key, with '
-              'if_different set to "replace". If that can''t be done, cancel it.'
+              'if_different set to "replace": the same payload again changes nothing. If that can''t be done, cancel it.'
          WHEN review ->> 'verb' = 'send_back' AND outbox_private.is_waiting(a.state)
          THEN 'That has been answered with a replacement, which can''t be changed again unless it is sent back again.'
          WHEN review ->> 'verb' = 'cancel' AND a.state = 'cancelled'
-         THEN 'That is final: do not send it under another key, or in another way.' END);
+         THEN 'Only a reviewer can bring it back: do not send it under another key, or in another way.' END);
 END $$;
 
 -- What lists and `inspect` show of an action's review.

@@ -52,7 +52,8 @@ WHERE (SELECT outbox_private.may_read())
 
 CREATE OR REPLACE VIEW outbox.destinations WITH (security_barrier) AS
 SELECT d.name, d.kind, d.hold, d.approval_required, d.shape, d.removed, d.down_since,
-       CASE WHEN d.down_error IS NOT NULL AND outbox_private.may_review_destination(d.name) THEN d.down_error END AS down_error, d.guards,
+       CASE WHEN d.down_error IS NOT NULL AND outbox_private.may_review_destination(d.name)
+            THEN d.down_error END AS down_error, d.guards,
        (SELECT outbox_private.has_role('agent')) AND NOT d.removed
        AND outbox_private.admits(d.guards, (SELECT outbox_private.actor())) AS may_enqueue,
        (SELECT r.retain FROM outbox_private.retention r WHERE r.destination = d.name) AS retain, d.description

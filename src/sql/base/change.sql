@@ -156,8 +156,8 @@ CREATE OR REPLACE FUNCTION outbox_private.change_action(transition_name text, a 
                                                         old_flags jsonb DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM outbox_private.apply_transition(transition_name, ARRAY[outbox_private.queue_row(a)],
-                                          ARRAY[jsonb_strip_nulls(detail || jsonb_build_object('via', outbox_private.acting_via()))]);
+  detail := jsonb_strip_nulls(detail || jsonb_build_object('via', outbox_private.acting_via()));
+  PERFORM outbox_private.apply_transition(transition_name, ARRAY[outbox_private.queue_row(a)], ARRAY[detail]);
   UPDATE outbox_private.action
   SET (reason, not_before, after_keys, bind, agent_revision, stops, edited, reviewed, held_until, approved_flags,
        cancelled_from)

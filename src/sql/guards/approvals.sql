@@ -59,7 +59,8 @@ BEGIN
   SELECT e.detail INTO latest FROM outbox_private.event e WHERE e.action_id = a.id AND e.type = 'approved'
   ORDER BY e.id DESC LIMIT 1;
   RETURN CASE WHEN (latest -> 'revision')::integer <> r.revision
-              THEN outbox_private.flag('approvals', format('It was edited after its approval, so %s people must approve it again.', needed))
+              THEN outbox_private.flag('approvals', format(
+                     'It was edited after its approval, so %s people must approve it again.', needed))
               WHEN coalesce(jsonb_array_length(latest -> 'by'), 1) < needed
               THEN outbox_private.flag('approvals', format('%s now takes the approval of %s people.', d.name, needed))
               ELSE '[]' END;

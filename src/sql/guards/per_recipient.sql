@@ -1,13 +1,19 @@
 -- The most mails that one address gets in a period without a person's approval. guards.per_recipient is {"count",
 -- "period_ms", "text"}. The gate counts while it holds `control`, so agents that work side by side can't exceed it.
 
--- Each recipient with a hash that stands for its mailbox. Doubt counts against the address, so letter case, quotes and a
--- +tag make no other mailbox.
+-- What all spellings of an address share. Doubt counts against it, so letter case, quotes and a +tag make no other mailbox.
+-- Of an international domain only the ASCII letters count, since its Unicode and punycode spellings both have those.
+CREATE OR REPLACE FUNCTION outbox_private.mailbox_of(address text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT regexp_replace(plain, '([+].*)?@[^@]*$', '') || '@' || rtrim(regexp_replace(
+           regexp_replace(split_part(plain, '@', -1), '(?<![^.])xn--(?:([^.]*)-)?[^.-]*', E'\\1', 'g'), '[^ -~]', '', 'g'), '.')
+  FROM translate(lower(lower(normalize(address, NFKC)) COLLATE "C"), E'\u3002"\\', '.') plain
+$$;
+
+-- Each recipient, with a hash that stands for its mailbox.
 CREATE OR REPLACE FUNCTION outbox_private.mailboxes_of(d outbox_private.destination, a outbox_private.full_action)
 RETURNS TABLE (recipient uuid, address text) LANGUAGE sql STABLE AS $$
-  SELECT left(encode(outbox_private.secret_hash(s.salt || regexp_replace(
-           rtrim(translate(lower(lower(normalize(m.address, NFKC)) COLLATE "C"), E'"\\', ''), '.'), '[+].*@', '@')), 'hex'), 32)::uuid,
-         min(m.address)
+  SELECT left(encode(outbox_private.secret_hash(s.salt || outbox_private.mailbox_of(m.address)), 'hex'), 32)::uuid, min(m.address)
   FROM outbox_private.recipients_of(d, (outbox_private.latest_revision(a)).addresses) m, outbox_private.settings s
   GROUP BY 1
 $$;

@@ -18,11 +18,18 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.events_in(ids int8multirange, most integer)
-RETURNS TABLE (id bigint, action_id bigint, type text, detail jsonb, run text, at timestamptz) LANGUAGE sql STABLE AS $$
+RETURNS TABLE (id bigint, action_id bigint, type text, detail jsonb, run text, at timestamptz, key text)
+LANGUAGE sql STABLE AS $$
   SELECT e.* FROM unnest(ids) span, LATERAL (
-    SELECT x.id, x.action_id, x.type, x.detail, x.run, x.at FROM outbox_private.event x
+    SELECT x.id, x.action_id, x.type, x.detail, x.run, x.at, x.key COLLATE "default" FROM outbox_private.event x
     WHERE x.id >= lower(span) AND x.id < coalesce(upper(span), 9223372036854775807) ORDER BY x.id LIMIT most) e
   LIMIT most
+$$;
+
+-- What an event counts as in the chart, which leaves out digests and hooks' calls. Their keys tell them apart without a join.
+CREATE OR REPLACE FUNCTION outbox_private.charted_as(type text, detail jsonb, key text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN NOT (key LIKE 'outbox:digest:%' OR key LIKE 'outbox:hook:%') THEN outbox_private.counted_as(type, detail) END
 $$;
 
 -- These events by the minute.
@@ -31,7 +38,7 @@ LANGUAGE sql STABLE AS $$
   SELECT date_bin('1 minute', at, to_timestamp(0)), min(id), max(id),
          count(*) FILTER (WHERE kind = 'sent'), count(*) FILTER (WHERE kind = 'skipped'),
          count(*) FILTER (WHERE kind = 'cancelled'), count(*) FILTER (WHERE kind = 'failed')
-  FROM (SELECT id, at, outbox_private.counted_as(type, detail) AS kind FROM outbox_private.events_in(ids, NULL)) e
+  FROM (SELECT id, at, outbox_private.charted_as(type, detail, key) AS kind FROM outbox_private.events_in(ids, NULL)) e
   GROUP BY 1
 $$;
 

@@ -29,12 +29,14 @@ LANGUAGE sql IMMUTABLE AS $$
   FROM (SELECT greatest(round(extract(epoch FROM length)), 0)::bigint) seconds (s)
 $$;
 
--- When a held action leaves, if its window were to begin now at the latest.
+-- When a held action leaves. A digest may be delayed, so a window that it begins is given as a length alone.
 CREATE OR REPLACE FUNCTION outbox_private.leaving_words(a outbox_private.full_action) RETURNS text
 LANGUAGE sql STABLE AS $$
-  SELECT format('leaves in %s, at %s', outbox_private.length_in_words(release - statement_timestamp()), outbox_private.utc(release))
-  FROM greatest(a.release_at, CASE WHEN a.armed_at IS NULL
-                                   THEN outbox_private.window_end(outbox_private.destination_of(a), statement_timestamp()) END) release
+  SELECT format(CASE WHEN outbox_private.awaits_notice(d, a) AND release > a.release_at AND NOT d.guards ? 'review_hours'
+                     THEN 'leaves %s after this message' ELSE 'leaves in %s, at %s' END,
+                outbox_private.length_in_words(release - statement_timestamp()), outbox_private.utc(release))
+  FROM outbox_private.destination_of(a) d,
+       greatest(a.release_at, CASE WHEN a.armed_at IS NULL THEN outbox_private.window_end(d, statement_timestamp()) END) release
 $$;
 
 -- 'leaving', 'blocked', or the state.
@@ -64,7 +66,8 @@ CREATE OR REPLACE FUNCTION outbox_private.digest_words(notify jsonb, after_numbe
                                                        room integer) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
   WITH actions AS MATERIALIZED (
-    SELECT place, counted[place] AS a, is_open, is_open AND count(*) FILTER (WHERE is_open) OVER (ORDER BY place) <= 20 AS is_first,
+    SELECT place, counted[place] AS a, is_open,
+           is_open AND count(*) FILTER (WHERE is_open) OVER (ORDER BY place) <= 20 AS is_first,
            is_open AND outbox_private.is_waiting((counted[place]).state) AND outbox_private.link_verbs() <> '{}' AS has_link
     FROM generate_series(1, least(cardinality(counted), 1000)) place,
          LATERAL (SELECT NOT outbox_private.is_restricted((counted[place]).destination)) o (is_open)
@@ -79,7 +82,8 @@ LANGUAGE sql STABLE AS $$
     FROM outbox_private.digest_problems(notify, after_number)
     UNION ALL
     SELECT place, outbox_private.digest_kind(a),
-           CASE WHEN (sum(length(line || link) + 4) OVER (ORDER BY place) > room) IS NOT TRUE THEN line END, link, is_open, has_link
+           CASE WHEN (sum(length(line || link) + 4) OVER (ORDER BY place) > room) IS NOT TRUE THEN line END,
+           link, is_open, has_link
     FROM lines
   ), whole AS (
     SELECT cardinality(counted) > 1000 AS is_cut,
@@ -102,8 +106,8 @@ LANGUAGE sql STABLE AS $$
       CASE WHEN (SELECT is_cut FROM whole) THEN 'And over ' ELSE 'And ' END
         || nullif(count(*) FILTER (WHERE is_open AND line IS NULL), 0) || ' more.'
         || CASE WHEN bool_or(has_link AND line IS NULL) THEN E'\n  ' || (SELECT link FROM whole) ELSE '' END,
-      'For destinations that name their reviewers: ' || nullif(count(*) FILTER (WHERE NOT is_open), 0)
-        || E'. Sign in to see them.\n  ' || (notify ->> 'url') || '/'),
+      'Sign in to see ' || nullif(count(*) FILTER (WHERE NOT is_open), 0)
+        || E' that only some reviewers may see:\n  ' || (notify ->> 'url') || '/'),
     'url', coalesce(CASE count(*) WHEN 1 THEN min(link) END, (SELECT link FROM whole)))
   FROM things HAVING count(*) > 0
 $$;

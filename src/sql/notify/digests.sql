@@ -60,6 +60,16 @@ BEGIN
   ON CONFLICT (action_id) DO UPDATE SET longest_gap = excluded.longest_gap;
 END $$;
 
+-- For when `held` is turned on: all that wait for a notice, and the next thousand to leave.
+CREATE OR REPLACE FUNCTION outbox_private.announce_waiting() RETURNS void
+LANGUAGE sql AS $$
+  INSERT INTO outbox_private.unannounced
+  SELECT q.id, (SELECT outbox_private.steady_now()) FROM outbox_private.queue q WHERE q.waits_for = 'notice'
+  ON CONFLICT DO NOTHING;
+  SELECT outbox_private.announce(ARRAY(
+    SELECT q FROM outbox_private.queue q WHERE q.waits_for = 'release' ORDER BY q.release_at LIMIT 1000));
+$$;
+
 -- Whether a person could still do something about it, and hasn't yet.
 CREATE OR REPLACE FUNCTION outbox_private.is_worth_announcing(a outbox_private.full_action) RETURNS boolean
 LANGUAGE sql STABLE AS $$
@@ -174,7 +184,8 @@ BEGIN
     RETURN false;
   ELSIF outbox_private.drop_stale_announcements(own_epoch) > 500 THEN
     RETURN true;
-  ELSIF outbox_private.digest_actions(p.told_to) = '{}' AND NOT EXISTS (SELECT FROM outbox_private.digest_problems(notify, p.told_to))
+  ELSIF outbox_private.digest_actions(p.told_to) = '{}'
+        AND NOT EXISTS (SELECT FROM outbox_private.digest_problems(notify, p.told_to))
         OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN false;
   END IF;

@@ -6,7 +6,7 @@ RETURNS TABLE (minute timestamptz, sent bigint, skipped bigint, cancelled bigint
   SELECT date_bin('1 minute', e.at, to_timestamp(0)), count(*) FILTER (WHERE kind = 'sent'),
          count(*) FILTER (WHERE kind = 'skipped'), count(*) FILTER (WHERE kind = 'cancelled'),
          count(*) FILTER (WHERE kind = 'failed')
-  FROM (SELECT x.*, outbox_private.counted_as(x.type, x.detail) AS kind FROM outbox_private.events_in(ids, NULL) x) e,
+  FROM (SELECT x.*, outbox_private.charted_as(x.type, x.detail, x.key) AS kind FROM outbox_private.events_in(ids, NULL) x) e,
        LATERAL (SELECT id, destination, agent FROM outbox_private.queue_or_archive x WHERE x.id = e.action_id LIMIT 1) q
   WHERE e.at >= start AND kind IN ('sent', 'skipped', 'cancelled', 'failed')
     AND (q.agent = (SELECT outbox_private.actor()) OR NOT outbox_private.is_hidden(q.id, q.destination, q.agent, hidden))
@@ -33,7 +33,8 @@ BEGIN
   step := ceil(extract(epoch FROM since) / buckets / 60) * interval '1 minute';
   start := date_bin('1 minute', statement_timestamp(), to_timestamp(0)) + interval '1 minute' - step * buckets;
   IF hidden <> '{}' THEN
-    exact := coalesce((SELECT e.at < start FROM outbox_private.event e WHERE e.id < lower(recent) ORDER BY e.id DESC LIMIT 1), true);
+    exact := coalesce((SELECT e.at < start FROM outbox_private.event e WHERE e.id < lower(recent)
+                       ORDER BY e.id DESC LIMIT 1), true);
   END IF;
   RETURN jsonb_build_object('step_seconds', extract(epoch FROM step)::bigint, 'exact', exact, 'buckets', (
     SELECT jsonb_agg(jsonb_build_object('at', outbox_private.utc(at), 'sent', coalesce(sent, 0),
@@ -76,7 +77,8 @@ DECLARE
   until timestamptz := outbox_private.filter_time(filter, 'until');
   types text[] := outbox_private.lines_of('filter.type', coalesce(nullif(filter -> 'type', 'null'), '[]'));
   test text;
-  stretch integer := CASE WHEN filter ->> 'words' IS NOT NULL THEN 5000 WHEN q IS NULL AND visible IS NULL THEN 100000 ELSE 15000 END;
+  stretch integer := CASE WHEN filter ->> 'words' IS NOT NULL THEN 5000
+                          WHEN q IS NULL AND visible IS NULL THEN 100000 ELSE 15000 END;
   walked integer;
   page record;
   stopped_at bigint;

@@ -15,7 +15,8 @@ CREATE OR REPLACE FUNCTION outbox_private.visible_run_events(wanted text, types 
 RETURNS SETOF outbox_private.event LANGUAGE sql STABLE AS $$
   SELECT e.* FROM unnest(types) t, LATERAL (
     SELECT * FROM outbox_private.run_events(wanted, ARRAY[t], CASE WHEN hidden = '{}' THEN most ELSE 1000 END) x
-    WHERE hidden = '{}' OR NOT outbox_private.is_hidden_event(x.action_id, x.type, x.detail, (SELECT outbox_private.actor()), hidden)
+    WHERE hidden = '{}'
+       OR NOT outbox_private.is_hidden_event(x.action_id, x.type, x.detail, (SELECT outbox_private.actor()), hidden)
     LIMIT most) e
 $$;
 
@@ -157,7 +158,8 @@ BEGIN
       'runs', outbox_private.sum_of(p.totals, 'runs') + count(*) FILTER (WHERE is_new),
       'duplicate_runs', outbox_private.sum_of(p.totals, 'duplicate_runs') + count(*) FILTER (WHERE newly_duplicate),
       'effects_prevented', outbox_private.sum_of(unread.totals, 'skipped'),
-      'steps_skipped', outbox_private.sum_of(unread.totals, 'step_skipped')) FROM outbox_private.runs_with(p.unread, most_unread)),
+      'steps_skipped', outbox_private.sum_of(unread.totals, 'step_skipped'))
+      FROM outbox_private.runs_with(p.unread, most_unread)),
     'runs', ARRAY(SELECT outbox_private.run_json(r, CASE WHEN wanted IS NULL THEN 50 ELSE 1000 END, hidden)
                   FROM unnest(page.runs) r));
 END $$;

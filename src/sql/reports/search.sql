@@ -53,10 +53,12 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.searched_actions(ids bigint[], by_words boolean)
 RETURNS TABLE (id bigint, action_id bigint, own_text text, payload jsonb, addresses jsonb, bytes integer, large_title text)
 LANGUAGE sql STABLE AS $$
-  SELECT c.id, c.id, concat_ws(chr(10), a.key, a.reason, CASE WHEN by_words THEN concat_ws(chr(10), a.destination, a.agent, a.run) END),
+  SELECT c.id, c.id,
+         concat_ws(chr(10), a.key, a.reason, CASE WHEN by_words THEN concat_ws(chr(10), a.destination, a.agent, a.run) END),
          r.payload, r.addresses, r.bytes, r.large_title
   FROM unnest(ids) WITH ORDINALITY c (id, place),
-       LATERAL (SELECT key, destination, agent, run, reason, revision FROM outbox_private.full_action x WHERE x.id = c.id LIMIT 1) a,
+       LATERAL (SELECT key, destination, agent, run, reason, revision FROM outbox_private.full_action x
+                WHERE x.id = c.id LIMIT 1) a,
        outbox_private.find_revision(c.id, a.revision) r
   ORDER BY c.place
 $$;

@@ -52,7 +52,7 @@ BEGIN
       '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
       outbox_private.describe_state(a));
   ELSIF outbox_private.exact_state(a.state, a.doubt_since, a.flags) <> ALL (t.sources) THEN
-    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', verb,
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', replace(verb, '_', ' '),
       outbox_private.quoted(a.key), a.state, outbox_private.describe_state(a));
   ELSIF a.erased_at IS NOT NULL AND NOT t.if_erased THEN
     RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));

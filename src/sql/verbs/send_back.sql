@@ -30,7 +30,8 @@ RETURNS outbox_private.full_action LANGUAGE plpgsql AS $$
 BEGIN
   a.flags := outbox_private.without_codes(a.flags, '{changes_requested, resubmitted, edited, filled_by_reviewer}');
   IF d.hold = '0' THEN
-    a.flags := a.flags || outbox_private.flag('resubmitted', 'Its agent replaced it after it was sent back. Approve it to send it.');
+    a.flags := a.flags || outbox_private.flag('resubmitted',
+                                              'Its agent replaced it after it was sent back. Approve it to send it.');
   END IF;
   a.approved_flags := NULL;
   a.edited := false;

@@ -122,7 +122,8 @@ BEGIN
   step := ceil(extract(epoch FROM since) / buckets / 60) * interval '1 minute';
   start := date_bin('1 minute', statement_timestamp(), to_timestamp(0)) + interval '1 minute' - step * buckets;
   IF hidden <> '{}' THEN
-    exact := coalesce((SELECT e.at < start FROM outbox_private.event e WHERE e.id < lower(recent) ORDER BY e.id DESC LIMIT 1), true);
+    exact := coalesce((SELECT e.at < start FROM outbox_private.event e WHERE e.id < lower(recent)
+                       ORDER BY e.id DESC LIMIT 1), true);
   END IF;
   RETURN jsonb_build_object('step_seconds', extract(epoch FROM step)::bigint, 'exact', exact, 'buckets', (
     SELECT jsonb_agg(jsonb_build_object('at', outbox_private.utc(at), 'sent', coalesce(sent, 0),
@@ -951,7 +952,8 @@ DECLARE
   until timestamptz := outbox_private.filter_time(filter, 'until');
   types text[] := outbox_private.lines_of('filter.type', coalesce(nullif(filter -> 'type', 'null'), '[]'));
   test text;
-  stretch integer := CASE WHEN filter ->> 'words' IS NOT NULL THEN 5000 WHEN q IS NULL AND visible IS NULL THEN 100000 ELSE 15000 END;
+  stretch integer := CASE WHEN filter ->> 'words' IS NOT NULL THEN 5000
+                          WHEN q IS NULL AND visible IS NULL THEN 100000 ELSE 15000 END;
   walked integer;
   page record;
   stopped_at bigint;
@@ -1454,7 +1456,8 @@ BEGIN
   END IF;
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'message', concat(
     CASE WHEN lifted THEN 'Resumed.'
-         WHEN EXISTS (SELECT FROM outbox_private.pause p WHERE resume.destination IS NULL AND NOT outbox_private.may_resume(p.destination)
+         WHEN EXISTS (SELECT FROM outbox_private.pause p
+                      WHERE resume.destination IS NULL AND NOT outbox_private.may_resume(p.destination)
                         AND (resume.agent IS NULL OR p.agent = resume.agent))
          THEN 'Only a destination''s own reviewers may lift its pause.' ELSE 'There was no such pause.' END,
     (SELECT ' Still paused: ' || string_agg(outbox_private.pause_scope(p.destination, p.agent), '; ' ORDER BY p.at)
@@ -1506,7 +1509,8 @@ BEGIN
       'runs', outbox_private.sum_of(p.totals, 'runs') + count(*) FILTER (WHERE is_new),
       'duplicate_runs', outbox_private.sum_of(p.totals, 'duplicate_runs') + count(*) FILTER (WHERE newly_duplicate),
       'effects_prevented', outbox_private.sum_of(unread.totals, 'skipped'),
-      'steps_skipped', outbox_private.sum_of(unread.totals, 'step_skipped')) FROM outbox_private.runs_with(p.unread, most_unread)),
+      'steps_skipped', outbox_private.sum_of(unread.totals, 'step_skipped'))
+      FROM outbox_private.runs_with(p.unread, most_unread)),
     'runs', ARRAY(SELECT outbox_private.run_json(r, CASE WHEN wanted IS NULL THEN 50 ELSE 1000 END, hidden)
                   FROM unnest(page.runs) r));
 END $$;
@@ -2283,6 +2287,18 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.announce_waiting() RETURNS void
+    LANGUAGE sql
+    AS $$
+  INSERT INTO outbox_private.unannounced
+  SELECT q.id, (SELECT outbox_private.steady_now()) FROM outbox_private.queue q WHERE q.waits_for = 'notice'
+  ON CONFLICT DO NOTHING;
+  SELECT outbox_private.announce(ARRAY(
+    SELECT q FROM outbox_private.queue q WHERE q.waits_for = 'release' ORDER BY q.release_at LIMIT 1000));
+$$;
+
+
+
 CREATE FUNCTION outbox_private.apply_new_rules(after_id bigint, batch integer) RETURNS boolean
     LANGUAGE plpgsql
     AS $$
@@ -2437,7 +2453,8 @@ BEGIN
   SELECT e.detail INTO latest FROM outbox_private.event e WHERE e.action_id = a.id AND e.type = 'approved'
   ORDER BY e.id DESC LIMIT 1;
   RETURN CASE WHEN (latest -> 'revision')::integer <> r.revision
-              THEN outbox_private.flag('approvals', format('It was edited after its approval, so %s people must approve it again.', needed))
+              THEN outbox_private.flag('approvals', format(
+                     'It was edited after its approval, so %s people must approve it again.', needed))
               WHEN coalesce(jsonb_array_length(latest -> 'by'), 1) < needed
               THEN outbox_private.flag('approvals', format('%s now takes the approval of %s people.', d.name, needed))
               ELSE '[]' END;
@@ -2698,7 +2715,7 @@ BEGIN
       '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
       outbox_private.describe_state(a));
   ELSIF outbox_private.exact_state(a.state, a.doubt_since, a.flags) <> ALL (t.sources) THEN
-    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', verb,
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', replace(verb, '_', ' '),
       outbox_private.quoted(a.key), a.state, outbox_private.describe_state(a));
   ELSIF a.erased_at IS NOT NULL AND NOT t.if_erased THEN
     RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));
@@ -2917,8 +2934,8 @@ CREATE FUNCTION outbox_private.change_action(transition_name text, a outbox_priv
     LANGUAGE plpgsql
     AS $$
 BEGIN
-  PERFORM outbox_private.apply_transition(transition_name, ARRAY[outbox_private.queue_row(a)],
-                                          ARRAY[jsonb_strip_nulls(detail || jsonb_build_object('via', outbox_private.acting_via()))]);
+  detail := jsonb_strip_nulls(detail || jsonb_build_object('via', outbox_private.acting_via()));
+  PERFORM outbox_private.apply_transition(transition_name, ARRAY[outbox_private.queue_row(a)], ARRAY[detail]);
   UPDATE outbox_private.action
   SET (reason, not_before, after_keys, bind, agent_revision, stops, edited, reviewed, held_until, approved_flags,
        cancelled_from)
@@ -2930,6 +2947,14 @@ BEGIN
     PERFORM outbox_private.log_event(a, 'flagged', jsonb_build_object('flags', a.flags));
   END IF;
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.charted_as(type text, detail jsonb, key text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    AS $$
+  SELECT CASE WHEN NOT (key LIKE 'outbox:digest:%' OR key LIKE 'outbox:hook:%') THEN outbox_private.counted_as(type, detail) END
+$$;
 
 
 
@@ -4155,7 +4180,7 @@ CREATE FUNCTION outbox_private.counts_by_minute(ids int8multirange) RETURNS SETO
   SELECT date_bin('1 minute', at, to_timestamp(0)), min(id), max(id),
          count(*) FILTER (WHERE kind = 'sent'), count(*) FILTER (WHERE kind = 'skipped'),
          count(*) FILTER (WHERE kind = 'cancelled'), count(*) FILTER (WHERE kind = 'failed')
-  FROM (SELECT id, at, outbox_private.counted_as(type, detail) AS kind FROM outbox_private.events_in(ids, NULL)) e
+  FROM (SELECT id, at, outbox_private.charted_as(type, detail, key) AS kind FROM outbox_private.events_in(ids, NULL)) e
   GROUP BY 1
 $$;
 
@@ -4387,7 +4412,8 @@ CREATE FUNCTION outbox_private.digest_words(notify jsonb, after_number bigint, c
     LANGUAGE sql STABLE
     AS $$
   WITH actions AS MATERIALIZED (
-    SELECT place, counted[place] AS a, is_open, is_open AND count(*) FILTER (WHERE is_open) OVER (ORDER BY place) <= 20 AS is_first,
+    SELECT place, counted[place] AS a, is_open,
+           is_open AND count(*) FILTER (WHERE is_open) OVER (ORDER BY place) <= 20 AS is_first,
            is_open AND outbox_private.is_waiting((counted[place]).state) AND outbox_private.link_verbs() <> '{}' AS has_link
     FROM generate_series(1, least(cardinality(counted), 1000)) place,
          LATERAL (SELECT NOT outbox_private.is_restricted((counted[place]).destination)) o (is_open)
@@ -4402,7 +4428,8 @@ CREATE FUNCTION outbox_private.digest_words(notify jsonb, after_number bigint, c
     FROM outbox_private.digest_problems(notify, after_number)
     UNION ALL
     SELECT place, outbox_private.digest_kind(a),
-           CASE WHEN (sum(length(line || link) + 4) OVER (ORDER BY place) > room) IS NOT TRUE THEN line END, link, is_open, has_link
+           CASE WHEN (sum(length(line || link) + 4) OVER (ORDER BY place) > room) IS NOT TRUE THEN line END,
+           link, is_open, has_link
     FROM lines
   ), whole AS (
     SELECT cardinality(counted) > 1000 AS is_cut,
@@ -4425,8 +4452,8 @@ CREATE FUNCTION outbox_private.digest_words(notify jsonb, after_number bigint, c
       CASE WHEN (SELECT is_cut FROM whole) THEN 'And over ' ELSE 'And ' END
         || nullif(count(*) FILTER (WHERE is_open AND line IS NULL), 0) || ' more.'
         || CASE WHEN bool_or(has_link AND line IS NULL) THEN E'\n  ' || (SELECT link FROM whole) ELSE '' END,
-      'For destinations that name their reviewers: ' || nullif(count(*) FILTER (WHERE NOT is_open), 0)
-        || E'. Sign in to see them.\n  ' || (notify ->> 'url') || '/'),
+      'Sign in to see ' || nullif(count(*) FILTER (WHERE NOT is_open), 0)
+        || E' that only some reviewers may see:\n  ' || (notify ->> 'url') || '/'),
     'url', coalesce(CASE count(*) WHEN 1 THEN min(link) END, (SELECT link FROM whole)))
   FROM things HAVING count(*) > 0
 $$;
@@ -4979,11 +5006,11 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.events_in(ids int8multirange, most integer) RETURNS TABLE(id bigint, action_id bigint, type text, detail jsonb, run text, at timestamp with time zone)
+CREATE FUNCTION outbox_private.events_in(ids int8multirange, most integer) RETURNS TABLE(id bigint, action_id bigint, type text, detail jsonb, run text, at timestamp with time zone, key text)
     LANGUAGE sql STABLE
     AS $$
   SELECT e.* FROM unnest(ids) span, LATERAL (
-    SELECT x.id, x.action_id, x.type, x.detail, x.run, x.at FROM outbox_private.event x
+    SELECT x.id, x.action_id, x.type, x.detail, x.run, x.at, x.key COLLATE "default" FROM outbox_private.event x
     WHERE x.id >= lower(span) AND x.id < coalesce(upper(span), 9223372036854775807) ORDER BY x.id LIMIT most) e
   LIMIT most
 $$;
@@ -5589,6 +5616,8 @@ CREATE FUNCTION outbox_private.further_waits(a outbox_private.full_action) RETUR
     AS $$
 BEGIN
   RETURN concat(
+    CASE WHEN outbox_private.awaits_notice(outbox_private.destination_of(a), a)
+         THEN ', and only after its review window, which begins once a person has been told of it' END,
     CASE WHEN outbox_private.blocked_by(a) <> '[]' AND a.unfilled IS NULL
          THEN ', and only after the actions that it waits for' END,
     CASE WHEN NOT outbox_private.is_digest(a.is_notification, a.agent)
@@ -6367,9 +6396,11 @@ END $$;
 CREATE FUNCTION outbox_private.leaving_words(a outbox_private.full_action) RETURNS text
     LANGUAGE sql STABLE
     AS $$
-  SELECT format('leaves in %s, at %s', outbox_private.length_in_words(release - statement_timestamp()), outbox_private.utc(release))
-  FROM greatest(a.release_at, CASE WHEN a.armed_at IS NULL
-                                   THEN outbox_private.window_end(outbox_private.destination_of(a), statement_timestamp()) END) release
+  SELECT format(CASE WHEN outbox_private.awaits_notice(d, a) AND release > a.release_at AND NOT d.guards ? 'review_hours'
+                     THEN 'leaves %s after this message' ELSE 'leaves in %s, at %s' END,
+                outbox_private.length_in_words(release - statement_timestamp()), outbox_private.utc(release))
+  FROM outbox_private.destination_of(a) d,
+       greatest(a.release_at, CASE WHEN a.armed_at IS NULL THEN outbox_private.window_end(d, statement_timestamp()) END) release
 $$;
 
 
@@ -6729,12 +6760,20 @@ END $_$;
 
 
 
+CREATE FUNCTION outbox_private.mailbox_of(address text) RETURNS text
+    LANGUAGE sql IMMUTABLE
+    AS $_$
+  SELECT regexp_replace(plain, '([+].*)?@[^@]*$', '') || '@' || rtrim(regexp_replace(
+           regexp_replace(split_part(plain, '@', -1), '(?<![^.])xn--(?:([^.]*)-)?[^.-]*', E'\\1', 'g'), '[^ -~]', '', 'g'), '.')
+  FROM translate(lower(lower(normalize(address, NFKC)) COLLATE "C"), E'\u3002"\\', '.') plain
+$_$;
+
+
+
 CREATE FUNCTION outbox_private.mailboxes_of(d outbox_private.destination, a outbox_private.full_action) RETURNS TABLE(recipient uuid, address text)
     LANGUAGE sql STABLE
     AS $$
-  SELECT left(encode(outbox_private.secret_hash(s.salt || regexp_replace(
-           rtrim(translate(lower(lower(normalize(m.address, NFKC)) COLLATE "C"), E'"\\', ''), '.'), '[+].*@', '@')), 'hex'), 32)::uuid,
-         min(m.address)
+  SELECT left(encode(outbox_private.secret_hash(s.salt || outbox_private.mailbox_of(m.address)), 'hex'), 32)::uuid, min(m.address)
   FROM outbox_private.recipients_of(d, (outbox_private.latest_revision(a)).addresses) m, outbox_private.settings s
   GROUP BY 1
 $$;
@@ -7994,7 +8033,8 @@ BEGIN
             (d.hold, d.approval_required, d.shape, d.guards)
             <> (excluded.hold, excluded.approval_required, excluded.shape, excluded.guards))::integer
       WHERE (d.kind, d.hold, d.approval_required, d.shape, d.guards, d.description, d.removed) IS DISTINCT FROM
-            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards, excluded.description, false)
+            (excluded.kind, excluded.hold, excluded.approval_required, excluded.shape, excluded.guards,
+             excluded.description, false)
     RETURNING d.name, d.hold, d.approval_required)
   INSERT INTO outbox_private.event (type, actor, detail)
   SELECT 'published', session_user,
@@ -8005,7 +8045,7 @@ BEGIN
                 WHERE d.rules_version <> b.rules_version);
   PERFORM outbox_private.publish_retention(destinations);
   IF settings @> '{"held": true}' AND NOT outbox_private.settings() @> '{"held": true}' THEN
-    PERFORM outbox_private.announce(ARRAY(SELECT q FROM outbox_private.queue q WHERE q.waits_for IN ('notice', 'release', 'parent')));
+    PERFORM outbox_private.announce_waiting();
   END IF;
   UPDATE outbox_private.settings SET published = publish.settings WHERE published <> publish.settings;
   PERFORM outbox_private.refingerprint(d) FROM outbox_private.destination d JOIN unnest(before) b USING (name)
@@ -9099,7 +9139,8 @@ CREATE FUNCTION outbox_private.resubmitted(d outbox_private.destination, a outbo
 BEGIN
   a.flags := outbox_private.without_codes(a.flags, '{changes_requested, resubmitted, edited, filled_by_reviewer}');
   IF d.hold = '0' THEN
-    a.flags := a.flags || outbox_private.flag('resubmitted', 'Its agent replaced it after it was sent back. Approve it to send it.');
+    a.flags := a.flags || outbox_private.flag('resubmitted',
+                                              'Its agent replaced it after it was sent back. Approve it to send it.');
   END IF;
   a.approved_flags := NULL;
   a.edited := false;
@@ -9167,14 +9208,15 @@ BEGIN
     CASE WHEN a.edited AND review ->> 'verb' <> 'edit'
          THEN outbox_private.decision_in_words(outbox_private.latest_decision(a, 'edited')) END,
     outbox_private.decision_in_words(review),
-    CASE WHEN review -> 'payload' <> 'null' THEN 'The edited payload is in review.payload: keep to its changes in later work.' END,
+    CASE WHEN review -> 'payload' <> 'null'
+         THEN 'The edited payload is in review.payload: keep to its changes in later work.' END,
     CASE WHEN is_returned
          THEN 'Waiting will not send it. Change the payload as the note asks, and enqueue it again under this same key, with '
-              'if_different set to "replace". If that can''t be done, cancel it.'
+              'if_different set to "replace": the same payload again changes nothing. If that can''t be done, cancel it.'
          WHEN review ->> 'verb' = 'send_back' AND outbox_private.is_waiting(a.state)
          THEN 'That has been answered with a replacement, which can''t be changed again unless it is sent back again.'
          WHEN review ->> 'verb' = 'cancel' AND a.state = 'cancelled'
-         THEN 'That is final: do not send it under another key, or in another way.' END);
+         THEN 'Only a reviewer can bring it back: do not send it under another key, or in another way.' END);
 END $$;
 
 
@@ -9613,10 +9655,12 @@ $$;
 CREATE FUNCTION outbox_private.searched_actions(ids bigint[], by_words boolean) RETURNS TABLE(id bigint, action_id bigint, own_text text, payload jsonb, addresses jsonb, bytes integer, large_title text)
     LANGUAGE sql STABLE
     AS $$
-  SELECT c.id, c.id, concat_ws(chr(10), a.key, a.reason, CASE WHEN by_words THEN concat_ws(chr(10), a.destination, a.agent, a.run) END),
+  SELECT c.id, c.id,
+         concat_ws(chr(10), a.key, a.reason, CASE WHEN by_words THEN concat_ws(chr(10), a.destination, a.agent, a.run) END),
          r.payload, r.addresses, r.bytes, r.large_title
   FROM unnest(ids) WITH ORDINALITY c (id, place),
-       LATERAL (SELECT key, destination, agent, run, reason, revision FROM outbox_private.full_action x WHERE x.id = c.id LIMIT 1) a,
+       LATERAL (SELECT key, destination, agent, run, reason, revision FROM outbox_private.full_action x
+                WHERE x.id = c.id LIMIT 1) a,
        outbox_private.find_revision(c.id, a.revision) r
   ORDER BY c.place
 $$;
@@ -9673,7 +9717,8 @@ BEGIN
     RETURN false;
   ELSIF outbox_private.drop_stale_announcements(own_epoch) > 500 THEN
     RETURN true;
-  ELSIF outbox_private.digest_actions(p.told_to) = '{}' AND NOT EXISTS (SELECT FROM outbox_private.digest_problems(notify, p.told_to))
+  ELSIF outbox_private.digest_actions(p.told_to) = '{}'
+        AND NOT EXISTS (SELECT FROM outbox_private.digest_problems(notify, p.told_to))
         OR NOT outbox_private.lock_for_job(own_epoch) THEN
     RETURN false;
   END IF;
@@ -10439,7 +10484,7 @@ CREATE FUNCTION outbox_private.visible_counts(ids int8multirange, start timestam
   SELECT date_bin('1 minute', e.at, to_timestamp(0)), count(*) FILTER (WHERE kind = 'sent'),
          count(*) FILTER (WHERE kind = 'skipped'), count(*) FILTER (WHERE kind = 'cancelled'),
          count(*) FILTER (WHERE kind = 'failed')
-  FROM (SELECT x.*, outbox_private.counted_as(x.type, x.detail) AS kind FROM outbox_private.events_in(ids, NULL) x) e,
+  FROM (SELECT x.*, outbox_private.charted_as(x.type, x.detail, x.key) AS kind FROM outbox_private.events_in(ids, NULL) x) e,
        LATERAL (SELECT id, destination, agent FROM outbox_private.queue_or_archive x WHERE x.id = e.action_id LIMIT 1) q
   WHERE e.at >= start AND kind IN ('sent', 'skipped', 'cancelled', 'failed')
     AND (q.agent = (SELECT outbox_private.actor()) OR NOT outbox_private.is_hidden(q.id, q.destination, q.agent, hidden))
@@ -10463,7 +10508,8 @@ CREATE FUNCTION outbox_private.visible_run_events(wanted text, types text[], mos
     AS $$
   SELECT e.* FROM unnest(types) t, LATERAL (
     SELECT * FROM outbox_private.run_events(wanted, ARRAY[t], CASE WHEN hidden = '{}' THEN most ELSE 1000 END) x
-    WHERE hidden = '{}' OR NOT outbox_private.is_hidden_event(x.action_id, x.type, x.detail, (SELECT outbox_private.actor()), hidden)
+    WHERE hidden = '{}'
+       OR NOT outbox_private.is_hidden_event(x.action_id, x.type, x.detail, (SELECT outbox_private.actor()), hidden)
     LIMIT most) e
 $$;
 
@@ -11316,47 +11362,47 @@ CREATE TABLE outbox_private.wrong_lookup (
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 3, '243eda1eeb1c2465a86f7aa65a2752625930aad94b0d96bad18874da083cd0db');
+INSERT INTO outbox.schema_version VALUES (true, 3, 'c4e8f67911e07c42927feec16307788a6def1e93cc5145adddcb542a8ba58dcf');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 08:02:30.688447+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 08:02:30.700106+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 08:02:30.700434+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 08:02:30.702735+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 08:02:30.749419+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 08:02:30.754198+00', 'held', NULL, NULL, NULL, '2027-10-28 08:02:30.753701+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 08:02:30.761332+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 08:02:30.782655+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 08:02:30.698483+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 08:02:30.69778+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 08:02:30.794705+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 08:02:30.794245+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 08:02:30.696925+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 08:02:30.78774+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 08:02:30.699709+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 08:02:30.695944+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 08:02:30.699165+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 08:13:32.061065+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 08:13:32.108316+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 08:13:32.108686+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 08:13:32.126984+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 08:13:32.252132+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 08:13:32.269913+00', 'held', NULL, NULL, NULL, '2027-10-28 08:13:32.26932+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 08:13:32.281871+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 08:13:32.305143+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 08:13:32.355217+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 08:13:32.354549+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 08:13:32.097244+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 08:13:32.335615+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 08:13:32.106421+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 08:13:32.105415+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 08:13:32.107914+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 08:13:32.096114+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 08:13:32.10726+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 08:02:30.704695+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.747173+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 08:02:30.794245+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.798018+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 08:02:30.813601+00', 2, 1, 1, 1, '2027-01-01 08:02:30.813601+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.834481+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 08:02:30.765714+00', 1, 1, 0, 1, '2027-01-01 08:02:30.765713+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 08:02:32.74892+00', NULL, NULL, NULL, '2027-01-01 08:02:32.857035+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 08:02:30.704696+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:30.778911+00', 'reply', NULL, '2027-01-01 08:02:32.910889+00');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 08:02:30.7047+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:02:32.919619+00', 'person', NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 08:13:32.354549+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:13:32.364609+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 08:13:32.137668+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:13:32.386885+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 08:13:32.429705+00', 2, 1, 1, 1, '2027-01-01 08:13:32.429704+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:13:32.542841+00', 'reply', '{"url": "https://example.com/17"}', NULL);
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 08:13:32.324026+00', 1, 1, 0, 1, '2027-01-01 08:13:32.324026+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 08:13:34.251716+00', NULL, NULL, NULL, '2027-01-01 08:13:34.317181+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 08:13:32.137669+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:13:32.482675+00', 'reply', NULL, '2027-01-01 08:13:34.342187+00');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 08:13:32.137673+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 08:13:34.365991+00', 'person', NULL, NULL);
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '26c1b7f6646ede8f', 'beff8db7-d3a8-48a0-89ac-942d7367c236', NULL, '18ba1c47de4c8913bfc983544f5141903c475ef376830225c55fc86f89db7125', '2027-01-01 08:02:30.733037+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '3fbe7360313cb17e', '9d184951-8e54-4f7d-8ca5-5374994fe162', NULL, 'e412a07e4d55904b39ec15efb526c055fb09b30d520515fdf0bf921faaf4f406', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.747173+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'f6eec4b5ba79753c', '5fa3569a-9325-4c05-825b-95c31fd4c0cd', NULL, 'caca9ba8af6c3614af0605217beca03ddc07cd58d06f966d959b631257f749e6', '2027-01-01 08:02:30.733037+00', 96000, NULL, '2027-01-01 08:02:30.782011+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '4594356b250bf87a', '11f44235-b63f-4484-82ed-49d88bb65ef0', NULL, '1851906636eb0ec10070ef5cd294a749078b423f5bb7c2e987b327fbfe9f3298', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.786386+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'aad79359ade46996', 'efb3ca45-7325-4122-8b7e-4ca988607068', NULL, '644901953aa95c186e340f9b8dd833c1c911518c9b6fb7aaa228f2e75759d183', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.787359+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'b8d1c1ea1d486862', '29b6ee31-929a-4491-87fe-4e6493f9ae32', NULL, '2a0f6bbd03fb5849406b0b89d4fbe2eed87f7682dcddd6ad63bc7e2a4bea6096', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.788042+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '4f64bf258e220a5b', '17eada6b-f77d-431c-8377-5be6a9765455', NULL, 'eff6349c07e126a84430e4003231136687293adb2f36c708dfbc765f00e46714', '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.805651+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '7148cda0a204aa2f', 'd9b4af30-e444-434b-8eb9-f26b65accbe3', NULL, '4e2bde1b1d2b0247c75a677c7673fd1e03e518101060035ba3cb26a05225ecd3', '2027-01-01 08:02:30.827522+00', 36000, NULL, '2027-01-01 08:02:30.834481+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '833018d4a269c51a', 'c68dc3d4-fee1-4d7e-81a1-c8d71eb3fd89', NULL, NULL, '2027-01-01 08:02:30.726482+00', 36000, NULL, '2027-01-01 08:02:30.778911+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '22533752ee9227a3', '7be2f687-6c12-42aa-803c-8904150ccdf5', NULL, '7740fd42a71dd740d54abf589848b9b57f8fae79b2fa0eb948dd3ee39eb60e1d', '2027-01-01 08:13:32.294222+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'c8a3c7870738fa2e', 'cb1ffb09-13a8-4367-8832-abfc261ccf32', NULL, '270356ca71280b33a09e40b4b70ac3a121e0a72511813224af5175d409e0626e', '2027-01-01 08:13:32.235307+00', 36000, NULL, '2027-01-01 08:13:32.386885+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '5d6347b3989deeca', 'e58ba4a5-cd9b-41f9-80ec-c2c2edfe1aac', NULL, '2396965571699e19ad7873448d3bdf61553a4c74fbdeb2e020194ca4339aeb49', '2027-01-01 08:13:32.235307+00', 36000, NULL, '2027-01-01 08:13:32.403987+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'b9b643adc0b781c9', 'db3e937d-f5a4-43a0-8e68-b254892ad13a', NULL, '6b59c83b054b9fa84b7070d0b56e92cc3f1ffb3e27380e1820e43597811746ab', '2027-01-01 08:13:32.235307+00', 36000, NULL, '2027-01-01 08:13:32.483305+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '03e3d86b800a91e8', 'd08c394d-61b2-498a-8b0b-98dfff8175ad', NULL, '361cc72b4095a5c587dc0b2637300d7abd721cb6a4c2587d4ab574d9379f1588', '2027-01-01 08:13:32.235307+00', 96000, NULL, '2027-01-01 08:13:32.489927+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '69f636a8a9890471', '99f12ade-7f07-4b50-8e3a-6dabb7db2cc6', NULL, 'c2b18a4cc3f563dbb9384dd14211fba7e8072d01ccc53abbd900a05ea8ef6c40', '2027-01-01 08:13:32.235307+00', 36000, NULL, '2027-01-01 08:13:32.49057+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '773b7995197fab55', '505296af-f323-41ff-81a6-fcd0b18006c3', NULL, 'f6ab6a4bc22ab51828ec4135b7714ec1f8aeca623fbf6f6bda1cec801cac7dab', '2027-01-01 08:13:32.235307+00', 36000, NULL, '2027-01-01 08:13:32.491055+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '91a766fee678b33d', '6af93e19-edc8-4887-818e-0e44a3c140d7', NULL, 'e6a86b344bffddba3cb2c897a5df1dcebd26fec9f8949068b230cc80c8c34feb', '2027-01-01 08:13:32.491428+00', 36000, NULL, '2027-01-01 08:13:32.542841+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '88043356d912cade', '4a22ce72-db18-4c25-843c-b0b7419898a6', NULL, NULL, '2027-01-01 08:13:32.235307+00', 36000, NULL, '2027-01-01 08:13:32.482675+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
@@ -11376,7 +11422,7 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.control VALUES (true, 'b77db37d-1c03-4f6a-a270-0bbadcf534a5', 1, 'host:1/000000', 6505, 1636145808, '2027-01-01 08:02:30.508861+00', '2027-01-01 08:02:32.603084+00', 2, '{"tables": "16401", "cluster": "7725746579034269990", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 4654389782, "low": 1798785896108131, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896111414}', 1, '2027-01-01 08:02:30.523781+00');
+INSERT INTO outbox_private.control VALUES (true, '651c87c9-98d6-4d63-b49c-ac248c4b713d', 1, 'host:1/000000', 1440, 2026207597, '2027-01-01 08:13:31.530685+00', '2027-01-01 08:13:33.561019+00', 2, '{"tables": "16401", "cluster": "7725749404889056508", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 5315405609, "low": 1798785896106349, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896111242}', 1, '2027-01-01 08:13:31.56239+00');
 
 
 
@@ -11401,60 +11447,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 08:02:30.347106+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '735');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 08:02:30.359605+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '736');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 08:02:30.416023+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 08:02:30.416449+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 08:02:30.416474+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 08:02:30.416496+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 08:02:30.416516+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 08:02:30.416542+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 08:02:30.416563+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '737');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 08:02:30.517221+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '738');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 08:02:30.678991+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 08:02:30.682786+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 08:02:30.693416+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 08:02:30.696461+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 08:02:30.697368+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 08:02:30.698169+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 08:02:30.698817+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 08:02:30.699522+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 08:02:30.699909+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 08:02:30.700285+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 08:02:30.700599+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 08:02:30.703077+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 08:02:30.718474+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 08:02:30.738613+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 08:02:30.75039+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 08:02:30.751691+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '750');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 08:02:30.754668+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 08:02:30.763859+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 08:02:30.779867+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 08:02:30.783366+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 08:02:30.778512+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 08:02:30.787036+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 08:02:30.787806+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 08:02:30.788312+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '757');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 08:02:30.778512+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '755');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 08:02:30.795264+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '759');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 08:02:30.80035+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '760');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 08:02:30.806386+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '762');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 08:02:30.80977+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 08:02:30.811597+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '763');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 08:02:30.813531+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 08:02:30.814396+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '767');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 08:02:30.815922+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '770');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 08:02:30.822845+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '766');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 08:02:30.826512+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '775');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 08:02:30.834906+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '776');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 08:02:32.858962+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '779');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 08:02:32.913826+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 08:02:32.921515+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 08:02:32.927463+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 08:13:31.319432+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '735');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 08:13:31.32526+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '736');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 08:13:31.392962+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 08:13:31.393247+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 08:13:31.393278+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 08:13:31.393289+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 08:13:31.3933+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 08:13:31.39331+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 08:13:31.39332+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '737');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 08:13:31.535805+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '738');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 08:13:32.033075+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 08:13:32.040173+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '742');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 08:13:32.085348+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 08:13:32.096766+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 08:13:32.104757+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 08:13:32.106004+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 08:13:32.106868+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 08:13:32.107685+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 08:13:32.10813+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 08:13:32.108496+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 08:13:32.108858+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '743');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 08:13:32.127392+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 08:13:32.168624+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 08:13:32.227902+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '744');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 08:13:32.25291+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '749');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 08:13:32.270324+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '751');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 08:13:32.282287+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '752');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 08:13:32.323306+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '754');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 08:13:32.336043+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '756');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 08:13:32.355668+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '757');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 08:13:32.374937+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '758');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 08:13:32.397563+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 08:13:32.410154+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 08:13:32.411975+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '760');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 08:13:32.414569+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 33, "attempt": 1}', '761');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 08:13:32.428478+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 08:13:32.431685+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 36, "error": "An error", "attempt": 1}', '764');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 08:13:32.435991+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '768');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 08:13:32.464714+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '766');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 08:13:32.483131+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 08:13:32.483762+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 08:13:32.482355+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 08:13:32.490892+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 08:13:32.482355+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '773');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 08:13:32.543313+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '774');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 08:13:32.551195+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '775');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 08:13:34.318641+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '778');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 08:13:34.354988+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 08:13:34.375306+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '779');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 08:13:34.394449+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '783');
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 08:02:00+00', 1, 46, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 08:13:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
@@ -11471,7 +11517,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 08:02:30.816869+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 08:13:32.446384+00', NULL);
 
 
 
@@ -11481,8 +11527,8 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 08:02:30.67785+00', false, '5fe2cd5d-2ff3-4966-933d-8a9fd482568b');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 08:02:30.682489+00', false, '7a0d935a-e95d-4c3e-a022-2d80fee895b6');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 08:13:32.031956+00', false, '3eff6973-4775-4277-a43b-0b2e30d5a26a');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 08:13:32.039911+00', false, 'f9e47d9a-ff90-43f8-8fb3-b600c6289c3c');
 
 
 
@@ -11500,29 +11546,25 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 08:02:30.704703+00', 1, 1, 0, 1, '2027-01-01 08:02:30.704695+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 08:02:30.704702+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 08:02:30.765713+00', 2, 1, 0, 1, '2027-01-01 08:02:30.765713+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 08:02:30.753701+00', 1, 1, 0, 1, '2027-01-01 08:02:30.765713+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 08:02:30.704699+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 08:02:30.786203+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 09:02:30.778512+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 08:02:30.790414+00', 1, 1, 0, 1, '2027-01-01 08:02:30.790414+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 08:02:30.782655+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 08:02:30.704697+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 08:02:30.805522+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 08:04:06.761512+00', 1, 1, 1, 1, '2027-01-01 08:02:30.704695+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 08:02:30.780312+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 08:13:32.137676+00', 1, 1, 0, 1, '2027-01-01 08:13:32.137668+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 08:13:32.266901+00', 2, 1, 0, 1, '2027-01-01 08:13:32.266901+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 08:13:32.137675+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 08:13:32.26932+00', 1, 1, 0, 1, '2027-01-01 08:13:32.324026+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 08:13:32.324028+00', 1, 1, 0, 1, '2027-01-01 08:13:32.324026+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 08:13:32.13767+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 08:13:32.398057+00', NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 08:13:32.305143+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 08:13:32.137672+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 08:13:32.490505+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 09:13:32.482355+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 08:15:08.279195+00', 1, 1, 1, 1, '2027-01-01 08:13:32.137668+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 08:13:32.483887+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 08:02:30.528933+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-
-
-
-
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 08:13:31.573486+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 08:13:31.573486+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 08:13:31.573486+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 08:13:31.573486+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 08:13:31.573486+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 08:13:31.573486+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -11546,62 +11588,66 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 08:02:30.7865+00', NULL, 0, 1, true, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 08:02:30.788161+00', NULL, 0, 1, true, 0, NULL);
+
+
+
+
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 08:02:30.783355+00', NULL, 1, 1, false, 0, NULL);
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 08:02:30.787457+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 08:13:32.490653+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 08:13:32.491108+00', NULL, 0, 1, true, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 08:13:32.490039+00', NULL, 1, 1, false, 0, NULL);
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 08:13:32.483406+00', NULL, 0, 1, true, 0, NULL);
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 08:02:30.693158+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 08:02:30.688447+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 08:02:30.697337+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 08:02:30.696925+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 08:02:30.698141+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 08:02:30.69778+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 08:02:30.69879+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 08:02:30.698483+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 08:02:30.699496+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 08:02:30.699165+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 08:02:30.699894+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 08:02:30.699709+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 08:02:30.700264+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 08:02:30.700106+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 08:02:30.700586+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 08:02:30.700434+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 08:02:30.703017+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 08:02:30.702735+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 08:02:30.733823+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 08:02:30.732852+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 08:02:30.750344+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 08:02:30.749419+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 08:02:30.754628+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 08:02:30.754198+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 08:02:30.763811+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 08:02:30.761332+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 08:02:30.783313+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 08:02:30.782655+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 08:02:30.788266+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 08:02:30.78774+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 08:02:30.795222+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 08:02:30.794705+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 08:02:30.82069+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 08:02:30.819281+00', false, false, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 08:02:30.696427+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 08:02:30.695944+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 08:13:32.085072+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 08:13:32.061065+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 08:13:32.10471+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 08:13:32.097244+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 08:13:32.105967+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 08:13:32.105415+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 08:13:32.106835+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 08:13:32.106421+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 08:13:32.107654+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 08:13:32.10726+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 08:13:32.108114+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 08:13:32.107914+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 08:13:32.108481+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 08:13:32.108316+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 08:13:32.108844+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 08:13:32.108686+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 08:13:32.127361+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 08:13:32.126984+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 08:13:32.215448+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 08:13:32.201043+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 08:13:32.252871+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 08:13:32.252132+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 08:13:32.270294+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 08:13:32.269913+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 08:13:32.282257+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 08:13:32.281871+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 08:13:32.32327+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 08:13:32.305143+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 08:13:32.336011+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 08:13:32.335615+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 08:13:32.355638+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 08:13:32.355217+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 08:13:32.455735+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 08:13:32.454155+00', false, false, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 08:13:32.096723+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 08:13:32.096114+00', false, false, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 08:02:30.693416+00', '2027-01-01 08:02:30.811597+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'c0f97bd9-5ef8-4f81-aaaf-0af6da3a795d');
+INSERT INTO outbox_private.run VALUES ('run-1', 35, '2027-01-01 08:13:32.085348+00', '2027-01-01 08:13:32.414569+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798790550808776, 1, 'developer', 'run-1', 39, '2027-01-01 08:02:30.808776+00', '00:15:00', '2027-01-01 08:17:30.808776+00', NULL, '2027-01-01 08:02:30.811126+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798790550813231, 1, 'developer', NULL, 41, '2027-01-01 08:02:30.813231+00', '00:15:00', '2027-01-01 08:17:30.813231+00', NULL, '2027-01-01 08:02:30.814111+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798790550815677, 1, 'developer', NULL, 43, '2027-01-01 08:02:30.815677+00', '00:15:00', '2027-01-01 08:17:30.815677+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', '0118b244-74be-4dcb-abcd-e2da669f1ecd');
 
 
 
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 08:02:30.359308+00');
+
+
+
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798791212401431, 1, 'developer', 'run-1', 33, '2027-01-01 08:13:32.401431+00', '00:15:00', '2027-01-01 08:28:32.401431+00', NULL, '2027-01-01 08:13:32.41415+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798791212425187, 1, 'developer', NULL, 36, '2027-01-01 08:13:32.425187+00', '00:15:00', '2027-01-01 08:28:32.425187+00', NULL, '2027-01-01 08:13:32.431352+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798791212435768, 1, 'developer', NULL, 38, '2027-01-01 08:13:32.435768+00', '00:15:00', '2027-01-01 08:28:32.435768+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 08:13:31.325056+00');
 
 
 
@@ -12526,6 +12572,10 @@ REVOKE ALL ON FUNCTION outbox_private.announce(rows outbox_private.queue[]) FROM
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.announce_waiting() FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.apply_new_rules(after_id bigint, batch integer) FROM PUBLIC;
 
 
@@ -12655,6 +12705,10 @@ REVOKE ALL ON FUNCTION outbox_private.card_version(a outbox_private.full_action)
 
 
 REVOKE ALL ON FUNCTION outbox_private.change_action(transition_name text, a outbox_private.full_action, detail jsonb, old_flags jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.charted_as(type text, detail jsonb, key text) FROM PUBLIC;
 
 
 
@@ -13623,6 +13677,10 @@ REVOKE ALL ON FUNCTION outbox_private.mail_likeness(d outbox_private.destination
 
 
 REVOKE ALL ON FUNCTION outbox_private.mail_member(name text, value jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.mailbox_of(address text) FROM PUBLIC;
 
 
 

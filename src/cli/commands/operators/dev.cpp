@@ -64,7 +64,7 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
              ? "A digest of what is about to leave shows up here, and its link can stop that or send it back."
              : "A reviewer can also send an action back with a note.",
          "This example agent waits for the outcome of its mail, and tries again if it is sent back:", "",
-         std::string("  ") + dev::kExampleAgentPath});
+         fmt::format("  {} 71   # each invoice's number works once", dev::kExampleAgentPath)});
   }
   lines.insert(lines.end(),
                {"", fmt::format("Your own agent can connect with the URL in {},", dev::kAgentUrlPath),
@@ -111,10 +111,12 @@ int run_dev(Context& context) {
     receivers.emplace(show, show);
   }
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
-  // A config's [web] is for the production server, unless its chats need this one.
-  const bool has_chats = real_config && !context.config().chats.empty();
-  const std::string web_url =
-      has_chats ? dev.open(program, real_config, context.config().web.public_url) : dev.open(program, {}, "");
+  // A config's [web] is for the production server, unless chats or links must reach this one.
+  const bool is_reached =
+      real_config && (!context.config().chats.empty() ||
+                      (context.config().notify && context.config().notify->links != "none"));
+  const std::string web_url = is_reached ? dev.open(program, real_config, context.config().web.public_url)
+                                         : dev.open(program, {}, "");
   const std::string config_path =
       real_config ? *real_config
                   : dev.save_config(receivers->config(hold) +

@@ -9,11 +9,13 @@ namespace {
 engine::Setup read_setup(Context context) {
   const Config& config = context.config();
   read_secrets(config);
+  std::optional<Notify> notify = config.notify;
+  if (const auto url = public_url_option(context); url && notify) notify->url = *url;
   return {.database_url = context.database_url(),
           .state_dir = context.value("state-dir").value_or(config.state_dir),
           .trust_failover = config.trust_failover,
           .destinations = config.destinations,
-          .notify = config.notify,
+          .notify = notify,
           .settings = published_settings(config)};
 }
 
@@ -31,7 +33,8 @@ Command run_command() {
           "no call; if they are bad, it says why and goes on with the old ones.",
       .options = {{.name = "state-dir",
                    .value = "FOLDER",
-                   .help = "Use this in place of the config's state_dir"}},
+                   .help = "Use this in place of the config's state_dir"},
+                  {"public-url", "URL", "Where digests' links lead, in place of the config's [web]"}},
       .examples = {"outbox run --config /etc/outbox/outbox.toml"},
       .run = [](Context& context) -> int { engine::run_service([&] { return read_setup(context); }); },
   };

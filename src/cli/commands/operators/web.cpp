@@ -19,11 +19,7 @@ WebConfig web_settings(Context& context) {
     if (!address) throw BadInput("--listen {}", os::kAddressRule);
     config.listen = *address;
   }
-  if (const auto text = context.value("public-url")) {
-    const auto url = parse_public_url(*text);
-    if (!url) throw BadInput("--public-url {}", kPublicUrlRule);
-    config.public_url = *url;
-  }
+  config.public_url = public_url_option(context).value_or(config.public_url);
   return config;
 }
 
@@ -51,6 +47,14 @@ int run_web(Context& context) {
 }
 
 }  // namespace
+
+std::optional<std::string> public_url_option(const Context& context) {
+  const auto text = context.value("public-url");
+  if (!text) return std::nullopt;
+  auto url = parse_public_url(*text);
+  if (!url) throw BadInput("--public-url {}", kPublicUrlRule);
+  return url;
+}
 
 Command web_command() {
   return {
