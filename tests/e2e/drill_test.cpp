@@ -97,7 +97,7 @@ TEST_F(DrillTest, SendsThePeriodOnceThoughItIsFiredTwice) {
   rig.database().connect("bob").script("SELECT outbox.enqueue('task', 'crm', '{}')");
   rig.enqueue("erased", "crm");
   rig.sql("SELECT outbox.cancel('erased'), outbox.erase('erased')");
-  rig.sql("SELECT outbox_private.queue_notification('crm', '{}')");
+  rig.sql("SELECT outbox_private.queue_notification('digest', '(outbox)', NULL, 'crm', '{}')");
 
   const Json found = report({}, 0);
   EXPECT_EQ(found["verdict"], "passed");
@@ -268,7 +268,7 @@ TEST_F(DrillTest, KeepsOnlyTheGuardsThatHoldNothingBack) {
 TEST_F(DrillTest, KnowsEveryPublishedColumn) {
   EXPECT_EQ(rig.sql("SELECT string_agg(name, ' ' ORDER BY name COLLATE \"C\")"
                     " FROM jsonb_object_keys(outbox.drill_destinations() -> 0) name"),
-            "approval_required down_error down_since guards hold kind name removed sample shape");
+            "approval_required description down_error down_since guards hold kind name removed sample shape");
 }
 
 }  // namespace

@@ -51,12 +51,14 @@ TEST_F(Erasure, LeavesNothingInAnyTableDigestOrJournal) {
 TEST_F(Erasure, NamesADigestThatIsStillOnItsWay) {
   configure(http_toml("api"));
   enqueue("k", "api");
-  const std::string digest = sql(
-      R"(SELECT (outbox_private.queue_notification('api', '["k (api, from alice) failed. Kim Roe"]')).key)");
+  const std::string digest = "outbox:digest:old";
+  sql("SELECT outbox_private.queue_notification($1, '(outbox)', NULL, 'api', $2)",
+      {digest, R"(["k (api, from alice) failed. Kim Roe"])"});
   sql("SELECT outbox.cancel('k')");
   EXPECT_THAT(sql("SELECT outbox.erase('k') ->> 'warnings'"), testing::HasSubstr(digest));
   sql("SELECT outbox.cancel($1)", {digest});
-  sql("SELECT outbox.erase('k')");
+  const auto daemon = start();
+  ASSERT_TRUE(gives("SELECT count(payload) FROM outbox.revisions", "0"));
   EXPECT_EQ(tables_that_tell(), "");
 }
 

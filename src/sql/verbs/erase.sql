@@ -53,6 +53,10 @@ BEGIN
     IF outbox_private.has_ended(outbox_private.read_action(quoting.id)) THEN
       PERFORM outbox_private.erase_content(ARRAY[quoting.id], '{}');
     ELSE
+      -- The dispatcher finds the others by their mentions, and must not wait for this transaction's row.
+      INSERT INTO outbox_private.pending_erasure
+      SELECT quoting.id WHERE NOT EXISTS (SELECT FROM outbox_private.mention m WHERE m.notification_id = quoting.id)
+      ON CONFLICT DO NOTHING;
       warnings := warnings || to_jsonb(format(
         'The %s %s quotes it, and has not ended: it is erased once it has.',
         CASE quoting.agent WHEN '(hook)' THEN 'hook''s call' ELSE 'digest' END, quoting.key));
