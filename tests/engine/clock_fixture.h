@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <mutex>
 
 #include "fixture.h"
@@ -18,10 +19,10 @@ class ClockTest : public EngineTest {
   static constexpr Duration kError = 1s;
 
   ClockTest() {
-    respond = [this](const std::string& key, int count) {
-      const std::lock_guard lock(mutex_);
-      times_[key].push_back(now());
-      return reply(key, count);
+    respond = [calls = calls_](const std::string& key, int count) {
+      const std::lock_guard lock(calls->mutex);
+      calls->times[key].push_back(now());
+      return calls->reply(key, count);
     };
   }
 
@@ -29,8 +30,8 @@ class ClockTest : public EngineTest {
 
   // When the receiver got each call for this key.
   std::vector<Moment> times(const std::string& key) {
-    const std::lock_guard lock(mutex_);
-    return times_[key];
+    const std::lock_guard lock(calls_->mutex);
+    return calls_->times[key];
   }
 
   // Waits until the action is sent. Its only call must have come no sooner than this.
@@ -63,15 +64,19 @@ class ClockTest : public EngineTest {
     EXPECT_GE(left, (length - kError - (now() - began)) / 1.0s);
   }
 
-  // Set it before the dispatcher starts.
-  std::function<sandbox::HttpReply(const std::string&, int)> reply = [](const std::string&, int) {
-    return sandbox::HttpReply{};
-  };
-  SteppedClock clock{Database::server()};
-
  private:
-  std::mutex mutex_;
-  std::map<std::string, std::vector<Moment>> times_;
+  // The receiver belongs to the base class, and may still be answering when this one's members are destroyed.
+  struct Calls {
+    std::mutex mutex;
+    std::map<std::string, std::vector<Moment>> times;
+    decltype(respond) reply = [](const std::string&, int) { return sandbox::HttpReply{}; };
+  };
+  std::shared_ptr<Calls> calls_ = std::make_shared<Calls>();
+
+ protected:
+  // Set it before the dispatcher starts.
+  decltype(respond)& reply = calls_->reply;
+  SteppedClock clock{Database::server()};
 };
 
 // Each of its tests runs with a step of two days forwards, and with one backwards.
