@@ -15,6 +15,7 @@
 namespace outbox {
 
 class BounceMailbox;
+class ToolServer;
 
 // hash_of() the call's target, body and account. Equal hashes mean the same call.
 struct CallHash {
@@ -50,6 +51,9 @@ class Sender {
 
   // The name under which the receiver knows this call, for a person who has to look for it.
   virtual std::string reference(const Action& action) const { return action.id; }
+
+  // Null unless the receiver offers tools, as core/tool_server.h describes. It lives as long as the sender.
+  virtual ToolServer* tool_server() { return nullptr; }
 };
 
 // What the rest of Outbox knows about a destination's sender.

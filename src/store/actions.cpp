@@ -29,7 +29,19 @@ constexpr std::array<Parameter, 10> kEnqueueParameters{{
     {"if_different", text_argument, "?::text"},
 }};
 
+constexpr std::array<Parameter, 5> kSubmitParameters{{
+    {"destination", text_argument, "?::text", true},
+    {"payload", jsonb_argument, "?::jsonb", true},
+    {"key", text_argument, "?::text"},
+    {"run", text_argument, "?::text"},
+    {"reason", text_argument, "?::text"},
+}};
+
 }  // namespace
+
+Json submit(Connection& database, const Json& arguments, const OptionalText& secret) {
+  return call_by_name(database, "submit", kSubmitParameters, arguments, secret);
+}
 
 Json receipt(Connection& database, const std::string& key) {
   return database.json("SELECT outbox.receipt($1)", {key});
