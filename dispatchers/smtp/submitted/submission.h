@@ -1,0 +1,27 @@
+// Turns a mail that a program has submitted, by SMTP or through `outbox sendmail`, into an ordinary payload.
+//
+// What arrives must read as the submitted mail would have. A mail that a payload can't carry in that way is
+// refused, and never altered. The payload holds nothing that a mail library draws anew on each run, such as
+// the Date, the Message-ID or a boundary. Thread-safe.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/json.h"
+
+namespace outbox::smtp {
+
+// Bare addresses, as MAIL FROM and RCPT TO give them between < and >. `sender` may be empty.
+struct SubmittedEnvelope {
+  std::string sender;
+  std::vector<std::string> recipients;
+};
+
+// The arguments of store::submit, but for "destination": "payload", and any of "key", "run" and "reason".
+// `message` has its dots unstuffed, and lines that end in CRLF or LF. Throws Error(bad_input) with the
+// reason, as one printable line that may hold UTF-8.
+Json read_submission(std::string_view message, const SubmittedEnvelope& envelope);
+
+}  // namespace outbox::smtp
