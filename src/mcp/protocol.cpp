@@ -6,8 +6,8 @@
 
 #include "core/json_input.h"
 #include "core/text.h"
-#include "mcp/catalog.h"
 #include "os/log.h"
+#include "store/connection.h"
 
 namespace outbox::mcp {
 namespace {
@@ -30,13 +30,6 @@ constexpr int kInvalidRequest = -32600;
 constexpr int kMethodNotFound = -32601;
 constexpr int kInvalidParams = -32602;
 constexpr int kInternalError = -32603;
-
-constexpr const char* kInstructions =
-    "Outbox makes this job safe to run twice. Send through the enqueue tools: each key is sent at most once, "
-    "after a time in which a person may review it. The outcome \"duplicate\" is a success, so never try "
-    "again under a new key. find_actions tells what you have sent before. A review may take hours, so don't "
-    "wait for one without end. Put slow or costly stages between begin_step and finish_step, and a later run "
-    "will skip them.";
 
 Json rpc_result(const Json& id, Json result) {
   Json response = Json::object({{"jsonrpc", "2.0"}, {"id", id}});
@@ -69,12 +62,7 @@ std::string public_error_text(const std::exception& error) {
   return "Outbox could not do this just now; its log says why. Call again later with the same arguments.";
 }
 
-Json text_result(std::string text, bool is_error) {
-  const Json block = Json::object({{"type", "text"}, {"text", std::move(text)}});
-  return Json::object({{"content", Json::array({block})}, {"isError", is_error}});
-}
-
-Json initialize(const Json& id, const Json& params) {
+Json initialize(const Json& id, const Json& params, ToolSet& tools) {
   const Json& asked = params["protocolVersion"];
   if (!asked.is_string()) return rpc_error(id, kInvalidParams, "protocolVersion must be a string");
   const Json server = Json::object({{"name", "outbox"}, {"version", OUTBOX_VERSION}});
@@ -82,51 +70,59 @@ Json initialize(const Json& id, const Json& params) {
       id, Json::object({{"protocolVersion", supports_revision(asked.string()) ? asked : revisions()[0]},
                         {"capabilities", Json::object({{"tools", Json::object()}})},
                         {"serverInfo", server},
-                        {"instructions", fmt::format("{} {}", kInstructions, kSentBackLesson)}}));
+                        {"instructions", tools.instructions()}}));
 }
 
-Answer answer_call(const Json& id, const Json& params, const Caller& caller) {
+enum class Method { list, call };
+
+// A host shows the model a tool's error, but not a protocol error.
+Json failure(const Json& id, Method method, const std::string& text) {
+  return method == Method::call ? rpc_result(id, text_result(text, true))
+                                : rpc_error(id, kInternalError, text);
+}
+
+Answer answer_from(const Json& id, Method method, const std::function<Reply()>& ask) {
+  try {
+    Reply reply = ask();
+    Answer answer{reply.result.is_null() ? failure(id, method, "No answer came in time. Call again later.")
+                                         : rpc_result(id, std::move(reply.result))};
+    if (reply.deferral) answer.poll = std::bind_front(answer_from, id, method, reply.deferral->poll);
+    answer.deferral = std::move(reply.deferral);
+    return answer;
+  } catch (const UnknownTool& error) {
+    return {rpc_error(id, kInvalidParams, error.what())};
+  } catch (const std::exception& error) {
+    return {failure(id, method, public_error_text(error))};
+  }
+}
+
+Answer answer_call(const Json& id, const Json& params, ToolSet& tools) {
   const Json& name = params["name"];
   const Json& arguments = params["arguments"];
   if (!name.is_string()) return {rpc_error(id, kInvalidParams, "name must be the name of a tool")};
   if (!arguments.is_null() && !arguments.is_object()) {
     return {rpc_error(id, kInvalidParams, "arguments must be an object")};
   }
-  if (!could_be_tool(name.string())) {
-    return {
-        rpc_error(id, kInvalidParams,
-                  fmt::format("unknown tool \"{}\"; tools/list names them", utf8_prefix(name.string(), 80)))};
-  }
-  try {
-    ToolOutput output = call_tool(name.string(), arguments.is_null() ? Json::object() : arguments, caller);
-    Json result = text_result(std::move(output.text), false);
-    if (output.value.is_object()) result.set("structuredContent", std::move(output.value));
-    return {.response = rpc_result(id, std::move(result)), .wait = std::move(output.wait)};
-  } catch (const std::exception& error) {
-    // A host shows the model a tool's error, but not a protocol error.
-    return {rpc_result(id, text_result(public_error_text(error), true))};
-  }
+  return answer_from(id, Method::call, [&] {
+    return tools.call(name.string(), arguments.is_null() ? Json::object() : arguments);
+  });
 }
 
-Answer answer_request(const Json& id, const std::string& method, const Json& params, const Caller& caller) {
+Answer answer_request(const Json& id, const std::string& method, const Json& params, ToolSet& tools) {
   if (!params.is_null() && !params.is_object())
     return {rpc_error(id, kInvalidParams, "params must be an object")};
-  if (method == "initialize") return {initialize(id, params)};
+  if (method == "initialize") return {initialize(id, params, tools)};
   if (method == "ping") return {rpc_result(id, Json::object())};
-  if (method == "tools/call") return answer_call(id, params, caller);
+  if (method == "tools/call") return answer_call(id, params, tools);
   if (method != "tools/list") {
     return {rpc_error(id, kMethodNotFound, fmt::format("unknown method \"{}\"", utf8_prefix(method, 80)))};
   }
   if (!params["cursor"].is_null())
     return {rpc_error(id, kInvalidParams, "the list of tools has only one page")};
-  try {
-    return {rpc_result(id, Json::object({{"tools", list_tools(caller)}}))};
-  } catch (const std::exception& error) {
-    return {rpc_error(id, kInternalError, public_error_text(error))};
-  }
+  return answer_from(id, Method::list, [&] { return tools.list(); });
 }
 
-Answer answer_message(const Json& message, const Caller& caller) {
+Answer answer_message(const Json& message, ToolSet& tools) {
   if (!message.is_object()) return {rpc_error(nullptr, kInvalidRequest, "a message must be a JSON object")};
   const Json& method = message["method"];
   // Answering a response, even a stray one, could start an endless exchange.
@@ -143,25 +139,44 @@ Answer answer_message(const Json& message, const Caller& caller) {
   }
   // Other notifications are ignored. A tool call without an id isn't run, since no error could be returned.
   if (given == nullptr) return {};
-  return answer_request(id, method.string(), message["params"], caller);
+  return answer_request(id, method.string(), message["params"], tools);
 }
 
-Answer answer_batch(const Json::Array& messages, const Caller& caller) {
+// A batch has one response, so it waits as a whole, and only for replies that are required.
+Answer combined(std::vector<Answer> answers) {
+  Answer all;
+  for (Answer& one : answers) {
+    if (!one.response.is_null()) all.response.push_back(one.response);
+    std::ranges::move(std::exchange(one.cancelled, {}), std::back_inserter(all.cancelled));
+    if (!one.deferral || !one.deferral->required) {
+      one.poll = nullptr;
+    } else if (!all.deferral || all.deferral->timeout < one.deferral->timeout) {
+      all.deferral = one.deferral;
+    }
+  }
+  if (!all.deferral) return all;
+  all.poll = [answers = std::move(answers)] {
+    std::vector<Answer> latest;
+    latest.reserve(answers.size());
+    for (const Answer& one : answers) latest.push_back(one.poll ? one.poll() : one);
+    return combined(std::move(latest));
+  };
+  return all;
+}
+
+Answer answer_batch(const Json::Array& messages, ToolSet& tools) {
   if (messages.empty() || messages.size() > kMostInBatch) {
     return {rpc_error(nullptr, kInvalidRequest, fmt::format("a batch holds 1 to {} messages", kMostInBatch))};
   }
-  Answer all;
-  for (const Json& message : messages) {
-    Answer one = answer_message(message, caller);
-    if (!one.response.is_null()) all.response.push_back(std::move(one.response));
-    all.cancelled.insert(all.cancelled.end(), one.cancelled.begin(), one.cancelled.end());
-  }
-  return all;
+  std::vector<Answer> answers;
+  answers.reserve(messages.size());
+  for (const Json& message : messages) answers.push_back(answer_message(message, tools));
+  return combined(std::move(answers));
 }
 
 }  // namespace
 
-Answer answer(std::string_view text, const Caller& caller, std::string_view revision) {
+Answer answer(std::string_view text, ToolSet& tools, std::string_view revision) {
   if (!revision.empty() && !supports_revision(revision)) {
     return {rpc_error(nullptr, kInvalidRequest,
                       "unsupported protocol version; this server speaks " + join(revisions(), ", "))};
@@ -172,12 +187,7 @@ Answer answer(std::string_view text, const Caller& caller, std::string_view revi
   } catch (const Error& error) {
     return {rpc_error(nullptr, kParseError, error.what())};
   }
-  return message.is_array() ? answer_batch(message.items(), caller) : answer_message(message, caller);
-}
-
-Answer answer_again(const Json& id, const store::Wait& wait, const Caller& caller) {
-  const Json arguments = Json::object({{"key", wait.key}});
-  return answer_call(id, Json::object({{"name", "wait_for_action"}, {"arguments", arguments}}), caller);
+  return message.is_array() ? answer_batch(message.items(), tools) : answer_message(message, tools);
 }
 
 Json too_long(std::size_t most_bytes) {

@@ -2,13 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <list>
+#include <thread>
 
 #include "core/text.h"
 #include "mcp/protocol.h"
 #include "os/clock.h"
 #include "os/descriptor.h"
-#include "os/log.h"
 
 namespace outbox::mcp {
 namespace {
@@ -16,93 +17,72 @@ namespace {
 // Room for the largest payload, and the escapes in it.
 constexpr std::size_t kMostLineBytes = std::size_t{32} << 20U;
 
-class LoginConnection {
+// The requests whose responses are kept back.
+class DeferredRequests {
  public:
-  // A wrong schema fails at once. An unreachable database doesn't, since the host may have started first.
-  explicit LoginConnection(std::function<store::Connection()> connect) : connect_(std::move(connect)) {
-    try {
-      connection_ = connect_();
-    } catch (const store::ConnectionError& error) {
-      log::warning("{}; trying again at each request", error.what());
+  explicit DeferredRequests(const std::function<void(const Json&)>& send) : send_(send) {}
+
+  // Sends the response, unless it is to be kept back. If too many wait already, it is sent as it stands.
+  void take(Answer answer) {
+    for (const Json& id : answer.cancelled) {
+      requests_.remove_if([&](const Request& request) {
+        return request.latest.response.is_object() && request.latest.response["id"] == id;
+      });
     }
-  }
-
-  // Reconnects if the connection was lost while idle. Work that has begun is never repeated.
-  Json run(const Work& work) {
-    for (bool may_retry = connection_.has_value();; may_retry = false) {
-      try {
-        if (!connection_) connection_ = connect_();
-        store::Connection& database = *connection_;
-        Json result;
-        database.transaction([&] {
-          // Another agent's open transaction on the same key would otherwise stall every later message.
-          database.script("SET LOCAL statement_timeout = '30s'");
-          may_retry = false;
-          result = work(database);
-        });
-        return result;
-      } catch (const store::ConnectionError&) {
-        connection_.reset();
-        if (!may_retry) throw;
-      }
-    }
-  }
-
- private:
-  std::function<store::Connection()> connect_;
-  std::optional<store::Connection> connection_;
-};
-
-// The calls that wait for news of an action.
-class WaitingCalls {
- public:
-  WaitingCalls(const Caller& caller, const std::function<void(const Json&)>& send)
-      : caller_(caller), send_(send) {}
-
-  // Sends the response, unless it is to be kept back. If too many wait already, it is sent at once.
-  void take(const Answer& answer) {
-    for (const Json& id : answer.cancelled)
-      calls_.remove_if([&](const Waiting& call) { return call.id == id; });
-    if (answer.wait && answer.wait->timeout > 0s && calls_.size() < kMostCalls) {
-      calls_.push_back({answer.response["id"], *answer.wait, os::BootClock::now() + answer.wait->timeout});
+    if (answer.deferral && answer.deferral->timeout > 0s && requests_.size() < kMostRequests) {
+      const Deferral deferral = *answer.deferral;
+      const os::Instant now = os::BootClock::now();
+      requests_.push_back(
+          {std::move(answer), deferral, now + deferral.timeout, now + deferral.poll_interval});
     } else if (!answer.response.is_null()) {
       send_(answer.response);
     }
   }
 
-  // Answers each call as it becomes ready. Returns when standard input is readable, or no call waits.
+  // Answers each request as it becomes ready. Returns when standard input is readable, or none waits.
   void serve_until_input() {
-    while (!calls_.empty()) {
-      if (os::BootClock::now() >= next_poll_) answer_ready(os::BootClock::now());
-      if (os::wait_readable(STDIN_FILENO, kPollGap)) return;
+    for (poll_due(); !requests_.empty(); poll_due()) {
+      if (os::wait_readable(STDIN_FILENO, time_to_next_poll())) return;
     }
   }
 
-  // Answers those that have news, or whose time is up by `moment`.
-  void answer_ready(os::Instant moment) {
-    calls_.remove_if([&](const Waiting& call) {
-      const Answer latest = answer_again(call.id, call.wait, caller_);
-      if (latest.wait && moment < call.deadline) return false;
-      send_(latest.response);
-      return true;
-    });
-    next_poll_ = os::BootClock::now() + kPollGap;
+  // For the end of the input, which is how a host stops the server: waits only for replies that are required.
+  void finish() {
+    for (Request& request : requests_) {
+      if (!request.deferral.required) request.deadline = request.next_poll = os::BootClock::now();
+    }
+    for (poll_due(); !requests_.empty(); poll_due()) std::this_thread::sleep_for(time_to_next_poll());
   }
 
  private:
-  static constexpr std::size_t kMostCalls = 100;
-  static constexpr Duration kPollGap = 200ms;
+  static constexpr std::size_t kMostRequests = 100;
 
-  struct Waiting {
-    Json id;
-    store::Wait wait;
+  struct Request {
+    Answer latest;
+    Deferral deferral;  // the first
     os::Instant deadline;
+    os::Instant next_poll;
   };
 
-  const Caller& caller_;
+  void poll_due() {
+    requests_.remove_if([&](Request& request) {
+      if (os::BootClock::now() < request.next_poll) return false;
+      request.latest = request.latest.poll();
+      const os::Instant now = os::BootClock::now();
+      request.next_poll = std::min(now + request.deferral.poll_interval, request.deadline);
+      if (request.latest.deferral && now < request.deadline) return false;
+      send_(request.latest.response);
+      return true;
+    });
+  }
+
+  Duration time_to_next_poll() const {
+    const os::Instant next = std::ranges::min_element(requests_, {}, &Request::next_poll)->next_poll;
+    return std::max(Duration::zero(), std::chrono::ceil<Duration>(next - os::BootClock::now()));
+  }
+
   const std::function<void(const Json&)>& send_;
-  std::list<Waiting> calls_;
-  os::Instant next_poll_;
+  std::list<Request> requests_;
 };
 
 // Hands over each line, or nothing in place of one that is too long. The last needs no line break.
@@ -132,17 +112,14 @@ void read_lines(const std::function<void()>& before_read,
 
 }  // namespace
 
-void serve_stdio(const std::function<store::Connection()>& connect,
-                 const std::function<void(const Json&)>& send) {
-  LoginConnection connection(connect);
-  const Caller caller{.run = [&](const Work& work) { return connection.run(work); }};
-  WaitingCalls waiting(caller, send);
+void serve_stdio(ToolSet& tools, const std::function<void(const Json&)>& send) {
+  DeferredRequests deferred(send);
   const auto take_line = [&](std::optional<std::string_view> line) {
     if (line && trim(*line).empty()) return;
-    waiting.take(line ? answer(*line, caller) : Answer{too_long(kMostLineBytes)});
+    deferred.take(line ? answer(*line, tools) : Answer{too_long(kMostLineBytes)});
   };
-  read_lines([&] { waiting.serve_until_input(); }, take_line);
-  waiting.answer_ready(os::Instant::max());  // a host ends the input to stop the server
+  read_lines([&] { deferred.serve_until_input(); }, take_line);
+  deferred.finish();
 }
 
 }  // namespace outbox::mcp

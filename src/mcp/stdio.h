@@ -1,16 +1,14 @@
-// The stdio transport: one message a line, answered in turn, as the database login. A call that waits for
-// news is answered later, and holds up nothing.
+// The stdio transport: one message a line, answered in turn on one thread. A deferred reply is sent later,
+// and holds up nothing.
 #pragma once
 
 #include <functional>
 
-#include "store/connection.h"
+#include "mcp/tool_set.h"
 
 namespace outbox::mcp {
 
-// Serves until standard input ends. `connect` is called again whenever the database was lost, and need not
-// succeed at the start. `send` writes one message as a line.
-void serve_stdio(const std::function<store::Connection()>& connect,
-                 const std::function<void(const Json&)>& send);
+// Serves until standard input ends. `send` writes one message as a line.
+void serve_stdio(ToolSet& tools, const std::function<void(const Json&)>& send);
 
 }  // namespace outbox::mcp

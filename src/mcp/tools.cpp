@@ -11,9 +11,17 @@
 #include "store/arguments.h"
 #include "store/ledger.h"
 #include "store/verbs.h"
+#include "store/wait.h"
 
 namespace outbox::mcp {
 namespace {
+
+constexpr const char* kInstructions =
+    "Outbox makes this job safe to run twice. Send through the enqueue tools: each key is sent at most once, "
+    "after a time in which a person may review it. The outcome \"duplicate\" is a success, so never try "
+    "again under a new key. find_actions tells what you have sent before. A review may take hours, so don't "
+    "wait for one without end. Put slow or costly stages between begin_step and finish_step, and a later run "
+    "will skip them.";
 
 Json usable_destinations(store::Connection& database) {
   return database.json(R"(
@@ -101,33 +109,41 @@ Json cancel_own(store::Connection& database, const Json& arguments, const Caller
 
 }  // namespace
 
-Json list_tools(const Caller& caller) {
-  const Json destinations = caller.run(usable_destinations);
+std::string OwnTools::instructions() {
+  return fmt::format("{} {}", kInstructions, kSentBackLesson);
+}
+
+Reply OwnTools::list() {
+  const Json destinations = caller_.run(usable_destinations);
   Json tools = Json::array();
   for (const Json& destination : destinations.items()) tools.push_back(enqueue_tool(destination));
   for (const Json& tool : fixed_tools()) tools.push_back(tool);
-  return tools;
+  return {Json::object({{"tools", std::move(tools)}})};
 }
 
-bool could_be_tool(const std::string& name) {
-  return name.starts_with(kEnqueuePrefix) || tool_named(fixed_tools(), name) != nullptr;
-}
-
-ToolOutput call_tool(const std::string& name, Json arguments, const Caller& caller) {
+Reply OwnTools::call(const std::string& name, Json arguments) {
+  const Json* tool = tool_named(fixed_tools(), name);
+  if (tool == nullptr && !name.starts_with(kEnqueuePrefix)) throw UnknownTool(name);
   std::optional<store::Wait> wait;
-  Json value = caller.run([&](store::Connection& database) {
-    const Json* tool = tool_named(fixed_tools(), name);
+  Json value = caller_.run([&](store::Connection& database) {
     if (tool == nullptr) return enqueue_through(database, name, arguments);
     check_argument_names(*tool, arguments);
     if (name == "action_status") return known_receipt(database, arguments);
     if (name == "wait_for_action") return poll_receipt(database, arguments, wait);
-    if (name == "find_actions") return find_actions(database, name_of(database, caller), arguments);
-    if (name == "cancel_action") return cancel_own(database, arguments, caller);
+    if (name == "find_actions") return find_actions(database, name_of(database, caller_), arguments);
+    if (name == "cancel_action") return cancel_own(database, arguments, caller_);
     return store::call_ledger(database, name, arguments);
   });
   // A key is returned without JSON's quotes, which a model would take for part of it.
-  std::string text = name == "request_key" ? value.text() : value.dump();
-  return {.value = std::move(value), .text = std::move(text), .wait = std::move(wait)};
+  Reply reply{text_result(name == "request_key" ? value.text() : value.dump(), false)};
+  if (value.is_object()) reply.result.set("structuredContent", std::move(value));
+  if (wait) {
+    reply.deferral = {.poll = [this, name, arguments] { return call(name, arguments); },
+                      .timeout = wait->timeout,
+                      .required = false,
+                      .action_key = wait->key};
+  }
+  return reply;
 }
 
 }  // namespace outbox::mcp

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mcp/catalog.h"
+#include "mcp/tools.h"
 
 namespace outbox::mcp {
 namespace {
@@ -11,12 +12,11 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 Json without_database(std::string_view text) {
-  return answer(text, {.run =
-                           [](const Work&) {
-                             ADD_FAILURE() << "it reached for the database";
-                             return Json();
-                           }})
-      .response;
+  OwnTools tools({.run = [](const Work&) {
+    ADD_FAILURE() << "it reached for the database";
+    return Json();
+  }});
+  return answer(text, tools).response;
 }
 
 TEST(McpProtocol, AnswersAMalformedMessageWithItsCodeAndAnyUsableId) {
@@ -67,9 +67,9 @@ TEST(McpProtocol, AnswersEachRequestOfABatchUnderItsOwnId) {
 }
 
 TEST(McpProtocol, KeepsAnInternalErrorFromTheCaller) {
+  OwnTools tools({.run = [](const Work&) -> Json { throw store::SqlError("XX001", "bad page in base/5"); }});
   const Json response =
-      answer(R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "recall"}})",
-             {.run = [](const Work&) -> Json { throw store::SqlError("XX001", "bad page in base/5"); }})
+      answer(R"({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "recall"}})", tools)
           .response;
   EXPECT_EQ(response["result"]["isError"], Json(true));
   EXPECT_THAT(response.dump(), Not(HasSubstr("base/5")));

@@ -1,6 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
 #include "mcp/stdio.h"
+#include "mcp/tools.h"
 
 namespace outbox::cli {
 
@@ -17,7 +18,8 @@ Command mcp_command() {
       .examples = {"outbox mcp", "outbox mcp --database postgresql://assistant@localhost/outbox"},
       .run =
           [](Context& context) {
-            mcp::serve_stdio([&] { return context.connect(); }, print_json_line);
+            mcp::OwnTools tools(mcp::login_caller([&] { return context.connect(); }));
+            mcp::serve_stdio(tools, print_json_line);
             return 0;
           },
   };

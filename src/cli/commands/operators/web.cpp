@@ -5,6 +5,7 @@
 #include "cli/framework/output.h"
 #include "config/config.h"
 #include "mcp/protocol.h"
+#include "mcp/tools.h"
 #include "os/log.h"
 #include "web/server/call.h"
 #include "web/server/service.h"
@@ -24,9 +25,11 @@ WebConfig web_settings(Context& context) {
 }
 
 web::McpAnswer answer_mcp(const web::Call& call, const std::string& name) {
-  const mcp::Caller caller{.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }};
-  mcp::Answer answer = mcp::answer(call.request.body, caller, call.request.header("mcp-protocol-version"));
-  return {std::move(answer.response), std::move(answer.wait)};
+  mcp::OwnTools tools({.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }});
+  mcp::Answer answer = mcp::answer(call.request.body, tools, call.request.header("mcp-protocol-version"));
+  std::optional<store::Wait> wait;
+  if (answer.deferral) wait = {answer.deferral->action_key, answer.deferral->timeout};
+  return {std::move(answer.response), std::move(wait)};
 }
 
 int run_web(Context& context) {
