@@ -1,0 +1,30 @@
+-- Schema 5: agents that reach Outbox through SMTP or a wrapped MCP server.
+
+-- The tools of each `mcp` destination, as its server last listed them. Only the dispatcher writes it.
+CREATE TABLE outbox_private.tool (
+  destination  text,
+  name         text,
+  title        text,
+  description  text,
+  input_schema jsonb,
+  annotations  jsonb,
+  place        integer NOT NULL,  -- in the server's list
+  definition   json NOT NULL,     -- the whole entry, with its members in the server's order
+  PRIMARY KEY (destination, name)
+);
+
+-- Reads on their way to the dispatcher, and their answers on the way back. It is unlogged, so neither reaches the WAL.
+CREATE UNLOGGED TABLE outbox_private.read_request (
+  id           uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+  destination  text NOT NULL,
+  agent        text NOT NULL,
+  tool         text,                  -- null asks for the list of tools
+  arguments    json,                  -- null once the dispatcher has them
+  asked_at     timestamptz NOT NULL,  -- in steady time
+  expires_at   timestamptz NOT NULL,  -- likewise
+  epoch        bigint,                -- of the dispatcher that has taken it
+  outcome      text NOT NULL DEFAULT 'waiting' CHECK (outcome IN ('waiting', 'answered', 'write', 'failed')),
+  result       json,
+  error        text
+);
+ALTER TABLE outbox_private.read_request ALTER result SET STORAGE EXTERNAL;  -- not worth compressing
