@@ -84,6 +84,11 @@ void Runner::read_environment(const Settings& env) {
 }
 
 Invocation Runner::prepare(const Action& action) const {
+  Json fields = Json::object({{"key", action.key}, {"id", action.id}, {"destination", action.destination}});
+  return prepare_input(fields.set("payload", action.payload).dump());
+}
+
+Invocation Runner::prepare_input(std::string input) const {
   Invocation call{.process = {.argv = argv_, .inherit_env = false, .cwd = folder_, .guard_group = true}};
   Json account = Json::object();
   for (const auto& [name, text] : plain_) {
@@ -100,9 +105,6 @@ Invocation Runner::prepare(const Action& action) const {
   // One secret may hold another, and must be blanked first.
   std::ranges::sort(call.secrets, std::greater{}, &std::string::size);
   call.process.argv[0] = find_executable(argv_[0], call.process.env["PATH"].value_or(""));
-
-  Json fields = Json::object({{"key", action.key}, {"id", action.id}, {"destination", action.destination}});
-  std::string input = fields.set("payload", action.payload).dump();
   call.call_hash = {hash_of({Json::array({argv_.begin(), argv_.end()}).dump(), account.dump(), input})};
   call.process.input = std::move(input.append("\n"));
   return call;

@@ -34,6 +34,8 @@ class Runner {
 
   // Starts nothing. Throws Error, which doesn't quote the action, if a secret or the program is missing.
   Invocation prepare(const Action& action) const;
+  // The same for any input, which is given as one line.
+  Invocation prepare_input(std::string input) const;
   // Throws os::NotStarted if the program never ran.
   Ending run(Invocation invocation) const;
   void forget_secrets() const;

@@ -29,6 +29,7 @@ using Clock = std::chrono::steady_clock;
 
 struct Transfer {
   const std::function<bool()>& may_send;
+  const std::function<bool(std::string_view)>& has_enough;
   const curl::Sockets& sockets;
   const curl::Easy& easy;
   Duration timeout;
@@ -71,11 +72,12 @@ std::size_t on_header_line(char* bytes, std::size_t /*one*/, std::size_t count, 
 }
 
 std::size_t on_body_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void* context) {
-  std::string& body = static_cast<Transfer*>(context)->body;
-  const std::size_t kept = std::min(count, kMostReplyBytes - body.size());
+  auto& transfer = *static_cast<Transfer*>(context);
+  const std::size_t kept = std::min(count, kMostReplyBytes - transfer.body.size());
   try {
-    body.append(bytes, kept);
-  } catch (const std::bad_alloc&) {
+    transfer.body.append(bytes, kept);
+    if (transfer.has_enough && transfer.has_enough({bytes, kept})) return 0;
+  } catch (const std::exception&) {
     return 0;  // the body is cut short, and the status stands
   }
   return kept;
@@ -205,11 +207,15 @@ Client::Client(ClientOptions options)
 
 Client::~Client() = default;
 
-Response Client::exchange(const Request& request, const std::function<bool()>& may_send) {
+Response Client::exchange(const Request& request, const std::function<bool()>& may_send,
+                          const ExchangeOptions& exchange_options) {
   auto session = sessions_->take();
   curl::Easy& easy = handle_of(*session, options_);
-  Transfer transfer{
-      .may_send = may_send, .sockets = session->sockets, .easy = easy, .timeout = options_.timeout};
+  Transfer transfer{.may_send = may_send,
+                    .has_enough = exchange_options.has_enough,
+                    .sockets = session->sockets,
+                    .easy = easy,
+                    .timeout = exchange_options.timeout.value_or(options_.timeout)};
   curl::List lines;
   load_request(easy, lines, request, options_.keep_alive);
   easy.set(CURLOPT_PREREQDATA, &transfer);

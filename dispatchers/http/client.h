@@ -23,6 +23,14 @@ struct ClientOptions {
   std::function<bool()> abandon;
 };
 
+struct ExchangeOptions {
+  // In place of the client's own.
+  std::optional<Duration> timeout;
+  // Sees each part of the body as it arrives, not yet decompressed. True hangs up, which leaves the response
+  // `truncated`. So does an exception.
+  std::function<bool(std::string_view)> has_enough;
+};
+
 class Client {
  public:
   explicit Client(ClientOptions options);
@@ -30,7 +38,8 @@ class Client {
 
   // Asks `may_send` at most once, when connection and TLS are ready; the time that it takes isn't counted.
   // It must not throw. A failure of the network or the server is in the Response.
-  Response exchange(const Request& request, const std::function<bool()>& may_send);
+  Response exchange(const Request& request, const std::function<bool()>& may_send,
+                    const ExchangeOptions& exchange_options = {});
 
   // Connects, verifies TLS for an https URL, and hangs up. Throws Error, which doesn't quote the URL.
   void connect(const std::string& url) const;

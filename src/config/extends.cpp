@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kMostAncestors = 16;
 
 // What is true of one endpoint only.
-constexpr std::array kEndpointSettings{"lookup", "only_if", "key", "idempotency", "description"};
+constexpr std::array kEndpointSettings{"lookup", "only_if", "key", "idempotency", "description", "reads"};
 // What the receiver is told of the account.
 constexpr std::array kCredentials{"bearer", "username", "password", "token", "headers"};
 // What says which account it is.

@@ -19,9 +19,10 @@ bool stands_alone(const Node& own) {
           (own.find("url") != nullptr || own.find("command") != nullptr));
 }
 
-// Names of members, variables and parameters have a letter case, and those of headers and currencies don't.
+// Names of members, variables, parameters and tools have a letter case. Those of headers and currencies
+// don't.
 Node* member_like(Node& own, const std::string& name, std::string_view setting) {
-  const bool exact = setting == "fields" || setting == "env" || setting == "query";
+  const bool exact = setting == "fields" || setting == "env" || setting == "query" || setting == "keys";
   const auto found = std::ranges::find_if(own.children, [&](const Node& child) {
     return exact ? child.name == name : ascii_lower(child.name) == ascii_lower(name);
   });

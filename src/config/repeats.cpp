@@ -1,4 +1,4 @@
-// The guards against work that comes again under a new key: `lookalike`, `key` and `weak_keys`.
+// The guards against work that comes again under a new key: `lookalike`, `key`, `keys` and `weak_keys`.
 
 #include <algorithm>
 
@@ -50,27 +50,37 @@ void read_lookalike(const Settings& settings, Destination& destination) {
   destination.guards.set("lookalike", std::move(guard));
 }
 
-void read_key_template(const Settings& settings, Destination& destination) {
-  const auto text = settings.text("key");
-  if (!text) return;
-  if (text->size() > kLongestKeyTemplate ||
-      std::ranges::any_of(*text, [](unsigned char c) { return c < ' ' || c == 0x7f; })) {
-    settings.fail("key", "must be one line of at most 255 bytes");
+void check_key_template(const Settings& settings, std::string_view name, std::string_view text,
+                        const Json& shape) {
+  if (text.size() > kLongestKeyTemplate ||
+      std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7f; })) {
+    settings.fail(name, "must be one line of at most 255 bytes");
   }
-  const auto pieces = split(*text, '{');
+  const auto pieces = split(text, '{');
   if (pieces.size() < 2) {
-    settings.fail("key", R"(must hold a member of the payload, as in "charge-{metadata.invoice}")");
+    settings.fail(name, R"(must hold a member of the payload, as in "charge-{metadata.invoice}")");
   }
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const std::string_view piece = pieces[i];
     if (std::ranges::count(piece, '}') != (i == 0 ? 0 : 1))
-      settings.fail("key", "has a brace without its pair");
+      settings.fail(name, "has a brace without its pair");
     if (i == 0) continue;
-    check_payload_path(settings, "key", piece.substr(0, piece.find('}')), destination.description.shape);
+    check_payload_path(settings, name, piece.substr(0, piece.find('}')), shape);
     if (piece.back() == '}' && i + 1 < pieces.size()) {
-      settings.fail("key", R"(needs a separator between two members, as in "{client}:{month}")");
+      settings.fail(name, R"(needs a separator between two members, as in "{client}:{month}")");
     }
   }
+}
+
+void read_key_templates(const Settings& settings, Destination& destination) {
+  const Json& shape = destination.description.shape;
+  // The paths of a tool's template start inside its arguments, which have no shape.
+  for (const auto& [tool, text] : shape["tools"]["keys"].members()) {
+    check_key_template(*settings.table("keys"), tool, text.string(), {});
+  }
+  const auto text = settings.text("key");
+  if (!text) return;
+  check_key_template(settings, "key", *text, shape);
   destination.guards.set("key_template", *text);
 }
 
@@ -78,7 +88,7 @@ void read_key_template(const Settings& settings, Destination& destination) {
 
 void read_repeat_guards(const Settings& settings, Destination& destination) {
   read_lookalike(settings, destination);
-  read_key_template(settings, destination);
+  read_key_templates(settings, destination);
   const std::string weak_keys = settings.choice("weak_keys", {"warn", "refuse", "allow"});
   if (weak_keys != "allow") destination.guards.set("weak_keys", weak_keys);
 }

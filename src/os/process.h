@@ -32,9 +32,10 @@ struct ProcessOptions {
   Environment env;
   bool inherit_env = true;
   std::string cwd;
-  // All of standard input. Without it, the child shares ours.
+  // All of standard input. Without it, the child gets `in`, or else shares ours.
   std::optional<std::string> input = "";
-  // Our descriptors that become the child's 1 and 2, and its 3 if not negative.
+  // Our descriptors that become the child's 0 to 3, unless they are negative.
+  int in = -1;
   int out = 1;
   int err = 2;
   int extra = -1;

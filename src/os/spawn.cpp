@@ -155,7 +155,7 @@ Spawned spawn(const ProcessOptions& options) {
                 .program = locate_program(options.argv),
                 .argv = c_strings(options.argv),
                 .envp = c_strings(environment),
-                .descriptors = {input.get(), options.out, options.err, options.extra}};
+                .descriptors = {input ? input.get() : options.in, options.out, options.err, options.extra}};
 
   // A successful exec closes the pipe. Its end must survive place_descriptors.
   Pipe report = make_pipe();

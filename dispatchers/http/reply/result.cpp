@@ -23,7 +23,15 @@ Json result_with(const Response& response, Json body) {
   return result;
 }
 
-// Longest first, so that blanking a part never leaves the rest of a whole.
+// A body that was cut may end in the beginning of a secret.
+std::string without_cut_secret(std::string_view body, const std::vector<std::string>& secrets) {
+  const std::size_t length = cut_secret_length(body, secrets);
+  if (length < kShortestCutSecret) return std::string(body);
+  return std::string(body.substr(0, body.size() - length)) + "[secret]";
+}
+
+}  // namespace
+
 std::vector<std::string> spellings_of(const std::vector<std::string>& secrets) {
   std::vector<std::string> spellings;
   for (const std::string& secret : secrets) {
@@ -37,15 +45,6 @@ std::vector<std::string> spellings_of(const std::vector<std::string>& secrets) {
   std::ranges::sort(spellings, std::greater(), &std::string::size);
   return spellings;
 }
-
-// A body that was cut may end in the beginning of a secret.
-std::string without_cut_secret(std::string_view body, const std::vector<std::string>& secrets) {
-  const std::size_t length = cut_secret_length(body, secrets);
-  if (length < kShortestCutSecret) return std::string(body);
-  return std::string(body.substr(0, body.size() - length)) + "[secret]";
-}
-
-}  // namespace
 
 void keep_result(Outcome& outcome, const Response& response, std::optional<Json> body,
                  const std::vector<std::string>& secrets) {
