@@ -1,1 +1,1 @@
-outbox_library(sandbox USES core os store)
+outbox_library(sandbox USES core os store curl)

@@ -1,7 +1,7 @@
 #include "sandbox/web_process.h"
 
 #include "core/json.h"
-#include "os/listen.h"
+#include "curl/url.h"
 #include "sandbox/private_outbox.h"
 
 namespace outbox::sandbox {
@@ -49,6 +49,11 @@ bool WebProcess::start(const std::string& program, const std::string& database_u
   if (!ready || (*ready)["event"] != "listening") return false;
   url_ = (*ready)["url"].text();
   return true;
+}
+
+std::string WebProcess::smtp_url(std::string_view destination, std::string_view token) const {
+  return fmt::format("smtp://{}:{}@{}", curl::percent_encode(destination), curl::percent_encode(token),
+                     smtp_address_.text());
 }
 
 void WebProcess::require_running() {

@@ -3,7 +3,9 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
+#include "os/listen.h"
 #include "os/process.h"
 
 namespace outbox::sandbox {
@@ -19,6 +21,10 @@ class WebProcess {
   ~WebProcess();
 
   const std::string& url() const { return url_; }
+  // It takes SMTP submissions too, on loopback.
+  int smtp_port() const { return smtp_address_.port; }
+  // With the login in it.
+  std::string smtp_url(std::string_view destination, std::string_view token) const;
   // Throws Error if it has ended.
   void require_running();
 
@@ -28,6 +34,7 @@ class WebProcess {
   std::optional<std::string> config_path_;
   std::optional<os::Process> process_;
   std::string url_;
+  os::Address smtp_address_;
 };
 
 }  // namespace outbox::sandbox
