@@ -63,6 +63,7 @@ add_subdirectory(src/drill)
 add_subdirectory(dispatchers/command)
 add_subdirectory(dispatchers/curl)
 add_subdirectory(dispatchers/http)
+add_subdirectory(dispatchers/mcp)
 add_subdirectory(dispatchers/smtp)
 add_subdirectory(src/cli)
 

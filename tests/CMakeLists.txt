@@ -28,7 +28,7 @@ function(add_gtest_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE outbox_support outbox_cli outbox_command outbox_http outbox_smtp
-                                                GTest::gmock_main rapidcheck)
+                                                outbox_mcp_client GTest::gmock_main rapidcheck)
 endfunction()
 
 function(add_gtest_suite folder shards)

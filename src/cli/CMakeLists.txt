@@ -1,6 +1,6 @@
-outbox_library(cli USES core os store config engine mcp web chat dev drill http smtp PRIVATE CLI11::CLI11)
+outbox_library(cli USES core os store config engine mcp web chat dev drill http mcp_client smtp PRIVATE CLI11::CLI11)
 outbox_embed(outbox_cli starter_files ${PROJECT_SOURCE_DIR}/config starter.toml)
 
 add_executable(outbox main.cpp)
-target_link_libraries(outbox PRIVATE outbox_cli outbox_command outbox_http outbox_smtp)
+target_link_libraries(outbox PRIVATE outbox_cli outbox_command outbox_http outbox_mcp_client outbox_smtp)
 target_compile_definitions(outbox PRIVATE OUTBOX_VERSION="${PROJECT_VERSION}")

@@ -3,9 +3,11 @@
 #include "cli/program.h"
 #include "command/command_sender.h"
 #include "http/http_sender.h"
+#include "mcp/mcp_sender.h"
 #include "smtp/smtp_sender.h"
 
 int main(int argc, char** argv) {
-  const std::array kinds{outbox::smtp::kind(), outbox::http::kind(), outbox::command::kind()};
+  const std::array kinds{outbox::smtp::kind(), outbox::http::kind(), outbox::command::kind(),
+                         outbox::mcp_client::kind()};
   return outbox::cli::run_program({argv + 1, argv + argc}, kinds, OUTBOX_VERSION);
 }

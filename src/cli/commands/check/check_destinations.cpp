@@ -6,11 +6,21 @@
 
 #include "cli/commands/check/check_state.h"
 #include "core/bounces.h"
+#include "core/text.h"
+#include "core/tool_server.h"
 #include "engine/probes.h"
+#include "mcp/tool_names.h"
 #include "store/lookups.h"
 
 namespace outbox::cli {
 namespace {
+
+// A misspelt name in `writes` or `keys` leaves its tool without what the setting was to give it.
+std::vector<std::string> unmatched_tool_names(const Destination& destination) {
+  ToolServer* server = destination.sender->tool_server();
+  if (server == nullptr || std::ranges::any_of(destination.secrets, &Secret::spends_refresh_token)) return {};
+  return mcp_client::unmatched_names(destination.description.shape["tools"], server->list_tools());
+}
 
 Finding probe_destination(const Destination& destination, const std::string& name) {
   if (!unreadable_secrets(destination, name).empty()) {
@@ -18,7 +28,11 @@ Finding probe_destination(const Destination& destination, const std::string& nam
             "Mend the secret, and check again."};
   }
   try {
-    return {name, Finding::Verdict::ok, destination.sender->check()};
+    const std::string proved = destination.sender->check();
+    const std::vector<std::string> unmatched = unmatched_tool_names(destination);
+    if (unmatched.empty()) return {name, Finding::Verdict::ok, proved};
+    return {name, Finding::Verdict::warning, fmt::format("{}; but {}", proved, join(unmatched, ", and ")),
+            fmt::format("Correct or remove each such name in [destinations.{}].", destination.name)};
   } catch (const std::exception& error) {
     return failed_check(name, error,
                         fmt::format("See that the server is up, and that [destinations.{}] has the right "
