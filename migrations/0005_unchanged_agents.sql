@@ -28,3 +28,9 @@ CREATE UNLOGGED TABLE outbox_private.read_request (
   error        text
 );
 ALTER TABLE outbox_private.read_request ALTER result SET STORAGE EXTERNAL;  -- not worth compressing
+
+-- A hash of a mail's recipients and subject, by which a reworded mail without a key is a lookalike.
+ALTER TABLE outbox_private.revision ADD COLUMN subject_fingerprint uuid;
+CREATE INDEX revision_subject ON outbox_private.revision (subject_fingerprint, has_twin, compared_at)
+WHERE subject_fingerprint IS NOT NULL;
+CREATE INDEX revision_approved_subject ON outbox_private.revision (subject_fingerprint, compared_at) WHERE approved_copy;

@@ -152,5 +152,19 @@ TEST_F(RepeatGuards, WeakKeysAreToldFromSoundOnes) {
               StartsWith("OB001 key seems"));
 }
 
+TEST_F(RepeatGuards, AnHourInAKeyIsWarnedOfAndNeverRefused) {
+  guard(R"({"weak_keys": "refuse"})");
+  for (const char* key : {"report-2026-12-25-19h", "report-2026-12-25T19", "report-2026-12-25T19Z",
+                          "report-2026-12-25-19", "report_20261225_07", "report-2026122519",
+                          "report/2026/12/25/19/eu", "report 2026-12-25 7h", "report-2026-12-25-19h30",
+                          "report-2026-12-25-7pm", "hour-19-report-2026-12-25", "report-2026-12-25-H09"}) {
+    EXPECT_THAT(enqueue(key)["warnings"].dump(), HasSubstr("seems to hold the hour")) << key;
+  }
+  for (const char* key : {"reminder-24h-booking-7", "reminder-2h-before-2026-12-25", "report-2026-12-25-24",
+                          "report-2026-12-25-client-19", "report-2026-12-25-190", "standup-9am"}) {
+    EXPECT_EQ(enqueue(key)["warnings"], Json::array()) << key;
+  }
+}
+
 }  // namespace
 }  // namespace outbox::test

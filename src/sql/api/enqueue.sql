@@ -72,7 +72,7 @@ BEGIN
   PERFORM outbox_private.check_key_parts(a, new_payload);
   a := outbox_private.add_revision(a, outbox_private.checked_revision(d, a, new_payload, 'replace'));
   -- What an agent has replaced is nobody's twin any more. That may be a template and its fill.
-  UPDATE outbox_private.revision SET fingerprint = NULL
+  UPDATE outbox_private.revision SET fingerprint = NULL, subject_fingerprint = NULL
   WHERE action_id = a.id AND revision BETWEEN a.revision - 2 AND a.revision - 1;
 
   is_answer := outbox_private.is_sent_back(a.state, a.flags);
@@ -160,6 +160,7 @@ DECLARE
   asked outbox_private.full_action := outbox_private.new_action();
   seen record;
   d outbox_private.destination;
+  template text;
   receipt jsonb;
 BEGIN
   IF NOT outbox_private.is_acting() AND outbox_private.login_has_role('agent') THEN
@@ -181,10 +182,13 @@ BEGIN
          EXISTS (SELECT FROM outbox_private.pauses_on(asked.destination, asked.agent)) AS paused,
          EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) AS known_key INTO seen;
   d := seen.destination;
-  IF d.guards ? 'key_template' THEN
-    SELECT b.key, b.parts, EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key)
-    INTO asked.key, asked.key_parts, seen.known_key
-    FROM outbox_private.built_key(d.guards ->> 'key_template', payload, asked.bind) b;
+  IF d.guards ? 'key_template' OR d.shape ? 'tools' THEN
+    template := outbox_private.key_template(d, payload);
+    IF template IS NOT NULL THEN
+      SELECT b.key, b.parts || outbox_private.tool_part(d, payload),
+             EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key)
+      INTO asked.key, asked.key_parts, seen.known_key FROM outbox_private.built_key(template, payload, asked.bind) b;
+    END IF;
   END IF;
 
   IF d.name IS NULL OR NOT outbox_private.is_name(asked.key) THEN

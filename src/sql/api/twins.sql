@@ -13,13 +13,12 @@ DECLARE
 BEGIN
   RETURN (
     SELECT t FROM unnest(named || ARRAY(
-      SELECT r.action_id FROM outbox_private.revision r
-      WHERE r.approved_copy AND r.action_id <> a.id
-        AND r.fingerprint = (SELECT o.fingerprint FROM outbox_private.revision o
-                             WHERE o.action_id = a.id AND o.revision = a.revision)
-        AND outbox_private.steady(r.compared_at)
-            >= (SELECT min(outbox_private.steady(n.at)) FROM outbox_private.revision n WHERE n.action_id = named)
-      ORDER BY r.compared_at DESC LIMIT 20)) id, outbox_private.read_action(id) t
+      SELECT copy.action_id FROM outbox_private.prints_of(a) own, LATERAL (
+        SELECT r.action_id FROM outbox_private.likeness r
+        WHERE r.approved_copy AND r.action_id <> a.id AND r.print = own.print
+          AND outbox_private.steady(r.compared_at)
+              >= (SELECT min(outbox_private.steady(n.at)) FROM outbox_private.revision n WHERE n.action_id = named)
+        ORDER BY r.compared_at DESC LIMIT 20) copy)) id, outbox_private.read_action(id) t
     WHERE named IS NOT NULL
     ORDER BY t.state IN ('sending', 'sent') OR t.doubt_since IS NOT NULL DESC, t.state IN ('held', 'retrying') DESC,
              t.id = named DESC, t.id
@@ -44,10 +43,9 @@ END $$;
 -- The latest actions with the same content that a person has approved as lookalikes.
 CREATE OR REPLACE FUNCTION outbox_private.approved_copies(a outbox_private.full_action) RETURNS bigint[]
 LANGUAGE sql STABLE AS $$
-  SELECT ARRAY(SELECT r.action_id FROM outbox_private.revision r
-               WHERE r.approved_copy AND r.fingerprint = (SELECT o.fingerprint FROM outbox_private.revision o
-                                                          WHERE o.action_id = a.id AND o.revision = a.revision)
-               ORDER BY r.compared_at DESC LIMIT 20)
+  SELECT ARRAY(SELECT copy.action_id FROM outbox_private.prints_of(a) own, LATERAL (
+                 SELECT r.action_id FROM outbox_private.likeness r WHERE r.approved_copy AND r.print = own.print
+                 ORDER BY r.compared_at DESC LIMIT 20) copy)
 $$;
 
 -- The flag for an action that comes back into the queue, if a twin has been let go meanwhile, perhaps in its place.
@@ -60,12 +58,11 @@ BEGIN
     RETURN '[]';
   END IF;
   RETURN coalesce((
-    SELECT outbox_private.lookalike_flag(d, t.key)
-    FROM outbox_private.revision own
-    JOIN outbox_private.revision r ON r.fingerprint = own.fingerprint AND r.action_id <> a.id
+    SELECT outbox_private.lookalike_flag(d, t.key, own.by_subject)
+    FROM outbox_private.prints_of(a) own
+    JOIN outbox_private.likeness r ON r.print = own.print AND r.action_id <> a.id
     CROSS JOIN LATERAL outbox_private.read_action(r.action_id) t
-    WHERE own.action_id = a.id AND own.revision = a.revision
-      AND outbox_private.steady(r.compared_at)
+    WHERE outbox_private.steady(r.compared_at)
           >= outbox_private.steady(own.compared_at) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
       AND t.state NOT IN ('failed', 'cancelled', 'expired') AND NOT t.flags @> '[{"code": "lookalike"}]'
     LIMIT 1), outbox_private.overtaken_batch_flags(d, a), '[]');

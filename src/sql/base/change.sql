@@ -185,9 +185,9 @@ BEGIN
     VALUES (new_id, a.release_at, 1, 1, 0, a.judged_under, a.is_notification, a.has_parents, a.key, a.run, a.destination,
             a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at);
     INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
-                                         has_twin, large_title, batch_fingerprints, warnings)
+                                         has_twin, large_title, batch_fingerprints, subject_fingerprint, warnings)
     VALUES (new_id, 1, a.agent, r.payload, r.addresses, r.bytes, r.fingerprint, r.compared_at, r.has_twin, r.large_title,
-            r.batch_fingerprints, r.warnings);
+            r.batch_fingerprints, r.subject_fingerprint, r.warnings);
   END IF;
   RETURN new_id;
 END $$;

@@ -38,8 +38,8 @@ BEGIN
 END $$;
 
 -- Arms locked actions in their order, for a tenth of a second at most, since `pause` waits for it. Returns those that it
--- has dealt with. The verdict of the last verb stands for an action without parents, unless the rules have changed since
--- or a guard asks for another.
+-- has dealt with. The verdict of the last verb stands for an action without parents or a content key, unless the rules have
+-- changed since or a guard asks for another.
 CREATE OR REPLACE FUNCTION outbox_private.arm(rows outbox_private.queue[]) RETURNS outbox_private.queue[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -62,7 +62,8 @@ BEGIN
     END IF;
     q.waits_for := NULL;
     old_flags := q.flags;
-    IF q.has_parents OR q.judged_under IS DISTINCT FROM d.rules_version OR q.id = ANY (doubtful) THEN
+    IF q.has_parents OR q.judged_under IS DISTINCT FROM d.rules_version OR q.id = ANY (doubtful)
+       OR outbox_private.may_be_content_key(q.key) THEN
       EXIT WHEN armed <> '{}' AND clock_timestamp() NOT BETWEEN moment AND moment + interval '100 ms';
       q := outbox_private.queue_row(outbox_private.examine(d, outbox_private.read_action(q.id)));
     END IF;

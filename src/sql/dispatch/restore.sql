@@ -184,6 +184,7 @@ BEGIN
   SELECT a.id, a.attempts, a.revision, 0, call.ticket, outbox_private.provider_key(c.outbox_id, a.key, call.generation),
          call.reference, passed, clock_timestamp(), 'unknown', true
   FROM outbox_private.control c;
+  PERFORM outbox_private.rearm_content_twins(a.key);
 END $$;
 
 -- Writes back those of the journal's calls that the database has forgotten, and the deliveries that it

@@ -22,7 +22,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.batch_flag(d outbox_private.destination, twin_id bigint) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  SELECT jsonb_set(outbox_private.lookalike_flag(d, t.key), '{0,message}', to_jsonb(format(
+  SELECT jsonb_set(outbox_private.lookalike_flag(d, t.key, by_subject => false), '{0,message}', to_jsonb(format(
     'It has a mail that %s had too, under another key: a person must approve it if both are meant, or else edit or cancel it.',
     outbox_private.quoted(t.key))))
   FROM outbox_private.action t WHERE t.id = twin_id

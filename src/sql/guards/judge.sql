@@ -24,6 +24,9 @@ BEGIN
     RETURN a;
   END IF;
   earned := outbox_private.run_judge_guards(d, a, r);
+  IF outbox_private.may_be_content_key(a.key) THEN
+    earned := earned || CASE WHEN earned @> '[{"code": "lookalike"}]' THEN '[]' ELSE outbox_private.content_twin_flags(d, a) END;
+  END IF;
   IF a.id IS NOT NULL AND d.shape ? 'base' AND NOT a.is_notification THEN
     earned := outbox_private.field_flags(d, a, r) || earned;
   END IF;

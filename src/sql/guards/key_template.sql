@@ -1,5 +1,17 @@
 -- Keys that the destination builds from the payload. guards.key_template is text like "invoice-{invoice.id}".
 
+-- The template for this payload, or null. A tool's own comes first, and its paths start inside the arguments.
+CREATE OR REPLACE FUNCTION outbox_private.key_template(d outbox_private.destination, payload jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT coalesce(replace(d.shape #> '{tools, keys}' ->> (payload ->> 'tool'), '{', '{arguments.'), d.guards ->> 'key_template')
+$$;
+
+-- The tool is a part of a built key, also where the template doesn't spell it.
+CREATE OR REPLACE FUNCTION outbox_private.tool_part(d outbox_private.destination, payload jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT jsonb_strip_nulls(jsonb_build_object('tool', CASE WHEN d.shape ? 'tools' THEN outbox_private.key_part(payload, 'tool') END))
+$$;
+
 -- A payload's member as it stands in a key; null if it can't. 17, 17.0 and "17" name the same work.
 CREATE OR REPLACE FUNCTION outbox_private.key_part(payload jsonb, path text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE AS $$
@@ -53,7 +65,10 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.check_same_parts(a outbox_private.full_action, parts jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF a.key_parts <> parts AND a.key_parts ?& ARRAY(SELECT jsonb_object_keys(parts)) AND NOT a.key_parts @> parts THEN
+  IF a.key_parts -> 'tool' <> parts -> 'tool' THEN
+    RAISE SQLSTATE 'OB005' USING HINT = 'Nothing was queued. Each tool needs a key template that spells other keys',
+      MESSAGE = format('the key %s already names a call of another tool', outbox_private.quoted(a.key));
+  ELSIF a.key_parts <> parts AND a.key_parts ?& ARRAY(SELECT jsonb_object_keys(parts)) AND NOT a.key_parts @> parts THEN
     RAISE SQLSTATE 'OB005' USING
       MESSAGE = format('the key %s already names an action for which it was built from other values',
                        outbox_private.quoted(a.key)),

@@ -67,6 +67,35 @@ BEGIN
   RETURN encode(substr(sha256(convert_to(d.name || ' ' || content, 'UTF8')), 1, 16), 'hex')::uuid;
 END $$;
 
+-- Covers a mail's destination, its subject, and who gets it, in whichever field. Null for a template, or what is no mail.
+CREATE OR REPLACE FUNCTION outbox_private.subject_fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb,
+                                                              unfilled jsonb) RETURNS uuid
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT encode(substr(sha256(convert_to(concat_ws(E'\n', d.name,
+                   string_agg(DISTINCT address, ',' ORDER BY address), lower(btrim(coalesce(payload ->> 'subject', '')))),
+                   'UTF8')), 1, 16), 'hex')::uuid
+          FROM (SELECT lower(m ->> 'address') COLLATE "C" AS address
+                FROM unnest('{to, cc, bcc}'::text[]) field, jsonb_array_elements(addresses -> field) m) recipients
+          HAVING unfilled IS NULL AND outbox_private.payload_format(d) = 'mail');
+END $$;
+
+-- Each revision under each of its two fingerprints. A query for one `print` reads two indexes of the same order.
+CREATE OR REPLACE VIEW outbox_private.likeness AS
+SELECT fingerprint AS print, has_twin, compared_at, approved_copy, action_id, revision FROM outbox_private.revision
+UNION ALL
+SELECT subject_fingerprint, has_twin, compared_at, approved_copy, action_id, revision FROM outbox_private.revision;
+
+-- What a stored action looks for its twins by. A model rewords its text on each run, and a content key can't tell, so
+-- a mail with such a key is compared by its recipients and subject too.
+CREATE OR REPLACE FUNCTION outbox_private.prints_of(a outbox_private.full_action)
+RETURNS TABLE (print uuid, by_subject boolean, compared_at timestamptz) LANGUAGE sql STABLE AS $$
+  SELECT p.print, p.by_subject, own.compared_at FROM outbox_private.revision own,
+  LATERAL (VALUES (own.fingerprint, false), (own.subject_fingerprint, true)) p (print, by_subject)
+  WHERE own.action_id = a.id AND own.revision = a.revision AND p.print IS NOT NULL
+    AND (NOT p.by_subject OR outbox_private.content_stem(a.key) IS NOT NULL)
+$$;
+
 -- One row if any other action has ever had this content. The order is the index's, so that it reads one entry or two.
 CREATE OR REPLACE FUNCTION outbox_private.same_content(this_id bigint, print uuid) RETURNS SETOF boolean
 LANGUAGE sql STABLE AS $$
@@ -74,54 +103,74 @@ LANGUAGE sql STABLE AS $$
   ORDER BY r.has_twin, r.compared_at LIMIT 1
 $$;
 
-CREATE OR REPLACE FUNCTION outbox_private.lookalike_flag(d outbox_private.destination, twin_key text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION outbox_private.twin_flag(twin_key text, in_common text) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
   SELECT jsonb_build_array(jsonb_build_object('code', 'lookalike', 'twin', twin_key, 'message', format(
     'It has the same %s as %s had, under another key: a person must approve it if both are meant, or else cancel it.',
-    coalesce((SELECT string_agg(name, ', ') FROM jsonb_array_elements_text(d.guards #> '{lookalike, fields}') name),
-             'payload'), outbox_private.quoted(twin_key))))
+    in_common, outbox_private.quoted(twin_key))))
 $$;
 
--- The flag for a revision that has a twin. A twin came earlier within the window, or came later and has been let through
--- under the present rules, as while this one was still uncommitted. Every query is ordered as the index is, so that none reads
--- more for content that is very common.
+CREATE OR REPLACE FUNCTION outbox_private.lookalike_flag(d outbox_private.destination, twin_key text, by_subject boolean)
+RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT outbox_private.twin_flag(twin_key, CASE WHEN by_subject THEN 'recipients and subject' ELSE coalesce(
+    (SELECT string_agg(name, ', ') FROM jsonb_array_elements_text(d.guards #> '{lookalike, fields}') name), 'payload') END)
+$$;
+
+-- The key of a twin with this fingerprint, for a revision that is compared from `moment`; null if there is none. A twin came
+-- earlier within the window, or came later and has been let through under the present rules, as while this one was still
+-- uncommitted. Every query is ordered as the indexes are, so that none reads more for content that is very common.
+CREATE OR REPLACE FUNCTION outbox_private.find_twin(d outbox_private.destination, this_id bigint, sought uuid,
+                                                    moment timestamptz) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+  span CONSTANT interval := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
+  appeared CONSTANT timestamptz := outbox_private.steady(moment);
+  twin_id bigint;
+BEGIN
+  SELECT earlier.action_id INTO twin_id
+  FROM unnest('{false, true}'::boolean[]) flagged, outbox_private.readings_between(appeared - span, appeared) w, LATERAL (
+    SELECT r.action_id FROM outbox_private.likeness r
+    WHERE r.print = sought AND r.has_twin = flagged AND r.compared_at BETWEEN lower(w) AND upper(w)
+      AND r.action_id <> this_id AND (r.compared_at <> moment OR r.action_id < this_id)
+    ORDER BY r.compared_at LIMIT 1) earlier LIMIT 1;
+  IF NOT FOUND THEN
+    SELECT later.action_id INTO twin_id FROM outbox_private.readings_between(appeared, appeared + span) w, LATERAL (
+      SELECT r.action_id FROM outbox_private.likeness r
+      WHERE r.print = sought AND NOT r.has_twin AND r.compared_at BETWEEN lower(w) AND upper(w)
+        AND r.action_id <> this_id
+        AND (SELECT q.finished_at IS NOT NULL OR q.attempts > 0 OR q.armed_at IS NOT NULL AND q.judged_under = d.rules_version
+             FROM outbox_private.queue_or_archive q WHERE q.id = r.action_id)
+      ORDER BY r.compared_at LIMIT 1) later LIMIT 1;
+  END IF;
+  RETURN (SELECT t.key FROM outbox_private.action t WHERE t.id = twin_id);
+END $$;
+
+-- The flag for a revision that has a twin.
 CREATE OR REPLACE FUNCTION outbox_private.lookalike_flags(d outbox_private.destination, a outbox_private.full_action,
                                                           own outbox_private.revision) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   this_id bigint := coalesce(a.id, 0);
   print uuid := own.fingerprint;
-  moment timestamptz;
-  span interval;
-  appeared timestamptz;
-  twin_id bigint;
+  twin text;
 BEGIN
   IF own.batch_fingerprints IS NOT NULL THEN
     RETURN outbox_private.batch_lookalike_flags(d, this_id, own);
   END IF;
   PERFORM FROM outbox_private.same_content(this_id, print);
-  IF NOT FOUND THEN
-    RETURN '[]';
+  IF FOUND THEN
+    twin := outbox_private.find_twin(d, this_id, print, own.compared_at);
+    IF twin IS NOT NULL THEN
+      RETURN outbox_private.lookalike_flag(d, twin, by_subject => false);
+    END IF;
   END IF;
-  span := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
-  moment := own.compared_at;
-  appeared := outbox_private.steady(moment);
-  SELECT earlier.action_id INTO twin_id
-  FROM unnest('{false, true}'::boolean[]) flagged, outbox_private.readings_between(appeared - span, appeared) w, LATERAL (
-    SELECT r.action_id FROM outbox_private.revision r
-    WHERE r.fingerprint = print AND r.has_twin = flagged AND r.compared_at BETWEEN lower(w) AND upper(w)
-      AND r.action_id <> this_id AND (r.compared_at <> moment OR r.action_id < this_id)
-    ORDER BY r.compared_at LIMIT 1) earlier LIMIT 1;
-  IF NOT FOUND THEN
-    SELECT later.action_id INTO twin_id FROM outbox_private.readings_between(appeared, appeared + span) w, LATERAL (
-      SELECT r.action_id FROM outbox_private.revision r
-      WHERE r.fingerprint = print AND NOT r.has_twin AND r.compared_at BETWEEN lower(w) AND upper(w)
-        AND r.action_id <> this_id
-        AND (SELECT q.finished_at IS NOT NULL OR q.attempts > 0 OR q.armed_at IS NOT NULL AND q.judged_under = d.rules_version
-             FROM outbox_private.queue_or_archive q WHERE q.id = r.action_id)
-      ORDER BY r.compared_at LIMIT 1) later LIMIT 1;
+  IF own.subject_fingerprint IS NOT NULL THEN
+    IF outbox_private.content_stem(a.key) IS NOT NULL THEN
+      twin := outbox_private.find_twin(d, this_id, own.subject_fingerprint, own.compared_at);
+      RETURN CASE WHEN twin IS NULL THEN '[]' ELSE outbox_private.lookalike_flag(d, twin, by_subject => true) END;
+    END IF;
   END IF;
-  RETURN coalesce((SELECT outbox_private.lookalike_flag(d, t.key) FROM outbox_private.action t WHERE t.id = twin_id), '[]');
+  RETURN '[]';
 END $$;
 
 -- Two transactions that queue the same content can't see each other, so arming looks again.
@@ -138,6 +187,7 @@ CREATE OR REPLACE FUNCTION outbox_private.compare_anew(d outbox_private.destinat
 LANGUAGE sql AS $$
   UPDATE outbox_private.revision r
   SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, a.unfilled), has_twin = false,
+      subject_fingerprint = outbox_private.subject_fingerprint(d, r.payload, r.addresses, a.unfilled),
       batch_fingerprints = outbox_private.batch_fingerprints(d, r.payload, a.unfilled), compared_at = clock_timestamp()
   WHERE r.action_id = a.id AND r.revision = a.revision AND d.guards ? 'lookalike' AND NOT a.is_notification
 $$;

@@ -30,6 +30,9 @@ BEGIN
   r.compared_at := clock_timestamp();
   IF d.guards ? 'lookalike' AND NOT a.is_notification THEN
     r.fingerprint := outbox_private.fingerprint(d, new_payload, r.addresses, a.unfilled);
+    IF r.addresses IS NOT NULL THEN
+      r.subject_fingerprint := outbox_private.subject_fingerprint(d, new_payload, r.addresses, a.unfilled);
+    END IF;
     r.batch_fingerprints := outbox_private.batch_fingerprints(d, new_payload, a.unfilled);
   END IF;
   RETURN r;
@@ -54,9 +57,9 @@ DECLARE
 BEGIN
   -- Content that is unchanged keeps its place among lookalikes.
   INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, large_title, fingerprint,
-                                       batch_fingerprints, warnings, compared_at)
+                                       batch_fingerprints, subject_fingerprint, warnings, compared_at)
   VALUES (a.id, a.revision + 1, outbox_private.actor(), r.payload, r.addresses, r.bytes, r.large_title, r.fingerprint,
-          r.batch_fingerprints, r.warnings,
+          r.batch_fingerprints, r.subject_fingerprint, r.warnings,
           coalesce((SELECT p.compared_at FROM outbox_private.revision p
                     WHERE p.action_id = a.id AND p.revision = a.revision AND p.fingerprint = r.fingerprint), r.compared_at));
   a.revision := a.revision + 1;

@@ -19,12 +19,11 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.later_copies(a outbox_private.full_action) RETURNS bigint[]
 LANGUAGE sql STABLE AS $$
   SELECT ARRAY(
-    SELECT copy.action_id FROM outbox_private.revision own, LATERAL (
-      SELECT r.action_id, r.revision FROM outbox_private.revision r
-      WHERE r.fingerprint = own.fingerprint AND r.has_twin AND r.compared_at >= own.compared_at AND r.action_id <> a.id
+    SELECT DISTINCT copy.action_id FROM outbox_private.prints_of(a) own, LATERAL (
+      SELECT r.action_id, r.revision FROM outbox_private.likeness r
+      WHERE r.print = own.print AND r.has_twin AND r.compared_at >= own.compared_at AND r.action_id <> a.id
       ORDER BY r.compared_at LIMIT 100) copy
-    WHERE own.action_id = a.id AND own.revision = a.revision
-      AND copy.revision = (outbox_private.read_action(copy.action_id)).revision ORDER BY 1)
+    WHERE copy.revision = (outbox_private.read_action(copy.action_id)).revision ORDER BY 1)
 $$;
 
 -- The first actions that wait for this one. The dispatcher notes a child when it arms it, so the unarmed are looked at too.

@@ -8,7 +8,8 @@ DECLARE
   detail jsonb;
 BEGIN
   UPDATE outbox_private.revision
-  SET payload = NULL, addresses = NULL, large_title = NULL, warnings = NULL, bytes = 0, fingerprint = NULL, batch_fingerprints = NULL
+  SET payload = NULL, addresses = NULL, large_title = NULL, warnings = NULL, bytes = 0, fingerprint = NULL,
+      batch_fingerprints = NULL, subject_fingerprint = NULL
   WHERE action_id = ANY (ids);
   UPDATE outbox_private.attempt SET result = NULL, error = NULL, call_hash = NULL WHERE action_id = ANY (ids);
   UPDATE outbox_private.event e SET detail = e.detail - '{note, flags}'::text[]
