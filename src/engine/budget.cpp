@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/tool_call.h"
+
 namespace outbox::engine {
 namespace {
 
@@ -32,7 +34,9 @@ bool fits(const Budget& budget, const std::vector<Destination>& destinations, in
   std::size_t files = 0;
   for (const Destination& destination : destinations) {
     // A lookup is also tested now and then, on a thread of its own.
-    const std::size_t own = std::min(destination.concurrency, level) + (destination.lookup ? 1 : 0);
+    std::size_t own = std::min(destination.concurrency, level) + (destination.lookup ? 1 : 0);
+    // Reads have as many threads again, which are never cut, and the list of tools has one.
+    if (has_tools(destination)) own += destination.concurrency + 1;
     const std::size_t probes = (destination.lookup ? 1 : 0) + (destination.only_if ? 1 : 0);
     calls += own;
     files += own * (kFilesPerCall + probes * kFilesPerProbe);

@@ -138,7 +138,7 @@ void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) 
   watchdog_.set_status("active");
   log::info("active as {}, epoch {}, with {} destination(s)", name_, lease.epoch, setup_.destinations.size());
 
-  open_gate();
+  open_gate(lease.epoch);
   LeaderLoop loop(connection, lease, schedulers_, committer_, journal_, clock_, setup_.notify,
                   budget_.payload_bytes);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
@@ -174,7 +174,7 @@ bool Dispatcher::reload_as_leader(store::Connection& connection, store::Epoch ep
     return true;
   }
   if (adopt_offer()) return false;
-  open_gate();
+  open_gate(epoch);
   return true;
 }
 
@@ -218,14 +218,16 @@ void Dispatcher::arrange_schedulers() {
       shown(budget_.payload_bytes, 20));
 }
 
-void Dispatcher::open_gate() {
+void Dispatcher::open_gate(store::Epoch epoch) {
   std::set<const Sender*> senders;
   for (const Destination& destination : setup_.destinations) senders.insert(destination.sender.get());
   gate_queue_.open(std::move(senders));
+  reads_.serve(setup_.database_url, epoch, setup_.destinations);
 }
 
 void Dispatcher::close_gate() {
   gate_queue_.close();
+  reads_.suspend();
   for (auto& [name, scheduler] : schedulers_) scheduler.drop_queue();
 }
 

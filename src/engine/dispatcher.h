@@ -1,14 +1,14 @@
 // The dispatcher: connects, stands by, takes over, leads, and starts again whenever the database goes away.
-// One thread, the database thread, runs it and does all the talking to the database. Each destination has
-// sending threads of its own.
+// One thread, the database thread, runs it and does all the talking to the database, but for the ReadRelay's.
+// Each destination has sending threads of its own.
 //
 // It keeps these true:
 // - The gate is open only while it holds the lease, and only after recovery has run under that lease.
 // - A call that was prepared under an earlier config never passes.
 // - It stops only when every pass has its outcome in the database or the journal.
 //
-// Locks: the engine's mutexes (GateQueue, Journal, SenderPool, ReloadChannel, Watchdog) are leaves. No thread
-// holds two of them, or holds one while it waits for the database or a receiver.
+// Locks: the engine's mutexes (GateQueue, Journal, SenderPool, ReloadChannel, ReadRelay, Watchdog) are
+// leaves. No thread holds two of them, or holds one while it waits for the database or a receiver.
 #pragma once
 
 #include <atomic>
@@ -18,6 +18,7 @@
 #include "engine/gate_committer.h"
 #include "engine/gate_queue.h"
 #include "engine/leader_loop.h"
+#include "engine/read_relay.h"
 #include "engine/setup.h"
 #include "engine/watchdog.h"
 
@@ -49,7 +50,7 @@ class Dispatcher {
   bool reload_as_leader(store::Connection& connection, store::Epoch epoch);
   bool adopt_offer();
   void arrange_schedulers();
-  void open_gate();
+  void open_gate(store::Epoch epoch);
   void close_gate();
   void wait_to_reconnect(const Error& cause);
   bool done() const { return stopping_ && committer_.unrecorded() == 0; }
@@ -67,6 +68,7 @@ class Dispatcher {
   Journal journal_{setup_.state_dir};
   GateCommitter committer_{gate_queue_, journal_};
   Schedulers schedulers_;
+  ReadRelay reads_;
   std::atomic<bool> stopping_ = false;
   bool has_worked_ = false;
   // By journal folder: the heartbeat last seen while standing by. The active one's mark may be elsewhere.

@@ -29,7 +29,8 @@ BEGIN
   WHEN 'bounces' THEN
     RETURN outbox_private.follow_up_bounces(own_epoch);
   WHEN 'expiry' THEN
-    RETURN outbox_private.clear_expired();
+    -- The relay sweeps sooner, but runs only while a destination has tools.
+    RETURN outbox_private.clear_expired() OR outbox_private.sweep_reads(interval '1 minute');
   WHEN 'retention' THEN
     RETURN outbox_private.erase_notifications(own_epoch) OR outbox_private.apply_retention(own_epoch);
   END CASE;
