@@ -14,9 +14,16 @@ using Sentences = std::vector<std::string>;
 constexpr std::size_t kMostEditedBytes = 4000;
 
 constexpr const char* kNoOtherWay = "Do not do the same in another way, or with reworded arguments.";
-constexpr const char* kHowToAsk =
-    "Go on with other work. To get the result later, call this tool again with exactly the same arguments: "
-    "that only reports on this call, and does not run it twice.";
+
+std::string how_to_ask(const Json& receipt) {
+  const Json& window = receipt["window_ms"];
+  return fmt::format(
+      "Go on with other work. To get the result later, call this tool again with exactly the same arguments: "
+      "{}that only reports on this call, and does not run it twice.",
+      window.is_null()
+          ? ""
+          : fmt::format("until {} after its end, ", format_duration(Duration(window.integer()))));
+}
 
 bool has_tool_result(const Json& receipt) {
   const Json& result = receipt["result"];
@@ -80,7 +87,7 @@ void describe_wait(const Json& receipt, Sentences& words) {
                     due_in.is_null() ? "" : fmt::format(" (in {})", format_duration(seconds))));
   }
   for (const Json& warning : receipt["warnings"].items()) words.push_back(warning.text());
-  words.insert(words.end(), {"This is not an error.", kNoOtherWay, kHowToAsk});
+  words.insert(words.end(), {"This is not an error.", kNoOtherWay, how_to_ask(receipt)});
 }
 
 void describe_success(const Json& receipt, Sentences& words) {
@@ -115,7 +122,7 @@ bool describe_standing(const Json& receipt, Sentences& words) {
             ? "The tool reported an error, but the call may have had its effect. A person will find out."
             : "The call may or may not have had its effect. A person will find out.");
     if (!has_tool_result(receipt)) add_quoted(words, "The cause", receipt["error"]);
-    words.insert(words.end(), {kNoOtherWay, kHowToAsk});
+    words.insert(words.end(), {kNoOtherWay, how_to_ask(receipt)});
     return has_tool_result(receipt);
   }
   if (state == "cancelled") {

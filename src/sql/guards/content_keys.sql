@@ -29,6 +29,12 @@ LANGUAGE sql STABLE AS $$
   ORDER BY a.key DESC LIMIT 100
 $$;
 
+-- How long after an action has ended its content still names it.
+CREATE OR REPLACE FUNCTION outbox_private.content_window(d outbox_private.destination) RETURNS interval
+LANGUAGE sql STABLE AS $$
+  SELECT coalesce((d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms', '20 hours')
+$$;
+
 -- Whether the same content, coming at `moment`, means the work of `a`. A delivery that the journal gave back after a
 -- restore counts from the time of its call.
 CREATE OR REPLACE FUNCTION outbox_private.still_names_work(d outbox_private.destination, a outbox_private.full_action,
@@ -37,7 +43,7 @@ LANGUAGE sql STABLE AS $$
   SELECT NOT outbox_private.has_ended(a) OR outbox_private.steady(moment) <= outbox_private.steady(coalesce(
            (SELECT t.passed_at FROM outbox_private.attempt t
             WHERE t.action_id = a.id AND t.number = a.attempts AND t.epoch = 0 AND t.outcome = 'delivered'), a.finished_at))
-         + coalesce((d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms', '20 hours')
+         + outbox_private.content_window(d)
 $$;
 
 -- The key of the action that this content already names, or else today's next key. Being stable, it reads both in one

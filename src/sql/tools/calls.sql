@@ -12,6 +12,7 @@ $$;
 -- poll()'s receipt, with these members:
 -- - "erased", and "hidden", which says that the action is another agent's and the receipt holds only its state;
 -- - "due_in_ms", until its release, or null unless only time holds it back;
+-- - "window_ms", for how long after its end the same call is a duplicate, or null if that is for ever;
 -- - "sent_back", the decision that waits for an answer, or null;
 -- - "result", which for a tool's call is tool_result().
 CREATE OR REPLACE FUNCTION outbox.poll_call(key text) RETURNS jsonb
@@ -23,6 +24,8 @@ DECLARE
 BEGIN
   receipt := receipt || jsonb_build_object(
     'erased', a.erased_at IS NOT NULL, 'hidden', NOT outbox_private.may_see(a), 'sent_back', NULL,
+    'window_ms', CASE WHEN outbox_private.content_stem(a.key) IS NOT NULL
+                      THEN (extract(epoch FROM outbox_private.content_window(d)) * 1000)::bigint END,
     'due_in_ms', CASE WHEN a.state IN ('held', 'retrying') AND NOT d.removed
                            AND NOT EXISTS (SELECT FROM outbox_private.pauses_on(a.destination, a.agent))
                       THEN greatest(0, ceil(extract(epoch FROM a.release_at - clock_timestamp()) * 1000))::bigint END);

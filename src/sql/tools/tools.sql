@@ -1,10 +1,10 @@
 -- The tools of an `mcp` destination, and which of them are reads. The list comes from the dispatcher, never from an agent.
 
--- In a glob, * stands for any text, and every other character for itself.
+-- In a glob, * stands for any text and ? for one character.
 CREATE OR REPLACE FUNCTION outbox_private.matches_any_glob(name text, globs jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
   SELECT EXISTS (SELECT FROM jsonb_array_elements_text(globs) glob
-                 WHERE name LIKE replace(regexp_replace(glob, '[\\%_]', '\\\&', 'g'), '*', '%'))
+                 WHERE name LIKE translate(regexp_replace(glob, '[\\%_]', '\\\&', 'g'), '*?', '%_'))
 $$;
 
 -- `rules` is the "tools" of a destination's shape: {"reads", "writes", "keys"}.
