@@ -83,7 +83,7 @@ TEST_F(Submit, TheHashOfAContentNeverChanges) {
   EXPECT_THAT(key_of(submit(alice, "email", R"({"to": "Kim <kim@example.com>", "cc": "lee@example.com",
       "subject": "Hi", "text": "a\r\nb", "html": "<img src=\"cid:x@y\">", "headers": {"X-A": "1"}, "attachments": [
       {"filename": "a.png", "content_type": "image/png", "content_id": "x@y", "content_base64": "AAAA"}]})")),
-              HasSubstr("/HASH2/"));
+              HasSubstr("/05c2a0f98cac148c2c7b7014366835b4/"));
 }
 
 TEST_F(Submit, AKeyFromTheCallerOrATemplateComesFirstAndEnqueueStillNeedsOne) {
