@@ -116,7 +116,7 @@ TEST_F(Enqueue, NamesTheBadArgument) {
            {"'k', 'posts', '{}', not_before => 'infinity'", "not_before"},
            {"'k', 'posts', '{}', expires_at => now() + '9 min'", "expires_at"},
            {"'k', 'posts', '{}', after_keys => '{NULL}'", "after_keys"},
-           {"'k', 'posts', '{}', bind => '[]'", "bind"},
+           {"'k', 'posts', '{}', bind => '[1]'", "bind"},
            {"'k', 'posts', '{}', run => E'a\\tb'", "run"},
            {"'k', 'posts', '{}', reason => repeat('x', 10001)", "reason"},
            {"'k', 'posts', '{}', if_different => 'update'", "if_different"}}) {

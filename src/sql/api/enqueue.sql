@@ -175,7 +175,7 @@ BEGIN
     asked.not_before := not_before;
     asked.expires_at := expires_at;
     asked.after_keys := after_keys;
-    asked.bind := nullif(nullif(outbox_private.decoded(bind), 'null'), '{}');
+    asked.bind := outbox_private.bind_as_meant(bind);
   END IF;
 
   SELECT (SELECT x FROM outbox_private.destination x WHERE x.name = enqueue.destination) AS destination,
@@ -197,10 +197,10 @@ BEGIN
   END IF;
   IF num_nonnulls(run, reason, if_different) > 0 THEN
     asked.run := nullif(run, '');
-    asked.reason := reason;
+    asked.reason := nullif(reason, '');
     PERFORM CASE WHEN asked.run IS NOT NULL THEN outbox_private.check_name('run', run) END,
             outbox_private.check_note('reason', reason);
-    IF if_different NOT IN ('ignore', 'error', 'replace') THEN
+    IF if_different NOT IN ('ignore', 'error', 'replace', '') THEN
       PERFORM outbox_private.bad_input('if_different', 'must be ignore, error or replace');
     END IF;
   END IF;

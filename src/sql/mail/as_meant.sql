@@ -105,7 +105,6 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.headers_as_meant(field text, syntax jsonb, headers jsonb) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 BEGIN
-  headers := outbox_private.decoded_container(headers);
   IF jsonb_typeof(headers) <> 'object' THEN
     RETURN headers;
   END IF;
@@ -213,13 +212,19 @@ BEGIN
     name := fields -> i ->> 'name';
     CONTINUE WHEN (payload ? name) IS NOT TRUE;
     type := fields -> i ->> 'type';
-    CONTINUE WHEN type = 'string';
     value := payload -> name;
     -- Most are plain already.
-    CONTINUE WHEN value IS NULL OR (jsonb_typeof(value) = 'string' AND type <> 'calendar'
-                                    AND value #>> '{}' !~ E'[\t\n([{]|=[?]|[Oo]:');
+    CONTINUE WHEN value IS NULL OR (jsonb_typeof(value) = 'string' AND value <> '""' AND type <> 'calendar'
+                                    AND (type = 'string' OR value #>> '{}' !~ E'[\t\n([{]|=[?]|[Oo]:'));
     IF unfilled IS NOT NULL THEN
       CONTINUE WHEN outbox_private.names_in(value::text, unfilled) <> '{}';
+    END IF;
+    IF type = 'headers' THEN
+      value := outbox_private.without_blank_headers(outbox_private.decoded_container(value));
+    END IF;
+    IF outbox_private.is_blank_member(fields -> i, value) THEN
+      payload := payload - name;
+      CONTINUE;
     END IF;
     payload := payload || jsonb_build_object(name, CASE
       WHEN type IN ('address', 'addresses', 'message_ids') THEN outbox_private.entries_as_meant('payload.' || name, type, value)

@@ -32,7 +32,7 @@ BEGIN
     RETURN to_jsonb(rtrim(regexp_replace(replace(value #>> '{}', E'\r\n', E'\n'), E'\nDTSTAMP[;:][^\n]*', '', 'gi'), E'\n'));
   ELSIF name = 'headers' THEN
     RETURN (SELECT jsonb_agg(jsonb_build_array(lower(h.key), h.value) ORDER BY lower(h.key) COLLATE "C", h.value)
-            FROM jsonb_each(value) h);
+            FROM jsonb_each(value) h WHERE h.value <> '""');
   ELSIF name = 'attachments' THEN
     RETURN (SELECT jsonb_agg(jsonb_build_array(
                      file -> 'filename', coalesce(lower(file ->> 'content_type'), 'application/octet-stream'),

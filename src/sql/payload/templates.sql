@@ -41,15 +41,30 @@ LANGUAGE plpgsql AS $$
 DECLARE
   keys text[];
 BEGIN
-  IF coalesce(cardinality(after_keys), 0) = 0 THEN
+  -- An empty key is a model's way to name none. A null is more likely a key that a query didn't find, and is refused.
+  keys := ARRAY(SELECT DISTINCT outbox_private.normal_key(k) FROM unnest(after_keys) k WHERE k IS DISTINCT FROM '' ORDER BY 1);
+  IF cardinality(keys) = 0 THEN
     RETURN NULL;
-  END IF;
-  keys := ARRAY(SELECT DISTINCT outbox_private.normal_key(k) FROM unnest(after_keys) k ORDER BY 1);
-  IF cardinality(keys) > 1000 THEN
+  ELSIF cardinality(keys) > 1000 THEN
     PERFORM outbox_private.bad_input('after_keys', 'has more than 1,000 keys');
   END IF;
   PERFORM outbox_private.check_parent('after_keys', k, child_id) FROM unnest(keys) k;
   RETURN keys;
+END $$;
+
+-- enqueue's `bind` without what models fill in where they need nothing: a blank whole, or "equals": null. A blank binding
+-- is refused later, since its placeholder would be sent as it stands.
+CREATE OR REPLACE FUNCTION outbox_private.bind_as_meant(bind jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  bind := outbox_private.decoded(bind);
+  IF bind IN ('null', '""', '[]', '{}') THEN
+    RETURN NULL;
+  ELSIF jsonb_typeof(bind) = 'object' THEN
+    RETURN (SELECT jsonb_object_agg(key, CASE WHEN value -> 'equals' = 'null' THEN value - 'equals' ELSE value END)
+            FROM jsonb_each(bind));
+  END IF;
+  RETURN bind;
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.check_binding(name text, binding jsonb, child_id bigint) RETURNS void

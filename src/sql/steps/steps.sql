@@ -180,7 +180,7 @@ CREATE OR REPLACE FUNCTION outbox.fail_step(key text, token text, error text DEF
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.check_note('error', error);
-  RETURN outbox_private.end_step(outbox_private.own_step('fail', key, token, 'failed'), 'failed', NULL, error);
+  RETURN outbox_private.end_step(outbox_private.own_step('fail', key, token, 'failed'), 'failed', NULL, nullif(error, ''));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.fail_step(text, text, text) TO outbox_agent, outbox_web;
 

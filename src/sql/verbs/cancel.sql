@@ -14,7 +14,7 @@ BEGIN
     a.flags := '[]';
     a.stops := a.stops + 1;
     a.withheld_until := NULL;
-    PERFORM outbox_private.change_action('cancel', a, jsonb_build_object('note', note,
+    PERFORM outbox_private.change_action('cancel', a, jsonb_build_object('note', nullif(note, ''),
                                          'by_agent', nullif(NOT outbox_private.may_review(a), false)));
   ELSIF a.cancelled_from ->> 'by' <> outbox_private.actor() THEN
     -- This caller is told that it will not be sent, so the first one's undo must not bring it back.
