@@ -1,4 +1,4 @@
-outbox_library(cli USES core os store config engine mcp web chat dev drill http mcp_client smtp PRIVATE CLI11::CLI11)
+outbox_library(cli USES core os store config engine mcp web submission chat dev drill http mcp_client smtp PRIVATE CLI11::CLI11)
 outbox_embed(outbox_cli starter_files ${PROJECT_SOURCE_DIR}/config starter.toml)
 
 add_executable(outbox main.cpp)

@@ -146,19 +146,9 @@ SecretSource file_source(const std::string& path) {
           .file = path};
 }
 
-SecretSource credential_source(const Table& source, const std::string& credential) {
-  if (!is_made_of_name_characters(credential, "_-.@")) {
-    source.fail("credential", "must be the name of a systemd credential, not a path or a value");
-  }
-  return {"the systemd credential " + credential, [credential] {
-            const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
-            if (folder == nullptr || *folder == '\0') {
-              throw BadInput(
-                  "CREDENTIALS_DIRECTORY is not set: give the unit a LoadCredential= line, or set "
-                  "that variable to the folder that holds the file");
-            }
-            return os::read_text_file(fmt::format("{}/{}", folder, credential), kLargestSecretBytes);
-          }};
+SecretSource credential_source(const std::string& credential) {
+  return {"the systemd credential " + credential,
+          [credential] { return os::read_text_file(credential_path(credential), kLargestSecretBytes); }};
 }
 
 // The command line and both outputs may hold a secret, so no error quotes any of them.
@@ -193,7 +183,7 @@ SecretSource named_source(const Table& table, std::string_view name) {
   const Table& source = *table.table(name);
   const auto variable = source.text("env");
   const auto path = source.path("file");
-  const auto credential = source.text("credential");
+  const auto credential = credential_setting(source);
   const auto argv = source.command("command");
   source.value("oauth");  // asking lets a misspelling of it be recognised
   if (!argv.empty() && !variable && !path && !credential) return command_source(source, argv);
@@ -202,7 +192,7 @@ SecretSource named_source(const Table& table, std::string_view name) {
   if (source.names().size() == 1) {
     if (variable) return environment_source(source, *variable);
     if (path) return file_source(*path);
-    if (credential) return credential_source(source, *credential);
+    if (credential) return credential_source(*credential);
   }
   table.fail(name, "must have exactly one source: {}", kSecretForms);
 }
@@ -251,6 +241,24 @@ std::shared_ptr<Secret> oauth_secret(const Table& table, std::string_view name) 
 }
 
 }  // namespace
+
+std::optional<std::string> credential_setting(const Settings& source) {
+  auto credential = source.text("credential");
+  if (credential && !is_made_of_name_characters(*credential, "_-.@")) {
+    source.fail("credential", "must be the name of a systemd credential, not a path or a value");
+  }
+  return credential;
+}
+
+std::string credential_path(const std::string& credential) {
+  const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
+  if (folder == nullptr || *folder == '\0') {
+    throw BadInput(
+        "CREDENTIALS_DIRECTORY is not set: give the unit a LoadCredential= line, or set "
+        "that variable to the folder that holds the file");
+  }
+  return fmt::format("{}/{}", folder, credential);
+}
 
 std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name) {
   const bool named = table.peek(name)->type == Node::Type::table;

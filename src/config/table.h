@@ -71,6 +71,10 @@ class Table final : public Settings {
 // secrets.cpp
 // Checks how the setting `name`, which must be set, is written. Its source is read only on first use.
 std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name);
+// The name in { credential = "NAME" }, if that is set.
+std::optional<std::string> credential_setting(const Settings& source);
+// Where systemd has put that credential. Throws Error(bad_input) in a process that was given none.
+std::string credential_path(const std::string& credential);
 // The file that a secret is read from; `config_path` for a password or token that is written in the config.
 // Empty if there is none.
 std::string file_holding(const Secret& secret, const std::string& config_path);

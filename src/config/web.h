@@ -10,11 +10,42 @@
 
 namespace outbox {
 
+// A certificate or a key. Nothing is read until read() is called, so a process that may not read it can load
+// the config.
+struct PemFile {
+  // The setting or the option that names it, for errors.
+  std::string place;
+  // A path, or the name of a systemd credential.
+  std::string name;
+  bool is_credential = false;
+
+  // Both throw Error(bad_input).
+  std::string path() const;
+  std::string read() const;
+};
+
+struct TlsFiles {
+  PemFile certificate;
+  PemFile key;
+};
+
+// Where `outbox web` takes SMTP submissions. An address that isn't loopback needs `tls`.
+struct SmtpConfig {
+  os::Address listen;
+  std::optional<TlsFiles> tls;
+};
+
+// Completes a sentence about such an address.
+inline constexpr std::string_view kSmtpTlsRule =
+    "is not on loopback, so it needs a certificate and its key: tokens may cross a network only under "
+    "STARTTLS";
+
 struct WebConfig {
   os::Address listen{"127.0.0.1", os::kUsualWebPort};
   // As a browser writes an origin: "https://outbox.example.com". Empty if it isn't set.
   std::string public_url;
   std::optional<bool> public_metrics;
+  std::optional<SmtpConfig> smtp;
 
   // Whether /metrics needs no token.
   bool metrics_are_public() const {

@@ -9,6 +9,7 @@
 #include "os/files.h"
 #include "sandbox/private_outbox.h"
 #include "store/connection.h"
+#include "store/mail_destinations.h"
 #include "store/migrate.h"
 #include "store/tokens.h"
 
@@ -23,7 +24,7 @@ std::string dev_file(const char* name) {
 void remove_discovery_files() {
   std::error_code absent;
   for (const char* name : {"database-url", "config-path", "state-path", "agent-url", "web-url", "agent-token",
-                           "example-agent"}) {
+                           "smtp-url", "example-agent"}) {
     std::filesystem::remove(dev_file(name), absent);
   }
 }
@@ -83,6 +84,7 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
                 const Json& settings) {
   store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
   store::publish(owner, destinations, settings);
+  save_smtp_url(owner);
 
   const std::string config = std::filesystem::absolute(config_path);
   const std::string state = std::filesystem::absolute(data_folder_ + "/state");
@@ -100,21 +102,32 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
 
 // The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
 const std::string& Dev::open(const std::string& program, const std::optional<std::string>& web_config,
-                             const std::string& public_url) {
+                             const std::string& public_url, const sandbox::SmtpListen& smtp) {
   postgres_.emplace(data_folder_ + "/postgres");
   store::Connection owner = sandbox::prepare_database(*postgres_);
   // A proxy sends what comes to the public URL to the configured address.
   const auto port =
       public_url.empty() ? sandbox::WebProcess::Port::usual : sandbox::WebProcess::Port::configured;
   const std::string& url =
-      web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase), port, web_config).url();
+      web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase), port, web_config, smtp).url();
   page_url_ = public_url.empty() ? url : public_url;
   sign_in_link_ = page_url_ + "/#token=" +
                   load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
-  os::write_file(kAgentTokenPath,
-                 load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent") + "\n");
+  agent_token_ = load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent");
+  os::write_file(kAgentTokenPath, agent_token_ + "\n");
   os::write_file(kWebUrlPath, url + "\n");
   return url;
+}
+
+void Dev::save_smtp_url(store::Connection& owner) {
+  std::vector<std::string> destinations;
+  owner.transaction([&] {
+    store::act_as(owner, agent_token_);
+    destinations = store::mail_destinations(owner);
+  });
+  if (destinations.empty() || !web_) return;
+  os::write_file(kSmtpUrlPath, web_->smtp_url(destinations.front(), agent_token_) + "\n");
+  takes_mail_ = true;
 }
 
 void Dev::save_example_agent(const std::string& program) {

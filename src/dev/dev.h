@@ -13,6 +13,7 @@
 #include "os/process.h"
 #include "sandbox/postgres.h"
 #include "sandbox/web_process.h"
+#include "store/connection.h"
 
 namespace outbox::dev {
 
@@ -21,6 +22,8 @@ inline constexpr const char* kAgentUrlPath = ".outbox/agent-url";
 // Files that hold the HTTP API's URL, and a token with the agent's role.
 inline constexpr const char* kWebUrlPath = ".outbox/web-url";
 inline constexpr const char* kAgentTokenPath = ".outbox/agent-token";
+// A file that holds an SMTP URL with that token in its login, if a destination takes the agent's mail.
+inline constexpr const char* kSmtpUrlPath = ".outbox/smtp-url";
 
 inline constexpr const char* kExampleAgentPath = ".outbox/example-agent";
 
@@ -42,7 +45,7 @@ class Dev {
   // Starts and migrates the database, and starts `program web`. Returns the web server's URL.
   // With `web_config`, that server takes [web] and [chat] from this file, whose `public_url` is given too.
   const std::string& open(const std::string& program, const std::optional<std::string>& web_config,
-                          const std::string& public_url);
+                          const std::string& public_url, const sandbox::SmtpListen& smtp);
   // Publishes `destinations` and `settings`, and starts `program run` with the config that they came from.
   // From then on, commands in this folder find both.
   void start(const std::string& program, const std::string& config_path, const Json& destinations,
@@ -58,8 +61,12 @@ class Dev {
   const std::string& data_folder() const { return data_folder_; }
   // Opens the review page, signed in as a reviewer.
   const std::string& sign_in_link() const { return sign_in_link_; }
+  // After start(): whether there is a file at kSmtpUrlPath.
+  bool takes_mail() const { return takes_mail_; }
 
  private:
+  void save_smtp_url(store::Connection& owner);
+
   std::string data_folder_;
   os::Descriptor lock_;
   std::optional<sandbox::Postgres> postgres_;
@@ -67,6 +74,8 @@ class Dev {
   std::optional<sandbox::WebProcess> web_;
   std::string page_url_;
   std::string sign_in_link_;
+  std::string agent_token_;
+  bool takes_mail_ = false;
 };
 
 }  // namespace outbox::dev

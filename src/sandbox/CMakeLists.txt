@@ -1,1 +1,1 @@
-outbox_library(sandbox USES core os store curl)
+outbox_library(sandbox USES core os store esmtp curl)

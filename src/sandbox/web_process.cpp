@@ -19,13 +19,16 @@ bool is_free(const os::Address& address) {
 }  // namespace
 
 WebProcess::WebProcess(const std::string& program, const std::string& database_url, Port port,
-                       std::optional<std::string> config_path)
-    : config_path_(std::move(config_path)) {
+                       std::optional<std::string> config_path, SmtpListen smtp)
+    : config_path_(std::move(config_path)), smtp_(std::move(smtp)) {
   const os::Address usual{"127.0.0.1", os::kUsualWebPort};
-  // Another program may still take the port between the check and the start.
-  if (port == Port::usual && is_free(usual) && start(program, database_url, usual.text())) return;
-  if (!start(program, database_url, port == Port::configured ? "" : "127.0.0.1:0"))
-    throw Failed("`outbox web` did not start");
+  const std::string fallback = port == Port::configured ? "" : "127.0.0.1:0";
+  const std::string wanted = port == Port::usual && is_free(usual) ? usual.text() : fallback;
+  if (!is_free(smtp_.address)) smtp_.address.port = 0;
+  // Another program may still take a port between the check and the start.
+  if ((wanted != fallback || smtp_.address.port != 0) && start(program, database_url, wanted)) return;
+  smtp_.address.port = 0;
+  if (!start(program, database_url, fallback)) throw Failed("`outbox web` did not start");
 }
 
 WebProcess::~WebProcess() {
@@ -38,6 +41,10 @@ bool WebProcess::start(const std::string& program, const std::string& database_u
   env["NOTIFY_SOCKET"] = std::nullopt;
   std::vector<std::string> argv{program, "web", "--json", "--config", config_path_.value_or("/dev/null")};
   if (!address.empty()) argv.insert(argv.end(), {"--listen", address});
+  argv.insert(argv.end(), {"--smtp-listen", smtp_.address.text()});
+  if (!smtp_.key.empty()) {
+    argv.insert(argv.end(), {"--smtp-certificate", smtp_.certificate, "--smtp-key", smtp_.key});
+  }
   os::Pipe output = os::make_pipe();
   process_.emplace(os::ProcessOptions{
       .argv = argv, .env = env, .inherit_env = config_path_.has_value(), .out = output.write.get()});
@@ -48,12 +55,13 @@ bool WebProcess::start(const std::string& program, const std::string& database_u
   // A child that fails prints JSON too, so check the event.
   if (!ready || (*ready)["event"] != "listening") return false;
   url_ = (*ready)["url"].text();
+  smtp_.address.port = static_cast<int>((*ready)["smtp_port"].integer());
   return true;
 }
 
 std::string WebProcess::smtp_url(std::string_view destination, std::string_view token) const {
   return fmt::format("smtp://{}:{}@{}", curl::percent_encode(destination), curl::percent_encode(token),
-                     smtp_address_.text());
+                     smtp_.address.text());
 }
 
 void WebProcess::require_running() {

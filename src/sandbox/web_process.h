@@ -10,19 +10,27 @@
 
 namespace outbox::sandbox {
 
+// Where it takes SMTP submissions. That is on loopback.
+struct SmtpListen {
+  os::Address address{"127.0.0.1", 0};
+  // Paths, for STARTTLS; both or neither.
+  std::string certificate;
+  std::string key;
+};
+
 class WebProcess {
  public:
   enum class Port { usual, any, configured };
 
-  // Returns once it listens. Falls back to any free port if the usual one is taken. Throws Error.
-  // Without `config_path` it gets neither a config nor our environment, which may hold providers' secrets.
+  // Returns once it listens. Falls back to any free port if the usual one, or that for SMTP, is taken. Throws
+  // Error. Without `config_path` it gets neither a config nor our environment, which may hold providers'
+  // secrets.
   WebProcess(const std::string& program, const std::string& database_url, Port port = Port::usual,
-             std::optional<std::string> config_path = {});
+             std::optional<std::string> config_path = {}, SmtpListen smtp = {});
   ~WebProcess();
 
   const std::string& url() const { return url_; }
-  // It takes SMTP submissions too, on loopback.
-  int smtp_port() const { return smtp_address_.port; }
+  int smtp_port() const { return smtp_.address.port; }
   // With the login in it.
   std::string smtp_url(std::string_view destination, std::string_view token) const;
   // Throws Error if it has ended.
@@ -34,7 +42,7 @@ class WebProcess {
   std::optional<std::string> config_path_;
   std::optional<os::Process> process_;
   std::string url_;
-  os::Address smtp_address_;
+  SmtpListen smtp_;
 };
 
 }  // namespace outbox::sandbox

@@ -20,12 +20,12 @@ constexpr rlim_t kOtherDescriptors = 200;
 constexpr Duration kKeepAlive = 75s;
 constexpr std::size_t kSlowestBytesPerMs = 16;
 
-std::size_t max_peers() {
+std::size_t max_peers(rlim_t others) {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::min(files.rlim_max, kMostPeers + kOtherDescriptors);
+  files.rlim_cur = std::min(files.rlim_max, kMostPeers + others);
   setrlimit(RLIMIT_NOFILE, &files);
-  return std::max(files.rlim_cur, kOtherDescriptors + 16) - kOtherDescriptors;
+  return std::max(files.rlim_cur, others + 16) - others;
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ void Peer::drop(const Response& why) {
   deadline_ = os::Instant::max();
 }
 
-Peers::Peers() : most_(max_peers()) {}
+Peers::Peers(std::size_t reserved_descriptors) : most_(max_peers(kOtherDescriptors + reserved_descriptors)) {}
 
 Peer& Peers::add(int socket) {
   if (peers_.size() >= most_) {
@@ -106,10 +106,9 @@ void LingeringClose::watch(std::vector<pollfd>& watched) const {
 }
 
 void LingeringClose::run() {
-  sockets_.remove_if([](const Lingering& each) {
+  sockets_.remove_if([this](const Lingering& each) {
     // On TCP, MSG_TRUNC drops the bytes without copying them.
-    static char unused[std::size_t{1} << 18U];
-    const ssize_t got = recv(each.socket.get(), unused, sizeof unused, MSG_DONTWAIT | MSG_TRUNC);
+    const ssize_t got = recv(each.socket.get(), unused_.data(), unused_.size(), MSG_DONTWAIT | MSG_TRUNC);
     return got == 0 || (got < 0 && errno != EAGAIN) || os::BootClock::now() > each.until;
   });
 }

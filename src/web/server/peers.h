@@ -48,8 +48,8 @@ class Peer {
 
 class Peers {
  public:
-  // Raises this process's limit on open files, and fits itself to it.
-  Peers();
+  // Raises this process's limit on open files, and fits itself to what others leave of it.
+  explicit Peers(std::size_t reserved_descriptors);
 
   std::size_t most() const { return most_; }
   Peer& add(int socket);
@@ -80,6 +80,7 @@ class LingeringClose {
     os::Instant until;
   };
   std::list<Lingering> sockets_;
+  std::vector<char> unused_ = std::vector<char>(std::size_t{1} << 18U);
 };
 
 }  // namespace outbox::web

@@ -33,7 +33,7 @@ Pairs headers_of(MHD_Connection* connection) {
 
 class Loop final : public Server {
  public:
-  Loop(os::Descriptor listener, const App& app, Workers& workers);
+  Loop(os::Descriptor listener, const App& app, Workers& workers, std::size_t reserved_descriptors);
   ~Loop() override { MHD_stop_daemon(daemon_); }
 
   void turn(int interrupt) override;
@@ -93,7 +93,8 @@ class Loop final : public Server {
   std::vector<RequestState*> returned_;  // by workers, under `mutex_`
 };
 
-Loop::Loop(os::Descriptor listener, const App& app, Workers& workers) : app_(app), workers_(workers) {
+Loop::Loop(os::Descriptor listener, const App& app, Workers& workers, std::size_t reserved_descriptors)
+    : app_(app), workers_(workers), peers_(reserved_descriptors) {
   // The library's own log stays off: it quotes what clients send.
   // clang-format off
   daemon_ = !wakeup_ ? nullptr : MHD_start_daemon(
@@ -328,8 +329,9 @@ void Loop::on_done(void* /*self*/, MHD_Connection* /*connection*/, void** state,
 
 }  // namespace
 
-std::unique_ptr<Server> start_server(os::Descriptor listener, const App& app, Workers& workers) {
-  return std::make_unique<Loop>(std::move(listener), app, workers);
+std::unique_ptr<Server> start_server(os::Descriptor listener, const App& app, Workers& workers,
+                                     std::size_t reserved_descriptors) {
+  return std::make_unique<Loop>(std::move(listener), app, workers, reserved_descriptors);
 }
 
 }  // namespace outbox::web

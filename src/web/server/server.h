@@ -28,7 +28,8 @@ class Server {
   virtual bool busy() const = 0;
 };
 
-// Throws Error. `app` and `workers` must outlive it.
-std::unique_ptr<Server> start_server(os::Descriptor listener, const App& app, Workers& workers);
+// Throws Error. `app` and `workers` must outlive it. It leaves `reserved_descriptors` to others.
+std::unique_ptr<Server> start_server(os::Descriptor listener, const App& app, Workers& workers,
+                                     std::size_t reserved_descriptors);
 
 }  // namespace outbox::web

@@ -33,6 +33,7 @@ void require_web_login(const std::string& database_url) {
 }  // namespace
 
 void run_service(const std::string& database_url, const WebConfig& config, const Servers& servers,
+                 const StartSideServer& start_side_server,
                  const std::function<void(const std::string& url)>& on_ready) {
   std::signal(SIGHUP, SIG_IGN);  // it has nothing to reload, and may be signalled along with `run`
   require_web_login(database_url);
@@ -41,7 +42,8 @@ void run_service(const std::string& database_url, const WebConfig& config, const
   const std::string url = "http://" + listener.address.text();
   const App app(config, servers);
   Workers workers(database_url);
-  const auto server = start_server(std::move(listener.socket), app, workers);
+  const auto side = start_side_server(workers);
+  const auto server = start_server(std::move(listener.socket), app, workers, side ? side->descriptors() : 0);
   if (!config.listen.is_loopback() && !config.public_url.starts_with("https:")) {
     log::warning("tokens will cross the network unencrypted: put a TLS proxy in front, and set public_url");
   }
@@ -57,7 +59,9 @@ void run_service(const std::string& database_url, const WebConfig& config, const
 
   sd_notify(0, "STOPPING=1");
   server->stop_listening();
-  for (const os::Instant end = os::BootClock::now() + kLongestStop; server->busy(); server->turn(-1)) {
+  if (side) side->stop();
+  const auto busy = [&] { return server->busy() || (side && side->busy()); };
+  for (const os::Instant end = os::BootClock::now() + kLongestStop; busy(); server->turn(-1)) {
     if (os::BootClock::now() < end) continue;
     // The database rolls back what they haven't committed.
     log::warning("stopping with requests unanswered after {}", format_duration(kLongestStop));

@@ -21,6 +21,7 @@ constexpr Check kChecks[] = {
     {"config", check_config, "Correct the file, and check again."},
     {"secrets", check_secrets, "Correct the secret's source."},
     {"secret files", check_secret_files, "Check again."},
+    {"smtp", check_smtp, "Correct smtp_certificate and smtp_key, and check again."},
     {"state_dir", check_state_dir, "Run the check as the dispatcher's user."},
     {"database", check_database,
      "See that PostgreSQL is up, and that --database, OUTBOX_DATABASE_URL or the config's database.url "

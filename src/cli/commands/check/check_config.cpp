@@ -89,6 +89,9 @@ void check_secret_files(CheckState& state, const std::string& name) {
       if (secret) files.insert(config::file_holding(*secret, config_path));
     }
   }
+  if (const auto& smtp = state.config->web.smtp; smtp && smtp->tls && !smtp->tls->key.is_credential) {
+    files.insert(smtp->tls->key.name);
+  }
   files.erase("");
   const std::size_t before = state.findings.size();
   for (const std::string& file : files) {

@@ -13,11 +13,13 @@
 #include "core/text.h"
 #include "dev/receivers.h"
 #include "os/signals.h"
+#include "submission/certificate.h"
 
 namespace outbox::cli {
 namespace {
 
 constexpr Duration kDevHold = 30s;
+constexpr int kDevSmtpPort = 2525;
 
 // What to type in the current folder to run `program` against this `dev`.
 std::string dev_command_line(const std::filesystem::path& program) {
@@ -69,9 +71,24 @@ std::vector<std::string> dev_welcome(const dev::Dev& dev, const Config& config,
   }
   lines.insert(lines.end(),
                {"", fmt::format("Your own agent can connect with the URL in {},", dev::kAgentUrlPath),
-                fmt::format("or use HTTP with {} and {}.", dev::kWebUrlPath, dev::kAgentTokenPath),
-                fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
+                fmt::format("or use HTTP with {} and {}.", dev::kWebUrlPath, dev::kAgentTokenPath)});
+  if (dev.takes_mail()) {
+    lines.push_back(fmt::format("A script that sends mail needs only the server and the login in {}.",
+                                dev::kSmtpUrlPath));
+  }
+  lines.insert(lines.end(),
+               {fmt::format("Ctrl-C stops everything. The data stays in {}/.", dev.data_folder()), ""});
   return lines;
+}
+
+// A config's SMTP settings are for the production server, unless they are for loopback.
+sandbox::SmtpListen dev_smtp(const std::optional<SmtpConfig>& configured) {
+  if (!configured || !configured->listen.is_loopback()) return {{"127.0.0.1", kDevSmtpPort}};
+  const auto& tls = configured->tls;
+  if (!tls) return {configured->listen};
+  // An error should name the setting, which the web server isn't told.
+  const submission::Certificate checked(*tls);
+  return {configured->listen, tls->certificate.path(), tls->key.path()};
 }
 
 void warn_of_refresh_tokens(const Config& config, const std::string& data_folder) {
@@ -112,6 +129,7 @@ int run_dev(Context& context) {
   }
   const Duration hold = context.duration("hold").value_or(kDevHold);
   if (real_config) read_secrets(context.config());
+  const sandbox::SmtpListen smtp = dev_smtp(real_config ? context.config().web.smtp : std::nullopt);
 
   os::Signals signals({SIGINT, SIGTERM, SIGHUP});
   Arrivals arrivals(context.json());
@@ -126,8 +144,9 @@ int run_dev(Context& context) {
   const bool is_reached =
       real_config && (!context.config().chats.empty() ||
                       (context.config().notify && context.config().notify->links != "none"));
-  const std::string web_url = is_reached ? dev.open(program, real_config, context.config().web.public_url)
-                                         : dev.open(program, {}, "");
+  const std::string web_url = is_reached
+                                  ? dev.open(program, real_config, context.config().web.public_url, smtp)
+                                  : dev.open(program, {}, "", smtp);
   const std::string config_path =
       real_config ? *real_config
                   : dev.save_config(receivers->config(hold) +
@@ -142,6 +161,7 @@ int run_dev(Context& context) {
                                   {"agent_url_file", dev::kAgentUrlPath},
                                   {"web_url_file", dev::kWebUrlPath},
                                   {"agent_token_file", dev::kAgentTokenPath},
+                                  {"smtp_url_file", dev.takes_mail() ? Json(dev::kSmtpUrlPath) : Json()},
                                   {"sign_in_link", dev.sign_in_link()}}),
                     dev_welcome(dev, config, real_config, dev_command_line(program)));
 

@@ -1,0 +1,1 @@
+outbox_library(esmtp USES core)
