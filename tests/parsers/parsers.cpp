@@ -11,6 +11,7 @@
 #include "core/text_file.h"
 #include "core/timestamp.h"
 #include "engine/journal_format.h"
+#include "esmtp/session.h"
 #include "http/form.h"
 #include "http/oauth/token_file.h"
 #include "http/oauth/token_reply.h"
@@ -328,6 +329,42 @@ void check_imap_reply(const std::string& bytes) {
   require(read_in(1) == read_in(bytes.size()), "it doesn't matter how the bytes come");
 }
 
+// All that a server says and is given, if a client's bytes come in pieces of this size.
+std::string smtp_session_with(std::string_view bytes, std::size_t piece) {
+  using Need = esmtp::Session::Need;
+  esmtp::Session session({.host = "h", .most_message_bytes = 40, .tls = esmtp::Options::Tls::offered});
+  std::string mails;
+  bool accepted = false;
+  for (std::size_t at = 0; at < bytes.size(); at += piece) {
+    session.receive(bytes.substr(at, piece));
+    while (session.need() == Need::login_check || session.need() == Need::mail_answer) {
+      if (session.need() == Need::login_check) {
+        accepted = session.login().password == "p";
+        session.answer(accepted ? esmtp::Reply{235, "2.7.0", "Ok"} : esmtp::Reply{535, "5.7.8", "No"});
+        continue;
+      }
+      const esmtp::Mail mail = session.take_mail();
+      require(accepted && !mail.recipients.empty(), "a mail has a login and a recipient");
+      require(mail.message.size() <= 40, "a mail is within the size limit");
+      mails += mail.sender + join(mail.recipients, ",") + mail.message;
+      session.answer({250, "2.0.0", mail.message});
+    }
+  }
+  const std::string replies = session.take_output();
+  const std::string lines = replace_all(replies, "\r\n", "\xFF");
+  for (const std::string_view line : split(std::string_view(lines).substr(0, lines.size() - 1), '\xFF')) {
+    require(line.size() >= 4 && line.size() <= 510 && is_plain_ascii(line) &&
+                parse_number<int>(line.substr(0, 3)),
+            "each line of a reply is short, printable and starts with a code");
+  }
+  return replies + mails;
+}
+
+void check_smtp_session(const std::string& bytes) {
+  require(smtp_session_with(bytes, 1) == smtp_session_with(bytes, bytes.size()),
+          "it makes no difference how the bytes are divided");
+}
+
 }  // namespace
 
 void require(bool holds, std::string_view what) {
@@ -390,6 +427,11 @@ const std::vector<ParserCheck>& parser_checks() {
         "250 2.0.0 OK  1790000000 a1b2c3sm1.2 - gsmtp",
         "250 2.6.0 <id-1@acme.example> [InternalId=7, Hostname=a]", "550 5.4.5 Daily sending quota exceeded",
         "452 4.5.3 <jo@example.com>: too many recipients"}},
+      {"SMTP session",
+       check_smtp_session,
+       {"EHLO a\r\nAUTH PLAIN AHUAcA==\r\nMAIL FROM:<> SIZE=9\r\nRCPT TO:<\"a "
+        "b\"@c>\r\nDATA\r\n..a\n.\n\r\n.\r\nQUIT\r\n",
+        "EHLO a\r\nAUTH LOGIN\r\ndQ==\r\ncA==\r\nMAIL FROM:a@b\r\nRSET\r\nSTARTTLS\r\nNOOP\r\n"}},
       {"EHLO",
        check_ehlo,
        {"SIZE 1000", "Auth PLAIN login", "LIMITS RCPTMAX=5", "bücher.example.", "[IPv6:::1]", "192.0.2.1"}},
