@@ -18,6 +18,7 @@ CREATE UNLOGGED TABLE outbox_private.read_request (
   id           uuid PRIMARY KEY DEFAULT gen_random_uuid(),
   destination  text NOT NULL,
   agent        text NOT NULL,
+  by_reviewer  boolean NOT NULL DEFAULT false,  -- then the destination's `agents` needn't name it
   tool         text,                  -- null asks for the list of tools
   arguments    json,                  -- null once the dispatcher has them
   asked_at     timestamptz NOT NULL,  -- in steady time

@@ -52,9 +52,9 @@ BEGIN
     RETURN json_build_object('outcome', 'busy');
   END IF;
 
-  INSERT INTO outbox_private.read_request (destination, agent, tool, arguments, asked_at, expires_at)
-  VALUES (d.name, asker, ask_read.tool, coalesce(ask_read.arguments, '{}'), outbox_private.steady_now(),
-          outbox_private.steady_now() + outbox_private.read_patience())
+  INSERT INTO outbox_private.read_request (destination, agent, by_reviewer, tool, arguments, asked_at, expires_at)
+  VALUES (d.name, asker, outbox_private.may_review_destination(d.name), ask_read.tool, coalesce(ask_read.arguments, '{}'),
+          outbox_private.steady_now(), outbox_private.steady_now() + outbox_private.read_patience())
   RETURNING id INTO request_id;
   PERFORM pg_notify('outbox_reads', '');
   RETURN json_build_object('outcome', 'waiting', 'id', request_id);

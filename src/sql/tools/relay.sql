@@ -67,7 +67,9 @@ BEGIN
            WHERE x.id = ANY (ids) AND x.destination = target AND x.outcome = 'waiting' AND x.epoch IS NULL
            ORDER BY x.asked_at FOR UPDATE SKIP LOCKED
   LOOP
-    IF r.tool IS NULL THEN
+    IF NOT (r.by_reviewer OR outbox_private.admits(d.guards, r.agent)) THEN
+      PERFORM outbox_private.answer_reads(ARRAY[r.id], 'failed', NULL, 'this agent may no longer use the destination');
+    ELSIF r.tool IS NULL THEN
       PERFORM outbox_private.answer_reads(ARRAY[r.id], 'answered', NULL, NULL);
     -- A tool that isn't listed is a write, and so is one that is listed twice and once as a write.
     ELSIF (SELECT bool_and(outbox_private.is_read(d.shape -> 'tools', r.tool, (e -> 'annotations')::jsonb))

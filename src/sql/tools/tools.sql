@@ -28,7 +28,7 @@ DECLARE
   caller text := outbox_private.require_role('use a destination''s tools', 'agent', 'reviewer');
   d outbox_private.destination := outbox_private.find_destination(wanted, even_if_removed => false);
 BEGIN
-  IF NOT (outbox_private.has_role('reviewer') AND outbox_private.may_review_destination(d.name)) THEN
+  IF NOT outbox_private.may_review_destination(d.name) THEN
     PERFORM outbox_private.require_role('use the tools of ' || d.name, 'agent'), outbox_private.open_to(caller, d);
   END IF;
   IF NOT d.shape @> '{"format": "tool"}' THEN
