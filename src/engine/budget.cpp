@@ -35,8 +35,8 @@ bool fits(const Budget& budget, const std::vector<Destination>& destinations, in
   for (const Destination& destination : destinations) {
     // A lookup is also tested now and then, on a thread of its own.
     std::size_t own = std::min(destination.concurrency, level) + (destination.lookup ? 1 : 0);
-    // Reads have as many threads again, which are never cut, and the list of tools has one.
-    if (has_tools(destination)) own += destination.concurrency + 1;
+    // So do the reads of a destination with tools, and its list.
+    if (has_tools(destination)) own += kMostReadsAtOnce + 1;
     const std::size_t probes = (destination.lookup ? 1 : 0) + (destination.only_if ? 1 : 0);
     calls += own;
     files += own * (kFilesPerCall + probes * kFilesPerProbe);

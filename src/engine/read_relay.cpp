@@ -16,8 +16,9 @@
 namespace outbox::engine {
 namespace {
 
-// How often it looks for requests that no notification has announced, or tries to connect.
+// How often it looks for requests that no notification has announced, and how often it tries to connect.
 constexpr Duration kRelayPollGap = 250ms;
+constexpr Duration kRelayReconnectGap = 1s;
 // How long a list stands if nobody asks for it, and how long a failure to get one does.
 constexpr Duration kListLifetime = 10min;
 constexpr Duration kFailedListLifetime = 30s;
@@ -104,7 +105,8 @@ class ReadRelay::Loop {
   void wait() {
     std::array watched{pollfd{.fd = relay_.wakeup_.get(), .events = POLLIN},
                        pollfd{.fd = connection_ ? connection_->socket() : -1, .events = POLLIN}};
-    poll(watched.data(), watched.size(), static_cast<int>(kRelayPollGap.count()));
+    const Duration gap = connection_ ? kRelayPollGap : kRelayReconnectGap;
+    poll(watched.data(), watched.size(), static_cast<int>(gap.count()));
     eventfd_t wakeups = 0;
     if (watched[0].revents != 0) eventfd_read(relay_.wakeup_.get(), &wakeups);
   }
@@ -147,7 +149,7 @@ class ReadRelay::Loop {
   // One list serves all requests that are waiting when it is asked for, as far as there is room to run them.
   void begin_listing(const Destination& destination, const Json& waiting) {
     if (listing_of(destination) != listings_.end()) return;
-    auto room = destination.concurrency - std::ranges::count(reads_, destination.name, &Read::destination);
+    auto room = kMostReadsAtOnce - std::ranges::count(reads_, destination.name, &Read::destination);
     std::vector<std::string> ids;
     for (const Json& request : waiting.items()) {
       if (request["is_list"] == true || room-- > 0) ids.push_back(request["id"].string());

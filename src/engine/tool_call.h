@@ -12,6 +12,9 @@
 
 namespace outbox::engine {
 
+// For each destination, whatever its `concurrency`: one slow read must not hold up the next.
+inline constexpr int kMostReadsAtOnce = 8;
+
 bool has_tools(const Destination& destination);
 
 class ToolCall {

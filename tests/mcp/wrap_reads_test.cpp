@@ -81,8 +81,10 @@ TEST_F(WrapReads, AChangedAnnotationCountsAtOnce) {
 
 TEST_F(WrapReads, AReloadDecidesTheRequestsThatWait) {
   offer(R"([{"name": "look"}])", "other");
-  for (const std::string& next :
-       {app_toml("hold = '1h'\nwrites = ['look']"), app_toml("hold = '1h'", "other")}) {
+  const std::map<std::string, std::string> outcomes{{app_toml("writes = ['look']"), "write"},
+                                                    {app_toml("", "other"), "write"},
+                                                    {app_toml("agents = ['bob']"), "failed"}};
+  for (const auto& [next, outcome] : outcomes) {
     daemon.reset();
     serve();
     EXPECT_TRUE(was_read(host.call("look")));
@@ -91,17 +93,17 @@ TEST_F(WrapReads, AReloadDecidesTheRequestsThatWait) {
     const std::string id = store::ask_read(alice, "app", "look", {})["id"].string();
     reload_with(next);
     alice.script("COMMIT");
-    ASSERT_TRUE(gives("SELECT outcome FROM outbox_private.read_request", "write"));
-    EXPECT_EQ(store::fetch_read(alice, id)["outcome"], "write");
+    ASSERT_TRUE(gives("SELECT outcome FROM outbox_private.read_request", outcome));
+    EXPECT_EQ(store::fetch_read(alice, id)["outcome"], outcome);
     sql("DELETE FROM outbox_private.tool");
   }
-  EXPECT_EQ(calls(), "look look");
+  EXPECT_EQ(calls(), "look look look");
   reload_with(destination_toml("else", "command", "command = ['/bin/true']"));
   EXPECT_THAT(last_text(host.call("look")), HasSubstr("there is no destination \"app\""));
 }
 
 TEST_F(WrapReads, ASlowReadHoldsUpNothingAndCanBeCancelled) {
-  serve("concurrency = 2");
+  serve("concurrency = 1");
   const int slow_read = host.begin("look", slow());
   std::vector<int> burst;
   burst.reserve(50);
@@ -109,16 +111,17 @@ TEST_F(WrapReads, ASlowReadHoldsUpNothingAndCanBeCancelled) {
   for (int n = 0; n < 50; ++n) {
     EXPECT_THAT(last_text(host.end(burst[n])), HasSubstr(fmt::format(R"({{"n":{}}})", n)));
   }
-  const int cancelled = host.begin("look", slow());
-  ASSERT_TRUE(gives("SELECT count(epoch) FROM outbox_private.read_request", "2"));
+  std::vector<int> cancelled(9);
+  std::ranges::generate(cancelled, [&] { return host.begin("look", slow()); });
+  ASSERT_TRUE(gives("SELECT count(epoch) || ' of ' || count(*) FROM outbox_private.read_request", "8 of 10"));
   EXPECT_EQ(host.call("post")["structuredContent"]["ran"], "post");
   EXPECT_EQ(host.list()["tools"].items().size(), 2U);
-  host.cancel(cancelled);
+  for (const int id : cancelled) host.cancel(id);
   ASSERT_TRUE(gives("SELECT count(*) FROM outbox_private.read_request", "1"));
   release();
   EXPECT_TRUE(was_read(host.end(slow_read)));
   EXPECT_TRUE(was_read(host.call("look")));
-  EXPECT_FALSE(host.has_answered(cancelled));
+  for (const int id : cancelled) EXPECT_FALSE(host.has_answered(id));
 }
 
 TEST_F(WrapReads, AreBoundedInSizeNumberAndTime) {
@@ -181,6 +184,7 @@ TEST_F(WrapReads, AreOnlyForTheDestinationsAgentsAndOnlyTheAskerGetsTheAnswer) {
   }
   EXPECT_EQ(store::fetch_read(alice, id)["outcome"], "answered");
   EXPECT_EQ(store::fetch_read(alice, id)["outcome"], "failed");
+  EXPECT_TRUE(was_read(WrapHost(database().url("rita")).call("look")));
 }
 
 TEST_F(WrapReads, FailWithoutADispatcherWhileTheListAndWritesGoOn) {

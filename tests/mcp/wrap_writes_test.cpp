@@ -42,6 +42,15 @@ TEST_F(WrapWrites, PassArgumentsUnchangedAndGiveARerunTheWholeFirstResult) {
   EXPECT_EQ(calls(), "post");
 }
 
+TEST_F(WrapWrites, ThatDifferInTheLeastAreDifferentWork) {
+  serve("hold = '1h'");
+  for (const char* arguments :
+       {"{}", R"({"a":null})", R"({"a":""})", R"({"a":" "})", R"({"a":[]})", R"({"a":"x"})", R"({"a":"X"})",
+        R"({"a":1})", R"({"a":"1"})", R"({"a":[1,2]})", R"({"a":[2,1]})"}) {
+    EXPECT_EQ(host.call("post", arguments)["_meta"]["outbox"]["outcome"], "queued") << arguments;
+  }
+}
+
 TEST_F(WrapWrites, SayWhatAReviewerDid) {
   serve("hold = '1h'");
   const Json held = host.call("post");
@@ -102,7 +111,7 @@ TEST_F(WrapWrites, ATemplateMatchesOtherArgumentsAndTakesTheAnswerToASendBack) {
               AllOf(HasSubstr("these arguments were not used"), Not(HasSubstr("20h"))));
   sql("SELECT outbox.send_back('post-7', 'Shorter')");
   EXPECT_THAT(last_text(host.call("post", R"({"id":7,"text":"3rd"})")), HasSubstr("is queued"));
-  sql("SELECT outbox.approve('post-7')");
+  sql("SELECT outbox.approve('post-7', revision => 2)");
   EXPECT_THAT(host.call("post", R"({"id":7,"text":"3rd"})")["content"].items().at(0)["text"].text(),
               HasSubstr("3rd"));
 

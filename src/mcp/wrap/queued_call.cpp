@@ -112,8 +112,8 @@ bool describe_standing(const Json& receipt, Sentences& words) {
     words.emplace_back("The call has not run, and waiting will not run it: a reviewer sent it back.");
     add_quoted(words, "Their note", receipt["sent_back"]["note"]);
     words.emplace_back(
-        "If the note asks for a change, call this same tool with the changed arguments, which are reviewed "
-        "again. Otherwise tell the user. Do not do the same in another way.");
+        "If the note asks for a change, call this same tool with the changed arguments. "
+        "Otherwise tell the user. Do not do the same in another way.");
     return false;
   }
   if (state == "in_doubt") {
