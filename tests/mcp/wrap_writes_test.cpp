@@ -86,12 +86,15 @@ TEST_F(WrapWrites, SayWhatWentWrong) {
   EXPECT_THAT(last_text(host.call("post", R"({"fail":true})")),
               says("has run. The tool's own answer is not known"));
 
+  sql("SELECT outbox.resolve($1, 'not_sent')", {key_of(host.call("post", R"({"fail":1})"))});
+  EXPECT_THAT(last_text(host.call("post", R"({"fail":1})")), says("failed, and had no effect"));
+
   const Json failed = host.call("unknown");
   EXPECT_EQ(failed["isError"], true);
   EXPECT_THAT(last_text(failed), AllOf(says("The call failed"), HasSubstr("lists no tool")));
 
   const int cut_off = host.begin("post", slow());
-  ASSERT_TRUE(eventually([&] { return calls() == "post post"; }));
+  ASSERT_TRUE(eventually([&] { return calls() == "post post post"; }));
   EXPECT_THAT(last_text(WrapHost(database().url("alice"), "100ms").call("post", slow())),
               says("is running now"));
   daemon.reset();

@@ -57,7 +57,8 @@ void describe_repeat(const QueuedCall& call, Sentences& words) {
 
 void describe_edit(const Json& receipt, Sentences& words) {
   if (receipt["edited"] != true) return;
-  words.emplace_back("A reviewer edited the call. Keep to their changes, and do not undo them.");
+  words.emplace_back(
+      "A reviewer edited the call. Do not undo their change, or call again in the edited form.");
   const Json& payload = receipt["review"]["payload"];
   if (const std::string text = payload.dump(); !payload.is_null() && text.size() <= kMostEditedBytes) {
     words.push_back(fmt::format("As edited, it is {}.", text));
@@ -124,6 +125,13 @@ bool describe_standing(const Json& receipt, Sentences& words) {
     if (!has_tool_result(receipt)) add_quoted(words, "The cause", receipt["error"]);
     words.insert(words.end(), {kNoOtherWay, how_to_ask(receipt)});
     return has_tool_result(receipt);
+  }
+  // Only a content key leaves a corrected call room to run.
+  if (state == "failed" && has_tool_result(receipt) && !receipt["window_ms"].is_null()) {
+    words.emplace_back(
+        "The call failed, and had no effect. If the error shows a mistake in the arguments, correct that and "
+        "call this same tool. Otherwise tell the user. Do not do the same in another way.");
+    return true;
   }
   if (state == "cancelled") {
     words.emplace_back("The call was cancelled, and will not run.");
