@@ -17,24 +17,24 @@ std::string keys_argument(const std::string& name, const Json& value) {
 }
 
 constexpr std::array<Parameter, 10> kEnqueueParameters{{
-    {"key", text_argument, "?::text"},
+    {"key", text_argument, "?::text", false, Absent::blank},
     {"destination", text_argument, "?::text", true},
     {"payload", jsonb_argument, "?::jsonb", true},
-    {"not_before", time_argument, "?::timestamptz"},
-    {"expires_at", time_argument, "?::timestamptz"},
-    {"after_keys", keys_argument, "ARRAY(SELECT jsonb_array_elements_text(?::jsonb))"},
-    {"bind", jsonb_argument, "?::jsonb"},
-    {"run", text_argument, "?::text"},
-    {"reason", text_argument, "?::text"},
-    {"if_different", text_argument, "?::text"},
+    {"not_before", time_argument, "?::timestamptz", false, Absent::blank},
+    {"expires_at", time_argument, "?::timestamptz", false, Absent::blank},
+    {"after_keys", keys_argument, "ARRAY(SELECT jsonb_array_elements_text(?::jsonb))", false, Absent::blank},
+    {"bind", jsonb_argument, "?::jsonb", false, Absent::blank},
+    {"run", text_argument, "?::text", false, Absent::blank},
+    {"reason", text_argument, "?::text", false, Absent::blank},
+    {"if_different", text_argument, "?::text", false, Absent::blank},
 }};
 
 constexpr std::array<Parameter, 5> kSubmitParameters{{
     {"destination", text_argument, "?::text", true},
     {"payload", jsonb_argument, "?::jsonb", true},
-    {"key", text_argument, "?::text"},
-    {"run", text_argument, "?::text"},
-    {"reason", text_argument, "?::text"},
+    {"key", text_argument, "?::text", false, Absent::blank},
+    {"run", text_argument, "?::text", false, Absent::blank},
+    {"reason", text_argument, "?::text", false, Absent::blank},
 }};
 
 }  // namespace

@@ -32,7 +32,18 @@ void require_storable_strings(const std::string& place, const Json& value) {
   }
 }
 
+bool is_absent(const Parameter& parameter, const Json& arguments) {
+  const Json* value = arguments.find(parameter.name);
+  if (value == nullptr) return true;
+  if (parameter.absent == Absent::never) return false;
+  return parameter.absent == Absent::blank ? is_blank(*value) : value->is_null();
+}
+
 }  // namespace
+
+bool is_blank(const Json& value) {
+  return value.is_null() || value == "" || value == Json::array() || value == Json::object();
+}
 
 std::string text_argument(const std::string& name, const Json& value) {
   if (!value.is_string()) throw BadInput(name + " must be a string");
@@ -84,14 +95,11 @@ Json call_by_name(Connection& database, std::string_view function, std::span<con
   std::vector<std::string> named;
   Values values;
   for (const Parameter& parameter : parameters) {
-    const Json& value = arguments[parameter.name];
-    const bool written_null =
-        parameter.takes_null && arguments.is_object() && arguments.find(parameter.name) != nullptr;
-    if (value.is_null() && !written_null) {
+    if (is_absent(parameter, arguments)) {
       if (parameter.required) throw BadInput("{} is missing", parameter.name);
       continue;
     }
-    values.emplace_back(parameter.convert(parameter.name, value));
+    values.emplace_back(parameter.convert(parameter.name, arguments[parameter.name]));
     named.push_back(fmt::format("{} => {}", parameter.name,
                                 replace_all(parameter.sql, "?", fmt::format("${}", values.size()))));
   }

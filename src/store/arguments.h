@@ -21,15 +21,21 @@ Duration duration_argument(const std::string& name, const Json& value);
 std::string digits_argument(const std::string& name, const Json& value);
 std::string boolean_argument(const std::string& name, const Json& value);
 
+// Null, "", [] or {}: what a model gives for an argument that it doesn't need.
+bool is_blank(const Json& value);
+
+// Which values of an argument count as none.
+enum class Absent { null, blank, never };
+
 struct Parameter {
   const char* name;
   std::string (*convert)(const std::string& name, const Json& value);
   const char* sql;  // ? stands for the value
   bool required = false;
-  bool takes_null = false;  // a null that is written out is a value
+  Absent absent = Absent::null;
 };
 
-// Calls outbox.FUNCTION with the members of `arguments` as named arguments. Null is absent by default, and an
+// Calls outbox.FUNCTION with the members of `arguments` as named arguments. An
 // unknown member is refused. With a `secret`, the same statement first does act_as(), which saves the round
 // trips of a transaction.
 Json call_by_name(Connection& database, std::string_view function, std::span<const Parameter> parameters,

@@ -14,18 +14,23 @@ std::string interval_argument(const std::string& name, const Json& value) {
 std::vector<Parameter> ledger_parameters(std::string_view function) {
   const Parameter key{"key", text_argument, "?::text", true};
   const Parameter token{"token", digits_argument, "?::text", true};
-  const Parameter lease{"lease", interval_argument, "?::interval"};
-  const Parameter ttl{"ttl", interval_argument, "?::interval"};
+  const Parameter lease{"lease", interval_argument, "?::interval", false, Absent::blank};
+  const Parameter ttl{"ttl", interval_argument, "?::interval", false, Absent::blank};
   if (function == "begin_step") {
-    return {key, {"run", text_argument, "?::text"}, lease, ttl, {"once", boolean_argument, "?::boolean"}};
+    return {key,
+            {"run", text_argument, "?::text", false, Absent::blank},
+            lease,
+            ttl,
+            {"once", boolean_argument, "?::boolean", false, Absent::blank}};
   }
   if (function == "finish_step") return {key, token, {"result", jsonb_argument, "?::jsonb"}};
-  if (function == "fail_step") return {key, token, {"error", text_argument, "?::text"}};
+  if (function == "fail_step") return {key, token, {"error", text_argument, "?::text", false, Absent::blank}};
   if (function == "extend_step") return {key, token, lease};
   if (function == "reset_step" || function == "recall") return {key};
-  if (function == "remember") return {key, {"value", jsonb_argument, "?::jsonb", true, true}, ttl};
+  if (function == "remember") return {key, {"value", jsonb_argument, "?::jsonb", true, Absent::never}, ttl};
   if (function == "request_key") {
-    return {{"name", text_argument, "?::text", true}, {"request", jsonb_argument, "?::jsonb", true, true}};
+    return {{"name", text_argument, "?::text", true},
+            {"request", jsonb_argument, "?::jsonb", true, Absent::never}};
   }
   throw BadInput("the ledger has no function {}", function);
 }

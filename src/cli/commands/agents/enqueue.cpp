@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -108,8 +109,11 @@ int enqueue_one(Context& context) {
   }
   arguments.set("run", context.run_name());
   const std::vector<std::string> parents = context.values("after");
+  // Most likely an unset shell variable, and without it the action would go too early.
+  if (std::ranges::count(parents, "") != 0) throw BadInput("--after is empty");
   if (!parents.empty()) arguments.set("after_keys", Json(Json::Array(parents.begin(), parents.end())));
-  if (const auto bind = context.value("bind")) arguments.set("bind", read_json_option("--bind", *bind));
+  const std::string bind = context.value("bind").value_or("");
+  if (!bind.empty()) arguments.set("bind", read_json_option("--bind", bind));
   store::Connection database = context.connect();
   if (context.has("dry-run")) {
     const Json receipts =

@@ -9,6 +9,7 @@
 #include "cli/framework/output.h"
 #include "core/crypto.h"
 #include "core/text.h"
+#include "store/arguments.h"
 #include "store/ledger.h"
 
 namespace outbox::cli {
@@ -105,7 +106,8 @@ int record_step_outcome(ReconnectingConnection& reconnecting, os::Signals& signa
 
 int run_step(Context& context) {
   const std::string& key = context.required("KEY");
-  const Duration length = context.duration("lease").value_or(60s);
+  const std::string asked_lease = context.value("lease").value_or("");
+  const Duration length = asked_lease.empty() ? 60s : store::duration_argument("--lease", asked_lease);
   if (length < 1s) throw BadInput("--lease must be at least 1s");
   const std::optional<std::string> run = context.run_name();
   store::Connection database = context.connect();
