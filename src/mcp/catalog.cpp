@@ -2,89 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "core/text.h"
+#include "mcp/schema.h"
 
 namespace outbox::mcp {
 namespace {
 
-constexpr const char* kKeyLesson =
-    "The key names the piece of work, so build it only from facts that would be the same if this job ran "
-    "again: what, for whom and for which period, as in \"weekly-digest-2026-07-24-client-17\". Never put the "
-    "current time, a random id or your own wording in it, and never change it to try again.";
-
 Json text_property(std::string_view description) {
-  return Json::object({{"type", "string"}, {"description", description}});
-}
-
-Json any_property(std::string_view description) {
-  return Json::object({{"description", description}});
-}
-
-enum class Effect { reads, adds, overwrites, sends };
-
-struct ToolText {
-  std::string name;
-  std::string description;
-  Effect effect = Effect::adds;
-  bool idempotent = true;
-  Json::Object required;
-  Json::Object optional;
-};
-
-Json tool_from(const ToolText& text) {
-  Json properties = Json::object(text.required);
-  Json required = Json::array();
-  for (const auto& property : text.required) required.push_back(property.first);
-  for (const auto& [name, schema] : text.optional) properties.set(name, schema);
-  const Json schema = Json::object({{"type", "object"},
-                                    {"properties", properties},
-                                    {"required", required},
-                                    {"additionalProperties", false}});
-  const Json hints =
-      Json::object({{"readOnlyHint", text.effect == Effect::reads},
-                    {"destructiveHint", text.effect == Effect::overwrites || text.effect == Effect::sends},
-                    {"idempotentHint", text.idempotent},
-                    {"openWorldHint", text.effect == Effect::sends}});
-  return Json::object({{"name", text.name},
-                       {"description", text.description},
-                       {"inputSchema", schema},
-                       {"annotations", hints}});
-}
-
-Json::Object enqueue_options() {
-  return {
-      {"reason", text_property("Why this should be sent, in a sentence for the person who reviews it.")},
-      {"run", text_property("A label for this run of the job, which groups its steps and actions.")},
-      {"not_before", text_property("Send no earlier than this time, with its zone: 2026-07-24T09:00:00Z.")},
-      {"expires_at", text_property("Never send after this time, with its zone.")},
-      {"after_keys", Json::object({{"type", "array"},
-                                   {"items", Json::object({{"type", "string"}})},
-                                   {"description", "Keys of queued actions that must be sent first."}})},
-      {"bind", Json::parse(R"({
-         "type": "object",
-         "additionalProperties": {
-           "type": "object", "required": ["key", "pointer"],
-           "properties": {"key": {"type": "string"}, "pointer": {"type": "string"},
-                          "equals": {"type": ["string", "number", "boolean"]}}}})")
-                   .set("description",
-                        R"(Uses the result of an earlier action of yours. {"link": {"key": "post-17", )"
-                        R"("pointer": "/body/url"}} waits until post-17 is sent, and puts that part of its )"
-                        "result in place of {{link}} in the payload's strings. With equals, this action goes "
-                        "only if that part has that value, and the name need not be used.")},
-      {"if_different",
-       text_property(
-           "If the key is known with another payload: ignore (the default) keeps the first, error "
-           "refuses, and replace updates your own action if a reviewer sent it back, or if it still "
-           "waits and no person has touched it.")
-           .set("enum", Json::array({"ignore", "error", "replace"}))},
-  };
-}
-
-std::string describe_release(const Json& destination) {
-  if (destination["approval_required"] == true) return "once a person approves it";
-  const std::chrono::milliseconds hold(destination["hold_ms"].integer());
-  if (hold.count() == 0) return "without a wait for review";
-  return fmt::format("after {} in which a person may edit or cancel it", format_duration(hold));
+  return schema_of("string", description);
 }
 
 std::vector<ToolText> action_tools() {
@@ -99,12 +23,10 @@ std::vector<ToolText> action_tools() {
        .effect = Effect::reads,
        .required = {{"key", key}}},
       {.name = "wait_for_action",
-       .description = fmt::format(
-           "Like action_status, but first waits until the action has ended or was sent back (news is true), "
-           "or "
-           "until the timeout (news is false, which is no failure). Use it only if your next step needs the "
-           "outcome, and never in an endless loop: a review may take hours. {}",
-           kSentBackLesson),
+       .description =
+           "Like action_status, but first waits until the action has ended or was sent back (news is "
+           "true), or until the timeout (news is false, which is no failure). Use it only if your next "
+           "step needs the outcome, and never in an endless loop: a review may take hours.",
        .effect = Effect::reads,
        .required = {{"key", key}},
        .optional = {{"timeout",
@@ -138,7 +60,7 @@ std::vector<ToolText> action_tools() {
 
 std::vector<ToolText> step_tools() {
   const Json key = text_property("Names the stage and its work, the same in every run: research-post-17.");
-  const Json token = Json::object({{"type", "integer"}, {"description", "The token that begin_step gave."}});
+  const Json token = schema_of("integer", "The token that begin_step gave.");
   const Json lease = text_property("How long other runs must keep off, such as 90s or 2h. Default: 15m.");
   return {
       {.name = "begin_step",
@@ -152,14 +74,14 @@ std::vector<ToolText> step_tools() {
                     {"lease", lease},
                     {"ttl", text_property("How long it counts as done, such as 24h. Default: for ever.")},
                     {"once",
-                     any_property(
-                         "True for work that must not be repeated after a crash. If an earlier "
-                         "run was cut off, the outcome is abandoned: don't do the work, and tell a person.")
-                         .set("type", "boolean")}}},
+                     schema_of(
+                         "boolean",
+                         "True for work that must not be repeated after a crash. If an earlier run was cut "
+                         "off, the outcome is abandoned: don't do the work, and tell a person.")}}},
       {.name = "finish_step",
        .description = "Marks a step as done, and stores its result for later runs.",
        .required = {{"key", key}, {"token", token}},
-       .optional = {{"result", any_property("Any JSON value that later stages need.")}}},
+       .optional = {{"result", any_value_schema("Any JSON value that later stages need.")}}},
       {.name = "fail_step",
        .description = "Gives up a step that you began, so that a later run can do it.",
        .required = {{"key", key}, {"token", token}},
@@ -179,7 +101,7 @@ std::vector<ToolText> value_tools() {
       {.name = "remember",
        .description = "Stores a value for later runs, in place of any that the key had.",
        .effect = Effect::overwrites,
-       .required = {{"key", key}, {"value", any_property("Any JSON value.")}},
+       .required = {{"key", key}, {"value", any_value_schema("Any JSON value.")}},
        .optional = {{"ttl", text_property("How long to keep it, such as 24h. Default: for ever.")}}},
       {.name = "recall",
        .description = "Gives the value that was stored under a key, or null. Try it before costly work.",
@@ -190,33 +112,30 @@ std::vector<ToolText> value_tools() {
                       "same key, whatever the order of its members.",
        .effect = Effect::reads,
        .required = {{"name", text_property("The kind of request, as in web-search.")},
-                    {"request", any_property("Any JSON value: all that the answer depends on.")}}},
+                    {"request", any_value_schema("Any JSON value: all that the answer depends on.")}}},
   };
 }
 
 }  // namespace
 
-Json enqueue_tool(const Json& destination) {
-  const std::string& name = destination["name"].string();
-  const bool built = destination["guards"]["key_template"].is_string();
-  const std::string purpose(trim(destination["description"].text()));
-  const bool is_mail = destination["kind"] == "smtp" || destination["shape"]["format"] == "resend";
-  ToolText text{.name = std::string(kEnqueuePrefix) + name,
-                .description = fmt::format(
-                    "{}Queues one {} for the destination \"{}\", to be sent {}. {} The outcome \"duplicate\" "
-                    "is a success: this work was queued before, and is not sent again. {}",
-                    purpose.empty() ? "" : purpose + "\n\n", is_mail ? "email" : "call", name,
-                    describe_release(destination),
-                    built ? "Outbox builds its key from the payload, and the receipt gives it." : kKeyLesson,
-                    kSentBackLesson),
-                .effect = Effect::sends,
-                .optional = enqueue_options()};
-  (built ? text.optional : text.required)
-      .emplace_back("key",
-                    text_property(built ? "Not needed: this destination builds its own."
-                                        : "The same in every run of this work; up to 255 characters."));
-  text.required.emplace_back("payload", payload_schema(destination["shape"]));
-  return tool_from(text);
+Json tool_from(const ToolText& text) {
+  Json properties = Json::object(text.required);
+  Json required = Json::array();
+  for (const auto& property : text.required) required.push_back(property.first);
+  for (const auto& [name, schema] : text.optional) properties.set(name, schema);
+  const Json schema = Json::object({{"type", "object"},
+                                    {"properties", properties},
+                                    {"required", required},
+                                    {"additionalProperties", false}});
+  const Json hints =
+      Json::object({{"readOnlyHint", text.effect == Effect::reads},
+                    {"destructiveHint", text.effect == Effect::overwrites || text.effect == Effect::sends},
+                    {"idempotentHint", text.idempotent},
+                    {"openWorldHint", text.effect == Effect::sends}});
+  return Json::object({{"name", text.name},
+                       {"description", text.description},
+                       {"inputSchema", schema},
+                       {"annotations", hints}});
 }
 
 const Json::Array& fixed_tools() {

@@ -22,7 +22,7 @@ Timestamp time_of(const Json& text) {
 
 // `since` is a time, or a length of time before `now`.
 Timestamp earliest_wanted(const Json& since, const Json& now) {
-  if (since.text().empty()) return Timestamp::min();
+  if (store::is_blank(since)) return Timestamp::min();
   const std::string text = store::text_argument("since", since);
   try {
     const auto time = try_parse_timestamp(text);
@@ -34,13 +34,12 @@ Timestamp earliest_wanted(const Json& since, const Json& now) {
   }
 }
 
-// Models fill the arguments that they don't need with empty strings.
 Json filter_of(const std::string& agent, const Json& arguments) {
   Json filter = Json::object({{"agent", agent}});
   for (const char* name : {"destination", "state"}) {
-    if (!arguments[name].text().empty()) filter.set(name, arguments[name]);
+    if (!store::is_blank(arguments[name])) filter.set(name, arguments[name]);
   }
-  if (!arguments["q"].text().empty()) filter.set("words", arguments["q"]);
+  if (!store::is_blank(arguments["q"])) filter.set("words", arguments["q"]);
   store::jsonb_argument("arguments", filter);
   return filter;
 }
@@ -89,7 +88,7 @@ Json find_actions(store::Connection& database, const std::string& agent, const J
   const Json filter = filter_of(agent, arguments);
   require_destination(database, filter["destination"]);
   store::OptionalText cursor;
-  if (!arguments["cursor"].text().empty()) cursor = store::text_argument("cursor", arguments["cursor"]);
+  if (!store::is_blank(arguments["cursor"])) cursor = store::text_argument("cursor", arguments["cursor"]);
   Json::Array found;
   Json searched_to;
   bool complete = false;

@@ -6,41 +6,23 @@
 
 #include "core/json_input.h"
 #include "core/text.h"
+#include "mcp/rpc.h"
 #include "os/log.h"
 #include "store/connection.h"
 
 namespace outbox::mcp {
 namespace {
 
-// Newest first. For a server of tools, each only adds members that older clients ignore.
-const std::vector<std::string>& revisions() {
-  static const std::vector<std::string> all{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05",
-                                            "2024-10-07"};
-  return all;
-}
-
-bool supports_revision(std::string_view revision) {
-  return std::ranges::find(revisions(), revision) != revisions().end();
-}
-
 constexpr std::size_t kMostInBatch = 20;
 
-constexpr int kParseError = -32700;
-constexpr int kInvalidRequest = -32600;
-constexpr int kMethodNotFound = -32601;
-constexpr int kInvalidParams = -32602;
-constexpr int kInternalError = -32603;
+// What a response needs to know of its request.
+struct RequestHead {
+  Json id;
+  std::string method;
+  Era era = Era::legacy;
 
-Json rpc_result(const Json& id, Json result) {
-  Json response = Json::object({{"jsonrpc", "2.0"}, {"id", id}});
-  response.set("result", std::move(result));
-  return response;
-}
-
-Json rpc_error(const Json& id, int code, std::string_view message) {
-  return Json::object(
-      {{"jsonrpc", "2.0"}, {"id", id}, {"error", Json::object({{"code", code}, {"message", message}})}});
-}
+  Json respond(Json result) const { return rpc_result(id, result_for(era, method, std::move(result))); }
+};
 
 // What the caller may be told. Anything else goes to the log.
 std::string public_error_text(const std::exception& error) {
@@ -62,84 +44,126 @@ std::string public_error_text(const std::exception& error) {
   return "Outbox could not do this just now; its log says why. Call again later with the same arguments.";
 }
 
-Json initialize(const Json& id, const Json& params, ToolSet& tools) {
-  const Json& asked = params["protocolVersion"];
-  if (!asked.is_string()) return rpc_error(id, kInvalidParams, "protocolVersion must be a string");
-  const Json server = Json::object({{"name", "outbox"}, {"version", OUTBOX_VERSION}});
-  return rpc_result(
-      id, Json::object({{"protocolVersion", supports_revision(asked.string()) ? asked : revisions()[0]},
-                        {"capabilities", Json::object({{"tools", Json::object()}})},
-                        {"serverInfo", server},
-                        {"instructions", tools.instructions()}}));
-}
-
-enum class Method { list, call };
-
 // A host shows the model a tool's error, but not a protocol error.
-Json failure(const Json& id, Method method, const std::string& text) {
-  return method == Method::call ? rpc_result(id, text_result(text, true))
-                                : rpc_error(id, kInternalError, text);
+Json failure_response(const RequestHead& request, const std::string& text) {
+  return request.method == "tools/call" ? request.respond(text_result(text, true))
+                                        : rpc_error(request.id, kInternalError, text);
 }
 
-Answer answer_from(const Json& id, Method method, const std::function<Reply()>& ask) {
+Answer answer_from(const RequestHead& request, const std::function<Reply()>& ask) {
   try {
     Reply reply = ask();
-    Answer answer{reply.result.is_null() ? failure(id, method, "No answer came in time. Call again later.")
-                                         : rpc_result(id, std::move(reply.result))};
-    if (reply.deferral) answer.poll = std::bind_front(answer_from, id, method, reply.deferral->poll);
+    Answer answer{reply.result.is_null()
+                      ? failure_response(request, "No answer came in time. Call again later.")
+                      : request.respond(std::move(reply.result))};
+    if (reply.deferral) answer.poll = std::bind_front(answer_from, request, reply.deferral->poll);
     answer.deferral = std::move(reply.deferral);
     return answer;
   } catch (const UnknownTool& error) {
-    return {rpc_error(id, kInvalidParams, error.what())};
+    return {rpc_error(request.id, kInvalidParams, error.what())};
   } catch (const std::exception& error) {
-    return {failure(id, method, public_error_text(error))};
+    return {failure_response(request, public_error_text(error))};
   }
 }
 
-Answer answer_call(const Json& id, const Json& params, ToolSet& tools) {
+Answer answer_list(const RequestHead& request, const Json& params, ToolSet& tools) {
+  if (!params["cursor"].text().empty()) {
+    return {rpc_error(request.id, kInvalidParams, "the list of tools has only one page")};
+  }
+  return answer_from(request, [&] { return tools.list(); });
+}
+
+Answer answer_call(const RequestHead& request, const Json& params, ToolSet& tools) {
   const Json& name = params["name"];
   const Json& arguments = params["arguments"];
-  if (!name.is_string()) return {rpc_error(id, kInvalidParams, "name must be the name of a tool")};
+  if (!name.is_string()) return {rpc_error(request.id, kInvalidParams, "name must be the name of a tool")};
   if (!arguments.is_null() && !arguments.is_object()) {
-    return {rpc_error(id, kInvalidParams, "arguments must be an object")};
+    return {rpc_error(request.id, kInvalidParams, "arguments must be an object")};
   }
-  return answer_from(id, Method::call, [&] {
-    return tools.call(name.string(), arguments.is_null() ? Json::object() : arguments);
-  });
+  return answer_from(
+      request, [&] { return tools.call(name.string(), arguments.is_null() ? Json::object() : arguments); });
 }
 
-Answer answer_request(const Json& id, const std::string& method, const Json& params, ToolSet& tools) {
-  if (!params.is_null() && !params.is_object())
-    return {rpc_error(id, kInvalidParams, "params must be an object")};
-  if (method == "initialize") return {initialize(id, params, tools)};
-  if (method == "ping") return {rpc_result(id, Json::object())};
-  if (method == "tools/call") return answer_call(id, params, tools);
-  if (method != "tools/list") {
-    return {rpc_error(id, kMethodNotFound, fmt::format("unknown method \"{}\"", utf8_prefix(method, 80)))};
-  }
-  if (!params["cursor"].is_null())
-    return {rpc_error(id, kInvalidParams, "the list of tools has only one page")};
-  return answer_from(id, Method::list, [&] { return tools.list(); });
+Answer answer_initialize(const RequestHead& request, const Json& params, ToolSet& tools) {
+  const Json& asked = params["protocolVersion"];
+  if (!asked.is_string()) return {rpc_error(request.id, kInvalidParams, "protocolVersion must be a string")};
+  return {request.respond(initialize_result(asked.string(), tools.instructions()))};
 }
 
-Answer answer_message(const Json& message, ToolSet& tools) {
-  if (!message.is_object()) return {rpc_error(nullptr, kInvalidRequest, "a message must be a JSON object")};
-  const Json& method = message["method"];
-  // Answering a response, even a stray one, could start an endless exchange.
-  if (method.is_null() && (message.find("result") != nullptr || message.find("error") != nullptr)) return {};
-  const Json* given = message.find("id");
-  if (given != nullptr && !given->is_string() && !given->is_number()) {
-    return {rpc_error(nullptr, kInvalidRequest, "id must be a string or a number")};
+// This server has nothing to announce, so it agrees to no notification and ends the subscription in order.
+Answer answer_listen(const RequestHead& request) {
+  const Json meta = Json::object({{"io.modelcontextprotocol/subscriptionId", request.id}});
+  const Json acknowledgment =
+      Json::object({{"jsonrpc", "2.0"},
+                    {"method", "notifications/subscriptions/acknowledged"},
+                    {"params", Json::object({{"_meta", meta}, {"notifications", Json::object()}})}});
+  return {.response = request.respond(Json::object({{"_meta", meta}})), .notifications = {acknowledgment}};
+}
+
+Answer answer_request(const RequestHead& request, const Json& params, ToolSet& tools) {
+  if (!params.is_null() && !params.is_object()) throw Rejection(kInvalidParams, "params must be an object");
+  const std::string& method = request.method;
+  if (method == "tools/list") return answer_list(request, params, tools);
+  if (method == "tools/call") return answer_call(request, params, tools);
+  if (request.era == Era::modern) {
+    if (method == "server/discover") return {request.respond(discover_result(tools.instructions()))};
+    if (method == "subscriptions/listen") return answer_listen(request);
+  } else {
+    if (method == "initialize") return answer_initialize(request, params, tools);
+    if (method == "ping") return {request.respond(Json::object())};
   }
-  const Json& id = message["id"];
-  if (message["jsonrpc"] != "2.0") return {rpc_error(id, kInvalidRequest, "jsonrpc must be \"2.0\"")};
-  if (!method.is_string()) return {rpc_error(id, kInvalidRequest, "method must be a string")};
-  if (given == nullptr && method == "notifications/cancelled" && message["params"].is_object()) {
-    return {.cancelled = {message["params"]["requestId"]}};
+  throw Rejection(kMethodNotFound, fmt::format("unknown method \"{}\"", utf8_prefix(method, 80)));
+}
+
+// `id` is null if it couldn't be read. A legacy client expects HTTP's 200 for any response that has one.
+Answer answer_rejection(const Rejection& rejection, const Json& id, Era era) {
+  Answer answer{rejection.response(id)};
+  if (era == Era::modern && id.is_null()) answer.response.erase("id");
+  if (era == Era::modern || id.is_null()) {
+    answer.verdict = rejection.code() == kMethodNotFound ? Verdict::unknown_method : Verdict::malformed;
   }
-  // Other notifications are ignored. A tool call without an id isn't run, since no error could be returned.
-  if (given == nullptr) return {};
-  return answer_request(id, method.string(), message["params"], tools);
+  return answer;
+}
+
+// Null for a notification.
+Json checked_id(const Json& message, Era era) {
+  const Json* id = message.find("id");
+  if (id == nullptr) return {};
+  if (era == Era::modern && id->is_number() && id->text().find_first_of(".eE") != std::string::npos) {
+    throw Rejection(kInvalidRequest, "id must be a string or a whole number");
+  }
+  if (!id->is_string() && !id->is_number())
+    throw Rejection(kInvalidRequest, "id must be a string or a number");
+  return *id;
+}
+
+// All others are ignored. A tool call without an id isn't run, since no error could be returned.
+Answer take_notification(const Json& message) {
+  if (message["method"] != "notifications/cancelled" || !message["params"].is_object()) return {};
+  return {.cancelled = {message["params"]["requestId"]}};
+}
+
+Answer answer_message(const Json& message, ToolSet& tools, const std::optional<MirrorHeaders>& headers) {
+  const Era era = era_of(message, headers);
+  Json id;
+  try {
+    if (!message.is_object()) throw Rejection(kInvalidRequest, "a message must be a JSON object");
+    const Json& method = message["method"];
+    // Answering a response, even a stray one, could start an endless exchange.
+    if (method.is_null() && (message.find("result") != nullptr || message.find("error") != nullptr))
+      return {};
+    id = checked_id(message, era);
+    if (message["jsonrpc"] != "2.0") throw Rejection(kInvalidRequest, "jsonrpc must be \"2.0\"");
+    if (!method.is_string()) throw Rejection(kInvalidRequest, "method must be a string");
+    if (id.is_null()) {
+      if (headers && !headers->revision.empty()) require_known_revision(headers->revision);
+      return take_notification(message);
+    }
+    if (era == Era::modern) check_modern_request(message, headers);
+    return answer_request({id, method.string(), era}, message["params"], tools);
+  } catch (const Rejection& rejection) {
+    return answer_rejection(rejection, id, era);
+  }
 }
 
 // A batch has one response, so it waits as a whole, and only for replies that are required.
@@ -164,30 +188,33 @@ Answer combined(std::vector<Answer> answers) {
   return all;
 }
 
-Answer answer_batch(const Json::Array& messages, ToolSet& tools) {
+Answer answer_batch(const Json::Array& messages, ToolSet& tools,
+                    const std::optional<MirrorHeaders>& headers) {
+  if (std::ranges::any_of(messages,
+                          [&](const Json& message) { return era_of(message, headers) == Era::modern; })) {
+    return answer_rejection({kInvalidRequest, "this protocol version has no batches"}, nullptr, Era::modern);
+  }
   if (messages.empty() || messages.size() > kMostInBatch) {
-    return {rpc_error(nullptr, kInvalidRequest, fmt::format("a batch holds 1 to {} messages", kMostInBatch))};
+    return answer_rejection({kInvalidRequest, fmt::format("a batch holds 1 to {} messages", kMostInBatch)},
+                            nullptr, era_of(nullptr, headers));
   }
   std::vector<Answer> answers;
   answers.reserve(messages.size());
-  for (const Json& message : messages) answers.push_back(answer_message(message, tools));
+  for (const Json& message : messages) answers.push_back(answer_message(message, tools, headers));
   return combined(std::move(answers));
 }
 
 }  // namespace
 
-Answer answer(std::string_view text, ToolSet& tools, std::string_view revision) {
-  if (!revision.empty() && !supports_revision(revision)) {
-    return {rpc_error(nullptr, kInvalidRequest,
-                      "unsupported protocol version; this server speaks " + join(revisions(), ", "))};
-  }
+Answer answer(std::string_view text, ToolSet& tools, const std::optional<MirrorHeaders>& headers) {
   Json message;
   try {
     message = parse_json_input(text);
   } catch (const Error& error) {
-    return {rpc_error(nullptr, kParseError, error.what())};
+    return answer_rejection({kParseError, error.what()}, nullptr, era_of(nullptr, headers));
   }
-  return message.is_array() ? answer_batch(message.items(), tools) : answer_message(message, tools);
+  return message.is_array() ? answer_batch(message.items(), tools, headers)
+                            : answer_message(message, tools, headers);
 }
 
 Json too_long(std::size_t most_bytes) {

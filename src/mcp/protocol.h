@@ -4,12 +4,18 @@
 
 #include <string_view>
 
+#include "mcp/revisions.h"
 #include "mcp/tool_set.h"
 
 namespace outbox::mcp {
 
+// What HTTP's status has to say. A method that ran was served, also if it failed.
+enum class Verdict { served, malformed, unknown_method };
+
 struct Answer {
   Json response;  // null if none is due
+  Verdict verdict = Verdict::served;
+  Json::Array notifications;  // to be sent before the response
   // Set if `response` is to be kept back. poll() then gives the answer as it stands later, and never throws.
   std::optional<Deferral> deferral;
   std::function<Answer()> poll;
@@ -17,9 +23,9 @@ struct Answer {
   Json::Array cancelled;
 };
 
-// `text` is one JSON-RPC message, or a batch. `revision` is the one that the transport says is in use; empty
-// if it doesn't say.
-Answer answer(std::string_view text, ToolSet& tools, std::string_view revision = {});
+// `text` is one JSON-RPC message, or a batch. `headers` is nothing on stdio.
+Answer answer(std::string_view text, ToolSet& tools,
+              const std::optional<MirrorHeaders>& headers = std::nullopt);
 
 // The answer to a message that was too long to read.
 Json too_long(std::size_t most_bytes);

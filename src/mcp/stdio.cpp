@@ -29,6 +29,7 @@ class DeferredRequests {
         return request.latest.response.is_object() && request.latest.response["id"] == id;
       });
     }
+    for (const Json& notification : answer.notifications) send_(notification);
     if (answer.deferral && answer.deferral->timeout > 0s && requests_.size() < kMostRequests) {
       const Deferral deferral = *answer.deferral;
       const os::Instant now = os::BootClock::now();

@@ -8,8 +8,10 @@
 #include "core/text.h"
 #include "mcp/catalog.h"
 #include "mcp/find_actions.h"
+#include "mcp/schema.h"
 #include "store/arguments.h"
 #include "store/ledger.h"
+#include "store/tools.h"
 #include "store/verbs.h"
 #include "store/wait.h"
 
@@ -28,6 +30,15 @@ Json usable_destinations(store::Connection& database) {
     SELECT jsonb_agg(to_jsonb(d) || jsonb_build_object('hold_ms', (extract(epoch FROM d.hold) * 1000)::bigint)
                      ORDER BY d.name)
     FROM outbox.destinations d WHERE d.may_enqueue)");
+}
+
+Json destinations_with_tools(store::Connection& database) {
+  Json destinations = usable_destinations(database);
+  for (Json& destination : destinations.items()) {
+    if (destination["shape"]["format"] != "tool") continue;
+    destination.set("tools", store::tools(database, destination["name"].string()));
+  }
+  return destinations;
 }
 
 const Json* tool_named(const Json::Array& tools, const std::string& name) {
@@ -85,7 +96,7 @@ std::string name_of(store::Connection& database, const Caller& caller) {
 // another way.
 Json poll_receipt(store::Connection& database, const Json& arguments, std::optional<store::Wait>& wait) {
   const Json& asked = arguments["timeout"];
-  const Duration timeout = asked.text().empty() ? kUsualWait : store::duration_argument("timeout", asked);
+  const Duration timeout = store::is_blank(asked) ? kUsualWait : store::duration_argument("timeout", asked);
   Json receipt = store::poll(database, store::text_argument("key", arguments["key"]));
   if (receipt["news"] == true) return receipt;
   wait = {receipt["key"].string(), std::min(timeout, kLongestWait)};
@@ -104,7 +115,7 @@ Json cancel_own(store::Connection& database, const Json& arguments, const Caller
           .empty()) {
     throw store::SqlError("42501", fmt::format("\"{}\" belongs to another agent", key));
   }
-  return store::apply_verb(database, "cancel", key, arguments);
+  return store::apply_verb(database, "cancel", key, store::is_blank(arguments["note"]) ? Json() : arguments);
 }
 
 }  // namespace
@@ -114,10 +125,11 @@ std::string OwnTools::instructions() {
 }
 
 Reply OwnTools::list() {
-  const Json destinations = caller_.run(usable_destinations);
-  Json tools = Json::array();
-  for (const Json& destination : destinations.items()) tools.push_back(enqueue_tool(destination));
-  for (const Json& tool : fixed_tools()) tools.push_back(tool);
+  Json::Array tools = enqueue_tools(caller_.run(destinations_with_tools).items());
+  tools.insert(tools.end(), fixed_tools().begin(), fixed_tools().end());
+  if (types_ == SchemaTypes::single) {
+    for (Json& tool : tools) keep_single_types(member_of(tool, "inputSchema"));
+  }
   return {Json::object({{"tools", std::move(tools)}})};
 }
 

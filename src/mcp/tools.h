@@ -9,9 +9,13 @@
 
 namespace outbox::mcp {
 
+// How the schemas say that a value may have one of several types. Some hosts take no list of them.
+enum class SchemaTypes { lists, single };
+
 class OwnTools : public ToolSet {
  public:
-  explicit OwnTools(Caller caller) : caller_(std::move(caller)) {}
+  explicit OwnTools(Caller caller, SchemaTypes types = SchemaTypes::lists)
+      : caller_(std::move(caller)), types_(types) {}
 
   std::string instructions() override;
   Reply list() override;
@@ -19,6 +23,7 @@ class OwnTools : public ToolSet {
 
  private:
   Caller caller_;
+  SchemaTypes types_;
 };
 
 }  // namespace outbox::mcp

@@ -84,8 +84,10 @@ std::vector<Route> make_routes() {
       {.method = "POST",
        .path = "/mcp",
        .handle = serve_mcp,
+       .query = {"single_types"},
        .most_body_bytes = kLargeBodyBytes,
-       .raw_body = true},
+       .raw_body = true,
+       .own_origin_only = true},
       // Slack's call holds the whole card, escaped twice.
       {.method = "POST",
        .path = "/chat/slack",

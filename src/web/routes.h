@@ -36,8 +36,9 @@ struct Route {
   Names members;
   std::size_t most_body_bytes = kSmallBodyBytes;
   Access access = Access::token;
-  bool raw_body = false;     // the handler parses it
-  std::optional<Lane> lane;  // if not the one of the caller's role
+  bool raw_body = false;         // the handler parses it
+  bool own_origin_only = false;  // another site's request is refused, whatever its credentials
+  std::optional<Lane> lane;      // if not the one of the caller's role
   // Set for a page that people open: turns a problem document into HTML. Such a route ignores its query.
   Response (*problem_page)(const Response& problem) = nullptr;
 };

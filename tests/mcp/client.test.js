@@ -1,7 +1,9 @@
-// Both transports, driven by the official SDK's client against a real `outbox dev`.
+// Both transports, driven by the official SDK's clients of both generations against a real `outbox dev`.
 
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
+import * as sdk2 from '@modelcontextprotocol/client';
+import * as sdk2Stdio from '@modelcontextprotocol/client/stdio';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
@@ -18,25 +20,39 @@ const clients = [];
 const INFO = { name: 'test', version: '1' };
 const mail = (subject) => ({ to: 'kim@example.com', subject, text: 'Hello' });
 
+const MODERN = '2026-07-28';
+
+const SDK1 = { Client, StdioClientTransport, StreamableHTTPClientTransport };
+const SDK2 = { ...sdk2, ...sdk2Stdio };
+const HOSTS = {
+  legacy: [SDK1],
+  pinned: [SDK2, { versionNegotiation: { mode: { pin: MODERN } } }],
+  negotiating: [SDK2, { versionNegotiation: { mode: 'auto' } }],
+  unaware: [SDK2, { versionNegotiation: { mode: 'legacy' } }],
+};
+
 const TRANSPORTS = {
-  async stdio(name, role) {
+  async stdio(sdk, name, role) {
     const url = await dev.cli('login', 'create', name, '--role', role);
-    return new StdioClientTransport({
+    return new sdk.StdioClientTransport({
       command: BINARY,
       args: ['mcp'],
       env: { ...dev.options.env, OUTBOX_DATABASE_URL: url },
     });
   },
-  async http(name, role) {
+  async http(sdk, name, role) {
     const headers = { Authorization: `Bearer ${await dev.token(name, role)}` };
-    return new StreamableHTTPClientTransport(new URL('/mcp', dev.url), { requestInit: { headers } });
+    return new sdk.StreamableHTTPClientTransport(new URL('/mcp', dev.url), { requestInit: { headers } });
   },
 };
 
+/** `kind` is a transport and a host, as in "http_pinned". */
 async function connect(kind, role = 'agent') {
-  const client = new Client(INFO);
+  const [transport, host] = kind.split('_');
+  const [sdk, options] = HOSTS[host];
+  const client = new sdk.Client(INFO, options);
   clients.push(client);
-  await client.connect(await TRANSPORTS[kind](`${kind}_${clients.length}`, role));
+  await client.connect(await TRANSPORTS[transport](sdk, `${kind}_${clients.length}`, role));
   return client;
 }
 
@@ -49,18 +65,30 @@ const call = async (client, name, args) => JSON.parse(await callText(client, nam
 const refused = async (client, name, args, why) =>
   assert.match(await callText(client, name, args, true), why);
 
-const BOTH = {
-  async 'agrees on each revision that the SDK speaks'(client) {
-    for (const asked of [...SUPPORTED_PROTOCOL_VERSIONS, '2999-01-01']) {
+const BY_HOST = {
+  async legacy(client) {
+    for (const asked of [...SUPPORTED_PROTOCOL_VERSIONS, MODERN, '2999-01-01']) {
       const params = { protocolVersion: asked, capabilities: {}, clientInfo: INFO };
       const { protocolVersion } = await client.request(
         { method: 'initialize', params },
         InitializeResultSchema,
       );
-      assert.equal(protocolVersion, asked === '2999-01-01' ? LATEST_PROTOCOL_VERSION : asked);
+      assert.equal(protocolVersion, asked >= MODERN ? LATEST_PROTOCOL_VERSION : asked);
     }
+    await client.ping();
   },
+  async pinned(client) {
+    assert.equal(client.getNegotiatedProtocolVersion(), MODERN);
+    assert.equal(client.getServerVersion().name, 'outbox');
+    const subscription = await client.listen({ toolsListChanged: true });
+    assert.deepEqual(subscription.honoredFilter, {});
+    assert.equal(await subscription.closed, 'graceful');
+  },
+  negotiating: (client) => assert.equal(client.getNegotiatedProtocolVersion(), MODERN),
+  unaware: (client) => assert.equal(client.getNegotiatedProtocolVersion(), LATEST_PROTOCOL_VERSION),
+};
 
+const BOTH = {
   async 'lists a tool for each destination, with a schema that a validator can use'(client) {
     const { tools } = await client.listTools();
     assert.equal(
@@ -150,7 +178,6 @@ const BOTH = {
     await refused(client, 'wait_for_action', { key: 'unknown' }, /no action has the key/);
 
     const waiting = call(client, 'wait_for_action', { key, timeout: '1h' });
-    await client.ping();
     assert.equal((await call(client, 'action_status', { key })).state, 'held');
     await dev.cli('send-back', key, '--note', 'Be brief');
     const news = await waiting;
@@ -223,10 +250,19 @@ describe('MCP', () => {
     await dev.stop();
   });
 
-  for (const kind of Object.keys(TRANSPORTS)) {
-    Object.entries(BOTH).forEach(([name, check], index) => {
-      test(`${kind} ${name}`, async () => check(await connect(kind), `${kind}-work-${index}`, kind));
-    });
+  for (const transport of Object.keys(TRANSPORTS)) {
+    for (const [host, check] of Object.entries(BY_HOST)) {
+      test(`${transport}_${host} agrees on a revision`, async () => {
+        const client = await connect(`${transport}_${host}`);
+        await check(client);
+        assert.equal(await call(client, 'recall', { key: 'unknown' }), null);
+      });
+    }
+    for (const kind of [`${transport}_legacy`, `${transport}_pinned`]) {
+      Object.entries(BOTH).forEach(([name, check], index) => {
+        test(`${kind} ${name}`, async () => check(await connect(kind), `${kind}-work-${index}`, kind));
+      });
+    }
   }
 
   test('http wants a live token, its own origin and a known revision', async () => {
@@ -247,6 +283,7 @@ describe('MCP', () => {
     assert.equal(await status({}, '{oops'), 400);
     assert.equal(await status({ 'MCP-Protocol-Version': '2999-01-01' }), 400);
     assert.equal(await status({ Origin: 'https://other.example' }), 403);
+    assert.equal(await status({ Origin: 'https://other.example', Authorization: '' }), 403);
     assert.equal(await status({ Authorization: '' }), 401);
     assert.equal(await status({}, null, 'GET'), 405);
     await dev.cli('token', 'revoke', 'plain');

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mcp/catalog.h"
+#include "mcp/schema.h"
 #include "mcp/tools.h"
 
 namespace outbox::mcp {
@@ -89,7 +90,33 @@ TEST(McpSchema, CarriesADestinationsOwnFields) {
               "properties": {"id": {"type": "integer", "minimum": 1, "maximum": 99999999999999999999}}},
     "price": {"type": "number", "minimum": 0.10},
     "tone": {"type": "string", "minLength": 2, "maxLength": 5, "enum": ["dry", "warm"]},
-    "tags": {"type": "array", "items": {}, "maxItems": 3}, "draft": {"type": "boolean"}})"));
+    "draft": {"type": "boolean"}})")
+                                      .set("tags", schema_of("array").set("maxItems", 3)));
+}
+
+TEST(McpSchema, TypesWhatOnlyAPathNamesAndWritesOutNumbersToChooseFrom) {
+  const Json schema = payload_schema(Json::parse(R"({"fields": [
+    {"name": "lines.0.price", "type": "number"}, {"name": "size", "type": "integer", "one_of": [1, 2]},
+    {"name": "to", "type": "addresses", "json_type": "string"}]})"));
+  EXPECT_EQ(schema["properties"]["lines"]["type"], Json::array({"object", "array"}));
+  EXPECT_EQ(schema["properties"]["size"],
+            Json::parse(R"({"type": "integer", "description": "One of: 1, 2."})"));
+  EXPECT_EQ(schema["properties"]["to"], Json::parse(R"({"type": "string"})"));
+}
+
+TEST(McpSchema, NamesAWrappedServersWritesWithinABound) {
+  Json destination = Json::parse(R"({"name": "hub", "kind": "mcp", "hold_ms": 0,
+    "shape": {"format": "tool", "object": true, "tools": {"keys": {"open": "issue-{title}"}}},
+    "tools": [{"is_read": true, "tool": {"name": "list"}}, {"tool": {"name": "odd", "inputSchema": 5}},
+              {"tool": {"name": "open", "inputSchema": {"properties": {"title": {}, "body": {}}, "required": ["title"]}}}]})");
+  const auto described = [&] {
+    return enqueue_tool(destination)["inputSchema"]["properties"]["payload"]["description"].text();
+  };
+  EXPECT_THAT(described(), testing::EndsWith("change something: odd(), open(title, body?)."));
+  EXPECT_EQ(enqueue_tool(destination)["inputSchema"]["required"], Json::array({"payload"}));
+  destination.set("tools", Json::Array(1000, destination["tools"].items().back()));
+  EXPECT_THAT(described(), testing::EndsWith("open, open and more."));
+  EXPECT_LT(described().size(), 2100U);
 }
 
 TEST(McpSchema, SaysHowFilesAndResendsMailAreWritten) {

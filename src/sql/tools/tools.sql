@@ -48,7 +48,7 @@ BEGIN
                    ORDER BY t.place), '[]')
           FROM outbox_private.tool t WHERE t.destination = d.name);
 END $$;
-GRANT EXECUTE ON FUNCTION outbox.tools(text) TO outbox_agent, outbox_reviewer;
+GRANT EXECUTE ON FUNCTION outbox.tools(text) TO outbox_agent, outbox_reviewer, outbox_web;
 
 -- Makes `listed`, the entries of tools/list, the destination's tools. An unchanged list writes nothing.
 CREATE OR REPLACE FUNCTION outbox_private.record_tools(target text, listed json) RETURNS void

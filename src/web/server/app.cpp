@@ -79,6 +79,7 @@ Admission App::admit(const Request& request) const {
   const Route& route = *admission.route;
   if (route.access == Access::file) return {.response = serve_file(request, join(target.segments, "/"))};
 
+  if (route.own_origin_only) browser_.require_own_origin(request);
   admission.only_reads = only_reads;
   admission.most_body_bytes = route.most_body_bytes;
   if (route.access == Access::token || (route.access == Access::metrics && !config_.metrics_are_public())) {

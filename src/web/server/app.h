@@ -15,12 +15,8 @@ namespace outbox::web {
 class Call;
 struct Route;
 
-struct McpAnswer {
-  Json response;  // null if none is due
-  std::optional<store::Wait> wait;
-};
 // Answers the MCP message in the call's body, for the token of that name.
-using McpServer = std::function<McpAnswer(const Call& call, const std::string& name)>;
+using McpServer = std::function<Response(const Call& call, const std::string& name)>;
 // Answers a call from Slack, which has a signature in place of a token.
 using SlackServer = std::function<Response(const Request& request, WorkerConnection& connection)>;
 

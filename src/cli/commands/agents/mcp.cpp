@@ -20,7 +20,9 @@ mcp::Wrapping read_wrapping(const Context& context) {
 
 int run_mcp(Context& context) {
   const auto connect = [&] { return context.connect(); };
+  const bool single_types = context.has("single-types");
   if (context.has("wrap")) {
+    if (single_types) throw BadInput("--single-types is for Outbox's own tools, so it can't go with --wrap");
     mcp::Wrapping wrapping = read_wrapping(context);
     mcp::WrappedTools tools(mcp::login_caller(connect), std::move(wrapping));
     mcp::serve_stdio(tools, print_json_line);
@@ -29,7 +31,8 @@ int run_mcp(Context& context) {
   for (const char* option : {"wait", "run"}) {
     if (context.has(option)) throw BadInput("--{} needs --wrap", option);
   }
-  mcp::OwnTools tools(mcp::login_caller(connect));
+  mcp::OwnTools tools(mcp::login_caller(connect),
+                      single_types ? mcp::SchemaTypes::single : mcp::SchemaTypes::lists);
   mcp::serve_stdio(tools, print_json_line);
   return 0;
 }
@@ -50,7 +53,8 @@ Command mcp_command() {
                   {"wait", "DURATION",
                    "With --wrap: how long a queued call may wait for its result. Keep it under the host's "
                    "timeout. Default: 4s"},
-                  {"run", "RUN", "With --wrap: the job's run that the calls belong to (or OUTBOX_RUN)"}},
+                  {"run", "RUN", "With --wrap: the job's run that the calls belong to (or OUTBOX_RUN)"},
+                  {"single-types", "", "Give each schema one type, for a host that takes no list of them"}},
       .examples = {"outbox mcp", "outbox mcp --database postgresql://assistant@localhost/outbox",
                    "outbox mcp --wrap github --wait 50s"},
       .run = run_mcp,

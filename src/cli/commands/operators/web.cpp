@@ -4,7 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
 #include "config/config.h"
-#include "mcp/protocol.h"
+#include "mcp/http.h"
 #include "mcp/tools.h"
 #include "os/log.h"
 #include "submission/server.h"
@@ -46,12 +46,12 @@ WebConfig web_settings(Context& context) {
   return config;
 }
 
-web::McpAnswer answer_mcp(const web::Call& call, const std::string& name) {
-  mcp::OwnTools tools({.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }});
-  mcp::Answer answer = mcp::answer(call.request.body, tools, call.request.header("mcp-protocol-version"));
-  std::optional<store::Wait> wait;
-  if (answer.deferral) wait = {answer.deferral->action_key, answer.deferral->timeout};
-  return {std::move(answer.response), std::move(wait)};
+web::Response answer_mcp(const web::Call& call, const std::string& name) {
+  const bool single_types = call.number("single_types", 0, 1) == 1;
+  mcp::OwnTools tools({.name = name, .run = [&](const mcp::Work& work) { return call.as_caller(work); }},
+                      single_types ? mcp::SchemaTypes::single : mcp::SchemaTypes::lists);
+  mcp::HttpAnswer answer = mcp::answer_post(call.request.body, call.request.headers, tools);
+  return {.status = answer.status, .type = answer.type, .body = std::move(answer.body), .wait = answer.wait};
 }
 
 int run_web(Context& context) {
