@@ -19,6 +19,7 @@
 #include "http/reply/document.h"
 #include "http/reply/rate_limit.h"
 #include "http/url_template.h"
+#include "mcp/client/framing.h"
 #include "os/files.h"
 #include "os/listen.h"
 #include "smtp/address.h"
@@ -365,6 +366,31 @@ void check_smtp_session(const std::string& bytes) {
           "it makes no difference how the bytes are divided");
 }
 
+void check_mcp_framing(const std::string& bytes) {
+  constexpr std::size_t kLongest = 150;
+  const auto read_in = [&](std::size_t step) {
+    mcp_client::LineReader line_reader(kLongest);
+    mcp_client::EventReader event_reader;
+    std::pair<std::vector<mcp_client::LineReader::Line>, std::vector<std::string>> read;
+    for (std::size_t at = 0; at < bytes.size(); at += step) {
+      const std::string_view piece = std::string_view(bytes).substr(at, step);
+      for (auto& line : line_reader.feed(piece)) read.first.push_back(std::move(line));
+      for (auto& event : event_reader.feed(piece)) read.second.push_back(std::move(event));
+    }
+    return read;
+  };
+  const auto whole = read_in(bytes.size());
+  require(read_in(1) == whole, "it doesn't matter how the bytes come");
+  for (const auto& line : whole.first) {
+    require(line.text.size() <= kLongest, "a line is bounded");
+    for (const Json& message : mcp_client::messages_in(line.text))
+      require(message.is_object(), "a message is an object");
+    for (const std::int64_t id : mcp_client::ids_in(line.text)) {
+      require(line.text.find(std::to_string(id)) != std::string::npos, "an id is in the text");
+    }
+  }
+}
+
 }  // namespace
 
 void require(bool holds, std::string_view what) {
@@ -458,6 +484,12 @@ const std::vector<ParserCheck>& parser_checks() {
       {"IMAP reply",
        check_imap_reply,
        {"* OK [UIDNEXT 4] x\r\n* SEARCH 1 2\r\nt1 NO\r\n", "* 1 FETCH (BODY[] {2}\r\nab)\r\nt1 OK Done\r\n"}},
+      {"MCP framing",
+       check_mcp_framing,
+       {"{\"id\": 1, \"result\": {}}\r\n[{\"id\":2},3]\nnoise\n",
+        "\xEF\xBB\xBF"
+        "data: a\r\ndata\r:c\nid: 1\n\ndata:{}\r\r",
+        R"({"result":")" + std::string(140, 'x') + "\",\"id\":7}\n"}},
       {"journal",
        check_journal,
        {"[\"ask\",\"t\",\"k\",\"d\",\"a\",1,1,5,null]\n[\"end\",\"t\",\"delivered\"]\n[\"reply\",\"t\",{},"
