@@ -8,6 +8,7 @@
 #include "chat/quote.h"
 #include "core/payload_formats.h"
 #include "core/text.h"
+#include "core/tool_call.h"
 #include "curl/url.h"
 
 namespace outbox::chat {
@@ -19,6 +20,7 @@ constexpr std::size_t kQuoteUnits = 3000;
 constexpr std::size_t kOwnLineUnits = 400;
 constexpr std::size_t kFactUnits = 200;
 constexpr std::size_t kFlagUnits = 800;
+constexpr std::size_t kDescriptionUnits = 400;
 constexpr std::size_t kLinkBytes = 300;
 // A mail of a batch takes up to six parts, and Slack refuses a message of more than 50 blocks.
 constexpr std::size_t kMostCardMails = 5;
@@ -123,6 +125,8 @@ class CardWriter {
       add_content("In short:", quote);
     } else if (action["format"] == "mail") {
       add_mail(*payload);
+    } else if (is_tool_call(action["format"], *payload)) {
+      add_tool_call(*payload, action["listed_tool"]);
     } else if (!mails.empty()) {
       for (const ResendMail& each : mails) add_resend_mail(each);
     } else {
@@ -138,6 +142,21 @@ class CardWriter {
     Quote quote;
     quote.add_text(value.pretty());
     add_content(label, quote);
+  }
+
+  // The description isn't sent, so it takes only the room that is left, and may be cut.
+  void add_tool_call(const Json& payload, const Json& listed) {
+    Quote name;
+    name.add_text(payload["tool"].string());
+    add_content("Tool:", name);
+    Quote arguments;
+    arguments.add_text(arguments_text(payload));
+    add_content("Arguments:", arguments);
+    const std::string words = tool_description(listed);
+    if (words.empty() || room_ < kDescriptionUnits) return;
+    Quote description;
+    description.add_text(words);
+    add_quote("The tool, in its server's words:", shortened(description.text(), kDescriptionUnits), room_);
   }
 
   void add_resend_mail(const ResendMail& shown) {

@@ -21,6 +21,7 @@ import { meanwhileTests, staleViewTests } from './stale.js';
 import { Rig } from './rig.js';
 import { runsTests } from './runs.js';
 import { hostileTextTests, showingTests } from './showing.js';
+import { toolCallTests } from './tool-calls.js';
 import { approvalTests, noticeTests } from './truth.js';
 import { frameTests, reachTests } from './using.js';
 
@@ -67,6 +68,7 @@ describe('the review page', () => {
     decidingTests,
     mailPartTests,
     bodyTests,
+    toolCallTests,
   ].filter(inThisShard))
     group(rig);
 });

@@ -33,6 +33,25 @@ std::string left_out(const Json& action) {
   return card.offers("approve") ? "" : card.parts.back().text;
 }
 
+TEST(CardContent, ShowsAToolsArgumentsWholeAndItsDescriptionInTheRoomThatIsLeft) {
+  const auto call = [](const std::string& members) {
+    return held_action("mcp", R"({"tool": "post", )" + members + "}")
+        .set("format", "tool")
+        .set("listed_tool", Json::object({{"description", "Posts\u200b. " + std::string(5000, 'd')}}));
+  };
+  const Json action = call(R"("arguments": {"text": "Hi\nn: 2", "n": "1", "a b": 0.10})");
+  const chat::Card card = chat::action_card(action, "");
+  EXPECT_THAT(all_text(card),
+              testing::ContainsRegex("Tool:\n.* post\nArguments:\n.* text: [|]\n.*   Hi\n.*   n: 2\n"
+                                     ".* n: \"1\"\n.* \"a b\": 0.10\n.*server's words:\n.* Posts"));
+  EXPECT_EQ(left_out(action), "");
+  EXPECT_EQ(left_out(call(R"("arguments": {"a": ")" + std::string(2800, 'a') + R"("})")), "");
+  EXPECT_THAT(left_out(call(R"("arguments": {"a": ")" + std::string(3000, 'a') + R"("})")),
+              HasSubstr("too long"));
+  EXPECT_THAT(left_out(call(R"("arguments": {"a\u200b": 1})")), HasSubstr("invisible"));
+  EXPECT_THAT(all_text(chat::action_card(call(R"("other": "member")"), "")), HasSubstr("member"));
+}
+
 TEST(CardContent, SaysWhatItLeavesOutAndThenOffersNoApprove) {
   const auto mail = [](const std::string& more) {
     return held_action("smtp", R"({"to": "a@example.com", )" + more + "}");

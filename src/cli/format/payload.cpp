@@ -7,6 +7,7 @@
 #include "core/crypto.h"
 #include "core/payload_formats.h"
 #include "core/text.h"
+#include "core/tool_call.h"
 #include "smtp/mime.h"
 
 namespace outbox::cli {
@@ -74,6 +75,14 @@ void print_mail(const Json& mail, const Json& calendar = {}) {
   for (const Json& attachment : mail["attachments"].items()) print_attached_mail(attachment);
 }
 
+void print_tool_call(const Json& payload, const Json& listed) {
+  print_line();
+  print_field("Tool", payload["tool"].string());
+  const std::string description = tool_description(listed);
+  if (!description.empty()) print_quoted("In the server's words", description);
+  print_quoted("Arguments", arguments_text(payload));
+}
+
 }  // namespace
 
 void print_field(std::string_view label, const std::string& value) {
@@ -100,6 +109,7 @@ void print_json_payload(std::string_view title, const Json& format, Json payload
 
 void print_payload(const Json& format, const Json& action) {
   const Json& payload = action["payload"];
+  if (is_tool_call(format, payload)) return print_tool_call(payload, action["listed_tool"]);
   const auto mails = format == "resend" ? resend_mails(payload) : std::vector<ResendMail>();
   for (const ResendMail& each : mails) {
     print_mail(each.mail);

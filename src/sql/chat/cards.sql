@@ -43,7 +43,7 @@ BEGIN
     'version', outbox_private.card_version(a), 'kind', (outbox_private.destination_of(a)).kind,
     'format', outbox_private.payload_format(outbox_private.destination_of(a)),
     'is_template', a.unfilled IS NOT NULL, 'is_sent_back', outbox_private.is_sent_back(a.state, a.flags),
-    'standing', outbox_private.describe_state(a),
+    'standing', outbox_private.describe_state(a), 'listed_tool', outbox_private.listed_tool(a),
     'payload', CASE WHEN r.bytes <= 64 * 1024 THEN r.payload::text END,
     'verbs', ARRAY(SELECT t.name FROM outbox_private.transition t
                    WHERE t.name IN ('approve', 'hold', 'cancel', 'send_back') AND outbox_private.is_waiting(a.state)

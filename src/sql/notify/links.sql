@@ -117,7 +117,7 @@ BEGIN
     'now', outbox_private.utc(clock_timestamp()), 'kind', (outbox_private.destination_of(a)).kind,
     'format', outbox_private.payload_format(outbox_private.destination_of(a)),
     'action', outbox_private.outline(a) || jsonb_build_object(
-      'payload', CASE WHEN NOT is_too_large THEN payload END,
+      'payload', CASE WHEN NOT is_too_large THEN payload END, 'listed_tool', outbox_private.listed_tool(a),
       'calendar', CASE WHEN NOT is_too_large THEN outbox_private.shown_calendar(payload, r.addresses) END),
     'is_too_large', is_too_large, 'is_template', a.unfilled IS NOT NULL,
     'verbs', outbox_private.offered_verbs(a));

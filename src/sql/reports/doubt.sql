@@ -26,6 +26,7 @@ LANGUAGE sql STABLE AS $$
   SELECT CASE kind
     WHEN 'http' THEN 'Search the receiver''s dashboard or request log for the payload''s values'
                      || coalesce(', or for ' || reference || ' if the destination sends an idempotency key', '') || '.'
+    WHEN 'mcp' THEN 'Look at what the tool acts on, for the values of its arguments. The server was given no key or id.'
     ELSE 'Look at what the destination''s program acts on, and search its log for the action''s key'
          || coalesce(' or the id ' || reference, '') || '.' END
 $$;
@@ -60,7 +61,7 @@ BEGIN
   SELECT * INTO latest FROM outbox_private.attempt t
   WHERE t.action_id = a.id AND t.passed_at IS NOT NULL AND coalesce(t.outcome, 'unknown') = 'unknown'
   ORDER BY t.number DESC LIMIT 1;
-  reference := coalesce(latest.reference, latest.provider_key);
+  reference := CASE WHEN kind IS DISTINCT FROM 'mcp' THEN coalesce(latest.reference, latest.provider_key) END;
   server_id := latest.result ->> 'server_id';
   SELECT count(*), min(t.passed_at) INTO calls, first_left FROM outbox_private.attempt t
   WHERE t.action_id = a.id AND t.provider_key = latest.provider_key AND t.passed_at IS NOT NULL

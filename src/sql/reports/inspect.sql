@@ -53,7 +53,7 @@ BEGIN
   RETURN jsonb_build_object(
     'now', outbox_private.utc(clock_timestamp()),
     'action', outbox_private.outline(a) || jsonb_build_object(
-      'result', a.result, 'bounces', outbox_private.bounces_of(a.id), 'payload', (
+      'result', a.result, 'bounces', outbox_private.bounces_of(a.id), 'listed_tool', outbox_private.listed_tool(a), 'payload', (
       SELECT r.payload FROM outbox_private.revision r WHERE r.action_id = a.id AND r.revision = a.revision), 'calendar', (
       SELECT outbox_private.shown_calendar(r.payload, r.addresses) FROM outbox_private.find_revision(a.id, a.revision) r)),
     'kind', (outbox_private.destination_of(a)).kind,

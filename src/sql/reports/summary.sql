@@ -6,8 +6,9 @@
 CREATE OR REPLACE FUNCTION outbox_private.is_large(bytes integer) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT bytes > 1024 * 1024 $$;
 
--- A mail's subject, or the first of the members in which receivers commonly take a title or a text, or else the names of its
--- files; null if there is none. A batch goes by its first mail. A `status` of one word is a state, and one of several is a post.
+-- A mail's subject, a tool with its values, or the first of the members in which receivers commonly take a title or a text, or
+-- else the names of its files; null if there is none. A batch goes by its first mail. A `status` of one word is a state, and one
+-- of several is a post.
 CREATE OR REPLACE FUNCTION outbox_private.title_in(payload jsonb, is_mail boolean) RETURNS text
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
@@ -16,6 +17,8 @@ DECLARE
 BEGIN
   IF is_mail THEN
     RETURN left(coalesce(payload ->> 'subject', payload #>> '{0,subject}', 'Template ' || (payload #>> '{template,id}')), 160);
+  ELSIF outbox_private.is_tool_call(payload) THEN
+    RETURN outbox_private.tool_call_title(payload);
   END IF;
   FOREACH name IN ARRAY '{title, subject, text, content, message, body, status}'::text[] LOOP
     value := payload -> name;
@@ -134,7 +137,7 @@ BEGIN
     E' \u00b7 '), 160), '');
 END $$;
 
--- {"summary", "title", "recipients", "amount"}.
+-- {"summary", "title", "recipients", "amount"}, and "tool" for a call of one.
 CREATE OR REPLACE FUNCTION outbox_private.summary_parts(a outbox_private.full_action) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -156,5 +159,7 @@ BEGIN
   RETURN jsonb_build_object(
     'summary', outbox_private.summary_of(r.payload, r.addresses, r.bytes, r.large_title), 'title', title, 'amount', amount,
     'recipients', CASE WHEN recipients <> '[]'
-                       THEN jsonb_build_object('first', recipients -> 0, 'count', jsonb_array_length(recipients)) END);
+                       THEN jsonb_build_object('first', recipients -> 0, 'count', jsonb_array_length(recipients)) END)
+    || CASE WHEN r.shape ->> 'format' = 'tool' AND NOT outbox_private.is_large(r.bytes)
+            THEN jsonb_build_object('tool', left(r.payload ->> 'tool', 160)) ELSE '{}' END;
 END $$;

@@ -5,6 +5,7 @@
 #include "core/crypto.h"
 #include "core/payload_formats.h"
 #include "core/text.h"
+#include "core/tool_call.h"
 #include "smtp/mime.h"
 #include "web/handlers/html.h"
 
@@ -18,8 +19,9 @@ constexpr std::size_t kMostFramePictureBytes = 1'000'000;
 
 class ContentWriter {
  public:
-  // `calendar` is what the database reads in the payload's.
-  explicit ContentWriter(const Json& calendar) : calendar_(calendar) {}
+  // The action has what the database reads in the payload's calendar, and knows of its tool.
+  explicit ContentWriter(const Json& action)
+      : calendar_(action["calendar"]), listed_tool_(action["listed_tool"]) {}
 
   LinkContent write(const Json& format, const Json& payload) {
     const auto mails = format == "resend" ? resend_mails(payload) : std::vector<ResendMail>();
@@ -32,12 +34,28 @@ class ContentWriter {
 
  private:
   std::string call(const Json& format, Json payload) {
+    if (is_tool_call(format, payload)) return tool_call(payload);
     std::string rows;
     for (const std::string& name : has_files(format) ? take_out_files(payload) : std::vector<std::string>()) {
       rows += fact_row("File", text(name));
       content_.left_out = "what is in the files";
     }
     return (rows.empty() ? "" : "<dl>" + rows + "</dl>") + "<pre>" + text(payload.pretty()) + "</pre>";
+  }
+
+  // The description isn't sent, so nothing in it counts as left out.
+  std::string tool_call(const Json& payload) {
+    std::string html = R"(<h2 dir="auto">)" + text(payload["tool"].string()) + "</h2><dl>";
+    for (const auto& [name, value] : payload["arguments"].members()) {
+      const std::string label = text(argument_name(name));
+      const bool is_prose = value.is_string() && !trim(value.string()).empty();
+      html += fact_row(label, is_prose ? text(value.string()) : "<pre>" + text(value.pretty()) + "</pre>");
+    }
+    html += "</dl>";
+    const std::string description = tool_description(listed_tool_);
+    if (description.empty()) return html;
+    return html + R"(<h3>The tool, in its server’s words</h3><div class="prose" dir="auto">)" +
+           html_text(description) + "</div>";
   }
 
   std::string resend_mail(const ResendMail& shown) {
@@ -154,6 +172,7 @@ class ContentWriter {
   }
 
   const Json& calendar_;
+  const Json& listed_tool_;
   LinkContent content_;
   std::size_t room_ = kMostShownBytes;
   bool cut_ = false;
@@ -170,7 +189,7 @@ LinkContent link_content(const Json& shown) {
   }
   // A template is yet to be checked as a mail, so it is shown as it was written.
   const bool is_template = shown["is_template"] == true;
-  LinkContent content = ContentWriter(shown["action"]["calendar"])
+  LinkContent content = ContentWriter(shown["action"])
                             .write(is_template ? Json() : shown["format"], shown["action"]["payload"]);
   if (is_template) content.left_out = "what its placeholders will say";
   return content;

@@ -1,4 +1,4 @@
-// Shows an action's payload as a mail, a charge, or readable fields.
+// Shows an action's payload as a mail, a tool's call, a charge, or readable fields.
 
 import { empty, h } from '../lib/dom.js';
 import { isObject } from '../lib/json.js';
@@ -11,6 +11,7 @@ import { diff } from './diff.js';
 import { fieldList, fileLink, pictures } from './fields.js';
 import { mail } from './mail.js';
 import { resend } from './resend.js';
+import { isToolCall, toolCall } from './tool-call.js';
 
 /** @import {Action, Content, Json, Twin} from '../lib/types.js' */
 
@@ -30,6 +31,7 @@ export function content(action) {
   if (action.payload === null)
     return h('article', { class: 'card' }, empty('Erased', 'Its content is gone. Its key stays spent.'));
   if (action.format === 'mail') return mail(action);
+  if (isToolCall(action)) return toolCall(action);
   const mails = action.format === 'resend' ? resendMails(action.payload) : [];
   if (mails.length) return resend(action, mails);
   const isRawText = action.format === 'raw' && typeof action.payload.text === 'string';

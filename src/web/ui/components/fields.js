@@ -65,19 +65,19 @@ export function pictures(action) {
 
 /**
  * A file's other members leave too, so each gets a row.
- * @param {string[]} path @param {Json} file @param {Content} [action] @returns {[string, Child][]}
+ * @param {string[]} path @param {Json} file @param {(path: string[]) => string} nameOf @param {Content} [action]
+ * @returns {[string, Child][]}
  */
-function fileRows(path, file, action) {
+function fileRows(path, file, nameOf, action) {
   const name = fileName(file);
   const isShown = (/** @type {string[]} */ [member]) =>
     member === 'content_base64' || (member === 'filename' && typeof file.filename === 'string');
   return [
-    [fieldName(path), action ? fileLink(action, path, name) : h('bdi', {}, name)],
+    [nameOf(path), action ? fileLink(action, path, name) : h('bdi', {}, name)],
     ...leaves(file)
       .filter((member) => !isShown(member.path))
       .map(
-        (member) =>
-          /** @type {[string, Child]} */ ([fieldName([...path, ...member.path]), leaf(member.value)]),
+        (member) => /** @type {[string, Child]} */ ([nameOf([...path, ...member.path]), leaf(member.value)]),
       ),
   ];
 }
@@ -86,15 +86,17 @@ function fileRows(path, file, action) {
  * @param {Json} value
  * @param {ReturnType<typeof amountOf>} [amount] The one that it holds.
  * @param {Content} [action] The one whose payload it is.
+ * @param {number} [depth] How many steps at the start of each path go without saying.
  */
-export function fieldList(value, amount, action) {
+export function fieldList(value, amount, action, depth = 0) {
+  const nameOf = (/** @type {string[]} */ path) => fieldName(path.slice(depth));
   const all = leaves(value, canOpen);
   /** @param {{path: string[], value: Json}} member @returns {[string, Child][]} */
   const rows = ({ path, value: member }) => {
-    if (canOpen(member)) return fileRows(path, member, action);
-    if (amount?.fields[0] !== path.join('.')) return [[fieldName(path), leaf(member)]];
+    if (canOpen(member)) return fileRows(path, member, nameOf, action);
+    if (amount?.fields[0] !== path.join('.')) return [[nameOf(path), leaf(member)]];
     const written = h('span', { class: 'muted small' }, ` (written as ${stringify(member)})`);
-    return [[fieldName(path), [amount.own, written]]];
+    return [[nameOf(path), [amount.own, written]]];
   };
   if (all.length <= MOST_FIELDS) return facts(all.flatMap(rows), 'fields');
   const files = all.filter((member) => canOpen(member.value)).slice(0, MOST_FILES);

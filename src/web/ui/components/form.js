@@ -76,7 +76,12 @@ export function fieldsOf(payload, destination) {
     const kind = fileKind(path, value, format) ?? kindOf(value, spec);
     return { id: JSON.stringify(path), path, name: fieldName(path), kind, value, spec };
   };
-  const fields = (destination?.shape?.fields ?? []).map((spec) => field(spec.name.split('.'), spec));
+  // Each of a tool's arguments gets a field of its own.
+  const isTakenApart = (/** @type {FieldSpec} */ { name }) =>
+    format === 'tool' && name === 'arguments' && isObject(payload.arguments);
+  const fields = (destination?.shape?.fields ?? [])
+    .filter((spec) => !isTakenApart(spec))
+    .map((spec) => field(spec.name.split('.'), spec));
   const declared = new Set(fields.map(({ id }) => id));
   /** @param {Json} value @param {string[]} path */
   const walk = (value, path) => {

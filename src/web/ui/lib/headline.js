@@ -30,13 +30,17 @@ function hookSubject(summary) {
 }
 
 /** @param {Outline} action @returns {{kind: 'mail' | 'charge' | 'call', title: string, line: string}} */
-export function headline({ key, agent, summary, title, recipients, amount }) {
+export function headline({ key, agent, summary, title, recipients, amount, tool }) {
   const kind = recipients ? 'mail' : amount ? 'charge' : 'call';
   const own = OWN_ACTIONS.get(agent);
   if (own) return { kind, title: own.title, line: hookSubject(summary) ?? title ?? summary };
   if (recipients) {
     const more = recipients.count > 1 ? ` +${recipients.count - 1}` : '';
     return { kind, title: revealAll(recipients.first) + more, line: title ?? '(no subject)' };
+  }
+  if (tool) {
+    const values = title?.startsWith(`${tool}: `) ? title.slice(tool.length + 2) : key;
+    return { kind, title: [revealAll(tool), amount].filter(Boolean).join(' · '), line: values };
   }
   return { kind, title: amount ?? key, line: title ?? (amount ? key : summary) };
 }

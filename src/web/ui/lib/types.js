@@ -21,7 +21,7 @@
  *            etag: string, not_before: ?string, correction_refused: boolean, allowed_verbs: string[],
  *            review: ?Decision, approvals: {needed: number, by: string[]}, notified: ?{at: string, via: string},
  *            awaits_notice: boolean, title: ?string, recipients: ?{first: string, count: number},
- *            finished_at: ?string, reported: ?('bounced' | 'complained')}} Outline
+ *            finished_at: ?string, reported: ?('bounced' | 'complained'), tool?: ?string}} Outline
  * @typedef {Pick<Outline, 'key' | 'state' | 'etag' | 'revision' | 'release_at' | 'blocked_by' | 'flags' | 'warnings' |
  *            'error' | 'allowed_verbs' | 'review' | 'approvals' | 'awaits_notice'>} Receipt
  * @typedef {{actions: {key: string, state: string}[], more: boolean}} Relatives
@@ -29,7 +29,9 @@
  *            url: ?string, organizer: ?string, guests: string[], description: ?string}} CalendarEvent
  * @typedef {?{method: string, events: CalendarEvent[]}} Calendar
  * @typedef {Outline & {payload: Json, calendar?: Calendar}} Twin
- * @typedef {Outline & {format: ?string, payload: Json, mail?: number, calendar?: Calendar}} Content `mail` is a mail's place in its batch.
+ * @typedef {{name: string, title: ?string, description: ?string}} ListedTool
+ * @typedef {Outline & {format: ?string, payload: Json, mail?: number, calendar?: Calendar,
+ *            listed_tool?: ?ListedTool}} Content `mail` is a mail's place in its batch.
  * @typedef {Content & {result: Json, doubt: ?Doubt, twin: ?Twin, correction: ?{at: string, by: string, payload: Json},
  *            revisions: Revision[], attempts: Attempt[], events: LogEvent[], editors: {by: string}[], bounces: Bounce[],
  *            lookalikes: Relatives, children: Relatives, outside_recipients: {field: string, address: string}[]}} Action
