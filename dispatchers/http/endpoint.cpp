@@ -14,7 +14,6 @@ namespace {
 // These frame the request, and a wrong one could make it two.
 constexpr std::array kReservedHeaders{"connection", "content-length",    "expect",
                                       "te",         "transfer-encoding", "upgrade"};
-// A header with such a name is kept out of results even if its value is written in the config.
 constexpr std::array kConfidentialWords{"auth", "cookie", "key", "password", "secret", "token"};
 
 // Empty if `value` will do.
@@ -95,6 +94,12 @@ bool is_header_name(std::string_view name) {
   });
 }
 
+bool is_confidential_name(std::string_view name) {
+  const std::string lower = ascii_lower(name);
+  return std::ranges::any_of(kConfidentialWords,
+                             [&](const char* word) { return lower.find(word) != std::string::npos; });
+}
+
 std::string_view header_name_problem(std::string_view name) {
   if (!is_header_name(name)) return "isn't a valid header name";
   return std::ranges::count(kReservedHeaders, ascii_lower(name)) != 0 ? "is a header that Outbox controls"
@@ -157,7 +162,6 @@ void Endpoint::read_headers(const Settings& table) {
   for (const std::string& name : table.names()) {
     const std::string lower = ascii_lower(name);
     const auto same = [&](const Header& header) { return ascii_lower(header.name) == lower; };
-    const auto in_name = [&](const char* word) { return lower.find(word) != std::string::npos; };
     if (const auto problem = header_name_problem(name); !problem.empty()) table.fail(name, problem);
     if (std::ranges::any_of(headers_, same)) table.fail(name, "is set twice");
     Header header{.name = name, .value = table.secret(name)};
@@ -165,7 +169,7 @@ void Endpoint::read_headers(const Settings& table) {
     const Json written = table.value(name);
     const std::string_view problem = written.is_string() ? header_value_problem(written.string()) : "";
     if (!problem.empty()) table.fail(name, problem);
-    header.confidential = !written.is_string() || std::ranges::any_of(kConfidentialWords, in_name);
+    header.confidential = !written.is_string() || is_confidential_name(name);
     headers_.push_back(std::move(header));
   }
 }

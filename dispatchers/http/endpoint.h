@@ -14,6 +14,9 @@
 namespace outbox::http {
 
 bool is_header_name(std::string_view name);
+// Whether a header or a variable of this name is kept out of results even if its value is written in the
+// config.
+bool is_confidential_name(std::string_view name);
 // Empty if a config may set this header.
 std::string_view header_name_problem(std::string_view name);
 // Throws Error(bad_input) if `headers` has this one, which belongs to the setting `owner`.

@@ -6,6 +6,7 @@
 
 #include "core/crypto.h"
 #include "core/text.h"
+#include "core/tool_call.h"
 #include "core/tool_server.h"
 #include "mcp/client/http_transport.h"
 #include "mcp/client/kept_session.h"
@@ -49,8 +50,7 @@ bool spends_refresh_token(const Settings& settings) {
 struct ToolCall {
   // Throws Error(bad_input) if the payload doesn't fit, as one that was queued under another kind may not.
   explicit ToolCall(const Json& payload) {
-    if (!payload.is_object() || !payload["tool"].is_string() ||
-        !(payload["arguments"].is_null() || payload["arguments"].is_object())) {
+    if (!is_tool_call("tool", payload)) {
       throw BadInput(R"(the payload must be a tool's call, like {"tool": "name", "arguments": {}})");
     }
     tool = payload["tool"].string();

@@ -30,10 +30,14 @@ class ContractTarget {
 struct ContractKind {
   SenderKind kind;
   std::unique_ptr<ContractTarget> (*start)();
+  // An action that the kind takes, with these members somewhere in its payload.
+  Action (*action)(const Json::Object& members);
+  // Tells two targets of one kind apart.
+  std::string_view suffix;
 };
 
 inline void PrintTo(const ContractKind& kind, std::ostream* out) {
-  *out << kind.kind.name;
+  *out << kind.kind.name << kind.suffix;
 }
 
 inline constexpr const char* kContractSecret = "open-sesame";

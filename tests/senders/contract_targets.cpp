@@ -4,6 +4,7 @@
 #include "command/command_sender.h"
 #include "contract_target.h"
 #include "http/http_sender.h"
+#include "mcp_support.h"
 #include "os/files.h"
 #include "smtp/smtp_sender.h"
 #include "support/http_receiver.h"
@@ -111,6 +112,50 @@ esac
   os::TempDir folder_;
 };
 
+// MCP has no error that denies an effect, so the operator names them.
+Json with_mcp_rules(Json settings) {
+  return settings.set("replies", Json::parse(R"([{"starts_with": "busy", "outcome": "retry"},
+                                                 {"starts_with": "not for", "outcome": "failed"}])"));
+}
+
+class McpHttpTarget : public ServerTarget<sandbox::HttpReceiver> {
+ public:
+  McpHttpTarget() {
+    listen([this](const sandbox::HttpRequest& request) {
+      if (const auto preliminary = mcp_preliminaries(request)) return *preliminary;
+      const auto error = [&](const std::string& words) {
+        const Json text = words + request.header("authorization").value_or("");
+        return sandbox::HttpReply{.body =
+                                      response_to(request, R"("error": {"message": )" + text.dump() + "}")};
+      };
+      sandbox::HttpReply reply = answer(error("busy "), error("not for "));
+      if (reply.body.empty()) reply.body = "data: " + response_to(request, R"("result": {})") + "\n\n";
+      return reply;
+    });
+  }
+
+  Json settings(const Json& secret) const override {
+    return with_mcp_rules(Json::object({{"url", url()}, {"bearer", secret}}));
+  }
+};
+
+class McpStdioTarget : public ContractTarget {
+ public:
+  Json settings(const Json& secret) const override { return with_mcp_rules(server_.settings(secret)); }
+
+  void behave(Conduct conduct) override {
+    constexpr const char* kScripts[] = {"say('done')", "say('busy ' + TOKEN, isError=True)",
+                                        "say('not for ' + TOKEN, isError=True)", "os._exit(1)", "stall()"};
+    server_.script("conduct", kScripts[static_cast<int>(conduct)]);
+  }
+
+  int calls() override { return server_.count("tools/call"); }
+  void go_away() override { server_.uninstall(); }
+
+ private:
+  StdioStandIn server_;
+};
+
 template <typename Target>
 std::unique_ptr<ContractTarget> start_target() {
   return std::make_unique<Target>();
@@ -119,9 +164,11 @@ std::unique_ptr<ContractTarget> start_target() {
 }  // namespace
 
 std::vector<ContractKind> contract_kinds() {
-  return {{smtp::kind(), start_target<SmtpTarget>},
-          {http::kind(), start_target<HttpTarget>},
-          {command::kind(), start_target<CommandTarget>}};
+  return {{smtp::kind(), start_target<SmtpTarget>, mail_action},
+          {http::kind(), start_target<HttpTarget>, mail_action},
+          {command::kind(), start_target<CommandTarget>, mail_action},
+          {mcp_client::kind(), start_target<McpStdioTarget>, tool_action, "_stdio"},
+          {mcp_client::kind(), start_target<McpHttpTarget>, tool_action, "_http"}};
 }
 
 }  // namespace outbox::test

@@ -21,23 +21,24 @@ class SenderContract : public testing::TestWithParam<ContractKind> {
 
   static std::unique_ptr<Sender> create(const Settings& settings) { return GetParam().kind.create(settings); }
 
-  // A mail is a payload that every kind takes.
+  static Action action(const Json::Object& members = {}) { return GetParam().action(members); }
+
   static Outcome send_once(Sender& sender) {
     RecordingGate gate;
-    Outcome outcome = sender.send(mail_action(), gate);
+    Outcome outcome = sender.send(action(), gate);
     EXPECT_EQ(gate.calls(), 1);
     return outcome;
   }
 
   static std::string digest_of(const Settings& settings, const char* text) {
     RecordingGate gate(false);
-    create(settings)->send(mail_action({{"text", text}}), gate);
+    create(settings)->send(action({{"text", text}}), gate);
     return gate.digests.at(0);
   }
 
   static void expect_down(Sender& sender) {
     RecordingGate gate;
-    const Outcome outcome = sender.send(mail_action({{"text", "private"}}), gate);
+    const Outcome outcome = sender.send(action({{"text", "private"}}), gate);
     EXPECT_THAT(outcome, EndsAs(Fact::destination_down, ""));
     EXPECT_THAT(outcome.error, testing::AllOf(Not(""), Not(HasSubstr("private"))));
     EXPECT_EQ(gate.calls(), 0);
@@ -51,7 +52,7 @@ TEST_P(SenderContract, NothingArrivesWithoutAPass) {
   const auto sender = create(settings());
   for (int sent = 0; sent < 2; ++sent) {  // the second round may use a kept connection
     RecordingGate closed(false);
-    sender->send(mail_action(), closed);
+    sender->send(action(), closed);
     EXPECT_EQ(closed.calls(), 1);
     EXPECT_THAT(send_once(*sender), EndsAs(Fact::delivered, ""));
     EXPECT_EQ(target->calls(), sent + 1);
@@ -99,13 +100,13 @@ TEST_P(SenderContract, TheWaitAtTheGateHasNoEffectAndIsNoPartOfTheTimeout) {
     std::this_thread::sleep_for(2200ms);
     EXPECT_EQ(target->calls(), 0);
   };
-  EXPECT_THAT(create(settings("2s"))->send(mail_action(), gate), EndsAs(Fact::delivered, ""));
+  EXPECT_THAT(create(settings("2s"))->send(action(), gate), EndsAs(Fact::delivered, ""));
 }
 
 TEST_P(SenderContract, ALatePassIsUsedOrAbandonedButLeavesNoDoubt) {
   RecordingGate gate;
   gate.on_pass = [] { std::this_thread::sleep_for(kLongestGateWait + 1100ms); };
-  const Fact fact = create(settings())->send(mail_action(), gate).fact;
+  const Fact fact = create(settings())->send(action(), gate).fact;
   EXPECT_THAT(fact, testing::AnyOf(Fact::delivered, Fact::try_later));
   EXPECT_EQ(target->calls(), fact == Fact::delivered ? 1 : 0);
   EXPECT_EQ(gate.calls(), 1);

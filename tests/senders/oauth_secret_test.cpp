@@ -6,6 +6,7 @@
 #include "command/command_sender.h"
 #include "config/config.h"
 #include "core/crypto.h"
+#include "core/text.h"
 #include "http_fixture.h"
 #include "os/files.h"
 #include "support/certificates.h"

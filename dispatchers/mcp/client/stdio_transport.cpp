@@ -22,6 +22,7 @@
 #include "core/crypto.h"
 #include "core/json_input.h"
 #include "core/text.h"
+#include "http/endpoint.h"
 #include "http/reply/result.h"
 #include "mcp/client/framing.h"
 #include "mcp/client/rpc.h"
@@ -36,12 +37,24 @@ constexpr std::size_t kKeptErrorBytes = 65536;
 constexpr std::size_t kLongestComplaint = 500;
 // A server that asks and never reads gets no more answers than this.
 constexpr std::size_t kMostUnwrittenLines = 1000;
+// Shorter ones are switches, such as AUTH_MODE = "none".
+constexpr std::size_t kShortestWrittenSecret = 8;
+
+// Servers' manuals show tokens written out in the environment, so those count too.
+std::vector<std::string> secrets_of(const command::Invocation& invocation) {
+  std::vector<std::string> secrets = invocation.secrets;
+  for (const auto& [name, value] : invocation.process.env) {
+    if (value && value->size() >= kShortestWrittenSecret && http::is_confidential_name(name))
+      secrets.push_back(*value);
+  }
+  return http::spellings_of(secrets);
+}
 
 class StdioConnection : public Connection {
  public:
   StdioConnection(command::Invocation invocation, Duration timeout)
       : target_(std::move(invocation.call_hash.hash)),
-        secrets_(http::spellings_of(invocation.secrets)),
+        secrets_(secrets_of(invocation)),
         timeout_(timeout),
         wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
         process_(start(std::move(invocation.process))),
