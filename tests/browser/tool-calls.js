@@ -23,7 +23,7 @@ function toolCallCases(rig, digests) {
     await rig.enqueue('issue-1', 'tracker', CALL);
     const page = await rig.open({ key: 'issue-1' });
     const row = await page.locator('.row[data-key="issue-1"]').innerText();
-    assert.match(row, /^create_issue\n.*\nacme\/site · false · Fix the login · bug/);
+    assert.match(row, /^create_issue\n.*\nacme\/site · Fix the login · bug/);
     await reader(page).getByRole('heading', { name: 'create_issue' }).waitFor();
     assert.equal(
       await page.locator('.tool-description blockquote').innerHTML(),
@@ -61,7 +61,7 @@ function toolCallCases(rig, digests) {
   });
 
   it('names the tool in a digest, and shows all of the call behind its link', async () => {
-    await rig.enqueue('issue-3', 'tracker', CALL.replace('"draft"', '"<i>"'));
+    await rig.enqueue('issue-3', 'tracker', CALL.replace('"draft"', `"<i>": 1, "${'w'.repeat(200)}"`));
     const digest = await until(() => digests.find((text) => text.includes('issue-3')));
     const lines = digest.slice(digest.indexOf('issue-3'));
     assert.match(lines, /What: create_issue: /);

@@ -9,13 +9,13 @@ LANGUAGE sql IMMUTABLE AS $$
               ELSE false END
 $$;
 
--- The tool's name, then its first values. Short ones come first, since they tend to say what the call acts on.
+-- The tool's name, then its first strings and numbers. Short ones come first, since they tend to say what the call acts on.
 CREATE OR REPLACE FUNCTION outbox_private.tool_call_title(payload jsonb) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
   SELECT left(concat_ws(': ', payload ->> 'tool', string_agg(line, E' \u00b7 ' ORDER BY length(line) > 60, place)), 160)
   FROM (SELECT btrim(regexp_replace(left(value #>> '{}', 1000), E'\\s+', ' ', 'g')), place
         FROM jsonb_path_query(payload -> 'arguments',
-                              'strict $.**{1 to 4} ? (@.type() == "string" || @.type() == "number" || @.type() == "boolean")')
+                              'strict $.**{1 to 4} ? (@.type() == "string" || @.type() == "number")')
              WITH ORDINALITY found (value, place) LIMIT 40) first (line, place)
   WHERE line <> ''
 $$;
