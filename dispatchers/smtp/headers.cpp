@@ -283,6 +283,11 @@ std::string custom_header(std::string_view name, std::string_view value) {
   return header_by_syntax(name, value);
 }
 
+std::string written_address_header(std::string_view name, std::string_view list) {
+  require_one_line(name, list);
+  return folded(name, structured_words(name, trim(list), "addresses"));
+}
+
 std::string address_header(std::string_view name, const std::vector<Mailbox>& list) {
   Words words;
   for (const Mailbox& mailbox : list) {

@@ -36,6 +36,9 @@ std::string header_by_syntax(std::string_view name, std::string_view value);
 // The same for one of a payload's `headers`, which may not be reserved.
 std::string custom_header(std::string_view name, std::string_view value);
 
+// A list of addresses as it is written, with any groups. Its addresses must be ASCII.
+std::string written_address_header(std::string_view name, std::string_view list);
+
 // These two are empty for an empty list. `ids` is a string or an array, with or without brackets.
 std::string address_header(std::string_view name, const std::vector<Mailbox>& list);
 std::string message_ids_header(std::string_view name, const Json& ids);

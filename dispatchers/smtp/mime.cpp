@@ -51,6 +51,8 @@ void write_part_header(GMimeObject* part, const char* name, const std::string& v
 
 // Older programs read only the name in Content-Type.
 void name_file(GMimeObject* part, std::string_view disposition, std::string_view filename) {
+  if (filename.empty())
+    return write_part_header(part, "Content-Disposition", fmt::format(" {}", disposition));
   GMimeContentType* type = g_mime_object_get_content_type(part);
   const std::string unnamed = take_text(g_mime_content_type_encode(type, nullptr));
   write_part_header(part, "Content-Type", fmt::format(" {};\n {}", trim(unnamed), name_parameter(filename)));
@@ -87,7 +89,9 @@ Ref<GMimeObject> file_part(const std::string& field, const Json& attachment, std
              g_utf8_validate_len(content.data(), content.size(), nullptr) != 0) {
     g_mime_content_type_set_parameter(type.get(), "charset", "utf-8");
   }
-  return leaf(type.get(), content, GMIME_CONTENT_ENCODING_BASE64);
+  const bool is_lines = attachment["transfer_encoding"] == "quoted-printable";
+  return leaf(type.get(), content,
+              is_lines ? GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE : GMIME_CONTENT_ENCODING_BASE64);
 }
 
 Ref<GMimeObject> attachment_part(const std::string& field, const Json& attachment) {
@@ -99,7 +103,9 @@ Ref<GMimeObject> attachment_part(const std::string& field, const Json& attachmen
   const std::string id = attachment["content_id"].text();
   if (!is_ascii(id)) throw BadInput(field + ".content_id is not ASCII");
   auto part = file_part(field, attachment, *content);
-  name_file(part.get(), id.empty() ? "attachment" : "inline", attachment["filename"].text());
+  const bool is_inline =
+      attachment["disposition"].is_null() ? !id.empty() : attachment["disposition"] == "inline";
+  name_file(part.get(), is_inline ? "inline" : "attachment", attachment["filename"].text());
   if (!id.empty()) write_part_header(part.get(), "Content-ID", fmt::format(" <{}>", id));
   return part;
 }
@@ -133,14 +139,16 @@ WireCalendar wire_calendar(std::string_view calendar) {
 
 // Mail programs offer to accept a calendar that is a version of the body, and whose type repeats its METHOD.
 // The file is for those that don't. It has another type, so that none shows the invitation twice.
-void add_calendar(const std::string& calendar, MimeParts& versions, MimeParts& files) {
+void add_calendar(const std::string& calendar, const std::string& filename, MimeParts& versions,
+                  MimeParts& files) {
   const WireCalendar wire = wire_calendar(storable(calendar));
   const auto type = text_type("calendar");
   g_mime_content_type_set_parameter(type.get(), "method", wire.method.c_str());
   versions.push_back(leaf(type.get(), wire.text, GMIME_CONTENT_ENCODING_BASE64));
   const auto ics = own(g_mime_content_type_new("application", "ics"));
   files.push_back(leaf(ics.get(), wire.text, GMIME_CONTENT_ENCODING_BASE64));
-  name_file(files.back().get(), "attachment", "invite.ics");
+  require_one_line("calendar_filename", filename);
+  name_file(files.back().get(), "attachment", filename.empty() ? "invite.ics" : filename);
 }
 
 // `first` if there are no `others`; otherwise a multipart of them all.
@@ -172,7 +180,7 @@ Ref<GMimeObject> body_of(const Json& payload) {
   MimeParts versions;
   if (has_plain && !html.empty()) versions.push_back(html_part(html, inline_parts));
   if (const std::string calendar = payload["calendar"].text(); !calendar.empty())
-    add_calendar(calendar, versions, files);
+    add_calendar(calendar, payload["calendar_filename"].text(), versions, files);
   auto first = has_plain ? text_part("plain", text) : html_part(html, inline_parts);
   return combined("mixed", combined("alternative", std::move(first), versions), files);
 }
@@ -183,12 +191,26 @@ std::string date_now() {
   return take_text(g_mime_utils_header_format_date(now.get()));
 }
 
+// The strings of a member that may be one or an array.
+std::vector<std::string> strings_in(const Json& value) {
+  if (value.is_null()) return {};
+  return value.is_array() ? texts_of(value.items(), &Json::text) : std::vector{value.text()};
+}
+
+// To or Cc.
+std::string recipients_header(std::string_view name, const Action& action) {
+  const std::string field = ascii_lower(name);
+  const std::string written = join(strings_in(action.payload[field + "_header"]), ", ");
+  return trim(written).empty() ? address_header(name, mailboxes(action, field))
+                               : written_address_header(name, written);
+}
+
 std::string head_of(const Action& action, const Mailbox& from, std::string_view message_id) {
   const Json& payload = action.payload;
   std::string head = fmt::format("Date: {}\r\nMessage-ID: {}\r\n", date_now(), message_id);
   head += address_header("From", {from});
-  std::string visible = address_header("To", mailboxes(action, "to"));
-  visible += address_header("Cc", mailboxes(action, "cc"));
+  head += address_header("Sender", mailboxes(action, "sender_header"));
+  const std::string visible = recipients_header("To", action) + recipients_header("Cc", action);
   // Without either header, some servers write the envelope's recipients into the message.
   head += visible.empty() ? "To: undisclosed-recipients:;\r\n" : visible;
   head += address_header("Reply-To", mailboxes(action, "reply_to"));
@@ -196,7 +218,7 @@ std::string head_of(const Action& action, const Mailbox& from, std::string_view 
   head += message_ids_header("In-Reply-To", payload["in_reply_to"]);
   head += message_ids_header("References", payload["references"]);
   for (const auto& [name, value] : payload["headers"].members()) {
-    if (!value.is_null()) head += custom_header(name, value.text());
+    for (const std::string& each : strings_in(value)) head += custom_header(name, each);
   }
   return head + "MIME-Version: 1.0\r\n";
 }

@@ -188,6 +188,13 @@ Json Options::shape() const {
           "picture that the HTML shows as <img src=\"cid:ID\">. A mail has the type message/rfc822."),
       shape_field("calendar", "calendar",
                   "An invitation as iCalendar text, with METHOD:REQUEST, or METHOD:CANCEL to cancel it."),
+      shape_field("calendar_filename", "line", "The invitation's file, if not invite.ics."),
+      shape_field("to_header", "addresses", "What the To header says, if not `to`. It adds no recipient.")
+          .set("verbatim", true),
+      shape_field("cc_header", "addresses", "What the Cc header says, if not `cc`. It adds no recipient.")
+          .set("verbatim", true),
+      shape_field("sender_header", "address", "Who sends on behalf of `from`.")
+          .set("allowed", json_texts(allowed_from)),
   });
   return Json::object(
       {{"object", true},

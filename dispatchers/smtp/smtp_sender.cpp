@@ -118,13 +118,17 @@ class SmtpSender : public Sender {
   }
 
  private:
+  void require_allowed(std::string_view field, const Mailbox& sender) const {
+    if (options_.allows_from(sender.address)) return;
+    throw BadInput("{}: {} is not in this destination's allow_from", field, sender.address);
+  }
+
   Submission compose(const Action& action) const {
     const std::vector<Mailbox> chosen = mailboxes(action, "from");
     const Mailbox& from = chosen.empty() ? options_.from : chosen.front();
     // The settings may have changed since the action was queued.
-    if (!options_.allows_from(from.address)) {
-      throw BadInput("from: {} is not in this destination's allow_from", from.address);
-    }
+    require_allowed("from", from);
+    for (const Mailbox& sender : mailboxes(action, "sender_header")) require_allowed("sender_header", sender);
     Envelope envelope{.from = from.address,
                       .recipients = recipients_of(action),
                       .other_sender = ascii_lower(from.address) != ascii_lower(options_.from.address),

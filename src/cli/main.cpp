@@ -1,4 +1,5 @@
 #include <array>
+#include <filesystem>
 
 #include "cli/program.h"
 #include "command/command_sender.h"
@@ -9,5 +10,7 @@
 int main(int argc, char** argv) {
   const std::array kinds{outbox::smtp::kind(), outbox::http::kind(), outbox::command::kind(),
                          outbox::mcp_client::kind()};
-  return outbox::cli::run_program({argv + 1, argv + argc}, kinds, OUTBOX_VERSION);
+  std::vector<std::string> words(argv + 1, argv + argc);
+  if (std::filesystem::path(argv[0]).filename() == "sendmail") words.insert(words.begin(), "sendmail");
+  return outbox::cli::run_program(words, kinds, OUTBOX_VERSION);
 }

@@ -17,7 +17,8 @@ constexpr int kMostChangesListed = 20;
 constexpr std::size_t kExcerptMargin = 40;
 
 bool is_address(std::string_view field, const std::string& text) {
-  constexpr std::array kFields{"to", "cc", "bcc", "from", "reply_to"};
+  constexpr std::array kFields{"to",       "cc",        "bcc",       "from",
+                               "reply_to", "to_header", "cc_header", "sender_header"};
   field.remove_prefix(std::min(field.find_first_not_of("0123456789."), field.size()));  // a place in a batch
   return std::ranges::count(kFields, field.substr(0, field.find('.'))) > 0 ||
          (text.find('@') != std::string::npos && text.find_first_of(" \t\r\n") == std::string::npos);
@@ -54,8 +55,11 @@ class Replacer {
       // Resend, like other mail APIs, has an attachment's base64 in "content".
       const bool is_attachment = field.starts_with("attachments.") && value.find("filename") != nullptr;
       for (auto& [name, member] : value.members()) {
-        const bool is_content = name == "content_base64" || (name == "content" && is_attachment);
-        if (!is_content) change(member, prefix + name);
+        const bool is_no_prose =
+            name == "content_base64" ||
+            (is_mail_ && is_attachment && (name == "disposition" || name == "transfer_encoding")) ||
+            (name == "content" && is_attachment);
+        if (!is_no_prose) change(member, prefix + name);
       }
     } else if (value.is_string()) {
       const bool is_calendar =

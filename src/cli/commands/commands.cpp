@@ -11,8 +11,8 @@ std::vector<Command> commands() {
       {init_command(), run_command(), web_command(), dev_command(), migrate_command(), check_command(),
        drill_command(), bounce_command(), login_create_command(), token_create_command(),
        token_list_command(), token_revoke_command(), completion_command(), manual_command()});
-  add(Audience::agents, {enqueue_command(), wait_command(), mcp_command(), step_command(), remember_command(),
-                         recall_command(), request_key_command()});
+  add(Audience::agents, {enqueue_command(), sendmail_command(), wait_command(), mcp_command(), step_command(),
+                         remember_command(), recall_command(), request_key_command()});
   add(Audience::reviewers, {status_command(), list_command(), show_command()});
   add(Audience::reviewers, verb_commands());
   add(Audience::reviewers,

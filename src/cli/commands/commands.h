@@ -29,6 +29,7 @@ Command manual_command();
 
 // For agents.
 Command enqueue_command();
+Command sendmail_command();
 Command wait_command();
 Command mcp_command();
 Command step_command();

@@ -17,6 +17,7 @@ struct Argument {
   bool required = true;
   bool program = false;  // everything after "--", as a program and its arguments; must come last
   std::vector<std::string> replaced_by;  // options that stand in its place
+  bool repeated = false;                 // it takes all remaining words; must come last
 };
 
 struct Option {
@@ -38,6 +39,10 @@ struct Command {
   std::vector<std::string> examples;  // whole command lines
   // Returns the exit status. An exception is reported on standard error, and Error::failure() is the status.
   std::function<int(Context&)> run;
+  // For a command that stands in for another program. It turns the words after the command's name, which
+  // follow that program's rules, into ordinary options and arguments.
+  std::function<std::vector<std::string>(const std::vector<std::string>&)> respell;
+  int usage_status = static_cast<int>(Failure::bad_input);
 };
 
 }  // namespace outbox::cli

@@ -41,6 +41,9 @@ class Context {
   bool json() const { return has("json"); }
   std::span<const SenderKind> sender_kinds() const { return kinds_; }
 
+  // The option, or else the environment variable, if either is set.
+  std::optional<std::string> option_or_variable(const std::string& name, const char* variable) const;
+
   // --run or OUTBOX_RUN, if either is set.
   std::optional<std::string> run_name() const;
 
@@ -59,8 +62,6 @@ class Context {
   store::Connection connect();
 
  private:
-  std::optional<std::string> option_or_variable(const std::string& name, const char* variable) const;
-
   Given given_;
   std::span<const SenderKind> kinds_;
   std::shared_ptr<const Config> config_;

@@ -43,7 +43,8 @@ std::string usage_of(const Command& command) {
   std::string usage = "outbox " + command.name;
   std::string program;
   for (const Argument& argument : command.arguments) {
-    const std::string name = (argument.program ? "-- " : "") + argument.name;
+    const std::string name =
+        (argument.program ? "-- " : "") + argument.name + (argument.repeated ? "..." : "");
     (argument.program ? program : usage) += argument.required ? " " + name : " [" + name + "]";
   }
   for (const Option& option : command.options) {

@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "store/connection.h"
 
 namespace outbox::cli {
 
@@ -34,6 +35,21 @@ void print_json_line(const Json& json) {
 
 void print_notice(std::string_view text) {
   std::fputs(("outbox: " + printable(text) + "\n").c_str(), stderr);
+}
+
+int report_failure(const std::exception& exception, int status, bool json) {
+  const auto* refusal = dynamic_cast<const store::SqlError*>(&exception);
+  print_notice(exception.what());
+  if (!json) return status;
+  const Json problem = Json::object({{"message", exception.what()},
+                                     {"status", status},
+                                     {"sqlstate", refusal != nullptr ? Json(refusal->sqlstate()) : Json()}});
+  try {
+    print_json_line(Json::object({{"error", problem}}));
+  } catch (const std::exception&) {
+    return status;  // standard error has it
+  }
+  return status;
 }
 
 }  // namespace outbox::cli

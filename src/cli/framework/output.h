@@ -39,4 +39,7 @@ void print_notice(fmt::format_string<Values...> format, Values&&... values) {
   print_notice(fmt::format(format, std::forward<Values>(values)...));
 }
 
+// Tells of it on standard error, and with `json` also on standard output. Returns `status`.
+int report_failure(const std::exception& exception, int status, bool json);
+
 }  // namespace outbox::cli

@@ -170,6 +170,7 @@ void read_arguments(Words words, const Words& after_dashes, const Command& comma
       continue;
     if (argument.program && !after_dashes.empty()) given[argument.name] = after_dashes;
     if (!argument.program && used < words.size()) given[argument.name] = {words[used++]};
+    while (argument.repeated && used < words.size()) given[argument.name].push_back(words[used++]);
     if (argument.required && !given.contains(argument.name)) {
       refuse_usage(&command, fmt::format("{} is missing: {}", argument.name, usage_of(command)));
     }

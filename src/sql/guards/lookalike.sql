@@ -12,7 +12,7 @@ $$;
 CREATE OR REPLACE FUNCTION outbox_private.mail_likeness(d outbox_private.destination, payload jsonb, addresses jsonb)
 RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  payload := outbox_private.mail_content(payload, addresses) || (
+  payload := outbox_private.mail_content(outbox_private.with_attached_mails_alike(payload), addresses) || (
     SELECT coalesce(jsonb_object_agg(field.key, (
              SELECT string_agg(DISTINCT lower(m ->> 'address') COLLATE "C", ',' ORDER BY lower(m ->> 'address') COLLATE "C")
              FROM jsonb_array_elements(field.value) m)), '{}')

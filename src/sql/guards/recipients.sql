@@ -88,14 +88,16 @@ RETURNS TABLE (field text, address text) LANGUAGE sql IMMUTABLE AS $$
        jsonb_array_elements(addresses -> name) mailbox
 $$;
 
--- The recipients, and then those others whom a calendar names. Outbox sends these nothing, but a recipient's calendar
--- program may: answers, reminders, or the invitation itself. The mail's own sender is no such other.
+-- The recipients, and then those others whom a calendar or the To and Cc headers name. Outbox sends these nothing, but a
+-- recipient's program may: a reply to all, reminders, or the invitation itself. The mail's own sender is no such other.
 CREATE OR REPLACE FUNCTION outbox_private.people_reached(d outbox_private.destination, addresses jsonb)
 RETURNS TABLE (field text, address text) LANGUAGE sql IMMUTABLE AS $$
   SELECT * FROM outbox_private.recipients_of(d, addresses)
   UNION ALL
-  SELECT DISTINCT 'calendar', guest ->> 'address' FROM jsonb_array_elements(addresses -> 'guests') guest
-  WHERE lower(guest ->> 'address' COLLATE "C") NOT IN (
+  SELECT DISTINCT member, other ->> 'address'
+  FROM (VALUES ('calendar', 'guests'), ('to_header', 'to_header'), ('cc_header', 'cc_header')) named (member, parsed),
+       jsonb_array_elements(addresses -> parsed) other
+  WHERE lower(other ->> 'address' COLLATE "C") NOT IN (
     SELECT lower(m.address COLLATE "C") FROM outbox_private.recipients_of(d, addresses) m
     UNION ALL SELECT lower(coalesce(addresses #>> '{from, 0, address}', d.shape ->> 'sender', '') COLLATE "C"))
 $$;

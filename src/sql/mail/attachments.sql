@@ -3,8 +3,17 @@
 CREATE OR REPLACE FUNCTION outbox_private.check_attachment(field text, file jsonb) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM outbox_private.check_members(field, file, '{filename, content_type, content_id, content_base64}');
-  PERFORM outbox_private.check_name(field || '.filename', outbox_private.string_of(field || '.filename', file -> 'filename'));
+  PERFORM outbox_private.check_members(field, file,
+                                       '{filename, content_type, content_id, content_base64, disposition, transfer_encoding}');
+  -- A name that is left out is a mistake. Null says that the part has none, and then its type must tell what it is.
+  IF file -> 'filename' IS DISTINCT FROM 'null' OR file ->> 'content_type' IS NULL THEN
+    PERFORM outbox_private.check_name(field || '.filename', outbox_private.string_of(field || '.filename', file -> 'filename'));
+  END IF;
+  IF file ->> 'disposition' NOT IN ('inline', 'attachment') THEN
+    PERFORM outbox_private.bad_input(field || '.disposition', 'must be "inline" or "attachment"');
+  ELSIF file ->> 'transfer_encoding' NOT IN ('base64', 'quoted-printable') THEN
+    PERFORM outbox_private.bad_input(field || '.transfer_encoding', 'must be "base64" or "quoted-printable"');
+  END IF;
   IF file ->> 'content_type' IS NOT NULL THEN
     IF outbox_private.line_of(field || '.content_type', file -> 'content_type')
        !~ '^[A-Za-z0-9!#$&^_.+-]+/[A-Za-z0-9!#$&^_.+-]+ *(?:;.*)?$' OR length(file ->> 'content_type') > 255 THEN
@@ -42,6 +51,44 @@ BEGIN
     END IF;
     content_ids := array_append(content_ids, file ->> 'content_id');
   END LOOP;
+END $$;
+
+-- An attached mail without what its library draws anew on each run: its own Date and Message-ID, and its boundaries.
+CREATE OR REPLACE FUNCTION outbox_private.attached_mail_likeness(content_base64 text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE SET standard_conforming_strings = on AS $$
+DECLARE
+  packed CONSTANT text := rtrim(outbox_private.packed_base64(content_base64), '=');
+  parameter CONSTANT text := ';\s*boundary="?([^";\n]+)"?';
+  mail text := E'\n' || replace(encode(decode(packed || repeat('=', (4 - length(packed) % 4) % 4), 'base64'), 'escape'),
+                                E'\r\n', E'\n');
+  head CONSTANT text := split_part(mail, E'\n\n', 1);
+  boundary text;
+BEGIN
+  mail := regexp_replace(head, '\n(?:Date|Message-ID):[^\n]*(?:\n[ \t][^\n]*)*', '', 'gi') || substr(mail, length(head) + 1);
+  FOR boundary IN
+    SELECT m[1] FROM (SELECT regexp_matches(mail, parameter, 'g') LIMIT 20) found (m) ORDER BY length(m[1]) DESC
+  LOOP
+    CONTINUE WHEN strpos(mail, E'\n--' || boundary) = 0;
+    mail := replace(mail, E'\n--' || boundary, E'\n--');
+    mail := replace(replace(mail, 'boundary="' || boundary || '"', 'boundary='), 'boundary=' || boundary, 'boundary=');
+  END LOOP;
+  RETURN encode(sha256(convert_to(mail, 'UTF8')), 'base64');
+END $$;
+
+-- A mail in which each attached mail of up to 4 MiB stands for its likeness. It serves only for comparing.
+CREATE OR REPLACE FUNCTION outbox_private.with_attached_mails_alike(payload jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  IF NOT payload @? 'lax $.attachments[*].content_type ? (@ like_regex "^message/rfc822" flag "i")' THEN
+    RETURN payload;
+  END IF;
+  RETURN payload || jsonb_build_object('attachments', (
+    SELECT jsonb_agg(CASE WHEN file ->> 'content_type' ~* '^message/rfc822' AND octet_length(content) <= 4 * 1024 * 1024 * 4 / 3
+                               AND outbox_private.is_base64(content)
+                          THEN file || jsonb_build_object('content_base64', outbox_private.attached_mail_likeness(content))
+                          ELSE file END ORDER BY place)
+    FROM jsonb_array_elements(payload -> 'attachments') WITH ORDINALITY f (file, place),
+         LATERAL (SELECT file ->> 'content_base64') c (content)));
 END $$;
 
 -- A cid: URL in an attribute or a style. Its groups are what leads up to the id, and the id.

@@ -66,12 +66,17 @@ BEGIN
       PERFORM outbox_private.bad_input(field || '.' || header.name,
                                        'is set by Outbox, or by another member of the payload');
     END IF;
-    line := outbox_private.line_of(field || '.' || header.name, header.value);
-    CONTINUE WHEN (spec -> 'syntax' ? header.folded) IS NOT TRUE;
-    IF octet_length(line) > 32768 THEN
-      PERFORM outbox_private.bad_input(field || '.' || header.name, 'is too long: the limit is 32 KiB');
-    END IF;
-    PERFORM outbox_private.check_structured_header(field || '.' || header.name, header.name,
-                                                   spec -> 'syntax' ->> header.folded, line);
+    -- An array repeats the header.
+    FOREACH line IN ARRAY CASE jsonb_typeof(header.value)
+      WHEN 'array' THEN outbox_private.lines_of(field || '.' || header.name, header.value)
+      ELSE ARRAY[outbox_private.line_of(field || '.' || header.name, header.value)] END
+    LOOP
+      CONTINUE WHEN (spec -> 'syntax' ? header.folded) IS NOT TRUE;
+      IF octet_length(line) > 32768 THEN
+        PERFORM outbox_private.bad_input(field || '.' || header.name, 'is too long: the limit is 32 KiB');
+      END IF;
+      PERFORM outbox_private.check_structured_header(field || '.' || header.name, header.name,
+                                                     spec -> 'syntax' ->> header.folded, line);
+    END LOOP;
   END LOOP;
 END $$;

@@ -43,6 +43,9 @@ BEGIN
             UNION ALL SELECT 'One of its headers', payload ->> 'headers') t (place, content)
       WHERE content ~ outbox_private.encoded_word());
   END IF;
+  IF payload @? '$.attachments[*] ? (@.disposition == "inline" && @.content_type like_regex "^text/" flag "i")' THEN
+    warnings := array_append(warnings, 'It has an inline attachment of text, which the reader will see below the body: read that too.');
+  END IF;
   IF payload ->> 'html' ~ '[Cc][Ii][Dd]:' OR payload @? '$.attachments[*].content_id' THEN
     warnings := warnings || outbox_private.inline_warnings(payload);
   END IF;

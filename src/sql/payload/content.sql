@@ -35,7 +35,8 @@ BEGIN
             FROM jsonb_each(value) h WHERE h.value <> '""');
   ELSIF name = 'attachments' THEN
     RETURN (SELECT jsonb_agg(jsonb_build_array(
-                     file -> 'filename', coalesce(lower(file ->> 'content_type'), 'application/octet-stream'),
+                     file -> 'filename',
+                     concat_ws(' ', coalesce(lower(file ->> 'content_type'), 'application/octet-stream'), file ->> 'disposition'),
                      sha256(convert_to(rtrim(outbox_private.packed_base64(file ->> 'content_base64'), '='), 'UTF8')))
                      || jsonb_path_query_array(file, '$.content_id ? (@ != null)'))
             FROM jsonb_array_elements(value) file);

@@ -59,7 +59,12 @@ BEGIN
   WHEN 'string' THEN checked := outbox_private.string_of(field, value);
   WHEN 'calendar' THEN checked := outbox_private.string_of(field, value);  -- check_payload reads it
   WHEN 'line' THEN checked := outbox_private.line_of(field, value);
-  WHEN 'addresses' THEN addresses := outbox_private.parse_addresses(field, value);
+  WHEN 'addresses' THEN
+    addresses := outbox_private.parse_addresses(field, value);
+    IF spec ? 'verbatim' THEN
+      PERFORM outbox_private.check_structured_header(field, 'To', 'addresses',
+                                                     array_to_string(outbox_private.lines_of(field, value), ', '));
+    END IF;
   WHEN 'address' THEN
     addresses := outbox_private.parse_addresses(field, value);
     IF jsonb_array_length(addresses) <> 1 THEN

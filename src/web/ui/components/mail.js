@@ -2,7 +2,7 @@
 
 import { actionPath, errorMessage, get, withQuery } from '../lib/api.js';
 import { facts, fill, h, notice, switcher, update } from '../lib/dom.js';
-import { fileName } from '../lib/files.js';
+import { fileName, textIn } from '../lib/files.js';
 import { plain } from '../lib/json.js';
 import { differingBodies } from '../lib/mail-bodies.js';
 import { destinationOf } from '../lib/store.js';
@@ -70,6 +70,15 @@ function attachments({ key, revision, mail, payload }) {
   return files.length > 0 && h('ul', { class: 'attachments', 'aria-label': 'Attachments' }, files.map(link));
 }
 
+/** The attachments that the reader sees below the body. @param {Json} payload */
+function inlineTexts(payload) {
+  /** @type {Json[]} */
+  const files = payload.attachments ?? [];
+  return files
+    .filter((file) => file?.disposition === 'inline' && /^text\//i.test(file.content_type ?? ''))
+    .map((file) => h('div', {}, h('hr'), h('div', { class: 'mail-text mono' }, textIn(file))));
+}
+
 /** An attached mail, which is loaded when it is first opened. @param {Content} action @param {number} index */
 function attachedMail(action, index) {
   const { key, revision, mail } = action;
@@ -130,8 +139,15 @@ export function mail(action) {
         ['To', addresses(payload.to)],
         ['Cc', addresses(payload.cc)],
         ['Bcc', addresses(payload.bcc)],
+        ['To header', addresses(payload.to_header)],
+        ['Cc header', addresses(payload.cc_header)],
+        ['Sender', addresses(payload.sender_header)],
         ['Reply to', addresses(payload.reply_to)],
-        ...Object.entries({ 'In reply to': payload.in_reply_to, References: payload.references })
+        ...Object.entries({
+          'In reply to': payload.in_reply_to,
+          References: payload.references,
+          'Invitation’s file': payload.calendar_filename,
+        })
           .concat(Object.entries(payload.headers ?? {}))
           .map(([name, value]) => /** @type {[string, string]} */ ([name, value && plain(value)])),
       ],
@@ -141,6 +157,7 @@ export function mail(action) {
     calendar(action),
     h('hr'),
     body(action),
+    inlineTexts(payload),
     attachedMails(action),
   );
 }

@@ -20,10 +20,18 @@ export function isPicture(base64) {
   return start.length === 16 && /^(\x89PNG|\xff\xd8\xff|GIF8|RIFF.{4}WEBP|.{4}ftypavif)/s.test(atob(start));
 }
 
+/** Its bytes, read as UTF-8; empty if they can't be decoded. @param {Json} file */
+export function textIn(file) {
+  if (!isFile(file) || !isBase64(file.content_base64)) return '';
+  const bytes = atob(file.content_base64.replace(/[\s=]/g, ''));
+  return new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)));
+}
+
 /** "a.pdf (12 kB)", or only the name if its content is elsewhere. @param {Json} file */
 export function fileName(file) {
   const name = revealAll(String(file?.filename ?? 'a file'));
   if (!isFile(file)) return name;
   const bytes = Math.floor(file.content_base64.replace(/[\s=]/g, '').length * 0.75);
-  return `${name} (${fileSize(bytes)}${file.content_id ? `, inline as cid:${revealAll(String(file.content_id))}` : ''})`;
+  const inPlace = file.disposition === 'inline' ? ', inline' : '';
+  return `${name} (${fileSize(bytes)}${file.content_id ? `, inline as cid:${revealAll(String(file.content_id))}` : inPlace})`;
 }
