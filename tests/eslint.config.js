@@ -1,7 +1,8 @@
-// For the review page and the tests. The patterns are relative to the checkout, where scripts/lint runs eslint.
+// For the review page, the client and the tests. The patterns are relative to the checkout, where scripts/lint runs eslint.
 
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
 const MARKUP_SINKS = ['innerHTML', 'outerHTML', 'insertAdjacentHTML', 'srcdoc', 'write'];
 
@@ -27,6 +28,7 @@ export default [
       ],
     },
   },
+  ...typescript.config({ files: ['clients/**/*.ts'], extends: typescript.configs.strict }),
   // Tests hand functions to the browser.
   { files: ['tests/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

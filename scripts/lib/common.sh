@@ -105,16 +105,18 @@ install_packages() {
   apt_install "${missing[@]}"
 }
 
-# Installs the review page's test tools and linters in tests/node_modules/, and Node if it is older than 18.
+# Installs the npm packages of the tests, the linters and the TypeScript client, and Node if it is older than 18.
 install_node_modules() {
-  local version stamp=$root/tests/node_modules/.installed-lock
+  local version folder
   version=$(node --version 2>/dev/null) || version=v0
   version=${version%%.*}
   if ((${version#v} < 18)) || ! command -v npm >/dev/null; then install_packages node; fi
-  if cmp --silent "$root/tests/package-lock.json" "$stamp"; then return; fi
-  say "Installing with npm"
-  (cd "$root/tests" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error)
-  cp "$root/tests/package-lock.json" "$stamp"
+  for folder in "$root/tests" "$root/clients/typescript"; do
+    if cmp --silent "$folder/package-lock.json" "$folder/node_modules/.installed-lock"; then continue; fi
+    say "Installing with npm in ${folder#"$root"/}"
+    (cd "$folder" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error)
+    cp "$folder/package-lock.json" "$folder/node_modules/.installed-lock"
+  done
 }
 
 # configure FOLDER [CMAKE OPTION...]: sets up an optimised unity build through ccache, quietly unless it fails.

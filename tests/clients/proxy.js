@@ -67,6 +67,9 @@ export async function startProxy(target) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     seen: (name) => seen.get(name) ?? [],
-    stop: () => server.close().closeAllConnections(),
+    stop() {
+      server.close();
+      server.closeAllConnections();
+    },
   };
 }

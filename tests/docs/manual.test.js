@@ -201,7 +201,7 @@ test('each TOML example loads', async () => {
 });
 
 test('each relative link leads to a file, and to a heading in it', () => {
-  for (const page of PAGES) {
+  for (const page of [...PAGES, 'clients/python/README.md', 'clients/typescript/README.md']) {
     for (const link of links(page).filter((link) => !/^[a-z]+:/.test(link))) {
       const [path, anchor] = link.split('#');
       const target = path ? join(dirname(page), path) : page;

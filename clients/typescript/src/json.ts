@@ -36,7 +36,8 @@ export type Json =
   | { [name: string]: Json };
 
 /** What a value has become when it is read back. A Date, for one, is a string. */
-export type Stored<T> = T extends undefined | void ? null : StoredMember<T>;
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- work that returns nothing has this type
+export type Stored<T> = T extends void ? null : StoredMember<T>;
 
 type StoredMember<T> = Json extends T
   ? Json
