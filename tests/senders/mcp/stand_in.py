@@ -1,7 +1,7 @@
 """An MCP server on stdio that misbehaves on demand: stand_in.py FOLDER.
 
-It adds each line that it reads to FOLDER/input. A call's argument "do" is Python for it to run; without one it
-does what FOLDER/conduct says. FOLDER/METHOD, with _ for /, replaces its answer to that method in the same way.
+It adds each line that it reads to FOLDER/input. A call's argument "do" is Python for it to run; without
+one it runs FOLDER/conduct. FOLDER/METHOD, with _ for /, replaces its answer to that method in the same way.
 """
 import json
 import os
