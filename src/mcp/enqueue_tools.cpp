@@ -18,7 +18,7 @@ constexpr const char* kKeyLesson =
     "again: what, for whom and for which period, as in \"weekly-digest-2026-07-24-client-17\". Never put the "
     "current time, a random id or your own wording in it, and never change it to try again.";
 constexpr const char* kShortKeyLesson =
-    "Never put the current time or a random id in the key, and never change it to try again.";
+    "Use the same key in every run. Never put the current time or a random id in it.";
 constexpr const char* kDuplicateLesson =
     "The outcome \"duplicate\" is a success: this work was queued before, and is not sent again.";
 
@@ -121,9 +121,11 @@ class EnqueueTools {
       explains_options_ = text.name;
       text.description += fmt::format(" {} {}", kDuplicateLesson, kSentBackLesson);
     } else {
-      text.description += fmt::format(" Options and outcomes are as in {}.", explains_options_);
+      text.description += fmt::format(" The rest is as in {}.", explains_options_);
     }
     Json payload = payload_schema(destination["shape"]);
+    if (explains_options_ == text.name && payload["description"].is_null())
+      add_sentence(payload, "What to send.");
     if (destination["kind"] == "smtp") share_mail_members(text.name, payload);
     if (const std::string writes = describe_writes(destination["tools"]); !writes.empty()) {
       add_sentence(payload, fmt::format("The tools that change something: {}.", writes));
@@ -139,11 +141,12 @@ class EnqueueTools {
       text.optional.emplace_back("key", schema_of("string", "Not needed."));
       return;
     }
-    text.description +=
-        fmt::format(" {}", std::exchange(keys_explained_, true) ? kShortKeyLesson : kKeyLesson);
+    const bool explained = std::exchange(keys_explained_, true);
+    text.description += fmt::format(" {}", explained ? kShortKeyLesson : kKeyLesson);
     const auto keyed_tools =
         texts_of(destination["shape"]["tools"]["keys"].members(), &Json::Object::value_type::first);
-    Json key = schema_of("string", "The same in every run of this work.");
+    Json key =
+        schema_of("string", explained ? "" : "The same in every run of this work; up to 255 characters.");
     if (!keyed_tools.empty())
       add_sentence(key, fmt::format("Needed, except for {}.", join(keyed_tools, ", ")));
     (keyed_tools.empty() ? text.required : text.optional).emplace_back("key", std::move(key));

@@ -95,7 +95,7 @@ void describe_format(Json& schema, const Json& format) {
 Json payload_schema(const Json& shape) {
   const bool any_container = shape["object"] != true && shape["fields"].items().empty();
   Json schema = any_container ? container_schema() : schema_of("object");
-  schema.set("description", "What to send.").set("additionalProperties", shape["closed"] != true);
+  schema.set("additionalProperties", shape["closed"] != true);
   describe_format(schema, shape["format"]);
   for (const Json& field : shape["fields"].items()) add_field(schema, field);
   for (const Json& names : shape["any_of"].items()) {

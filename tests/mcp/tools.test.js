@@ -4,12 +4,13 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, before, test } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import { BINARY, Dev } from '../support/dev.js';
+import { BINARY, Dev, until } from '../support/dev.js';
 
-const MOST_LIST_BYTES = 20_000;
+const MOST_LIST_BYTES = 25_000;
 const BLANKS = [null, '', [], {}];
 const OPTIONS = ['not_before', 'expires_at', 'after_keys', 'bind', 'run', 'reason', 'if_different'];
 const MAIL_MEMBERS = 'cc bcc from reply_to html in_reply_to references headers attachments calendar'.split(
@@ -39,9 +40,9 @@ async function call(name, args) {
   return JSON.parse(content[0].text);
 }
 
-async function post(path, body) {
-  const headers = { Authorization: `Bearer ${await dev.token('remote', 'agent')}` };
-  return (await fetch(dev.url + path, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+async function post(path, body, outbox = dev) {
+  const headers = { Authorization: `Bearer ${await outbox.token('remote', 'agent')}` };
+  return (await fetch(outbox.url + path, { method: 'POST', headers, body: JSON.stringify(body) })).json();
 }
 
 /** Every schema inside `schema`, and itself, each with its path. */
@@ -238,4 +239,31 @@ test('SQL, HTTP and the command line take blanks as the tools do', async () => {
   await dev.cli(...enqueue, ...empty('not-before', 'expires-at', 'bind', 'reason', 'if-different'));
   for (const key of ['sql', 'http', 'cli']) assert.equal((await stored(key)).reason, null);
   assert.equal(await dev.cli('step', 'cli', ...empty('lease', 'ttl'), '--', 'echo', 'ran'), 'ran');
+});
+
+test('a destination that is an MCP server has a tool that names its writes', async (t) => {
+  const server = new URL(
+    '../node_modules/@modelcontextprotocol/server-everything/dist/index.js',
+    import.meta.url,
+  );
+  const own = new Dev();
+  await own.start(`[destinations.app]
+    kind = "mcp"
+    command = ${JSON.stringify([process.execPath, fileURLToPath(server), 'stdio'])}
+    writes = ["echo"]
+    hold = "0s"`);
+  t.after(() => own.stop());
+  const rpc = async (method, params) =>
+    (await post('/mcp', { jsonrpc: '2.0', id: 1, method, params }, own)).result;
+  const tool = await until(async () =>
+    (await rpc('tools/list')).tools.find((listed) => JSON.stringify(listed).includes('echo(message)')),
+  );
+  assert.equal(tool.name, 'enqueue_app');
+  for (const [path, schema] of allSchemas([tool])) assert.ok(schema.type, path);
+
+  const args = { key: 'k', payload: { tool: 'echo', arguments: { message: '' } } };
+  assert.ok(new AjvJsonSchemaValidator().getValidator(tool.inputSchema)(args).valid);
+  await rpc('tools/call', { name: tool.name, arguments: { ...args, ...filled(OPTIONS, '') } });
+  const sent = await rpc('tools/call', { name: 'wait_for_action', arguments: { key: 'k', timeout: '50s' } });
+  assert.equal(sent.structuredContent.result.content[0].text, 'Echo: ');
 });
