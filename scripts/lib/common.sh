@@ -106,6 +106,7 @@ install_packages() {
 }
 
 # Installs the npm packages of the tests, the linters and the TypeScript client, and Node if it is older than 18.
+# The MCP SDK 2 asks for Node 20, but what the tests use of it runs on 18.
 install_node_modules() {
   local version folder
   version=$(node --version 2>/dev/null) || version=v0
@@ -114,7 +115,7 @@ install_node_modules() {
   for folder in "$root/tests" "$root/clients/typescript"; do
     if cmp --silent "$folder/package-lock.json" "$folder/node_modules/.installed-lock"; then continue; fi
     say "Installing with npm in ${folder#"$root"/}"
-    (cd "$folder" && npm ci --include=dev --ignore-scripts --no-audit --no-fund --loglevel=error)
+    (cd "$folder" && npm ci --include=dev --engine-strict=false --ignore-scripts --no-audit --no-fund --loglevel=error)
     cp "$folder/package-lock.json" "$folder/node_modules/.installed-lock"
   done
 }

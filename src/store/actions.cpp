@@ -32,7 +32,7 @@ constexpr std::array<Parameter, 10> kEnqueueParameters{{
 constexpr std::array<Parameter, 5> kSubmitParameters{{
     {"destination", text_argument, "?::text", true},
     {"payload", jsonb_argument, "?::jsonb", true},
-    {"key", text_argument, "?::text", false, Absent::blank},
+    {"key", text_argument, "?::text"},
     {"run", text_argument, "?::text", false, Absent::blank},
     {"reason", text_argument, "?::text", false, Absent::blank},
 }};

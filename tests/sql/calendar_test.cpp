@@ -94,7 +94,7 @@ TEST_F(Calendars, TextIsTakenAsItIsMeant) {
   EXPECT_THAT(stored("calendar", calendar_with(event, "")).text(),
               StartsWith("BEGIN:VCALENDAR\nMETHOD:REQUEST\n"));
   EXPECT_THAT(stored("calendar", calendar_with(kStart, "")).text(), HasSubstr("\nMETHOD:PUBLISH\n"));
-  EXPECT_EQ(stored("calendar", ""), "");
+  EXPECT_EQ(stored("calendar", ""), Json());
 }
 
 TEST_F(Calendars, WhatIsNotSoundIsRefusedWithItsPlace) {

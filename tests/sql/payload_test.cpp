@@ -86,7 +86,7 @@ TEST_F(Payload, ChecksEachMemberByName) {
             "OB001 payload.attachments[0].content_base64"},
            {"attachments", R"([{"filename": "a", "content_base64": "", "content_type": "pdf"}])",
             "OB001 payload.attachments[0].content_type"},
-           {"attachments", R"([{"content_base64": ""}])", "OB001 payload.attachments[0].filename"}}) {
+           {"attachments", R"([{"content_base64": "YQ=="}])", "OB001 payload.attachments[0].filename"}}) {
     EXPECT_THAT(mail_with(member, Json::parse(value)), StartsWith(answer)) << value;
   }
 }

@@ -12,7 +12,7 @@ BEGIN
   asked.agent := outbox_private.require_role('enqueue', 'agent');
   d := outbox_private.find_destination(destination, even_if_removed => true);
   payload := outbox_private.decoded(payload);
-  IF key <> '' OR outbox_private.key_template(d, payload) IS NOT NULL THEN
+  IF key IS NOT NULL OR outbox_private.key_template(d, payload) IS NOT NULL THEN
     RETURN outbox.enqueue(key, destination, payload, run => run, reason => reason);
   END IF;
 
