@@ -28,6 +28,7 @@
 #include "smtp/bounces/report.h"
 #include "smtp/ehlo.h"
 #include "smtp/headers.h"
+#include "smtp/submitted/submission.h"
 #include "smtp/transcript.h"
 #include "web/handlers/html.h"
 #include "web/server/browser.h"
@@ -272,6 +273,25 @@ void check_attached_mail(const std::string& bytes) {
   require(smtp::seven_bit_mail(*mail).value_or(*mail) == *mail, "and is then left as it is");
 }
 
+void check_submitted_mail(const std::string& bytes) {
+  const Json payload = smtp::read_submission(bytes, {.recipients = {"kim@x"}})["payload"];
+  require(Json::parse(payload.dump()) == payload, "all its text is UTF-8");
+  require(!payload["text"].text().empty() || !payload["html"].text().empty(), "it has a body");
+  std::size_t recipients = 0;
+  for (const char* field : {"to", "cc", "bcc"}) {
+    for (const Json& each : payload[field].items()) {
+      const std::string mailbox = ascii_lower(each.text());
+      require(mailbox == "kim@x" || mailbox.ends_with(" <kim@x>"), "only the envelope gives recipients");
+      ++recipients;
+    }
+  }
+  require(recipients > 0, "and none of them is lost");
+  for (const auto& [name, value] : payload["headers"].members()) {
+    require(ascii_lower(name) != "bcc" && !ascii_lower(name).starts_with("x-outbox-"),
+            "no private header stays");
+  }
+}
+
 void check_inline_parts(const std::string& bytes) {
   const Json files = Json::parse(R"([{"content_id": "a@x", "content_base64": "AAAA"}])");
   require(web::with_inline_parts(bytes, files, 0) == bytes, "only a part's URL changes");
@@ -468,6 +488,16 @@ const std::vector<ParserCheck>& parser_checks() {
        check_attached_mail,
        {"From: Jö <jo@x>\nSubject: é\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nZoë\n--b\n"
         "Content-Type: message/rfc822\n\nContent-Type: a/b; name=é\n\n\xFF\r\n--b--\n"}},
+      {"submitted mail",
+       check_submitted_mail,
+       {"From: =?latin1?q?J=F6?= <jo@x>\nTo: a: \"K, R\" <kim@x>, lee@x (L);\nBcc: ann@x\nX-Outbox-Key: k\n"
+        "Content-Type: text/plain; format=flowed\nContent-Transfer-Encoding: quoted-printable\n\n> Zo=C3=AB "
+        "\n> b\n",
+        "Content-Type: multipart/related; boundary=b\n\n--b\nContent-Type: "
+        "text/html\n\ncid:a\n--b\nContent-ID: <a>\n"
+        "Content-Type: a/b; name*=utf-8''%C3%A9\nContent-Transfer-Encoding: base64\n\nAAAA\n--b\n"
+        "Content-Type: message/rfc822\n\nSubject: é\n\n--b\nContent-Type: text/calendar; "
+        "method=a\n\nb\n--b--\n"}},
       {"cid: URLs", check_inline_parts, {"<img src='cid:a%40x'><p style=a:url(cid:a@x)>=cid:=cid:a@x"}},
       {"envelope address",
        check_wire_address,

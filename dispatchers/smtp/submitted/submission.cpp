@@ -78,10 +78,17 @@ void add_recipients(const Entity& mail, const SubmittedEnvelope& envelope, Json&
 }
 
 std::optional<Mailbox> only_mailbox(const Entity& mail, std::string_view name) {
-  const std::vector<Mailbox> all =
-      mailboxes_of(parse_address_list(mail.single_header(name).value_or(""), mail.place_of(name)));
-  if (all.size() > 1) throw BadInput("{} has several addresses, and a payload has one", mail.place_of(name));
-  return all.empty() ? std::nullopt : std::optional(all.front());
+  const std::string value = mail.single_header(name).value_or("");
+  const std::string place = mail.place_of(name);
+  const std::vector<Mailbox> all = mailboxes_of(parse_address_list(value, place));
+  if (all.size() > 1) throw BadInput("{} has several addresses, and a payload has one", place);
+  if (all.empty()) return std::nullopt;
+  Mailbox only = all.front();
+  // GMime takes a comment for the name only after a domain, and cron writes "root (Cron Daemon)".
+  if (const std::size_t open = value.find('(');
+      only.name.empty() && open != std::string::npos && value.ends_with(')'))
+    only.name = with_words_decoded(value.substr(open + 1, value.size() - open - 2), place);
+  return only;
 }
 
 // A mail server makes a missing From header of the envelope's sender, and puts a local name under its own

@@ -16,9 +16,19 @@ namespace {
 std::string attachment_summary(const Json& attachment) {
   const std::string type = attachment["content_type"].text();
   const std::string id = attachment["content_id"].text();
-  return fmt::format("{} ({}{} bytes{})", attachment["filename"].text(), type.empty() ? "" : type + ", ",
+  const std::string name = attachment["filename"].text();
+  const char* in_place = attachment["disposition"] == "inline" ? ", inline" : "";
+  return fmt::format("{} ({}{} bytes{})", name.empty() ? "a file" : name, type.empty() ? "" : type + ", ",
                      from_base64(attachment["content_base64"].text()).value_or("").size(),
-                     id.empty() ? "" : ", inline as cid:" + id);
+                     id.empty() ? in_place : ", inline as cid:" + id);
+}
+
+// Its reader sees it below the body.
+void print_inline_text(const Json& attachment) {
+  if (attachment["disposition"] != "inline" ||
+      !ascii_lower(attachment["content_type"].text()).starts_with("text/"))
+    return;
+  print_quoted("Inline text", storable(from_base64(attachment["content_base64"].text()).value_or("")));
 }
 
 void print_attached_mail(const Json& attachment) {
@@ -34,7 +44,7 @@ void print_attached_mail(const Json& attachment) {
   for (const char* body : {"text", "html", "calendar"}) {
     if (mail[body] != "") shown += "\n" + mail[body].text();
   }
-  print_quoted("Attached mail " + printable(attachment["filename"].text()), shown);
+  print_quoted(trim("Attached mail " + printable(attachment["filename"].text())), shown);
 }
 
 void print_event(const Json& event) {
@@ -57,6 +67,9 @@ void print_mail(const Json& mail, const Json& calendar = {}) {
                                     {"to", "To"},
                                     {"cc", "Cc"},
                                     {"bcc", "Bcc"},
+                                    {"to_header", "To header"},
+                                    {"cc_header", "Cc header"},
+                                    {"sender_header", "Sender"},
                                     {"reply_to", "Reply-To"},
                                     {"subject", "Subject"},
                                     {"in_reply_to", "In-Reply-To"},
@@ -67,12 +80,16 @@ void print_mail(const Json& mail, const Json& calendar = {}) {
     print_field("Header", name + ": " + value.text());
   for (const Json& attachment : mail["attachments"].items())
     print_field("Attachment", attachment_summary(attachment));
+  print_field("Attachment", mail["calendar_filename"].text());
   for (const Json& event : calendar["events"].items()) print_event(event);
   // Shows both text and HTML, since a recipient may see either and they can differ.
   if (!mail["text"].is_null()) print_quoted("Text", mail["text"].text());
   if (!mail["html"].is_null()) print_quoted("HTML", mail["html"].text());
   if (!mail["calendar"].is_null()) print_quoted("Calendar", mail["calendar"].text());
-  for (const Json& attachment : mail["attachments"].items()) print_attached_mail(attachment);
+  for (const Json& attachment : mail["attachments"].items()) {
+    print_inline_text(attachment);
+    print_attached_mail(attachment);
+  }
 }
 
 void print_tool_call(const Json& payload, const Json& listed) {

@@ -83,8 +83,15 @@ class ContentWriter {
 
   std::string envelope(const Json& payload) {
     std::string rows;
-    for (const auto& [name, label] :
-         {std::pair("from", "From"), {"to", "To"}, {"cc", "Cc"}, {"bcc", "Bcc"}, {"reply_to", "Reply to"}}) {
+    for (const auto& [name, label] : {std::pair("from", "From"),
+                                      {"to", "To"},
+                                      {"cc", "Cc"},
+                                      {"bcc", "Bcc"},
+                                      {"to_header", "To header"},
+                                      {"cc_header", "Cc header"},
+                                      {"sender_header", "Sender"},
+                                      {"reply_to", "Reply to"},
+                                      {"calendar_filename", "Invitation’s file"}}) {
       rows += fact_row(label, lines(payload[name]));
     }
     rows += fact_row("In reply to", lines(payload["in_reply_to"]));
@@ -93,7 +100,8 @@ class ContentWriter {
       rows += fact_row("Header", text(name + ": " + value.text()));
     }
     for (const Json& attachment : payload["attachments"].items()) {
-      rows += fact_row("Attachment", text(attachment["filename"].text()));
+      const Json& name = attachment[attachment["filename"].is_null() ? "content_type" : "filename"];
+      rows += fact_row("Attachment", text(name.text()));
       content_.left_out = "what is in the attachments";
     }
     return "<dl>" + rows + "</dl>";
