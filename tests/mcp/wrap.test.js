@@ -120,8 +120,7 @@ const WITH_EACH_SDK = {
 };
 
 for (const sdk of Object.keys(SDKS)) {
-  const skip = sdk !== '1.x' && parseInt(process.versions.node) < 20 && 'it needs Node 20';
-  describe(`client ${sdk}`, { skip }, () => {
+  describe(`client ${sdk}`, () => {
     for (const [name, body] of Object.entries(WITH_EACH_SDK)) test(name, () => body(sdk));
   });
 }

@@ -18,10 +18,9 @@ const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const reference = (name) => path(`../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 const command = (...words) => `command = ${JSON.stringify([process.execPath, ...words])}`;
 
-// SDK 2 needs Node 20.
-const SECOND = parseInt(process.versions.node) >= 20 ? ['sdk2', 'sdk2-only-new'] : [];
-const PROGRAMS = ['sdk1', ...SECOND];
-const SITES = ['sdk1', 'sdk1-json', ...SECOND];
+const SDK2 = ['sdk2', 'sdk2-only-new'];
+const PROGRAMS = ['sdk1', ...SDK2];
+const SITES = ['sdk1', 'sdk1-json', ...SDK2];
 
 const folder = mkdtempSync(join(tmpdir(), 'outbox-mcp-'));
 const notes = join(folder, 'notes');
@@ -169,7 +168,7 @@ test('check lists the tools, warns of names that match none, and fails on a refu
     stdout,
     /ok .*http-sdk1: speaks MCP 2025-11-25, and lists 5 tools: note, throw, pid, garble, ask\n/,
   );
-  if (SECOND.length) assert.match(stdout, /stdio-sdk2-only-new: speaks MCP 2026-07-28/);
+  if (SDK2.length) assert.match(stdout, /stdio-sdk2-only-new: speaks MCP 2026-07-28/);
   assert.match(
     stdout,
     /warn.*guarded: .*but "delete_\*" in writes matches no tool, and "nots" in keys matches no tool/,
