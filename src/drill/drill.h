@@ -1,7 +1,8 @@
 // The drill: shows on a private copy that doing everything twice sends nothing twice.
 //
-// It only reads production, and knows the destinations only as they are published, so it has no address,
-// secret or command of theirs. docs/drill.md describes the report.
+// It changes no action in production, and knows the destinations only as they are published, so it has no
+// address, secret or command of theirs. A job's reads of a wrapped server are the only calls that are real:
+// production's dispatcher runs them. docs/drill.md describes the report.
 #pragma once
 
 #include <functional>
@@ -27,7 +28,8 @@ struct DrillPlan {
 };
 
 // Returns the report, whose "verdict" is passed, failed, job_failed or untested. A signal ends it with an
-// Error. Call it before any thread starts: it unsets the environment variables that lead to production.
+// Error. Call it on the main thread, before any other starts: it unsets the environment variables that lead
+// to production.
 Json run_drill(store::Connection production, const DrillPlan& plan, os::Signals& signals);
 
 }  // namespace outbox::drill

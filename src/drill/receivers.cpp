@@ -36,6 +36,13 @@ Json stand_in_body(const Json& destination, const std::string& id) {
   return body.set("url", "https://drill.invalid/" + id);
 }
 
+// The tool's latest real result, or else a line of text.
+Json stand_in_tool_result(const Json& destination, const std::string& call) {
+  const std::string tool = Json::try_parse(call).value_or(Json())["tool"].text();
+  if (const Json* sample = destination["sample"].find(tool)) return *sample;
+  return Json::parse(R"({"content": [{"type": "text", "text": "Done."}]})");
+}
+
 }  // namespace
 
 DrillReceivers::DrillReceivers(Json published)
@@ -76,6 +83,7 @@ sandbox::JsonReply DrillReceivers::answer(const sandbox::HttpRequest& request) {
   record_arrival(id);
   for (const Json& destination : published_.items()) {
     if (request.target != "/" + destination["name"].text()) continue;
+    if (destination["kind"] == "mcp") return {.body = stand_in_tool_result(destination, request.body)};
     return {.body = stand_in_body(destination, id)};
   }
   return {.status = 404};

@@ -8,7 +8,9 @@
 
 #include "core/embedded.h"
 #include "sandbox/private_outbox.h"
+#include "store/mail_destinations.h"
 #include "store/tokens.h"
+#include "store/tools.h"
 
 namespace outbox::drill {
 namespace {
@@ -46,14 +48,20 @@ void Staging::copy(store::Connection& production, const DrillPlan& plan,
   production.transaction([&] {
     production.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; SET LOCAL jit = off");
     const std::string published = production.text("SELECT outbox.drill_destinations()");
-    owner_.query("SELECT drill.take_destinations($1)", {published});
-    receivers_.emplace(Json::parse(published));
+    owner_.query("SELECT drill.take_destinations($1, $2, $3)", {published, for_job, plan.agent});
+    const Json destinations = Json::parse(published);
+    receivers_.emplace(destinations);
     copy_pages("actions", "SELECT outbox.drill_actions($1, $2, $3)",
                {fmt::format("{} milliseconds", plan.since.count()), for_job},
                "SELECT drill.take_actions($1, $2, $3)", {for_job, plan.agent});
     if (plan.job.empty()) return;
     copy_pages("steps", "SELECT outbox.drill_steps($1)", {}, "SELECT drill.take_steps($1)", {});
     copy_pages("values", "SELECT outbox.drill_values($1)", {}, "SELECT drill.take_values($1)", {});
+    for (const Json& destination : destinations.items()) {
+      if (destination["kind"] != "mcp" || destination["removed"].boolean()) continue;
+      const std::string name = destination["name"].text();
+      owner_.query("SELECT drill.take_tools($1, $2)", {name, store::tools(production, name).dump()});
+    }
   });
   // Empty tables stay unanalysed, or the dispatcher would keep plans that suit only empty ones.
   owner_.script(
@@ -77,21 +85,50 @@ void Staging::start_dispatcher(const std::string& program) {
       .err = log.get()});
 }
 
-os::Environment Staging::prepare_job(const std::string& program) {
+JobAccess Staging::prepare_job(const std::string& program) {
   postgres_.create_login("job", "IN ROLE outbox_agent");
-  owner_.script("GRANT CREATE ON SCHEMA public TO job");
+  owner_.script("GRANT CREATE ON SCHEMA public TO job; SELECT drill.adopt_content_keys()");
   web_.emplace(program, postgres_.url("web", sandbox::kPrivateDatabase), sandbox::WebProcess::Port::any);
-  return {{"OUTBOX_DATABASE_URL", postgres_.url("job", sandbox::kPrivateDatabase)},
-          {"OUTBOX_URL", web_->url()},
-          {"OUTBOX_TOKEN", store::create_token(owner_, "job", "agent")},
-          {"OUTBOX_CONFIG", std::filesystem::absolute(folder_.file("outbox.toml")).string()},
-          {"OUTBOX_DRILL", "1"},
-          // Without these, libpq's defaults could lead the job to production.
-          {"PGHOST", "127.0.0.1"},
-          {"PGPORT", std::to_string(postgres_.port())},
-          {"PGDATABASE", sandbox::kPrivateDatabase},
-          {"PGUSER", "job"},
-          {"PGPASSWORD", postgres_.password("job")}};
+  JobAccess access{.database_url = postgres_.url("job", sandbox::kPrivateDatabase),
+                   .web_url = web_->url(),
+                   .token = store::create_token(owner_, "job", "agent"),
+                   .programs = std::filesystem::absolute(folder_.file("bin"))};
+  store::Connection job(access.database_url);
+  access.mail_destinations = store::mail_destinations(job);
+  access.variables = {{"OUTBOX_DATABASE_URL", access.database_url},
+                      {"OUTBOX_URL", access.web_url},
+                      {"OUTBOX_TOKEN", access.token},
+                      {"OUTBOX_CONFIG", std::filesystem::absolute(folder_.file("outbox.toml")).string()},
+                      {"OUTBOX_DRILL", "1"},
+                      // Without these, libpq's defaults could lead the job to production.
+                      {"PGHOST", "127.0.0.1"},
+                      {"PGPORT", std::to_string(postgres_.port())},
+                      {"PGDATABASE", sandbox::kPrivateDatabase},
+                      {"PGUSER", "job"},
+                      {"PGPASSWORD", postgres_.password("job")}};
+  os::make_private_folder(access.programs);
+  for (const char* name : {"/outbox", "/sendmail"}) {
+    std::filesystem::create_symlink(program, access.programs + name);
+  }
+  descendants_.emplace(access.database_url);
+  return access;
+}
+
+std::string Staging::smtp_url(const std::string& destination, const std::string& token) const {
+  return web_.value().smtp_url(destination, token);
+}
+
+void Staging::collect_refusals() {
+  // The server's log also quotes failed statements, which may hold any text.
+  constexpr std::string_view kMark = ":  refused offer: ";
+  std::ifstream log(postgres_.log_path());
+  for (std::string line; std::getline(log, line);) {
+    const std::size_t mark = line.find(kMark);
+    if (mark == std::string::npos || mark != line.find(":  ")) continue;
+    if (const auto offer = Json::try_parse(line.substr(mark + kMark.size()))) {
+      owner_.query("SELECT drill.take_refused_offer($1)", {offer->dump()});
+    }
+  }
 }
 
 std::size_t Staging::collect(int round) {

@@ -6,7 +6,9 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "drill/descendants.h"
 #include "drill/drill.h"
 #include "drill/receivers.h"
 #include "os/files.h"
@@ -15,6 +17,16 @@
 #include "sandbox/web_process.h"
 
 namespace outbox::drill {
+
+// How a job reaches staging, as the agent `job`.
+struct JobAccess {
+  std::string database_url;
+  std::string web_url;
+  std::string token;
+  std::string programs;  // a folder that holds `outbox` and `sendmail`
+  std::vector<std::string> mail_destinations;
+  os::Environment variables;  // those of Outbox and libpq that don't depend on a destination
+};
 
 class Staging {
  public:
@@ -25,8 +37,12 @@ class Staging {
             const std::function<void(const std::string&)>& after_page);
 
   void start_dispatcher(const std::string& program);
-  // Starts the web server. Returns the variables that lead a job to staging, by any of its interfaces.
-  os::Environment prepare_job(const std::string& program);
+  // Starts the web server, and leads every `outbox` that descends from this process to staging.
+  JobAccess prepare_job(const std::string& program);
+  // After prepare_job().
+  std::string smtp_url(const std::string& destination, const std::string& token) const;
+  // Stores the job's enqueues that were refused for their keys. Call it once, after the last run.
+  void collect_refusals();
 
   // Stores the calls that arrived at the receivers as effects of `round`, and returns their number. Throws if
   // a child has ended.
@@ -42,6 +58,7 @@ class Staging {
   std::optional<DrillReceivers> receivers_;
   std::optional<os::Process> dispatcher_;
   std::optional<sandbox::WebProcess> web_;
+  std::optional<Descendants> descendants_;
 };
 
 }  // namespace outbox::drill

@@ -107,6 +107,14 @@ TEST_F(DrillTest, SendsThePeriodOnceThoughItIsFiredTwice) {
                                              {"queued": 0, "duplicates": 4, "steps_skipped": 0, "effects": 0}])"));
 }
 
+TEST_F(DrillTest, FiresAnErasedActionAgainThoughATemplateBuiltItsKey) {
+  rig.sql(R"(UPDATE outbox_private.destination SET guards = '{"key_template": "{key}"}' WHERE name = 'crm')");
+  rig.enqueue("kept", "crm");
+  rig.enqueue("erased", "crm");
+  rig.sql("SELECT outbox.cancel('erased'), outbox.erase('erased')");
+  EXPECT_EQ(report({}, 0)["rounds"].items().at(1)["duplicates"], 2);
+}
+
 TEST_F(DrillTest, FailsWhenAKeyDoesNotStopItsRepeat) {
   rig.enqueue("task", "crm");
   alter("task", "key = 'task '");  // no enqueue can name this key
@@ -229,6 +237,21 @@ TEST_F(DrillTest, ReportsAFailingJobAsSuch) {
   const auto result = drill(job(R"("$PROGRAM" enqueue task crm --payload '{}'; exit 7)"));
   EXPECT_EQ(result.status, 1);
   EXPECT_THAT(result.out, HasSubstr("JOB FAILED: run 1 exited with status 7"));
+}
+
+TEST_F(DrillTest, AWrappedWriteNeedsNoServerButAnUnansweredReadIsNoPass) {
+  rig.configure(destination_toml(
+      "github", "mcp",
+      fmt::format("command = [\"/usr/bin/touch\", \"{}\"]\nreads = [\"list\"]", rig.file("ran"))));
+  const Json found = report(job(R"sh(
+    for tool in create list; do
+      echo '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "'$tool'"}}' | outbox mcp --wrap github
+    done)sh"),
+                            1);
+  EXPECT_EQ(found["verdict"], "untested");
+  EXPECT_EQ(found["rounds"].items().at(0)["effects"], 1);
+  EXPECT_EQ(found["unanswered"]["count"], 2);
+  EXPECT_THAT(found["unanswered"].dump(), AllOf(HasSubstr("list"), HasSubstr("no dispatcher is running")));
 }
 
 TEST_F(DrillTest, CtrlCRemovesEverything) {

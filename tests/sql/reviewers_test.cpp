@@ -118,6 +118,7 @@ class Reviewers : public SqlTest {
             "unsuppress('lee@example.com')",
             "suppressed()",
             "drill_destinations()",
+            "drill_enqueues(0)",
             "drill_actions(NULL, '1 day', true)"};
   }
 

@@ -8,6 +8,7 @@
 #include "cli/framework/output.h"
 #include "config/config.h"
 #include "core/text.h"
+#include "drill/descendants.h"
 #include "os/files.h"
 #include "store/arguments.h"
 #include "store/migrate.h"
@@ -111,7 +112,9 @@ const Config& Context::config() {
 }
 
 std::string Context::database_url() {
-  if (auto url = option_or_variable("database", "OUTBOX_DATABASE_URL")) return *url;
+  const auto named = option_or_variable("database", "OUTBOX_DATABASE_URL");
+  if (auto url = drill::database_under_drill(named)) return *url;
+  if (named) return *named;
   // A `dev` that runs here takes precedence over a config that was only found by default.
   const auto dev_url = read_dev_file("database-url");
   if (dev_url && !named_config_path()) return *dev_url;

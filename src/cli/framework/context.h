@@ -54,7 +54,8 @@ class Context {
   // Loaded on first use. Throws Error(bad_input) if there is none.
   const Config& config();
 
-  // From --database, OUTBOX_DATABASE_URL, the config, or the `dev` that runs in this folder.
+  // From --database, OUTBOX_DATABASE_URL, the config, or the `dev` that runs in this folder. Under a
+  // drill it is the drill's copy, whatever those say.
   std::string database_url();
   // The config's, unless both the config and the database are those of the `dev` that runs in this folder.
   std::string state_dir();

@@ -1,4 +1,4 @@
--- What `outbox drill` reads from production. It calls these in one READ ONLY transaction, a page at a time.
+-- What `outbox drill` reads from production. It makes its copy in one READ ONLY transaction, a page at a time.
 -- A page is {"last", "rows"}, or null after the end; the next page comes after "last".
 
 -- A copy that lacked the hidden actions would take their repeats for new work, so a drill needs a reviewer who sees all.
@@ -15,15 +15,26 @@ BEGIN
   END IF;
 END $$;
 
+-- The latest real result, for the stand-in to answer with. An MCP server has one for each tool, by name.
+CREATE OR REPLACE FUNCTION outbox_private.sample_result(d outbox_private.destination) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN d.kind = 'mcp' THEN (
+    SELECT jsonb_object_agg(r.payload ->> 'tool', a.result ORDER BY a.id)
+    FROM (SELECT x.id, x.revision, x.result FROM outbox_private.archive x
+          WHERE x.state = 'sent' AND x.destination = d.name COLLATE "C" ORDER BY x.id DESC LIMIT 200) a,
+         outbox_private.find_revision(a.id, a.revision) r
+    WHERE r.payload ->> 'tool' IS NOT NULL AND a.result ? 'content' AND NOT a.result ? 'truncated'
+  ) ELSE (
+    SELECT a.result FROM outbox_private.archive a
+    WHERE a.state = 'sent' AND a.destination = d.name COLLATE "C" ORDER BY a.id DESC LIMIT 1) END
+$$;
+
 CREATE OR REPLACE FUNCTION outbox.drill_destinations() RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM outbox_private.require_drill_rights();
   RETURN (SELECT coalesce(jsonb_agg((to_jsonb(d) - '{rules_version, down_until, down_as_asked, time_down}'::text[])
-                                    || jsonb_build_object('sample', (
-            SELECT a.result FROM outbox_private.archive a
-            WHERE a.state = 'sent' AND a.destination = d.name COLLATE "C" ORDER BY a.id DESC LIMIT 1))
-            ORDER BY d.name), '[]')
+                                    || jsonb_build_object('sample', outbox_private.sample_result(d)) ORDER BY d.name), '[]')
           FROM outbox_private.destination d);
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.drill_destinations() TO outbox_agent, outbox_reviewer;
@@ -38,6 +49,7 @@ BEGIN
     WITH candidate AS MATERIALIZED (
       SELECT a.id, a.key, a.destination, a.agent, a.run, a.created_at, a.after_keys, a.bind, a.state, a.finished_at,
              a.settled_by, a.erased_at, a.agent_revision, a.created_at >= now() - period AS in_period,
+             a.key_parts, outbox_private.is_unfinished(a.state, a.flags) AS unfinished,
              CASE WHEN as_they_stand THEN a.result END AS result,
              -- One that will be sent needs its latest payload; a duplicate is compared with the agent's own.
              CASE WHEN NOT as_they_stand OR a.finished_at IS NULL THEN a.revision
@@ -84,3 +96,19 @@ BEGIN
     WHERE coalesce(m.bytes_before, 0) < 8000000 HAVING count(*) > 0);
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.drill_values(text) TO outbox_reviewer;
+
+-- The first 10,000 enqueues after the event `after`, by which a drill notices a job that has reached production. "last" is
+-- the latest event, and a null `after` asks only for that. Actions with one `likeness` seem to be the same work.
+CREATE OR REPLACE FUNCTION outbox.drill_enqueues(after bigint) RETURNS json
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.require_drill_rights();
+  RETURN json_build_object('last', (SELECT coalesce(max(id), 0) FROM outbox_private.event), 'rows', ARRAY(
+    SELECT json_build_object(
+      'key', a.key, 'destination', a.destination, 'agent', e.actor, 'is_new', e.type = 'queued',
+      'likeness', coalesce(r.subject_fingerprint::text, r.fingerprint::text, sha256(convert_to(r.payload::text, 'UTF8'))::text))
+    FROM (SELECT * FROM outbox_private.event x WHERE x.id > after AND x.type IN ('queued', 'skipped') ORDER BY x.id LIMIT 10000) e,
+         outbox_private.read_action(e.action_id) a, outbox_private.find_revision(a.id, a.agent_revision) r
+    WHERE NOT a.is_notification ORDER BY e.id));
+END $$;
+GRANT EXECUTE ON FUNCTION outbox.drill_enqueues(bigint) TO outbox_reviewer;

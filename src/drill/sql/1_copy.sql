@@ -1,4 +1,5 @@
 -- The drill's own schema, which only its private database gets: taking in the copy, and keeping it moving.
+-- The files of this folder are loaded in the order of their numbers.
 CREATE SCHEMA drill;
 
 -- `carried` is what staging keeps of the published row.
@@ -23,18 +24,23 @@ CREATE TABLE drill.round (number integer PRIMARY KEY, action_id bigint NOT NULL,
 -- Actions that were not recognised as duplicates when they were fired again.
 CREATE TABLE drill.misfire (id bigint NOT NULL, problem text NOT NULL);
 
--- The guards that shape a key or refuse a payload. Any other could hold an action back.
-CREATE FUNCTION drill.carried_guards(guards jsonb) RETURNS jsonb LANGUAGE sql AS $$
-  SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(guards)
-  WHERE key IN ('key_template', 'weak_keys', 'amount')
+-- The guards that shape a key or refuse a payload. Any other could hold an action back. A job also gets `lookalike`, whose
+-- window says how long a content key lasts, and finds a destination closed if its agent would.
+CREATE FUNCTION drill.carried_guards(published jsonb, for_job boolean, job_agent text) RETURNS jsonb LANGUAGE sql AS $$
+  SELECT coalesce(jsonb_object_agg(key, value), '{}')
+         || CASE WHEN for_job AND (published @> '{"removed": true}' OR published #> '{guards, agents}' = '[]'
+                                   OR NOT outbox_private.admits(published -> 'guards', job_agent))
+                 THEN '{"agents": []}'::jsonb ELSE '{}' END
+  FROM jsonb_each(published -> 'guards')
+  WHERE key IN ('key_template', 'weak_keys', 'amount') OR for_job AND key = 'lookalike'
 $$;
 
 -- All of a published row carries over, but for what could keep an action from being sent.
-CREATE FUNCTION drill.take_destinations(published jsonb) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION drill.take_destinations(published jsonb, for_job boolean, job_agent text) RETURNS void LANGUAGE sql AS $$
   INSERT INTO drill.destination
   SELECT d ->> 'name', d ->> 'kind',
          d - '{sample, hold, approval_required, removed, down_since, down_error}'::text[]
-         || jsonb_build_object('guards', drill.carried_guards(d -> 'guards'))
+         || jsonb_build_object('guards', drill.carried_guards(d, for_job, job_agent))
   FROM jsonb_array_elements(published) d;
   SELECT outbox_private.publish((SELECT coalesce(jsonb_agg(carried || '{"hold_ms": 0, "approval_required": false}'), '[]')
                                  FROM drill.destination));
@@ -48,16 +54,17 @@ END $$;
 CREATE TRIGGER carry_over BEFORE INSERT OR UPDATE ON outbox_private.destination
 FOR EACH ROW EXECUTE FUNCTION drill.carry_over();
 
--- A command's stand-in is reached over HTTP, and its result is the reply's body alone.
-CREATE FUNCTION drill.as_command_result() RETURNS trigger LANGUAGE plpgsql AS $$
+-- The stand-in for a command or a tool is reached over HTTP, and its result is the reply's body alone.
+CREATE FUNCTION drill.body_as_result() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  IF EXISTS (SELECT FROM drill.destination d WHERE d.name = NEW.destination COLLATE "default" AND d.kind = 'command') THEN
+  IF EXISTS (SELECT FROM drill.destination d WHERE d.name = NEW.destination COLLATE "default"
+                                               AND d.kind IN ('command', 'mcp')) THEN
     NEW.result := NEW.result -> 'body';
   END IF;
   RETURN NEW;
 END $$;
-CREATE TRIGGER as_command_result BEFORE INSERT ON outbox_private.archive
-FOR EACH ROW WHEN (NEW.state = 'sent' AND NEW.attempts > 0) EXECUTE FUNCTION drill.as_command_result();
+CREATE TRIGGER body_as_result BEFORE INSERT ON outbox_private.archive
+FOR EACH ROW WHEN (NEW.state = 'sent' AND NEW.attempts > 0) EXECUTE FUNCTION drill.body_as_result();
 
 -- For a replay, every action that has a payload is sent anew, and an erased one counts as sent. For a job, finished
 -- actions stay as they are, and the login `job` owns those of `job_agent`, or all if that is null.
@@ -67,10 +74,10 @@ CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) R
     FROM json_to_recordset(page -> 'rows') AS r (
       id bigint, key text, destination text, agent text, run text, created_at timestamptz, after_keys text[], state text,
       finished_at timestamptz, settled_by text, erased_at timestamptz, in_period boolean, result jsonb, payload jsonb,
-      addresses jsonb, bytes integer, fingerprint bytea)
+      addresses jsonb, bytes integer, fingerprint bytea, key_parts jsonb, unfinished boolean)
   ), actions AS (
-    INSERT INTO outbox_private.action (id, key, run, created_at, after_keys) OVERRIDING SYSTEM VALUE
-    SELECT id, key, run, created_at, after_keys FROM taken
+    INSERT INTO outbox_private.action (id, key, run, created_at, after_keys, key_parts) OVERRIDING SYSTEM VALUE
+    SELECT id, key, run, created_at, after_keys, key_parts FROM taken
   ), states AS (
     SELECT q.* FROM taken, jsonb_populate_record(NULL::outbox_private.queue, jsonb_build_object(
       'id', id, 'key', key, 'run', run, 'destination', destination, 'revision', 1, 'generation', 1, 'attempts', 0,
@@ -78,7 +85,8 @@ CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) R
       'is_notification', false, 'has_parents', after_keys IS NOT NULL, 'flags', '[]'::jsonb, 'erased_at', erased_at,
       'release_at', least(created_at, now())
     ) || CASE WHEN to_send THEN '{"state": "held", "waits_for": "arming"}' ELSE jsonb_build_object(
-      'state', CASE WHEN for_job THEN state ELSE 'sent' END, 'finished_at', finished_at, 'result', result,
+      'state', CASE WHEN for_job THEN state ELSE 'sent' END, 'result', result,
+      'finished_at', CASE WHEN unfinished THEN now() ELSE finished_at END,  -- so that its content still names it
       'settled_by', CASE WHEN for_job THEN settled_by ELSE 'person' END) END) q
   ), queued AS (
     INSERT INTO outbox_private.queue SELECT * FROM states WHERE NOT outbox_private.is_archived(state)
@@ -128,11 +136,11 @@ CREATE FUNCTION drill.hasten() RETURNS void LANGUAGE sql AS $$
   UPDATE outbox_private.action SET not_before = NULL WHERE id IN (TABLE hastened);
 $$;
 
--- Whether the dispatcher has anything left that it can do.
+-- Whether the dispatcher has yet to start, or has anything left that it can do.
 CREATE FUNCTION drill.is_busy() RETURNS boolean LANGUAGE sql AS $$
   SELECT EXISTS (SELECT FROM outbox_private.queue
                  WHERE state IN ('sending', 'retrying') OR state = 'held' AND waits_for <> 'parent')
-      OR EXISTS (SELECT FROM outbox_private.wakeup)
+      OR EXISTS (SELECT FROM outbox_private.wakeup) OR NOT outbox_private.dispatcher_alive()
 $$;
 
 -- Enqueues the next copied actions again, each as its agent. Returns {"last", "count"}, or null after the end.
@@ -140,11 +148,12 @@ CREATE FUNCTION drill.fire_again(after bigint) RETURNS jsonb LANGUAGE plpgsql AS
 DECLARE
   a record;
   acting text;
+  erased outbox_private.full_action;
   receipt jsonb;
   fired integer := 0;
 BEGIN
   FOR a IN
-    SELECT c.id, c.agent, s.key, s.destination, s.run, s.after_keys, coalesce(r.payload, '{}') AS payload
+    SELECT c.id, c.agent, s.key, s.destination, s.run, s.after_keys, r.payload
     FROM (SELECT * FROM drill.copied WHERE id > after ORDER BY id LIMIT 1000) c
     JOIN outbox_private.full_action s USING (id)
     JOIN outbox_private.revision r ON r.action_id = c.id AND r.revision = 1
@@ -158,7 +167,12 @@ BEGIN
       ON CONFLICT (name) DO UPDATE SET hash = excluded.hash;
     END IF;
     BEGIN
-      receipt := outbox.enqueue(a.key, a.destination, a.payload, after_keys => a.after_keys, run => a.run);
+      IF a.payload IS NULL THEN  -- no template could build its key
+        erased := outbox_private.read_action(a.id);
+        receipt := outbox_private.enqueue_again(erased, '{}', NULL);
+      ELSE
+        receipt := outbox.enqueue(a.key, a.destination, a.payload, after_keys => a.after_keys, run => a.run);
+      END IF;
       IF receipt ->> 'outcome' <> 'duplicate' THEN
         INSERT INTO drill.misfire VALUES (a.id, format('was %s again, as %s', receipt ->> 'outcome', receipt -> 'key'));
       END IF;

@@ -25,11 +25,15 @@ UNION ALL
 SELECT m.id, a.key, a.destination, m.problem FROM drill.misfire m JOIN outbox_private.full_action a USING (id);
 
 -- One payload under several keys. A daily job may say the same each day, so only those within 20 hours are suspect.
+-- Two content keys never are: production's own rule has found that they are new work.
 CREATE VIEW drill.same_payload AS
 SELECT min(id) AS id, destination, count(*) AS count, array_agg(key ORDER BY id) FILTER (WHERE place <= 20) AS keys,
-       array_agg(DISTINCT agent) FILTER (WHERE place <= 20) AS agents, min(gap) < interval '20 hours' AS suspect
+       array_agg(DISTINCT agent) FILTER (WHERE place <= 20) AS agents,
+       coalesce(bool_or(gap < interval '20 hours' AND NOT both_by_content), false) AS suspect
 FROM (SELECT a.id, a.key, a.destination, c.agent, c.fingerprint, row_number() OVER same AS place,
-             a.created_at - lag(a.created_at) OVER same AS gap
+             a.created_at - lag(a.created_at) OVER same AS gap,
+             outbox_private.content_stem(a.key) || outbox_private.content_stem(lag(a.key) OVER same) IS NOT NULL
+               AS both_by_content
       FROM drill.copied c JOIN outbox_private.full_action a USING (id) WHERE c.fingerprint IS NOT NULL
       WINDOW same AS (PARTITION BY a.destination, c.fingerprint ORDER BY a.created_at, a.id)) s
 GROUP BY destination, fingerprint HAVING count(*) > 1;
@@ -63,6 +67,34 @@ CREATE VIEW drill.unsent AS
 SELECT id, key, destination, state, coalesce(error, flags -> 0 ->> 'message') AS reason
 FROM drill.effect WHERE to_send AND state <> 'sent';
 
+-- The job's actions that wait for a person, as they would in production.
+CREATE VIEW drill.lookalike AS
+SELECT a.id, a.key, a.destination, flag ->> 'twin' AS twin,
+       (SELECT max(r.number) FROM drill.round r WHERE r.action_id < a.id) AS run
+FROM outbox_private.queue a, jsonb_array_elements(a.flags) flag WHERE flag ->> 'code' = 'lookalike';
+
+-- What deserves a look, and decides no verdict. A replay's weak keys are sought among its latest 10,000 actions.
+CREATE FUNCTION drill.find_warnings(for_job boolean)
+RETURNS TABLE (key text, destination text, code text, message text) LANGUAGE sql AS $$
+  SELECT a.key, a.destination, 'weak_key', message
+  FROM (SELECT DISTINCT outbox_private.action_id(o.key) FROM drill.offer o WHERE for_job
+        UNION ALL
+        (SELECT id FROM drill.copied WHERE NOT for_job AND to_send ORDER BY id DESC LIMIT 10000)) tried (id),
+       outbox_private.read_action(tried.id) a, outbox_private.destination_of(a) d,
+       outbox_private.weak_key_warning(d, a) message
+  WHERE d.guards ? 'weak_keys' AND message IS NOT NULL
+  UNION ALL
+  SELECT key, destination, code, message FROM drill.doubtful_use WHERE for_job
+  UNION ALL
+  SELECT o.key, o.destination, 'mail_destination',
+         'Several destinations take mail, and OUTBOX_SMTP_URL named this one: set OUTBOX_DESTINATION if the job uses another.'
+  FROM (SELECT x.key, x.destination FROM drill.offer x JOIN drill.guessed_destination g ON g.name = x.destination
+        WHERE outbox_private.content_stem(x.key) IS NOT NULL ORDER BY x.id LIMIT 1) o
+  UNION ALL
+  SELECT NULL, NULL, 'not_watched', format('Production could not be asked what it took during run %s: %s', round, error)
+  FROM drill.unwatched_run
+$$;
+
 CREATE FUNCTION drill.list(findings regclass) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
   list jsonb;
@@ -86,8 +118,13 @@ CREATE FUNCTION drill.rounds() RETURNS jsonb LANGUAGE sql AS $$
            FROM outbox_private.event WHERE id > r.event_id AND (id <= r.last_id OR r.last_id IS NULL)) e
 $$;
 
-CREATE FUNCTION drill.findings(for_job boolean) RETURNS jsonb LANGUAGE sql AS $$
-  SELECT jsonb_build_object(
+CREATE FUNCTION drill.findings(for_job boolean) RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+  CREATE TABLE drill.warning AS SELECT row_number() OVER () AS id, * FROM drill.find_warnings(for_job);
+  CREATE TABLE drill.lost AS SELECT * FROM drill.lost_work WHERE for_job;
+  CREATE TABLE drill.proposal AS SELECT row_number() OVER () AS id, * FROM drill.propose_keys(ARRAY(
+    SELECT key FROM drill.repeated WHERE for_job UNION SELECT key FROM drill.lost));
+  RETURN jsonb_build_object(
     'actions', (SELECT count(*) FROM drill.copied WHERE in_period),
     'erased', (SELECT count(*) FROM drill.copied WHERE in_period AND fingerprint IS NULL),
     'older_keys', (SELECT count(*) FROM drill.copied WHERE NOT in_period),
@@ -96,5 +133,12 @@ CREATE FUNCTION drill.findings(for_job boolean) RETURNS jsonb LANGUAGE sql AS $$
     'unsent', drill.list('drill.unsent'),
     'same_payload', drill.list('drill.same_payload')
                     || jsonb_build_object('suspect', (SELECT count(*) FROM drill.same_payload WHERE suspect)),
-    'repeated', CASE WHEN for_job THEN drill.list('drill.repeated') ELSE '{"count": 0, "items": []}' END)
-$$;
+    'repeated', CASE WHEN for_job THEN drill.list('drill.repeated') ELSE '{"count": 0, "items": []}' END,
+    'lost', drill.list('drill.lost'),
+    'lookalikes', drill.list('drill.lookalike'),
+    'warnings', drill.list('drill.warning'),
+    'proposals', drill.list('drill.proposal'),
+    'unanswered', drill.list('drill.unanswered_read'),
+    'in_production', drill.list('drill.in_production')
+                     || jsonb_build_object('suspect', (SELECT count(*) FROM drill.in_production WHERE suspect)));
+END $$;
