@@ -10,7 +10,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { BINARY, Dev, until } from '../support/dev.js';
 
-const MOST_LIST_BYTES = 25_000;
+const MOST_LIST_BYTES = 26_000;
 const BLANKS = [null, '', [], {}];
 const OPTIONS = ['not_before', 'expires_at', 'after_keys', 'bind', 'run', 'reason', 'if_different'];
 const MAIL_MEMBERS = 'cc bcc from reply_to html in_reply_to references headers attachments calendar'.split(

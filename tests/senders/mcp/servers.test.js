@@ -168,7 +168,7 @@ test('check lists the tools, warns of names that match none, and fails on a refu
     stdout,
     /ok .*http-sdk1: speaks MCP 2025-11-25, and lists 5 tools: note, throw, pid, garble, ask\n/,
   );
-  if (SDK2.length) assert.match(stdout, /stdio-sdk2-only-new: speaks MCP 2026-07-28/);
+  assert.match(stdout, /stdio-sdk2-only-new: speaks MCP 2026-07-28/);
   assert.match(
     stdout,
     /warn.*guarded: .*but "delete_\*" in writes matches no tool, and "nots" in keys matches no tool/,
