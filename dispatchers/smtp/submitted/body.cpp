@@ -130,8 +130,8 @@ class BodyReader {
                      multipart.place(), multipart.type());
     }
     if (const std::string start = multipart.parameter("start"); is_related && !start.empty()) {
-      std::ranges::stable_partition(
-          parts, [&](const Entity& part) { return start == "<" + part.content_id() + ">"; });
+      std::stable_partition(parts.begin(), parts.end(),
+                            [&](const Entity& part) { return start == "<" + part.content_id() + ">"; });
     }
     bool found = false;
     for (const Entity& part : parts) {

@@ -86,9 +86,10 @@ BEGIN
       value := to_jsonb(array_to_string(ARRAY(SELECT jsonb_array_elements_text(value)), ', '));
     END IF;
   END IF;
+  -- Any other array repeats the header.
   IF jsonb_typeof(value) = 'array' AND NOT value @? 'strict $[*] ? (@.type() != "string")' AND value -> 1000 IS NULL THEN
-    RETURN (SELECT coalesce(jsonb_agg(outbox_private.header_as_meant(field, syntax, item) ORDER BY place), '[]')
-            FROM jsonb_array_elements(value) WITH ORDINALITY i (item, place));
+    RETURN (SELECT coalesce(jsonb_agg(outbox_private.unfolded(item) ORDER BY place), '[]')
+            FROM jsonb_array_elements_text(value) WITH ORDINALITY i (item, place));
   END IF;
   IF jsonb_typeof(value) <> 'string' OR (syntax IS NOT NULL AND octet_length(value #>> '{}') > 65536) THEN
     RETURN value;
