@@ -17,8 +17,8 @@ using OptionalText = std::optional<std::string>;
 Json enqueue(Connection& database, const Json& arguments, const OptionalText& secret = std::nullopt);
 std::vector<std::string> enqueue_argument_names();
 
-// Enqueues for an agent that knows nothing of Outbox: with no key from it or a template, the content names the
-// work. `arguments` has "destination" and "payload", and may have "key", "run" and "reason".
+// Enqueues for an agent that knows nothing of Outbox: with no key from it or a template, the content names
+// the work. `arguments` has "destination" and "payload", and may have "key", "run" and "reason".
 Json submit(Connection& database, const Json& arguments, const OptionalText& secret = std::nullopt);
 
 // Null if the key is unknown.
