@@ -9,7 +9,7 @@ import { it } from 'node:test';
 import { BINARY, until } from '../support/dev.js';
 import { plain, rig, run } from './rig.js';
 
-/** Stands between a web server and the database. `fails` may be 'always', or 'at the receipt'. */
+/** Stands between a web server and the database. `fails` may be 'always', 'at the receipt' or 'from the receipt on'. */
 async function startProxy() {
   const url = new URL(rig.note('database-url'));
   const target = { host: url.hostname, port: url.port };
@@ -19,7 +19,11 @@ async function startProxy() {
     for (const socket of [near, far]) socket.on('error', cut).on('close', cut).unref();
     near.on('data', (bytes) => (proxy.fails === 'always' ? cut() : far.write(bytes)));
     // The database sends a statement's result only after its commit.
-    far.on('data', (bytes) => (proxy.fails && bytes.includes('"outcome"') ? cut() : near.write(bytes)));
+    far.on('data', (bytes) => {
+      if (!proxy.fails || !bytes.includes('"outcome"')) return near.write(bytes);
+      if (proxy.fails === 'from the receipt on') proxy.fails = 'always';
+      return cut();
+    });
   });
   await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
   url.port = proxy.address().port;
@@ -45,6 +49,10 @@ export function outages() {
     await late.logIn(rig.password);
     assert.match(await late.mail('Away'), /^250 2\.0\.0 duplicate/);
     assert.equal(await rig.text('Away'), 'Hello');
+
+    proxy.fails = 'from the receipt on';
+    assert.match(await late.mail('Gone'), /^451 4\.3\.0 .*may or may not/);
+    assert.equal((await rig.payloads('Gone')).length, 1);
   });
 
   it('a client that leaves before the 250 gets a duplicate when it tries again', async () => {

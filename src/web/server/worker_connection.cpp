@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "os/descriptor.h"
 #include "os/log.h"
 #include "store/migrate.h"
 #include "store/tokens.h"
@@ -44,9 +45,12 @@ Json WorkerConnection::once(const std::optional<std::string>& secret, const Work
 }
 
 Json WorkerConnection::use(const Work& work, const bool& began) {
+  // An idle connection has nothing to read but the server's last words.
+  if (connection_ && os::wait_readable(connection_->socket(), 0s)) disconnect();
+  std::exception_ptr lost;
   for (bool fresh = false;;) {
     if (!connection_) {
-      connect();
+      connect(lost);
       fresh = true;
     }
     const os::Instant start = os::BootClock::now();
@@ -56,10 +60,9 @@ Json WorkerConnection::use(const Work& work, const bool& began) {
       set_busy_since(std::nullopt);
       return answer;
     } catch (const store::ConnectionError&) {
-      const std::lock_guard lock(mutex_);
-      connection_.reset();
-      busy_since_.reset();
+      disconnect();
       if (fresh || began || os::BootClock::now() - start > kLongestUse) throw;
+      lost = std::current_exception();
     } catch (...) {
       set_busy_since(std::nullopt);
       throw;
@@ -67,7 +70,13 @@ Json WorkerConnection::use(const Work& work, const bool& began) {
   }
 }
 
-void WorkerConnection::connect() {
+void WorkerConnection::disconnect() {
+  const std::lock_guard lock(mutex_);
+  connection_.reset();
+  busy_since_.reset();
+}
+
+void WorkerConnection::connect(const std::exception_ptr& lost) {
   try {
     store::Connection connection(url_);
     connection.script(kSessionLimits);
@@ -76,6 +85,7 @@ void WorkerConnection::connect() {
     connection_ = std::move(connection);
   } catch (const Error& error) {
     note_outage(error.what());
+    if (lost) std::rethrow_exception(lost);
     throw Refusal(503, "the database can't be used just now, so nothing was changed; try again");
   }
   note_outage(nullptr);

@@ -2,6 +2,7 @@
 // thread; only cut_if_hung() may come from another.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -36,7 +37,9 @@ class WorkerConnection {
   Json once(const std::optional<std::string>& secret, const Work& work);
   // If the connection turns out to be lost and `began` isn't yet set, runs `work` again on a new one.
   Json use(const Work& work, const bool& began);
-  void connect();
+  // If it can't, it throws `lost`, the error of a first try that may have been committed, or else a Refusal.
+  void connect(const std::exception_ptr& lost);
+  void disconnect();
   void set_busy_since(std::optional<os::Instant> since);
 
   std::string url_;
