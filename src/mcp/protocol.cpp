@@ -204,6 +204,29 @@ Answer answer_batch(const Json::Array& messages, ToolSet& tools,
   return combined(std::move(answers));
 }
 
+// The id of a request that the JSON reader refused for what it holds, such as half a surrogate pair. Without
+// it the client would wait until its timeout. Null unless the brackets close, around a method and one id.
+Json id_of_unreadable(std::string_view text) {
+  if (take_json_token(text) != "{") return {};
+  std::string_view id;
+  std::string_view previous;
+  bool has_method = false;
+  for (std::ptrdiff_t depth = 1; depth > 0;) {
+    const std::string_view token = take_json_token(text);
+    if (token.empty()) return {};
+    if (token == "{" || token == "[") ++depth;
+    if (token == "}" || token == "]") --depth;
+    if (depth == 1 && token == ":" && previous == R"("id")") {
+      if (!id.empty()) return {};
+      id = take_json_token(text);
+    }
+    has_method = has_method || (depth == 1 && token == ":" && previous == R"("method")");
+    previous = token;
+  }
+  const Json value = Json::try_parse(id).value_or(Json());
+  return has_method && (value.is_string() || value.is_number()) ? value : Json();
+}
+
 }  // namespace
 
 Answer answer(std::string_view text, ToolSet& tools, const std::optional<MirrorHeaders>& headers) {
@@ -211,7 +234,7 @@ Answer answer(std::string_view text, ToolSet& tools, const std::optional<MirrorH
   try {
     message = parse_json_input(text);
   } catch (const Error& error) {
-    return answer_rejection({kParseError, error.what()}, nullptr, era_of(nullptr, headers));
+    return answer_rejection({kParseError, error.what()}, id_of_unreadable(text), era_of(nullptr, headers));
   }
   return message.is_array() ? answer_batch(message.items(), tools, headers)
                             : answer_message(message, tools, headers);
