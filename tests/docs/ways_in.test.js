@@ -14,7 +14,9 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { BINARY, Dev, PATIENCE_MS } from '../support/dev.js';
 import { examples } from './pages.js';
 
-process.env.PATH = [dirname(BINARY), resolve('tests/node_modules/.bin'), process.env.PATH].join(':');
+process.env.PATH = `${dirname(BINARY)}:${process.env.PATH}`;
+// In place of a server that is installed for the whole machine.
+const SERVER = `${process.execPath}", "${resolve('tests/node_modules/.bin/mcp-server-filesystem')}`;
 
 const example = (language) => examples('README.md', language)[0].text;
 const note = (dev, name) => readFileSync(join(dev.folder, '.outbox', name), 'utf8').trim();
@@ -48,7 +50,7 @@ test('a wrapped server reads at once, and writes once after review', async (t) =
   t.after(() => rmSync(notes, { recursive: true }));
   writeFileSync(join(notes, 'old.txt'), 'Old');
   const dev = new Dev();
-  await dev.start(example('toml').replace('/srv/notes', notes));
+  await dev.start(example('toml').replace('/srv/notes', notes).replace('mcp-server-filesystem', SERVER));
   t.after(() => dev.stop());
   const host = JSON.parse(example('json').replace('THE_URL', note(dev, 'agent-url'))).mcpServers.notes;
   const path = join(notes, 'new.txt');

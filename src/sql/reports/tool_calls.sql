@@ -14,9 +14,9 @@ CREATE OR REPLACE FUNCTION outbox_private.tool_call_title(payload jsonb) RETURNS
 LANGUAGE sql IMMUTABLE AS $$
   SELECT left(concat_ws(': ', payload ->> 'tool', string_agg(line, E' \u00b7 ' ORDER BY length(line) > 60, place)), 160)
   FROM (SELECT btrim(regexp_replace(left(value #>> '{}', 1000), E'\\s+', ' ', 'g')), place
-        FROM jsonb_path_query(payload -> 'arguments',
-                              'strict $.**{1 to 4} ? (@.type() == "string" || @.type() == "number")')
-             WITH ORDINALITY found (value, place) LIMIT 40) first (line, place)
+        FROM jsonb_array_elements(jsonb_path_query_array(jsonb_path_query_array(
+               payload -> 'arguments', 'strict $.**{1 to 4} ? (@.type() == "string" || @.type() == "number")'), '$[0 to 39]'))
+             WITH ORDINALITY found (value, place)) first (line, place)
   WHERE line <> ''
 $$;
 
