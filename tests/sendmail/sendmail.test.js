@@ -149,15 +149,17 @@ test('PHP’s mail() sends through the link', async () => {
   assert.equal(bodies.plain, 'One\n.\nZwëi\n');
 });
 
-test('cron’s mail comes from the destination’s address, without the way to the database', async () => {
+test('cron’s mail comes from the destination’s address, without the job’s own variables', async () => {
   const head = `From: root (Cron Daemon)\nTo: ${KIM}\nSubject: Cron\nContent-Type: text/plain; charset=ANSI_X3.4-1968\n`;
-  const env = 'X-Cron-Env: <A=1>\nX-Cron-Env: <OUTBOX_DATABASE_URL=postgres://a:hush@b>\nX-Cron-Env: <B=2>\n';
+  const env = ['SHELL=/bin/sh', 'OUTBOX_DATABASE_URL=x', 'USER_TOKEN=hush', 'XDG_SESSION_ID=7', 'LOGNAME=jo']
+    .map((variable) => `X-Cron-Env: <${variable}>\n`)
+    .join('');
   const { headers, bodies } = await piped(
     ['-FCronDaemon', '-i', '-B8BITMIME', '-oem', KIM],
     `${head}${env}\n1%\r2% ✓`,
   );
   assert.deepEqual(headers.from, mailbox('Cron Daemon', FROM));
-  assert.deepEqual(headers['x-cron-env'], ['<A=1>', '<B=2>']);
+  assert.deepEqual(headers['x-cron-env'], ['<SHELL=/bin/sh>', '<LOGNAME=jo>']);
   assert.equal(bodies.plain, '1%\r2% ✓\n');
 });
 

@@ -123,9 +123,11 @@ bool is_left_behind(const std::string& lower_name) {
   return std::ranges::count(kNames, lower_name) > 0 || lower_name.starts_with("arc-");
 }
 
-// Cron lists its whole environment in headers, and so the way to the database.
-bool holds_outbox_setting(const std::string& lower_name, std::string_view value) {
-  return lower_name == "x-cron-env" && (value.starts_with("<OUTBOX_") || value.starts_with("<PGPASSWORD="));
+// Cron lists a job's whole environment in headers. Beyond the variables that cron itself defines, it may
+// hold any secret, or a session's number, which would make each run's mail another.
+bool holds_job_variable(const std::string& lower_name, std::string_view value) {
+  constexpr std::array kOfCron{"<HOME", "<LOGNAME", "<MAILFROM", "<MAILTO", "<PATH", "<SHELL", "<USER"};
+  return lower_name == "x-cron-env" && std::ranges::count(kOfCron, value.substr(0, value.find('='))) == 0;
 }
 
 void add_further_headers(const Entity& mail, Json& payload) {
@@ -137,7 +139,7 @@ void add_further_headers(const Entity& mail, Json& payload) {
                      mail.place_of(name));
     }
     if (std::ranges::count(reserved_headers(), lower) > 0 || lower.starts_with(kOutboxPrefix) ||
-        is_left_behind(lower) || holds_outbox_setting(lower, value)) {
+        is_left_behind(lower) || holds_job_variable(lower, value)) {
       continue;
     }
     // The database decodes names once it has parted them from their addresses.
