@@ -83,7 +83,72 @@ TEST_F(Submit, TheHashOfAContentNeverChanges) {
   EXPECT_THAT(key_of(submit(alice, "email", R"({"to": "Kim <kim@example.com>", "cc": "lee@example.com",
       "subject": "Hi", "text": "a\r\nb", "html": "<img src=\"cid:x@y\">", "headers": {"X-A": "1"}, "attachments": [
       {"filename": "a.png", "content_type": "image/png", "content_id": "x@y", "content_base64": "AAAA"}]})")),
-              HasSubstr("/05c2a0f98cac148c2c7b7014366835b4/"));
+              HasSubstr("/4b6763e9352f1c134a225964536e192e/"));
+}
+
+class SubmitMail : public Submit {
+ protected:
+  SubmitMail() {
+    owner.script(
+        R"(UPDATE outbox_private.destination SET shape = jsonb_set(shape, '{fields}', shape -> 'fields' ||
+        '[{"name": "html", "type": "string"}, {"name": "calendar", "type": "calendar"},
+          {"name": "to_header", "type": "addresses"}]') WHERE name = 'email')");
+  }
+  // The key of a mail with these further members.
+  std::string key_with(const std::string& members) {
+    return alice.text(
+        R"(SELECT outbox.submit('email', '{"to": "kim@example.com", "text": "Hi"}' || $1::jsonb) ->> 'key')",
+        {"{" + members + "}"});
+  }
+  static std::string pictures(const std::string& body, const std::string& first, const std::string& second) {
+    return fmt::format(R"("text": "{0}", "html": "{0}", "attachments": [
+        {{"filename": "a", "content_id": "{1}", "content_base64": "AAAA"}},
+        {{"filename": "b", "content_id": "{2}", "content_base64": "BBBB"}}])",
+                       body, first, second);
+  }
+  static std::string event(const std::string& method, const std::string& uid, const std::string& line) {
+    return fmt::format(R"("calendar": "BEGIN:VCALENDAR\nMETHOD:{}\nBEGIN:VEVENT\nUID:{}\n{}\n)"
+                       R"(DTSTART:20300112T090000Z\nEND:VEVENT\nEND:VCALENDAR")",
+                       method, uid, line);
+  }
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+};
+
+TEST_F(SubmitMail, MailsThatReadDifferentlyAreNeverDuplicates) {
+  for (const auto& [one, other] :
+       Pairs{{R"("to": "Ann <home@example.com>")", R"("to": "Bob <home@example.com>")"},
+             {R"("to_header": "Team A:;")", R"("to_header": "Team B:;")"},
+             {pictures("(cid:a) then (cid:b)", "a", "b"), pictures("(cid:b) then (cid:a)", "a", "b")},
+             {pictures("(cid:17)", "a", "b"), pictures("(cid:18)", "a", "b")},
+             {event("CANCEL", "a", "SEQUENCE:0"), event("CANCEL", "b", "SEQUENCE:0")},
+             {event("REQUEST", "a", "SEQUENCE:10"), event("REQUEST", "b", "SEQUENCE:10")},
+             {event("PUBLISH", "a", "STATUS:CANCELLED"), event("PUBLISH", "b", "STATUS:CANCELLED")}}) {
+    EXPECT_NE(key_with(one), key_with(other)) << one;
+  }
+}
+
+TEST_F(SubmitMail, WhatALibraryDrawsAnewMakesNoOtherMail) {
+  for (const auto& [one, other] : Pairs{
+           {R"("to": ["A <a@example.com>", "b@example.com"])", R"("to": "b@example.com, A <a@example.com>")"},
+           {R"("to_header": "G: a@example.com, b@example.com;")",
+            R"("to_header": "G: b@example.com, a@example.com;")"},
+           {pictures("[cid:a] (cid:b%40x)", "a", "b@x"), pictures("[cid:c] (cid:d%40x)", "c", "d@x")},
+           {pictures("(cid:a@[::1])", "a@[::1]", "b"), pictures("(cid:c@[::1])", "c@[::1]", "d")},
+           {event("REQUEST", "a", "SEQUENCE:0"), event("REQUEST", "b", "SEQUENCE:0")}}) {
+    EXPECT_EQ(key_with(one), key_with(other)) << one;
+  }
+}
+
+TEST_F(SubmitMail, ANewSenderInTheSettingsMakesNoOtherMail) {
+  const auto key_under = [&](const std::string& sender) {
+    owner.query(
+        R"(UPDATE outbox_private.destination SET shape = shape || jsonb_build_object('sender', $1::text,
+        'fields', '[{"name": "to", "type": "addresses"}, {"name": "from", "type": "address"},
+                    {"name": "text", "type": "string"}]'::jsonb) WHERE name = 'email')",
+        {sender});
+    return key_with(R"("from": "old@example.com")");
+  };
+  EXPECT_EQ(key_under("old@example.com"), key_under("new@example.com"));
 }
 
 TEST_F(Submit, AKeyFromTheCallerOrATemplateComesFirstAndEnqueueStillNeedsOne) {
@@ -229,6 +294,16 @@ TEST_F(Submit, WhoeverLetsARewordedMailGoIsShownAnotherThatHasGone) {
   EXPECT_EQ(rita.json("SELECT outbox.inspect($1)", {third})["twin"]["key"], second);
   rita.query("SELECT outbox.uncancel($1)", {first});
   EXPECT_EQ(standing(first), "needs_approval " + second);
+}
+
+TEST_F(Submit, AMailWithAKeyThatComesBackWaitsIfARewordedOneWasApprovedInItsPlace) {
+  for (const std::string verb : {"uncancel", "requeue"}) {
+    alice.query("SELECT outbox.enqueue($1, 'email', $2)", {verb, mail_to("kim@example.com", verb, "One")});
+    const std::string reworded = key_of(submit(alice, "email", mail_to("kim@example.com", verb, "Two")));
+    rita.query("SELECT outbox.cancel($1), outbox.approve($2)", {verb, reworded});
+    rita.query(fmt::format("SELECT outbox.{}($1)", verb), {verb});
+    EXPECT_EQ(standing(verb), "needs_approval " + reworded);
+  }
 }
 
 TEST_F(Submit, ErasingAMailLeavesNoHashOfItsRecipients) {

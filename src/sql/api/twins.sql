@@ -48,6 +48,18 @@ LANGUAGE sql STABLE AS $$
                  ORDER BY r.compared_at DESC LIMIT 20) copy)
 $$;
 
+-- A mail with a chosen key looks for no twin by its subject. But one with a content key may have been approved as its twin.
+CREATE OR REPLACE FUNCTION outbox_private.reworded_copy_flags(d outbox_private.destination, a outbox_private.full_action)
+RETURNS jsonb LANGUAGE sql STABLE AS $$
+  SELECT outbox_private.lookalike_flag(d, t.key, by_subject => true)
+  FROM outbox_private.revision own
+  JOIN outbox_private.revision r ON r.subject_fingerprint = own.subject_fingerprint AND r.approved_copy AND r.action_id <> a.id
+  CROSS JOIN LATERAL outbox_private.read_action(r.action_id) t
+  WHERE own.action_id = a.id AND outbox_private.steady(r.compared_at) >= outbox_private.steady(a.created_at)
+    AND outbox_private.content_stem(t.key) IS NOT NULL AND t.state NOT IN ('failed', 'cancelled', 'expired')
+  LIMIT 1
+$$;
+
 -- The flag for an action that comes back into the queue, if a twin has been let go meanwhile, perhaps in its place.
 -- That twin may be a later one, and no earlier approval covers it. One that waits for a person counts, unless that
 -- person is told that it is a lookalike. Empty if there is none, or the action has the flag.
@@ -65,5 +77,5 @@ BEGIN
     WHERE outbox_private.steady(r.compared_at)
           >= outbox_private.steady(own.compared_at) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
       AND t.state NOT IN ('failed', 'cancelled', 'expired') AND NOT t.flags @> '[{"code": "lookalike"}]'
-    LIMIT 1), outbox_private.overtaken_batch_flags(d, a), '[]');
+    LIMIT 1), outbox_private.reworded_copy_flags(d, a), outbox_private.overtaken_batch_flags(d, a), '[]');
 END $$;

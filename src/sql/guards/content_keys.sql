@@ -16,8 +16,10 @@ $$;
 -- what it covers must stay the same from release to release.
 CREATE OR REPLACE FUNCTION outbox_private.stem_for(agent text, d outbox_private.destination, r outbox_private.revision)
 RETURNS text LANGUAGE sql STABLE AS $$
-  SELECT normalize(format('by-content/%s/%s/%s', left(agent, 90), left(d.name, 90), replace(
-           outbox_private.fingerprint(outbox_private.without_guards(d), r.payload, r.addresses, NULL)::text, '-', '')), NFC)
+  SELECT normalize(format('by-content/%s/%s/%s', left(agent, 90), left(d.name, 90), replace(CASE
+           WHEN outbox_private.payload_format(d) = 'mail'
+           THEN outbox_private.content_hash(d, outbox_private.mail_identity(r.payload, r.addresses)::text)
+           ELSE outbox_private.fingerprint(outbox_private.without_guards(d), r.payload, r.addresses, NULL) END::text, '-', '')), NFC)
 $$;
 
 -- The latest keys with this stem.

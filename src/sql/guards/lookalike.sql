@@ -32,6 +32,11 @@ BEGIN
   RETURN payload;
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.content_hash(d outbox_private.destination, content text) RETURNS uuid
+LANGUAGE sql STABLE AS $$
+  SELECT encode(substr(sha256(convert_to(d.name || ' ' || content, 'UTF8')), 1, 16), 'hex')::uuid
+$$;
+
 -- Covers the destination and what the payload sends, or those of the named fields that it has. A template's bindings
 -- count, since they decide what it will say.
 CREATE OR REPLACE FUNCTION outbox_private.fingerprint(d outbox_private.destination, payload jsonb, addresses jsonb,
@@ -64,7 +69,7 @@ BEGIN
   IF unfilled IS NOT NULL THEN
     content := content || CASE WHEN outbox_private.names_in(content, unfilled) <> '{}' THEN unfilled::text ELSE '' END;
   END IF;
-  RETURN encode(substr(sha256(convert_to(d.name || ' ' || content, 'UTF8')), 1, 16), 'hex')::uuid;
+  RETURN outbox_private.content_hash(d, content);
 END $$;
 
 -- Covers a mail's destination, its subject, and who gets it, in whichever field. Null for a template, or what is no mail.
