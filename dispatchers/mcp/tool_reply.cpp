@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::size_t kLongestToolError = 500;
 constexpr int kInvalidParams = -32602;
-constexpr int kMethodNotFound = -32601;
 constexpr int kHeaderMismatch = -32020;
 constexpr int kUnsupportedRevision = -32022;
 
@@ -42,7 +41,6 @@ std::string text_in(const Json& result) {
 // The words with which the official SDKs refuse a call before they hand it to the tool. They must open the
 // text and name this very tool, since a tool may quote what another one told it.
 bool says_tool_never_ran(const ToolError& error, const std::string& tool) {
-  if (error.code == kMethodNotFound) return error.text == "Method not found";
   if (error.code && error.code != kInvalidParams) return false;
   constexpr std::string_view kPrefix = "MCP error -32602: ";
   const std::string_view text =

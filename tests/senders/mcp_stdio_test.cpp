@@ -58,7 +58,7 @@ TEST_F(McpStdio, AnAnswerDeniesAnEffectOnlyIfItProvesThatTheToolNeverRan) {
       {"say('Step 2: MCP error -32602: Tool act not found', isError=True)", Fact::unknown, ""},
       {"say('MCP error -32602: Tool act disabled', isError=True)", Fact::rejected, "before the tool ran"},
       {"error(-32602, 'Unknown tool: act')", Fact::rejected, "before the tool ran"},
-      {"error(-32601, 'Method not found')", Fact::rejected, ""},
+      {"error(-32601, 'Method not found')", Fact::unknown, "error -32601"},
       {"error(-32601, 'MCP error -32601: Method not found')", Fact::unknown, ""},
       {"error(-32602, 'Invalid tools/call result')", Fact::unknown, "error -32602"},
       {"error(-32603, 'Unknown tool: act')", Fact::unknown, "error -32603"},
