@@ -1,5 +1,6 @@
 #include "drill/descendants.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -7,8 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "core/text.h"
 #include "os/files.h"
@@ -22,32 +25,38 @@ constexpr int kMostAncestors = 1000;
 
 std::optional<pid_t> drill_among_ancestors() {
   pid_t pid = getppid();
+  pid_t dead_end = 0;
   for (int i = 0; i < kMostAncestors && pid > 0; ++i) {
     // "PID (NAME) STATE PARENT ...", where NAME may hold any character.
     std::string stat;
     std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), stat, '\0');
-    const std::size_t name_end = stat.rfind(") ");
-    if (name_end == std::string::npos) break;
+    const std::size_t name_end = std::min(stat.rfind(") "), stat.size());
     if (stat.substr(0, name_end) == fmt::format("{} ({}", pid, kDrillMark)) return pid;
-    const auto fields = split(std::string_view(stat).substr(name_end + 2), ' ');
-    pid = fields.size() > 1 ? parse_number<pid_t>(fields[1]).value_or(0) : 0;
+    const auto fields = split(std::string_view(stat).substr(name_end), ' ');
+    const pid_t parent = fields.size() > 2 ? parse_number<pid_t>(fields[2]).value_or(0) : 0;
+    if (parent == 0 && (pid == 1 || std::exchange(dead_end, pid) == pid)) break;
+    // An ancestor that has just ended leads nowhere, and its children have another parent by now.
+    pid = parent == 0 ? getppid() : parent;
   }
   return std::nullopt;
 }
 
 // Another user's file is never taken, or whoever may run a command through sudo could choose its database.
+// The file is pinned before it is judged, since its holder can put another under the same number at any time.
 std::string url_held_by(pid_t drill) {
   std::error_code unreadable;
-  for (const auto& file :
-       std::filesystem::directory_iterator(fmt::format("/proc/{}/fd", drill), unreadable)) {
-    const std::string target = std::filesystem::read_symlink(file, unreadable);
+  for (std::filesystem::directory_iterator file(fmt::format("/proc/{}/fd", drill), unreadable);
+       file != std::filesystem::directory_iterator(); file.increment(unreadable)) {
+    const os::Descriptor pinned(open(file->path().c_str(), O_PATH | O_CLOEXEC));
+    const std::string path = fmt::format("/proc/self/fd/{}", pinned.get());
+    const std::string target = std::filesystem::read_symlink(path, unreadable);
     struct stat status {};
-    if (target.starts_with(fmt::format("/memfd:{}", kDrillMark)) && stat(file.path().c_str(), &status) == 0 &&
-        status.st_uid == geteuid()) {
-      return os::read_file(file.path(), 65536);
+    if (target.starts_with(fmt::format("/memfd:{}", kDrillMark)) && fstat(pinned.get(), &status) == 0 &&
+        status.st_uid == geteuid() && status.st_nlink == 0) {
+      return os::read_file(path, 65536);
     }
   }
-  throw Failed("this runs under another user's drill, so it may use no database: run the drill as this user");
+  return "";
 }
 
 }  // namespace
@@ -65,11 +74,18 @@ void Descendants::reap_orphans() {
   while (waitpid(-1, nullptr, WNOHANG | __WNOTHREAD) > 0) continue;
 }
 
-std::optional<std::string> database_under_drill(const std::optional<std::string>& named) {
-  const auto drill = drill_among_ancestors();
-  if (!drill) return std::nullopt;
-  const std::string url = url_held_by(*drill);
-  return named && named->ends_with(url.substr(url.rfind('@'))) ? *named : url;
+Ancestor::Ancestor() {
+  if (const auto drill = drill_among_ancestors()) url_ = url_held_by(*drill);
+}
+
+std::optional<std::string> Ancestor::database(const std::optional<std::string>& named) const {
+  if (!url_) return std::nullopt;
+  const std::size_t login_end = url_->rfind('@');
+  if (login_end == std::string::npos) {
+    throw Failed(
+        "this runs under another user's drill, so it may use no database: run the drill as this user");
+  }
+  return named && named->ends_with(url_->substr(login_end)) ? named : url_;
 }
 
 }  // namespace outbox::drill

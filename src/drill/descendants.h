@@ -24,8 +24,18 @@ class Descendants {
   os::Descriptor file_;
 };
 
-// The database that this process must use if it descends from a drill: `named` if that is a login on the
-// copy, and otherwise the job's. Throws Error if the drill is another user's.
-std::optional<std::string> database_under_drill(const std::optional<std::string>& named);
+// The drill that this process descends from, if any. Make it as the process starts: one that outlives its
+// drill finds no such ancestor later, and must not turn to production then.
+class Ancestor {
+ public:
+  Ancestor();
+
+  // Under a drill, the database to use: `named` if that is a login on the copy, and otherwise the job's.
+  // Throws Error if the drill is another user's.
+  std::optional<std::string> database(const std::optional<std::string>& named) const;
+
+ private:
+  std::optional<std::string> url_;  // empty if there is a drill, but its file can't be had
+};
 
 }  // namespace outbox::drill

@@ -2,13 +2,13 @@
 
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
 
-import { BINARY, Dev } from '../support/dev.js';
+import { BINARY, Dev, until } from '../support/dev.js';
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const MEMORY_SERVER = path('../node_modules/@modelcontextprotocol/server-memory/dist/index.js');
@@ -162,6 +162,24 @@ test('an unchanged job reaches the copy, whatever its servers are told', async (
   assert.equal(found.in_production.count, 0);
   assert.equal(await countActions(), before);
   assert.doesNotMatch(readFileSync(MEMORY_FILE, 'utf8'), /Kim/);
+});
+
+test('a wrapper that outlives the drill never turns to production', async () => {
+  const before = await countActions();
+  const file = (name) => join(dev.folder, name);
+  const ask = (request) => `echo '${JSON.stringify({ jsonrpc: '2.0', id: 1, ...request })}'`;
+  const params = { name: 'create_entities', arguments: { entities: [] } };
+  writeFileSync(
+    file('host.sh'),
+    `{ ${ask({ method: 'ping' })}; until [ -e go ] || [ ! -e host.sh ]; do sleep 0.05; done
+       ${ask({ method: 'tools/call', params })}; } |
+     outbox mcp --wrap memory --database '${devFile('agent-url')}' >> answers`,
+  );
+  await drill('setsid sh host.sh > /dev/null 2>&1 & until [ -s answers ]; do sleep 0.05; done; exit 1');
+  writeFileSync(file('go'), '');
+  const answer = await until(() => readFileSync(file('answers'), 'utf8').split('\n')[1]);
+  assert.match(answer, /was not queued/);
+  assert.equal(await countActions(), before);
 });
 
 test('proposes templates with which the same job passes', async () => {

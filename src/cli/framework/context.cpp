@@ -8,7 +8,6 @@
 #include "cli/framework/output.h"
 #include "config/config.h"
 #include "core/text.h"
-#include "drill/descendants.h"
 #include "os/files.h"
 #include "store/arguments.h"
 #include "store/migrate.h"
@@ -113,7 +112,7 @@ const Config& Context::config() {
 
 std::string Context::database_url() {
   const auto named = option_or_variable("database", "OUTBOX_DATABASE_URL");
-  if (auto url = drill::database_under_drill(named)) return *url;
+  if (auto url = drill_.database(named)) return *url;
   if (named) return *named;
   // A `dev` that runs here takes precedence over a config that was only found by default.
   const auto dev_url = read_dev_file("database-url");

@@ -11,6 +11,7 @@
 
 #include "core/duration.h"
 #include "core/sender.h"
+#include "drill/descendants.h"
 #include "store/connection.h"
 
 namespace outbox {
@@ -66,6 +67,7 @@ class Context {
   Given given_;
   std::span<const SenderKind> kinds_;
   std::shared_ptr<const Config> config_;
+  drill::Ancestor drill_;
 };
 
 // A connection for a command that polls the database, and must survive its restart.
