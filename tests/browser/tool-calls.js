@@ -30,8 +30,8 @@ function toolCallCases(rig, digests) {
       DESCRIPTION.replace(/[<>]/g, (mark) => (mark === '<' ? '&lt;' : '&gt;')),
     );
     assert.deepEqual(await page.locator('.card .fields :is(dt, dd)').allInnerTexts(), [
-      ...['Body', BODY, 'Repo', 'acme/site', 'Draft', 'false', 'Title', 'Fix the login'],
-      ...['Labels › 0', 'bug', 'Milestone › Id', '9223372036854775809'],
+      ...['body', BODY, 'repo', 'acme/site', 'draft', 'false', 'title', 'Fix the login'],
+      ...['labels › 0', 'bug', 'milestone › id', '9223372036854775809'],
     ]);
 
     assert.match(await rig.cli('list'), /create_issue: acme\/site/);
@@ -41,6 +41,15 @@ function toolCallCases(rig, digests) {
       shown,
       /Arguments:\n {2}\| body: \|\n {2}\| {3}The login.*\n.*\n {2}\| repo: "acme\/site"\n/,
     );
+  });
+
+  it('tells apart arguments whose names only look alike', async () => {
+    const given = { dry_run: 1, Dry_run: 2, 'dry run': 3, 'a › b': 4, a: { b: 5 } };
+    await rig.enqueue('issue-4', 'tracker', JSON.stringify({ tool: 'create_issue', arguments: given }));
+    const page = await rig.open({ key: 'issue-4' });
+    await reader(page).getByRole('heading', { name: 'create_issue' }).waitFor();
+    const names = await page.locator('.card .fields dt').allInnerTexts();
+    assert.deepEqual(names.sort(), ['"a › b"', '"dry run"', 'Dry_run', 'a › b', 'dry_run']);
   });
 
   it('edits one argument, leaves the others exact, and doesn’t describe another tool by the first', async () => {

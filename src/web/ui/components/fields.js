@@ -86,10 +86,9 @@ function fileRows(path, file, nameOf, action) {
  * @param {Json} value
  * @param {ReturnType<typeof amountOf>} [amount] The one that it holds.
  * @param {Content} [action] The one whose payload it is.
- * @param {number} [depth] How many steps at the start of each path go without saying.
+ * @param {(path: string[]) => string} [nameOf] Gives a member's label.
  */
-export function fieldList(value, amount, action, depth = 0) {
-  const nameOf = (/** @type {string[]} */ path) => fieldName(path.slice(depth));
+export function fieldList(value, amount, action, nameOf = fieldName) {
   const all = leaves(value, canOpen);
   /** @param {{path: string[], value: Json}} member @returns {[string, Child][]} */
   const rows = ({ path, value: member }) => {

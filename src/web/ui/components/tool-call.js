@@ -17,6 +17,16 @@ export const isToolCall = ({ format, payload }) =>
     ([name, value]) => name === 'tool' || (name === 'arguments' && (isObject(value) || value === null)),
   );
 
+/**
+ * Names keep their spelling, since a server that knows `dry_run` may silently ignore `Dry run`.
+ * @param {string[]} path In the payload.
+ */
+const argumentName = (path) =>
+  path
+    .slice(1)
+    .map((name) => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)))
+    .join(' › ');
+
 /** @param {Content} action */
 function description({ listed_tool: listed, payload }) {
   if (listed === null) return h('p', { class: 'caution' }, 'The server hasn’t listed a tool of this name.');
@@ -46,7 +56,7 @@ export function toolCall(action) {
     description(action),
     amount && h('p', { class: 'amount' }, amount.text),
     Object.keys(given ?? {}).length
-      ? fieldList({ arguments: given }, amount, action, 1)
+      ? fieldList({ arguments: given }, amount, action, argumentName)
       : h('p', { class: 'fields muted' }, 'It has no arguments.'),
     pictures(action),
   );
