@@ -65,6 +65,25 @@ TEST_F(WrapReads, OnlyWhatNothingMarksAsAWriteIsARead) {
   EXPECT_EQ(host.list()["tools"].items().at(4)["annotations"]["readOnlyHint"], false);
 }
 
+TEST_F(WrapReads, AToolThatIsListedTwiceIsAWriteIfEitherEntrySaysSo) {
+  offer(R"([{"name": "burn", "annotations": {"readOnlyHint": true}},
+            {"name": "burn", "annotations": {"destructiveHint": true}},
+            {"name": "post", "annotations": {"readOnlyHint": true}}, {"name": "post"},
+            {"name": "get"}, {"name": "get", "annotations": {"destructiveHint": true}},
+            {"name": "look", "annotations": {"readOnlyHint": true}},
+            {"name": "look", "annotations": {"readOnlyHint": true, "title": "Look"}}])");
+  serve("reads = ['get']");
+  const Json tools = store::tools(alice, "app");
+  ASSERT_EQ(tools.items().size(), 4U);
+  for (const Json& tool : tools.items()) {
+    const std::string name = tool["tool"]["name"].string();
+    EXPECT_EQ(tool["is_read"], name == "look") << name;
+    sql("DELETE FROM outbox_private.tool");  // so that the dispatcher is asked
+    EXPECT_EQ(read_by_hand(name)["outcome"], name == "look" ? "answered" : "write") << name;
+  }
+  EXPECT_EQ(calls(), "look");
+}
+
 TEST_F(WrapReads, AChangedAnnotationCountsAtOnce) {
   serve("hold = '1h'");
   host.list();

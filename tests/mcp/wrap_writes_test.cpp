@@ -1,6 +1,7 @@
 // What a model is told of its queued calls, and what reaches the server.
 #include "mcp/wrap/argument_check.h"
 #include "mcp/wrap/relayed.h"
+#include "store/actions.h"
 #include "wrap_fixture.h"
 
 namespace outbox::test {
@@ -49,6 +50,41 @@ TEST_F(WrapWrites, ThatDifferInTheLeastAreDifferentWork) {
         R"({"a":1})", R"({"a":"1"})", R"({"a":[1,2]})", R"({"a":[2,1]})"}) {
     EXPECT_EQ(host.call("post", arguments)["_meta"]["outbox"]["outcome"], "queued") << arguments;
   }
+}
+
+TEST_F(WrapWrites, WithNoArgumentsAreOneWorkHoweverThatIsSpelt) {
+  serve("hold = '1h'");
+  const std::string key = key_of(host.call("post"));
+  store::Connection alice = database().connect("alice");
+  for (const char* payload : {R"({"tool": "post"})", R"({"tool": "post", "arguments": null})"}) {
+    EXPECT_EQ(alice.text("SELECT outbox.submit('app', $1) ->> 'key'", {payload}), key);
+  }
+}
+
+TEST_F(WrapWrites, AreDuplicatesStillOnceTheSchemaForbidsTheirArguments) {
+  serve();
+  host.call("post");
+  offer(R"([{"name": "post", "inputSchema": {"type": "object", "required": ["channel"]}}])");
+  host.list();
+  EXPECT_THAT(last_text(host.call("post")), HasSubstr("Nothing ran this time"));
+  EXPECT_THAT(last_text(host.call("post", R"({"n":1})")), HasSubstr("arguments.channel is missing"));
+  EXPECT_EQ(sql("SELECT count(*) FROM outbox.actions"), "1");
+}
+
+TEST_F(WrapWrites, CannotSlipPastATemplateByBindingTheToolsName) {
+  serve("hold = '1h'\nkeys = { post = 'post-{id}' }");
+  store::Connection alice = database().connect("alice");
+  const auto enqueue = [&](const char* key, const char* payload, const store::OptionalText& bind) {
+    alice.query("SELECT outbox.enqueue($1, 'app', $2, bind => $3, if_different => 'replace')",
+                {key, payload, bind});
+  };
+  const std::string bind = R"({"t": {"key": "first", "pointer": "/content/0/text"}})";
+  const char* const unnamed = R"({"tool": "{{t}}", "arguments": {"id": 1}})";
+  const auto is_refused = testing::ThrowsMessage<Error>(HasSubstr("payload.tool can't hold a placeholder"));
+  enqueue("first", R"({"tool": "other"})", std::nullopt);
+  EXPECT_THAT([&] { enqueue("second", unnamed, bind); }, is_refused);
+  enqueue("second", R"({"tool": "other", "arguments": {"text": "{{t}}"}})", bind);
+  EXPECT_THAT([&] { enqueue("second", unnamed, std::nullopt); }, is_refused);
 }
 
 TEST_F(WrapWrites, SayWhatAReviewerDid) {

@@ -92,7 +92,7 @@ Reply Session::exchange(Request request) {
 std::shared_ptr<const Json> Session::list_tools(Deadline deadline) {
   const std::string trouble = "the server didn't list its tools";
   auto tools = std::make_shared<Json>(Json::array());
-  std::set<std::string> names;
+  std::set<std::pair<std::string, std::string>> seen;
   Json params = Json::object();
   std::size_t bytes = 0;
   for (std::size_t page = 0; page < kMostPages && bytes <= kMostReplyBytes; ++page) {
@@ -104,7 +104,8 @@ std::shared_ptr<const Json> Session::list_tools(Deadline deadline) {
     for (const Json& tool : result["tools"].items()) {
       if (!tool.is_object() || !tool["name"].is_string()) continue;
       if (!connection_->can_carry(tool["inputSchema"], revision_)) continue;
-      if (names.insert(tool["name"].string()).second) tools->push_back(redacted(tool, reply.secrets));
+      if (!seen.emplace(tool["name"].string(), tool["annotations"].dump()).second) continue;
+      tools->push_back(redacted(tool, reply.secrets));
     }
     const Json& cursor = result["nextCursor"];
     if (cursor.text().empty() && bytes <= kMostReplyBytes) {

@@ -38,7 +38,8 @@ class Session {
 
   const std::string& revision() const { return revision_; }
 
-  // Asks for all pages of the list, with secrets blanked. Leaves out what can't be called. Throws Error.
+  // Asks for all pages of the list, with secrets blanked. Leaves out what can't be called, and a repeated
+  // name unless its annotations differ, since any of them may mark it as a write. Throws Error.
   std::shared_ptr<const Json> list_tools(Deadline deadline);
   // The latest such list; null before the first.
   std::shared_ptr<const Json> known_tools();

@@ -141,7 +141,6 @@ Reply WrappedTools::advance_read(const std::shared_ptr<Call>& call) {
 void WrappedTools::queue(Call& call, const Json& input_schema) {
   Json payload = Json::object({{"tool", call.tool}});
   payload.set("arguments", call.request.take_arguments());
-  check_tool_arguments(input_schema, payload["arguments"]);
   Json action = Json::object({{"destination", wrapping_.destination}, {"run", wrapping_.run}});
   action.set("payload", std::move(payload));
   QueuedCall& queued = call.queued;
@@ -149,8 +148,13 @@ void WrappedTools::queue(Call& call, const Json& input_schema) {
     queued.submitted = store::submit(database, action);
     const std::string key = queued.submitted["key"].string();
     Json receipt = store::poll_call(database, key);
-    if (queued.submitted["differs"] != true || receipt["sent_back"].is_null()) return receipt;
-    // A template has given the changed call the key of the one that was sent back, so this is the answer.
+    // A template may give a changed call the key of the one that was sent back, and then this is the answer.
+    const bool is_answer = queued.submitted["differs"] == true && !receipt["sent_back"].is_null();
+    // A refusal rolls the transaction back. A duplicate gets none, even under a schema that has changed
+    // since: the model would correct the arguments, and the work would run again.
+    if (is_answer || queued.submitted["outcome"] != "duplicate")
+      check_tool_arguments(input_schema, action["payload"]["arguments"]);
+    if (!is_answer) return receipt;
     queued.submitted = store::enqueue(database, action.set("key", key).set("if_different", "replace"));
     return store::poll_call(database, key);
   });

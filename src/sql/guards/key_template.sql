@@ -12,6 +12,16 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT jsonb_strip_nulls(jsonb_build_object('tool', CASE WHEN d.shape ? 'tools' THEN outbox_private.key_part(payload, 'tool') END))
 $$;
 
+-- A tool that is named only by a fill would run without the key that its template gives.
+CREATE OR REPLACE FUNCTION outbox_private.check_tool_is_named(d outbox_private.destination, payload jsonb, unfilled jsonb)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF unfilled IS NOT NULL AND d.shape #> '{tools, keys}' <> '{}'
+     AND outbox_private.names_in(payload ->> 'tool', unfilled) <> '{}' THEN
+    PERFORM outbox_private.bad_input('payload.tool', 'can''t hold a placeholder: it decides now how the key is built');
+  END IF;
+END $$;
+
 -- A payload's member as it stands in a key; null if it can't. 17, 17.0 and "17" name the same work.
 CREATE OR REPLACE FUNCTION outbox_private.key_part(payload jsonb, path text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE AS $$

@@ -51,6 +51,8 @@ BEGIN
     payload := outbox_private.mail_likeness(d, payload, addresses);
   ELSIF written_as = 'resend' AND jsonb_typeof(payload) = 'object' AND payload ? 'to' THEN
     payload := outbox_private.resend_likeness(d, payload);
+  ELSIF written_as = 'tool' AND coalesce(payload -> 'arguments', 'null') = 'null' THEN
+    payload := payload || '{"arguments": {}}';  -- as it is sent
   END IF;
   IF fields IS NOT NULL THEN
     SELECT coalesce(jsonb_object_agg(name, value) FILTER (WHERE value <> 'null'), payload) INTO payload

@@ -139,6 +139,7 @@ BEGIN
   CASE d.shape ->> 'format'
   WHEN 'multipart' THEN PERFORM outbox_private.check_multipart(payload, unfilled);
   WHEN 'raw' THEN PERFORM outbox_private.check_raw(payload, unfilled);
+  WHEN 'tool' THEN PERFORM outbox_private.check_tool_is_named(d, payload, unfilled);
   WHEN 'resend' THEN addresses := outbox_private.check_resend(d, payload, unfilled);
   ELSE NULL;
   END CASE;

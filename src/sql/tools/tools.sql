@@ -50,14 +50,16 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.tools(text) TO outbox_agent, outbox_reviewer, outbox_web;
 
--- Makes `listed`, the entries of tools/list, the destination's tools. An unchanged list writes nothing.
+-- Makes `listed`, the entries of tools/list, the destination's tools. An unchanged list writes nothing. Of the entries
+-- with one name it keeps the one that looks most like a write.
 CREATE OR REPLACE FUNCTION outbox_private.record_tools(target text, listed json) RETURNS void
 LANGUAGE sql AS $$
   WITH entry AS (
     SELECT DISTINCT ON (e ->> 'name') e ->> 'name' AS name, e AS definition, place
     FROM json_array_elements(listed) WITH ORDINALITY l (e, place)
     WHERE json_typeof(e -> 'name') = 'string' AND outbox_private.is_name(e ->> 'name')
-    ORDER BY e ->> 'name', place
+    ORDER BY e ->> 'name', outbox_private.is_read('{"reads": ["*"]}', e ->> 'name', (e -> 'annotations')::jsonb),
+             outbox_private.is_read('{}', e ->> 'name', (e -> 'annotations')::jsonb), place
   ), gone AS (
     DELETE FROM outbox_private.tool t WHERE t.destination = target AND t.name NOT IN (SELECT name FROM entry)
   )
