@@ -114,10 +114,13 @@ Options::Options(const Settings& settings)
   }
   from = {mailbox->name, allow_sender(settings, "from", mailbox->address, allowed_from)};
   for (const std::string& pattern : settings.texts("allow_from")) {
-    if (pattern.find('*', pattern.starts_with("*@") ? 1 : 0) != std::string::npos) {
-      settings.fail("allow_from", "takes addresses and *@domain, and no other pattern");
+    if (pattern == "*") {
+      allowed_from.push_back(pattern);
+    } else if (pattern.find('*', pattern.starts_with("*@") ? 1 : 0) != std::string::npos) {
+      settings.fail("allow_from", "takes addresses, *@domain and * alone, and no other pattern");
+    } else {
+      allow_sender(settings, "allow_from", pattern, allowed_from);
     }
-    allow_sender(settings, "allow_from", pattern, allowed_from);
   }
 }
 
@@ -160,8 +163,9 @@ void Options::forget_secrets() const {
 bool Options::allows_from(const std::string& address) const {
   const std::string lower = ascii_lower(address);
   const std::string whole_domain = fmt::format("*@{}", domain_of(lower));
-  return std::any_of(allowed_from.begin(), allowed_from.end(),
-                     [&](const std::string& allowed) { return allowed == lower || allowed == whole_domain; });
+  return std::any_of(allowed_from.begin(), allowed_from.end(), [&](const std::string& allowed) {
+    return allowed == lower || allowed == whole_domain || allowed == "*";
+  });
 }
 
 Json Options::shape() const {

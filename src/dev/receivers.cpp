@@ -35,6 +35,7 @@ kind = "smtp"
 url = "{0}"
 tls = "none"
 from = "Outbox <outbox@example.com>"
+allow_from = ["*"]
 hold = "{2}"
 
 [destinations.charges]

@@ -41,7 +41,7 @@ class Drill {
     copy(connection);
     send_copied();
     Production production(std::move(connection), database());
-    const JobAccess access = staging_.prepare_job(plan_.program);
+    const JobAccess access = staging_.prepare_job(plan_);
     // The job writes to standard error, since standard output is reserved for the report.
     os::ProcessOptions job{.argv = plan_.job,
                            .env = environment.leading_to(staging_, access),

@@ -13,6 +13,7 @@
 #include "core/duration.h"
 #include "core/json.h"
 #include "os/signals.h"
+#include "sandbox/web_process.h"
 #include "store/connection.h"
 
 namespace outbox::drill {
@@ -23,6 +24,7 @@ struct DrillPlan {
   Duration since{};
   std::vector<std::string> job;      // empty: replay the period's actions
   std::optional<std::string> agent;  // the agent whose actions the job owns; unset for all agents
+  sandbox::SmtpListen smtp;          // where the copy takes the job's mail
   // Called often, with a description of the current step.
   std::function<void(const std::string&)> progress;
 };

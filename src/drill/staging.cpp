@@ -85,10 +85,11 @@ void Staging::start_dispatcher(const std::string& program) {
       .err = log.get()});
 }
 
-JobAccess Staging::prepare_job(const std::string& program) {
+JobAccess Staging::prepare_job(const DrillPlan& plan) {
   postgres_.create_login("job", "IN ROLE outbox_agent");
   owner_.script("GRANT CREATE ON SCHEMA public TO job; SELECT drill.adopt_content_keys()");
-  web_.emplace(program, postgres_.url("web", sandbox::kPrivateDatabase), sandbox::WebProcess::Port::any);
+  web_.emplace(plan.program, postgres_.url("web", sandbox::kPrivateDatabase), sandbox::WebProcess::Port::any,
+               std::nullopt, plan.smtp);
   JobAccess access{.database_url = postgres_.url("job", sandbox::kPrivateDatabase),
                    .web_url = web_->url(),
                    .token = store::create_token(owner_, "job", "agent"),
@@ -108,7 +109,7 @@ JobAccess Staging::prepare_job(const std::string& program) {
                       {"PGPASSWORD", postgres_.password("job")}};
   os::make_private_folder(access.programs);
   for (const char* name : {"/outbox", "/sendmail"}) {
-    std::filesystem::create_symlink(program, access.programs + name);
+    std::filesystem::create_symlink(plan.program, access.programs + name);
   }
   descendants_.emplace(access.database_url);
   return access;

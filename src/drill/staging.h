@@ -38,7 +38,7 @@ class Staging {
 
   void start_dispatcher(const std::string& program);
   // Starts the web server, and leads every `outbox` that descends from this process to staging.
-  JobAccess prepare_job(const std::string& program);
+  JobAccess prepare_job(const DrillPlan& plan);
   // After prepare_job().
   std::string smtp_url(const std::string& destination, const std::string& token) const;
   // Stores the job's enqueues that were refused for their keys. Call it once, after the last run.

@@ -36,7 +36,7 @@ test('a script whose SMTP host was changed sends once', async (t) => {
   const url = new URL(note(dev, 'smtp-url'));
   const script = `import email, smtplib
 TOKEN = "${decodeURIComponent(url.password)}"
-message = email.message_from_string("From: outbox@example.com\\nTo: kim@example.com\\nSubject: Minutes\\n\\nWe met.")
+message = email.message_from_string("From: me@my-own.example\\nTo: kim@example.com\\nSubject: Minutes\\n\\nWe met.")
 ${example('python').replace('2525', url.port)}`;
   for (let run = 0; run < 2; run += 1) {
     await promisify(execFile)('python3', ['-c', script], { timeout: PATIENCE_MS });
@@ -50,7 +50,7 @@ test('a wrapped server reads at once, and writes once after review', async (t) =
   t.after(() => rmSync(notes, { recursive: true }));
   writeFileSync(join(notes, 'old.txt'), 'Old');
   const dev = new Dev();
-  await dev.start(example('toml').replace('/srv/notes', notes).replace('mcp-server-filesystem', SERVER));
+  await dev.start(example('toml').replace('/srv/notes', notes).replace('/usr/local/bin/mcp-server-filesystem', SERVER));
   t.after(() => dev.stop());
   const host = JSON.parse(example('json').replace('THE_URL', note(dev, 'agent-url'))).mcpServers.notes;
   const path = join(notes, 'new.txt');

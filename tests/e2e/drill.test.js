@@ -222,6 +222,15 @@ test('proposes templates with which the same job passes', async () => {
   }
 });
 
+test('a job that calls starttls() passes if the drill is given a certificate', async () => {
+  const make = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost';
+  assert.equal((await run(dev, 'openssl', `${make} -out tls.pem -keyout tls.key`.split(' '))).status, 0);
+  await report('passed', 'smtp "$OUTBOX_SMTP_URL" kim@example.com Secured Text', {
+    flags: ['--smtp-certificate', 'tls.pem', '--smtp-key', 'tls.key'],
+    env: { STARTTLS: '1', OUTBOX_DESTINATION: 'email' },
+  });
+});
+
 test('a reworded mail is held, and is no pass', async () => {
   const { status, out } = await drill('smtp "$OUTBOX_SMTP_URL" kim@example.com Digest "Run $n"');
   assert.equal(status, 1);

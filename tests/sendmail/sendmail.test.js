@@ -197,6 +197,8 @@ test('the headers give key, run and reason, and reviewers see all that the paylo
     await rig.succeed(rig.link, ['-v', '--destination=held', KIM], { input }),
     /^report-7: duplicate/,
   );
+  const other = await rig.run(rig.link, ['--destination=held', 'lee@example.com'], { input });
+  assert.match(other.err, /not queued, since its key "report-7" already names another/);
   const shown = await rig.dev.cli('show', 'report-7');
   for (const text of [
     /nightly/,

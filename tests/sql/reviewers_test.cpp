@@ -167,7 +167,8 @@ TEST_F(Reviewers, NoReportOrViewShowsAnUnlistedReviewerAnything) {
 TEST_F(Reviewers, TheSweepCoversEveryFunctionThatAReviewerMayCall) {
   std::set<std::string> covered{"begin_bulk",  "pause",       "resume",       "currency_exponents",
                                 "event_types", "verb_states", "recall",       "request_key",
-                                "reset_step",  "drill_steps", "drill_values", "record_bounce"};
+                                "reset_step",  "drill_steps", "drill_values", "record_bounce",
+                                "tools",       "ask_read",    "fetch_read",   "cancel_read"};
   for (const std::string& report : reports()) covered.insert(report.substr(0, report.find('(')));
   for (const std::string& one : calls_on("k")) covered.insert(one.substr(7, one.find('(') - 7));
   for (const store::Values& name :
@@ -175,6 +176,13 @@ TEST_F(Reviewers, TheSweepCoversEveryFunctionThatAReviewerMayCall) {
                                                   AND has_function_privilege('rita', oid, 'EXECUTE'))")) {
     EXPECT_TRUE(covered.contains(name.at(0).value_or(""))) << name.at(0).value_or("");
   }
+}
+
+TEST_F(Reviewers, OnlyItsReviewersMayUseADestinationsTools) {
+  owner.script(R"(UPDATE outbox_private.destination SET shape = '{"format": "tool"}' WHERE name = 'posts')");
+  EXPECT_EQ(answer(owner, "outbox.tools('posts')"), "[]");
+  EXPECT_THAT(answer(rita, "outbox.tools('posts')"), StartsWith("42501"));
+  EXPECT_THAT(answer(rita, "outbox.ask_read('posts', 'get')"), StartsWith("42501"));
 }
 
 TEST_F(Reviewers, CountsLeaveOutWhatIsHidden) {

@@ -69,7 +69,7 @@ BEGIN
     addresses := outbox_private.parse_addresses(field, value);
     IF jsonb_array_length(addresses) <> 1 THEN
       PERFORM outbox_private.bad_input(field, 'must be exactly one address');
-    ELSIF NOT outbox_private.address_matches(addresses #>> '{0,address}', spec -> 'allowed') THEN
+    ELSIF NOT (spec -> 'allowed' ? '*' OR outbox_private.address_matches(addresses #>> '{0,address}', spec -> 'allowed')) THEN
       PERFORM outbox_private.bad_input(field, format('is %s, but this destination allows only %s',
                                                      addresses #> '{0,address}', spec -> 'allowed'));
     END IF;

@@ -1,5 +1,6 @@
 """send_mail.py URL TO SUBJECT TEXT: sends one mail, as a script that knows nothing of Outbox would."""
 
+import os
 import smtplib
 import sys
 from email.message import EmailMessage
@@ -15,5 +16,7 @@ mail["Date"] = formatdate()
 mail["Message-ID"] = make_msgid(domain="example.com")
 mail.set_content(sys.argv[4])
 with smtplib.SMTP(str(url.hostname), url.port or 25, local_hostname="localhost") as server:
+    if "STARTTLS" in os.environ:
+        server.starttls()
     server.login(str(url.username), str(url.password))
     server.send_message(mail)

@@ -117,6 +117,9 @@ int run_sendmail(Context& context) {
     if (arguments["run"].is_null()) arguments.set("run", context.run_name());
     const Json receipt = store::submit(database, arguments);
     if (context.json() || context.has("verbose")) print_receipt(context, receipt);
+    if (receipt["differs"] == true) {
+      print_notice("this mail was not queued, since its key {} already names another", receipt["key"].dump());
+    }
     return EX_OK;
   } catch (const Error& error) {
     return report_failure(error, sendmail_status(error, if_bad), context.json());

@@ -36,7 +36,7 @@ Finding probe_destination(const Destination& destination, const std::string& nam
   } catch (const std::exception& error) {
     return failed_check(name, error,
                         fmt::format("See that the server is up, and that [destinations.{}] has the right "
-                                    "url, TLS settings and credentials.",
+                                    "url or command, TLS settings and credentials.",
                                     destination.name));
   }
 }

@@ -31,13 +31,18 @@ drill::DrillPlan drill_plan(Context& context) {
   drill::DrillPlan plan{.program = std::filesystem::read_symlink("/proc/self/exe"),
                         .since = context.duration("since").value_or(24h),
                         .job = context.values("CMD"),
-                        .agent = context.value("agent")};
+                        .agent = context.value("agent"),
+                        .smtp = {.certificate = context.value("smtp-certificate").value_or(""),
+                                 .key = context.value("smtp-key").value_or("")}};
+  if (plan.smtp.certificate.empty() != plan.smtp.key.empty()) {
+    throw BadInput("--smtp-certificate and --smtp-key go together");
+  }
   if (plan.since <= 0ms) throw BadInput("--since must be longer than 0s");
   if (plan.job.empty()) {
     if (plan.agent) throw BadInput("--agent goes only with -- CMD");
   } else if (const std::string& name = plan.job.front();
              name.find('/') == std::string::npos ? !os::find_program(name) : !os::is_program(name)) {
-    throw BadInput("can't run \"{}\": there is no such program", name);
+    throw BadInput("can't run \"{}\": there is no such program, or it isn't executable", name);
   }
   refuse_url_from_command(context);
   plan.production_url = context.database_url();
@@ -77,7 +82,9 @@ Command drill_command() {
             .required = false,
             .program = true}},
       .options = {{"since", "DURATION", "The period to copy (default 24h)"},
-                  {"agent", "NAME", "The job owns only this agent's actions (default: every agent's)"}},
+                  {"agent", "NAME", "The job owns only this agent's actions (default: every agent's)"},
+                  {"smtp-certificate", "FILE", "Lets the copy offer STARTTLS, for a job that insists on it"},
+                  {"smtp-key", "FILE", "That certificate's key"}},
       .examples = {"outbox drill", "outbox drill --since 7d --json", "outbox drill -- ./weekly-digest.sh"},
       .run = run_drill_command};
 }
