@@ -50,7 +50,9 @@ test('a wrapped server reads at once, and writes once after review', async (t) =
   t.after(() => rmSync(notes, { recursive: true }));
   writeFileSync(join(notes, 'old.txt'), 'Old');
   const dev = new Dev();
-  await dev.start(example('toml').replace('/srv/notes', notes).replace('/usr/local/bin/mcp-server-filesystem', SERVER));
+  await dev.start(
+    example('toml').replace('/srv/notes', notes).replace('/usr/local/bin/mcp-server-filesystem', SERVER),
+  );
   t.after(() => dev.stop());
   const host = JSON.parse(example('json').replace('THE_URL', note(dev, 'agent-url'))).mcpServers.notes;
   const path = join(notes, 'new.txt');

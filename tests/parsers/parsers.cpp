@@ -428,44 +428,10 @@ bool ParserCheck::accepts(const std::string& bytes) const {
   }
 }
 
-const std::vector<ParserCheck>& parser_checks() {
-  static const std::vector<ParserCheck> all{
-      {"text file", check_text_file, {"Zoë 😀\r\n", as_utf16("Zoë 😀\n", false), as_utf16("😀", true)}},
-      {"duration", check_duration, {"10 min", "1h30m", "1.5 Hours", "250ms", "5000w"}},
-      {"timestamp",
-       check_timestamp,
-       {"2026-07-24T09:10:00.5Z", "2028-02-29 23:59+02:00", "2026-12-31 00:00 UTC"}},
-      {"JSON",
-       check_json,
-       {R"({"a": [0.10, -1e30, true, null], "b": {"c": "\u00e9\n😀"}})", R"([{"a":1},2,[]])"}},
-      {"a reply's JSON",
-       check_reply_json,
-       {"{\"a\": [NaN, 1e999, -0.10, \"\\ud83d\xE9\n\\ud83d\\ude00\"], \"a\": {\"b\": null}, \"~/\": true}",
-        "Notice: a in b on line 1\n[[], {}]", std::string(210, '[') + std::string(210, ']')}},
-      {"a reply's content",
-       check_reply_content,
-       {from_base64("H4sIAAAAAAAAA6tWys9WsiopKk3VUcpMUbIyrwUA8RUmPBIAAAA=").value(),
-        from_base64("ixKAH4sIAAAAAAAAA6tWys9WsiopKk3VUcpMUbIyrwUA8RUmPBIAAAAD").value(), "{\"a\": 1}",
-        "\x93\xFA\x96\x7B", as_utf16("Zoë", true)}},
-      {"rate limit headers",
-       check_rate_limit,
-       {"1.5", "1600000060000", "2020-09-13T12:30:00.5Z", "Sun, 13 Sep 2020 12:26:40 GMT", "a;r=0;t=9, b;r=1",
-        "limit=1, remaining=0, reset=5"}},
-      {"JSON pointer", check_pointer, {"/a/0", "/~0~1", ""}},
-      {"URL template",
-       check_url_template,
-       {"https://a.example/x/{id}?q={b}", "http://[::1]:80/{a}{b}", "https://a.example/b{{token}}/{c}"}},
-      {"file labels", check_file_labels, {R"text("(file 0123456789ab-0: leave this)", "a\"")text"}},
-      {"form", check_form, {"a=b&c[0]+%20 é"}},
-      {"token reply",
-       check_token_reply,
-       {R"({"access_token": "hush", "expires_in": "3599", "refresh_token": "1//hush"})",
-        R"({"error": "invalid_grant", "error_description": "hush", "error_codes": [700082]})",
-        R"({"error": "hush"})"}},
-      {"token file", check_token_file, {"1//0g-token", http::oauth::token_file_text("consent", "token")}},
-      {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
-      {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
-      {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},
+namespace {
+
+std::vector<ParserCheck> mail_checks() {
+  return {
       {"SMTP reply",
        check_smtp_reply,
        {"250 2.0.0 Ok\r\n", "451-Wait\r\n", "550\r\n", "221 Bye\r\n", "250 2.0.0 Ok: queued as 4F2A1",
@@ -514,6 +480,47 @@ const std::vector<ParserCheck>& parser_checks() {
       {"IMAP reply",
        check_imap_reply,
        {"* OK [UIDNEXT 4] x\r\n* SEARCH 1 2\r\nt1 NO\r\n", "* 1 FETCH (BODY[] {2}\r\nab)\r\nt1 OK Done\r\n"}},
+  };
+}
+
+std::vector<ParserCheck> other_checks() {
+  return {
+      {"text file", check_text_file, {"Zoë 😀\r\n", as_utf16("Zoë 😀\n", false), as_utf16("😀", true)}},
+      {"duration", check_duration, {"10 min", "1h30m", "1.5 Hours", "250ms", "5000w"}},
+      {"timestamp",
+       check_timestamp,
+       {"2026-07-24T09:10:00.5Z", "2028-02-29 23:59+02:00", "2026-12-31 00:00 UTC"}},
+      {"JSON",
+       check_json,
+       {R"({"a": [0.10, -1e30, true, null], "b": {"c": "\u00e9\n😀"}})", R"([{"a":1},2,[]])"}},
+      {"a reply's JSON",
+       check_reply_json,
+       {"{\"a\": [NaN, 1e999, -0.10, \"\\ud83d\xE9\n\\ud83d\\ude00\"], \"a\": {\"b\": null}, \"~/\": true}",
+        "Notice: a in b on line 1\n[[], {}]", std::string(210, '[') + std::string(210, ']')}},
+      {"a reply's content",
+       check_reply_content,
+       {from_base64("H4sIAAAAAAAAA6tWys9WsiopKk3VUcpMUbIyrwUA8RUmPBIAAAA=").value(),
+        from_base64("ixKAH4sIAAAAAAAAA6tWys9WsiopKk3VUcpMUbIyrwUA8RUmPBIAAAAD").value(), "{\"a\": 1}",
+        "\x93\xFA\x96\x7B", as_utf16("Zoë", true)}},
+      {"rate limit headers",
+       check_rate_limit,
+       {"1.5", "1600000060000", "2020-09-13T12:30:00.5Z", "Sun, 13 Sep 2020 12:26:40 GMT", "a;r=0;t=9, b;r=1",
+        "limit=1, remaining=0, reset=5"}},
+      {"JSON pointer", check_pointer, {"/a/0", "/~0~1", ""}},
+      {"URL template",
+       check_url_template,
+       {"https://a.example/x/{id}?q={b}", "http://[::1]:80/{a}{b}", "https://a.example/b{{token}}/{c}"}},
+      {"file labels", check_file_labels, {R"text("(file 0123456789ab-0: leave this)", "a\"")text"}},
+      {"form", check_form, {"a=b&c[0]+%20 é"}},
+      {"token reply",
+       check_token_reply,
+       {R"({"access_token": "hush", "expires_in": "3599", "refresh_token": "1//hush"})",
+        R"({"error": "invalid_grant", "error_description": "hush", "error_codes": [700082]})",
+        R"({"error": "hush"})"}},
+      {"token file", check_token_file, {"1//0g-token", http::oauth::token_file_text("consent", "token")}},
+      {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
+      {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
+      {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},
       {"MCP framing",
        check_mcp_framing,
        {"{\"id\": 1, \"result\": {}}\r\n[{\"id\":2},3]\nnoise\n",
@@ -526,6 +533,16 @@ const std::vector<ParserCheck>& parser_checks() {
         "\"\",9,true]",
         R"(["outbox-journal",1,null])"}},
   };
+}
+
+}  // namespace
+
+const std::vector<ParserCheck>& parser_checks() {
+  static const std::vector<ParserCheck> all = [] {
+    std::vector<ParserCheck> checks = other_checks();
+    for (ParserCheck& check : mail_checks()) checks.push_back(std::move(check));
+    return checks;
+  }();
   return all;
 }
 

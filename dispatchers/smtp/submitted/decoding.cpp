@@ -34,7 +34,7 @@ std::string iconv_charset(std::string_view label) {
       {"ks_c_5601-1987", "cp949"},
       {"shift-jis", "cp932"},
       {"shift_jis", "cp932"}};
-  const std::string lower = ascii_lower(trim(label));
+  std::string lower = ascii_lower(trim(label));
   for (const auto& [written, meant] : kReadAs) {
     if (written == lower) return std::string(meant);
   }
