@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "receivers.h"
 #include "support/eventually.h"
@@ -179,9 +180,25 @@ class Play {
     for (const View& view : views)
       note(view.action, &Entry::stopped, rita_.look(view.action).state == "held");
     await_rest(actions_.back());
-    const Json report = bulk("cancel", selection);
-    for (const Json& result : report["results"].items())
-      note(action_of(result["key"].string()), &Entry::cancelled, result["ok"] == true);
+    cancel_in_bulk(selection);
+  }
+
+  // A frozen dispatcher or a step of the clock can make one cancel time out. That action stays withheld for
+  // longer than a scene waits, so Rita tries again, as the report tells her to.
+  void cancel_in_bulk(Json selection) {
+    const auto none_timed_out = [&] {
+      const Json report = bulk("cancel", std::exchange(selection, Json::array()));
+      for (const Json& result : report["results"].items()) {
+        note(action_of(result["key"].string()), &Entry::cancelled, result["ok"] == true);
+        if (result["code"] == "55P03" || result["code"] == "57014") {
+          selection.push_back(Json::object({{"key", result["key"]}}));
+        } else if (result["ok"] != true && result["code"] != "OB003") {
+          throw std::runtime_error("a bulk cancel was refused: " + result.dump());
+        }
+      }
+      return selection.items().empty();
+    };
+    if (!test::eventually(none_timed_out)) throw std::runtime_error("a bulk cancel kept timing out");
   }
 
   // Actions with the same subject are lookalikes.
