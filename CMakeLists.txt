@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(outbox VERSION 0.1.0 LANGUAGES CXX)
+project(outbox VERSION 0.2.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the test suites" ON)
 option(OUTBOX_WERROR "Treat warnings as errors" OFF)

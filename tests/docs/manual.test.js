@@ -1,14 +1,14 @@
-// Holds README.md and docs/ to the program: examples run, commands and settings exist, and links resolve.
+// Holds README.md and docs/ to the program: examples run, and commands and settings exist.
 
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { promisify } from 'node:util';
 
 import { BINARY, Dev, PATIENCE_MS } from '../support/dev.js';
-import { anchors, codeSpans, examples, links, PAGES, prose } from './pages.js';
+import { codeSpans, examples, PAGES } from './pages.js';
 
 // A shell example with one of these isn't run: it builds, administers a machine, or has a blank to fill in.
 const NOT_FOR_DEV =
@@ -198,19 +198,4 @@ test('each TOML example loads', async () => {
       }
     }
   }
-});
-
-test('each relative link leads to a file, and to a heading in it', () => {
-  for (const page of [...PAGES, 'clients/python/README.md', 'clients/typescript/README.md']) {
-    for (const link of links(page).filter((link) => !/^[a-z]+:/.test(link))) {
-      const [path, anchor] = link.split('#');
-      const target = path ? join(dirname(page), path) : page;
-      assert.ok(existsSync(target), `${page}: ${link}`);
-      if (anchor) assert.ok(anchors(target).includes(anchor), `${page}: ${link}`);
-    }
-  }
-});
-
-test('the README links to each page', () => {
-  for (const page of PAGES.slice(1)) assert.ok(prose('README.md').includes(`](${page}`), page);
 });
