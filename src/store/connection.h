@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,16 @@ class ConnectionError : public Error {
   explicit ConnectionError(const std::string& message) : Error(Failure::failed, message) {}
 };
 
+// The commit is on the primary, but its wait for a synchronous replica was cancelled, so a failover may lose
+// it. PostgreSQL reports that as a success, with only a warning.
+class UnconfirmedCommit : public ConnectionError {
+ public:
+  using ConnectionError::ConnectionError;
+};
+
+// PostgreSQL's settings by name, with values as SET takes them.
+using SessionSettings = std::map<std::string, std::string>;
+
 // Values as text; nothing stands for NULL.
 using Values = std::vector<std::optional<std::string>>;
 
@@ -42,6 +53,12 @@ class Connection {
   Connection(Connection&& other) noexcept;
   Connection& operator=(Connection&& other) noexcept;
   ~Connection();
+
+  // Puts Outbox's own settings, and `more`, in place of the defaults of the server, the login and PGOPTIONS.
+  // Where a pooler may share the session with others, they hold only inside transaction().
+  void configure(const SessionSettings& more = {});
+  // The same for the whole session, which the caller knows to be its own.
+  void configure_session(const SessionSettings& more = {});
 
   // One statement, with $1, $2 and so on.
   std::vector<Values> query(const std::string& sql, const Values& parameters = {});
