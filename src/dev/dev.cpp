@@ -92,7 +92,8 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
   dispatcher_.emplace(os::ProcessOptions{
       .argv = {program, "run", "--config", config, "--state-dir", state, "--public-url", page_url_},
       .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", sandbox::kPrivateDatabase)},
-              {"NOTIFY_SOCKET", std::nullopt}}});
+              {"NOTIFY_SOCKET", std::nullopt},
+              {"OUTBOX_RELOAD_SOCKET", std::nullopt}}});
 
   os::write_file(kAgentUrlPath, postgres_->url("agent", sandbox::kPrivateDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");
@@ -101,16 +102,14 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
 }
 
 // The tokens have the logins' names, so an agent sees its own actions whichever way it queued them.
-const std::string& Dev::open(const std::string& program, const std::optional<std::string>& web_config,
-                             const std::string& public_url, const sandbox::SmtpListen& smtp) {
+const std::string& Dev::open(const std::string& program, const DevWeb& web) {
   postgres_.emplace(data_folder_ + "/postgres");
   store::Connection owner = sandbox::prepare_database(*postgres_);
-  // A proxy sends what comes to the public URL to the configured address.
-  const auto port =
-      public_url.empty() ? sandbox::WebProcess::Port::usual : sandbox::WebProcess::Port::configured;
+  const auto listen = web.public_url.empty() ? std::optional(web.listen) : std::nullopt;
   const std::string& url =
-      web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase), port, web_config, smtp).url();
-  page_url_ = public_url.empty() ? url : public_url;
+      web_.emplace(program, postgres_->url("web", sandbox::kPrivateDatabase), listen, web.config, web.smtp)
+          .url();
+  page_url_ = web.public_url.empty() ? url : web.public_url;
   sign_in_link_ = page_url_ + "/#token=" +
                   load_or_create_token(owner, data_folder_ + "/reviewer-token", "developer", "reviewer");
   agent_token_ = load_or_create_token(owner, data_folder_ + "/agent-token", "agent", "agent");

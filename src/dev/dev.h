@@ -29,6 +29,16 @@ inline constexpr const char* kExampleAgentPath = ".outbox/example-agent";
 
 enum class DevTarget { local, real };
 
+struct DevWeb {
+  // On loopback. If it is taken, any free port will do.
+  os::Address listen{"127.0.0.1", os::kUsualWebPort};
+  sandbox::SmtpListen smtp;
+  // The file from which the web server takes [web] and [chat].
+  std::optional<std::string> config;
+  // That file's. A proxy leads from it to the file's own address, which then takes the place of `listen`.
+  std::string public_url;
+};
+
 // Quoted for a shell, if it needs to be.
 std::string shell_word(const std::string& text);
 
@@ -43,9 +53,7 @@ class Dev {
   std::string save_config(const std::string& text) const;
 
   // Starts and migrates the database, and starts `program web`. Returns the web server's URL.
-  // With `web_config`, that server takes [web] and [chat] from this file, whose `public_url` is given too.
-  const std::string& open(const std::string& program, const std::optional<std::string>& web_config,
-                          const std::string& public_url, const sandbox::SmtpListen& smtp);
+  const std::string& open(const std::string& program, const DevWeb& web);
   // Publishes `destinations` and `settings`, and starts `program run` with the config that they came from.
   // From then on, commands in this folder find both.
   void start(const std::string& program, const std::string& config_path, const Json& destinations,

@@ -88,7 +88,7 @@ void Staging::start_dispatcher(const std::string& program) {
 JobAccess Staging::prepare_job(const DrillPlan& plan) {
   postgres_.create_login("job", "IN ROLE outbox_agent");
   owner_.script("GRANT CREATE ON SCHEMA public TO job; SELECT drill.adopt_content_keys()");
-  web_.emplace(plan.program, postgres_.url("web", sandbox::kPrivateDatabase), sandbox::WebProcess::Port::any,
+  web_.emplace(plan.program, postgres_.url("web", sandbox::kPrivateDatabase), os::Address{"127.0.0.1", 0},
                std::nullopt, plan.smtp);
   JobAccess access{.database_url = postgres_.url("job", sandbox::kPrivateDatabase),
                    .web_url = web_->url(),

@@ -18,12 +18,12 @@ bool is_free(const os::Address& address) {
 
 }  // namespace
 
-WebProcess::WebProcess(const std::string& program, const std::string& database_url, Port port,
-                       std::optional<std::string> config_path, SmtpListen smtp)
+WebProcess::WebProcess(const std::string& program, const std::string& database_url,
+                       const std::optional<os::Address>& listen, std::optional<std::string> config_path,
+                       SmtpListen smtp)
     : config_path_(std::move(config_path)), smtp_(std::move(smtp)) {
-  const os::Address usual{"127.0.0.1", os::kUsualWebPort};
-  const std::string fallback = port == Port::configured ? "" : "127.0.0.1:0";
-  const std::string wanted = port == Port::usual && is_free(usual) ? usual.text() : fallback;
+  const std::string fallback = listen ? "127.0.0.1:0" : "";
+  const std::string wanted = listen && is_free(*listen) ? listen->text() : fallback;
   if (!is_free(smtp_.address)) smtp_.address.port = 0;
   // Another program may still take a port between the check and the start.
   if ((wanted != fallback || smtp_.address.port != 0) && start(program, database_url, wanted)) return;

@@ -20,13 +20,12 @@ struct SmtpListen {
 
 class WebProcess {
  public:
-  enum class Port { usual, any, configured };
-
-  // Returns once it listens. Falls back to any free port if the usual one, or that for SMTP, is taken. Throws
-  // Error. Without `config_path` it gets neither a config nor our environment, which may hold providers'
-  // secrets.
-  WebProcess(const std::string& program, const std::string& database_url, Port port = Port::usual,
-             std::optional<std::string> config_path = {}, SmtpListen smtp = {});
+  // Returns once it listens. Falls back to any free port if `listen`, or the address for SMTP, is taken. With
+  // no `listen` it must have the config's address. Throws Error. Without `config_path` it gets neither a
+  // config nor our environment, which may hold providers' secrets.
+  WebProcess(const std::string& program, const std::string& database_url,
+             const std::optional<os::Address>& listen, std::optional<std::string> config_path = {},
+             SmtpListen smtp = {});
   ~WebProcess();
 
   const std::string& url() const { return url_; }

@@ -143,7 +143,7 @@ TEST_F(DevCommand, WithARealConfigADigestsLinkLeadsToItsOwnServer) {
   });
   os::write_file(
       here + "/real.toml",
-      "[web]\nlisten = '127.0.0.1:1'\n[notify]\ndestination = 'posts'\nheld = true\nlinks = 'stop'\n"
+      "[web]\nlisten = '127.0.0.1:0'\n[notify]\ndestination = 'posts'\nheld = true\nlinks = 'stop'\n"
       "payload = { url = '{{url}}' }\n[destinations.posts]\nkind = 'http'\nhold = '1h'\nurl = '" +
           provider.url() + "'\n");
   start({"--config", "real.toml"});

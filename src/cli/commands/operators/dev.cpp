@@ -11,6 +11,7 @@
 #include "cli/framework/output.h"
 #include "config/config.h"
 #include "core/text.h"
+#include "dev/hangup.h"
 #include "dev/receivers.h"
 #include "os/signals.h"
 #include "submission/certificate.h"
@@ -91,6 +92,23 @@ sandbox::SmtpListen dev_smtp(const std::optional<SmtpConfig>& configured) {
   return {configured->listen, tls->certificate.path(), tls->key.path()};
 }
 
+// Other machines get at `dev` only if its chats or links must be reached through the config's public URL.
+dev::DevWeb dev_web(const Config& config, const std::string& path) {
+  dev::DevWeb web{.listen = config.web.listen, .smtp = dev_smtp(config.web.smtp)};
+  if (!web.listen.is_loopback()) web.listen.host = "127.0.0.1";
+  if (!config.chats.empty() || (config.notify && config.notify->links != "none")) {
+    web.config = path;
+    web.public_url = config.web.public_url;
+  }
+  return web;
+}
+
+void warn_of_another_port(const dev::DevWeb& web, const std::string& url) {
+  if (!web.public_url.empty() || web.listen.port == 0 || url == "http://" + web.listen.text()) return;
+  print_notice("cannot listen on {}, so the review page and new links are at {} until `dev` stops",
+               web.listen.text(), url);
+}
+
 void warn_of_refresh_tokens(const Config& config, const std::string& data_folder) {
   for (const Destination& to : config.destinations) {
     if (std::ranges::none_of(to.secrets, &Secret::spends_refresh_token)) continue;
@@ -98,6 +116,19 @@ void warn_of_refresh_tokens(const Config& config, const std::string& data_folder
         fmt::format("{} has a refresh token, whose replacements `dev` keeps in {}/state/oauth: give "
                     "`outbox run` another consent, or move that folder to its state_dir",
                     to.name, data_folder));
+  }
+}
+
+void serve_until_stopped(dev::Dev& dev, os::Signals& signals, dev::Hangup& hangup) {
+  while (!hangup.closed_terminal()) {
+    dev.require_running();
+    hangup.pass_on(dev.dispatcher());
+    const std::optional<int> signal = signals.wait(200ms);
+    if (signal == SIGHUP) {
+      hangup.note();
+    } else if (signal) {
+      return;
+    }
   }
 }
 
@@ -129,8 +160,10 @@ int run_dev(Context& context) {
   }
   const Duration hold = context.duration("hold").value_or(kDevHold);
   if (real_config) read_secrets(context.config());
-  const sandbox::SmtpListen smtp = dev_smtp(real_config ? context.config().web.smtp : std::nullopt);
+  const dev::DevWeb web =
+      real_config ? dev_web(context.config(), *real_config) : dev::DevWeb{.smtp = dev_smtp(std::nullopt)};
 
+  dev::Hangup hangup;
   os::Signals signals({SIGINT, SIGTERM, SIGHUP});
   Arrivals arrivals(context.json());
   std::optional<dev::DevReceivers> receivers;
@@ -140,13 +173,8 @@ int run_dev(Context& context) {
     receivers.emplace(show, show);
   }
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
-  // A config's [web] is for the production server, unless chats or links must reach this one.
-  const bool is_reached =
-      real_config && (!context.config().chats.empty() ||
-                      (context.config().notify && context.config().notify->links != "none"));
-  const std::string web_url = is_reached
-                                  ? dev.open(program, real_config, context.config().web.public_url, smtp)
-                                  : dev.open(program, {}, "", smtp);
+  const std::string web_url = dev.open(program, web);
+  if (real_config) warn_of_another_port(web, web_url);
   const std::string config_path =
       real_config ? *real_config
                   : dev.save_config(receivers->config(hold) +
@@ -165,7 +193,7 @@ int run_dev(Context& context) {
                                   {"sign_in_link", dev.sign_in_link()}}),
                     dev_welcome(dev, config, real_config, dev_command_line(program)));
 
-  while (!signals.wait(200ms)) dev.require_running();
+  serve_until_stopped(dev, signals, hangup);
   return stop_dev_dispatcher(dev.dispatcher(), signals);
 }
 
@@ -180,7 +208,8 @@ Command dev_command() {
           "charges and posts, "
           "and shows what arrives. Commands started in this folder find it with no flag, and the data stays "
           "in .outbox/. With --config or OUTBOX_CONFIG it sends to that file's real destinations, from a "
-          "second private database, so that nothing queued as a trial reaches them.",
+          "second private database, so that nothing queued as a trial reaches them. SIGHUP reloads the "
+          "config, as for `outbox run`.",
       .options = {{.name = "hold",
                    .value = "DURATION",
                    .help =
