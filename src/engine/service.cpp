@@ -3,11 +3,13 @@
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <ctime>
 #include <future>
 
 #include "core/text.h"
 #include "engine/dispatcher.h"
+#include "engine/reload_socket.h"
 #include "os/exit_guard.h"
 #include "os/log.h"
 #include "os/memory.h"
@@ -22,10 +24,18 @@ constexpr Duration kLongestStatement = 15s;
 constexpr Duration kSignOfAHang = 45s;
 constexpr Duration kWatchdogGap = 1s;
 
+Failure failure_of(const std::exception& error) {
+  const auto* known = dynamic_cast<const Error*>(&error);
+  return known != nullptr ? known->failure() : Failure::failed;
+}
+
 class Supervisor {
  public:
   Supervisor(Dispatcher& dispatcher, const std::function<Setup()>& read_setup)
-      : dispatcher_(dispatcher), read_setup_(read_setup) {}
+      : dispatcher_(dispatcher), read_setup_(read_setup) {
+    const char* path = std::getenv(kReloadSocketVariable);
+    if (path != nullptr && *path != '\0') socket_.emplace(path);
+  }
 
   // A request that comes during a reload is served after it: the files may have changed since they were read.
   void ask_for_reload() { reload_wanted_ = true; }
@@ -33,6 +43,7 @@ class Supervisor {
   void stop() {
     if (std::exchange(stopping_, true)) return;
     dispatcher_.stop();
+    socket_.reset();
     log::info("stopping: nothing new will leave, and calls in flight will finish");
     sd_notify(0, "STOPPING=1");
   }
@@ -48,9 +59,13 @@ class Supervisor {
     if (std::string status = watchdog.status(); status != status_ || reloaded) {
       status_ = std::move(status);
       const char* ready = stopping_ || reload_.valid() ? "" : "READY=1\n";
-      sd_notify(0, fmt::format("{}STATUS={}", ready, printable(status_ + complaint_)).c_str());
+      const std::string line = refusal_ ? status_ + "; " + refusal_->what() : status_;
+      sd_notify(0, fmt::format("{}STATUS={}", ready, printable(line)).c_str());
     }
-    if (reload_wanted_ && !reload_.valid() && !stopping_ && !status_.empty()) begin_reload();
+    // After READY=1: systemd must know that the reload has ended by the time that its command does.
+    if (reloaded && socket_) socket_->answer(refusal_);
+    const bool can_reload = !reload_.valid() && !stopping_ && !status_.empty();
+    if (can_reload && ((socket_ && socket_->take_requests()) || reload_wanted_)) begin_reload();
     if (silence >= kSignOfAHang || os::BootClock::now() < next_beat_) return;
     sd_notify(0, "WATCHDOG=1");
     next_beat_ = os::BootClock::now() + kWatchdogGap;
@@ -81,20 +96,21 @@ class Supervisor {
   void end_reload() {
     try {
       reload_.get();
-      complaint_.clear();
+      refusal_.reset();
       log::info("reloaded: the new config is in force");
     } catch (const std::exception& error) {
-      const std::string problem = fmt::format("reload failed, so the old config stays: {}", error.what());
-      complaint_ = "; " + problem;
-      log::error("{}", problem);
+      refusal_.emplace(failure_of(error),
+                       fmt::format("reload failed, so the old config stays: {}", error.what()));
+      log::error("{}", refusal_->what());
     }
   }
 
   Dispatcher& dispatcher_;
   const std::function<Setup()>& read_setup_;
   bool reload_wanted_ = false;
-  std::future<void> reload_;  // a stop doesn't wait for it
-  std::string complaint_;     // ends the status line until a reload succeeds
+  std::future<void> reload_;      // a stop doesn't wait for it
+  std::optional<Error> refusal_;  // ends the status line until a reload succeeds
+  std::optional<ReloadSocket> socket_;
   bool stopping_ = false;
   std::string status_;
   os::Instant next_beat_;
@@ -129,8 +145,7 @@ void run_service(const std::function<Setup()>& read_setup) {
     log::info("stopped");
   } catch (const std::exception& error) {
     log::error("{}", error.what());
-    const auto* known = dynamic_cast<const Error*>(&error);
-    status = static_cast<int>(known != nullptr ? known->failure() : Failure::failed);
+    status = static_cast<int>(failure_of(error));
   }
   os::exit_when_unguarded(status);
 }

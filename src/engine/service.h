@@ -1,5 +1,5 @@
-// Runs a dispatcher as a daemon: stops it on SIGTERM or SIGINT, reloads it on SIGHUP, cuts a database
-// connection that hangs, and keeps systemd informed.
+// Runs a dispatcher as a daemon: stops it on SIGTERM or SIGINT, reloads it on SIGHUP or at a request on its
+// reload socket, cuts a database connection that hangs, and keeps systemd informed.
 #pragma once
 
 #include <functional>

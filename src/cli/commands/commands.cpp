@@ -8,8 +8,8 @@ std::vector<Command> commands() {
     for (Command& command : group) all.emplace_back(std::move(command)).audience = audience;
   };
   add(Audience::operators,
-      {init_command(), run_command(), web_command(), dev_command(), migrate_command(), check_command(),
-       drill_command(), bounce_command(), login_create_command(), token_create_command(),
+      {init_command(), run_command(), reload_command(), web_command(), dev_command(), migrate_command(),
+       check_command(), drill_command(), bounce_command(), login_create_command(), token_create_command(),
        token_list_command(), token_revoke_command(), completion_command(), manual_command()});
   add(Audience::agents, {enqueue_command(), sendmail_command(), wait_command(), mcp_command(), step_command(),
                          remember_command(), recall_command(), request_key_command()});

@@ -12,6 +12,7 @@ std::vector<Command> commands();
 // For operators.
 Command init_command();
 Command run_command();
+Command reload_command();
 Command web_command();
 // The option --public-url of `web` and `run`, checked.
 std::optional<std::string> public_url_option(const Context& context);

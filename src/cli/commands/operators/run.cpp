@@ -34,7 +34,8 @@ Command run_command() {
           "active, "
           "and the others stand by. On SIGTERM or Ctrl-C nothing new leaves, calls in flight finish and are "
           "recorded, and the exit status is 0. On SIGHUP it reloads the config and its secrets, and cuts off "
-          "no call; if they are bad, it says why and goes on with the old ones.",
+          "no call; if they are bad, it says why and goes on with the old ones. If OUTBOX_RELOAD_SOCKET "
+          "names a path, `outbox reload` can ask for the same there, and learns the outcome.",
       .options = {{.name = "state-dir",
                    .value = "FOLDER",
                    .help = "Use this in place of the config's state_dir"},
