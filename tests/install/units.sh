@@ -3,7 +3,7 @@
 set -euo pipefail
 units=$(mktemp -d)
 trap 'rm -rf "$units"' EXIT
-cp "$(dirname "$0")"/../../systemd/*.{service,timer} "$units"
+cp "$(dirname "$0")"/../../systemd/*.{service,timer,sysusers} "$units"
 ln -s "$(realpath "$1")" "$units/program"
 cd "$units"
 sed -i "s|=/usr/bin/outbox|=$units/program|" ./*.service
@@ -32,6 +32,12 @@ for name in User Group; do
   [[ -n $web && $web != root && $web != "$(setting outbox.service $name)" ]] || fail "the web unit needs its own $name"
 done
 [[ $(setting outbox-drill.service DynamicUser) == yes ]] || fail "the drill needs its own user"
+# A minimal system can't look up a user that systemd has made up, and PostgreSQL needs to.
+for unit in *.service; do
+  grep -q "^u $(setting "$unit" User) " outbox.sysusers || fail "the user of $unit isn't in outbox.sysusers"
+done
+# A signal would report success whatever became of the reload.
+[[ $(setting outbox.service ExecReload) == "$units/program reload" ]] || fail "a refused reload must fail"
 if grep -E '^(LoadCredential|SupplementaryGroups|AmbientCapabilities)' outbox-{web,drill}.service; then
   fail "only the dispatcher may have credentials"
 fi
