@@ -11,6 +11,7 @@
 #include "os/log.h"
 #include "store/maintenance.h"
 #include "store/migrate.h"
+#include "store/pooler.h"
 
 namespace outbox::engine {
 namespace {
@@ -84,6 +85,7 @@ void Dispatcher::use_connection() {
   store::Connection connection(setup_.database_url);
   std::optional<Watchdog::Watch> watch(std::in_place, watchdog_, connection);
   store::require_current_schema(connection);
+  store::refuse_pooler(connection, setup_.database_url);
   store::prepare_for_dispatch(connection);
   clock_.connected();
   if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);

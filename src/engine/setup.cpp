@@ -7,6 +7,7 @@
 #include "store/dispatch.h"
 #include "store/maintenance.h"
 #include "store/migrate.h"
+#include "store/pooler.h"
 #include "store/restore.h"
 
 namespace outbox::engine {
@@ -39,6 +40,7 @@ void ReloadChannel::offer(Setup next, const std::function<void()>& wake) {
 void ReloadChannel::try_out(const Setup& next) {
   store::Connection connection(next.database_url);
   store::require_current_schema(connection);
+  store::refuse_pooler(connection, next.database_url);
   store::prepare_for_dispatch(connection);
   if (next.notify) store::check_digest(connection, *next.notify);
   const std::string id = store::identify(connection).outbox_id;

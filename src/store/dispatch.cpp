@@ -134,20 +134,24 @@ std::unordered_set<ActionId> id_set(const Json& ids) {
 }  // namespace
 
 void prepare_for_dispatch(Connection& connection) {
-  if (is_pooled(connection)) {
-    throw Error(Failure::failed,
-                "the dispatcher's connection goes through a pooler such as PgBouncer, which can't keep its "
-                "session's lock: give `outbox run` a URL that leads straight to PostgreSQL. Agents may use "
-                "the pooler");
-  }
-  if (connection.text("SELECT has_schema_privilege('outbox_private', 'USAGE')") != "t") {
+  if (!may_call_dispatch(connection)) {
     throw SqlError("42501",
                    "this login may not dispatch: grant it outbox_dispatcher, or make one with "
                    "`outbox login create NAME --role dispatcher`");
   }
   connection.script(kDispatchSettings);
+  connection.script("DEALLOCATE ALL");  // a pooler in session mode may lend a session that it hasn't reset
   connection.prepare_statements();
   connection.listen("outbox");
+}
+
+void try_dispatch_calls(Connection& connection) {
+  connection.transaction([&] {
+    connection.script("SAVEPOINT trial");
+    connection.script(kDispatchSettings);
+    connection.listen("outbox");
+    connection.script("SELECT outbox_private.try_server(); ROLLBACK TO trial");
+  });
 }
 
 std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate) {

@@ -128,8 +128,11 @@ struct Tick {
   Micros scan_time{};
 };
 
-// Sets the session's limits and listens for new work. Throws Error if a pooler is in the way.
+// Sets the session's limits and listens for new work. Throws Error if the login may not dispatch.
 void prepare_for_dispatch(Connection& connection);
+
+// Throws if the server refuses a setting or a function that a dispatcher needs. Leaves no trace.
+void try_dispatch_calls(Connection& connection);
 
 // Nothing if another dispatcher is alive, or the clock is not as expected.
 std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate);

@@ -18,18 +18,29 @@ Server describe_server(Connection& connection) {
       'encoding', current_setting('server_encoding'),
       'may_dispatch', coalesce(pg_has_role(to_regrole('outbox_dispatcher'), 'USAGE'), false),
       'read_only', current_setting('transaction_read_only')::boolean,
-      'fsync', current_setting('fsync')::boolean))");
+      'durable', current_setting('fsync')::boolean OR coalesce(current_setting('neon.timeline_id', true), '') <> ''))");
   return {.database = facts["database"].string(),
           .login = facts["login"].string(),
           .version = facts["version"].string(),
           .encoding = facts["encoding"].string(),
           .may_dispatch = facts["may_dispatch"].boolean(),
           .read_only = facts["read_only"].boolean(),
-          .fsync = facts["fsync"].boolean()};
+          .durable = facts["durable"].boolean()};
 }
 
-bool is_pooled(Connection& connection) {
-  return connection.text("SELECT pg_backend_pid()") != std::to_string(connection.announced_pid());
+bool may_call_dispatch(Connection& connection) {
+  // The right to use the schema says nothing: pg_read_all_data has it, and so have some services' admins.
+  return connection.text(R"(
+    SELECT pg_has_role(to_regrole('outbox_dispatcher'), 'USAGE') OR pg_has_role(nspowner, 'USAGE')
+    FROM pg_namespace WHERE nspname = 'outbox_private')") == "t";
+}
+
+std::vector<RestoreSign> restore_signs(Connection& connection) {
+  std::vector<RestoreSign> signs;
+  for (const Values& row : connection.query("SELECT sign, problem FROM outbox_private.restore_signs()")) {
+    signs.push_back({row.at(0).value_or(""), row.at(1)});
+  }
+  return signs;
 }
 
 std::vector<VacuumHolder> vacuum_holders(Connection& connection) {
@@ -68,7 +79,7 @@ std::vector<VacuumHolder> vacuum_holders(Connection& connection) {
 }
 
 Json dispatcher_overview(Connection& connection) {
-  if (connection.text("SELECT has_schema_privilege('outbox_private', 'USAGE')") == "t") {
+  if (may_call_dispatch(connection)) {
     return connection.json("SELECT outbox_private.dispatcher_overview()");
   }
   return connection.json(R"(

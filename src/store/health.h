@@ -19,14 +19,24 @@ struct Server {
   // The login has the dispatcher's role, or as a superuser, every role.
   bool may_dispatch = false;
   bool read_only = false;
-  bool fsync = true;
+  // A commit survives a power cut: fsync is on, or the storage is Neon's, which has no use for it.
+  bool durable = true;
 };
 
 // Needs no schema.
 Server describe_server(Connection& connection);
 
-// Whether the session at the server is another than the one that the connection was told of.
-bool is_pooled(Connection& connection);
+// Whether the login may call the dispatcher's functions: it has that role, or the rights of their owner.
+bool may_call_dispatch(Connection& connection);
+
+// One of the facts about the server that change when its data goes back in time.
+struct RestoreSign {
+  std::string name;                    // as in src/sql/dispatch/server.sql
+  std::optional<std::string> problem;  // why it can't be seen
+};
+
+// Needs may_call_dispatch.
+std::vector<RestoreSign> restore_signs(Connection& connection);
 
 // A transaction, prepared transaction or replication slot that keeps vacuum from removing dead rows.
 struct VacuumHolder {

@@ -1,19 +1,11 @@
 -- A database that went back in time has forgotten both sends and cancellations. Once that is noticed, all
 -- sending pauses, each unfinished action goes to a person, and the dispatcher's journal is written back.
 
--- Changes with a promotion or a point-in-time recovery (the timeline), and with any dump that is loaded or
--- database that is copied (the rest).
+-- The signs of a restore that can be seen now, by name.
 CREATE OR REPLACE FUNCTION outbox_private.cluster_identity() RETURNS jsonb
-LANGUAGE plpgsql AS $$
-DECLARE
-  here jsonb := jsonb_build_object('database', (SELECT oid FROM pg_database WHERE datname = current_database()),
-                                   'tables', to_regclass('outbox_private.control')::oid);
-BEGIN
-  RETURN here || jsonb_build_object('cluster', (pg_control_system()).system_identifier::text,
-                                    'timeline', left(pg_walfile_name(pg_current_wal_lsn()), 8));
-EXCEPTION WHEN insufficient_privilege OR feature_not_supported THEN
-  RETURN here;  -- some hosted services hide them
-END $$;
+LANGUAGE sql AS $$
+  SELECT jsonb_object_agg(sign, value) FROM outbox_private.restore_signs() WHERE problem IS NULL
+$$;
 
 CREATE OR REPLACE FUNCTION outbox_private.identify() RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -26,10 +18,11 @@ BEGIN
              WHERE NOT EXISTS (SELECT FROM pg_index WHERE indrelid = to_regclass('outbox_private.' || t.name))) THEN
     RAISE object_not_in_prerequisite_state USING MESSAGE = 'the database is still being restored';
   END IF;
-  RETURN (SELECT jsonb_build_object('outbox_id', outbox_id, 'cluster_identity', left(encode(sha256(convert_to(
-                                      outbox_private.cluster_identity()::text, 'UTF8')), 'hex'), 32),
-                                    'restoring', quarantined_to IS NOT NULL, 'beat', beat)
-          FROM outbox_private.control);
+  -- A sign that can't be seen just now counts as unchanged.
+  RETURN (SELECT jsonb_build_object('outbox_id', c.outbox_id, 'restoring', c.quarantined_to IS NOT NULL, 'beat', c.beat,
+                                    'cluster_identity', left(encode(sha256(convert_to(signs::text, 'UTF8')), 'hex'), 32))
+          FROM outbox_private.control c,
+          LATERAL (SELECT coalesce(c.cluster_identity, '{}') || outbox_private.cluster_identity()) known (signs));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.identify() TO outbox_dispatcher;
 
@@ -52,17 +45,22 @@ BEGIN
   END IF;
 END $$;
 
--- Compares the database with what it and the journal last knew of it.
+-- Compares the database with what it and the journal last knew of it. Only a sign that is known and can be seen says
+-- anything. One that is hidden keeps its last value, to be compared when it shows again.
 CREATE OR REPLACE FUNCTION outbox_private.check_continuity(known_beat bigint, trust_failover boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
   here jsonb := outbox_private.cluster_identity();
   c outbox_private.control;
+  changed text[];
 BEGIN
   SELECT * INTO c FROM outbox_private.control;
-  IF c.cluster_identity - 'timeline' <> here - 'timeline' THEN
+  changed := ARRAY(SELECT key FROM jsonb_each(here) WHERE value <> c.cluster_identity -> key);
+  IF changed && '{database, tables, cluster}' THEN
     PERFORM outbox_private.notice_restore('it was loaded from a dump, copied or moved');
-  ELSIF c.cluster_identity <> here AND NOT trust_failover THEN
+  ELSIF 'branch' = ANY (changed) THEN
+    PERFORM outbox_private.notice_restore('it is another branch, or its branch was restored');
+  ELSIF 'timeline' = ANY (changed) AND NOT trust_failover THEN
     PERFORM outbox_private.notice_restore('a replica was promoted, or a backup recovered');
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
@@ -71,7 +69,10 @@ BEGIN
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
   END IF;
-  UPDATE outbox_private.control SET cluster_identity = here, beat = greatest(beat, known_beat);
+  -- After a restore, a hidden sign's old value would report the same restore again.
+  UPDATE outbox_private.control
+  SET cluster_identity = CASE WHEN quarantined_to IS NULL THEN coalesce(cluster_identity, '{}') || here ELSE here END,
+      beat = greatest(beat, known_beat);
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.with_restored_flag(flags jsonb) RETURNS jsonb

@@ -3,6 +3,7 @@
 
 #include "cli/commands/check/check_state.h"
 #include "store/health.h"
+#include "store/pooler.h"
 
 namespace outbox::cli {
 namespace {
@@ -29,7 +30,7 @@ void check_database(CheckState& state, const std::string& name) {
   }
   state.ok(name, fmt::format("connected to {} as {} (PostgreSQL {})", server.database, server.login,
                              server.version));
-  if (!server.fsync) {
+  if (!server.durable) {
     state.warn(name, "fsync is off: after a power cut, a call that was sent may go again",
                "Set fsync = on in postgresql.conf.");
   }
@@ -38,11 +39,13 @@ void check_database(CheckState& state, const std::string& name) {
                fmt::format("{} is encoded in {}, and Outbox needs UTF8", server.database, server.encoding),
                "Make another with CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0.");
   }
-  if (store::is_pooled(*state.database)) {
+  if (store::is_pooled(*state.database, url)) {
     state.findings.push_back(
         {"pooler", server.may_dispatch ? Finding::Verdict::failed : Finding::Verdict::warning,
-         "the connection goes through a pooler such as PgBouncer, which `outbox run` refuses",
-         "Give the dispatcher a URL that leads straight to PostgreSQL. Agents may use the pooler."});
+         "the connection goes through a pooler such as PgBouncer in transaction or statement mode, which "
+         "`outbox run` refuses",
+         "Give the dispatcher a URL that leads straight to PostgreSQL, or through a pooler in session mode. "
+         "Agents may use any pooler."});
   }
 }
 

@@ -59,6 +59,10 @@ std::vector<Finding> unreadable_secrets(const Destination& destination, const st
 void check_database(CheckState& state, const std::string& name);
 void check_vacuum(CheckState& state, const std::string& name);
 
+// check_dispatch.cpp
+void check_dispatch_calls(CheckState& state, const std::string& name);
+void check_restore_signs(CheckState& state, const std::string& name);
+
 // check_outbox.cpp
 void check_schema(CheckState& state, const std::string& name);
 void check_cluster(CheckState& state, const std::string& name);
