@@ -82,10 +82,13 @@ Json dispatcher_overview(Connection& connection) {
   if (may_call_dispatch(connection)) {
     return connection.json("SELECT outbox_private.dispatcher_overview()");
   }
+  if (connection.text(
+          "SELECT pg_has_role('outbox_agent', 'USAGE') OR pg_has_role('outbox_reviewer', 'USAGE')") != "t") {
+    return {};
+  }
   return connection.json(R"(
     SELECT s || jsonb_build_object('waiting', jsonb_path_exists(s, '$.counts ? (@.held + @.retrying + @.sending > 0)'))
-    FROM (SELECT outbox.status() AS s
-          WHERE pg_has_role('outbox_agent', 'USAGE') OR pg_has_role('outbox_reviewer', 'USAGE') OFFSET 0) status)");
+    FROM outbox.status() s)");
 }
 
 std::vector<std::string> agents_with_more_rights(Connection& connection, const Json& agents) {
