@@ -1,5 +1,4 @@
-outbox_library(cli USES core os store config engine mcp web submission chat dev drill http mcp_client smtp PRIVATE CLI11::CLI11)
-outbox_embed(outbox_cli starter_files ${PROJECT_SOURCE_DIR}/config starter.toml)
+outbox_library(cli USES core os store config engine mcp web submission chat dev drill setup http mcp_client smtp PRIVATE CLI11::CLI11)
 
 add_executable(outbox main.cpp)
 target_link_libraries(outbox PRIVATE outbox_cli outbox_command outbox_http outbox_mcp_client outbox_smtp)

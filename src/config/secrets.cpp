@@ -2,9 +2,11 @@
 // An OAuth access token is made from such secrets, by the sender kind that brings the client.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <condition_variable>
 #include <cstdlib>
 #include <functional>
@@ -38,23 +40,9 @@ struct SecretSource {
   Failure failure = Failure::bad_input;
   // Where it lies, if in a file.
   std::string file;
+  std::string credential;
   bool exposed_in_config = false;
 };
-
-// Takes off what editors and shells put around a value. Spaces stay: a password may have them.
-std::string bare_secret(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  // Up to the first line break after which all is blank.
-  text = text.substr(0, text.find_first_of("\r\n", text.find_last_not_of(" \t\r\n") + 1));
-  if (trim(text).empty()) throw BadInput("it is empty");
-  // From the last line break before which all is blank.
-  text.remove_prefix(text.find_last_of("\r\n", text.find_first_not_of(" \t\r\n")) + 1);
-  if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
-    throw BadInput("it must hold only the value, as one line of text");
-  }
-  return std::string(text);
-}
 
 class SourcedSecret final : public Secret {
  public:
@@ -146,9 +134,21 @@ SecretSource file_source(const std::string& path) {
           .file = path};
 }
 
+std::string credential_remedy(const std::string& credential) {
+  return fmt::format(
+      "For the service, run `sudo outbox secret set {}`, or `sudo outbox setup` if it is set already",
+      credential);
+}
+
 SecretSource credential_source(const std::string& credential) {
-  return {"the systemd credential " + credential,
-          [credential] { return os::read_text_file(credential_path(credential), kLargestSecretBytes); }};
+  const auto read = [credential] {
+    const std::string path = credential_path(credential);
+    if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) {
+      throw BadInput("there is no {}. {}", path, credential_remedy(credential));
+    }
+    return os::read_text_file(path, kLargestSecretBytes);
+  };
+  return {.name = "the systemd credential " + credential, .read = read, .credential = credential};
 }
 
 // The command line and both outputs may hold a secret, so no error quotes any of them.
@@ -242,6 +242,20 @@ std::shared_ptr<Secret> oauth_secret(const Table& table, std::string_view name) 
 
 }  // namespace
 
+std::string bare_secret(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  // Up to the first line break after which all is blank.
+  text = text.substr(0, text.find_first_of("\r\n", text.find_last_not_of(" \t\r\n") + 1));
+  if (trim(text).empty()) throw BadInput("it is empty");
+  // From the last line break before which all is blank.
+  text.remove_prefix(text.find_last_of("\r\n", text.find_first_not_of(" \t\r\n")) + 1);
+  if (std::ranges::any_of(text, [](char c) { return c == '\n' || c == '\r' || c == '\0'; })) {
+    throw BadInput("it must hold only the value, as one line of text");
+  }
+  return std::string(text);
+}
+
 std::optional<std::string> credential_setting(const Settings& source) {
   auto credential = source.text("credential");
   if (credential && !is_made_of_name_characters(*credential, "_-.@")) {
@@ -254,8 +268,9 @@ std::string credential_path(const std::string& credential) {
   const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
   if (folder == nullptr || *folder == '\0') {
     throw BadInput(
-        "CREDENTIALS_DIRECTORY is not set: give the unit a LoadCredential= line, or set "
-        "that variable to the folder that holds the file");
+        "CREDENTIALS_DIRECTORY is not set. {}. Elsewhere, set that variable to the folder that holds the "
+        "file",
+        credential_remedy(credential));
   }
   return fmt::format("{}/{}", folder, credential);
 }
@@ -265,6 +280,11 @@ std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name
   if (named && table.peek(name)->find("oauth") != nullptr) return oauth_secret(table, name);
   return std::make_shared<SourcedSecret>(table.place(name),
                                          named ? named_source(table, name) : plain_source(table, name));
+}
+
+std::string credential_holding(const Secret& secret) {
+  const auto* sourced = dynamic_cast<const SourcedSecret*>(&secret);
+  return sourced == nullptr ? "" : sourced->source().credential;
 }
 
 std::string file_holding(const Secret& secret, const std::string& config_path) {

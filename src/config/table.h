@@ -78,5 +78,10 @@ std::string credential_path(const std::string& credential);
 // The file that a secret is read from; `config_path` for a password or token that is written in the config.
 // Empty if there is none.
 std::string file_holding(const Secret& secret, const std::string& config_path);
+// The name of the systemd credential that a secret is read from. Empty if there is none.
+std::string credential_holding(const Secret& secret);
+// Takes off what editors and shells put around a value. Spaces stay: a password may have them. Throws
+// Error(bad_input) unless one line is left.
+std::string bare_secret(std::string_view text);
 
 }  // namespace outbox::config

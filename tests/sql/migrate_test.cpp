@@ -81,7 +81,7 @@ TEST_F(Upgrade, GivesWayToAgents) {
 
 TEST_F(Logins, UrlWorksWithItsRoleAndNoMore) {
   const std::string name = "a \"b\"@" + database.name();
-  Connection agent(store::create_login(owner, database.url(), name, "agent"));
+  Connection agent(store::create_login(owner, database.url(), name, "agent").url);
   agent.script("SELECT outbox.enqueue('k', 'posts', '{}')");
   EXPECT_EQ(peek("k", "agent"), name);
   EXPECT_THAT(verdict(agent, "SELECT outbox.approve('k')"), StartsWith("42501"));

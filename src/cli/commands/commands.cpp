@@ -7,6 +7,8 @@ std::vector<Command> commands() {
   const auto add = [&](Audience audience, std::vector<Command> group) {
     for (Command& command : group) all.emplace_back(std::move(command)).audience = audience;
   };
+  add(Audience::operators, {setup_command()});
+  add(Audience::operators, secret_commands());
   add(Audience::operators,
       {init_command(), run_command(), reload_command(), web_command(), dev_command(), migrate_command(),
        check_command(), drill_command(), bounce_command(), login_create_command(), token_create_command(),

@@ -4,12 +4,17 @@
 #include <vector>
 
 #include "cli/framework/command.h"
+#include "store/logins.h"
 
 namespace outbox::cli {
 
 std::vector<Command> commands();
 
 // For operators.
+Command setup_command();
+std::vector<Command> secret_commands();
+// Throws if --config names another file than the one that the services read.
+void require_services_config(const Context& context);
 Command init_command();
 Command run_command();
 Command reload_command();
@@ -22,6 +27,8 @@ Command check_command();
 Command drill_command();
 Command bounce_command();
 Command login_create_command();
+// Says on standard error if its URL didn't work.
+void warn_of_login(const store::Login& login);
 Command token_create_command();
 Command token_list_command();
 Command token_revoke_command();

@@ -6,9 +6,12 @@
 #include <filesystem>
 
 #include "cli/framework/output.h"
+#include "cli/framework/prompt.h"
 #include "config/config.h"
+#include "config/table.h"
 #include "core/text.h"
 #include "os/files.h"
+#include "setup/services.h"
 #include "store/arguments.h"
 #include "store/migrate.h"
 
@@ -35,6 +38,32 @@ std::optional<std::string> read_dev_file(const std::string& name) {
 bool is_dev_config(const std::optional<std::string>& path) {
   std::error_code absent;
   return std::filesystem::equivalent(path.value_or(""), read_dev_file("config-path").value_or(""), absent);
+}
+
+// Standard input can be read only once, and a reload asks again.
+const std::string& typed_database_url() {
+  static const std::string url(trim(read_hidden_input("the database's URL (it isn't shown):")));
+  if (url.empty()) throw BadInput("--database - got no URL");
+  return url;
+}
+
+store::Connection connect_to(const std::string& url) {
+  try {
+    return store::Connection(url);
+  } catch (const store::ConnectionError& error) {
+    // libpq gives no SQLSTATE for a failed connection.
+    if (geteuid() != 0 || std::string_view(error.what()).find("\"root\"") == std::string_view::npos) throw;
+    throw store::ConnectionError(fmt::format(
+        "{}. Run this as the user postgres, or let `outbox setup` give root a login", error.what()));
+  }
+}
+
+// Only the dispatcher's service has its credentials, so `outbox setup` leaves root a URL of its own.
+bool takes_root_url(const Secret& url, const std::string& config_path) {
+  std::error_code absent;
+  return !config::credential_holding(url).empty() && std::getenv("CREDENTIALS_DIRECTORY") == nullptr &&
+         std::filesystem::equivalent(config_path, setup::kConfigFile, absent) &&
+         access(setup::kRootUrlFile, R_OK) == 0;
 }
 
 }  // namespace
@@ -113,11 +142,14 @@ const Config& Context::config() {
 std::string Context::database_url() {
   const auto named = option_or_variable("database", "OUTBOX_DATABASE_URL");
   if (auto url = drill_.database(named)) return *url;
-  if (named) return *named;
+  if (named) return *named == "-" ? typed_database_url() : *named;
   // A `dev` that runs here takes precedence over a config that was only found by default.
   const auto dev_url = read_dev_file("database-url");
   if (dev_url && !named_config_path()) return *dev_url;
-  if (config_path() && config().database_url) return config().database_url->value();
+  if (const auto path = config_path(); path && config().database_url) {
+    if (!takes_root_url(*config().database_url, *path)) return config().database_url->value();
+    return std::string(trim(os::read_file(setup::kRootUrlFile, 65536)));
+  }
   // Under another config, `run` would send what was queued as a trial to that config's destinations.
   if (dev_url && is_dev_config(config_path())) return *dev_url;
   throw BadInput(
@@ -135,7 +167,7 @@ std::string Context::state_dir() {
 }
 
 store::Connection Context::connect() {
-  store::Connection connection(database_url());
+  store::Connection connection = connect_to(database_url());
   store::require_current_schema(connection);
   return connection;
 }

@@ -1,6 +1,7 @@
 
 #include <algorithm>
 
+#include "cli/commands/check/check_services.h"
 #include "cli/commands/check/check_state.h"
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
@@ -25,16 +26,19 @@ constexpr Check kChecks[] = {
     {"state_dir", check_state_dir, "Run the check as the dispatcher's user."},
     {"database", check_database,
      "See that PostgreSQL is up, and that --database, OUTBOX_DATABASE_URL or the config's database.url "
-     "names the primary, with the right login."},
+     "names the primary, with the right login. On a server, `sudo outbox setup` makes the database and the "
+     "logins."},
     {"vacuum", check_vacuum, kLoginRemedy},
     {"schema", check_schema,
-     "Run the newest `outbox migrate` as the database's owner, and use a login from `outbox login create`."},
+     "Run `sudo outbox setup`, or the newest `outbox migrate` as the database's owner, and use a login from "
+     "`outbox login create`."},
     {"server", check_dispatch_calls,
      "`outbox run` needs this too. Have an administrator grant it to the schema's owner."},
     {"restore", check_restore_signs, kLoginRemedy},
     {"cluster", check_cluster, kLoginRemedy},
     {"published", check_published, kLoginRemedy},
     {"dispatcher", check_dispatcher, kLoginRemedy},
+    {"services", check_services, "Run `sudo outbox setup`."},
     {"agents", check_agents, kLoginRemedy},
     {"chat", check_chats, kLoginRemedy},
     {"oauth", check_oauth, "Check again."},
@@ -46,9 +50,10 @@ constexpr Check kChecks[] = {
 // Runs the checks in order, skipping those that depend on one that failed.
 std::vector<Finding> run_checks(Context& context) {
   CheckState state{context};
+  const InstalledServices services(context);
   for (const Check& check : kChecks) {
     try {
-      check.run(state, check.name);
+      services.run(state, check.name, check.run);
     } catch (const std::exception& error) {
       state.findings.push_back(failed_check(check.name, error, check.remedy));
     }

@@ -59,8 +59,9 @@ std::vector<Finding> unreadable_secrets(const Destination& destination, const st
     } catch (const Error& error) {
       // A secret that is made from another fails with that one's words.
       if (std::ranges::count(findings, error.what(), &Finding::message) != 0) continue;
-      findings.push_back(failed_check(
-          name, error, "Provide it, and run the check as the dispatcher's user, with its environment."));
+      findings.push_back(failed_check(name, error,
+                                      "Provide it. Then run `sudo outbox check` beside the service, or else "
+                                      "check as the dispatcher's user, with its environment."));
     }
   }
   return findings;

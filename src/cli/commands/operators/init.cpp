@@ -40,7 +40,10 @@ int run_init(Context& context) {
   print_lines(
       "\nThen, to send from a private database that needs no setting up:\n"
       "  outbox dev --config FILE\n"
-      "\nOr, with a PostgreSQL of your own, which the file's [database] url names:\n"
+      "\nOr, to run it as a service on this machine, from /etc/outbox/outbox.toml:\n"
+      "  sudo outbox setup              # makes the database, and starts the services\n"
+      "  sudo outbox secret set NAME    # for each { credential = \"NAME\" }\n"
+      "\nOr by hand, with a PostgreSQL of your own, which the file's [database] url names:\n"
       "  createdb --encoding UTF8 --template template0 outbox\n"
       "  outbox migrate --config FILE   # creates the schema\n"
       "  outbox check --config FILE     # tests everything, and sends nothing\n"
