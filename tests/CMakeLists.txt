@@ -71,6 +71,7 @@ add_node_suite(reload 1 e2e/reload.test.js)
 add_node_suite(graphql 1 senders/graphql.test.js)
 add_node_suite(page_json 1 parsers/json.test.js)
 add_node_suite(page_money 1 parsers/money.test.js)
+add_suite(setup 1 ${PROJECT_SOURCE_DIR} tests/setup/machine.sh node --test --test-reporter=spec tests/setup/setup.test.js)
 add_suite(units 1 ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/install/units.sh $<TARGET_FILE:outbox>)
 
 # scripts/test-upgrade runs this one.

@@ -75,7 +75,11 @@ store::Connection connect_as(const Service& service, std::span<const SenderKind>
   const AsService as_service(service, read_unit(service));
   store::Connection connection(own_url(kinds));
   const std::string role = fmt::format("outbox_{}", service.role);
-  if (connection.text("SELECT pg_has_role(to_regrole($1), 'USAGE')", {role}) != "t") {
+  const std::string has_role = connection.text(R"sql(
+    SELECT pg_has_role(to_regrole($1), 'USAGE')
+           OR EXISTS (SELECT FROM pg_namespace WHERE nspname = 'outbox' AND pg_has_role(nspowner, 'USAGE')))sql",
+                                               {role});
+  if (has_role != "t") {
     throw Failed("the login {} lacks the role {}", connection.text("SELECT session_user"), role);
   }
   return connection;

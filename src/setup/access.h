@@ -17,7 +17,8 @@ inline constexpr const char* kUrlSetting = R"({ credential = "database-url" })";
 // The URL that the service would use at its next start: its variable's, or else the config's.
 std::string service_url(const Service& service, std::span<const SenderKind> kinds);
 
-// Connects with that URL, as the service's user. Throws unless the login has the service's role.
+// Connects with that URL, as the service's user. Throws unless the login has the service's role, or owns the
+// schema.
 store::Connection connect_as(const Service& service, std::span<const SenderKind> kinds);
 
 // Why the service can't work with `database`; empty if it can.

@@ -1,6 +1,7 @@
 #include "setup/plan.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <thread>
 
@@ -90,11 +91,17 @@ void Plan::find_database(const std::optional<std::string>& owner_url) {
     database_.emplace(*owner_url);
     return;
   }
+  const Variables variables = read_unit(kDispatcher).environment();
   std::string url = kUsualUrl;
-  if (config_.database_url) {
-    url = user_exists(kDispatcher.name) ? service_url(kDispatcher, kinds_) : config_.database_url->value();
+  if (config_.database_url || variables.contains("OUTBOX_DATABASE_URL")) {
+    url = user_exists(kDispatcher.name) || !config_.database_url ? service_url(kDispatcher, kinds_)
+                                                                 : config_.database_url->value();
   }
-  if (is_peer_url(url)) {
+  // libpq fills in from these what the URL leaves out.
+  const bool leads_elsewhere =
+      std::ranges::any_of(std::array{"PGHOST", "PGHOSTADDR", "PGPORT", "PGSERVICE"},
+                          [&](const char* name) { return variables.contains(name); });
+  if (is_peer_url(url) && !leads_elsewhere) {
     // Once an outbox has run here, its cluster is only down, and a new outbox in another would hide that.
     database_.emplace(has_dispatched_here() ? url : with_local_port(url));
     return;

@@ -22,6 +22,7 @@
 #include "mcp/client/framing.h"
 #include "os/files.h"
 #include "os/listen.h"
+#include "setup/unit_file.h"
 #include "smtp/address.h"
 #include "smtp/attached_mail.h"
 #include "smtp/bounces/imap_reply.h"
@@ -212,6 +213,17 @@ void check_listen_address(const std::string& bytes) {
   const auto address = os::parse_address(bytes);
   if (!address) throw Error(Failure::bad_input, std::string(os::kAddressRule));
   require(os::parse_address(address->text()).value().text() == address->text(), "it reads back");
+}
+
+void check_unit_file(const std::string& bytes) {
+  for (const auto& [name, credential] : setup::parse_unit_file(bytes).credentials) {
+    require(!name.empty() && name.find('/') == std::string::npos, "a credential's name is no path");
+    require(credential.source.empty() || credential.source.starts_with('/'), "its source is absolute");
+  }
+  for (const auto& variable : setup::parse_environment_file(bytes)) {
+    require(!variable.first.empty() && variable.first.find('=') == std::string::npos,
+            "a variable has a name");
+  }
 }
 
 void check_smtp_reply(const std::string& bytes) {
@@ -521,6 +533,9 @@ std::vector<ParserCheck> other_checks() {
       {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
       {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
       {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},
+      {"unit file",
+       check_unit_file,
+       {"# /a.service\n[Service]\nLoadCredential=a:/b\nEnvironment=\"A=b\" \\\n C=d", "A='b'"}},
       {"MCP framing",
        check_mcp_framing,
        {"{\"id\": 1, \"result\": {}}\r\n[{\"id\":2},3]\nnoise\n",

@@ -25,13 +25,15 @@ TEST(DatabaseUrl, ReadsBackAsItWasWritten) {
 
 TEST(ConfigEdit, SetsTheUrlAndKeepsEveryComment) {
   for_all(100, [] {
-    const std::string table = one_of({"# one\n", "[database] # one\n", "[database]\n  url='a#b' # one\n",
-                                      "database.url = { env = 'A' } # one\n", "[database]\n#url = 'a' # one\n"});
+    const std::string table =
+        one_of({"# one\n", "[database] # one\n", "[database]\n  url='a#b' # one\n",
+                "database.url = { env = 'A' } # one\n", "[database]\n#url = 'a' # one\n"});
     const std::string text =
         replace_all("# first\n" + table + one_of({"# last", "[web] # last\n"}), "\n", one_of({"\n", "\r\n"}));
     const std::string edited = setup::with_database_url(text, "'new'");
     require(config::parse_toml(edited, "file").json()["database"]["url"] == "new", edited);
-    for (const char* comment : {"# first", "# one", "# last"}) require(edited.find(comment) != std::string::npos, edited);
+    for (const char* comment : {"# first", "# one", "# last"})
+      require(edited.find(comment) != std::string::npos, edited);
   });
   EXPECT_THROW(setup::with_database_url("database = { url = 'a' }", "'new'"), Error);
   EXPECT_THROW(setup::with_database_url("[database]\nurl = '''\na'''", "'new'"), Error);

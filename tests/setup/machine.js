@@ -58,12 +58,14 @@ export function boot() {
     install -D -m 644 -t ${PREFIX}/lib/systemd/system systemd/*.service systemd/*.timer
     sed -i 's|=/usr/bin/outbox|=${PREFIX}/bin/outbox|' ${PREFIX}/lib/systemd/system/*
     sed -i '/^outbox/d' /etc/passwd /etc/group /etc/shadow /etc/gshadow
-    mkdir -p /run/systemd/system /run/credentials
+    mkdir -p /run/systemd/system /run/credentials /run/locales
+    localedef -i de_DE -f ISO-8859-1 /run/locales/de_DE
+    export LOCPATH=/run/locales:/usr/lib/locale
     install -d -o postgres /run/postgresql /run/cluster
     cd /
     bin=$(ls -d /usr/lib/postgresql/*/bin | tail -1)
-    ${as('postgres')} $bin/initdb -D /run/cluster --no-sync -E LATIN1 --locale C --auth-local peer --auth-host scram-sha-256
-    ${as('postgres')} $bin/pg_ctl -D /run/cluster -l /run/cluster/log -o '-p ${PORT}' start`);
+    ${as('postgres')} $bin/initdb -D /run/cluster --no-sync --locale de_DE --lc-messages C --auth-local peer --auth-host scram-sha-256
+    ${as('postgres')} $bin/pg_ctl -D /run/cluster -l /run/cluster/log -o '-p ${PORT} -c log_statement=ddl' start`);
 }
 
 /** Takes away all that a test has set up, but for the users. */

@@ -1,14 +1,29 @@
 // `outbox setup`, `outbox secret`, and the commands that an operator runs beside the services.
 
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { before, describe, test } from 'node:test';
+import { promisify } from 'node:util';
 
 import { until } from '../support/dev.js';
-import { as, attempt, boot, CONFIG, configure, json, orders, PORT, read, refused, sh, sql, wipe } from './machine.js';
+import {
+  as,
+  attempt,
+  boot,
+  CONFIG,
+  configure,
+  json,
+  orders,
+  PORT,
+  read,
+  refused,
+  sh,
+  sql,
+  wipe,
+} from './machine.js';
 
 const RESTARTS = ['restart outbox.service', 'restart outbox-web.service'];
 const OWNER = `postgresql://shop:hush-hush@localhost:${PORT}/shop`;
@@ -25,7 +40,9 @@ const findings = (result, verdict) =>
 
 async function sends(url, key, to) {
   sh(`outbox enqueue ${key} ${to} --payload '{}' --database '${url}'`);
-  await until(() => sh(`psql '${url}' -XAtc "SELECT state FROM outbox.actions WHERE key = '${key}'"`) === 'sent');
+  await until(
+    () => sh(`psql '${url}' -XAtc "SELECT state FROM outbox.actions WHERE key = '${key}'"`) === 'sent',
+  );
 }
 
 before(boot);
@@ -67,7 +84,11 @@ describe("on this machine's PostgreSQL", () => {
 
   test('root and postgres can run the commands, and a new URL works as printed', () => {
     for (const [name, prefix] of Object.entries({ one: '', two: as('postgres') })) {
-      sh(['migrate', 'status', 'list', `token create ${name} --role agent`].map((words) => `${prefix} outbox ${words}`).join('\n'));
+      sh(
+        ['migrate', 'status', 'list', `token create ${name} --role agent`]
+          .map((words) => `${prefix} outbox ${words}`)
+          .join('\n'),
+      );
       const { out, err } = attempt(`${prefix} outbox login create ${name} --role agent`);
       assert.equal(err, '');
       assert.equal(sh(`psql '${out}' -XAtc 'SELECT session_user'`), name);
@@ -122,14 +143,19 @@ smtp_key = { credential = "smtp-key" }\n`);
   test('check passes as root, and tells another user what it left out', () => {
     const root = attempt('outbox check --json');
     assert.equal(root.status, 0, root.out);
-    const passed = findings(root, 'ok').map(({ check, message }) => `${check}: ${message}`).join('\n');
+    const passed = findings(root, 'ok')
+      .map(({ check, message }) => `${check}: ${message}`)
+      .join('\n');
     for (const part of ['secrets: all can be read', 'outbox as outbox ', 'fits its key', 'outbox-web runs']) {
       assert.ok(passed.includes(part), root.out);
     }
     const other = attempt(`${as('postgres')} outbox check --json`);
     assert.equal(other.status, 0, other.out);
     const skipped = findings(other, 'warning').filter(({ mend }) => mend === 'Run `sudo outbox check`.');
-    assert.deepEqual(skipped.map(({ check }) => check), ['secrets', 'state_dir']);
+    assert.deepEqual(
+      skipped.map(({ check }) => check),
+      ['secrets', 'state_dir'],
+    );
     assert.equal(sh('ls /run | grep -c outbox-credentials || true'), '0');
   });
 
@@ -147,7 +173,15 @@ smtp_key = { credential = "smtp-key" }\n`);
 
 describe("a secret's name and value", () => {
   test('bad ones change nothing, and are not repeated', () => {
-    for (const name of ['../hush', '.hush', 'hush:x', 'hush%n', 'hush x', 'hush\nUser=root', 'hush'.repeat(26)]) {
+    for (const name of [
+      '../hush',
+      '.hush',
+      'hush:x',
+      'hush%n',
+      'hush x',
+      'hush\nUser=root',
+      'hush'.repeat(26),
+    ]) {
       assert.doesNotMatch(refused(`outbox secret set '${name}'`, /a secret's name/, 'x').err, /hush/);
     }
     assert.doesNotMatch(refused('outbox secret set crm hush', /too many arguments/).err, /hush/);
@@ -195,8 +229,12 @@ describe('after the manual steps', () => {
       echo old | tee /etc/outbox/credentials/{crm,spare}
       printf '[Service]\nLoadCredential=%s:/etc/outbox/credentials/%s\n' crm crm spare spare > /etc/systemd/system/outbox.service.d/override.conf
       systemctl link /run/prefix/lib/systemd/system/*; systemctl daemon-reload`);
-    sql('CREATE ROLE outbox LOGIN IN ROLE outbox_dispatcher; CREATE ROLE "outbox-web" LOGIN IN ROLE outbox_web');
-    sh('for unit in outbox{,-web}.service; do systemctl enable $unit; systemctl restart $unit; done; outbox check');
+    sql(
+      'CREATE ROLE outbox LOGIN IN ROLE outbox_dispatcher; CREATE ROLE "outbox-web" LOGIN IN ROLE outbox_web',
+    );
+    sh(
+      'for unit in outbox{,-web}.service; do systemctl enable $unit; systemctl restart $unit; done; outbox check',
+    );
     refused('outbox status', /as the user postgres, or let `outbox setup`/);
     orders();
     assert.match(json('outbox setup --yes').plan.join('\n'), /^Let the user outbox-drill .*\nLet root .*$/);
@@ -217,7 +255,10 @@ describe("in an application's database, whose owner is no superuser", () => {
   });
 
   test('a wrong password or encoding is refused before anything changes', () => {
-    assert.doesNotMatch(refused('outbox setup --yes --database -', /password/, OWNER.replace('-', '_')).err, /hush/);
+    assert.doesNotMatch(
+      refused('outbox setup --yes --database -', /password/, OWNER.replace('-', '_')).err,
+      /hush/,
+    );
     refused('outbox setup --yes --database -', /needs UTF8/, OWNER.replace(/shop$/, 'latin'));
     assert.equal(existsSync('/etc/outbox'), false);
   });
@@ -248,10 +289,18 @@ describe("in an application's database, whose owner is no superuser", () => {
   });
 
   test("login create keeps the owner's hosts and options, also from the environment", () => {
-    const create = (name, variables, url) => attempt(`${variables} outbox login create ${name} --role agent --database '${url}'`);
+    const create = (name, variables, url) =>
+      attempt(`${variables} outbox login create ${name} --role agent --database '${url}'`);
     const hosts = `localhost:${PORT},[::1]:${PORT}`;
-    const several = create('a', '', `postgresql://shop:hush-hush@${hosts}/shop?target_session_attrs=primary&options=-c%20role%3Dshop%20-c%20jit%3Doff`);
-    assert.equal(several.out.split('@')[1], `${hosts}/shop?options=-c%20jit%3Doff&target_session_attrs=primary`);
+    const several = create(
+      'a',
+      '',
+      `postgresql://shop:hush-hush@${hosts}/shop?target_session_attrs=primary&options=-c%20role%3Dshop%20-c%20jit%3Doff`,
+    );
+    assert.equal(
+      several.out.split('@')[1],
+      `${hosts}/shop?options=-c%20jit%3Doff&target_session_attrs=primary`,
+    );
     const variables = `PGHOST=127.0.0.1 PGPORT=${PORT} PGSSLMODE=allow PGUSER=shop PGPASSWORD=hush-hush`;
     const inherited = create('b', variables, 'dbname=shop');
     assert.equal(inherited.out.split('@')[1], `127.0.0.1:${PORT}/shop?sslmode=allow`);
@@ -265,5 +314,37 @@ describe("in an application's database, whose owner is no superuser", () => {
     assert.equal(status, 0);
     assert.match(out, /^postgresql:\/\/barred:/);
     assert.match(err, /doesn't work from here.*pg_hba.conf rejects/);
+  });
+});
+
+describe("a provider's rules for logins", () => {
+  test('only Neon is sent the password itself', () => {
+    const logged = (url) => read('/run/cluster/log').includes(new URL(url).password);
+    assert.equal(logged(first.agent_url), false);
+    sql("ALTER DATABASE shop SET neon.timeline_id = 'a1'");
+    assert.equal(logged(sh('outbox login create on-neon --role agent --database -', OWNER)), true);
+    sql('ALTER DATABASE shop RESET ALL');
+  });
+
+  test("a proxy that routes by the user's suffix gets it from the new URL too", async () => {
+    const proxy = createServer((client) =>
+      client.once('data', (startup) => {
+        if (!startup.includes('.project\0')) return client.destroy();
+        const plain = Buffer.from(startup.toString('latin1').replace('.project\0', '\0'), 'latin1');
+        plain.writeInt32BE(plain.length);
+        const server = connect(PORT, '127.0.0.1');
+        server.write(plain);
+        client.on('error', () => server.destroy());
+        server.on('error', () => client.destroy());
+        client.pipe(server).pipe(client);
+      }),
+    );
+    await once(proxy.listen(6543, '127.0.0.1').unref(), 'listening');
+    const owner =
+      'postgresql://shop.project:hush-hush@127.0.0.1:6543/shop?sslmode=disable&gssencmode=disable';
+    const words = ['login', 'create', 'routed', '--role', 'agent', '--database', owner];
+    const { stdout, stderr } = await promisify(execFile)('/run/prefix/bin/outbox', words);
+    assert.equal(new URL(stdout).username, 'routed.project');
+    assert.equal(stderr, '');
   });
 });

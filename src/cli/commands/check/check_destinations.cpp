@@ -25,7 +25,7 @@ std::vector<std::string> unmatched_tool_names(const Destination& destination) {
 Finding probe_destination(const Destination& destination, const std::string& name) {
   if (!unreadable_secrets(destination, name).empty()) {
     return {name, Finding::Verdict::warning, "not tried, because a secret can't be read",
-            "Mend the secret, and check again."};
+            "Follow the advice under \"secrets\", and check again."};
   }
   try {
     const std::string proved = destination.sender->check();
