@@ -137,7 +137,7 @@ std::string Easy::explain(CURLcode code) const {
       // Also what OpenSSL makes of a certificate whose issuer has a trusted name and another key.
       return "the TLS handshake failed: check that this port speaks TLS 1.2 or later, and any ca_file";
     case CURLE_SSL_CACERT_BADFILE:
-      return fmt::format("the trusted certificates in {} can't be read",
+      return fmt::format("the trusted certificates in {} can't be read as a PEM file in ASCII or UTF-8",
                          ca_file_.value_or("the system's bundle"));
     case CURLE_PEER_FAILED_VERIFICATION: {
       // What follows this prefix is one of OpenSSL's fixed phrases.

@@ -132,7 +132,7 @@ std::vector<GMimeObject*> encode_object(GMimeObject* object) {
 }  // namespace
 
 std::optional<std::string> seven_bit_mail(std::string_view data) {
-  data = from_first_header(data);
+  data = trim_saved_mail(data);
   if (!begins_with_header(data)) return std::nullopt;
   if (is_seven_bit(data)) return std::string(data);
   const auto mail = parse_mail(data);

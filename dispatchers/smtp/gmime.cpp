@@ -93,6 +93,12 @@ std::string_view from_first_header(std::string_view data) {
   return data;
 }
 
+std::string_view trim_saved_mail(std::string_view data) {
+  if (data.starts_with("\xEF\xBB\xBF")) data.remove_prefix(3);
+  data.remove_prefix(std::min(data.find_first_not_of(" \t\r\n"), data.size()));
+  return from_first_header(data);
+}
+
 Ref<GMimeMessage> parse_mail(std::string_view data) {
   start_gmime();
   if (!is_cheap_to_parse(data)) return own<GMimeMessage>(nullptr);

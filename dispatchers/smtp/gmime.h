@@ -35,6 +35,10 @@ void set_content(GMimePart* part, std::string_view content, GMimeContentEncoding
 // A saved mail without the byte-order mark, or the mailbox's "From " line, that may stand before it.
 std::string_view from_first_header(std::string_view data);
 
+// The same, and without the blank lines that pasting or downloading a mail may put before it. It isn't for a
+// submitted mail, in which a blank first line says that there are no headers.
+std::string_view trim_saved_mail(std::string_view data);
+
 // Parses a mail that anyone may have written. Null if it is none, or would cost GMime too much time, memory
 // or stack.
 Ref<GMimeMessage> parse_mail(std::string_view data);

@@ -106,7 +106,7 @@ Json attached_mail(const Json& attachment) {
   if (!is_attached_mail(attachment)) return {};
   Message message;
   try {
-    message = read_message(from_base64(attachment["content_base64"].text()).value_or(""));
+    message = read_message(trim_saved_mail(from_base64(attachment["content_base64"].text()).value_or("")));
   } catch (const Error&) {
     return {};
   }

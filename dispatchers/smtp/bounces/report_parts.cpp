@@ -26,7 +26,7 @@ bool opens_address_header(std::string_view lower_line) {
 // those. Nested groups in an address header overflow its stack, so those headers get other names.
 // parse_mail() would refuse such a mail, but a report must count whatever the mail that it returns holds.
 std::string bounded_mail(std::string_view mail) {
-  mail = from_first_header(mail).substr(0, kReportBytes);
+  mail = trim_saved_mail(mail).substr(0, kReportBytes);
   std::string kept;
   int content_types = 0;
   int boundaries = 0;

@@ -39,6 +39,13 @@ std::string_view without_mailbox_line(std::string_view source) {
   return opens_header(rest) ? rest : source;
 }
 
+// In UTF-16 no line would be a header, and the error would be about something else.
+std::string_view refuse_utf16(std::string_view source) {
+  const std::string_view start = source.substr(0, 2);
+  if (start == "\xFF\xFE" || start == "\xFE\xFF") throw BadInput("the mail is in UTF-16: save it as UTF-8");
+  return source;
+}
+
 // Removes and returns the headers' lines.
 std::string_view take_head(std::string_view& source) {
   const std::string_view all = source;
@@ -78,7 +85,8 @@ std::string with_crlf(std::string_view text) {
 
 }  // namespace
 
-Entity::Entity(std::string_view source) : Entity(without_mailbox_line(source), "", "text/plain") {}
+Entity::Entity(std::string_view source)
+    : Entity(without_mailbox_line(refuse_utf16(source)), "", "text/plain") {}
 
 Entity::Entity(std::string_view source, std::string number, const char* default_type)
     : number_(std::move(number)), body_(source) {

@@ -44,7 +44,10 @@ std::string recipient_identity(const std::string& address) {
 
 // Only the envelope's addresses become recipients. A header that says anything else is kept beside them.
 void add_recipients(const Entity& mail, const SubmittedEnvelope& envelope, Json& payload) {
-  if (envelope.recipients.empty()) throw BadInput("the mail has no recipient");
+  if (envelope.recipients.empty()) {
+    throw BadInput("the mail has no recipient{}",
+                   mail.headers().empty() ? ", and no headers: they must begin on its first line" : "");
+  }
   std::map<std::string, std::string> recipients;
   for (const std::string& address : envelope.recipients)
     recipients.emplace(recipient_identity(address), address);

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/framework/output.h"
+#include "core/text_file.h"
 #include "os/descriptor.h"
 #include "smtp/bounces/report.h"
 #include "store/bounces.h"
@@ -19,8 +20,14 @@ std::string read_start_of_mail() {
   }
 }
 
+// A mail server gives bytes in any charset. Only a person's saved copy can be in UTF-16.
+std::string without_utf16(const std::string& mail) {
+  const bool is_utf16 = mail.starts_with("\xFF\xFE") || mail.starts_with("\xFE\xFF");
+  return is_utf16 ? decode_text_file(mail, "standard input") : mail;
+}
+
 Json take_report(Context& context) {
-  const std::optional<BounceReport> report = smtp::read_report(read_start_of_mail());
+  const std::optional<BounceReport> report = smtp::read_report(without_utf16(read_start_of_mail()));
   if (!report) {
     return Json::object({{"outcome", "no_report"},
                          {"key", nullptr},
