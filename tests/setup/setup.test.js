@@ -222,7 +222,7 @@ describe('after the manual steps', () => {
     const config = `# Mine.\n[database]\nurl = "${url}"\n${destination('crm')}`;
     sh('mkdir -p /etc/outbox/credentials /etc/systemd/system/outbox.service.d');
     configure(config);
-    sql("CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0");
+    sql("CREATE DATABASE outbox ENCODING 'UTF8' TEMPLATE template0 LOCALE 'C'");
     sh(`${as('postgres')} outbox migrate; ${as('postgres')} outbox token create me --role reviewer
       ${as('postgres')} outbox login create billing --role agent
       echo OUTBOX_DATABASE_URL=${url} > /etc/outbox/web.env
@@ -250,7 +250,7 @@ describe("in an application's database, whose owner is no superuser", () => {
   before(() => {
     wipe();
     sql(`CREATE ROLE shop LOGIN CREATEROLE PASSWORD 'hush-hush'; CREATE ROLE "outbox-web";
-      CREATE DATABASE shop OWNER shop ENCODING 'UTF8' TEMPLATE template0; REVOKE CONNECT ON DATABASE shop FROM PUBLIC;
+      CREATE DATABASE shop OWNER shop ENCODING 'UTF8' TEMPLATE template0 LOCALE 'C'; REVOKE CONNECT ON DATABASE shop FROM PUBLIC;
       CREATE DATABASE latin OWNER shop`);
   });
 
