@@ -27,7 +27,7 @@ DROP TYPE outbox_private.queue_head, outbox_private.report, outbox_private.journ
 
 ALTER TABLE outbox_private.action RENAME TO old_action;
 ALTER TABLE outbox_private.old_action RENAME CONSTRAINT action_pkey TO old_action_pkey;
-ALTER TABLE outbox_private.old_action DROP CONSTRAINT action_key_key;
+ALTER TABLE outbox_private.old_action DROP CONSTRAINT IF EXISTS action_key_key;
 ALTER SEQUENCE outbox_private.action_id_seq RENAME TO old_action_id_seq;
 
 -- Spends the key, and holds what the agent asked for and what reviewers have decided. No row is ever deleted, and only

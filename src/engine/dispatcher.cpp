@@ -12,6 +12,7 @@
 #include "store/maintenance.h"
 #include "store/migrate.h"
 #include "store/pooler.h"
+#include "store/schema_faults.h"
 
 namespace outbox::engine {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 constexpr Duration kStandbyGap = 250ms;
 constexpr Duration kFirstReconnectGap = 50ms;
 constexpr Duration kLongestReconnectGap = 2s;
+constexpr Duration kInspectionGap = 10s;
 // How long a stop waits for a database that is away, once no call is in flight.
 constexpr Duration kStopPatience = 3s;
 
@@ -38,6 +40,16 @@ bool is_passing(const Error& error) {
   return dynamic_cast<const store::ConnectionError*>(&error) != nullptr &&
          std::none_of(kLasting.begin(), kLasting.end(),
                       [&](const char* sign) { return words.find(sign) != std::string_view::npos; });
+}
+
+// Throws if the schema has been damaged under the dispatcher. A lock that is in the way only postpones the
+// look.
+void inspect_schema_again(store::Connection& connection) {
+  try {
+    store::require_safe_schema(connection);
+  } catch (const store::SqlError& error) {
+    if (error.failure() != Failure::busy) throw;
+  }
 }
 
 Json lookup_hashes(const std::vector<Destination>& destinations) {
@@ -91,6 +103,8 @@ void Dispatcher::use_connection() {
   if (setup_.notify && !has_worked_) store::check_digest(connection, *setup_.notify);
   // Outcomes go first: they can be recorded even if the journal can't be kept.
   notify_schedulers(committer_.commit_pending(connection, std::nullopt), schedulers_);
+  store::require_safe_schema(connection);
+  next_inspection_ = os::BootClock::now() + kInspectionGap;
   const std::string outbox_id = store::identify(connection).outbox_id;
   reloads_.note_outbox(outbox_id);
   journal_.open(outbox_id);
@@ -148,6 +162,10 @@ void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) 
     watchdog_.beat();
     if (!reload_as_leader(connection, lease.epoch)) return;
     if (stopping_) close_gate();
+    if (os::BootClock::now() >= next_inspection_) {
+      inspect_schema_again(connection);
+      next_inspection_ = os::BootClock::now() + kInspectionGap;
+    }
     if (!loop.advance(!stopping_)) break;
     if (done()) return store::step_down(connection, lease.epoch);
     if (os::BootClock::now() > proven_at) failed_connections_ = 0;

@@ -75,6 +75,7 @@ class Dispatcher {
   std::map<std::string, std::int64_t> seen_beats_;
   int failed_connections_ = 0;
   std::optional<os::Instant> give_up_at_;
+  os::Instant next_inspection_;
 };
 
 }  // namespace outbox::engine

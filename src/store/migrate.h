@@ -4,6 +4,9 @@
 // again whenever one of them has changed. Failures are Errors that say what to do.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "core/json.h"
 #include "store/connection.h"
 
@@ -12,16 +15,19 @@ namespace outbox::store {
 struct MigrateReport {
   int from = 0;  // 0 for a database without an outbox
   int to = 0;
-  bool changed = false;  // also true if only functions and views were replaced
+  bool changed = false;             // also true if only functions and views were replaced
+  std::vector<std::string> mended;  // what was wrong, a line for each kind
 };
 
-// All or nothing, and safe when several run at once. Creates the cluster's four roles if they are missing.
+// All or nothing, and safe when several run at once. Creates the cluster's roles if they are missing,
+// and mends whatever of the schema can be rebuilt without loss.
 // Agents may keep working: it gives way to their locks, and tries again for about a minute. If it changes
 // anything, dispatchers of another version send nothing more. A long migration reports its progress as
 // notices.
 MigrateReport migrate(Connection& connection);
 
-// Throws unless the database has exactly the schema that migrate() would leave.
+// Throws unless the database's version row is the one that migrate() would leave. schema_faults.h looks
+// further.
 void require_current_schema(Connection& connection);
 
 // The number of this program's last migration.

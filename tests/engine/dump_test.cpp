@@ -58,6 +58,8 @@ TEST_F(Dump, IsLeftAloneUntilItIsLoaded) {
   sql("DROP FUNCTION force_action");
   ASSERT_EQ(run_tool("pg_restore", database(), {"--section=pre-data", "--section=data"}).err, "");
   daemon = start("still being restored");
+  EXPECT_THAT(run_outbox({"migrate", "--database", database().url()}).err,
+              testing::HasSubstr("still being restored"));
   ASSERT_EQ(run_tool("pg_restore", database(), {"--section=post-data"}).err, "");
   expect_quarantine();
 }

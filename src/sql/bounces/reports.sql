@@ -190,6 +190,10 @@ DECLARE
   hidden CONSTANT text[] := outbox_private.hidden_destinations();
   answer jsonb;
 BEGIN
+  -- A restore without grants lets everyone execute every function.
+  IF NOT (SELECT bool_or(outbox_private.login_has_role(r)) FROM unnest('{bounces, dispatcher, reviewer}'::text[]) r) THEN
+    RAISE insufficient_privilege USING MESSAGE = 'recording a bounce needs the role outbox_bounces';
+  END IF;
   PERFORM outbox_private.check_report(report), outbox_private.commit_durably();
   PERFORM outbox_private.find_destination(destination, even_if_removed => true) WHERE destination IS NOT NULL;
   answer := outbox_private.take_report(report, ARRAY(

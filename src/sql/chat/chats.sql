@@ -7,6 +7,9 @@
 CREATE OR REPLACE FUNCTION outbox_private.require_chat(name text, channel text) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+  IF NOT outbox_private.login_has_role('web') THEN  -- a restore without grants lets everyone execute every function
+    RAISE insufficient_privilege USING MESSAGE = 'working for a chat needs the role outbox_web';
+  END IF;
   IF (outbox_private.settings() -> 'chats' -> name ->> 'channel' = channel) IS NOT TRUE THEN
     RAISE SQLSTATE 'OB002' USING MESSAGE = format('the dispatcher has published no [chat.%s] for %s', name, channel),
       HINT = 'Give `outbox run` and `outbox web` the same config, then reload the one and restart the other';

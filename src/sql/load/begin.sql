@@ -1,12 +1,6 @@
--- Takes back every right, so that the grants beside the definitions are all there is.
-REVOKE ALL ON SCHEMA outbox, outbox_private
-  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces;
-REVOKE ALL ON ALL TABLES IN SCHEMA outbox, outbox_private
-  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces;
-REVOKE ALL ON ALL SEQUENCES IN SCHEMA outbox, outbox_private
-  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces;
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA outbox, outbox_private
-  FROM PUBLIC, outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces;
+-- Takes back every right of PUBLIC and of Outbox's roles, so that the grants beside the definitions are all there is.
+-- What somebody else owns in these schemas is left alone.
+SELECT outbox_private.revoke_grants();
 
 GRANT USAGE ON SCHEMA outbox TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces;
 GRANT SELECT ON outbox.schema_version TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces;

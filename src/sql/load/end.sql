@@ -1,3 +1,8 @@
+-- For record.sql: the functions that this load has written.
+SELECT set_config('outbox.own_functions', ARRAY(
+  SELECT oid FROM pg_proc WHERE pronamespace IN ('outbox'::regnamespace, 'outbox_private'::regnamespace)
+    AND ctid <> ALL (current_setting('outbox.old_functions')::tid[]))::text, true);
+
 -- No public function gains by JIT: each reads a bounded part of a table, but the planner's estimate grows with the whole.
 -- Among ten million actions, metrics() took 700 ms with it and 5 ms without.
 DO $$
@@ -30,4 +35,8 @@ BEGIN
 END $$;
 
 -- PostgreSQL lets everyone execute a new function.
-REVOKE ALL ON ALL FUNCTIONS IN SCHEMA outbox, outbox_private FROM PUBLIC;
+DO $$
+BEGIN
+  EXECUTE (SELECT format('REVOKE ALL ON FUNCTION %s FROM PUBLIC', string_agg(id::regprocedure::text, ', '))
+           FROM unnest(current_setting('outbox.own_functions')::oid[]) id);
+END $$;

@@ -29,6 +29,7 @@ constexpr Check kChecks[] = {
      "names the primary, with the right login. On a server, `sudo outbox setup` makes the database and the "
      "logins."},
     {"vacuum", check_vacuum, kLoginRemedy},
+    {"replication", check_replication, "Until then, run no dispatcher and no agent on this database."},
     {"schema", check_schema,
      "Run `sudo outbox setup`, or the newest `outbox migrate` as the database's owner, and use a login from "
      "`outbox login create`."},

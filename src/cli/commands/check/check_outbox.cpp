@@ -5,16 +5,8 @@
 #include "core/text.h"
 #include "store/cards.h"
 #include "store/health.h"
-#include "store/migrate.h"
 
 namespace outbox::cli {
-
-void check_schema(CheckState& state, const std::string& name) {
-  if (!state.database) return;
-  store::require_current_schema(*state.database);
-  state.schema_is_current = true;
-  state.ok(name, fmt::format("version {}, as this program expects", store::schema_version()));
-}
 
 void check_cluster(CheckState& state, const std::string& name) {
   if (!state.database || !state.schema_is_current) return;

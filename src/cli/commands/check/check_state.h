@@ -63,8 +63,11 @@ void check_vacuum(CheckState& state, const std::string& name);
 void check_dispatch_calls(CheckState& state, const std::string& name);
 void check_restore_signs(CheckState& state, const std::string& name);
 
-// check_outbox.cpp
+// check_schema.cpp
 void check_schema(CheckState& state, const std::string& name);
+void check_replication(CheckState& state, const std::string& name);
+
+// check_outbox.cpp
 void check_cluster(CheckState& state, const std::string& name);
 void check_published(CheckState& state, const std::string& name);
 void check_dispatcher(CheckState& state, const std::string& name);

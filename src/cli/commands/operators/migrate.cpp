@@ -6,6 +6,7 @@
 #include "cli/framework/output.h"
 #include "config/config.h"
 #include "core/text.h"
+#include "store/schema_faults.h"
 
 namespace outbox::cli {
 namespace {
@@ -13,8 +14,19 @@ namespace {
 std::string migration_summary(const store::MigrateReport& report) {
   if (!report.changed) return fmt::format("The schema is up to date (version {}).", report.to);
   if (report.from == 0) return fmt::format("Created the schema (version {}).", report.to);
+  if (report.from == report.to && !report.mended.empty())
+    return fmt::format("Mended the schema (version {}).", report.to);
   if (report.from == report.to) return fmt::format("Updated the functions of schema version {}.", report.to);
   return fmt::format("Migrated the schema from version {} to {}.", report.from, report.to);
+}
+
+void warn_of_subscribers(store::Connection& connection) {
+  for (const store::Publication& publication : store::outbox_publications(connection)) {
+    print_notice(
+        fmt::format("The publication {} carries tables that this upgrade has changed. Replication doesn't "
+                    "change its subscribers' tables, so set those up again.",
+                    publication.name));
+  }
 }
 
 int run_migrate(Context& context) {
@@ -24,6 +36,7 @@ int run_migrate(Context& context) {
   store::Connection connection(context.database_url());
   connection.on_notice([](const std::string& progress) { print_notice("Migrating: " + progress); });
   const store::MigrateReport report = store::migrate(connection);
+  if (report.from > 0 && report.from < report.to) warn_of_subscribers(connection);
 
   // A config that only names the database must not withdraw the dispatcher's destinations.
   const std::string active = destinations.empty() ? ""
@@ -39,10 +52,12 @@ int run_migrate(Context& context) {
                              {"to", report.to},
                              {"changed", report.changed},
                              {"published", Json::array({names.begin(), names.end()})},
-                             {"active_dispatcher", active.empty() ? Json() : Json(active)}}));
+                             {"active_dispatcher", active.empty() ? Json() : Json(active)},
+                             {"mended", Json::array({report.mended.begin(), report.mended.end()})}}));
     return 0;
   }
   print_line(migration_summary(report));
+  for (const std::string& fault : report.mended) print_line("  Found and mended: {}", fault);
   if (!active.empty()) {
     print_line(
         "Nothing was published from {}: the dispatcher {} is active, and its rules stand. "
@@ -62,7 +77,7 @@ int run_migrate(Context& context) {
 Command migrate_command() {
   return {
       .name = "migrate",
-      .summary = "Create or update the schema, and publish the config's destinations",
+      .summary = "Create, update or mend the schema, and publish the config's destinations",
       .details =
           "Run it as the database's owner, after installing or upgrading. It is safe to run again. "
           "It reads none of the destinations' secrets. Without a config, or with one that has no "
