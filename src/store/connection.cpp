@@ -9,6 +9,7 @@
 #include <map>
 #include <pqxx/pqxx>
 
+#include "core/crypto.h"
 #include "core/text.h"
 
 // 7.10 replaces exec_params and errorhandler, and deprecates them.
@@ -193,7 +194,8 @@ struct Connection::State {
 
   const std::string& prepared_name(const std::string& sql) {
     if (const auto known = prepared->find(sql); known != prepared->end()) return known->second;
-    std::string name = fmt::format("s{}", prepared->size());
+    // Named after its text, so that in a session that a pooler swapped, the name means this or nothing.
+    std::string name = "s" + hash_of({sql}).substr(0, 32);
     link.prepare(name, sql);
     return (*prepared)[sql] = std::move(name);
   }
