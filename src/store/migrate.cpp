@@ -202,7 +202,9 @@ void mend_faults(Connection& connection, const std::vector<SchemaFault>& faults)
   for (const SchemaFault& fault : faults) {
     const std::string statement = fault.mend.value_or("");
     try {
-      if (!statement.empty()) connection.script(statement);
+      if (statement.empty()) continue;
+      connection.script("SET LOCAL client_min_messages = warning;" + statement +
+                        "; SET LOCAL client_min_messages = notice");
     } catch (const SqlError& error) {
       throw SqlError(error.sqlstate(),
                      fmt::format("nothing was changed, because {} ({}), and this failed: {}. {}{}",

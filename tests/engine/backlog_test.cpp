@@ -33,7 +33,8 @@ TEST_F(Backlog, DrainsUnderAnOldSnapshotAndFindsWhatTurnsUpBehindItsCursors) {
   database().connect().script(R"(
     ALTER FUNCTION outbox_private.arming_heads RENAME TO quick_heads;
     CREATE FUNCTION outbox_private.arming_heads() RETURNS jsonb LANGUAGE sql
-    AS 'SELECT pg_sleep(0.025); SELECT outbox_private.quick_heads()')");
+    AS 'SELECT pg_sleep(0.025); SELECT outbox_private.quick_heads()';
+    REVOKE ALL ON FUNCTION outbox_private.arming_heads FROM PUBLIC)");
   store::Connection reader = database().connect("owner");
   reader.script("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
   store::Connection late = database().connect("bob");

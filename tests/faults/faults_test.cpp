@@ -144,6 +144,7 @@ Plan plan_without_the_gates_commit() {
     EXCEPTION WHEN raise_exception THEN
       RETURN passed;
     END $$;
+    REVOKE ALL ON FUNCTION outbox_private.pass FROM PUBLIC;
     CREATE OR REPLACE FUNCTION outbox_private.record_deliveries(reports outbox_private.report[]) RETURNS void
     LANGUAGE sql AS $$
       UPDATE outbox_private.queue q SET state = 'sent', waits_for = NULL, settled_by = 'reply', finished_at = now()

@@ -97,6 +97,7 @@ CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) R
     SELECT id, 1, agent, payload, addresses, coalesce(bytes, 0) FROM taken
   )
   INSERT INTO drill.copied SELECT id, agent, state, to_send, in_period, fingerprint FROM taken;
+  SELECT setval(pg_get_serial_sequence('outbox_private.action', 'id'), max(id)) FROM outbox_private.action;
   SELECT page ->> 'last';
 $$;
 
@@ -119,7 +120,6 @@ BEGIN
 END $$;
 
 CREATE FUNCTION drill.begin_round(number integer) RETURNS void LANGUAGE sql AS $$
-  SELECT setval(pg_get_serial_sequence('outbox_private.action', 'id'), max(id)) FROM outbox_private.action;
   INSERT INTO drill.round
   VALUES (number, (SELECT coalesce(max(id), 0) FROM outbox_private.action),
           (SELECT coalesce(max(id), 0) FROM outbox_private.event));

@@ -25,7 +25,7 @@ BEGIN
     SELECT oid, proname, pronamespace, ctid <> ALL (current_setting('outbox.old_functions')::tid[]) AS written
     FROM pg_proc WHERE pronamespace IN ('outbox'::regnamespace, 'outbox_private'::regnamespace) AND prokind = 'f')
   SELECT string_agg(oid::regprocedure::text, ', ') INTO stale FROM known
-  WHERE NOT written
+  WHERE NOT written AND proname NOT IN ('recorded_version', 'recorded_objects')  -- record.sql writes those next
     AND NOT EXISTS (SELECT FROM pg_depend d WHERE d.refobjid = known.oid AND d.classid = 'pg_constraint'::regclass)
     AND (pronamespace = 'outbox_private'::regnamespace
          OR (pronamespace, proname) IN (SELECT pronamespace, proname FROM known WHERE written));
