@@ -147,6 +147,7 @@ TEST_F(McpSettings, AMistakeIsNamed) {
       {url + "keys = { a.b = '{b}' }", "in quotes"},
       {url + "keys = { a = 'fixed' }", "d.keys.a must hold a member"},
       {url + "keys = { a = '{b}{c}' }", "needs a separator"},
+      {url + "keys = { a = 'x-{b' }", "a brace without its pair"},
       {url + "replies = [{ outcome = 'failed' }]", "starts_with is required"},
       {url + "replies = [{ contains = '', outcome = 'failed' }]", "must not be empty"},
   };

@@ -74,8 +74,7 @@ BEGIN
     FROM outbox_private.prints_of(a) own
     JOIN outbox_private.likeness r ON r.print = own.print AND r.action_id <> a.id
     CROSS JOIN LATERAL outbox_private.read_action(r.action_id) t
-    WHERE outbox_private.steady(r.compared_at)
-          >= outbox_private.steady(own.compared_at) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+    WHERE outbox_private.steady(r.compared_at) >= outbox_private.steady(own.compared_at) - outbox_private.lookalike_window(d)
       AND t.state NOT IN ('failed', 'cancelled', 'expired') AND NOT t.flags @> '[{"code": "lookalike"}]'
     LIMIT 1), outbox_private.reworded_copy_flags(d, a), outbox_private.overtaken_batch_flags(d, a), '[]');
 END $$;

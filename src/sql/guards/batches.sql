@@ -17,7 +17,7 @@ RETURNS TABLE (action_id bigint, compared_at timestamptz, has_twin boolean) LANG
   SELECT r.action_id, r.compared_at, r.has_twin FROM outbox_private.revision r
   WHERE r.batch_fingerprints && prints AND r.action_id <> this_id
     AND outbox_private.steady(r.compared_at)
-        >= outbox_private.steady(moment) - (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+        >= outbox_private.steady(moment) - outbox_private.lookalike_window(d)
 $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.batch_flag(d outbox_private.destination, twin_id bigint) RETURNS jsonb
@@ -34,7 +34,7 @@ CREATE OR REPLACE FUNCTION outbox_private.batch_lookalike_flags(d outbox_private
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   appeared CONSTANT timestamptz := outbox_private.steady(own.compared_at);
-  span CONSTANT interval := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
+  span CONSTANT interval := outbox_private.lookalike_window(d);
 BEGIN
   RETURN coalesce(
     outbox_private.batch_flag(d, (

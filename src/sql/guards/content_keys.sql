@@ -34,7 +34,7 @@ $$;
 -- How long after an action has ended its content still names it.
 CREATE OR REPLACE FUNCTION outbox_private.content_window(d outbox_private.destination) RETURNS interval
 LANGUAGE sql STABLE AS $$
-  SELECT coalesce((d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms', '20 hours')
+  SELECT coalesce(outbox_private.lookalike_window(d), '20 hours')
 $$;
 
 -- Whether the same content, coming at `moment`, means the work of `a`. A delivery that the journal gave back after a

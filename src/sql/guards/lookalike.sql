@@ -1,5 +1,9 @@
 -- Lookalikes: the same content under another key. `guards.lookalike` is {"window_ms", "fields"}, or absent if off.
 
+-- Null if the guard is off.
+CREATE OR REPLACE FUNCTION outbox_private.lookalike_window(d outbox_private.destination) RETURNS interval
+LANGUAGE sql STABLE AS $$ SELECT (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms' $$;
+
 -- JSON text with 100.0 written as 100, and 1.50 as 1.5. Strings stay as they are.
 CREATE OR REPLACE FUNCTION outbox_private.without_trailing_zeros(content text) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
@@ -79,9 +83,8 @@ CREATE OR REPLACE FUNCTION outbox_private.subject_fingerprint(d outbox_private.d
                                                               unfilled jsonb) RETURNS uuid
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT encode(substr(sha256(convert_to(concat_ws(E'\n', d.name,
-                   string_agg(DISTINCT address, ',' ORDER BY address), lower(btrim(coalesce(payload ->> 'subject', '')))),
-                   'UTF8')), 1, 16), 'hex')::uuid
+  RETURN (SELECT outbox_private.content_hash(d, concat_ws(E'\n', string_agg(DISTINCT address, ',' ORDER BY address),
+                                                          lower(btrim(coalesce(payload ->> 'subject', '')))))
           FROM (SELECT lower(m ->> 'address') COLLATE "C" AS address
                 FROM unnest('{to, cc, bcc}'::text[]) field, jsonb_array_elements(addresses -> field) m) recipients
           HAVING unfilled IS NULL AND outbox_private.payload_format(d) = 'mail');
@@ -130,7 +133,7 @@ CREATE OR REPLACE FUNCTION outbox_private.find_twin(d outbox_private.destination
                                                     moment timestamptz) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-  span CONSTANT interval := (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms';
+  span CONSTANT interval := outbox_private.lookalike_window(d);
   appeared CONSTANT timestamptz := outbox_private.steady(moment);
   twin_id bigint;
 BEGIN
@@ -210,7 +213,7 @@ LANGUAGE sql AS $$
           ORDER BY action_id DESC LIMIT 200000) r,
     LATERAL (SELECT x.destination, x.unfilled FROM outbox_private.queue_or_archive x WHERE x.id = r.action_id LIMIT 1) a
     WHERE r.fingerprint IS NOT NULL AND a.destination = d.name COLLATE "C"
-      AND outbox_private.elapsed(r.compared_at) <= (d.guards #>> '{lookalike, window_ms}')::bigint * interval '1 ms'
+      AND outbox_private.elapsed(r.compared_at) <= outbox_private.lookalike_window(d)
     LIMIT 20000)
   UPDATE outbox_private.revision r SET fingerprint = outbox_private.fingerprint(d, r.payload, r.addresses, n.unfilled),
                                        batch_fingerprints = outbox_private.batch_fingerprints(d, r.payload, n.unfilled)
