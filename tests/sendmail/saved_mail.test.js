@@ -55,6 +55,12 @@ test('a report counts after blank lines or a mailbox’s line, and in UTF-16', a
   assert.deepEqual(outcomes, ['recorded', ...Array(5).fill('duplicate')]);
 });
 
+test('bounce says that it reads only the first mail of an mbox file', () => {
+  const mail = MBOX_LINE + report('<unknown@example.com>', 'nobody@example.com');
+  assert.equal(piped(mail, 'bounce').stderr, '');
+  assert.match(piped(`${mail}\n${mail}`, 'bounce').stderr, /only its first mail is read/);
+});
+
 test('an attached mail is shown and sent as a mail after blank lines or a mailbox’s line', async () => {
   for (const [n, saved] of savedForms('Subject: =?utf-8?q?Gr=C3=BC=C3=9Fe?=\n\nHello\n').entries()) {
     const content_base64 = Buffer.from(saved).toString('base64');

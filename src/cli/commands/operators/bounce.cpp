@@ -26,8 +26,18 @@ std::string without_utf16(const std::string& mail) {
   return is_utf16 ? decode_text_file(mail, "standard input") : mail;
 }
 
+// Only a notice, since a mail server's pipe gives one mail in this form, whose text may have such a line.
+void warn_of_mbox(std::string_view mail) {
+  if (mail.starts_with("From ") && mail.find("\nFrom ") != std::string_view::npos) {
+    print_notice(
+        "this looks like an mbox file, and only its first mail is read: split it, as `formail -s` does");
+  }
+}
+
 Json take_report(Context& context) {
-  const std::optional<BounceReport> report = smtp::read_report(without_utf16(read_start_of_mail()));
+  const std::string mail = without_utf16(read_start_of_mail());
+  warn_of_mbox(mail);
+  const std::optional<BounceReport> report = smtp::read_report(mail);
   if (!report) {
     return Json::object({{"outcome", "no_report"},
                          {"key", nullptr},
