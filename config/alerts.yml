@@ -59,3 +59,13 @@ groups:
         for: 15m
         labels: {severity: critical}
         annotations: {summary: "Actions for {{ $labels.destination }} wait because nobody can be told of them."}
+      - alert: OutboxChainBroken
+        expr: outbox_chain_broken == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The database was restored, or its log rewritten."}
+      - alert: OutboxChainBehind
+        expr: outbox_chain_lag_seconds > 300
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: Events aren't being chained.}

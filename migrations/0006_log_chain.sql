@@ -1,5 +1,4 @@
 -- The hash chain of the log, and what a shared database needs.
-SELECT;
 
 -- A publication refuses to update or delete from a table without a replica identity. These have no primary key, and few rows.
 ALTER TABLE outbox_private.new_notice REPLICA IDENTITY FULL;
@@ -8,3 +7,23 @@ ALTER TABLE outbox_private.pause REPLICA IDENTITY FULL;
 ALTER TABLE outbox_private.recount REPLICA IDENTITY FULL;
 ALTER TABLE outbox_private.wakeup REPLICA IDENTITY FULL;
 ALTER TABLE outbox_private.watched_card REPLICA IDENTITY FULL;
+
+-- Random, for an event that has something for `erase` to blank. It is hashed and blanked with that, so that the hash which
+-- stays in the chain confirms no guess.
+ALTER TABLE outbox_private.event ADD salt uuid;
+UPDATE outbox_private.event SET salt = gen_random_uuid() WHERE action_id IS NOT NULL AND detail ?| '{note, flags}';
+
+-- One batch of the log. Only the dispatcher adds to it, and nothing changes it.
+CREATE TABLE outbox_private.chain_link (
+  number  bigint PRIMARY KEY,
+  hash    bytea NOT NULL,
+  ids     int8multirange NOT NULL,  -- of its events, and of those between them that were rolled back
+  entries bytea NOT NULL            -- each event's id and hashes
+);
+ALTER TABLE outbox_private.chain_link ALTER entries SET STORAGE EXTERNAL;  -- hashes don't compress
+
+-- The ids that no link had once `last_link` was added.
+ALTER TABLE outbox_private.progress ADD unchained int8multirange NOT NULL DEFAULT '{[1,)}', ADD last_link bigint;
+
+-- Heads that a dispatcher held and the chain lacks, until an operator accepts that. Its state folder has the evidence.
+CREATE TABLE outbox_private.lost_head (head text PRIMARY KEY);

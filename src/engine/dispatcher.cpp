@@ -156,7 +156,7 @@ void Dispatcher::serve(store::Connection& connection, store::LeaderLease lease) 
 
   open_gate(lease.epoch);
   LeaderLoop loop(connection, lease, schedulers_, committer_, journal_, clock_, setup_.notify,
-                  budget_.payload_bytes);
+                  budget_.payload_bytes, setup_.state_dir);
   const os::Instant proven_at = os::BootClock::now() + kLongestReconnectGap;
   while (true) {
     watchdog_.beat();

@@ -27,6 +27,8 @@ constexpr Duration kJobGap = 1s;
 constexpr Duration kJobGapWhenBehind = 50ms;
 constexpr Duration kJobGapAfterError = 1min;
 constexpr Duration kLongestWaitForLog = 5s;
+// While actions are being sent, the chain gets at most this share of the time to catch up.
+constexpr int kTimePerChainingTime = 30;
 
 // Of payload text, read since free memory was last given back.
 constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;
@@ -69,6 +71,7 @@ bool LeaderLoop::work(bool take_new_work) {
   // A scheduler that has learnt the size of its next payload can now borrow for it.
   if (take_new_work && read_due()) read_due();
   run_maintenance();
+  chain_log();
   // A notification that came with a statement's answer won't make the socket readable.
   if (connection_.take_notifications()) next_tick_ = {};
   return true;
@@ -140,6 +143,27 @@ void LeaderLoop::run_maintenance() {
     if (scheduler.destination().bounces) mailboxes.emplace(name, scheduler.destination().bounces);
   }
   mailbox_watch_.poll(connection_, lease_.epoch, mailboxes);
+}
+
+void LeaderLoop::chain_log() {
+  const os::Instant began = os::BootClock::now();
+  if (began < next_chaining_) return;
+  Duration gap = kJobGap;
+  try {
+    if (chainer_.advance()) {
+      const auto cost = std::chrono::ceil<Duration>(os::BootClock::now() - began);
+      const bool sending =
+          std::ranges::any_of(schedulers_, [](auto& scheduler) { return !scheduler.second.idle(); });
+      gap = sending ? std::min(cost * kTimePerChainingTime, kJobGap) : kJobGapWhenBehind;
+    }
+  } catch (const store::ConnectionError&) {
+    throw;
+  } catch (const Error& error) {
+    log::error("chaining the log is held up for a minute: {}", error.what());
+    gap = kJobGapAfterError;
+  }
+  next_chaining_ = os::BootClock::now() + gap;
+  next_tick_ = std::min(next_tick_, next_chaining_);
 }
 
 void LeaderLoop::warn_of_shortage() {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/notify.h"
+#include "engine/chainer.h"
 #include "engine/clock_watch.h"
 #include "engine/destination_scheduler.h"
 #include "engine/gate_committer.h"
@@ -29,7 +30,7 @@ class LeaderLoop {
  public:
   LeaderLoop(store::Connection& connection, store::LeaderLease lease, Schedulers& schedulers,
              GateCommitter& committer, Journal& journal, ClockWatch& clock,
-             const std::optional<Notify>& notify, std::size_t payload_bytes)
+             const std::optional<Notify>& notify, std::size_t payload_bytes, const std::string& state_dir)
       : connection_(connection),
         lease_(lease),
         schedulers_(schedulers),
@@ -37,7 +38,8 @@ class LeaderLoop {
         journal_(journal),
         clock_(clock),
         notify_(notify),
-        payload_bytes_(payload_bytes) {}
+        payload_bytes_(payload_bytes),
+        chainer_(connection, lease.epoch, state_dir) {}
 
   // Does what can be done now. Returns false once another dispatcher has taken over.
   bool advance(bool take_new_work);
@@ -49,6 +51,7 @@ class LeaderLoop {
   bool work(bool take_new_work);
   bool tick();
   void run_maintenance();
+  void chain_log();
   void warn_of_shortage();
   void release_memory();
   bool read_due();
@@ -65,6 +68,8 @@ class LeaderLoop {
   const std::optional<Notify>& notify_;
   std::size_t payload_bytes_;  // the budget for text in hand
 
+  Chainer chainer_;
+  os::Instant next_chaining_;
   LookupWatch lookup_watch_;
   MailboxWatch mailbox_watch_;
   std::array<os::Instant, store::kMaintenanceJobs.size()> next_jobs_{};

@@ -12,6 +12,8 @@ tests:
       - {series: 'outbox_lookup_wrong{destination="crm"}', values: 0x19 1x80}
       - {series: 'outbox_mailbox_down{destination="email"}', values: 0x9 1x90}
       - {series: 'outbox_unfinished_total', values: 3x70 4x29}
+      - {series: 'outbox_chain_broken', values: 0x9 1x90}
+      - {series: 'outbox_chain_lag_seconds', values: 0x9 0+60x90}
       - {series: 'outbox_pauses', values: 0x9 1x90}
       - {series: 'outbox_digest_failing', values: 0x9 1x90}
       - {series: 'outbox_awaiting_notice{destination="email"}', values: 0x9 2x90}
@@ -90,3 +92,15 @@ tests:
         exp_alerts:
           - exp_labels: {destination: email, severity: critical}
             exp_annotations: {summary: "Actions for email wait because nobody can be told of them."}
+      - {alertname: OutboxChainBroken, eval_time: 11m}
+      - alertname: OutboxChainBroken
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The database was restored, or its log rewritten."}
+      - {alertname: OutboxChainBehind, eval_time: 11m}
+      - alertname: OutboxChainBehind
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Events aren't being chained."}

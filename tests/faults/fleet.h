@@ -33,6 +33,8 @@ class Fleet {
   // Throws unless both stop cleanly on SIGTERM.
   void stop();
 
+  // The config of the one that started last.
+  const std::string& config() const { return config_; }
   int cut_journals() const { return cut_journals_; }
 
  private:

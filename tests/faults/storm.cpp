@@ -74,7 +74,8 @@ class Storm {
     people_.finish_payments();
     if (plan_.uses(Route::dependant)) drain();
     people_.note_doubts();
-    const std::vector<std::string> wrong = check_log();
+    std::vector<std::string> wrong = check_log();
+    if (const auto problem = check_chain()) wrong.push_back(*problem);
     if (plan_.time_takeovers) time_takeovers();
     fleet_.stop();
 
@@ -232,6 +233,20 @@ class Storm {
       wrong.emplace_back("nobody was told that the lookup is wrong");
     }
     return wrong;
+  }
+
+  // Only a promotion may cost the chain a head.
+  std::optional<std::string> check_chain() {
+    const auto all_chained = [&] {
+      return admin_.query("SELECT FROM outbox_private.events_in(outbox_private.unchained_ids(), 1)").empty();
+    };
+    if (!test::eventually(all_chained)) return "the log wasn't chained to its end";
+    const auto verified = test::run_outbox({"log", "--verify", "--json", "--config", fleet_.config(),
+                                            "--database", cluster_.url("postgres", cluster_.port())});
+    const Json report = Json::parse(verified.out);
+    if (verified.status == 0 || (plan_.promotions > 0 && report["problem_count"] == Json(0)))
+      return std::nullopt;
+    return "the log doesn't verify: " + verified.out;
   }
 
   Duration time_takeover(int signal) {

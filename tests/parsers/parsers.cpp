@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "cli/format/file_labels.h"
+#include "core/chain.h"
 #include "core/crypto.h"
 #include "core/json_input.h"
 #include "core/text.h"
@@ -185,6 +186,16 @@ void check_token_file(const std::string& bytes) {
   const std::string text = http::oauth::token_file_text("consent", bytes);
   require(http::oauth::read_token_file("consent", text + "  ") == bytes, "a token reads back");
   require(!http::oauth::read_token_file("another", text), "but not for another consent");
+}
+
+void check_chain_text(const std::string& bytes) {
+  if (const auto head = chain::Head::parse(bytes))
+    return require(head->text() == bytes, "a head has one spelling");
+  const auto entries = chain::parse_entries(bytes);
+  if (!entries) throw BadInput("neither a head nor entries");
+  std::string again;
+  for (const chain::Entry& entry : *entries) chain::append_entry(again, entry);
+  require(again == bytes, "entries have one spelling");
 }
 
 void check_target(const std::string& bytes) {
@@ -530,6 +541,10 @@ std::vector<ParserCheck> other_checks() {
         R"({"error": "invalid_grant", "error_description": "hush", "error_codes": [700082]})",
         R"({"error": "hush"})"}},
       {"token file", check_token_file, {"1//0g-token", http::oauth::token_file_text("consent", "token")}},
+      {"the log's chain",
+       check_chain_text,
+       {"12:" + std::string(64, 'a'),
+        "000000000000000701" + std::string(64, 'b') + "ffffffffffffffff02" + std::string(128, '0')}},
       {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
       {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
       {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},

@@ -134,11 +134,13 @@ TEST_F(Reviewers, NoReportOrViewShowsAnUnlistedReviewerAnything) {
     expressions.push_back("SELECT json_agg(v) FROM outbox." + view.at(0).value_or("") + " v");
   for (const char* reader : {"as queued", "once the log is read"}) {
     for (const std::string& expression : expressions) {
-      const bool is_drill = expression.starts_with("outbox.drill");
+      const bool needs_all = expression.starts_with("outbox.drill") ||
+                             expression.find("outbox.chain_") != std::string::npos ||
+                             expression.find("outbox.lost_heads") != std::string::npos;
       for (const std::string& given : {answer(rita, expression), answer_for("lee", expression)}) {
         EXPECT_THAT(given, Not(HasSubstr("marker"))) << expression << ", " << reader;
-        EXPECT_TRUE(is_drill ? given.starts_with("42501")
-                             : given.empty() || given[0] == '{' || given[0] == '[')
+        EXPECT_TRUE(needs_all ? given.starts_with("42501")
+                              : given.empty() || given[0] == '{' || given[0] == '[')
             << expression << ": " << given;
       }
     }

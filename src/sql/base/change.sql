@@ -71,6 +71,13 @@ BEGIN
   RETURN FOUND;
 END $$;
 
+-- The members of an action's event's detail that `erase` blanks. The chain's format names them too (core/chain.cpp).
+CREATE OR REPLACE FUNCTION outbox_private.erasable_members() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$ SELECT '{note, flags}'::text[] $$;
+
+CREATE OR REPLACE FUNCTION outbox_private.salt_for(detail jsonb) RETURNS uuid
+LANGUAGE sql AS $$ SELECT CASE WHEN detail ?| outbox_private.erasable_members() THEN gen_random_uuid() END $$;
+
 -- Applies a transition to locked actions. `changed` has their rows as they are to be. Each gets the transition's event
 -- with the detail at its place in `details`, or no event if that is null.
 CREATE OR REPLACE FUNCTION outbox_private.apply_transition(transition_name text, changed outbox_private.queue[],
@@ -130,9 +137,9 @@ BEGIN
 
   IF array_remove(details, NULL) <> '{}' THEN
     -- A retry's event has the very reading that its delay runs from, which tells on which side of a clock step that lies.
-    INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail)
+    INSERT INTO outbox_private.event (at, action_id, key, run, type, actor, detail, salt)
     SELECT CASE t.name WHEN 'retry' THEN statement_timestamp() ELSE clock_timestamp() END,
-           c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest
+           c.id, c.key, c.run, t.event, (SELECT outbox_private.actor()), c.unnest, outbox_private.salt_for(c.unnest)
     FROM unnest(changed, details) c WHERE c.unnest IS NOT NULL;
   END IF;
   -- Only the dispatcher can be sure that an action has no dependants: it may note one before a verb commits.
@@ -146,8 +153,9 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.log_event(a outbox_private.full_action, event_type text,
                                                     event_detail jsonb DEFAULT '{}') RETURNS void
 LANGUAGE sql AS $$
-  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail)
-  VALUES (a.id, a.key, event_type, outbox_private.actor(), a.run, jsonb_strip_nulls(event_detail))
+  INSERT INTO outbox_private.event (action_id, key, type, actor, run, detail, salt)
+  VALUES (a.id, a.key, event_type, outbox_private.actor(), a.run, jsonb_strip_nulls(event_detail),
+          outbox_private.salt_for(event_detail))
 $$;
 
 -- apply_transition for one locked action, with its row in `action` too. A null `detail` logs no event. If the action has

@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION outbox_private.event_json(e outbox_private.event) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  SELECT to_jsonb(e) - 'action_id' - 'xid' || jsonb_build_object('at', outbox_private.utc(e.at))
+  SELECT to_jsonb(e) - '{action_id, xid, salt}'::text[] || jsonb_build_object('at', outbox_private.utc(e.at))
 $$;
 
 -- {"actions", "more"}: the first 20 of these that the caller may see, in a line each.

@@ -54,6 +54,8 @@ BEGIN
     'pauses', (SELECT count(*) FROM outbox_private.pause),
     'alive', outbox_private.dispatcher_alive()::integer,
     'heartbeat', (SELECT coalesce(round(extract(epoch FROM heartbeat_at), 3), 0) FROM outbox_private.control),
+    'chain_broken', (outbox_private.chain_problem() IS NOT NULL)::integer,
+    'chain_lag', outbox_private.chain_lag(),
     'digest_failing', EXISTS (SELECT FROM outbox_private.failing_digest())::integer,
     'notice_failing', (outbox_private.notice_problem(with_detail => false) IS NOT NULL)::integer);
 END $$;

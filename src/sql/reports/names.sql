@@ -66,6 +66,7 @@ LANGUAGE sql IMMUTABLE AS $$
            hook_refused, bounced,
            paused, resumed, clock_stepped, destination_down, destination_up, lookup_wrong, lookup_trusted, published,
            unpublished, took_over, token_created, token_revoked, suppressed, unsuppressed, mailbox_down, mailbox_up,
+           head_adopted, head_lost, head_accepted,
            step_begun, step_done, step_failed, step_skipped, step_reset}'::text[]
 $$;
 GRANT EXECUTE ON FUNCTION outbox.event_types() TO outbox_agent, outbox_reviewer, outbox_web;

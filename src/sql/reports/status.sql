@@ -59,6 +59,7 @@ BEGIN
                    ELSE jsonb_build_array(caller) END,
     'dispatcher', outbox_private.dispatcher_status(),
     'paused', outbox_private.pause_list(),
+    'chain_problem', outbox_private.chain_problem(),
     'notice_problem', outbox_private.notice_problem(with_detail => outbox_private.has_role('reviewer') AND NOT EXISTS (
       SELECT FROM outbox_private.failing_digest() a WHERE NOT outbox_private.may_review(a))),
     'destinations', (SELECT coalesce(jsonb_agg(jsonb_build_object(
@@ -83,6 +84,7 @@ CREATE OR REPLACE FUNCTION outbox_private.dispatcher_overview() RETURNS jsonb
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
   SELECT jsonb_build_object(
     'dispatcher', outbox_private.dispatcher_status(), 'agents', outbox_private.agent_names(),
+    'chain_problem', outbox_private.chain_problem(),
     'waiting', EXISTS (SELECT FROM outbox_private.queue WHERE state IN ('held', 'sending', 'retrying')))
 $$;
 GRANT EXECUTE ON FUNCTION outbox_private.dispatcher_overview() TO outbox_dispatcher;

@@ -6,20 +6,24 @@ LANGUAGE plpgsql AS $$
 DECLARE
   a outbox_private.full_action;
   detail jsonb;
+  blanked bigint[];
 BEGIN
   UPDATE outbox_private.revision
   SET payload = NULL, addresses = NULL, large_title = NULL, warnings = NULL, bytes = 0, fingerprint = NULL,
       batch_fingerprints = NULL, subject_fingerprint = NULL
   WHERE action_id = ANY (ids);
   UPDATE outbox_private.attempt SET result = NULL, error = NULL, call_hash = NULL WHERE action_id = ANY (ids);
-  UPDATE outbox_private.event e SET detail = e.detail - '{note, flags}'::text[]
-  WHERE e.action_id = ANY (ids) AND e.detail ?| '{note, flags}';
+  WITH updated AS (
+    UPDATE outbox_private.event e SET detail = e.detail - outbox_private.erasable_members(), salt = NULL
+    WHERE e.action_id = ANY (ids) AND e.detail ?| outbox_private.erasable_members() RETURNING e.action_id)
+  SELECT array_agg(action_id) INTO blanked FROM updated;
   DELETE FROM outbox_private.reply WHERE action_id = ANY (ids);
   DELETE FROM outbox_private.correction WHERE action_id = ANY (ids);
   DELETE FROM outbox_private.binding WHERE parent_id = ANY (ids);
   PERFORM outbox_private.erase_bounces(ids);
   FOR a IN SELECT x.* FROM unnest(ids) id, outbox_private.read_action(id) x LOOP
-    detail := CASE WHEN a.erased_at IS NULL THEN why END;
+    -- A blanked event verifies only if an `erased` follows it, so a second erasure that blanks one is logged too.
+    detail := CASE WHEN a.erased_at IS NULL OR a.id = ANY (blanked) THEN why END;
     a.erased_at := coalesce(a.erased_at, clock_timestamp());
     a.flags := '[]';
     a.reason := NULL; a.result := NULL; a.error := NULL; a.bind := NULL; a.unfilled := NULL;

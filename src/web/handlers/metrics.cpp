@@ -93,6 +93,10 @@ std::string metrics_text(store::Connection& connection) {
       .sample(facts["digest_failing"]);
   out.metric("notice_failing", "1 while digests or cards are known not to reach people.")
       .sample(facts["notice_failing"]);
+  out.metric("chain_broken", "1 while the log's chain lacks a head that a dispatcher held.")
+      .sample(facts["chain_broken"]);
+  out.metric("chain_lag_seconds", "The age of the first event that isn't chained.")
+      .sample(facts["chain_lag"]);
   return out.text();
 }
 

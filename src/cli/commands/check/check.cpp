@@ -40,6 +40,7 @@ constexpr Check kChecks[] = {
     {"published", check_published, kLoginRemedy},
     {"dispatcher", check_dispatcher, kLoginRemedy},
     {"services", check_services, "Run `sudo outbox setup`."},
+    {"log", check_chain, kLoginRemedy},
     {"agents", check_agents, kLoginRemedy},
     {"chat", check_chats, kLoginRemedy},
     {"oauth", check_oauth, "Check again."},

@@ -74,6 +74,9 @@ void check_dispatcher(CheckState& state, const std::string& name);
 void check_agents(CheckState& state, const std::string& name);
 void check_chats(CheckState& state, const std::string& name);
 
+// check_chain.cpp
+void check_chain(CheckState& state, const std::string& name);
+
 // check_smtp.cpp
 void check_smtp(CheckState& state, const std::string& name);
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cli/commands/commands.h"
+#include "cli/commands/reviewers/log_verify.h"
 #include "cli/format/describe.h"
 #include "cli/framework/context.h"
 #include "cli/framework/output.h"
@@ -32,7 +33,20 @@ void print_event(const Context& context, const Json& event) {
   print_line(line);
 }
 
+void check_log_options(const Context& context) {
+  const bool verify = context.has("verify");
+  for (const std::string name : {"head", "accept"}) {
+    if (!verify && context.has(name)) throw BadInput("--{} needs --verify", name);
+  }
+  for (const std::string name : {"KEY", "follow", "type", "actor", "run", "since", "limit"}) {
+    if (verify && context.has(name))
+      throw BadInput("--verify reads the whole log, so it takes no {}", name == "KEY" ? name : "--" + name);
+  }
+}
+
 int run_log(Context& context) {
+  check_log_options(context);
+  if (context.has("verify")) return verify_log(context);
   const int limit = context.integer("limit", 0, 100'000).value_or(100);
   store::EventReader reader(event_filter(context));
   store::Connection database = context.connect();
@@ -58,7 +72,9 @@ Command log_command() {
   return {
       .name = "log",
       .summary = "Show what was queued, skipped, changed and sent, and by whom",
-      .details = "Oldest first. With --json, one event a line.",
+      .details =
+          "Oldest first. With --json, one event a line. --verify compares the log with its hash chain "
+          "instead, and the exit status is 1 if they differ or the chain lacks a head.",
       .arguments = {{"KEY", "Only this action's events", false}},
       .options = {{.name = "follow", .help = "Keep printing events as they happen", .letter = 'f'},
                   {.name = "type",
@@ -68,9 +84,18 @@ Command log_command() {
                   {"actor", "NAME", "Only what this agent or person did"},
                   {"run", "RUN", "Only this run's"},
                   {"since", "WHEN", "A duration back from now, or a time with a zone"},
-                  {.name = "limit", .value = "N", .help = "The latest N. Default: 100", .letter = 'n'}},
+                  {.name = "limit", .value = "N", .help = "The latest N. Default: 100", .letter = 'n'},
+                  {.name = "verify", .help = "Name the events that were changed, removed or inserted"},
+                  {.name = "head",
+                   .value = "HEAD",
+                   .help = "With --verify: a head that the chain must have",
+                   .repeated = true},
+                  {.name = "accept",
+                   .value = "HEAD",
+                   .help = "With --verify: record that a restore explains the loss of this head",
+                   .repeated = true}},
       .examples = {"outbox log --follow", "outbox log welcome-client-17",
-                   "outbox log --type skipped --since 24h --json"},
+                   "outbox log --type skipped --since 24h --json", "outbox log --verify"},
       .run = run_log,
   };
 }

@@ -41,6 +41,8 @@ void print_status(const Json& status) {
   }
 
   if (!status["notice_problem"].is_null()) print_line("Notices: " + status["notice_problem"].text());
+  if (!status["chain_problem"].is_null())
+    print_line("Log: {}. Run `outbox log --verify`", status["chain_problem"].text());
 
   print_line();
   Table counts({{"STATE"}, {"ACTIONS"}});

@@ -16,6 +16,9 @@ const TYPE_NAMES = {
   suppressed: 'Address suppressed',
   unsuppressed: 'Address no longer suppressed',
   took_over: 'Dispatcher took over',
+  head_adopted: 'Chain taken on trust',
+  head_lost: 'Chain lost a head',
+  head_accepted: 'Lost head accepted',
 };
 
 /** Why a run's action or step was skipped. @type {Record<string, string>} */
@@ -97,6 +100,9 @@ const attempt = ({ attempt: number, outcome, settled_by: settledBy, doubt }) => 
 const token = ({ name, role }) => [`For ${name}, with the role ${role}`];
 
 /** @param {Json} detail */
+const chainHead = ({ head }) => [`Head ${head}`];
+
+/** @param {Json} detail */
 const approval = (detail) => [
   revision(detail),
   detail.by?.length > 1 && `Approved by ${detail.by.join(' and ')}`,
@@ -163,6 +169,9 @@ const DETAILS = {
   ],
   unpublished: ({ destination }) => [`For ${destination}`],
   took_over: ({ dispatcher }) => [`Now active: ${dispatcher}`],
+  head_adopted: chainHead,
+  head_lost: chainHead,
+  head_accepted: chainHead,
   token_created: token,
   token_revoked: token,
   step_begun: ({ attempt: number, previous }) => [
