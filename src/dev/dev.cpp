@@ -83,6 +83,7 @@ std::string Dev::save_config(const std::string& text) const {
 void Dev::start(const std::string& program, const std::string& config_path, const Json& destinations,
                 const Json& settings) {
   store::Connection owner(postgres_->url("developer", sandbox::kPrivateDatabase));
+  owner.configure();
   store::publish(owner, destinations, settings);
   save_smtp_url(owner);
 

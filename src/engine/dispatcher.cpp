@@ -96,6 +96,7 @@ void Dispatcher::use_connection() {
   watchdog_.beat();
   store::Connection connection(setup_.database_url);
   std::optional<Watchdog::Watch> watch(std::in_place, watchdog_, connection);
+  connection.configure();
   store::require_current_schema(connection);
   store::refuse_pooler(connection, setup_.database_url);
   store::prepare_for_dispatch(connection);

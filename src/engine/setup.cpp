@@ -39,6 +39,7 @@ void ReloadChannel::offer(Setup next, const std::function<void()>& wake) {
 
 void ReloadChannel::try_out(const Setup& next) {
   store::Connection connection(next.database_url);
+  connection.configure();
   store::require_current_schema(connection);
   store::refuse_pooler(connection, next.database_url);
   store::prepare_for_dispatch(connection);

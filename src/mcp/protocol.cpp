@@ -28,8 +28,11 @@ struct RequestHead {
 std::string public_error_text(const std::exception& error) {
   if (dynamic_cast<const store::ConnectionError*>(&error) != nullptr) {
     log::warning("{}", error.what());
-    return "Outbox's database can't be reached, and a change may or may not have been made. Call again "
-           "later with the same arguments, and never with a new key.";
+    const bool is_unconfirmed = dynamic_cast<const store::UnconfirmedCommit*>(&error) != nullptr;
+    return fmt::format(
+        "Outbox's database {}, and a change may or may not have been made. Call again later with the same "
+        "arguments, and never with a new key.",
+        is_unconfirmed ? "didn't confirm the commit" : "can't be reached");
   }
   if (const auto* sql = dynamic_cast<const store::SqlError*>(&error)) {
     const std::string& state = sql->sqlstate();

@@ -15,6 +15,7 @@ store::Connection prepare_database(const Postgres& postgres) {
     admin.script(fmt::format("CREATE DATABASE {} OWNER developer", kPrivateDatabase));
   }
   store::Connection owner(postgres.url("developer", kPrivateDatabase));
+  owner.configure();
   store::migrate(owner);
   for (const char* role : {"dispatcher", "agent", "web"}) {
     postgres.create_login(role, fmt::format("IN ROLE outbox_{}", role));

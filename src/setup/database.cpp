@@ -70,6 +70,7 @@ void Database::connect(const std::string& url) {
   if (is_local_) as_postgres.emplace("postgres");
   store::Connection connection(url);
   store::refuse_pooler(connection, url);
+  connection.configure();
   owner_ = std::move(connection);
 }
 

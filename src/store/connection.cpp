@@ -6,11 +6,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <map>
 #include <pqxx/pqxx>
 
 #include "core/crypto.h"
 #include "core/text.h"
+#include "store/server_report.h"
 
 // 7.10 replaces exec_params and errorhandler, and deprecates them.
 #if PQXX_VERSION_MAJOR * 100 + PQXX_VERSION_MINOR >= 710
@@ -22,20 +22,11 @@ namespace {
 
 Failure failure_of(std::string_view sqlstate) {
   if (sqlstate == "OB003" || sqlstate == "OB004") return Failure::too_late;
-  if (sqlstate.starts_with("OB") || sqlstate.starts_with("22")) return Failure::bad_input;
+  if (sqlstate.starts_with("OB") || sqlstate.starts_with("22") || sqlstate.starts_with("54")) {
+    return Failure::bad_input;
+  }
   if (sqlstate == "55P03" || sqlstate == "57014" || sqlstate.starts_with("40")) return Failure::busy;
   return Failure::failed;
-}
-
-// Keeps the message and the hint. The other lines may quote the statement's data.
-std::string message_of(std::string_view report) {
-  const auto lines = split(report, '\n');
-  const std::size_t label = lines.front().find(":  ");
-  std::string message(lines.front().substr(label == std::string_view::npos ? 0 : label + 3));
-  for (const std::string_view line : lines) {
-    if (line.starts_with("HINT:  ")) message.append(". ").append(line.substr(7));
-  }
-  return message;
 }
 
 std::string one_line(std::string_view report) {
@@ -81,6 +72,31 @@ std::string connection_options(const std::string& url) {
   return text;
 }
 
+// What our statements, and the code that reads their answers, take for granted. The timeouts that end a
+// session are off, since a command may wait for a person or a job. Those that only fail a statement stay the
+// operator's, as does default_transaction_read_only, which is how a database is frozen for a move.
+std::string settings_script(std::string_view command, SessionSettings settings, int server_version) {
+  settings.insert({{"search_path", "pg_catalog, pg_temp"},
+                   {"default_transaction_isolation", "'read committed'"},
+                   {"client_min_messages", "notice"},
+                   {"standard_conforming_strings", "on"},
+                   {"array_nulls", "on"},
+                   {"transform_null_equals", "off"},
+                   {"quote_all_identifiers", "off"},
+                   {"bytea_output", "hex"},
+                   {"DateStyle", "ISO"},
+                   {"IntervalStyle", "postgres"},
+                   {"extra_float_digits", "1"},
+                   {"plpgsql.extra_errors", "none"},
+                   {"plpgsql.extra_warnings", "none"},
+                   {"idle_in_transaction_session_timeout", "0"}});
+  if (server_version >= 140000) settings.emplace("idle_session_timeout", "0");
+  if (server_version >= 170000) settings.emplace("transaction_timeout", "0");
+  std::string script;
+  for (const auto& [name, value] : settings) script += fmt::format("{} {} = {};", command, name, value);
+  return script;
+}
+
 // With `prepared`, `sql` is the name of a prepared statement.
 pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const Values& parameters,
                      bool prepared) {
@@ -110,16 +126,23 @@ pqxx::result execute(pqxx::transaction_base& work, const std::string& sql, const
 
 // What the server says besides its answers.
 struct ServerMessages {
-  void take(const char* report) {
+  void take(const char* text) {
     constexpr std::size_t kMostKept = 100;
-    if (std::string_view(report).starts_with("NOTICE")) {
-      if (on_notice) on_notice(message_of(report));
-    } else if (warnings.size() < kMostKept) {
-      warnings.push_back(message_of(report));
+    ServerReport report = read_report(text);
+    if (report.sqlstate == "00000") {
+      if (on_notice) on_notice(report.message);
+      return;
     }
+    // The warning of a cancelled wait for a replica has no SQLSTATE of its own, and is in the server's
+    // language. So any warning counts that doesn't say where it comes from.
+    if (report.routine.starts_with("SyncRep") || (report.routine.empty() && report.sqlstate == "01000")) {
+      unconfirmed = report.message;
+    }
+    if (warnings.size() < kMostKept) warnings.push_back(std::move(report.message));
   }
 
   std::vector<std::string> warnings;
+  std::optional<std::string> unconfirmed;  // the warning that a commit wasn't confirmed
   std::function<void(const std::string&)> on_notice;
 };
 
@@ -147,45 +170,104 @@ class WarningCollector : public pqxx::errorhandler, public ServerMessages {
 };
 #endif
 
+// A connection whose reports are verbose, as read_report() needs. For a broken connection libpqxx has only
+// words of its own, so last_words() takes the server's from libpq. Call it once, when the connection is no
+// longer open.
+#if PQXX_VERSION_MAJOR >= 7
+class Link : public pqxx::connection {
+ public:
+  explicit Link(const std::string& options) : pqxx::connection(options) {
+    set_verbosity(pqxx::error_verbosity::verbose);
+  }
+
+  std::string last_words() {
+#ifdef OUTBOX_PQXX_7_10
+    const std::unique_ptr<PGconn, decltype(&PQfinish)> raw(std::move(*this).release_raw_connection(),
+                                                           PQfinish);
+    if (raw) return PQerrorMessage(raw.get());
+#endif
+    return "";
+  }
+};
+#else
+class Link : public pqxx::connection_base {
+ public:
+  explicit Link(const std::string& options) : connection_base(policy_), policy_(options) {
+    init();
+    set_verbosity(verbose);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    inhibit_reactivation(true);  // 6.4 would reconnect silently, without our locks and settings
+#pragma GCC diagnostic pop
+  }
+  ~Link() {
+    close();
+  }
+
+  std::string last_words() const {
+    return policy_.raw != nullptr ? PQerrorMessage(policy_.raw) : "";
+  }
+
+ private:
+  struct Policy : pqxx::connect_direct {
+    using connect_direct::connect_direct;
+    handle do_startconnect(handle old) override { return raw = connect_direct::do_startconnect(old); }
+    handle do_disconnect(handle old) noexcept override { return raw = connect_direct::do_disconnect(old); }
+    handle raw = nullptr;
+  };
+  Policy policy_;
+};
+#endif
+
 SqlError::SqlError(std::string sqlstate, const std::string& message)
     : Error(failure_of(sqlstate), message), sqlstate_(std::move(sqlstate)) {}
 
 struct Connection::State {
   explicit State(const std::string& options)
-      : link(options), collector(link), own_socket(fcntl(link.sock(), F_DUPFD_CLOEXEC, 0)) {
-#if PQXX_VERSION_MAJOR < 7
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    link.inhibit_reactivation(true);  // 6.4 would reconnect silently, without our locks and settings
-#pragma GCC diagnostic pop
-#endif
-  }
-  ~State() {
-    close(own_socket);
-  }
+      : link(options), collector(link), own_socket(fcntl(link.sock(), F_DUPFD_CLOEXEC, 0)) {}
+  ~State() { close(own_socket); }
 
-  // Library exceptions end here.
+  // Library exceptions end here. Their classes aren't asked, since several lack the SQLSTATE.
   template <typename Work>
   auto guarded(Work&& work) {
+    if (lost) throw ConnectionError(*lost);
     try {
       return work();
     } catch (const Error&) {
       throw;
     } catch (const std::exception& error) {
-      const auto* refusal = dynamic_cast<const pqxx::sql_error*>(&error);
-      if (refusal != nullptr && !refusal->sqlstate().empty() && link.is_open()) {
-        throw SqlError(refusal->sqlstate(), message_of(error.what()));
-      }
-      // 6.4 leaves the SQLSTATE out of this one.
-      if (dynamic_cast<const pqxx::insufficient_privilege*>(&error) != nullptr) {
-        throw SqlError("42501", message_of(error.what()));
-      }
-      throw ConnectionError("lost the database connection: " + message_of(error.what()));
+      fail(error);
     }
   }
 
+  [[noreturn]] void fail(const std::exception& error) {
+    const bool is_open = link.is_open();
+    const std::string words = is_open ? "" : link.last_words();
+    ServerReport report = read_report(words.empty() ? error.what() : words);
+    if (is_open && report.sqlstate == "25006") {
+      report.message +=
+          ". The server is a standby, or default_transaction_read_only is on: see `outbox check`";
+    }
+    if (is_open && !report.sqlstate.empty()) throw SqlError(report.sqlstate, report.message);
+    if (is_open && dynamic_cast<const pqxx::failure*>(&error) == nullptr) throw Failed(report.message);
+    lost = "lost the database connection: " + report.message;
+    throw ConnectionError(*lost);
+  }
+
+  // Runs statements, any of which may commit.
+  template <typename Work>
+  pqxx::result confirmed(Work&& work) {
+    collector.unconfirmed.reset();
+    pqxx::result result = guarded(std::forward<Work>(work));
+    if (collector.unconfirmed) {
+      throw UnconfirmedCommit("the database didn't confirm a commit, so a failover may undo it: " +
+                              *collector.unconfirmed);
+    }
+    return result;
+  }
+
   pqxx::result run(const std::string& sql, const Values& parameters) {
-    return guarded([&] {
+    return confirmed([&] {
       const std::string* name = prepared ? &prepared_name(sql) : nullptr;
       pqxx::nontransaction work(link);
       return execute(work, name != nullptr ? *name : sql, parameters, name != nullptr);
@@ -201,7 +283,9 @@ struct Connection::State {
   }
 
   std::optional<std::map<std::string, std::string>> prepared;  // names, by text
-  pqxx::connection link;
+  std::string begin = "BEGIN";                                 // the script that begins a transaction
+  std::optional<std::string> lost;                             // why the connection is broken
+  Link link;
   WarningCollector collector;
   // libpq closes its descriptor when the connection breaks, and the number could then be anyone's.
   int own_socket;
@@ -219,6 +303,20 @@ Connection::Connection(const std::string& url) {
 Connection::Connection(Connection&& other) noexcept = default;
 Connection& Connection::operator=(Connection&& other) noexcept = default;
 Connection::~Connection() = default;
+
+void Connection::configure(const SessionSettings& more) {
+  // A pooler announces a process id of its own. Through one, SET would reach whoever gets the session next.
+  if (text("SELECT pg_catalog.pg_backend_pid()") == std::to_string(announced_pid())) {
+    configure_session(more);
+  } else {
+    state_->begin = "BEGIN ISOLATION LEVEL READ COMMITTED;" +
+                    settings_script("SET LOCAL", more, state_->link.server_version());
+  }
+}
+
+void Connection::configure_session(const SessionSettings& more) {
+  script(settings_script("SET", more, state_->link.server_version()));
+}
 
 std::vector<Values> Connection::query(const std::string& sql, const Values& parameters) {
   std::vector<Values> rows;
@@ -244,12 +342,12 @@ Json Connection::json(const std::string& sql, const Values& parameters) {
 }
 
 void Connection::script(const std::string& sql) {
-  state_->guarded([&] { pqxx::nontransaction(state_->link).exec(sql); });
+  state_->confirmed([&] { return pqxx::nontransaction(state_->link).exec(sql); });
 }
 
 void Connection::transaction(const std::function<void()>& work) {
-  script("BEGIN");
   try {
+    script(state_->begin);
     work();
     // After an error that `work` swallowed, COMMIT would roll back and still report success.
     script("SELECT; COMMIT");

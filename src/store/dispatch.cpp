@@ -19,10 +19,15 @@ constexpr std::size_t kMostReportBytes = std::size_t{8} << 20U;
 // and without them 0.05 s. The cost that this switch adds to a scan of a tiny table sets off JIT, which makes
 // a send 500 times as dear. Left to choose, PostgreSQL plans several statements anew for each call: a lone
 // action then takes 6.8 ms of its time, not 4.3.
-constexpr const char* kDispatchSettings = R"(
-  SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
-  SET lock_timeout = '2s'; SET statement_timeout = '12s'; SET idle_session_timeout = '20s';
-  SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan)";
+SessionSettings dispatch_settings() {
+  return {{"lock_timeout", "'2s'"},
+          {"statement_timeout", "'12s'"},
+          {"idle_session_timeout", "'20s'"},
+          {"TimeZone", "'UTC'"},  // where every day has 24 hours
+          {"enable_seqscan", "off"},
+          {"jit", "off"},
+          {"plan_cache_mode", "force_generic_plan"}};
+}
 
 // The columns that due() and orphans() share.
 constexpr std::size_t kSnapshotColumns = 7;
@@ -60,20 +65,6 @@ Snapshot snapshot_from(Values& row, std::string destination) {
           .destination = std::move(destination),
           .agent = std::move(*row[5]),
           .history = row[6] ? history_from(Json::parse(*row[6])) : History()};
-}
-
-// A cancelled wait for a synchronous replica reports success, with only a warning.
-Json confirmed(Connection& connection, const std::function<Json()>& write) {
-  connection.take_warnings();
-  Json answer = write();
-  if (const auto warnings = connection.take_warnings(); !warnings.empty()) {
-    throw ConnectionError("the database didn't confirm a commit: " + warnings.front());
-  }
-  return answer;
-}
-
-Json confirmed_write(Connection& connection, const std::string& sql, const Values& parameters) {
-  return confirmed(connection, [&] { return connection.json(sql, parameters); });
 }
 
 JsonRows& add_version(JsonRows& rows, const Snapshot& action) {
@@ -139,7 +130,7 @@ void prepare_for_dispatch(Connection& connection) {
                    "this login may not dispatch: grant it outbox_dispatcher, or make one with "
                    "`outbox login create NAME --role dispatcher`");
   }
-  connection.script(kDispatchSettings);
+  connection.configure_session(dispatch_settings());
   connection.script("DEALLOCATE ALL");  // a pooler in session mode may lend a session that it hasn't reset
   connection.prepare_statements();
   connection.listen("outbox");
@@ -148,7 +139,7 @@ void prepare_for_dispatch(Connection& connection) {
 void try_dispatch_calls(Connection& connection) {
   connection.transaction([&] {
     connection.script("SAVEPOINT trial");
-    connection.script(kDispatchSettings);
+    connection.configure_session(dispatch_settings());
     connection.listen("outbox");
     connection.script("SELECT outbox_private.try_server(); ROLLBACK TO trial");
   });
@@ -156,8 +147,8 @@ void try_dispatch_calls(Connection& connection) {
 
 std::optional<LeaderLease> take_over(Connection& connection, const Candidate& candidate) {
   require_current_schema(connection);
-  const Json lease = confirmed_write(
-      connection, "SELECT outbox_private.take_over($1, $2, $3, $4, $6) WHERE outbox_private.on_time($5)",
+  const Json lease = connection.json(
+      "SELECT outbox_private.take_over($1, $2, $3, $4, $6) WHERE outbox_private.on_time($5)",
       {candidate.name, candidate.destinations.dump(), std::to_string(candidate.known_beat),
        candidate.trust_failover ? "t" : "f", expected_readings(candidate.clock), candidate.settings.dump()});
   if (lease.is_null()) return std::nullopt;
@@ -167,7 +158,7 @@ std::optional<LeaderLease> take_over(Connection& connection, const Candidate& ca
 }
 
 void republish(Connection& connection, Epoch epoch, const Json& destinations, const Json& settings) {
-  confirmed_write(connection, "SELECT to_jsonb(outbox_private.republish($1, $2, $3))",
+  connection.json("SELECT to_jsonb(outbox_private.republish($1, $2, $3))",
                   {std::to_string(epoch), destinations.dump(), settings.dump()});
 }
 
@@ -176,11 +167,9 @@ void step_down(Connection& connection, Epoch epoch) {
 }
 
 std::optional<Tick> scheduler_tick(Connection& connection, LeaderLease& lease, const Json& cursor) {
-  const Json answer = confirmed(connection, [&] {
-    return call_on_time(connection, lease.clock,
-                        "outbox_private.scheduler_tick($1, $2, nullif($3::jsonb, 'null'))",
-                        {std::to_string(lease.epoch), std::to_string(lease.beat), cursor.dump()});
-  });
+  const Json answer = call_on_time(connection, lease.clock,
+                                   "outbox_private.scheduler_tick($1, $2, nullif($3::jsonb, 'null'))",
+                                   {std::to_string(lease.epoch), std::to_string(lease.beat), cursor.dump()});
   if (answer.is_null()) return std::nullopt;
   lease.beat = answer["beat"].integer();
   Tick tick{.busy = answer["busy"].boolean(), .cursor = answer["cursor"]};
@@ -260,8 +249,7 @@ CommittedBatch commit_batch(Connection& connection, std::optional<LeaderLease> l
   for (const PassRequest* request : requests) add_request(request_rows, *request);
 
   const LeaderLease own = lease.value_or(LeaderLease{.epoch = -1});
-  const Json answer = confirmed_write(
-      connection,
+  const Json answer = connection.json(
       "SELECT outbox_private.commit_batch($1, $2, $3, CASE WHEN outbox_private.on_time($5) THEN "
       "$4::jsonb ELSE '[]' END)",
       {std::to_string(own.epoch), std::to_string(own.beat), std::move(report_rows).finish(),

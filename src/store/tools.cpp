@@ -37,10 +37,11 @@ Json poll_call(Connection& database, const std::string& key) {
 }
 
 void prepare_for_reads(Connection& connection) {
-  connection.script(R"(
-    SET default_transaction_isolation = 'read committed'; SET client_min_messages = warning;
-    SET lock_timeout = '2s'; SET statement_timeout = '12s'; SET idle_session_timeout = '20s';
-    SET jit = off; SET log_parameter_max_length_on_error = 0)");
+  connection.configure_session({{"lock_timeout", "'2s'"},
+                                {"statement_timeout", "'12s'"},
+                                {"idle_session_timeout", "'20s'"},
+                                {"jit", "off"},
+                                {"log_parameter_max_length_on_error", "0"}});
   connection.listen("outbox_reads");
 }
 

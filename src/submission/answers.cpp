@@ -50,17 +50,6 @@ Json owner_with_destinations(store::Connection& database, const std::string& tok
   return owner;
 }
 
-// A cancelled wait for a synchronous replica reports success, with only a warning.
-Json submit_confirmed(store::Connection& database, const Json& arguments, const std::string& token) {
-  database.take_warnings();
-  Json receipt = store::submit(database, arguments, token);
-  if (!database.take_warnings().empty()) {
-    throw web::Refusal(
-        503, "the database didn't confirm the commit, so the mail may or may not be kept; try again");
-  }
-  return receipt;
-}
-
 esmtp::Reply acceptance(const Json& receipt) {
   const bool duplicate = receipt["outcome"] == "duplicate";
   // A script may search the reply for the word "queued".
@@ -109,7 +98,7 @@ Answer queue_mail(web::WorkerConnection& connection, const esmtp::Login& login, 
     arguments.set("destination", login.user);
     // A repeat after a lost connection is at worst a duplicate.
     return {acceptance(connection.as_server(
-        [&](store::Connection& database) { return submit_confirmed(database, arguments, login.password); }))};
+        [&](store::Connection& database) { return store::submit(database, arguments, login.password); }))};
   } catch (const std::exception& error) {
     return {refusal_of_mail(error)};
   }

@@ -31,7 +31,7 @@ class SilentReplica : public EngineTest {
     ASSERT_TRUE(eventually([&] { return admin.text(std::string("SELECT count(*)") + kWaiting) == "1"; }));
   }
 
-  // The setting takes effect only once the checkpointer has read it. A cancelled commit then warns.
+  // The setting takes effect only once the checkpointer has read it. A cancelled commit is then unconfirmed.
   bool commits_wait() {
     auto canary = database().connect("postgres");
     const std::string pid = canary.text("SELECT pg_backend_pid()");
@@ -39,7 +39,12 @@ class SilentReplica : public EngineTest {
     while (commit.wait_for(10ms) != std::future_status::ready) {
       admin.query(std::string("SELECT pg_cancel_backend(pid)") + kWaiting + " AND pid = " + pid);
     }
-    return !canary.take_warnings().empty();
+    try {
+      commit.get();
+      return false;
+    } catch (const store::UnconfirmedCommit&) {
+      return true;
+    }
   }
 
   void expect_one_send_once_it_is_back() {

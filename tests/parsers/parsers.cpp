@@ -32,6 +32,7 @@
 #include "smtp/headers.h"
 #include "smtp/submitted/submission.h"
 #include "smtp/transcript.h"
+#include "store/server_report.h"
 #include "web/handlers/html.h"
 #include "web/server/browser.h"
 
@@ -276,6 +277,16 @@ void check_ehlo(const std::string& bytes) {
   if (!name) return;
   require(is_plain_ascii(*name) && name->find(' ') == std::string::npos, "a name for EHLO is one plain word");
   require(smtp::parse_ehlo_name(*name) == name, "and reads back");
+}
+
+void check_server_report(const std::string& bytes) {
+  const store::ServerReport report = store::read_report(bytes);
+  require(report.sqlstate.empty() || report.sqlstate.size() == 5, "a SQLSTATE has five characters");
+  require(report.message.find('\n') == std::string::npos, "a message is one line");
+  const store::ServerReport quoting =
+      store::read_report("FEHLER:  40P01: " + bytes + "\nLOCATION:  DeadLockReport, deadlock.c:1\n");
+  require(quoting.sqlstate == "40P01" && quoting.routine == "DeadLockReport",
+          "no quoted text changes the SQLSTATE or the routine");
 }
 
 void check_mail_header(const std::string& bytes) {
@@ -546,6 +557,9 @@ std::vector<ParserCheck> other_checks() {
        {"12:" + std::string(64, 'a'),
         "000000000000000701" + std::string(64, 'b') + "ffffffffffffffff02" + std::string(128, '0')}},
       {"request target", check_target, {"/v1/actions/a%2Fb?q=x+y&state=%C3%A9&flag"}},
+      {"server report",
+       check_server_report,
+       {"ERROR:  OB004: stale\nHINT:  Look\nLOCATION:  exec_stmt_raise, pl_exec.c:3891\n", "server closed"}},
       {"cookies", check_cookies, {"a=b; outbox_=\"c\";; d"}},
       {"listen address", check_listen_address, {"127.0.0.1:8640", "[::1]:0", "localhost:80"}},
       {"unit file",

@@ -168,6 +168,7 @@ std::string Context::state_dir() {
 
 store::Connection Context::connect() {
   store::Connection connection = connect_to(database_url());
+  connection.configure();
   store::require_current_schema(connection);
   return connection;
 }

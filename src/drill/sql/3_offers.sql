@@ -47,10 +47,10 @@ $$;
 
 ALTER FUNCTION outbox_private.enqueue_new SET SCHEMA drill;
 CREATE FUNCTION outbox_private.enqueue_new(a outbox_private.full_action, new_payload jsonb, d outbox_private.destination,
-                                           paused boolean) RETURNS jsonb
+                                           paused boolean, only_check boolean DEFAULT false) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
-  receipt CONSTANT jsonb := drill.enqueue_new(a, new_payload, d, paused);
+  receipt CONSTANT jsonb := drill.enqueue_new(a, new_payload, d, paused, only_check);
 BEGIN
   IF receipt IS NOT NULL AND a.agent = 'job' THEN
     PERFORM drill.keep_offer(drill.offer_of(a, new_payload, NULL));

@@ -3,9 +3,16 @@
 -- Most of its time goes to setting up expressions and statements, which PostgreSQL does anew in each transaction, but only
 -- for those that it reaches. So whatever the usual call doesn't need stands behind an IF.
 
--- `a` holds enqueue's arguments. Returns the receipt, or null if another transaction took the key first.
+-- Two serializable transactions that each read a page of an index and then add to it can't both commit, even with different
+-- keys. So there enqueue looks up neither its key, which the insert finds anyway, nor lookalikes, which arming finds.
+CREATE OR REPLACE FUNCTION outbox_private.is_serializable() RETURNS boolean
+LANGUAGE sql STABLE AS $$ SELECT current_setting('transaction_isolation') = 'serializable' $$;
+
+-- `a` holds enqueue's arguments. Returns the receipt, or null if the key is spent. With `only_check`, which is for
+-- serializable transactions, it stores nothing.
 CREATE OR REPLACE FUNCTION outbox_private.enqueue_new(a outbox_private.full_action, new_payload jsonb,
-                                                      d outbox_private.destination, paused boolean) RETURNS jsonb
+                                                      d outbox_private.destination, paused boolean,
+                                                      only_check boolean DEFAULT false) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
   r outbox_private.revision;
@@ -27,6 +34,12 @@ BEGIN
   ELSE
     a.release_at := outbox_private.earliest_release(d, a.not_before, a.expires_at);
   END IF;
+  IF outbox_private.is_serializable() THEN
+    IF only_check THEN
+      RETURN NULL;
+    END IF;
+    d.guards := d.guards - 'lookalike';
+  END IF;
   a := outbox_private.judge(d, a, r);
   r.has_twin := a.flags @> '[{"code": "lookalike"}]';
 
@@ -44,6 +57,17 @@ BEGIN
     warnings := warnings || to_jsonb(r.warnings);
   END IF;
   RETURN outbox_private.receipt_with(a, 'Queued: the action', 'queued', false, warnings);
+END $$;
+
+-- Whether the call would be refused if its key were new. A duplicate never is, so then the key must be looked up after all.
+CREATE OR REPLACE FUNCTION outbox_private.is_refused(a outbox_private.full_action, new_payload jsonb,
+                                                     d outbox_private.destination) RETURNS boolean
+LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM outbox_private.enqueue_new(a, new_payload, d, paused => false, only_check => true);
+  RETURN false;
+EXCEPTION WHEN SQLSTATE 'OB000' OR insufficient_privilege THEN  -- OB000 stands for its class
+  RETURN true;
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.is_replaceable(a outbox_private.full_action) RETURNS boolean
@@ -178,15 +202,17 @@ BEGIN
     asked.bind := outbox_private.bind_as_meant(bind);
   END IF;
 
-  SELECT (SELECT x FROM outbox_private.destination x WHERE x.name = enqueue.destination) AS destination,
+  SELECT (SELECT x FROM outbox_private.destination x WHERE x.name = enqueue.destination COLLATE "default") AS destination,
          EXISTS (SELECT FROM outbox_private.pauses_on(asked.destination, asked.agent)) AS paused,
-         EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) AS known_key INTO seen;
+         CASE WHEN NOT outbox_private.is_serializable()
+              THEN EXISTS (SELECT FROM outbox_private.action known WHERE known.key = asked.key) END AS known_key INTO seen;
   d := seen.destination;
   IF d.guards ? 'key_template' OR d.shape ? 'tools' THEN
     template := outbox_private.key_template(d, payload);
     IF template IS NOT NULL THEN
       SELECT b.key, b.parts || outbox_private.tool_part(d, payload),
-             EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key)
+             CASE WHEN NOT outbox_private.is_serializable()
+                  THEN EXISTS (SELECT FROM outbox_private.action known WHERE known.key = b.key) END
       INTO asked.key, asked.key_parts, seen.known_key FROM outbox_private.built_key(template, payload, asked.bind) b;
     END IF;
   END IF;
@@ -208,6 +234,10 @@ BEGIN
     PERFORM outbox_private.commit_durably();
   END IF;
 
+  IF seen.known_key IS NULL THEN
+    seen.known_key := CASE WHEN outbox_private.is_refused(asked, payload, d)
+                           THEN outbox_private.action_id(asked.key) IS NOT NULL ELSE false END;
+  END IF;
   IF NOT seen.known_key THEN
     receipt := outbox_private.enqueue_new(asked, payload, d, seen.paused);
   END IF;

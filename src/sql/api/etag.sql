@@ -71,7 +71,7 @@ LANGUAGE sql IMMUTABLE RETURN coalesce(etag <> outbox_private.as_selected(etag),
 -- Whether the action has changed since `seen`. Stopping is safe, so only another text matters to a stop.
 CREATE OR REPLACE FUNCTION outbox_private.is_stale(a outbox_private.full_action, seen text, stopping boolean)
 RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN stopping THEN coalesce(substring(seen FROM '^([0-9]{1,9})-')::integer < a.revision, false)
+  SELECT CASE WHEN stopping THEN coalesce(substring(seen COLLATE "C" FROM '^([0-9]{1,9})-')::integer < a.revision, false)
               ELSE rtrim(seen, '+') NOT IN (outbox_private.etag(a), outbox_private.without_twin_state(outbox_private.etag(a)),
                                             outbox_private.without_copy_state(outbox_private.etag(a))) END
 $$;

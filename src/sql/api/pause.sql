@@ -70,7 +70,7 @@ BEGIN
   END IF;
   RETURN jsonb_build_object('paused', outbox_private.pause_list(), 'pause', known.id, 'message', concat(
     'Paused ', outbox_private.pause_scope(destination, agent), '. Calls that are already leaving will finish.',
-    CASE WHEN agent IS NOT NULL AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname::text = agent)
+    CASE WHEN agent IS NOT NULL AND NOT EXISTS (SELECT FROM pg_roles WHERE rolname::text = agent COLLATE "C")
               AND NOT EXISTS (SELECT FROM outbox_private.token t WHERE t.name = agent)
          THEN ' No login or token has that name: check its spelling.' END));
 END $$;

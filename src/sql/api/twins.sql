@@ -32,12 +32,17 @@ LANGUAGE sql STABLE AS $$
   FROM outbox_private.shown_twin(a) t WHERE t.key <> outbox_private.twin_key(a.flags)
 $$;
 
--- Locks those of these actions that have ended without being sent, so that none can come back before the commit.
+-- Locks those of these actions that have ended without being sent, so that none can come back before the commit, or
+-- after it under an older snapshot.
 CREATE OR REPLACE FUNCTION outbox_private.lock_ended(ids bigint[]) RETURNS void
 LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
+DECLARE
+  ended bigint;
 BEGIN
-  PERFORM outbox_private.lock_row(id, waiting => true) FROM unnest(ids) id
-  WHERE (outbox_private.read_action(id)).state IN ('failed', 'cancelled', 'expired');
+  FOR ended IN SELECT id FROM unnest(ids) id WHERE (outbox_private.read_action(id)).state IN ('failed', 'cancelled', 'expired') LOOP
+    PERFORM outbox_private.lock_row(ended, waiting => true);
+    PERFORM outbox_private.touch_action(ended);
+  END LOOP;
 END $$;
 
 -- The latest actions with the same content that a person has approved as lookalikes.

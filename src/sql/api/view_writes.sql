@@ -48,6 +48,20 @@ END $$;
 CREATE OR REPLACE TRIGGER write_action INSTEAD OF INSERT OR UPDATE OR DELETE ON outbox.actions
 FOR EACH ROW EXECUTE FUNCTION outbox_private.write_action();
 
+-- With session_replication_role = replica, no trigger of a view fires, and an INSERT would count its row and queue nothing.
+-- A column's default is still computed.
+CREATE OR REPLACE FUNCTION outbox_private.require_triggers() RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF current_setting('session_replication_role') = 'replica' THEN
+    RAISE object_not_in_prerequisite_state USING HINT = 'Call outbox.enqueue instead',
+      MESSAGE = 'an INSERT into outbox.actions would queue nothing while session_replication_role is replica';
+  END IF;
+  RETURN NULL;
+END $$;
+GRANT EXECUTE ON FUNCTION outbox_private.require_triggers() TO outbox_agent;
+ALTER VIEW outbox.actions ALTER outcome SET DEFAULT outbox_private.require_triggers();
+
 -- Only reviewers may update or delete, since either right would also let an agent LOCK the tables.
 GRANT INSERT ON outbox.actions TO outbox_agent;
 GRANT UPDATE, DELETE ON outbox.actions TO outbox_reviewer;

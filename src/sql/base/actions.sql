@@ -35,10 +35,11 @@ RETURNS SETOF outbox_private.revision LANGUAGE sql STABLE AS $$
   SELECT * FROM outbox_private.revision r WHERE r.action_id = wanted AND r.revision = number LIMIT 1
 $$;
 
+-- An argument brings the collation of the caller's column along, so whatever looks up or matches one names its own.
 CREATE OR REPLACE FUNCTION outbox_private.action_id(wanted_key text) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT a.id FROM outbox_private.action a WHERE a.key = wanted_key);
+  RETURN (SELECT a.id FROM outbox_private.action a WHERE a.key = wanted_key COLLATE "C");
 END $$;
 
 CREATE OR REPLACE FUNCTION outbox_private.all_states() RETURNS text[]
@@ -80,5 +81,5 @@ CREATE OR REPLACE FUNCTION outbox_private.unsent_parents(after_keys text[]) RETU
 LANGUAGE sql STABLE AS $$
   SELECT p.* FROM outbox_private.action a,
                   LATERAL (SELECT * FROM outbox_private.queue_or_archive q WHERE q.id = a.id LIMIT 1) p
-  WHERE a.key = ANY ($1) AND (p.state <> 'sent' OR outbox_private.is_unfinished(p.state, p.flags))
+  WHERE a.key = ANY ($1 COLLATE "C") AND (p.state <> 'sent' OR outbox_private.is_unfinished(p.state, p.flags))
 $$;

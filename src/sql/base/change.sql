@@ -28,6 +28,11 @@ BEGIN
   RETURN false;
 END $$;
 
+-- For a verb that decides on a locked action without changing it. A transaction with an older snapshot can't see that
+-- decision, and a mere lock wouldn't stop it. After this, its own change of the action fails with 40001.
+CREATE OR REPLACE FUNCTION outbox_private.touch_action(wanted bigint) RETURNS void
+LANGUAGE sql AS $$ UPDATE outbox_private.action SET stops = stops WHERE id = wanted $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.is_archived(exact_state text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$ SELECT exact_state IN ('sent', 'cancelled', 'expired') $$;
 

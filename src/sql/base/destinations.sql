@@ -5,7 +5,7 @@ RETURNS outbox_private.destination LANGUAGE plpgsql STABLE AS $$
 DECLARE
   d outbox_private.destination;
 BEGIN
-  SELECT * INTO d FROM outbox_private.destination WHERE name = wanted AND (even_if_removed OR NOT removed);
+  SELECT * INTO d FROM outbox_private.destination WHERE name = wanted COLLATE "default" AND (even_if_removed OR NOT removed);
   IF NOT FOUND THEN
     RAISE SQLSTATE 'OB002' USING MESSAGE = 'there is no destination ' || outbox_private.quoted(wanted),
       HINT = coalesce('The destinations are: ' || (SELECT string_agg(name, ', ' ORDER BY name)

@@ -31,10 +31,13 @@ $$;
 
 -- Tells the dispatcher that there is work. NOTIFY takes a global lock at commit, so it is sent only while the
 -- dispatcher is idle. A missed call costs only time, since the dispatcher also polls.
+--
+-- A transaction that has sent one can't be prepared, and nothing tells in advance which will be. So none is sent on a server
+-- that allows prepared transactions.
 CREATE OR REPLACE FUNCTION outbox_private.notify_dispatcher() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  IF outbox_private.dispatcher_is_idle() THEN
+  IF current_setting('max_prepared_transactions') = '0' AND outbox_private.dispatcher_is_idle() THEN
     PERFORM pg_notify('outbox', '');
   END IF;
 END $$;

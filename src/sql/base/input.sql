@@ -19,9 +19,13 @@ LANGUAGE sql STABLE AS $$
   SELECT to_char(moment AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
 $$;
 
+-- Lower case in which I is always i. In a Turkish database, lower() makes it a dotless one.
+CREATE OR REPLACE FUNCTION outbox_private.lower_case(value text) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$ SELECT lower(lower(value COLLATE "C") COLLATE "default") $$;
+
 CREATE OR REPLACE FUNCTION outbox_private.has_control(value text) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
-  SELECT value ~ E'[\\u0001-\\u001f\\u007f-\\u009f\\u2028\\u2029]'
+  SELECT value COLLATE "C" ~ E'[\\u0001-\\u001f\\u007f-\\u009f\\u2028\\u2029]'
 $$;
 
 -- A key as it is stored. Text far too long to be one is left alone: normalising can take quadratic time.

@@ -15,7 +15,7 @@ LANGUAGE sql IMMUTABLE AS $$
       '(user|recipient|mailbox|account|address) ([^ ]+ ){0,6}does(n.t| not) (exist|have a .* account)|'
       '(user|recipient|mailbox|account|address|domain( name)?) (is |was |has been )?(unknown|not found|disabled|unavailable)|'
       '5[.]1[.]0 address rejected|5[.]4[.]1 recipient address rejected: access denied'))
-  FROM lower(diagnostic) words
+  FROM outbox_private.lower_case(diagnostic) words
 $$;
 
 -- The attempt that a report is about; all null if there is none. Several attempts may share a Message-ID.
@@ -71,7 +71,7 @@ RETURNS TABLE (address text, status text, diagnostic text) LANGUAGE sql STABLE A
     SELECT s.*, n.name, n.rank, outbox_private.mailbox_of(n.name) AS mailbox
     FROM said s, jsonb_array_elements_text(s.names) WITH ORDINALITY n (name, rank))
   (SELECT DISTINCT ON (n.place) t.address, n.status, n.diagnostic FROM named n JOIN sent_to t USING (mailbox)
-   ORDER BY n.place, n.rank, lower(t.address) = lower(n.name) DESC, t.address)
+   ORDER BY n.place, n.rank, outbox_private.lower_case(t.address) = outbox_private.lower_case(n.name) DESC, t.address)
   UNION ALL
   SELECT (SELECT min(t.address) FROM sent_to t HAVING count(DISTINCT t.mailbox) = 1), s.status, s.diagnostic
   FROM said s WHERE s.names = '[]' AND s.status = 'complaint' AND EXISTS (TABLE sent_to)

@@ -95,7 +95,7 @@ BEGIN
     PERFORM outbox_private.bad_input('payload', format('has the member %s, which a receiver could take for %s',
                                                        outbox_private.quoted(name), array_to_string(path, '.')))
     FROM jsonb_object_keys(payload #> path[: i - 1]) name
-    WHERE name <> path[i] AND lower(btrim(split_part(name, '[', 1))) = lower(path[i]);
+    WHERE name <> path[i] AND outbox_private.lower_case(btrim(split_part(name, '[', 1))) = outbox_private.lower_case(path[i]);
   END LOOP;
 END $$;
 

@@ -39,6 +39,7 @@ BEGIN
   ELSIF caller = ANY (given) THEN
     RETURN given;
   ELSIF cardinality(given) + 1 < needed THEN
+    PERFORM outbox_private.touch_action(a.id);
     PERFORM outbox_private.log_event(a, 'approval_given', outbox_private.approval_scope(d, a) || jsonb_build_object(
       'revision', a.revision, 'note', note, 'via', outbox_private.acting_via()));
   END IF;

@@ -3,7 +3,7 @@
 
 -- Cheap, and true of every content key.
 CREATE OR REPLACE FUNCTION outbox_private.may_be_content_key(key text) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$ SELECT starts_with(key, 'by-content/') $$;
+LANGUAGE sql IMMUTABLE AS $$ SELECT starts_with(key COLLATE "C", 'by-content/') $$;
 
 -- What a content key shares with the others of its content: all before the day. Null for any other key.
 CREATE OR REPLACE FUNCTION outbox_private.content_stem(key text) RETURNS text
@@ -58,7 +58,7 @@ LANGUAGE sql STABLE AS $$
        AND outbox_private.still_names_work(d, a, outbox_private.trusted_now())
      ORDER BY a.state IN ('failed', 'cancelled', 'expired'), a.flags @> '[{"code": "lookalike"}]', a.id DESC LIMIT 1),
     (SELECT today || to_char(coalesce(nullif(substr(k, length(today) + 2), '')::integer, 1) + 1, '"/"FM000000')
-     FROM outbox_private.keys_with_stem(stem) k WHERE starts_with(k, today) ORDER BY k COLLATE "C" DESC LIMIT 1),
+     FROM outbox_private.keys_with_stem(stem) k WHERE starts_with(k COLLATE "C", today) ORDER BY k COLLATE "C" DESC LIMIT 1),
     today)
   FROM concat(stem, '/', left(outbox_private.utc(statement_timestamp()), 10)) today
 $$;

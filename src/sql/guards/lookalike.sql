@@ -18,7 +18,8 @@ RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
   payload := outbox_private.mail_content(outbox_private.with_attached_mails_alike(payload), addresses) || (
     SELECT coalesce(jsonb_object_agg(field.key, (
-             SELECT string_agg(DISTINCT lower(m ->> 'address') COLLATE "C", ',' ORDER BY lower(m ->> 'address') COLLATE "C")
+             SELECT string_agg(DISTINCT outbox_private.lower_case(m ->> 'address') COLLATE "C", ','
+                               ORDER BY outbox_private.lower_case(m ->> 'address') COLLATE "C")
              FROM jsonb_array_elements(field.value) m)), '{}')
     FROM jsonb_each(addresses) field);
   IF payload @? 'strict $.attachments[*] ? (@.size() > 3)' THEN
@@ -30,7 +31,7 @@ BEGIN
     payload := payload || jsonb_build_object('calendar', regexp_replace(
       payload ->> 'calendar', E'\n(?:UID|CREATED|LAST-MODIFIED|PRODID)[;:][^\n]*', '', 'gi'));
   END IF;
-  IF payload ? 'from' AND payload ->> 'from' = lower(d.shape ->> 'sender') THEN
+  IF payload ? 'from' AND payload ->> 'from' = outbox_private.lower_case(d.shape ->> 'sender') THEN
     RETURN payload - 'from';
   END IF;
   RETURN payload;
@@ -84,8 +85,8 @@ CREATE OR REPLACE FUNCTION outbox_private.subject_fingerprint(d outbox_private.d
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT outbox_private.content_hash(d, concat_ws(E'\n', string_agg(DISTINCT address, ',' ORDER BY address),
-                                                          lower(btrim(coalesce(payload ->> 'subject', '')))))
-          FROM (SELECT lower(m ->> 'address') COLLATE "C" AS address
+                                                          outbox_private.lower_case(btrim(coalesce(payload ->> 'subject', '')))))
+          FROM (SELECT outbox_private.lower_case(m ->> 'address') COLLATE "C" AS address
                 FROM unnest('{to, cc, bcc}'::text[]) field, jsonb_array_elements(addresses -> field) m) recipients
           HAVING unfilled IS NULL AND outbox_private.payload_format(d) = 'mail');
 END $$;

@@ -8,7 +8,7 @@ CREATE OR REPLACE FUNCTION outbox_private.mailbox_of(address text) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
   SELECT regexp_replace(plain, '((?<=.)[+].*)?@[^@]*$', '') || '@' || rtrim(regexp_replace(
            regexp_replace(split_part(plain, '@', -1), '(?<![^.])xn--(?:([^.]*)-)?[^.-]*', E'\\1', 'g'), '[^ -~]', '', 'g'), '.')
-  FROM translate(lower(lower(normalize(address, NFKC)) COLLATE "C"), E'\u3002"\\', '.') plain
+  FROM translate(lower(outbox_private.lower_case(normalize(address, NFKC)) COLLATE "C"), E'\u3002"\\', '.') plain
 $$;
 
 -- Each recipient, with a hash that stands for its mailbox, and how many mails it gets: more than one only from a batch.

@@ -104,8 +104,8 @@ CREATE OR REPLACE FUNCTION outbox_private.person_in_words(property jsonb) RETURN
 LANGUAGE sql AS $$
   SELECT concat(outbox_private.written_mailbox(mailboxes -> 0),
     CASE WHEN property ->> 'component' <> 'VEVENT' THEN ' (gets a reminder by mail)' END,
-    CASE upper(property #>> '{parameters, ROLE}') WHEN 'OPT-PARTICIPANT' THEN ' (optional)' END,
-    ' (' || substring(lower(property #>> '{parameters, PARTSTAT}') FROM '^(?:accepted|declined|tentative|delegated)$') || ')',
+    CASE upper(property #>> '{parameters, ROLE}' COLLATE "C") WHEN 'OPT-PARTICIPANT' THEN ' (optional)' END,
+    ' (' || substring(lower(property #>> '{parameters, PARTSTAT}' COLLATE "C") FROM '^(?:accepted|declined|tentative|delegated)$') || ')',
     (SELECT ' (also ' || string_agg(DISTINCT m ->> 'address', ', ') || ')' FROM jsonb_array_elements(mailboxes) m
      WHERE m -> 'address' <> mailboxes #> '{0, address}'))
   FROM outbox_private.calendar_mailboxes(property) mailboxes

@@ -83,7 +83,7 @@ BEGIN
     bytes := bytes || outbox_private.word_bytes(field, word.encoding, word.content);
     after_word := between_words[word.place + 1];
     IF word.next_charset IS NOT NULL AND btrim(after_word) = '' THEN
-      CONTINUE WHEN lower(word.next_charset) = lower(word.charset);
+      CONTINUE WHEN lower(word.next_charset COLLATE "C") = lower(word.charset COLLATE "C");
       after_word := '';
     END IF;
     decoded := decoded || outbox_private.line_from_bytes(field, bytes, word.charset) || after_word;

@@ -24,8 +24,8 @@ LANGUAGE sql STABLE AS $$
          THEN 'Its calendar has an event without UID or without ORGANIZER: mail programs need both to act on it.' END,
     CASE WHEN calendar ->> 'method' = 'REQUEST' AND NOT EXISTS (
            SELECT FROM jsonb_array_elements(calendar -> 'people') person
-           WHERE lower(person ->> 'address')
-                 IN (SELECT lower(jsonb_array_elements_text(outbox_private.recipient_addresses(addresses)))))
+           WHERE outbox_private.lower_case(person ->> 'address')
+                 IN (SELECT outbox_private.lower_case(r) FROM jsonb_array_elements_text(outbox_private.recipient_addresses(addresses)) r))
          THEN 'No recipient is an ATTENDEE of its calendar: some mail programs offer to accept only to those who are.' END]
 $$;
 

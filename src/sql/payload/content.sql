@@ -31,12 +31,13 @@ BEGIN
     -- DTSTAMP says when it was written, as a mail's Date does.
     RETURN to_jsonb(rtrim(regexp_replace(replace(value #>> '{}', E'\r\n', E'\n'), E'\nDTSTAMP[;:][^\n]*', '', 'gi'), E'\n'));
   ELSIF name = 'headers' THEN
-    RETURN (SELECT jsonb_agg(jsonb_build_array(lower(h.key), h.value) ORDER BY lower(h.key) COLLATE "C", h.value)
+    RETURN (SELECT jsonb_agg(jsonb_build_array(lower(h.key COLLATE "C"), h.value) ORDER BY lower(h.key COLLATE "C"), h.value)
             FROM jsonb_each(value) h WHERE h.value <> '""');
   ELSIF name = 'attachments' THEN
     RETURN (SELECT jsonb_agg(jsonb_build_array(
                      file -> 'filename',
-                     concat_ws(' ', coalesce(lower(file ->> 'content_type'), 'application/octet-stream'), file ->> 'disposition'),
+                     concat_ws(' ', coalesce(outbox_private.lower_case(file ->> 'content_type'), 'application/octet-stream'),
+                               file ->> 'disposition'),
                      sha256(convert_to(rtrim(outbox_private.packed_base64(file ->> 'content_base64'), '='), 'UTF8')))
                      || jsonb_path_query_array(file, '$.content_id ? (@ != null)'))
             FROM jsonb_array_elements(value) file);

@@ -82,7 +82,7 @@ LANGUAGE sql STABLE AS $$
   SELECT coalesce(jsonb_object_agg(key, CASE
     WHEN (key IN ('to', 'cc', 'bcc') OR key IN ('from', 'reply_to') AND octet_length(value::text) <= 1000)
          AND strpos(value::text, '{{') = 0 THEN coalesce((
-      SELECT jsonb_agg(DISTINCT lower(word) COLLATE "C" ORDER BY lower(word) COLLATE "C")
+      SELECT jsonb_agg(DISTINCT outbox_private.lower_case(word) COLLATE "C" ORDER BY outbox_private.lower_case(word) COLLATE "C")
       FROM outbox_private.address_words(value) word), value)
     WHEN key IN ('text', 'html') THEN outbox_private.mail_member(key, value) ELSE value END), '{}')
   FROM jsonb_each(mail)

@@ -111,7 +111,7 @@ LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
 DECLARE
   s outbox_private.step;
 BEGIN
-  SELECT * INTO s FROM outbox_private.step WHERE key = outbox_private.normal_key(wanted) FOR UPDATE;
+  SELECT * INTO s FROM outbox_private.step WHERE key = outbox_private.normal_key(wanted) COLLATE "C" FOR UPDATE;
   IF NOT FOUND THEN
     RAISE SQLSTATE 'OB002' USING MESSAGE = 'no step has the key ' || outbox_private.quoted(wanted);
   END IF;
@@ -149,7 +149,7 @@ LANGUAGE sql AS $$
   SELECT jsonb_build_object('key', key, 'state', outbox_private.step_state(state, lease_until, expires_at),
                             'attempt', attempt, 'expires_at', outbox_private.utc(expires_at),
                             'lease_until', CASE state WHEN 'running' THEN outbox_private.utc(lease_until) END)
-  FROM outbox_private.step WHERE key = wanted
+  FROM outbox_private.step WHERE key = wanted COLLATE "C"
 $$;
 
 -- Ending a step again changes nothing, so a caller whose answer was lost can repeat the call.

@@ -28,7 +28,7 @@ DECLARE
 BEGIN
   PERFORM outbox_private.require_role('recall', 'agent', 'reviewer');
   RETURN (SELECT m.value FROM outbox_private.memo m
-          WHERE m.key = wanted AND NOT outbox_private.has_passed(m.expires_at));
+          WHERE m.key = wanted COLLATE "C" AND NOT outbox_private.has_passed(m.expires_at));
 END $$;
 GRANT EXECUTE ON FUNCTION outbox.recall(text) TO outbox_agent, outbox_reviewer, outbox_web;
 

@@ -42,8 +42,9 @@ BEGIN
                                                                     ELSE ARRAY[t.made_by] END);
   a := outbox_private.lock_action(key, as_reviewer => t.made_by = 'reviewer');
   -- Twins are approved or revived one at a time, so that whoever decides on the second sees what became of the first.
-  IF verb = 'approve' THEN
-    PERFORM outbox_private.lock_ended(ARRAY[outbox_private.action_id(outbox_private.twin_key(a.flags))]);
+  IF verb = 'approve' AND outbox_private.twin_key(a.flags) IS NOT NULL THEN
+    PERFORM outbox_private.lock_ended(outbox_private.action_id(outbox_private.twin_key(a.flags))
+                                      || outbox_private.approved_copies(a));
   ELSIF a.finished_at IS NOT NULL AND 'held' = ANY (t.targets) THEN
     PERFORM outbox_private.lock_ended(outbox_private.approved_copies(a));
   END IF;
@@ -52,7 +53,7 @@ BEGIN
       '%s has changed since you looked: it is at revision %s, and %s', outbox_private.quoted(a.key), a.revision,
       outbox_private.describe_state(a));
   ELSIF outbox_private.exact_state(a.state, a.doubt_since, a.flags) <> ALL (t.sources) THEN
-    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', replace(verb, '_', ' '),
+    RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s in state %s: it %s', translate(verb, '_', ' '),
       outbox_private.quoted(a.key), a.state, outbox_private.describe_state(a));
   ELSIF a.erased_at IS NOT NULL AND NOT t.if_erased THEN
     RAISE SQLSTATE 'OB003' USING MESSAGE = format('can''t %s %s: it was erased', verb, outbox_private.quoted(a.key));

@@ -6,7 +6,7 @@ DECLARE
   a outbox_private.full_action := outbox_private.begin_verb('send_back', key, revision, etag);
 BEGIN
   PERFORM outbox_private.check_note('note', note);
-  IF (note ~ '\S') IS NOT TRUE THEN
+  IF (note COLLATE "default" ~ '\S') IS NOT TRUE THEN
     PERFORM outbox_private.bad_input('note', 'is missing: tell the agent what to change');
   ELSIF a.is_notification THEN
     RAISE SQLSTATE 'OB003' USING

@@ -71,6 +71,10 @@ Response problem_from(const std::exception& error) {
   if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) {
     return problem(refusal->status(), error.what());
   }
+  if (dynamic_cast<const store::UnconfirmedCommit*>(&error) != nullptr) {
+    return problem(503,
+                   "the database didn't confirm the commit, so the change may or may not be kept; try again");
+  }
   if (dynamic_cast<const store::ConnectionError*>(&error) != nullptr) {
     return problem(
         503, "the database can't be reached, and a change may or may not have been made; try again", "08006");

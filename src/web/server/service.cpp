@@ -18,9 +18,11 @@ constexpr Duration kLongestStop = 15s;
 // Reports a wrong database or login at startup, rather than at the first request.
 void require_web_login(const std::string& database_url) {
   store::Connection database(database_url);
+  database.configure();
   store::require_current_schema(database);
   try {
-    store::act_as(database, "");
+    // In a transaction, as requests are, since a pooler may allow none.
+    database.transaction([&] { store::act_as(database, ""); });
   } catch (const store::SqlError& error) {
     if (error.sqlstate() == "28000") return;
     if (error.sqlstate() != "42501") throw;

@@ -11,9 +11,6 @@
 namespace outbox::web {
 namespace {
 
-// The second timeout keeps a frozen web server from holding a row lock that blocks the dispatcher.
-constexpr const char* kSessionLimits =
-    "SET statement_timeout = '30s'; SET idle_in_transaction_session_timeout = '30s'";
 // Longer than statement_timeout, which covers neither a commit nor a frozen database.
 constexpr Duration kLongestUse = 45s;
 
@@ -59,6 +56,9 @@ Json WorkerConnection::use(const Work& work, const bool& began) {
       Json answer = connection_ ? work(*connection_) : Json();
       set_busy_since(std::nullopt);
       return answer;
+    } catch (const store::UnconfirmedCommit&) {
+      set_busy_since(std::nullopt);
+      throw;
     } catch (const store::ConnectionError&) {
       disconnect();
       if (fresh || began || os::BootClock::now() - start > kLongestUse) throw;
@@ -79,7 +79,8 @@ void WorkerConnection::disconnect() {
 void WorkerConnection::connect(const std::exception_ptr& lost) {
   try {
     store::Connection connection(url_);
-    connection.script(kSessionLimits);
+    // The second timeout keeps a frozen web server from holding a row lock that blocks the dispatcher.
+    connection.configure({{"statement_timeout", "'30s'"}, {"idle_in_transaction_session_timeout", "'30s'"}});
     store::require_current_schema(connection);
     const std::lock_guard lock(mutex_);
     connection_ = std::move(connection);

@@ -28,6 +28,7 @@ constexpr Check kChecks[] = {
      "See that PostgreSQL is up, and that --database, OUTBOX_DATABASE_URL or the config's database.url "
      "names the primary, with the right login. On a server, `sudo outbox setup` makes the database and the "
      "logins."},
+    {"settings", check_settings, "Check again."},
     {"vacuum", check_vacuum, kLoginRemedy},
     {"replication", check_replication, "Until then, run no dispatcher and no agent on this database."},
     {"schema", check_schema,
@@ -47,6 +48,7 @@ constexpr Check kChecks[] = {
     {"destination", check_destinations, "Check again."},
     {"bounces", check_mailboxes, "Check again."},
     {"lookup", check_lookups, kLoginRemedy},
+    {"transactions", check_transactions, "Check again."},  // last, since it may cost the connection
 };
 
 // Runs the checks in order, skipping those that depend on one that failed.

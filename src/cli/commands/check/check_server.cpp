@@ -24,7 +24,8 @@ void check_database(CheckState& state, const std::string& name) {
     if (config_is_bad) return;  // the URL may be in it, and its fault has been reported
     throw;
   }
-  const store::Server server = store::describe_server(state.database.emplace(url));
+  state.database.emplace(url).configure();
+  const store::Server server = store::describe_server(*state.database);
   if (server.read_only) {
     throw Failed("{} is read-only: a standby, or set to be", server.database);
   }

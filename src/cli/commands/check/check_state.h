@@ -63,6 +63,10 @@ void check_vacuum(CheckState& state, const std::string& name);
 void check_dispatch_calls(CheckState& state, const std::string& name);
 void check_restore_signs(CheckState& state, const std::string& name);
 
+// check_sessions.cpp
+void check_settings(CheckState& state, const std::string& name);
+void check_transactions(CheckState& state, const std::string& name);
+
 // check_schema.cpp
 void check_schema(CheckState& state, const std::string& name);
 void check_replication(CheckState& state, const std::string& name);

@@ -34,6 +34,7 @@ int run_migrate(Context& context) {
   const auto path = context.config_path();
   const auto destinations = path ? context.config().destinations : std::vector<Destination>();
   store::Connection connection(context.database_url());
+  connection.configure();
   connection.on_notice([](const std::string& progress) { print_notice("Migrating: " + progress); });
   const store::MigrateReport report = store::migrate(connection);
   if (report.from > 0 && report.from < report.to) warn_of_subscribers(connection);
