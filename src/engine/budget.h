@@ -1,5 +1,5 @@
 // Divides the process's files, tasks and memory among the destinations, so that sending never uses them up.
-// docs/configuration.md states the figures. These functions are pure.
+// docs/internals/dispatcher.md states the figures. These functions are pure.
 #pragma once
 
 #include <cstddef>
