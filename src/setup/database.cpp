@@ -8,6 +8,7 @@
 #include "store/health.h"
 #include "store/migrate.h"
 #include "store/pooler.h"
+#include "store/schema_faults.h"
 
 namespace outbox::setup {
 namespace {
@@ -129,9 +130,14 @@ bool Database::has_current_schema() {
   if (!exists_) return false;
   try {
     store::require_current_schema(*owner_);
-    return true;
-  } catch (const Failed&) {
-    return false;
+    const auto needs_migrate = [](const store::SchemaFault& fault) {
+      return fault.mend || fault.severity != store::SchemaFault::Severity::warning;
+    };
+    return std::ranges::none_of(store::read_faults(*owner_, "faults(thorough => true)"), needs_migrate);
+  } catch (const store::ConnectionError&) {
+    throw;
+  } catch (const Error&) {
+    return false;  // migrate() mends it, or names the cause
   }
 }
 

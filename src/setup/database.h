@@ -33,6 +33,7 @@ class Database {
   store::Connection& owner() { return *owner_; }
 
   void create();
+  // By its real state, and not only its version.
   bool has_current_schema();
   bool has_role(const std::string& name);
   // Whether any login or token is an agent's.

@@ -23,7 +23,8 @@ struct SchemaFault {
 // The step of the mends that must come before the functions and views are loaded.
 inline constexpr int kStepBeforeLoading = 1;
 
-inline constexpr const char* kMigrateCure = "run `outbox migrate` as the database's owner";
+inline constexpr const char* kMigrateCure =
+    "run `outbox migrate` as the database's owner (on a server, `sudo outbox setup` does that)";
 inline constexpr const char* kLossCure =
     "Outbox can't rebuild that without loss: undo the change, or restore a whole dump of both its schemas. "
     "For a new, empty outbox instead, run DROP SCHEMA outbox, outbox_private CASCADE and migrate again";

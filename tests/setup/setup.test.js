@@ -95,6 +95,12 @@ describe("on this machine's PostgreSQL", () => {
     }
   });
 
+  test('a schema that has lost a grant is mended, though its version is right', () => {
+    sql('REVOKE USAGE ON SCHEMA outbox FROM outbox_agent', 'outbox');
+    sh(`outbox setup --yes; outbox status --database '${first.agent_url}'`);
+    orders();
+  });
+
   test('an upgrade migrates, and restarts both services', () => {
     sql("UPDATE outbox.schema_version SET api_hash = 'older'", 'outbox');
     const { plan, agent_url } = json('outbox setup --yes');

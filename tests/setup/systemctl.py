@@ -1,8 +1,8 @@
 #!/usr/bin/python3 -IS
 """Stands in for systemctl and journalctl, and records each order.
 
-It really runs a unit's program, as the unit's user, with its variables and a copy of its credentials. Like systemd, it
-sees a changed drop-in only after daemon-reload.
+It really runs a unit's program, as the unit's user, with its variables and a copy of its credentials.
+Like systemd, it sees a changed drop-in only after daemon-reload.
 """
 import glob
 import json
