@@ -72,6 +72,7 @@ void Database::connect(const std::string& url) {
   store::Connection connection(url);
   store::refuse_pooler(connection, url);
   connection.configure();
+  connection.configure();
   owner_ = std::move(connection);
 }
 
