@@ -36,6 +36,7 @@ function findInit(pid) {
 
 export class Machine {
   folder = join(WORK, 'machine');
+  #commands = new Set();
 
   /** `user` is the one who runs the commands: root or USER. */
   constructor(user) {
@@ -79,6 +80,8 @@ export class Machine {
   }
 
   async shutDown() {
+    // A shutdown stops every process. nsenter would stop with its child, never reap it, and so hold the machine up.
+    for (const command of this.#commands) command.kill('SIGKILL');
     if (!this.nspawn?.killed) this.nspawn?.kill('SIGTERM');
     await this.ended;
   }
@@ -101,11 +104,13 @@ export class Machine {
       detached: true,
       timeout: LONGEST_COMMAND_MS,
     });
+    this.#commands.add(child);
     const result = { out: '', err: '' };
     child.stdout.on('data', (text) => (result.out += text));
     child.stderr.on('data', (text) => (result.err += text));
     child.stdin.on('error', () => {}).end(input); // a script needn't read it
     const [status] = await once(child, 'close');
+    this.#commands.delete(child);
     return { ...result, status };
   }
 
