@@ -62,12 +62,10 @@ std::vector<chain::Link> read_links_after(Connection& connection, std::int64_t n
 }
 
 bool append_link(Connection& connection, std::int64_t epoch, const chain::Link& link) {
-  connection.take_warnings();
   const std::string appended = connection.text(
       "SELECT outbox_private.append_link($1, $2, decode($3, 'hex'), $4, decode($5, 'hex'))",
       {std::to_string(epoch), std::to_string(link.head.number), link.head.hash, link.ids, link.entries});
-  // A wait for a synchronous replica that was cancelled shows only as a warning.
-  return connection.take_warnings().empty() && appended == "t";
+  return appended == "t";
 }
 
 void note_adopted_head(Connection& connection, std::int64_t epoch, const chain::Head& head) {
