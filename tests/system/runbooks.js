@@ -55,6 +55,11 @@ async function restore(site, makeRoom) {
   await site.run('sudo outbox approve sent-since');
   await site.arrives('sent-since');
   await site.send('forgotten');
+  // The restore loses a head only if the dispatcher has chained these events by then.
+  await until(async () => {
+    const log = JSON.parse((await site.attempt('sudo outbox log --verify --json')).out);
+    return log.unchained === 0 && log.outside_heads.some(({ head }) => head === log.head);
+  });
 
   await site.run(runbooks.block('Restore', 'systemctl stop'));
   await makeRoom();

@@ -100,7 +100,8 @@ export function onMachine(name, user, steps) {
           assert.deepEqual(site.receivers.arrivals.map(({ key }) => key).sort(), [...site.expected].sort());
           passed = true;
         });
-        if (!passed) return t.diagnostic(await site.root('journalctl --no-pager --lines 20'));
+        if (!passed)
+          return t.diagnostic(await site.root('journalctl --no-pager --lines 20 -t outbox -t systemd'));
       }
     } finally {
       await site.destroy();
