@@ -30,18 +30,26 @@ Json EventReader::read_latest(Connection& database, int limit) {
   // One statement, so that the snapshot is the one that the events were read in.
   const Json answer = database.json(fmt::format(R"(
     SELECT json_build_object('snapshot', pg_current_snapshot()::text,
+                             'last_foreign_id', (SELECT coalesce(max(id + 0), 0) FROM outbox.events
+                                                 WHERE xid >= (SELECT pg_snapshot_xmax(pg_current_snapshot()))),
                              'events', coalesce(json_agg(e ORDER BY id), '[]'))
     FROM ({} ORDER BY id DESC LIMIT {}) e)",
                                                 kMatchingEvents, limit),
                                     filter_);
   seen_ = answer["snapshot"].string();
+  last_foreign_id_ = answer["last_foreign_id"].text();
   return answer["events"];
 }
 
-void EventReader::read_new(Connection& database, const std::function<void(const Json&)>& take) {
+bool EventReader::read_new(Connection& database, const std::function<void(const Json&)>& take) {
   if (reading_.empty()) {
-    reading_ = database.text("SELECT pg_current_snapshot()");
-    last_id_ = "0";
+    reading_ = database.text(
+        "SELECT s FROM pg_current_snapshot() s WHERE pg_snapshot_xmax(s) >= pg_snapshot_xmax($1)", {seen_});
+    if (reading_.empty()) {
+      read_latest(database, 0);
+      return false;
+    }
+    last_id_ = last_foreign_id_;
   }
   // "id + 0" keeps the planner from walking the whole log in the order of its primary key.
   const std::string sql = fmt::format(R"(
@@ -61,6 +69,7 @@ void EventReader::read_new(Connection& database, const std::function<void(const 
     if (page.items().size() < kEventsPerPage) seen_ = reading_;
   }
   reading_.clear();
+  return true;
 }
 
 }  // namespace outbox::store

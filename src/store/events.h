@@ -28,14 +28,17 @@ class EventReader {
 
   // The latest `limit` events, oldest first. Call it before read_new().
   Json read_latest(Connection& database, int limit);
-  // Hands over each event that has committed since, once.
-  void read_new(Connection& database, const std::function<void(const Json&)>& take);
+  // Hands over each event that has committed since, once. If the server's transaction ids have gone back, as
+  // after a restore, it returns false instead, and carries on from now.
+  bool read_new(Connection& database, const std::function<void(const Json&)>& take);
 
  private:
   Values filter_;
   std::string seen_;     // the snapshot whose events have all been handed over
   std::string reading_;  // the one that is being caught up with; empty if none
   std::string last_id_;  // how far that has come
+  // A restored event keeps its old cluster's transaction id, which this one may have yet to reach.
+  std::string last_foreign_id_;
 };
 
 }  // namespace outbox::store

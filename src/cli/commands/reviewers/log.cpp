@@ -61,7 +61,8 @@ int run_log(Context& context) {
   for (ReconnectingConnection reconnecting(context, std::move(database));;
        std::this_thread::sleep_for(250ms)) {
     reconnecting.run([&](store::Connection& connection) {
-      reader.read_new(connection, [&](const Json& event) { print_event(context, event); });
+      if (reader.read_new(connection, [&](const Json& event) { print_event(context, event); })) return;
+      print_notice("the database was restored or replaced, so some events may have been passed over");
     });
   }
 }
