@@ -35,6 +35,7 @@ constexpr const char* kSignsOfAnOutbox = R"sql(
     'version_table', EXISTS (TABLE version),
     'tables', EXISTS (SELECT FROM relation WHERE name = 'outbox_private.control'),
     'private_schema', to_regnamespace('outbox_private') IS NOT NULL, 'login', quote_ident(session_user),
+    'role', quote_ident(nullif(current_user, session_user)),
     'readable', (SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT') FROM version),
     'has_role', EXISTS (SELECT FROM pg_catalog.pg_roles WHERE rolname = ANY (
       '{outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web, outbox_bounces}') AND pg_has_role(oid, 'USAGE'))))sql";
@@ -103,6 +104,12 @@ InstalledSchema installed_schema(Connection& connection) {
   }
   if (!signs["readable"].boolean()) {
     const std::string login = signs["login"].string();
+    if (!signs["has_role"].boolean() && !signs["role"].is_null()) {
+      throw SqlError("42501",
+                     fmt::format("the login {} works as the role {}, which has no rights in this outbox: "
+                                 "grant that role outbox_agent or outbox_reviewer, or see `outbox check`",
+                                 login, signs["role"].string()));
+    }
     throw SqlError(
         "42501",
         signs["has_role"].boolean()
@@ -372,7 +379,7 @@ MigrateReport migrate(Connection& connection) {
   }
   throw Busy(
       "another transaction has kept the outbox in use for a minute, so nothing was migrated: "
-      "find it in pg_stat_activity, and try again when it has ended");
+      "find it in pg_stat_activity or pg_prepared_xacts, and try again when it has ended");
 }
 
 void require_current_schema(Connection& connection) {

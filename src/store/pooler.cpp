@@ -63,7 +63,7 @@ void refuse_pooler(Connection& connection, const std::string& url) {
   throw Failed(
       "the dispatcher's connection goes through a pooler such as PgBouncer in transaction or statement mode, "
       "which can't keep its session's lock: give `outbox run` a URL that leads straight to PostgreSQL, or "
-      "through a pooler in session mode. Agents may use any pooler");
+      "through a pooler in session mode. Agents may use a transaction pooler");
 }
 
 }  // namespace outbox::store

@@ -130,7 +130,7 @@ test('check names a default that does harm, and its cure mends it', async () => 
   await dev.sql('CREATE ROLE app_role; GRANT app_role TO agent');
   for (const [setting, refusal] of [
     ['default_transaction_read_only = true', /default_transaction_read_only/],
-    ['role = app_role', /no role in this outbox/],
+    ['role = app_role', /works as the role app_role, which has no rights/],
   ]) {
     await dev.sql(`ALTER ROLE agent SET ${setting}`);
     const refused = await outbox(agent, ['enqueue', 'refused', 'posts', '--payload', '{}']);

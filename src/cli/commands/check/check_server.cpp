@@ -46,7 +46,7 @@ void check_database(CheckState& state, const std::string& name) {
          "the connection goes through a pooler such as PgBouncer in transaction or statement mode, which "
          "`outbox run` refuses",
          "Give the dispatcher a URL that leads straight to PostgreSQL, or through a pooler in session mode. "
-         "Agents may use any pooler."});
+         "Agents may use a transaction pooler."});
   }
 }
 
