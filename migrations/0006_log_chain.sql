@@ -27,3 +27,8 @@ ALTER TABLE outbox_private.progress ADD unchained int8multirange NOT NULL DEFAUL
 
 -- Heads that a dispatcher held and the chain lacks, until an operator accepts that. Its state folder has the evidence.
 CREATE TABLE outbox_private.lost_head (head text PRIMARY KEY);
+
+-- The outboxes whose rows these tables hold. When a dump's rows are loaded into another outbox, its row of `control` clashes
+-- and is lost, but its row here arrives.
+CREATE TABLE outbox_private.origin (outbox_id uuid PRIMARY KEY);
+INSERT INTO outbox_private.origin SELECT outbox_id FROM outbox_private.control;

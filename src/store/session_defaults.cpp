@@ -7,8 +7,7 @@ std::vector<HarmfulDefault> harmful_defaults(Connection& connection) {
   const auto rows = connection.query(R"sql(
     WITH rule (name, pattern, is_fatal, effect) AS (VALUES
       ('default_transaction_read_only', '^(on|t|y|1)', true, 'nothing can be queued, reviewed or sent'),
-      ('session_replication_role', '^replica$', false,
-       'an INSERT into outbox.actions is refused, and an UPDATE or DELETE there does nothing'),
+      ('session_replication_role', '^replica$', false, 'writes to the view outbox.actions are refused'),
       ('statement_timeout', '^[1-9][0-9]{0,2} *(ms)?$', false, 'a large payload or a report may take longer, and fail')
     ), outbox_role AS (
       SELECT oid FROM pg_roles

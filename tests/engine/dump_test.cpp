@@ -84,5 +84,18 @@ TEST_F(Dump, LoadedIntoAMigratedDatabaseIsNoticed) {
   EXPECT_EQ(other.action("held")["state"], "needs_approval");
 }
 
+// `outbox setup` leaves a dispatcher running on the new outbox.
+TEST_F(Dump, LoadedUnderAnotherOutboxsDispatcherIsNoticed) {
+  daemon.reset();
+  Rig other;
+  other.configure(http_toml("api"));
+  const auto second = other.start();
+  run_tool("pg_restore", other.database(), {"--data-only"});
+  EXPECT_TRUE(other.reaches("held", "needs_approval"));
+  other.sql("SELECT outbox.resume()");
+  other.enqueue("next", "api");
+  EXPECT_TRUE(other.reaches("next", "sent"));
+}
+
 }  // namespace
 }  // namespace outbox::test

@@ -64,13 +64,18 @@ TEST_F(SessionDefaults, NoTimeoutEndsAConfiguredSession) {
   EXPECT_EQ(alice.text(fmt::format("SELECT max(setting) {}", kTimeouts)), "0");
 }
 
-TEST_F(SessionDefaults, NoInsertIsLostWhileTriggersAreOff) {
+TEST_F(SessionDefaults, NoWriteIsLostWhileTriggersAreOff) {
   Connection admin = database.connect("postgres");
   admin.script("SET session_replication_role = replica");
   EXPECT_THAT(
       verdict(admin, "INSERT INTO outbox.actions (key, destination, payload) VALUES ('k', 'posts', '{}')"),
       HasSubstr("session_replication_role"));
   EXPECT_EQ(admin.json("SELECT outbox.enqueue('k', 'posts', '{}')")["outcome"], "queued");
+  for (const char* write : {"DELETE FROM outbox.actions", "UPDATE outbox.actions SET payload = '[]'"}) {
+    EXPECT_THAT(verdict(admin, std::string(write) + " WHERE key = 'k'"),
+                HasSubstr("session_replication_role"));
+  }
+  EXPECT_EQ(admin.text("SELECT outbox.cancel(key) ->> 'state' FROM outbox.actions"), "cancelled");
 }
 
 TEST_F(SessionDefaults, ATurkishDatabaseMakesTheSameHashes) {

@@ -180,6 +180,20 @@ TEST_F(Schema, ALostControlRowSendsEverythingToAPerson) {
   EXPECT_THAT(owner.text("SELECT reason FROM outbox_private.pause"), HasSubstr("lost its identity"));
 }
 
+TEST_F(Schema, ATableThatWasUnloggedMayHaveLostAPause) {
+  owner.script("ALTER TABLE outbox_private.pause SET UNLOGGED");
+  store::migrate(owner);
+  EXPECT_THAT(owner.text("SELECT reason FROM outbox_private.pause"), HasSubstr("a table was unlogged"));
+}
+
+TEST_F(Schema, NamesWhatDependsOnAFunctionThatMustGo) {
+  owner.script(R"(
+    CREATE FUNCTION outbox.cancel(old_signature integer) RETURNS integer RETURN 1;
+    CREATE VIEW public.mine AS SELECT outbox.cancel(1); UPDATE outbox.schema_version SET api_hash = '')");
+  EXPECT_THAT([&] { store::migrate(owner); },
+              fails_with(HasSubstr("view public.mine depends on function outbox.cancel(integer)")));
+}
+
 TEST_F(Schema, CheckNoticesWhatMigrateMends) {
   const auto run = [&](const char* command, const char* login) {
     return run_outbox({command, "--database", database.url(login)});
@@ -207,6 +221,28 @@ TEST_F(Schema, TheRightToExecuteAloneGivesAnAgentNoPower) {
         "outbox.release_chat('slack', 'c', 'h')", "outbox.drill_destinations(), outbox.drill_values(NULL)",
         "outbox_private.publish_unless_active('[]', '{}')"}) {
     EXPECT_THAT(verdict(alice, std::string("SELECT ") + call), StartsWith("42501")) << call;
+  }
+}
+
+// A member of pg_read_all_data may use both schemas even then.
+TEST_F(Schema, TheRightToExecuteAloneMakesNobodyADispatcher) {
+  owner.script(
+      "GRANT USAGE ON SCHEMA outbox_private TO PUBLIC;"
+      "GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA outbox, outbox_private TO PUBLIC");
+  const auto calls = owner.query(R"(
+    SELECT format('SELECT outbox_private.%I(%s)', proname, array_to_string(ARRAY(
+             SELECT CASE t WHEN 'text'::regtype THEN quote_literal('posts') ELSE 'NULL' END FROM unnest(proargtypes) t), ', '))
+    FROM pg_proc WHERE pronamespace = 'outbox_private'::regnamespace AND prosecdef AND provolatile = 'v'
+      AND prorettype <> 'trigger'::regtype
+      -- These only read.
+      AND proname <> ALL ('{allowance, check_digest, dispatcher_overview, due, has_forgotten, identify, latest_sent,
+                            orphans, read_clock, restore_signs, trusted_now, try_server}')
+      -- These work only for the session that has taken over. commit_batch also records for any other.
+      AND (prosrc !~ 'lock_as_dispatcher|lock_for_job|is_active' OR proname = 'commit_batch'))");
+  EXPECT_GE(calls.size(), 15U);
+  for (const store::Values& call : calls) {
+    EXPECT_THAT(verdict(alice, call[0].value_or("")), HasSubstr("needs the role outbox_dispatcher"))
+        << call[0].value_or("");
   }
 }
 

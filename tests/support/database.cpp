@@ -44,7 +44,10 @@ Database::Database(Content content) : name_(next_database_name()) {
   store::Connection(server().url())
       .script(fmt::format("CREATE DATABASE {} OWNER owner TEMPLATE {}", name_,
                           content == kMigrated ? "migrated" : "template0"));
-  if (content == kMigrated) connect().script("UPDATE outbox_private.control SET outbox_id = DEFAULT");
+  if (content != kMigrated) return;
+  connect().script(
+      "UPDATE outbox_private.control SET outbox_id = DEFAULT;"
+      "UPDATE outbox_private.origin SET outbox_id = (SELECT outbox_id FROM outbox_private.control)");
 }
 
 Database::~Database() {

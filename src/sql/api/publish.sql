@@ -14,6 +14,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   before outbox_private.destination[];
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   PERFORM outbox_private.commit_durably();
   PERFORM FROM outbox_private.control FOR NO KEY UPDATE;
   PERFORM outbox_private.check_guard(key, value)
@@ -74,6 +75,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   active text;
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   SELECT dispatcher INTO active FROM outbox_private.control FOR NO KEY UPDATE;
   IF outbox_private.dispatcher_alive() THEN
     RETURN active;

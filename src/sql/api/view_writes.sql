@@ -48,8 +48,8 @@ END $$;
 CREATE OR REPLACE TRIGGER write_action INSTEAD OF INSERT OR UPDATE OR DELETE ON outbox.actions
 FOR EACH ROW EXECUTE FUNCTION outbox_private.write_action();
 
--- With session_replication_role = replica, no trigger of a view fires, and an INSERT would count its row and queue nothing.
--- A column's default is still computed.
+-- With session_replication_role = replica, no trigger of a view fires, so a write would count its rows and do nothing.
+-- An INSERT still computes a column's default.
 CREATE OR REPLACE FUNCTION outbox_private.require_triggers() RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -61,6 +61,17 @@ BEGIN
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.require_triggers() TO outbox_agent;
 ALTER VIEW outbox.actions ALTER outcome SET DEFAULT outbox_private.require_triggers();
+
+-- An UPDATE or a DELETE still reads the view, so may_read() calls this. Only its lock tells it from a SELECT.
+CREATE OR REPLACE FUNCTION outbox_private.refuse_view_write() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF EXISTS (SELECT FROM pg_locks
+             WHERE pid = pg_backend_pid() AND relation = 'outbox.actions'::regclass AND mode = 'RowExclusiveLock') THEN
+    RAISE object_not_in_prerequisite_state USING HINT = 'Call outbox.edit or outbox.cancel instead',
+      MESSAGE = 'a write to outbox.actions would change nothing while session_replication_role is replica';
+  END IF;
+END $$;
 
 -- Only reviewers may update or delete, since either right would also let an agent LOCK the tables.
 GRANT INSERT ON outbox.actions TO outbox_agent;

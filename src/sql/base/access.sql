@@ -97,10 +97,23 @@ BEGIN
     outbox_private.quoted(outbox_private.actor()), verb, array_to_string(roles, ' or outbox_'));
 END $$;
 
+-- For each function of the dispatcher's that writes without being the active session. The grant isn't enough: a restore with
+-- --no-acl lets everyone execute it.
+CREATE OR REPLACE FUNCTION outbox_private.require_dispatcher() RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  IF NOT outbox_private.login_has_role('dispatcher') THEN
+    RAISE insufficient_privilege USING MESSAGE = 'dispatching needs the role outbox_dispatcher';
+  END IF;
+END $$;
+
 -- True, or a refusal. outbox_web may select from the views, but only for someone else.
 CREATE OR REPLACE FUNCTION outbox_private.may_read() RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  IF current_setting('session_replication_role') = 'replica' THEN
+    PERFORM outbox_private.refuse_view_write();
+  END IF;
   RETURN outbox_private.require_role('read actions', 'agent', 'reviewer') IS NOT NULL;
 END $$;
 GRANT EXECUTE ON FUNCTION outbox_private.may_read() TO outbox_agent, outbox_reviewer, outbox_dispatcher, outbox_web;

@@ -40,6 +40,7 @@ GRANT EXECUTE ON FUNCTION outbox_private.read_clock() TO outbox_dispatcher;
 -- clock was stepped before this epoch.
 CREATE OR REPLACE FUNCTION outbox_private.keep_clock_origin(own_epoch bigint, origin jsonb, untimed boolean)
 RETURNS boolean LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT outbox_private.require_dispatcher();
   UPDATE outbox_private.control c
   SET clock_origin = origin, timed_epoch = CASE WHEN untimed THEN own_epoch ELSE c.timed_epoch END,
       timed_since = CASE WHEN untimed THEN outbox_private.steady_now() ELSE c.timed_since END
@@ -69,6 +70,7 @@ DECLARE
   previous outbox_private.clock_step;
   ended timestamptz := to_timestamp((noticed_us - size_us) / 1e6);  -- what the clock would have read, unstepped
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   s.size := size_us * tick;
   SELECT least(greatest(c.heartbeat_at, to_timestamp(since_us / 1e6)), ended) INTO s.since
   FROM outbox_private.control c

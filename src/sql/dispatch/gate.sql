@@ -105,6 +105,7 @@ DECLARE
   passed bigint[];
   woke boolean := false;
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   PERFORM outbox_private.commit_durably();
   IF reports <> '[]' THEN
     locked := outbox_private.record_reports(reports);

@@ -13,6 +13,7 @@ DECLARE
   seen outbox_private.control;
   new_lock integer := 1 + floor(random() * 2147483646);
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   SELECT * INTO seen FROM outbox_private.control;
   IF seen.dispatcher IS DISTINCT FROM candidate AND outbox_private.dispatcher_alive() THEN
     RETURN NULL;
@@ -40,6 +41,7 @@ GRANT EXECUTE ON FUNCTION outbox_private.take_over(text, jsonb, bigint, boolean,
 
 CREATE OR REPLACE FUNCTION outbox_private.step_down(own_epoch bigint) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT outbox_private.require_dispatcher();
   UPDATE outbox_private.control SET dispatcher = NULL WHERE epoch = own_epoch
 $$;
 GRANT EXECUTE ON FUNCTION outbox_private.step_down(bigint) TO outbox_dispatcher;
@@ -52,14 +54,15 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Locks the control row, and says whether this session may send. A beat other than `own_beat` means that the rows went
--- back in time.
+-- back in time, and another origin that a dump's rows are being loaded.
 CREATE OR REPLACE FUNCTION outbox_private.lock_as_dispatcher(own_epoch bigint, own_beat bigint DEFAULT NULL)
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   c outbox_private.control;
 BEGIN
   SELECT * INTO c FROM outbox_private.control FOR NO KEY UPDATE;
-  RETURN coalesce(outbox_private.is_active(c, own_epoch) AND c.beat = coalesce(own_beat, c.beat), false);
+  RETURN coalesce(outbox_private.is_active(c, own_epoch) AND c.beat = coalesce(own_beat, c.beat), false)
+         AND NOT EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id);
 END $$;
 
 -- Publishes a reloaded config, if this session is still the active dispatcher. Says whether it is.

@@ -85,6 +85,7 @@ DECLARE
   denied bigint;
   a outbox_private.full_action;
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
   INSERT INTO outbox_private.wrong_lookup VALUES (target, settings_hash, denied_key) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN

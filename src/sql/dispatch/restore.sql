@@ -64,11 +64,15 @@ BEGIN
     PERFORM outbox_private.notice_restore('a replica was promoted, or a backup recovered');
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
+  ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
+    PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
   ELSIF c.epoch = 0 THEN
-    -- A dump's rows in freshly migrated tables: the control row is new, and the history is not.
+    -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
   END IF;
+  DELETE FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id;
+  INSERT INTO outbox_private.origin VALUES (c.outbox_id) ON CONFLICT DO NOTHING;
   -- After a restore, a hidden sign's old value would report the same restore again.
   UPDATE outbox_private.control
   SET cluster_identity = CASE WHEN quarantined_to IS NULL THEN coalesce(cluster_identity, '{}') || here ELSE here END,
@@ -93,6 +97,7 @@ DECLARE
   flagged outbox_private.queue[];
   details jsonb[];
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
   IF NOT FOUND THEN
     RETURN NULL;
@@ -196,6 +201,7 @@ DECLARE
   forgotten outbox_private.journal_entry;
   deliveries outbox_private.report[];
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   PERFORM outbox_private.commit_durably() FROM outbox_private.control FOR NO KEY UPDATE;
   FOR forgotten IN
     SELECT c.* FROM jsonb_populate_recordset(NULL::outbox_private.journal_entry, calls) c

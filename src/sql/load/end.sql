@@ -20,6 +20,7 @@ END $$;
 DO $$
 DECLARE
   stale text;
+  dependants text;
 BEGIN
   WITH known AS (
     SELECT oid, proname, pronamespace, ctid <> ALL (current_setting('outbox.old_functions')::tid[]) AS written
@@ -32,6 +33,10 @@ BEGIN
   IF stale IS NOT NULL THEN
     EXECUTE 'DROP FUNCTION ' || stale;
   END IF;
+EXCEPTION WHEN dependent_objects_still_exist THEN
+  GET STACKED DIAGNOSTICS dependants = PG_EXCEPTION_DETAIL;
+  RAISE dependent_objects_still_exist USING HINT = 'Drop what depends on it, migrate, and create that again',
+    MESSAGE = 'a function that this version replaces is in use: ' || replace(dependants, E'\n', '; ');
 END $$;
 
 -- PostgreSQL lets everyone execute a new function.

@@ -15,6 +15,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.run_maintenance(job text, own_epoch bigint, notify jsonb) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   CASE job
   WHEN 'counters' THEN
     IF outbox_private.read_log(own_epoch) THEN

@@ -22,6 +22,7 @@ DECLARE
   a outbox_private.full_action := outbox_private.read_action(digest);
   placeholder text := outbox_private.link_placeholder(a.key);
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   IF NOT outbox_private.is_digest(a.is_notification, a.agent) OR a.edited
      OR strpos((outbox_private.latest_revision(a)).payload::text, placeholder) = 0 THEN
     RETURN NULL;

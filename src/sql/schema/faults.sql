@@ -15,9 +15,6 @@ RETURNS TABLE (step integer, severity text, problem text, object text, mend text
          concat_ws('.', relation, nullif(name, '')) || CASE WHEN found IS NULL THEN '' ELSE format(' (not %s)', shape) END, NULL
   FROM compared WHERE kind IN ('table', 'column') AND found_shape IS DISTINCT FROM shape
   UNION ALL
-  SELECT 3, 'unsafe', 'a table is unlogged, so a crash would empty it', relation, format('ALTER TABLE %s %s', relation, definition)
-  FROM compared WHERE kind = 'table' AND found <> definition AND definition = 'SET LOGGED'
-  UNION ALL
   SELECT 3, 'unsafe', 'a column lacks its default, its identity or NOT NULL', relation || '.' || name,
          string_agg(format('ALTER TABLE %s ALTER %I %s', relation, name, part), ';' ORDER BY place)
   FROM compared, string_to_table(definition, '; ') WITH ORDINALITY p (part, place)
@@ -105,7 +102,7 @@ BEGIN
   GROUP BY c.kind, c.name, a.grantee;
 END $$;
 
--- What a partial dump or a subscription leaves wrong in the rows. It needs sound tables.
+-- What a partial dump, a subscription or a crash leaves wrong in the rows. It needs sound tables.
 CREATE OR REPLACE FUNCTION outbox_private.row_faults()
 RETURNS TABLE (step integer, severity text, problem text, object text, mend text) LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -136,6 +133,13 @@ BEGIN
       RETURN NEXT;
     END IF;
   END LOOP;
+
+  -- Nothing tells whether a crash has already emptied it, of a pause for example.
+  RETURN QUERY
+  SELECT 9, 'unsafe', 'a table is unlogged, so a crash would empty it', c.oid::regclass::text,
+         format('ALTER TABLE %s SET LOGGED; SELECT outbox_private.notice_restore(''a table was unlogged'')', c.oid::regclass)
+  FROM outbox_private.migrated_objects() m JOIN pg_class c ON c.relname = m.parent::name
+  WHERE m.definition = 'SET LOGGED' AND c.relnamespace = 'outbox_private'::regnamespace AND c.relpersistence = 'u';
 
   RETURN QUERY
   SELECT 8, 'broken', 'a table lacks its rows', 'outbox_private.queue_depth',

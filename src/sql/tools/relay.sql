@@ -22,6 +22,7 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.waiting_reads(own_epoch bigint) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   PERFORM outbox_private.sweep_reads(interval '2 seconds');
   RETURN (
     SELECT jsonb_object_agg(destination, requests) FROM (
@@ -37,6 +38,7 @@ GRANT EXECUTE ON FUNCTION outbox_private.waiting_reads(bigint) TO outbox_dispatc
 -- Gives requests their outcome, which then waits to be fetched.
 CREATE OR REPLACE FUNCTION outbox_private.answer_reads(ids uuid[], outcome text, result json, error text) RETURNS void
 LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+  SELECT outbox_private.require_dispatcher();
   UPDATE outbox_private.read_request r
   SET outcome = answer_reads.outcome, result = answer_reads.result, error = answer_reads.error, arguments = NULL,
       expires_at = outbox_private.steady_now() + outbox_private.read_patience()
@@ -58,6 +60,7 @@ DECLARE
   d outbox_private.destination := outbox_private.find_destination(target, even_if_removed => true);
   r outbox_private.read_request;
 BEGIN
+  PERFORM outbox_private.require_dispatcher();
   IF d.removed OR nullif(d.shape -> 'tools', 'null') IS DISTINCT FROM nullif(rules, 'null')
      OR NOT outbox_private.is_current_epoch(own_epoch) THEN
     RETURN;
