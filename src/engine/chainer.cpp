@@ -14,7 +14,7 @@ constexpr Duration kHeadLogGap = 10min;
 bool Chainer::advance() {
   const auto state = store::read_chain_state(connection_, epoch_);
   if (!state) return false;
-  if (!started_) start(*state);
+  if (!outbox_id_) start(*state);
   bool more = true;
   if (head_ != state->latest) {
     follow(state->latest);
@@ -23,7 +23,7 @@ bool Chainer::advance() {
   }
   // After the loss of the whole chain, the lost head stays in this file too until there is a new link.
   if (head_ != saved_ && head_.number > 0) {
-    folder_.write_latest(state->outbox_id, head_);
+    folder_.write_latest(*outbox_id_, head_);
     saved_ = head_;
   }
   if (os::BootClock::now() >= next_log_) {
@@ -44,7 +44,7 @@ void Chainer::start(const store::ChainState& state) {
     store::note_adopted_head(connection_, epoch_, state.latest);
     head_ = state.latest;
   }
-  started_ = true;
+  outbox_id_ = state.outbox_id;
 }
 
 // Goes through links that another dispatcher made, or this one just before a crash.

@@ -38,7 +38,9 @@ class Chainer {
   store::Connection& connection_;
   std::int64_t epoch_;
   ChainFolder folder_;
-  bool started_ = false;
+  // Names the file that the head was read from. The owner can change the database's id, and must not thereby
+  // choose which head is overwritten.
+  std::optional<std::string> outbox_id_;
   chain::Head head_;
   chain::Head saved_;
   chain::Head logged_;

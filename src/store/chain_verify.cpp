@@ -21,10 +21,13 @@ constexpr const char* kVerifySettings = R"(
   SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL row_security = off; SET LOCAL timezone = 'UTC';
   SET LOCAL statement_timeout = 0; SET LOCAL jit = off)";
 
-constexpr const char* kMayReadTables = R"(
-  SELECT count(*) = 3 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE n.nspname = 'outbox_private' AND c.relname IN ('event', 'chain_link', 'lost_head') AND c.relkind = 'r'
-    AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT'))";
+// Whether to read the tables, and whether they are tables. The owner can't opt out by revoking a privilege.
+constexpr const char* kTableAccess = R"(
+  SELECT pg_has_role(n.nspowner, 'USAGE')
+         OR has_schema_privilege(n.oid, 'USAGE') AND count(*) FILTER (WHERE has_table_privilege(c.oid, 'SELECT')) = 3,
+         count(*) FILTER (WHERE c.relkind = 'r') = 3
+  FROM pg_namespace n LEFT JOIN pg_class c ON c.relnamespace = n.oid AND c.relname IN ('event', 'chain_link', 'lost_head')
+  WHERE n.nspname = 'outbox_private' GROUP BY n.oid, n.nspowner)";
 
 constexpr const char* kSecondsInUtc = R"('YYYY-MM-DD"T"HH24:MI:SS"Z"')";
 
@@ -55,11 +58,19 @@ class RowCursor {
   bool ended_ = false;
 };
 
+bool reads_tables(Connection& connection) {
+  const auto rows = connection.query(kTableAccess);
+  if (!rows.empty() && rows[0][1] == "t") return rows[0][0] == "t";
+  throw Failed(
+      "the log does not verify: one of the tables event, chain_link and lost_head in outbox_private is gone "
+      "or replaced");
+}
+
 class ChainVerifier {
  public:
   ChainVerifier(Connection& connection, const std::set<chain::Head>& heads) : connection_(connection) {
     report_.missing_heads = heads;
-    report_.read_tables = connection.text(kMayReadTables) == "t";
+    report_.read_tables = reads_tables(connection);
     events_ = report_.read_tables ? "outbox_private.event" : "outbox.chain_events";
     links_ = report_.read_tables ? "outbox_private.chain_link" : "outbox.chain_links";
     const char* lost = report_.read_tables ? "outbox_private.lost_head" : "outbox.lost_heads";
@@ -70,6 +81,7 @@ class ChainVerifier {
 
   ChainReport run() {
     count_unchained();
+    check_ids();
     RowCursor links(connection_, "links",
                     fmt::format("SELECT {} FROM {} l ORDER BY l.number", kChainLinkColumns, links_),
                     kLinksPerFetch);
@@ -116,6 +128,14 @@ class ChainVerifier {
                            .at(0);
     report_.unchained = std::stoll(row[0].value_or("0"));
     report_.unchained_since = row[1];
+  }
+
+  // The owner can alter the column, and then add an event that is in no range of ids.
+  void check_ids() {
+    const std::string count = connection_.text(fmt::format(
+        "SELECT count(*) FROM {} WHERE id IS NULL OR pg_typeof(id) <> 'bigint'::regtype", events_));
+    if (count != "0")
+      add({"inserted", 0, {}, fmt::format("{} event(s) lack an id of the type bigint.", count)});
   }
 
   void check_link(const chain::Link& link) {

@@ -50,13 +50,14 @@ class LogChain : public EngineTest {
         "SELECT outbox_private.head_text(l) FROM outbox_private.chain_link l ORDER BY number DESC LIMIT 1");
   }
 
-  // Until every committed event is chained, and the head is in the state folder.
-  void await_chain() {
+  // Until every committed event is chained, and the head is in the state folder under this id.
+  void await_chain() { await_chain(outbox_id()); }
+  void await_chain(const std::string& id) {
     ASSERT_TRUE(
         gives("SELECT count(*) FROM outbox_private.events_in(outbox_private.unchained_ids(), 1)", "0"));
     ASSERT_TRUE(eventually([&] {
       const auto latest = engine::ChainFolder(state_dir()).read().latest;
-      return latest.contains(outbox_id()) && latest.at(outbox_id()).text() == head();
+      return latest.contains(id) && latest.at(id).text() == head();
     }));
   }
 
@@ -175,6 +176,34 @@ TEST_F(LogChain, IsForReviewersAndTheOwnerNeedsNoView) {
     CREATE VIEW outbox.chain_events AS TABLE public.untouched;
     UPDATE outbox_private.event SET actor = 'bob' WHERE id = 1)");
   EXPECT_EQ(findings({}, "owner"), "changed 1");
+
+  // No change to the tables makes the verifier fall back on the views.
+  sql("ALTER TABLE outbox_private.lost_head RENAME TO hidden");
+  EXPECT_THAT(run_verify({}, "owner").err, HasSubstr("is gone or replaced"));
+  sql("CREATE VIEW outbox_private.lost_head AS TABLE outbox_private.hidden");
+  EXPECT_THAT(run_verify({}, "owner").err, HasSubstr("is gone or replaced"));
+}
+
+TEST_F(LogChain, AnEventWithoutAnIdIsFound) {
+  make_history();
+  database().connect().script(R"(
+    ALTER TABLE outbox_private.event ALTER id DROP IDENTITY, DROP CONSTRAINT event_pkey;
+    ALTER TABLE outbox_private.event ALTER id DROP NOT NULL;
+    INSERT INTO outbox_private.event (type, actor) VALUES ('resumed', 'rita'))");
+  EXPECT_EQ(findings(), "inserted 0");
+}
+
+TEST_F(LogChain, CheckNamesWhatKeepsTheHeadFromItsFolder) {
+  make_history();
+  const auto check = [&] {
+    return run_outbox({"check", "--config", config_path(), "--database", database().url()}).out;
+  };
+  const std::string folder = state_dir() + "/chain";
+  os::write_file(folder + "/head-" + outbox_id(), "");
+  EXPECT_THAT(check(), HasSubstr(outbox_id() + " names no head"));
+  std::filesystem::remove_all(folder);
+  os::write_file(folder, "a file where the folder belongs");
+  EXPECT_THAT(check(), HasSubstr(folder + " is not a folder"));
 }
 
 TEST_F(LogChain, ARewrittenChainShowsAgainstOutsideHeadsAndIsNotForgotten) {
@@ -185,6 +214,7 @@ TEST_F(LogChain, ARewrittenChainShowsAgainstOutsideHeadsAndIsNotForgotten) {
   const auto blind = run_verify({});
   EXPECT_EQ(blind.status, 0);
   EXPECT_THAT(blind.out, HasSubstr("a rewritten chain would pass"));
+  EXPECT_THAT(blind.out, HasSubstr("through views"));
   EXPECT_EQ(run_verify({"--head", held}).status, 1);
   EXPECT_EQ(findings(), "missing " + held);
 
@@ -206,11 +236,19 @@ TEST_F(LogChain, ARewrittenChainShowsAgainstOutsideHeadsAndIsNotForgotten) {
 TEST_F(LogChain, AnotherOutboxIdHidesNoHead) {
   make_history();
   const std::string held = head();
+  const std::string first_id = outbox_id();
   sql("DELETE FROM outbox_private.chain_link");
   sql("UPDATE outbox_private.control SET outbox_id = gen_random_uuid()");
   const auto daemon = start();
   await_chain();
   EXPECT_EQ(verify()["unchained"], 0);
+  EXPECT_EQ(findings(), "missing " + held);
+
+  // Nor does the first id, when it comes back under the running dispatcher.
+  const std::string second_id = outbox_id();
+  sql("UPDATE outbox_private.control SET outbox_id = $1", {first_id});
+  cancel_with_note("third");
+  await_chain(second_id);
   EXPECT_EQ(findings(), "missing " + held);
 }
 
@@ -339,6 +377,8 @@ TEST_F(LogChain, ARestoreLacksTheHeadUntilAnOperatorAcceptsThat) {
   EXPECT_EQ(findings({"--head", at_backup}), "missing " + lost);
   EXPECT_EQ(verify()["restore"]["event"].text(), sql("SELECT id FROM outbox.events WHERE type = 'paused'"));
 
+  EXPECT_EQ(run_verify({"--config", config_path(), "--accept", head()}).status, 2);
+  EXPECT_EQ(engine::ChainFolder(state_dir()).read().accepted.size(), 0U);
   EXPECT_EQ(findings({"--accept", lost}), "ok");
   ASSERT_TRUE(gives("SELECT detail ->> 'head' FROM outbox.events WHERE type = 'head_accepted'", lost));
   EXPECT_EQ(sql("SELECT outbox.status() ->> 'chain_problem'"), "");

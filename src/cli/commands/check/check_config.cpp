@@ -9,6 +9,7 @@
 
 #include "cli/commands/check/check_state.h"
 #include "config/table.h"
+#include "engine/chain_folder.h"
 
 namespace outbox::cli {
 namespace {
@@ -22,9 +23,8 @@ bool is_writable_folder(const std::filesystem::path& path) {
 std::string unwritable_part(const std::filesystem::path& state_dir) {
   if (!is_writable_folder(state_dir)) return state_dir;
   for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
-    if (entry.path().filename().string().starts_with("journal-") && !is_writable_folder(entry)) {
-      return entry.path();
-    }
+    const std::string name = entry.path().filename();
+    if ((name.starts_with("journal-") || name == "chain") && !is_writable_folder(entry)) return entry.path();
   }
   const std::filesystem::path tokens = state_dir / "oauth";
   if (!std::filesystem::exists(tokens)) return "";
@@ -120,8 +120,13 @@ void check_state_dir(CheckState& state, const std::string& name) {
 
   if (nearest == state_dir) {
     const std::string part = unwritable_part(nearest);
-    if (part.empty()) return state.ok(name, state_dir + " is writable");
-    return state.fail(name, part + " is not a folder that this user can write to", remedy);
+    if (!part.empty()) return state.fail(name, part + " is not a folder that this user can write to", remedy);
+    try {
+      engine::ChainFolder(state_dir).read();
+    } catch (const Error& error) {
+      return state.fail(name, error.what(), "Until that is mended, the dispatcher doesn't chain the log.");
+    }
+    return state.ok(name, state_dir + " is writable");
   }
   if (is_writable_folder(nearest)) return state.ok(name, state_dir + " will be made at the first run");
   if (!std::filesystem::is_directory(nearest, problem)) {

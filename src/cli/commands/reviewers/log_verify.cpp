@@ -144,6 +144,8 @@ void print_verification(const Json& result) {
                result["blanked_unchained"].text());
   }
   print_outside_heads(result);
+  if (result["read"] == "views")
+    print_line("This login read the log through views, which the database's owner could have replaced.");
   print_line(result["ok"].boolean() ? "The log verifies." : "The log does not verify.");
 }
 
@@ -152,11 +154,18 @@ void print_verification(const Json& result) {
 int verify_log(Context& context) {
   const std::set<chain::Head> accepting = heads_in_option(context, "accept");
   store::Connection database = context.connect();
-  for (const chain::Head& head : accepting) engine::ChainFolder(context.state_dir()).add_accepted(head);
-  const OutsideHeads outside = read_outside_heads(context);
+  OutsideHeads outside = read_outside_heads(context);
   std::set<chain::Head> heads;
   for (const auto& [head, source] : outside.sources) heads.insert(head);
-  const Json result = verification_as_json(outside, store::verify_chain(database, heads));
+  const store::ChainReport report = store::verify_chain(database, heads);
+  for (const chain::Head& head : accepting) {
+    // A head that is accepted while the chain has it would vouch for nothing from then on.
+    if (!report.missing_heads.contains(head))
+      throw BadInput("--accept takes a head that --verify says the chain lacks, and {} is none", head.text());
+    engine::ChainFolder(context.state_dir()).add_accepted(head);
+    outside.accepted.insert(head);
+  }
+  const Json result = verification_as_json(outside, report);
   context.json() ? print_json(result) : print_verification(result);
   return result["ok"].boolean() ? 0 : static_cast<int>(Failure::failed);
 }
