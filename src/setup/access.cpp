@@ -75,7 +75,6 @@ store::Connection connect_as(const Service& service, std::span<const SenderKind>
   const AsService as_service(service, read_unit(service));
   store::Connection connection(own_url(kinds));
   connection.configure();
-  connection.configure();
   const std::string role = fmt::format("outbox_{}", service.role);
   const std::string has_role = connection.text(R"sql(
     SELECT pg_has_role(to_regrole($1), 'USAGE')

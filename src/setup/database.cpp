@@ -72,7 +72,6 @@ void Database::connect(const std::string& url) {
   store::Connection connection(url);
   store::refuse_pooler(connection, url);
   connection.configure();
-  connection.configure();
   owner_ = std::move(connection);
 }
 
@@ -140,6 +139,11 @@ bool Database::has_current_schema() {
   } catch (const Error&) {
     return false;  // migrate() mends it, or names the cause
   }
+}
+
+std::string Database::outbox_id() {
+  if (!exists_ || owner_->text("SELECT to_regclass('outbox_private.control')").empty()) return "";
+  return owner_->text("SELECT outbox_id FROM outbox_private.control");
 }
 
 bool Database::has_role(const std::string& name) {

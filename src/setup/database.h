@@ -35,6 +35,8 @@ class Database {
   void create();
   // By its real state, and not only its version.
   bool has_current_schema();
+  // Empty if the database has no outbox.
+  std::string outbox_id();
   bool has_role(const std::string& name);
   // Whether any login or token is an agent's.
   bool has_agent();

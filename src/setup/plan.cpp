@@ -31,9 +31,31 @@ std::string installed_file(const std::string& relative) {
                  path.string());
 }
 
-bool has_dispatched_here() {
+std::string state_folder(const Config& config) {
+  return config.state_dir.empty() ? kStateFolder : config.state_dir;
+}
+
+// The ids of the outboxes that this machine has dispatched for.
+Names journals_here(const Config& config) {
+  constexpr std::string_view kPrefix = "journal-";
+  Names ids;
   std::error_code absent;
-  return !std::filesystem::is_empty(kStateFolder, absent) && !absent;
+  for (const auto& entry : std::filesystem::directory_iterator(state_folder(config), absent)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kPrefix)) ids.insert(name.substr(kPrefix.size()));
+  }
+  return ids;
+}
+
+// Another outbox knows none of the spent keys, so an agent's retry would be sent again.
+void require_same_outbox(const Config& config, Database& database) {
+  const Names ids = journals_here(config);
+  if (ids.empty() || ids.contains(database.outbox_id())) return;
+  throw BadInput(
+      "this machine has sent for an outbox that isn't in {0}: restore it there, or name its database with "
+      "--database. To change to another outbox, which knows neither its spent keys nor its waiting actions, "
+      "stop outbox.service and move journal-* and chain out of {1}",
+      database.describe(), state_folder(config));
 }
 
 }  // namespace
@@ -45,6 +67,7 @@ Plan::Plan(const std::optional<std::string>& owner_url, std::span<const SenderKi
   welcome_.page_url = config_.web.page_url();
   plan_installation();
   find_database(owner_url);
+  if (database_) require_same_outbox(config_, *database_);
   for (const Service* service : kDaemons) plan_secrets(*service);
   if (database_) {
     plan_schema();
@@ -103,7 +126,7 @@ void Plan::find_database(const std::optional<std::string>& owner_url) {
                           [&](const char* name) { return variables.contains(name); });
   if (is_peer_url(url) && !leads_elsewhere) {
     // Once an outbox has run here, its cluster is only down, and a new outbox in another would hide that.
-    database_.emplace(has_dispatched_here() ? url : with_local_port(url));
+    database_.emplace(journals_here(config_).empty() ? with_local_port(url) : url);
     return;
   }
   for (const Service* service : kDaemons) {
@@ -170,7 +193,8 @@ void Plan::plan_access(const Service& service) {
                           kConfigFile)
             : fmt::format("Make a login for outbox, keep it as the secret {}, and name that in {}",
                           kUrlSecret, kConfigFile);
-    if (has_dispatched_here()) text += " (actions that wait in another database are no longer sent)";
+    if (!journals_here(config_).empty())
+      text += " (actions that wait in another database are no longer sent)";
   } else {
     text =
         is_local()

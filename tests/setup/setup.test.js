@@ -323,6 +323,19 @@ describe("in an application's database, whose owner is no superuser", () => {
   });
 });
 
+describe('once this machine has dispatched', () => {
+  test("setup doesn't change to an outbox that lacks the spent keys, until the journal is moved away", () => {
+    const other = `postgresql:///other?port=${PORT}`;
+    const change = `outbox setup --dry-run --database '${other}'`;
+    refused(change, /an outbox that isn't in the database other/);
+    sql("CREATE DATABASE other ENCODING 'UTF8' TEMPLATE template0 LOCALE 'C'");
+    refused(change, /an outbox that isn't in/);
+    sh(`${as('postgres')} outbox migrate --database '${other}'`);
+    refused(change, /an outbox that isn't in/);
+    sh(`systemctl stop outbox.service; mv /var/lib/outbox/journal-* /run; ${change}`);
+  });
+});
+
 describe("a provider's rules for logins", () => {
   test('only Neon is sent the password itself', () => {
     const logged = (url) => read('/run/cluster/log').includes(new URL(url).password);
@@ -352,5 +365,23 @@ describe("a provider's rules for logins", () => {
     const { stdout, stderr } = await promisify(execFile)('/run/prefix/bin/outbox', words);
     assert.equal(new URL(stdout).username, 'routed.project');
     assert.equal(stderr, '');
+  });
+});
+
+describe("the package's scripts", () => {
+  before(wipe);
+  const script = (name, words) => sh(`sh '${process.cwd()}/packaging/${name}' ${words}`);
+
+  test('only a first installation writes the config, and only a purge removes it', () => {
+    sh('mkdir /etc/outbox; install -D -t /run/sysusers.d /run/prefix/lib/sysusers.d/outbox.conf');
+    script('postinst', 'configure 0.1.0');
+    assert.equal(existsSync(CONFIG), false);
+    script('postinst', 'configure');
+    configure('# Mine.\n');
+    script('postrm', 'remove');
+    script('postinst', 'configure');
+    assert.match(read(CONFIG), /\[database\][^]*# Mine/);
+    script('postrm', 'purge');
+    assert.equal(existsSync(CONFIG), false);
   });
 });
