@@ -3,3 +3,4 @@
 import './defaults.js';
 import './drivers.js';
 import './poolers.js';
+import './commits.js';
