@@ -268,7 +268,8 @@ std::string credential_path(const std::string& credential) {
   const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
   if (folder == nullptr || *folder == '\0') {
     throw BadInput(
-        "CREDENTIALS_DIRECTORY is not set. {}. Elsewhere, set that variable to the folder that holds the "
+        "CREDENTIALS_DIRECTORY is not set, so this process was given no secrets. {}. Elsewhere, set that "
+        "variable to the folder that holds the "
         "file",
         credential_remedy(credential));
   }

@@ -112,6 +112,10 @@ std::string objection_to_no(const History& history, const Lookup& lookup) {
     return "The lookup doesn't find it, but that lookup is wrong: it has answered no about an action that "
            "arrived.";
   }
+  if (history.lookup_changed && history.lookup_hash.empty()) {
+    return "The lookup doesn't find it, but it isn't known whether the URL, the account or the lookup has "
+           "changed since the call left.";
+  }
   if (history.lookup_changed) {
     return "The lookup doesn't find it, but the URL, the account or the lookup has changed since the call "
            "left.";

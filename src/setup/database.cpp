@@ -169,6 +169,14 @@ bool Database::has_reviewer_token() {
   return has_token("reviewer");
 }
 
+void Database::require_createrole() {
+  if (owner_->text("SELECT rolcreaterole OR rolsuper FROM pg_roles WHERE rolname = current_user") == "t")
+    return;
+  throw Failed(
+      "nothing was changed: the services need logins, and this URL's user lacks CREATEROLE. Give an "
+      "administrator's URL");
+}
+
 void Database::admit_user(const std::string& name, const std::string& role) {
   const std::string quoted = owner_->quote_name(name);
   owner_->transaction([&] {

@@ -42,6 +42,8 @@ class Database {
   bool has_agent();
   bool has_reviewer_token();
 
+  // Throws unless the owner may make logins.
+  void require_createrole();
   // Lets the machine's user `name` log in with the role outbox_ROLE.
   void admit_user(const std::string& name, const std::string& role);
   // With a password. If `name` is taken it gets a number, since another machine may be using that login.

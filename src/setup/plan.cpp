@@ -14,6 +14,7 @@
 #include "setup/secrets.h"
 #include "store/health.h"
 #include "store/migrate.h"
+#include "store/schema_faults.h"
 #include "store/tokens.h"
 
 namespace outbox::setup {
@@ -54,7 +55,8 @@ void require_same_outbox(const Config& config, Database& database) {
   throw BadInput(
       "this machine has sent for an outbox that isn't in {0}: restore it there, or name its database with "
       "--database. To change to another outbox, which knows neither its spent keys nor its waiting actions, "
-      "stop outbox.service and move journal-* and chain out of {1}",
+      "stop outbox.service and move journal-* and chain out of {1}. Then give each agent a new URL, since "
+      "what it queues in the old database is never sent",
       database.describe(), state_folder(config));
 }
 
@@ -178,11 +180,15 @@ void Plan::plan_schema() {
             [this](const std::string& progress) { tell_("Migrating: " + progress); });
         store::migrate(database_->owner());
         database_->owner().on_notice({});
+        if (const std::string problem = store::backup_problem(database_->owner()); !problem.empty()) {
+          tell_(fmt::format("{}. {}", problem, store::kBackupCure));
+        }
       });
 }
 
 void Plan::plan_access(const Service& service) {
   if (access_problem(service, *database_, kinds_).empty()) return;
+  database_->require_createrole();
   affected_.push_back(&service);
   std::string text;
   if (&service == &kDispatcher) {

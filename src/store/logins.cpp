@@ -44,12 +44,15 @@ void create_role(Connection& connection, const std::string& name, const std::str
                     connection.quote(is_neon ? password : scram_verifier(name, password)), role));
   } catch (const SqlError& error) {
     if (error.sqlstate() == "42710") {
-      throw BadInput("{0} exists already: choose another name, or run GRANT outbox_{1} TO {0}",
-                     connection.quote_name(name), role);
+      throw BadInput(
+          "{0} exists already: choose another name, or in psql run GRANT outbox_{1} TO {0}, or \\password "
+          "{0} for a new password",
+          connection.quote_name(name), role);
     }
     if (error.sqlstate() == "42939") throw BadInput(error.what());  // a reserved name
     if (error.sqlstate() != "42501") throw;
-    throw SqlError("42501", fmt::format("{}: this needs CREATEROLE, and the right to grant outbox_{}",
+    throw SqlError("42501", fmt::format("{}: this needs CREATEROLE, and the right to grant outbox_{}. "
+                                        "`--database -` asks for such a login's URL",
                                         error.what(), role));
   }
 }

@@ -97,4 +97,17 @@ std::vector<Publication> outbox_publications(Connection& connection) {
   return publications;
 }
 
+std::string backup_problem(Connection& connection) {
+  const std::string login = connection.text(R"sql(
+    SELECT quote_ident(r.rolname) FROM pg_catalog.pg_database d JOIN pg_catalog.pg_roles r ON r.oid = d.datdba
+    WHERE d.datname = current_database() AND r.rolcanlogin
+      AND EXISTS (SELECT FROM pg_catalog.pg_class c WHERE c.relowner = r.oid AND c.relkind IN ('r', 'p'))
+      AND EXISTS (SELECT FROM pg_catalog.pg_class c
+                  WHERE c.relnamespace IN (to_regnamespace('outbox'), to_regnamespace('outbox_private')) AND c.relkind IN ('r', 'S')
+                    AND NOT (has_schema_privilege(r.oid, c.relnamespace, 'USAGE') AND has_table_privilege(r.oid, c.oid, 'SELECT'))))sql");
+  if (login.empty()) return "";
+  return fmt::format("the database's owner, {}, can't read the outbox, so pg_dump fails under that login",
+                     printable(login));
+}
+
 }  // namespace outbox::store

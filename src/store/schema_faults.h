@@ -54,4 +54,11 @@ struct Publication {
 // Those that carry any of the outbox's tables.
 std::vector<Publication> outbox_publications(Connection& connection);
 
+// Says so if the database's owner is an application's login whose pg_dump would stop at the outbox. Else
+// empty.
+std::string backup_problem(Connection& connection);
+inline constexpr const char* kBackupCure =
+    "Dump as the owner of the schema outbox, or let that login read both of Outbox's schemas with their "
+    "tables and sequences.";
+
 }  // namespace outbox::store

@@ -252,6 +252,35 @@ describe('after the manual steps', () => {
   });
 });
 
+describe("in an application's database on this machine", () => {
+  before(wipe);
+
+  test("setup, migrate and check say that the application's backup would fail, until it doesn't", () => {
+    sql(`CREATE ROLE app LOGIN PASSWORD 'hush';
+      CREATE DATABASE app OWNER app ENCODING 'UTF8' TEMPLATE template0 LOCALE 'C'`);
+    sql('SET ROLE app; CREATE TABLE invoice ()', 'app');
+    const warning = /owner, app, can't read the outbox, so pg_dump fails/;
+    const dump = `pg_dump postgresql://app:hush@localhost:${PORT}/app >/dev/null`;
+    assert.match(attempt(`outbox setup --yes --database 'postgresql:///app?port=${PORT}'`).err, warning);
+    assert.match(attempt('outbox migrate').err, warning);
+    assert.match(attempt('outbox check').out, warning);
+    refused(dump, /permission denied/);
+    refused(
+      `${as('nobody').replace('--regid nobody', '--regid nogroup')} outbox status`,
+      /run this with sudo/,
+    );
+
+    sql(
+      `GRANT USAGE ON SCHEMA outbox, outbox_private TO app;
+      GRANT SELECT ON ALL TABLES IN SCHEMA outbox, outbox_private TO app;
+      GRANT SELECT ON ALL SEQUENCES IN SCHEMA outbox, outbox_private TO app`,
+      'app',
+    );
+    assert.doesNotMatch(attempt('outbox migrate').err + attempt('outbox check').out, warning);
+    sh(dump);
+  });
+});
+
 describe("in an application's database, whose owner is no superuser", () => {
   before(() => {
     wipe();
@@ -269,6 +298,13 @@ describe("in an application's database, whose owner is no superuser", () => {
     assert.equal(existsSync('/etc/outbox'), false);
   });
 
+  test('an owner who can make no logins is refused before anything changes', () => {
+    sql('ALTER ROLE shop NOCREATEROLE');
+    refused('outbox setup --yes --database -', /nothing was changed.*CREATEROLE/, OWNER);
+    sql('ALTER ROLE shop CREATEROLE');
+    assert.equal(sql("SELECT to_regnamespace('outbox')", 'shop'), '');
+  });
+
   test("each service gets a login that only it can read, and the owner's is kept nowhere", async () => {
     const config = `# Mine.\r\n[database]\r\nurl = "postgresql:///outbox"  # for now\r\n${destination('crm')}`;
     sh('outbox secret set crm', 'key');
@@ -281,6 +317,7 @@ describe("in an application's database, whose owner is no superuser", () => {
     assert.match(read('/etc/outbox/web.env'), /\/\/outbox-web-2:/);
     await sends(first.agent_url, 'k2', 'crm');
     assert.match(sh('outbox check; outbox list --state sent'), /shop as outbox-dispatcher[^]*k2/);
+    refused('outbox token create kim --role reviewer', /owner, whose URL `--database -` asks for/);
     sh('outbox token create kim --role reviewer --database -', OWNER);
   });
 

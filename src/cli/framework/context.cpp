@@ -52,7 +52,12 @@ store::Connection connect_to(const std::string& url) {
     return store::Connection(url);
   } catch (const store::ConnectionError& error) {
     // libpq gives no SQLSTATE for a failed connection.
-    if (geteuid() != 0 || std::string_view(error.what()).find("\"root\"") == std::string_view::npos) throw;
+    const std::string_view words = error.what();
+    if (geteuid() != 0 && words.find("role \"") != std::string_view::npos &&
+        access(setup::kConfigFile, F_OK) == 0) {
+      throw store::ConnectionError(fmt::format("{}. On the server, run this with sudo", words));
+    }
+    if (geteuid() != 0 || words.find("\"root\"") == std::string_view::npos) throw;
     throw store::ConnectionError(fmt::format(
         "{}. Run this as the user postgres, or let `outbox setup` give root a login", error.what()));
   }

@@ -11,7 +11,7 @@ BEGIN
       HINT = coalesce('The destinations are: ' || (SELECT string_agg(name, ', ' ORDER BY name)
                                                    FROM outbox_private.destination
                                                    WHERE NOT removed AND outbox_private.is_shown(guards)),
-                      'None is published yet: run `outbox migrate` or `outbox run` with a config file');
+                      'None is published yet: add one to the config, and start or reload the dispatcher');
   END IF;
   RETURN d;
 END $$;

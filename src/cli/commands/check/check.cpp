@@ -30,6 +30,7 @@ constexpr Check kChecks[] = {
      "logins."},
     {"settings", check_settings, "Check again."},
     {"vacuum", check_vacuum, kLoginRemedy},
+    {"backup", check_backup, kLoginRemedy},
     {"replication", check_replication, "Until then, run no dispatcher and no agent on this database."},
     {"schema", check_schema,
      "Run `sudo outbox setup`, or the newest `outbox migrate` as the database's owner, and use a login from "

@@ -1,4 +1,4 @@
-// The checks of the schema's real state, and of what replicates it.
+// The checks of the schema's real state, and of what copies it.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -48,6 +48,12 @@ void check_schema(CheckState& state, const std::string& name) {
   for (const auto severity : {FaultSeverity::unsafe, FaultSeverity::broken, FaultSeverity::warning}) {
     report_faults(state, name, faults, severity, true);
   }
+}
+
+void check_backup(CheckState& state, const std::string& name) {
+  if (!state.database) return;
+  const std::string problem = store::backup_problem(*state.database);
+  if (!problem.empty()) state.warn(name, problem, store::kBackupCure);
 }
 
 void check_replication(CheckState& state, const std::string& name) {

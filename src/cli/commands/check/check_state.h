@@ -69,6 +69,7 @@ void check_transactions(CheckState& state, const std::string& name);
 
 // check_schema.cpp
 void check_schema(CheckState& state, const std::string& name);
+void check_backup(CheckState& state, const std::string& name);
 void check_replication(CheckState& state, const std::string& name);
 
 // check_outbox.cpp

@@ -38,6 +38,9 @@ int run_migrate(Context& context) {
   connection.on_notice([](const std::string& progress) { print_notice("Migrating: " + progress); });
   const store::MigrateReport report = store::migrate(connection);
   if (report.from > 0 && report.from < report.to) warn_of_subscribers(connection);
+  if (const std::string problem = store::backup_problem(connection); !problem.empty()) {
+    print_notice("{}. {}", problem, store::kBackupCure);
+  }
 
   // A config that only names the database must not withdraw the dispatcher's destinations.
   const std::string active = destinations.empty() ? ""

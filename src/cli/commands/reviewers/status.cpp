@@ -30,7 +30,8 @@ void print_status(const Json& status) {
   print_line(dispatcher["alive"] == Json(true)
                  ? fmt::format("Dispatcher: {}, active since {}", dispatcher["name"].text(),
                                local_time(dispatcher["since"]))
-                 : "Dispatcher: none is running, so nothing is sent: start `outbox run`");
+                 : "Dispatcher: none is running, so nothing is sent: start `outbox run`, or see `systemctl "
+                   "status outbox`");
   for (const Json& pause : status["paused"].items()) print_line("Pause: " + describe_pause(pause));
   for (const Json& destination : status["destinations"].items()) {
     if (!destination["down_since"].is_null())

@@ -31,6 +31,7 @@ void print_welcome(const setup::Plan& plan) {
     print_lines("\nAgents keep their URLs and tokens. For a new URL:");
     print_line("  sudo outbox login create NAME --role agent{}", as_owner);
   }
+  print_lines("\nAn application's own login can queue after `GRANT outbox_agent TO NAME`.");
   if (!plan.config().destinations.empty()) return;
   print_lines(
       fmt::format("\nNext, describe a destination in {}, and then:\n"
