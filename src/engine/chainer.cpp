@@ -65,8 +65,9 @@ void Chainer::follow(const chain::Head& latest) {
 }
 
 bool Chainer::append(const std::string& ids) {
-  chain::Link link{.ids = ids, .entries = store::hash_events(connection_, ids)};
-  link.head = chain::head_after(head_, link.ids, link.entries);
+  // Not among the initializers: if one throws, GCC 12 destroys an earlier member that is an aggregate twice.
+  const std::string entries = store::hash_events(connection_, ids);
+  const chain::Link link{chain::head_after(head_, ids, entries), ids, entries};
   if (!store::append_link(connection_, epoch_, link)) return false;
   head_ = link.head;
   return true;

@@ -26,7 +26,7 @@ chain::Event chain_event_from(Values&& row) {
 }
 
 chain::Link chain_link_from(Values&& row) {
-  return {.head = {std::stoll(row.at(0).value_or("0")), std::move(row.at(1)).value_or("")},
+  return {.head = chain::Head{std::stoll(row.at(0).value_or("0")), std::move(row.at(1)).value_or("")},
           .ids = std::move(row.at(2)).value_or(""),
           .entries = std::move(row.at(3)).value_or("")};
 }

@@ -184,6 +184,15 @@ TEST_F(LogChain, IsForReviewersAndTheOwnerNeedsNoView) {
   EXPECT_THAT(run_verify({}, "owner").err, HasSubstr("is gone or replaced"));
 }
 
+TEST_F(LogChain, AnErrorWhileReadingEventsStopsNoSending) {
+  const auto daemon = start_with();
+  sql(R"(CREATE OR REPLACE FUNCTION outbox_private.events_to_chain(ids int8multirange)
+         RETURNS SETOF outbox_private.event LANGUAGE plpgsql AS $$ BEGIN RAISE 'out of luck'; END $$)");
+  cancel_with_note("unchained");
+  ASSERT_TRUE(daemon->wait_for_output("chaining the log is held up for a minute: out of luck"));
+  flush();
+}
+
 TEST_F(LogChain, AnEventWithoutAnIdIsFound) {
   make_history();
   database().connect().script(R"(
