@@ -50,14 +50,13 @@ class LogChain : public EngineTest {
         "SELECT outbox_private.head_text(l) FROM outbox_private.chain_link l ORDER BY number DESC LIMIT 1");
   }
 
-  // Until every committed event is chained, and the head is in the state folder under this id.
-  void await_chain() { await_chain(outbox_id()); }
-  void await_chain(const std::string& id) {
+  // Until every committed event is chained, and the head is in the state folder.
+  void await_chain() {
     ASSERT_TRUE(
         gives("SELECT count(*) FROM outbox_private.events_in(outbox_private.unchained_ids(), 1)", "0"));
     ASSERT_TRUE(eventually([&] {
       const auto latest = engine::ChainFolder(state_dir()).read().latest;
-      return latest.contains(id) && latest.at(id).text() == head();
+      return latest.contains(outbox_id()) && latest.at(outbox_id()).text() == head();
     }));
   }
 
@@ -253,11 +252,11 @@ TEST_F(LogChain, AnotherOutboxIdHidesNoHead) {
   EXPECT_EQ(verify()["unchained"], 0);
   EXPECT_EQ(findings(), "missing " + held);
 
-  // Nor does the first id, when it comes back under the running dispatcher.
-  const std::string second_id = outbox_id();
-  sql("UPDATE outbox_private.control SET outbox_id = $1", {first_id});
+  // Nor does the first id, when the running dispatcher is told it as the chain's.
+  sql(sql("SELECT replace(pg_get_functiondef('outbox_private.chain_state'::regproc), 'c.outbox_id', $1)",
+          {"'" + first_id + "'::uuid"}));
   cancel_with_note("third");
-  await_chain(second_id);
+  await_chain();
   EXPECT_EQ(findings(), "missing " + held);
 }
 
