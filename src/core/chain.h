@@ -19,7 +19,7 @@ struct Head {
   // "NUMBER:HASH".
   std::string text() const;
   static std::optional<Head> parse(std::string_view text);
-  auto operator<=>(const Head&) const = default;
+  auto operator<=>(const Head&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer
 };
 
 // A row of the log, as text that no setting of the session changes.

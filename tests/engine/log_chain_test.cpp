@@ -26,7 +26,7 @@ class LogChain : public EngineTest {
   Json verify(std::vector<std::string> more = {}, const std::string& login = "rita") {
     more.insert(more.end(), {"--json", "--config", config_path()});
     const auto result = run_verify(more, login);
-    const Json report = Json::parse(result.out);
+    Json report = Json::parse(result.out);
     EXPECT_EQ(result.status, report["ok"] == Json(true) ? 0 : 1) << result.err;
     return report;
   }

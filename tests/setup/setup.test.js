@@ -220,6 +220,17 @@ describe("a secret's name and value", () => {
   });
 });
 
+describe('with units that are unused', () => {
+  before(wipe);
+
+  test("check reads root's own secrets", () => {
+    sh('mkdir -p /etc/outbox; systemctl link /run/prefix/lib/systemd/system/*; systemctl daemon-reload');
+    configure(destination('crm').replace('{ credential = "crm" }', '{ env = "CRM_KEY" }'));
+    const passed = findings(attempt('CRM_KEY=hush outbox check --json'), 'ok').map(({ check }) => check);
+    assert.ok(passed.includes('secrets'), passed.join());
+  });
+});
+
 describe('after the manual steps', () => {
   before(wipe);
 

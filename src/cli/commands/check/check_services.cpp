@@ -32,6 +32,11 @@ InstalledServices::InstalledServices(const Context& context)
       names_database_(context.option_or_variable("database", "OUTBOX_DATABASE_URL")) {
   if (config_path_.empty() || geteuid() != 0) return;
   for (const setup::Service* service : setup::kDaemons) units_[service] = setup::read_unit(*service);
+  // Where the units are unused, root runs Outbox in some other way, with secrets of its own.
+  const auto is_used = [](const auto& entry) {
+    return entry.second.is_enabled || entry.second.is_running() || !entry.second.file.credentials.empty();
+  };
+  if (std::ranges::none_of(units_, is_used)) units_.clear();
 }
 
 void InstalledServices::run(CheckState& state, const std::string& name,
