@@ -32,3 +32,14 @@ CREATE TABLE outbox_private.lost_head (head text PRIMARY KEY);
 -- and is lost, but its row here arrives.
 CREATE TABLE outbox_private.origin (outbox_id uuid PRIMARY KEY);
 INSERT INTO outbox_private.origin SELECT outbox_id FROM outbox_private.control;
+
+-- The outbox that took the action, or last handed it to a person after a restore. A dump's tables may arrive in any order,
+-- so each row has to say for itself that it is another outbox's. A constant default fills the column without a rewrite.
+DO $$
+BEGIN
+  EXECUTE format('ALTER TABLE outbox_private.queue ADD outbox_id uuid DEFAULT %1$L;'
+                 'ALTER TABLE outbox_private.archive ADD outbox_id uuid DEFAULT %1$L',
+                 (SELECT outbox_id FROM outbox_private.control));
+END $$;
+ALTER TABLE outbox_private.queue ALTER outbox_id DROP DEFAULT;
+ALTER TABLE outbox_private.archive ALTER outbox_id DROP DEFAULT;

@@ -97,5 +97,55 @@ TEST_F(Dump, LoadedUnderAnotherOutboxsDispatcherIsNoticed) {
   EXPECT_TRUE(other.reaches("next", "sent"));
 }
 
+// `pg_restore --jobs` loads the tables in any order, and may set the sequences before it has loaded them all.
+class DumpInParts : public Dump {
+ protected:
+  void SetUp() override {
+    Dump::SetUp();
+    daemon.reset();
+    other.configure(http_toml("api"));
+    daemon = other.start();
+    other.sql("SELECT setval('outbox_private.action_id_seq', 100)");
+    // With rows of its own in each table, no table looks lost.
+    for (const char* key : {"own", "own-cancelled"})
+      other.enqueue(key, "api", {}, ", not_before => now() + '1 hour'");
+    other.sql("SELECT outbox.cancel('own-cancelled')");
+    load({"--table=action", "--table=revision"});
+  }
+
+  void load(std::vector<std::string> options) {
+    options.emplace_back("--data-only");
+    ASSERT_EQ(run_tool("pg_restore", other.database(), options).err, "");
+  }
+
+  void expect_handed_to_a_person() {
+    other.sql(
+        "UPDATE forced_action SET not_before = NULL, release_at = now(), armed_at = now() WHERE id < 100");
+    ASSERT_TRUE(other.reaches("held", "needs_approval"));
+    EXPECT_EQ(other.action("cancelled")["state"], "needs_approval");
+    other.sql("SELECT outbox.resume()");
+    other.sql("SELECT outbox.approve('cancelled')");
+    ASSERT_TRUE(other.reaches("cancelled", "sent"));
+    EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new", "cancelled"));
+  }
+
+  void TearDown() override { daemon.reset(); }
+
+  Rig other;
+};
+
+TEST_F(DumpInParts, AQueueThatArrivesBeforeAnySignOfItsOriginIsNotSent) {
+  load({"--table=queue"});
+  expect_handed_to_a_person();
+}
+
+TEST_F(DumpInParts, AQueueThatArrivesAfterTheQuarantineIsNotSent) {
+  load({"--table=origin"});
+  ASSERT_TRUE(daemon->wait_for_output("gone back in time"));
+  other.sql("SELECT outbox.resume()");
+  load({"--table=queue"});
+  expect_handed_to_a_person();
+}
+
 }  // namespace
 }  // namespace outbox::test

@@ -45,6 +45,9 @@ BEGIN
   END IF;
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.notice_foreign_rows() RETURNS void
+LANGUAGE sql AS $$ SELECT outbox_private.notice_restore('its rows were loaded from a dump of another outbox') $$;
+
 -- Compares the database with what it and the journal last knew of it. Only a sign that is known and can be seen says
 -- anything. One that is hidden keeps its last value, to be compared when it shows again.
 CREATE OR REPLACE FUNCTION outbox_private.check_continuity(known_beat bigint, trust_failover boolean) RETURNS void
@@ -65,7 +68,7 @@ BEGIN
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
   ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
-    PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
+    PERFORM outbox_private.notice_foreign_rows();
   ELSIF c.epoch = 0 THEN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
@@ -92,13 +95,15 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   batch CONSTANT integer := 10000;
   done_to bigint;
+  own_id uuid;
   locked bigint[];
   q outbox_private.queue;
   flagged outbox_private.queue[];
   details jsonb[];
 BEGIN
   PERFORM outbox_private.require_dispatcher();
-  SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
+  SELECT quarantined_to, outbox_id INTO done_to, own_id FROM outbox_private.control
+  WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
@@ -119,6 +124,7 @@ BEGIN
       AND (x.finished_at IS NULL OR x.erased_at IS NULL)
   LOOP
     q.flags := outbox_private.with_restored_flag(q.flags);
+    q.outbox_id := own_id;
     IF q.finished_at IS NULL THEN
       q.doubt_since := coalesce(q.doubt_since, CASE q.state WHEN 'sending' THEN clock_timestamp() END);
       q.state := CASE WHEN q.doubt_since IS NULL THEN 'needs_approval' ELSE 'in_doubt' END;

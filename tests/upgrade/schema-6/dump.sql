@@ -2551,6 +2551,7 @@ CREATE TABLE outbox_private.archive (
     settled_by text,
     result jsonb,
     erased_at timestamp with time zone,
+    outbox_id uuid,
     CONSTRAINT sound CHECK (outbox_private.is_sound(state, waits_for, ((armed_at IS NOT NULL) AND (unfilled IS NULL)), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
 );
 
@@ -2603,6 +2604,7 @@ CREATE TABLE outbox_private.queue (
     settled_by text,
     result jsonb,
     erased_at timestamp with time zone,
+    outbox_id uuid,
     CONSTRAINT sound CHECK (outbox_private.is_sound(state, waits_for, ((armed_at IS NOT NULL) AND (unfilled IS NULL)), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
 )
 WITH (vacuum_truncate=off, autovacuum_vacuum_scale_factor='0.05');
@@ -2634,7 +2636,8 @@ CREATE VIEW outbox_private.queue_or_archive AS
     queue.finished_at,
     queue.settled_by,
     queue.result,
-    queue.erased_at
+    queue.erased_at,
+    queue.outbox_id
    FROM outbox_private.queue
 UNION ALL
  SELECT archive.id,
@@ -2661,7 +2664,8 @@ UNION ALL
     archive.finished_at,
     archive.settled_by,
     archive.result,
-    archive.erased_at
+    archive.erased_at,
+    archive.outbox_id
    FROM outbox_private.archive;
 
 
@@ -2704,7 +2708,8 @@ CREATE VIEW outbox_private.full_action AS
     q.finished_at,
     q.settled_by,
     q.result,
-    q.erased_at
+    q.erased_at,
+    q.outbox_id
    FROM (outbox_private.action a
      JOIN outbox_private.queue_or_archive q USING (id));
 
@@ -3230,10 +3235,10 @@ BEGIN
     WITH updated AS (
       UPDATE outbox_private.queue q
       SET (state, waits_for, flags, release_at, revision, generation, attempts, judged_under, armed_at, has_parents,
-           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at)
+           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at, outbox_id)
         = (c.state, c.waits_for, c.flags, c.release_at, c.revision, c.generation, c.attempts, c.judged_under, c.armed_at,
            c.has_parents, c.unfilled, c.expires_at, c.withheld_until, c.doubt_since, c.error, c.finished_at, c.settled_by,
-           c.result, c.erased_at)
+           c.result, c.erased_at, c.outbox_id)
       FROM unnest(staying) c, outbox_private.find_in_queue(c.id) was
       WHERE q.ctid = was.place
         AND outbox_private.allows(t, was.state, outbox_private.exact_state(c.state, c.doubt_since, c.flags))
@@ -4589,6 +4594,7 @@ CREATE VIEW outbox_private.visible_action AS
     a.settled_by,
     a.result,
     a.erased_at,
+    a.outbox_id,
     outbox_private.etag(a.*) AS etag
    FROM outbox_private.full_action a
   WHERE (( SELECT outbox_private.may_read() AS may_read) AND (( SELECT outbox_private.sees_all() AS sees_all) OR (a.agent = ( SELECT outbox_private.actor() AS actor)) OR (( SELECT outbox_private.has_role('reviewer'::text) AS has_role) AND (NOT outbox_private.is_hidden(a.id, a.destination, a.agent, ( SELECT outbox_private.hidden_destinations() AS hidden_destinations))))));
@@ -4722,7 +4728,7 @@ BEGIN
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
   ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
-    PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
+    PERFORM outbox_private.notice_foreign_rows();
   ELSIF c.epoch = 0 THEN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
@@ -8101,9 +8107,10 @@ BEGIN
   ON CONFLICT (key) DO NOTHING RETURNING id INTO new_id;
   IF FOUND THEN
     INSERT INTO outbox_private.queue (id, release_at, revision, generation, attempts, judged_under, is_notification,
-                                      has_parents, key, run, destination, agent, state, waits_for, flags, unfilled, expires_at)
+                                      has_parents, key, run, destination, agent, state, waits_for, flags, unfilled, expires_at,
+                                      outbox_id)
     VALUES (new_id, a.release_at, 1, 1, 0, a.judged_under, a.is_notification, a.has_parents, a.key, a.run, a.destination,
-            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at);
+            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at, (SELECT outbox_id FROM outbox_private.control));
     INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
                                          has_twin, large_title, batch_fingerprints, subject_fingerprint, warnings)
     VALUES (new_id, 1, a.agent, r.payload, r.addresses, r.bytes, r.fingerprint, r.compared_at, r.has_twin, r.large_title,
@@ -9607,6 +9614,7 @@ END $function$
 ('column', 'archive', 'is_notification', 'boolean', 'SET NOT NULL'),
 ('column', 'archive', 'judged_under', 'integer', ''),
 ('column', 'archive', 'key', 'text', 'SET NOT NULL'),
+('column', 'archive', 'outbox_id', 'uuid', ''),
 ('column', 'archive', 'release_at', 'timestamp with time zone', 'SET NOT NULL'),
 ('column', 'archive', 'result', 'jsonb', ''),
 ('column', 'archive', 'revision', 'integer', 'SET NOT NULL'),
@@ -9912,6 +9920,7 @@ END $function$
 ('column', 'queue', 'is_notification', 'boolean', 'SET NOT NULL'),
 ('column', 'queue', 'judged_under', 'integer', ''),
 ('column', 'queue', 'key', 'text', 'SET NOT NULL'),
+('column', 'queue', 'outbox_id', 'uuid', ''),
 ('column', 'queue', 'release_at', 'timestamp with time zone', 'SET NOT NULL'),
 ('column', 'queue', 'result', 'jsonb', ''),
 ('column', 'queue', 'revision', 'integer', 'SET NOT NULL'),
@@ -10719,6 +10728,12 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.notice_foreign_rows() RETURNS void
+    LANGUAGE sql
+    AS $$ SELECT outbox_private.notice_restore('its rows were loaded from a dump of another outbox') $$;
+
+
+
 CREATE FUNCTION outbox_private.notice_of(a outbox_private.full_action, via text DEFAULT NULL::text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
@@ -11185,6 +11200,7 @@ DECLARE
 BEGIN
   -- `plain` has the rules' version of each destination that has no guard at the gate.
   SELECT array_agg(d.name) AS names, EXISTS (SELECT FROM outbox_private.pause) AS any_pause,
+         (SELECT c.outbox_id FROM outbox_private.control c) AS outbox_id,
          ARRAY(SELECT u.action_id FROM outbox_private.unmoved u) AS unmoved,
          jsonb_object_agg(d.name, d.rules_version) FILTER (WHERE NOT outbox_private.may_suppress(d) AND NOT d.guards ?| ARRAY(
            SELECT g.setting FROM outbox_private.guard g WHERE g.phases ?| '{gate, count}')) AS plain
@@ -11203,6 +11219,10 @@ BEGIN
       AND q.destination = ANY (known.names) AND q.id <> ALL (known.unmoved)) IS NOT TRUE;
     IF known.any_pause AND NOT outbox_private.is_digest(q.is_notification, q.agent) THEN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
+    END IF;
+    IF q.outbox_id IS DISTINCT FROM known.outbox_id THEN
+      PERFORM outbox_private.notice_foreign_rows();
+      EXIT;
     END IF;
     IF q.attempts > 0 OR (q.judged_under = (known.plain -> q.destination)::integer) IS NOT TRUE THEN
       -- `pause` waits for the gate, so slow checks leave the rest of the batch to be asked for again.
@@ -11639,13 +11659,15 @@ CREATE FUNCTION outbox_private.quarantine() RETURNS text
 DECLARE
   batch CONSTANT integer := 10000;
   done_to bigint;
+  own_id uuid;
   locked bigint[];
   q outbox_private.queue;
   flagged outbox_private.queue[];
   details jsonb[];
 BEGIN
   PERFORM outbox_private.require_dispatcher();
-  SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
+  SELECT quarantined_to, outbox_id INTO done_to, own_id FROM outbox_private.control
+  WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
@@ -11666,6 +11688,7 @@ BEGIN
       AND (x.finished_at IS NULL OR x.erased_at IS NULL)
   LOOP
     q.flags := outbox_private.with_restored_flag(q.flags);
+    q.outbox_id := own_id;
     IF q.finished_at IS NULL THEN
       q.doubt_since := coalesce(q.doubt_since, CASE q.state WHEN 'sending' THEN clock_timestamp() END);
       q.state := CASE WHEN q.doubt_since IS NULL THEN 'needs_approval' ELSE 'in_doubt' END;
@@ -11776,7 +11799,7 @@ CREATE FUNCTION outbox_private.queue_row(a outbox_private.full_action) RETURNS o
   SELECT ROW(a.id, a.release_at, a.revision, a.generation, a.attempts, a.judged_under, a.armed_at, a.is_notification,
              a.has_parents, a.key, a.run, a.destination, a.agent, a.state, a.waits_for, a.flags, a.unfilled, a.expires_at,
              a.withheld_until, a.doubt_since, a.error, a.finished_at, a.settled_by, a.result,
-             a.erased_at)::outbox_private.queue
+             a.erased_at, a.outbox_id)::outbox_private.queue
 $$;
 
 
@@ -12579,7 +12602,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.apply_new_rules (bigint, integer)', '{"owner EXECUTE"}'::text[], 'cf6ec7c99485', '12aa5c51eed1'),
 ('FUNCTION', 'outbox_private.apply_report (jsonb, text[])', '{"owner EXECUTE"}'::text[], '5ec84967e4b3', '474ae33a53ed'),
 ('FUNCTION', 'outbox_private.apply_retention (bigint)', '{"owner EXECUTE"}'::text[], '6f55f45c50af', 'd92584c4e974'),
-('FUNCTION', 'outbox_private.apply_transition (text, outbox_private.queue[], jsonb[])', '{"owner EXECUTE"}'::text[], 'a38084fab367', '957e3eb2f6aa'),
+('FUNCTION', 'outbox_private.apply_transition (text, outbox_private.queue[], jsonb[])', '{"owner EXECUTE"}'::text[], 'a38084fab367', '6013a7613e23'),
 ('FUNCTION', 'outbox_private.approval_flags (outbox_private.destination)', '{"owner EXECUTE"}'::text[], 'd2b8e180ed97', '21dd7c8fde85'),
 ('FUNCTION', 'outbox_private.approval_scope (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'e80c2e09ec87', '6d91eb96ff31'),
 ('FUNCTION', 'outbox_private.approvals_flags (outbox_private.destination, outbox_private.full_action, outbox_private.revision)', '{"owner EXECUTE"}'::text[], '52d41f565fbc', '1d5a33a7c6aa'),
@@ -12646,7 +12669,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.check_body_bytes (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', '012f75ef2b36'),
 ('FUNCTION', 'outbox_private.check_body_type (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', 'ef5543090d2e'),
 ('FUNCTION', 'outbox_private.check_columns (outbox.actions, outbox.actions, text[], text)', '{"owner EXECUTE"}'::text[], '845582f311f2', '4ceeb3bb3e11'),
-('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'c997c9b4b16d'),
+('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'c9139c4ff6c4'),
 ('FUNCTION', 'outbox_private.check_digest (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '816fefac64c5', '0fd7e7097de5'),
 ('FUNCTION', 'outbox_private.check_field (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '76aa1b176a19', '391a6caebb35'),
 ('FUNCTION', 'outbox_private.check_field_rules (jsonb, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '16db912293ed', '2464ba95155b'),
@@ -12829,7 +12852,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.if_on_time (int8range, anyelement)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'f5a25d47c721', '6ed152e70ec0'),
 ('FUNCTION', 'outbox_private.inline_places (jsonb)', '{"owner EXECUTE"}'::text[], 'ab3b0628cfe2', 'fd86e269714a'),
 ('FUNCTION', 'outbox_private.inline_warnings (jsonb)', '{"owner EXECUTE"}'::text[], '2d5251e9821a', '50da66681733'),
-('FUNCTION', 'outbox_private.insert_action (outbox_private.full_action, outbox_private.revision)', '{"owner EXECUTE"}'::text[], '34b87f2055e4', '53bcf1ea8f75'),
+('FUNCTION', 'outbox_private.insert_action (outbox_private.full_action, outbox_private.revision)', '{"owner EXECUTE"}'::text[], '34b87f2055e4', 'd10589e8956b'),
 ('FUNCTION', 'outbox_private.is_about_any (bigint, text[])', '{"outbox_agent EXECUTE","outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], '4a946bdab5dc', 'd5d2773d4569'),
 ('FUNCTION', 'outbox_private.is_about_hidden (text, jsonb, text[])', '{"outbox_agent EXECUTE","outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], 'a838b53c45a2', '7964fb34013e'),
 ('FUNCTION', 'outbox_private.is_acting ()', '{"outbox_agent EXECUTE","outbox_dispatcher EXECUTE","outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], 'bf84d3d60e93', '17c72c62b21e'),
@@ -12943,7 +12966,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.may_verify ()', '{"outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], 'bf84d3d60e93', '44ddcd060827'),
 ('FUNCTION', 'outbox_private.merge_walks (text[], integer)', '{"owner EXECUTE"}'::text[], '7c8e51f48001', 'f173fed14086'),
 ('FUNCTION', 'outbox_private.merged_flags (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd4d129793ed6', 'bbeaf1d4f2d6'),
-('FUNCTION', 'outbox_private.migrated_objects ()', '{"owner EXECUTE"}'::text[], 'af1f747a65da', 'f5c7436a92fd'),
+('FUNCTION', 'outbox_private.migrated_objects ()', '{"owner EXECUTE"}'::text[], 'af1f747a65da', '3e1a5eedeaa6'),
 ('FUNCTION', 'outbox_private.minor_units (jsonb, jsonb, text)', '{"owner EXECUTE"}'::text[], '5603a369096f', '89bcf16a6b83'),
 ('FUNCTION', 'outbox_private.moment_in_zone (timestamp without time zone, text)', '{"owner EXECUTE"}'::text[], '402a9bc2fb60', '6bc326b20f93'),
 ('FUNCTION', 'outbox_private.money_flag (text, jsonb, text)', '{"owner EXECUTE"}'::text[], '8efbf5500f77', 'be18de9bf630'),
@@ -12977,6 +13000,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.note_lost_heads (bigint, jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'f8e5f65b827b', '2bc638e840e9'),
 ('FUNCTION', 'outbox_private.note_notice (bigint, integer, integer, text)', '{"owner EXECUTE"}'::text[], '3567b15f9df7', 'd27649646c39'),
 ('FUNCTION', 'outbox_private.note_problems (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'b056e4c1672c', '24be201fe989'),
+('FUNCTION', 'outbox_private.notice_foreign_rows ()', '{"owner EXECUTE"}'::text[], '445be54d48a2', '67d4fad1b7ab'),
 ('FUNCTION', 'outbox_private.notice_of (outbox_private.full_action, text)', '{"owner EXECUTE"}'::text[], '55d32a24d2a0', 'c91ff2e7c38d'),
 ('FUNCTION', 'outbox_private.notice_problem (boolean)', '{"owner EXECUTE"}'::text[], '1fafc3d7aeb5', 'ee5c4fcbcff9'),
 ('FUNCTION', 'outbox_private.notice_restore (text)', '{"owner EXECUTE"}'::text[], '96594e68b911', 'db65888de248'),
@@ -13006,7 +13030,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.parent_in_words (text, text, text)', '{"owner EXECUTE"}'::text[], '0eb446713c67', '1278c80b6d4f'),
 ('FUNCTION', 'outbox_private.parse_addresses (text, jsonb)', '{"owner EXECUTE"}'::text[], '8c6c7135e2d7', '9ea779983bdc'),
 ('FUNCTION', 'outbox_private.parse_mailboxes (text, text)', '{"owner EXECUTE"}'::text[], '50470610e1e1', '6a1c7b13a185'),
-('FUNCTION', 'outbox_private.pass (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'ef01a2e6ad92', '9a4b1b49b75e'),
+('FUNCTION', 'outbox_private.pass (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'ef01a2e6ad92', 'd96741f3c4bd'),
 ('FUNCTION', 'outbox_private.pass_lifetime ()', '{"owner EXECUTE"}'::text[], '3fe1406a8254', '71f3d8135018'),
 ('FUNCTION', 'outbox_private.passes_checks (outbox_private.full_action, text, timestamp with time zone)', '{"owner EXECUTE"}'::text[], '68805181f0f0', 'de5be5206510'),
 ('FUNCTION', 'outbox_private.pause_flood (text, text)', '{"owner EXECUTE"}'::text[], '82722e1f74bb', '53d9d5e79fc9'),
@@ -13033,12 +13057,12 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.publish (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '7ce2049fdf7b', 'dce46fb032cc'),
 ('FUNCTION', 'outbox_private.publish_retention (jsonb)', '{"owner EXECUTE"}'::text[], 'a70c4d6a3559', 'fcd2e21d4b19'),
 ('FUNCTION', 'outbox_private.publish_unless_active (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '5080b23b13d5', '2dc50702bdd5'),
-('FUNCTION', 'outbox_private.quarantine ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '982d9e3eb996', 'e859f3af352a'),
+('FUNCTION', 'outbox_private.quarantine ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '982d9e3eb996', '2ae32dabb356'),
 ('FUNCTION', 'outbox_private.question_about (outbox_private.full_action, integer)', '{"owner EXECUTE"}'::text[], 'bee7e7f93f73', '52b67f372a0e'),
 ('FUNCTION', 'outbox_private.queue_hook_call (text, outbox_private.full_action, text, bigint, timestamp with time zone)', '{"owner EXECUTE"}'::text[], 'ff8f751a520d', '4b0d920389e2'),
 ('FUNCTION', 'outbox_private.queue_hook_calls (int8multirange)', '{"owner EXECUTE"}'::text[], 'bcc77343e6ba', 'f9d3781bd3c7'),
 ('FUNCTION', 'outbox_private.queue_notification (text, text, text, text, jsonb)', '{"owner EXECUTE"}'::text[], '199618a5d150', '28d9aff383d5'),
-('FUNCTION', 'outbox_private.queue_row (outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'a5722af4cfbd', 'd9fb20c542ed'),
+('FUNCTION', 'outbox_private.queue_row (outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'a5722af4cfbd', '7d3311bea959'),
 ('FUNCTION', 'outbox_private.queued_for_person (text, jsonb)', '{"owner EXECUTE"}'::text[], 'f8427d30f20d', 'e08d63e00b08'),
 ('FUNCTION', 'outbox_private.quoted (text)', '{"owner EXECUTE"}'::text[], '86976669d77f', '56184adb83d6'),
 ('FUNCTION', 'outbox_private.rate_gate (outbox_private.destination, outbox_private.full_action, timestamp with time zone)', '{"owner EXECUTE"}'::text[], '940c0cac3426', '0be22f3b4455'),
@@ -13306,7 +13330,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.editor', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.event', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.event_count', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.full_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], 'a4ae9aa0b7c2', '43643be26f54'),
+('TABLE', 'outbox_private.full_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '3614f3463215', '40948f8cc534'),
 ('TABLE', 'outbox_private.guard', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '9e21fb4be2fa', 'd84cfa647c33'),
 ('TABLE', 'outbox_private.known_agent', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.likeness', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '7865eedb707f', '8de6de6a6c7b'),
@@ -13323,7 +13347,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.progress', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.queue', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.queue_depth', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.queue_or_archive', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '4c6be385f628', '4b6637e20018'),
+('TABLE', 'outbox_private.queue_or_archive', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '0eb33a9c3c9e', '512bfe68b44a'),
 ('TABLE', 'outbox_private.read_request', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.recent_enqueue', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.recent_pass', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
@@ -13349,7 +13373,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.unannounced', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.unmatched_report', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.unmoved', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.visible_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '7252ce5541dc', '1f42d8aadeef'),
+('TABLE', 'outbox_private.visible_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '71165d63777a', 'd43c95e53ef9'),
 ('TABLE', 'outbox_private.wakeup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.watched_card', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.wrong_lookup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
@@ -17186,47 +17210,47 @@ ALTER TABLE ONLY outbox.actions ALTER COLUMN outcome SET DEFAULT outbox_private.
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 6, 'a0b4b7c8ee0bb0cdb411a0b7a48552e0867fa55ebb5c1b0561027a5d408a2aff');
+INSERT INTO outbox.schema_version VALUES (true, 6, '3ef25b095362ebf1875dec0af12a7c8f35740da5731eb3b663226726ed49d1b7');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 19:54:35.94078+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 19:54:35.951299+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 19:54:35.951608+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 19:54:35.95404+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 19:54:35.984385+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 19:54:35.986505+00', 'held', NULL, NULL, NULL, '2027-10-28 19:54:35.986278+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 19:54:35.988661+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 19:54:35.995761+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 19:54:36.004702+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 19:54:36.004487+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 19:54:35.94979+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 19:54:35.949128+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 19:54:35.948437+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 19:54:36.002514+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 19:54:35.950966+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 19:54:35.947594+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 19:54:35.950433+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 21:47:12.701711+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 21:47:12.711974+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 21:47:12.712307+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 21:47:12.71458+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 21:47:12.744548+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 21:47:12.74612+00', 'held', NULL, NULL, NULL, '2027-10-28 21:47:12.745905+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 21:47:12.74792+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 21:47:12.757585+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 21:47:12.710421+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 21:47:12.708998+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 21:47:12.709738+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 21:47:12.764513+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 21:47:12.764318+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 21:47:12.762749+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 21:47:12.711637+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 21:47:12.708209+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 21:47:12.711089+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 19:54:35.955388+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 19:54:35.982423+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 19:54:36.004487+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 19:54:36.006437+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 19:54:36.013316+00', 2, 1, 1, 1, '2027-01-01 19:54:36.013315+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 19:54:36.028525+00', 'reply', '{"url": "https://example.com/17"}', NULL);
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 19:54:35.998946+00', 1, 1, 0, 1, '2027-01-01 19:54:35.998945+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 19:54:37.983998+00', NULL, NULL, NULL, '2027-01-01 19:54:38.043136+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 19:54:35.955389+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 19:54:36.008797+00', 'reply', NULL, '2027-01-01 19:54:38.053251+00');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 19:54:35.955393+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 19:54:38.058886+00', 'person', NULL, NULL);
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 21:47:12.716631+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.757306+00', 'reply', '{"url": "https://example.com/17"}', NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 21:47:12.764318+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.766478+00', NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 21:47:12.769732+00', 2, 1, 1, 1, '2027-01-01 21:47:12.76973+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.787278+00', 'reply', '{"url": "https://example.com/17"}', NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 21:47:12.748945+00', 1, 1, 0, 1, '2027-01-01 21:47:12.748944+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 21:47:14.744193+00', NULL, NULL, NULL, '2027-01-01 21:47:14.801556+00', NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 21:47:12.716632+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.757306+00', 'reply', NULL, '2027-01-01 21:47:14.856963+00', '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 21:47:12.716636+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:14.862433+00', 'person', NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
 
 
 
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '04c53965b2cc6386', '84290bd3-b22b-44ad-88d8-9144cb2a6c5f', NULL, '6482a602970d131754da062450a14b3226d49b7e4b94ba9564401eb32d667e5c', '2027-01-01 19:54:35.967045+00', 36000, NULL, '2027-01-01 19:54:35.982423+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'cf087bd53b21ac9f', '34321c78-78d8-40e1-8ec6-b637469870c8', NULL, 'a2af1e10d7c8fad2d78dce5d784af8ad502d39d5f7df5c73f78eff7d712a95c1', '2027-01-01 19:54:35.967045+00', 96000, NULL, '2027-01-01 19:54:35.98843+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '0e76f6c8d517046b', '93fb00a4-7337-4dd4-8893-ab854a3f175e', NULL, '666a01329f00ef12662c6429c5264b740d2a27f8b1a24b1cf2fdd374fddcffa1', '2027-01-01 19:54:35.993208+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'ef689720ae01a778', '9a77f530-acd1-4cab-8f90-0df75dd6ef3b', NULL, '4533a75e87856fd3ad0470026353d8ca492c89f1a878dc2f2012bdb41a6ba359', '2027-01-01 19:54:35.967045+00', 36000, NULL, '2027-01-01 19:54:36.009249+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '6f7b7e6f77d411c5', 'da859570-3756-4aa6-8260-fd2defb0f513', NULL, '2637a6382d14b85f4a8db179f3aa0702f9175c901c42c801307ba5041fb1d83c', '2027-01-01 19:54:35.967045+00', 36000, NULL, '2027-01-01 19:54:36.009792+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'bfff9348a46b5dc4', '1926137f-6eab-40e6-8c0d-04dc296c6b88', NULL, '305c719d31ead4f9aed91f94597272423967a9a256b3831b578042761d608778', '2027-01-01 19:54:35.967045+00', 36000, NULL, '2027-01-01 19:54:36.010164+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '63ca533406eb245c', '0fa065ee-2892-4c1f-8cbe-4bba81ebb150', NULL, '2d45a9c2e5c38f02eb202b056879fa7a4547fe76f668e165d8e9bfe6f69d30af', '2027-01-01 19:54:35.993208+00', 36000, NULL, '2027-01-01 19:54:36.010493+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '31ac1eaf909083c3', '9f3c2267-346b-4e3e-8723-2466b9709789', NULL, 'b7c060c3ddd5d387011b97b95baf392f2286a5e50adeccfb15c71c89e8b28168', '2027-01-01 19:54:36.023669+00', 36000, NULL, '2027-01-01 19:54:36.028525+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '8a607681081daffe', 'bd0bd6f4-fda1-4549-870c-2e180e9e3ab4', NULL, NULL, '2027-01-01 19:54:35.967045+00', 36000, NULL, '2027-01-01 19:54:36.008797+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '7fe6f2f83554d63f', 'a2b45fe0-9f20-459b-8b75-8e5df1280f54', NULL, 'd4f53f6cfe78e81e5a94084c55eff83cb72e5bfd0763a5dbea2ae9b7b13409ce', '2027-01-01 21:47:12.739861+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '068512e8cea9db83', '76ce0d8d-54ad-46ee-8e8a-ef8c52b3dfec', NULL, '35eb79025bdfebcac6ebf2a5fc4223885782897b0021ff347b177f8c01ee50ad', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.757306+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'be65766096630ee1', '4cd357c8-319b-48e4-8ea9-a523536abc6b', NULL, '4237abf11717511134d78ae54279e5a8c07d1fdbab8269969792b2a217f89dd3', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.761103+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'a04fbac1ec059f6c', '371adb40-80b5-42d1-80e1-dbcc75a1f11f', NULL, '8833576820c4f6a4f87d2c95273e62510657c7ab12ede624fba53b586cca7417', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.763584+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'e19085583e9e7756', '17ed3afe-99cc-4246-8f86-136b7bc6fca3', NULL, '25f25d192f2487e04dbeb187b0407d33f34258e9c9ed77e771fea804bf9c3ed0', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.764029+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '4758ec1e67f2f652', 'eb848a26-160a-4e14-86b0-8f42448a4a9d', NULL, '379dfd5b0ec537abf2c5595fb584de4d3b7e4f917ff05b65185e7bd41888958a', '2027-01-01 21:47:12.739861+00', 36000, NULL, '2027-01-01 21:47:12.764458+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'b70dfe4a49feaed3', 'd8345a57-dd9f-4aa7-8ee5-16cb1c06fadc', NULL, '2806715acdc93a11cacff5f1cae9a7efe84367725c9ad71973d9e9098f3b6090', '2027-01-01 21:47:12.732229+00', 96000, NULL, '2027-01-01 21:47:12.781036+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '86c8acc33e60086f', 'b8f311ab-4cdd-4d61-8362-98cd9607a773', NULL, '0f3fae69080d2a45593499e6e538842624f0eba27c49d31573294a475c4a062e', '2027-01-01 21:47:12.781486+00', 36000, NULL, '2027-01-01 21:47:12.787278+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '56d5ea52707cdaf0', '4a41b9d0-c502-4df9-8807-0313a5fb7e0c', NULL, NULL, '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.757306+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
@@ -17243,9 +17267,9 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.chain_link VALUES (1, '\x91a68c1f969292872469717e79b5ed7a516621985694ed30bcc6aa9782e847fa', '{[-9223372036854775808,11)}', '\x000000000000000101fffa02365c56d62d83275fa08073205462cdd5332186cdf1993f203853fa6a40000000000000000201bc8c0da55d2515ce019b74a5f64392047bba3abe32370a986f782efa88888edf00000000000000030176d81ef1e95f59a00ff13005db18924d19e1ef6650c889d8677be5a9ca66ca44000000000000000401e81cc0ce4a774f257508e7b438fa60c639652bf610064628f613826b2a16b6f90000000000000005011ef5ea13a8ae0d19768c3c2516889e8b6a1b5438e0019920e7a120ed8c1f6b98000000000000000601b88004af5b3e898b0cd000e3dcf2321b8e74f7f64157a99e4e3856ea27b759ec0000000000000007016e3ffcf7be88a4c6176478dea20c6f623ac63f0aabea56a233663e6c13eb2af90000000000000008015ddc678389e0d06c43f28d72b70a0b70e62d9fae95ddd43455010e666e4d89f40000000000000009015c870a3635aa72bc1460dacf49c9d3899b3d652316d082ea0b5b4de8a3ed3ebf000000000000000a0114f5bef90d28e3ea5bf7873682791dc1e9548f8ad9fb507a39a893cd197af153');
-INSERT INTO outbox_private.chain_link VALUES (2, '\x46ef04a80c9f0c68eda1a1ba929a5b5b160279eef585f96264c838b33f322d0c', '{[11,47)}', '\x000000000000000b014fb686e49e0509ad2fd664f7a33af7a27562650d3a31021ca4fa60145f9d4194000000000000000c01a1dbcc4e593daa8ba57e77ca16ebc27986511e1742c45d5751464d3680537749000000000000000d01f717cbadaf8533dd8f14f8a269e71bfc72b0814c8eaa8039eac534abe7eddd63000000000000000e01239fef7d78c7df7b9deb6d14ccfc2d9439003704ef35ebc1a61beef910666cc0000000000000000f010874adae958184410b21dcb713b2e73e71dec0bb97787aaed85106e100ee947a0000000000000010018af5d321d930a573b76658b5ae67afa28de4338f6f38878f659b5818cafff015000000000000001101e50d43f7dc11bf44042fadea4cf023dfd1c41b4f3e8cdd7217e83ef1936353e9000000000000001201828e83a11d3afaab4e2d5e2aa4b7d75b998477eabb24e15288a425f558dfda1800000000000000130122d7fbe98251fed476d0a7bb242c332aa90a5769e8e70177e6f54d48d6619a05000000000000001401fbea8a987908d4acd7d3bd18a9d32d6d8f60211b1659725eb93970a545cd4d0100000000000000150110cf11a529f00d405cd1b7dc1594f6288749ab085be4b44f33159803a0bf3d34000000000000001601e3f32a801b4b5237acc65424feab2a947732357e7b875e084de812dc4dfae50300000000000000170109de0b044cf6a8175958babe9d4d6d4dfe0a188372d4872b0bb5999f8f4c0511000000000000001801bf651c99eb442c040e8ff1a4d145abad91baeaeecea065718914e05706b4331f00000000000000190143088b0b710595ebd55af25d7cf2502192757f61207ba658393d6bfdf413e8fe000000000000001a014b15415c2d1efe346cd9ec601ea6eb1740c90a67e05215b5b60f3f5c3aaf1b34000000000000001b0124c23b259380014ca7c8bcb16ce24f223450fea6686d9a4c377fb2fc1476f3f1000000000000001c01950b481381bedd0eab33aa3325a82632c41e7288409010802d7d0e7a9977c0dd000000000000001d01a12bdcc3fa0331e6e5dd9bcfa4b3719272de322241a5691f5e3dd583b52b091f000000000000001e01849d76ae452adedb5047361d3a1574eac061e4b075e3aa1dd0ea1a34f7b1ea67000000000000001f0155ab506cec0d50fb6083e718e301d9e84d43d0c36052d46e8e78a97b0168fc43000000000000002001949bd6e7cc2c2553fdc09011e073eb6ef49101615b20fed87f325de6c50664780000000000000021029aaf0b15f05261708e528ec185dce8023427ddaf87ee7846d75a162478eac844edc26e2f15ba95933a5c5cf0062cdc33fac527972f4b86da0b7cc29edd3f31ed000000000000002201aec4f4276a48a87b6861c12b9ee02fa3c70216f904d6e4ffbfe65ea64e9bd64b000000000000002301630587e23e7b8871b190a37c584841ecd118c94bf1854b619267ce153db48fd2000000000000002401c0173bd5de5b93dd03ba159cc5676570d53cbecf69de72d841c918af2987ecca0000000000000025016278d1a27f73202dadf946d6499148fa58466900a2a5388fc14e80f5d60f57af000000000000002601c8cb28ca7d1fd38113ec1c6aebf05d98a0c1c511007476d041ca0e03091335b1000000000000002701d969c979e66c43ddee69114f8a2482900299bc15a295c0010e003b91e4e0a4700000000000000028011ef6d3f043f86a36c1e187d14842ee2bbf212e5bc44a7de73043785683b0e4b9000000000000002901968ca2a980995f32b3d3125bace1072263edf350eac12bef2787f0ba5d4d945b000000000000002a01622b21c494a2c5240c763bcffad9a362b535e3640f1b461a77fb570b83e5a5ff000000000000002b018584a147e28cfbf3ed5a803443ffc8f61eb95a7daf3ad6209d8be996342ac0e5000000000000002c01e0b33d9bcda06b92138bc2d01b70e5a31ed3227400d9859302e5e5bce76f133c000000000000002d01065b6f6e04c411ecc12d167b20ee54a92a96928e83875d13933c64a71932e7c3000000000000002e0127b4920e448f2937dce45bf92e25a7275b914734d92f7772e11833021a8d5725');
-INSERT INTO outbox_private.chain_link VALUES (3, '\xc0061e677400bca44298484c35a5f4039f234172f4fd629c75d8432650c739a9', '{[47,48)}', '\x000000000000002f015173a78fc7a9ed955fc85d9f72acaef28beee43c3ccbc3207e0084d8491a9817');
+INSERT INTO outbox_private.chain_link VALUES (1, '\x8fd67e06302eed1dc1310022c141a06a522ddb993fcafb9a74f5d25ccd6eb485', '{[-9223372036854775808,11)}', '\x000000000000000101b4e6a2247575517fb5aff8449194e1678ac2e0e3a1a82a50588b224a386f8f180000000000000002010775f30a7579817925a38704d81d489335d3ef129e139a3a49eb2ecf20184052000000000000000301e71598036ede7218880197812c27cf29b92782ecd0b29018773669ca96262c42000000000000000401dbc98ce051143624b1fb0cfe7589c8fd2796fe4808af59fb147638cbe5b08a74000000000000000501361b7d32ec0a407cabd405a4e9b583f01e047d337c888a5853cfd88782dcd7890000000000000006017c4de63a7fd03a517f17672b75413dcf7085ef557865dc46e3c4ed880147a8f2000000000000000701f0b7a0227a553df54b550c7b0b42c61889da68804d55197d4e0425dc63ad318300000000000000080155700263ed415e692400878d187af72f701ba5786b61d9d62d0e13ecce59267000000000000000090101dc28e0920f70b2322e6a0476e0a30bb177469a5adf547dfbf5520a8259085b000000000000000a01bce841ad1a5b9e1c7150c214992f1ee89b4c50ec614d810c1f986147b39e37b4');
+INSERT INTO outbox_private.chain_link VALUES (2, '\x25cb87d43e0aaf9928bd9e2a53594b0ecd9a1f28c3823e803ce794f04305a496', '{[11,47)}', '\x000000000000000b0169f09c51387c7042737015eb62c16bc110df37bd0cd57dbcb1a8f108d0c0dc6e000000000000000c015a80bf48d518fbaf969e64ead83e5f7af471183a46b34f58c45ca0321af53271000000000000000d0181e1ea369f4b62eb72e19d5499a01ec7b1228a616b7cd57c15819608e1dd146a000000000000000e01212e7b501bae18957435a8fff0e203989770e5e00efe52147930571b2fd456c8000000000000000f01fd30f72db4efa941b7cab19837a45059061916a81083eb488af0f78bc3f749c1000000000000001001d318f1d83a4e5ddc8e3750f00c2ec7a8cefd6fb05d4f92758842b15128ea48d100000000000000110185b36e5500913375b000a2bc97e8c541d296029a01971a3a3ad24a6c494ef6e40000000000000012015b4120aeeff5b4e04457eed01d7b83297c47ff5e836bb04492690b284254033a000000000000001301b6113af6503ef3d10f07e53e436374d2470fa63bc5d728935621e3493b24bcc70000000000000014013cff4d261872ad153ff08d3bfb9e287d36c1d79a0f77b2dff043181071ddf012000000000000001501d04d9ce9428a24bab816b8714ec91af2996efc7251aae4f11e4986d2a331c5d80000000000000016017e79723ea1159803a21f79c056926505357c14c8126e2429a0b555027b13b3ad000000000000001701f63ae3d42b3ac44bc09430e590b7d21aea718c91cf76989ec5eec8ac2469a1c100000000000000180121c1f49b74ff500211bf14f6ef378cbf8df561ccc62358411a9e7a73ea612411000000000000001901bac67899b22a51944e6880821feb7b54db62a8e3390b1bbd426d830436f74e74000000000000001a0160bc3272fb3fb42b697f92fa67c2d40e78d82ed1558752f798563c556df9f55b000000000000001b0114697277592de3654c36f39e7e525437707aa7c265033a2365a9920dbe1ea231000000000000001c01c36b667aa532b5d12f848d2747842f5b83428aa9b9f2fdc70f4bfecc1b29ed24000000000000001d01af9102e0a36e21242fce46cc88175ac217d8c768b7b13b27856abccb6f0eeb71000000000000001e01c74f363cb39e17f766ebecf3e8cea393f9214cae1ad0821c7f78b8c4ce64676f000000000000001f013b7c6d786280c2971e05be4e97a02c7a9ca65a863ebbe9fb9ed0e0865468740d000000000000002001cd9e283c28d6f90bb61655bced6ed406a5bc16ebcf30145a5b794d59c0310539000000000000002101155ee7e690fc0dd8216ca8f1c4271724199de84a14d8b5243ac4decbdd70be0a0000000000000022013070e921188b1f2c69f4235bbc2ecf764c361ec8a866ec4a6853e0b7ea20fb1f0000000000000023019ddf7f4632540b6144eb8fce951adaa194f1c956981f84e5f4656b34b70c75220000000000000024017b0f011c4e29bef0f80d0acc46a1efc9683999d29f20158d8166269d1c7968cc000000000000002502ae7c5e65b8aec32380f8890a42fc35460fc0b319660183c20212034b25053f6d0ed3bfbf7ae7a8e1804a43167bf72ac4369f9e55ffbc638892cfc27e49455e62000000000000002601df11b264982bedebbd622ef18ac4285bdef8f15f58ee30b261cb01e9fe33816b000000000000002701d8919da9d5ac02a19e6318e4fd5d57e5948e6e4dec98070ea6526f9a5158c43d000000000000002801d6b6aea291f61be8fabe01c43de06fcf57907f2046244871df408f89526c14d20000000000000029013d1a555ebf7c1b5d17ff632b55d2eebf5845a8ef6935b7e22defe2883fdfa8af000000000000002a01bb6aa024da1c139d1249a65a1de5804b5107d282a20f3bd32bf1083a36650027000000000000002b01bd1915cf162c758d722aeeb4c106a0292f3d6d322e5e10e18115a94fbda0fe4c000000000000002c011325dc1e0117561a72ad210b70a01090ca6237bb0d91bdc7ea70f1a9b96658db000000000000002d01c346cac27bec673c218c3d4f8fd97e21db1c94ab80380aee93a29ba3d4ac41b4000000000000002e0127a70abbc8692be4aae889b3b1bd6d4028b96658a8663e515114fbd104678a9b');
+INSERT INTO outbox_private.chain_link VALUES (3, '\x3cdf6ece6ecd4d0d6303272d4cbe344fb21e4c265d107b289a7ccbb080a7abc1', '{[47,48)}', '\x000000000000002f01352b5b82878b4ebd6ce4027d97b14e4b87edc2ad59cb25ac7f63cbd7d2f3eda0');
 
 
 
@@ -17258,7 +17282,7 @@ INSERT INTO outbox_private.chain_link VALUES (3, '\xc0061e677400bca44298484c35a5
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '23fa4728-7865-4ece-94a4-f1b15af789e3', 1, 'host:1/000000', 28391, 55268171, '2027-01-01 19:54:35.84196+00', '2027-01-01 19:54:38.043152+00', 2, '{"tables": "16402", "cluster": "7725930084363304614", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 47379727933, "low": 1798785896109075, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110182}', 1, '2027-01-01 19:54:35.849245+00');
+INSERT INTO outbox_private.control VALUES (true, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7', 1, 'host:1/000000', 29551, 2005228367, '2027-01-01 21:47:12.634393+00', '2027-01-01 21:47:14.801575+00', 2, '{"tables": "16402", "cluster": "7725959104663102254", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 54136520593, "low": 1798785896109157, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110170}', 1, '2027-01-01 21:47:12.641478+00');
 
 
 
@@ -17283,60 +17307,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 19:54:35.720226+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 19:54:35.722805+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 19:54:35.740093+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 19:54:35.740292+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 19:54:35.740306+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 19:54:35.740316+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 19:54:35.740324+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 19:54:35.740336+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 19:54:35.740345+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 19:54:35.845389+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 19:54:35.934161+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 19:54:35.936564+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 19:54:35.945359+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 19:54:35.94804+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 19:54:35.948796+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 19:54:35.949482+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 19:54:35.950134+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 19:54:35.95077+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 19:54:35.951144+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 19:54:35.951461+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 19:54:35.951765+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 19:54:35.954259+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 19:54:35.963035+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 19:54:35.97593+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 19:54:35.984928+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '752', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 19:54:35.986736+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 19:54:35.986834+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '751', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 19:54:35.988869+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '754', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 19:54:35.9814+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '751', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 19:54:35.996162+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 19:54:36.002835+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 19:54:36.004947+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '758', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 19:54:36.007867+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '759', 'd9d24f91-1e1a-45b3-a88a-2d611fb00af0');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 19:54:36.009128+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 19:54:36.009662+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 19:54:36.010055+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 19:54:36.008592+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 19:54:36.011292+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 19:54:36.013661+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '762', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 19:54:36.015134+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '762', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 19:54:36.016746+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 19:54:36.017259+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '766', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 19:54:36.018184+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '769', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 19:54:36.021197+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '764', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 19:54:36.022922+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 19:54:36.028851+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '775', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 19:54:38.04426+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '778', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 19:54:38.055311+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '781', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 19:54:38.060078+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '781', 'bce63147-2817-4a2b-8fc2-6a085ebbdb12');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 19:54:38.06307+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '785', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 21:47:12.516305+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 21:47:12.51865+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 21:47:12.535615+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 21:47:12.535811+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 21:47:12.535824+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 21:47:12.535839+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 21:47:12.535851+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 21:47:12.53586+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 21:47:12.535868+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 21:47:12.637766+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 21:47:12.695064+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 21:47:12.697399+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 21:47:12.706195+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 21:47:12.708651+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 21:47:12.709394+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 21:47:12.710086+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 21:47:12.710765+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 21:47:12.711465+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 21:47:12.711818+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 21:47:12.712159+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 21:47:12.712476+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 21:47:12.714854+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 21:47:12.723769+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 21:47:12.735137+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 21:47:12.74502+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '752', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 21:47:12.746355+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 21:47:12.74812+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 21:47:12.757991+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 21:47:12.759838+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 21:47:12.759873+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 21:47:12.763031+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '758', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 21:47:12.763061+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 21:47:12.763908+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 21:47:12.764342+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 21:47:12.756548+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 21:47:12.764739+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '759', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 21:47:12.767789+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '761', '890116ff-2f23-404e-b490-c51faaed60c3');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 21:47:12.771764+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '763', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 21:47:12.772791+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 38, "attempt": 1}', '763', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 21:47:12.773849+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 21:47:12.774349+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 40, "error": "An error", "attempt": 1}', '766', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 21:47:12.775203+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '769', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 21:47:12.779432+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '760', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 21:47:12.780806+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '774', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 21:47:12.7876+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '776', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 21:47:12.789771+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '777', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 21:47:14.802836+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 21:47:14.858872+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '783', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 21:47:14.863499+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '783', 'ee7a2ca6-5dcd-490d-b82c-596574482345');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 21:47:14.866482+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '787', NULL);
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 19:54:00+00', 1, 47, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 21:47:00+00', 1, 47, 3, 0, 1, 1);
 
 
 
@@ -17356,7 +17380,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 19:54:36.018751+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 21:47:12.775736+00', NULL);
 
 
 
@@ -17369,12 +17393,12 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.origin VALUES ('23fa4728-7865-4ece-94a4-f1b15af789e3');
+INSERT INTO outbox_private.origin VALUES ('768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 19:54:35.933099+00', false, 'eb866755-8c1c-4ac4-a533-90980ef1b44c');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 19:54:35.936368+00', false, '80161df0-5065-4ad3-8781-2cb082e74e88');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 21:47:12.694092+00', false, 'cb6b813f-7901-4f23-9255-375435d4fd26');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 21:47:12.697219+00', false, '93955e54-6e76-437e-8fce-0f019c35bf94');
 
 
 
@@ -17392,29 +17416,25 @@ INSERT INTO outbox_private.progress VALUES (true, '{[48,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 19:54:35.955396+00', 1, 1, 0, 1, '2027-01-01 19:54:35.955388+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 19:54:35.955395+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 19:54:35.998945+00', 2, 1, 0, 1, '2027-01-01 19:54:35.998945+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 19:54:35.986278+00', 1, 1, 0, 1, '2027-01-01 19:54:35.998945+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 19:54:35.998948+00', 1, 1, 0, 1, '2027-01-01 19:54:35.998945+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 19:54:35.955392+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 19:54:36.009749+00', 'the program ended with status 1', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 20:54:36.008592+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 19:54:35.95539+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 19:54:36.010454+00', NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 19:54:35.995761+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 19:56:11.985922+00', 1, 1, 1, 1, '2027-01-01 19:54:35.955388+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 19:54:35.987279+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 21:47:12.716639+00', 1, 1, 0, 1, '2027-01-01 21:47:12.716631+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 21:47:12.716638+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 21:47:12.748944+00', 2, 1, 0, 1, '2027-01-01 21:47:12.748944+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 21:47:12.745905+00', 1, 1, 0, 1, '2027-01-01 21:47:12.748944+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 21:47:12.716635+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 21:47:12.763518+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 21:47:12.716633+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 21:47:12.763981+00', NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 22:47:12.756548+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 21:47:12.76973+00', 1, 1, 0, 1, '2027-01-01 21:47:12.76973+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 21:47:12.757585+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 21:48:48.738771+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 21:47:12.780977+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 19:54:35.852208+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 19:54:35.852208+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 19:54:35.852208+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 19:54:35.852208+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 19:54:35.852208+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 19:54:35.852208+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-
-
-
-
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -17441,55 +17461,47 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 19:54:36.009839+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 19:54:36.010209+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+
+
+
+
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 21:47:12.763636+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 19:54:35.98928+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 19:54:36.009336+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 21:47:12.764502+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 21:47:12.781112+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 21:47:12.76188+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 19:54:35.94514+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 19:54:35.94078+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 19:54:35.948759+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 19:54:35.948437+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 19:54:35.949434+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 19:54:35.949128+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 19:54:35.950107+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 19:54:35.94979+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 19:54:35.950742+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 19:54:35.950433+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 19:54:35.951127+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 19:54:35.950966+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 19:54:35.951446+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 19:54:35.951299+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 19:54:35.95175+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 19:54:35.951608+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 19:54:35.954241+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 19:54:35.95404+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 19:54:35.972043+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 19:54:35.971564+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 19:54:35.984898+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 19:54:35.984385+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 19:54:35.986715+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 19:54:35.986505+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 19:54:35.98885+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 19:54:35.988661+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 19:54:35.996137+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 19:54:35.995761+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 19:54:36.002808+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 19:54:36.002514+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 19:54:36.004927+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 19:54:36.004702+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 19:54:36.020172+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 19:54:36.018721+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 19:54:35.948008+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 19:54:35.947594+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 21:47:12.70597+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 21:47:12.701711+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 21:47:12.709365+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 21:47:12.708998+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 21:47:12.710058+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 21:47:12.709738+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 21:47:12.710736+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 21:47:12.710421+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 21:47:12.711437+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 21:47:12.711089+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 21:47:12.711801+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 21:47:12.711637+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 21:47:12.71213+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 21:47:12.711974+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 21:47:12.712461+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 21:47:12.712307+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 21:47:12.714832+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 21:47:12.71458+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 21:47:12.732662+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 21:47:12.732225+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 21:47:12.744997+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 21:47:12.744548+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 21:47:12.746337+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 21:47:12.74612+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 21:47:12.748102+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 21:47:12.74792+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 21:47:12.75797+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 21:47:12.757585+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 21:47:12.763009+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 21:47:12.762749+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 21:47:12.76472+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 21:47:12.764513+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 21:47:12.778358+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 21:47:12.777182+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 21:47:12.70861+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 21:47:12.708209+00', false, false, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 19:54:35.945359+00', '2027-01-01 19:54:36.015134+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'a4a6de7b-6016-49ac-acab-79edb8ac7ac1');
+INSERT INTO outbox_private.run VALUES ('run-1', 39, '2027-01-01 21:47:12.706195+00', '2027-01-01 21:47:12.772791+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798833276013132, 1, 'developer', 'run-1', 39, '2027-01-01 19:54:36.013132+00', '00:15:00', '2027-01-01 20:09:36.013132+00', NULL, '2027-01-01 19:54:36.014653+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798833276016597, 1, 'developer', NULL, 41, '2027-01-01 19:54:36.016597+00', '00:15:00', '2027-01-01 20:09:36.016597+00', NULL, '2027-01-01 19:54:36.017087+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798833276018044, 1, 'developer', NULL, 43, '2027-01-01 19:54:36.018044+00', '00:15:00', '2027-01-01 20:09:36.018044+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', '73bb0d49-f2a1-412b-b63c-3f8648578ca0');
 
 
 
@@ -17499,7 +17511,19 @@ INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798833276018
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 19:54:35.722567+00');
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798840032771332, 1, 'developer', 'run-1', 38, '2027-01-01 21:47:12.771332+00', '00:15:00', '2027-01-01 22:02:12.771332+00', NULL, '2027-01-01 21:47:12.772488+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798840032773704, 1, 'developer', NULL, 40, '2027-01-01 21:47:12.773704+00', '00:15:00', '2027-01-01 22:02:12.773704+00', NULL, '2027-01-01 21:47:12.774176+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798840032775046, 1, 'developer', NULL, 42, '2027-01-01 21:47:12.775046+00', '00:15:00', '2027-01-01 22:02:12.775046+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 21:47:12.518477+00');
 
 
 
@@ -20338,6 +20362,10 @@ REVOKE ALL ON FUNCTION outbox_private.note_notice(wanted bigint, told_revision i
 
 
 REVOKE ALL ON FUNCTION outbox_private.note_problems(own_epoch bigint, notify jsonb) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.notice_foreign_rows() FROM PUBLIC;
 
 
 
