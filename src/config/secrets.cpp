@@ -256,9 +256,13 @@ std::string bare_secret(std::string_view text) {
   return std::string(text);
 }
 
+bool is_credential_name(std::string_view name) {
+  return is_made_of_name_characters(name, "_-.@");
+}
+
 std::optional<std::string> credential_setting(const Settings& source) {
   auto credential = source.text("credential");
-  if (credential && !is_made_of_name_characters(*credential, "_-.@")) {
+  if (credential && !is_credential_name(*credential)) {
     source.fail("credential", "must be the name of a systemd credential, not a path or a value");
   }
   return credential;

@@ -71,6 +71,8 @@ class Table final : public Settings {
 // secrets.cpp
 // Checks how the setting `name`, which must be set, is written. Its source is read only on first use.
 std::shared_ptr<Secret> secret_setting(const Table& table, std::string_view name);
+// Whether it has only the characters that a credential's name may have.
+bool is_credential_name(std::string_view name);
 // The name in { credential = "NAME" }, if that is set.
 std::optional<std::string> credential_setting(const Settings& source);
 // Where systemd has put that credential. Throws Error(bad_input) in a process that was given none.

@@ -94,7 +94,8 @@ void Dev::start(const std::string& program, const std::string& config_path, cons
       .argv = {program, "run", "--config", config, "--state-dir", state, "--public-url", page_url_},
       .env = {{"OUTBOX_DATABASE_URL", postgres_->url("dispatcher", sandbox::kPrivateDatabase)},
               {"NOTIFY_SOCKET", std::nullopt},
-              {"OUTBOX_RELOAD_SOCKET", std::nullopt}}});
+              {"OUTBOX_RELOAD_SOCKET", std::nullopt}},
+      .blocked_signal = SIGHUP});
 
   os::write_file(kAgentUrlPath, postgres_->url("agent", sandbox::kPrivateDatabase) + "\n");
   os::write_file(dev_file("config-path"), config + "\n");

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "os/clock.h"
-#include "os/process.h"
 
 namespace outbox::dev {
 
@@ -14,14 +13,11 @@ class Hangup {
 
   // A SIGHUP has come.
   void note();
-  // Passes it on to the dispatcher, as soon as that is ready for it. Call it often.
-  void pass_on(os::Process& dispatcher);
   // Whether the terminal went away with it.
   bool closed_terminal() const;
 
  private:
   bool had_terminal_;
-  bool reload_wanted_ = false;
   os::Instant watch_until_;
 };
 

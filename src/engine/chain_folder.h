@@ -13,6 +13,7 @@
 #include <string>
 
 #include "core/chain.h"
+#include "core/state_folder.h"
 
 namespace outbox::engine {
 
@@ -24,7 +25,7 @@ class ChainFolder {
     std::set<chain::Head> accepted;
   };
 
-  explicit ChainFolder(const std::string& state_dir) : path_(state_dir + "/chain") {}
+  explicit ChainFolder(const std::string& state_dir) : path_(state_dir + "/" + kChainFolder) {}
   const std::string& path() const { return path_; }
 
   // Empty if there is no such folder.

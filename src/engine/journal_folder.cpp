@@ -12,6 +12,7 @@
 
 #include "core/crypto.h"
 #include "core/json.h"
+#include "core/state_folder.h"
 #include "engine/journal_format.h"
 #include "os/files.h"
 
@@ -30,7 +31,7 @@ std::size_t size_of_file(const std::string& path) {
 }  // namespace
 
 JournalFolder::JournalFolder(const std::string& state_dir, const std::string& outbox_id)
-    : path_(fmt::format("{}/journal-{}", state_dir, outbox_id)) {}
+    : path_(fmt::format("{}/{}{}", state_dir, kJournalFolderPrefix, outbox_id)) {}
 
 std::vector<std::string> JournalFolder::names_with(const std::string& suffix) const {
   std::vector<std::string> names;

@@ -44,6 +44,8 @@ struct ProcessOptions {
   bool detached = true;
   // What the child gets when this process dies.
   int death_signal = SIGKILL;
+  // The child starts with this signal blocked, so that one which is sent early waits until it is ready.
+  std::optional<int> blocked_signal;
   // For a detached child: its whole process group dies with this process. Costs a second, idle process.
   bool guard_group = false;
   // Only root may set it.

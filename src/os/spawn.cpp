@@ -113,9 +113,10 @@ LaunchFailure execute(Launch& launch) {
   if (launch.go >= 0 && read(launch.go, &byte, 1) != 1) return {EPIPE, false};
 
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  if (options.blocked_signal) sigaddset(&blocked, *options.blocked_signal);
+  sigprocmask(SIG_SETMASK, &blocked, nullptr);
   execve(launch.program.c_str(), launch.argv.data(), launch.envp.data());
   return {errno, false};
 }

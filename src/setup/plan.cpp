@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "core/state_folder.h"
 #include "core/text.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -38,12 +39,11 @@ std::string state_folder(const Config& config) {
 
 // The ids of the outboxes that this machine has dispatched for.
 Names journals_here(const Config& config) {
-  constexpr std::string_view kPrefix = "journal-";
   Names ids;
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(state_folder(config), absent)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with(kPrefix)) ids.insert(name.substr(kPrefix.size()));
+    if (name.starts_with(kJournalFolderPrefix)) ids.insert(name.substr(kJournalFolderPrefix.size()));
   }
   return ids;
 }

@@ -17,9 +17,8 @@ constexpr std::size_t kLongestSecretName = 100;
 constexpr std::size_t kLargestStoredBytes = std::size_t{1} << 20U;
 
 bool is_secret_name(std::string_view name) {
-  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@";
-  return !name.empty() && name.size() <= kLongestSecretName && name.find_first_of(".-") != 0 &&
-         name.find_first_not_of(kAllowed) == std::string_view::npos;
+  return config::is_credential_name(name) && name.size() <= kLongestSecretName &&
+         name.find_first_of(".-") != 0;
 }
 
 // The mode holds whatever root's umask is.

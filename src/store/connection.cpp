@@ -11,6 +11,7 @@
 #include "core/crypto.h"
 #include "core/text.h"
 #include "store/server_report.h"
+#include "store/url.h"
 
 // 7.10 replaces exec_params and errorhandler, and deprecates them.
 #if PQXX_VERSION_MAJOR * 100 + PQXX_VERSION_MINOR >= 710
@@ -39,34 +40,15 @@ std::string one_line(std::string_view report) {
 
 // The URL as keywords, with bounds on every network wait unless it sets its own.
 std::string connection_options(const std::string& url) {
-  // libpq's complaints about a malformed URL quote it, password and all.
-  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> given(
-      PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
-  std::map<std::string, std::string> options{{"connect_timeout", "10"},
-                                             {"tcp_user_timeout", "15000"},
-                                             {"keepalives_idle", "10"},
-                                             {"keepalives_interval", "3"},
-                                             {"fallback_application_name", "outbox"}};
-  for (const PQconninfoOption* option = given.get(); option != nullptr && option->keyword != nullptr;
-       ++option) {
-    if (option->val != nullptr) options[option->keyword] = option->val;
-  }
-  const auto holds = [&](const char* name, const char* characters) {
-    return options.contains(name) && options[name].find_first_of(characters) != std::string::npos;
-  };
-  // A stray @ or / in a password shifts a part of it into these, which later errors would show.
-  const bool shifted = (holds("host", "@") && !options["host"].starts_with('@') && !holds("host", "/")) ||
-                       holds("dbname", "@") ||
-                       options["port"].find_first_not_of("0123456789,") != std::string::npos;
-  if (!given || shifted) {
-    throw Error(Failure::bad_input,
-                "the database URL is malformed: write it like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
-                "with special characters percent-encoded");
-  }
+  UrlSettings options = parse_url(url);
+  options.insert({{"connect_timeout", "10"},
+                  {"tcp_user_timeout", "15000"},
+                  {"keepalives_idle", "10"},
+                  {"keepalives_interval", "3"},
+                  {"fallback_application_name", "outbox"}});
   options["client_encoding"] = "UTF8";
   std::string text;
   for (const auto& [name, value] : options) {
-    if (value.empty()) continue;
     text += fmt::format("{}='{}' ", name, replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'"));
   }
   return text;

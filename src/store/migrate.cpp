@@ -231,7 +231,7 @@ std::vector<SchemaFault> faults_as_found(Connection& connection) {
     faults = read_faults(connection, "faults(thorough => true)");
   } catch (const SqlError& error) {
     if (error.failure() == Failure::busy) throw;
-    faults = {{.problem = "the schema couldn't be inspected", .object = error.what(), .mend = ""}};
+    faults = {failed_inspection(error)};
   }
   // This also gives up the inspection's locks, which an upgrade must take in its own order.
   connection.script("ROLLBACK TO inspection; RELEASE inspection");

@@ -23,7 +23,7 @@ std::vector<SchemaFault> unsafe_faults(Connection& connection) {
     return faults;
   } catch (const SqlError& error) {
     if (!error.sqlstate().starts_with("42")) throw;
-    return {{.problem = "it can't be inspected", .object = error.what(), .mend = ""}};
+    return {failed_inspection(error)};
   }
 }
 
@@ -38,6 +38,10 @@ std::vector<SchemaFault> read_faults(Connection& connection, const std::string& 
                       row[1].value_or(""), row[2].value_or(""), row[3]});
   }
   return faults;
+}
+
+SchemaFault failed_inspection(const SqlError& error) {
+  return {.problem = "the schema couldn't be inspected", .object = error.what(), .mend = ""};
 }
 
 bool may_read_faults(Connection& connection) {

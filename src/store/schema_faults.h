@@ -32,6 +32,9 @@ inline constexpr const char* kLossCure =
 // In the order in which to mend them. `source` is a call of one of the functions in schema/faults.sql.
 std::vector<SchemaFault> read_faults(Connection& connection, const std::string& source);
 
+// What stands for them when reading them has failed.
+SchemaFault failed_inspection(const SqlError& error);
+
 // Whether this login may ask for them: the owner's and the dispatcher's may.
 bool may_read_faults(Connection& connection);
 

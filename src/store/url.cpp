@@ -83,18 +83,28 @@ std::string options_without_role(const std::string& options) {
   return join(kept, " ");
 }
 
+// A stray @ or / in a password shifts a part of it into these, which later errors would show.
+bool holds_part_of_password(const UrlSettings& settings) {
+  const std::string host = setting_of(settings, "host");
+  return (host.find('@') != std::string::npos && !host.starts_with('@') &&
+          host.find('/') == std::string::npos) ||
+         setting_of(settings, "dbname").find('@') != std::string::npos ||
+         setting_of(settings, "port").find_first_not_of("0123456789,") != std::string::npos;
+}
+
 }  // namespace
 
 UrlSettings parse_url(const std::string& url) {
+  // libpq's complaints about a malformed URL quote it, password and all.
   const LibpqOptions given(PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
-  if (!given) {
+  UrlSettings settings;
+  for (const auto* option = given.get(); option != nullptr && option->keyword != nullptr; ++option) {
+    if (option->val != nullptr && *option->val != '\0') settings[option->keyword] = option->val;
+  }
+  if (!given || holds_part_of_password(settings)) {
     throw BadInput(
         "the database URL is malformed: write it like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
         "with special characters percent-encoded");
-  }
-  UrlSettings settings;
-  for (const auto* option = given.get(); option->keyword != nullptr; ++option) {
-    if (option->val != nullptr && *option->val != '\0') settings[option->keyword] = option->val;
   }
   return settings;
 }

@@ -9,6 +9,7 @@
 
 #include "cli/commands/check/check_state.h"
 #include "config/table.h"
+#include "core/state_folder.h"
 #include "engine/chain_folder.h"
 
 namespace outbox::cli {
@@ -24,7 +25,8 @@ std::string unwritable_part(const std::filesystem::path& state_dir) {
   if (!is_writable_folder(state_dir)) return state_dir;
   for (const auto& entry : std::filesystem::directory_iterator(state_dir)) {
     const std::string name = entry.path().filename();
-    if ((name.starts_with("journal-") || name == "chain") && !is_writable_folder(entry)) return entry.path();
+    if ((name.starts_with(kJournalFolderPrefix) || name == kChainFolder) && !is_writable_folder(entry))
+      return entry.path();
   }
   const std::filesystem::path tokens = state_dir / "oauth";
   if (!std::filesystem::exists(tokens)) return "";

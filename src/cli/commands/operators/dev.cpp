@@ -122,10 +122,10 @@ void warn_of_refresh_tokens(const Config& config, const std::string& data_folder
 void serve_until_stopped(dev::Dev& dev, os::Signals& signals, dev::Hangup& hangup) {
   while (!hangup.closed_terminal()) {
     dev.require_running();
-    hangup.pass_on(dev.dispatcher());
     const std::optional<int> signal = signals.wait(200ms);
     if (signal == SIGHUP) {
       hangup.note();
+      dev.dispatcher().signal(SIGHUP);
     } else if (signal) {
       return;
     }
