@@ -28,7 +28,7 @@ constexpr Duration kJobGapWhenBehind = 50ms;
 constexpr Duration kJobGapAfterError = 1min;
 constexpr Duration kLongestWaitForLog = 5s;
 // While actions are being sent, the chain gets at most this share of the time to catch up.
-constexpr int kTimePerChainingTime = 30;
+constexpr int kTimePerChainingTime = 60;
 
 // Of payload text, read since free memory was last given back.
 constexpr std::size_t kBytesWorthReleasing = std::size_t{4} << 20U;

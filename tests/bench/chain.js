@@ -62,7 +62,7 @@ export async function chain(bench) {
   const count = bench.scaled(50_000);
   const [off, on] = [[], []];
   for (let round = 0; round < bench.rounds; round += 1) {
-    for (const results of [off, on]) {
+    for (const results of round % 2 === 0 ? [off, on] : [on, off]) {
       const work = (queue, receiver) => drainAndChain(queue, receiver, count, results === on);
       results.push(await trial(bench.postgres, usual, { inFlight: 96 }, work));
     }
