@@ -33,13 +33,15 @@ CREATE TABLE outbox_private.lost_head (head text PRIMARY KEY);
 CREATE TABLE outbox_private.origin (outbox_id uuid PRIMARY KEY);
 INSERT INTO outbox_private.origin SELECT outbox_id FROM outbox_private.control;
 
--- The outbox that took the action, or last handed it to a person after a restore. A dump's tables may arrive in any order,
--- so each row has to say for itself that it is another outbox's. A constant default fills the column without a rewrite.
+-- Each noticed restore draws a new id, and each row of `queue` and `archive` bears the one under which it was made or last
+-- quarantined. A dump's tables may arrive in any order, and this shows up a row that the quarantine has missed.
+ALTER TABLE outbox_private.control ADD quarantine_id uuid NOT NULL DEFAULT gen_random_uuid();
 DO $$
 BEGIN
-  EXECUTE format('ALTER TABLE outbox_private.queue ADD outbox_id uuid DEFAULT %1$L;'
-                 'ALTER TABLE outbox_private.archive ADD outbox_id uuid DEFAULT %1$L',
-                 (SELECT outbox_id FROM outbox_private.control));
+  -- A constant default fills the column without a rewrite.
+  EXECUTE format('ALTER TABLE outbox_private.queue ADD quarantine_id uuid DEFAULT %1$L;'
+                 'ALTER TABLE outbox_private.archive ADD quarantine_id uuid DEFAULT %1$L',
+                 (SELECT quarantine_id FROM outbox_private.control));
 END $$;
-ALTER TABLE outbox_private.queue ALTER outbox_id DROP DEFAULT;
-ALTER TABLE outbox_private.archive ALTER outbox_id DROP DEFAULT;
+ALTER TABLE outbox_private.queue ALTER quarantine_id DROP DEFAULT;
+ALTER TABLE outbox_private.archive ALTER quarantine_id DROP DEFAULT;

@@ -36,7 +36,7 @@ SELECT n::bigint AS id, CASE WHEN n > :finished AND n <= :finished + :held THEN 
        NULL::timestamptz AS doubt_since, CASE state WHEN 'failed' THEN 'The receiver refused it.' END AS error,
        CASE WHEN n <= :finished THEN at END AS finished_at, CASE state WHEN 'sent' THEN 'reply' END AS settled_by,
        CASE state WHEN 'sent' THEN '{"status": 200}'::jsonb END AS result, NULL::timestamptz AS erased_at,
-       (SELECT outbox_id FROM outbox_private.control) AS outbox_id
+       (SELECT quarantine_id FROM outbox_private.control) AS quarantine_id
 FROM (SELECT n, now() - interval '23 hours' * (1 - n::float / (:finished + :held + :blocked + 1)) AS at,
              CASE WHEN n > :finished THEN CASE WHEN n % 1000 = 0 THEN 'needs_approval' ELSE 'held' END
                   WHEN n % 1000 = 0 THEN 'failed' WHEN n % 100 = 50 THEN 'cancelled' ELSE 'sent' END AS state

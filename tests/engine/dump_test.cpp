@@ -97,6 +97,34 @@ TEST_F(Dump, LoadedUnderAnotherOutboxsDispatcherIsNoticed) {
   EXPECT_TRUE(other.reaches("next", "sent"));
 }
 
+// The control row comes from the dump too, so the late rows are this very outbox's.
+TEST_F(Dump, LoadedIntoItsEmptiedTablesSendsNoRowThatArrivesAfterTheQuarantine) {
+  sql("TRUNCATE outbox_private.control, outbox_private.action, outbox_private.revision, "
+      "outbox_private.queue, "
+      "outbox_private.archive, outbox_private.attempt");
+  daemon.reset();
+  std::filesystem::remove_all(state_dir());
+  ASSERT_EQ(run_tool("pg_restore", database(), {"--data-only", "--table=control"}).err, "");
+  sql("SELECT outbox_private.notice_restore('a test')");
+  daemon = start("gone back in time");
+  sql("SELECT outbox.resume()");
+  const std::vector<std::string> rest{"--data-only", "--table=action", "--table=revision", "--table=queue"};
+  ASSERT_EQ(run_tool("pg_restore", database(), rest).err, "");
+  sql("UPDATE forced_action SET not_before = NULL, release_at = now(), armed_at = now()");
+  ASSERT_TRUE(reaches("held", "needs_approval"));
+  ASSERT_TRUE(reaches("cancelled", "needs_approval"));
+  EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new"));
+}
+
+TEST_F(Dump, AnEnqueueThatWasOpenDuringTheQuarantineIsFlaggedWhileSendingIsPaused) {
+  store::Connection agent = database().connect("alice");
+  agent.script("BEGIN; SELECT outbox.enqueue('open', 'api', '{\"body\": {\"key\": \"open\"}}')");
+  sql("SELECT outbox_private.notice_restore('a test')");
+  ASSERT_TRUE(daemon->wait_for_output("gone back in time"));
+  agent.script("COMMIT");
+  EXPECT_TRUE(reaches("open", "needs_approval"));
+}
+
 // `pg_restore --jobs` loads the tables in any order, and may set the sequences before it has loaded them all.
 class DumpInParts : public Dump {
  protected:
@@ -122,8 +150,7 @@ class DumpInParts : public Dump {
     other.sql(
         "UPDATE forced_action SET not_before = NULL, release_at = now(), armed_at = now() WHERE id < 100");
     ASSERT_TRUE(other.reaches("held", "needs_approval"));
-    EXPECT_EQ(other.action("cancelled")["state"], "needs_approval");
-    other.sql("SELECT outbox.resume()");
+    ASSERT_TRUE(other.reaches("cancelled", "needs_approval"));
     other.sql("SELECT outbox.approve('cancelled')");
     ASSERT_TRUE(other.reaches("cancelled", "sent"));
     EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new", "cancelled"));

@@ -46,7 +46,7 @@ Database::Database(Content content) : name_(next_database_name()) {
                           content == kMigrated ? "migrated" : "template0"));
   if (content != kMigrated) return;
   connect().script(
-      "UPDATE outbox_private.control SET outbox_id = DEFAULT;"
+      "UPDATE outbox_private.control SET outbox_id = DEFAULT, quarantine_id = DEFAULT;"
       "UPDATE outbox_private.origin SET outbox_id = (SELECT outbox_id FROM outbox_private.control)");
 }
 

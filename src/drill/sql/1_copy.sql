@@ -83,7 +83,7 @@ CREATE FUNCTION drill.take_actions(page json, for_job boolean, job_agent text) R
       'id', id, 'key', key, 'run', run, 'destination', destination, 'revision', 1, 'generation', 1, 'attempts', 0,
       'agent', CASE WHEN for_job AND agent = coalesce(job_agent, agent) THEN 'job' ELSE agent END,
       'is_notification', false, 'has_parents', after_keys IS NOT NULL, 'flags', '[]'::jsonb, 'erased_at', erased_at,
-      'release_at', least(created_at, now()), 'outbox_id', (SELECT outbox_id FROM outbox_private.control)
+      'release_at', least(created_at, now()), 'quarantine_id', (SELECT quarantine_id FROM outbox_private.control)
     ) || CASE WHEN to_send THEN '{"state": "held", "waits_for": "arming"}' ELSE jsonb_build_object(
       'state', CASE WHEN for_job THEN state ELSE 'sent' END, 'result', result,
       'finished_at', CASE WHEN unfinished THEN now() ELSE finished_at END,  -- so that its content still names it

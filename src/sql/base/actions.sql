@@ -7,7 +7,7 @@ TABLE outbox_private.queue UNION ALL TABLE outbox_private.archive;
 CREATE OR REPLACE VIEW outbox_private.full_action AS
 SELECT a.*, q.release_at, q.revision, q.generation, q.attempts, q.judged_under, q.armed_at, q.is_notification,
        q.has_parents, q.destination, q.agent, q.state, q.waits_for, q.flags, q.unfilled, q.expires_at, q.withheld_until,
-       q.doubt_since, q.error, q.finished_at, q.settled_by, q.result, q.erased_at, q.outbox_id
+       q.doubt_since, q.error, q.finished_at, q.settled_by, q.result, q.erased_at, q.quarantine_id
 FROM outbox_private.action a JOIN outbox_private.queue_or_archive q USING (id);
 
 CREATE OR REPLACE FUNCTION outbox_private.queue_row(a outbox_private.full_action) RETURNS outbox_private.queue
@@ -15,7 +15,7 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT ROW(a.id, a.release_at, a.revision, a.generation, a.attempts, a.judged_under, a.armed_at, a.is_notification,
              a.has_parents, a.key, a.run, a.destination, a.agent, a.state, a.waits_for, a.flags, a.unfilled, a.expires_at,
              a.withheld_until, a.doubt_since, a.error, a.finished_at, a.settled_by, a.result,
-             a.erased_at, a.outbox_id)::outbox_private.queue
+             a.erased_at, a.quarantine_id)::outbox_private.queue
 $$;
 
 -- Null if there is none.

@@ -112,10 +112,10 @@ BEGIN
     WITH updated AS (
       UPDATE outbox_private.queue q
       SET (state, waits_for, flags, release_at, revision, generation, attempts, judged_under, armed_at, has_parents,
-           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at, outbox_id)
+           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at, quarantine_id)
         = (c.state, c.waits_for, c.flags, c.release_at, c.revision, c.generation, c.attempts, c.judged_under, c.armed_at,
            c.has_parents, c.unfilled, c.expires_at, c.withheld_until, c.doubt_since, c.error, c.finished_at, c.settled_by,
-           c.result, c.erased_at, c.outbox_id)
+           c.result, c.erased_at, c.quarantine_id)
       FROM unnest(staying) c, outbox_private.find_in_queue(c.id) was
       WHERE q.ctid = was.place
         AND outbox_private.allows(t, was.state, outbox_private.exact_state(c.state, c.doubt_since, c.flags))
@@ -195,9 +195,9 @@ BEGIN
   IF FOUND THEN
     INSERT INTO outbox_private.queue (id, release_at, revision, generation, attempts, judged_under, is_notification,
                                       has_parents, key, run, destination, agent, state, waits_for, flags, unfilled, expires_at,
-                                      outbox_id)
+                                      quarantine_id)
     VALUES (new_id, a.release_at, 1, 1, 0, a.judged_under, a.is_notification, a.has_parents, a.key, a.run, a.destination,
-            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at, (SELECT outbox_id FROM outbox_private.control));
+            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at, (SELECT quarantine_id FROM outbox_private.control));
     INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
                                          has_twin, large_title, batch_fingerprints, subject_fingerprint, warnings)
     VALUES (new_id, 1, a.agent, r.payload, r.addresses, r.bytes, r.fingerprint, r.compared_at, r.has_twin, r.large_title,

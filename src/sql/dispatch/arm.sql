@@ -48,6 +48,7 @@ DECLARE
   stepped_back CONSTANT boolean := EXISTS (SELECT FROM outbox_private.clock_step s WHERE s.size < '0');
   doubtful CONSTANT bigint[] := outbox_private.run_arm_guards(rows);
   announcing CONSTANT boolean := outbox_private.settings() @> '{"held": true}';
+  quarantine_id CONSTANT uuid := (SELECT c.quarantine_id FROM outbox_private.control c);
   d outbox_private.destination;
   window_end timestamptz;
   q outbox_private.queue;
@@ -57,6 +58,11 @@ DECLARE
   opened outbox_private.queue[];
 BEGIN
   FOREACH q IN ARRAY rows LOOP
+    -- The gate would do this too, but a reviewer should see the flag before the pause is lifted.
+    IF q.quarantine_id IS DISTINCT FROM quarantine_id THEN
+      PERFORM outbox_private.quarantine_rows(ARRAY[q]);
+      CONTINUE;
+    END IF;
     IF d.name IS DISTINCT FROM q.destination COLLATE "default" THEN
       d := outbox_private.find_destination(q.destination, even_if_removed => true);
     END IF;

@@ -48,7 +48,7 @@ DECLARE
 BEGIN
   -- `plain` has the rules' version of each destination that has no guard at the gate.
   SELECT array_agg(d.name) AS names, EXISTS (SELECT FROM outbox_private.pause) AS any_pause,
-         (SELECT c.outbox_id FROM outbox_private.control c) AS outbox_id,
+         (SELECT c.quarantine_id FROM outbox_private.control c) AS quarantine_id,
          ARRAY(SELECT u.action_id FROM outbox_private.unmoved u) AS unmoved,
          jsonb_object_agg(d.name, d.rules_version) FILTER (WHERE NOT outbox_private.may_suppress(d) AND NOT d.guards ?| ARRAY(
            SELECT g.setting FROM outbox_private.guard g WHERE g.phases ?| '{gate, count}')) AS plain
@@ -68,9 +68,9 @@ BEGIN
     IF known.any_pause AND NOT outbox_private.is_digest(q.is_notification, q.agent) THEN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
     END IF;
-    IF q.outbox_id IS DISTINCT FROM known.outbox_id THEN
-      PERFORM outbox_private.notice_foreign_rows();
-      EXIT;
+    IF q.quarantine_id IS DISTINCT FROM known.quarantine_id THEN
+      PERFORM outbox_private.quarantine_rows(ARRAY[q]);
+      CONTINUE;
     END IF;
     IF q.attempts > 0 OR (q.judged_under = (known.plain -> q.destination)::integer) IS NOT TRUE THEN
       -- `pause` waits for the gate, so slow checks leave the rest of the batch to be asked for again.

@@ -35,7 +35,7 @@ DECLARE
     'The database may have gone back in time (%s), and forgotten sends and cancellations. Check each action '
     'flagged "restored" against its receiver, and whether agents will queue forgotten work again; then resume.', sign);
 BEGIN
-  UPDATE outbox_private.control SET quarantined_to = 0 WHERE quarantined_to IS NULL;
+  UPDATE outbox_private.control SET quarantined_to = 0, quarantine_id = DEFAULT WHERE quarantined_to IS NULL;
   IF FOUND THEN
     INSERT INTO outbox_private.pause (actor, reason, automatic) VALUES (session_user, advice, true)
     ON CONFLICT (destination, agent)
@@ -44,9 +44,6 @@ BEGIN
     VALUES ('paused', session_user, jsonb_build_object('reason', advice));
   END IF;
 END $$;
-
-CREATE OR REPLACE FUNCTION outbox_private.notice_foreign_rows() RETURNS void
-LANGUAGE sql AS $$ SELECT outbox_private.notice_restore('its rows were loaded from a dump of another outbox') $$;
 
 -- Compares the database with what it and the journal last knew of it. Only a sign that is known and can be seen says
 -- anything. One that is hidden keeps its last value, to be compared when it shows again.
@@ -68,7 +65,7 @@ BEGIN
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
   ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
-    PERFORM outbox_private.notice_foreign_rows();
+    PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
   ELSIF c.epoch = 0 THEN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
@@ -88,43 +85,18 @@ LANGUAGE sql STABLE AS $$
     'The database went back in time: this may already have been sent or cancelled. Check the receiver first.') END
 $$;
 
--- Hands the next batch of unfinished actions to a person. Returns the pause's reason, or null once there is
--- nothing left to do. It waits for locks: no action may slip through.
-CREATE OR REPLACE FUNCTION outbox_private.quarantine() RETURNS text
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+-- Hands locked actions to a person. The caller holds the control row.
+CREATE OR REPLACE FUNCTION outbox_private.quarantine_rows(rows outbox_private.queue[]) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
-  batch CONSTANT integer := 10000;
-  done_to bigint;
-  own_id uuid;
-  locked bigint[];
+  latest CONSTANT uuid := (SELECT c.quarantine_id FROM outbox_private.control c);
   q outbox_private.queue;
   flagged outbox_private.queue[];
   details jsonb[];
 BEGIN
-  PERFORM outbox_private.require_dispatcher();
-  SELECT quarantined_to, outbox_id INTO done_to, own_id FROM outbox_private.control
-  WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
-  IF NOT FOUND THEN
-    RETURN NULL;
-  END IF;
-  PERFORM outbox_private.commit_durably();
-  UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
-  WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
-
-  -- An enqueue that commits after this statement has begun isn't locked, so it must not be written. It is newer than the
-  -- restore anyway.
-  SELECT array_agg(x.id) FILTER (WHERE outbox_private.lock_row(x.id, waiting => true)) INTO locked
-  FROM outbox_private.queue_or_archive x
-  WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags));
-  -- One that has ended may have been requeued and sent in the time that was lost. Its flag waits for the next requeue, or
-  -- for whoever resolves it.
-  FOR q IN
-    SELECT * FROM outbox_private.queue_or_archive x
-    WHERE x.id = ANY (locked) AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
-      AND (x.finished_at IS NULL OR x.erased_at IS NULL)
-  LOOP
+  FOREACH q IN ARRAY rows LOOP
     q.flags := outbox_private.with_restored_flag(q.flags);
-    q.outbox_id := own_id;
+    q.quarantine_id := latest;
     IF q.finished_at IS NULL THEN
       q.doubt_since := coalesce(q.doubt_since, CASE q.state WHEN 'sending' THEN clock_timestamp() END);
       q.state := CASE WHEN q.doubt_since IS NULL THEN 'needs_approval' ELSE 'in_doubt' END;
@@ -133,6 +105,36 @@ BEGIN
     details := array_append(details, CASE WHEN q.finished_at IS NULL THEN jsonb_build_object('flags', q.flags) END);
   END LOOP;
   PERFORM outbox_private.apply_transition('quarantine', flagged, details);
+END $$;
+
+-- Hands the next batch of unfinished actions to a person. Returns the pause's reason, or null once there is
+-- nothing left to do. It waits for locks: no action may slip through.
+CREATE OR REPLACE FUNCTION outbox_private.quarantine() RETURNS text
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  batch CONSTANT integer := 10000;
+  done_to bigint;
+  locked bigint[];
+BEGIN
+  PERFORM outbox_private.require_dispatcher();
+  SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
+  IF NOT FOUND THEN
+    RETURN NULL;
+  END IF;
+  PERFORM outbox_private.commit_durably();
+  UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
+  WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
+
+  -- A row that commits after this statement has begun isn't locked, so it must not be written. Arming or the gate finds it.
+  SELECT array_agg(x.id) FILTER (WHERE outbox_private.lock_row(x.id, waiting => true)) INTO locked
+  FROM outbox_private.queue_or_archive x
+  WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags));
+  -- One that has ended may have been requeued and sent in the time that was lost. Its flag waits for the next requeue, or
+  -- for whoever resolves it.
+  PERFORM outbox_private.quarantine_rows(ARRAY(
+    SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.queue_or_archive x
+    WHERE x.id = ANY (locked) AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
+      AND (x.finished_at IS NULL OR x.erased_at IS NULL)));
 
   UPDATE outbox_private.control
   SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);

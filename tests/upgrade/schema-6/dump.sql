@@ -2551,7 +2551,7 @@ CREATE TABLE outbox_private.archive (
     settled_by text,
     result jsonb,
     erased_at timestamp with time zone,
-    outbox_id uuid,
+    quarantine_id uuid,
     CONSTRAINT sound CHECK (outbox_private.is_sound(state, waits_for, ((armed_at IS NOT NULL) AND (unfilled IS NULL)), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
 );
 
@@ -2604,7 +2604,7 @@ CREATE TABLE outbox_private.queue (
     settled_by text,
     result jsonb,
     erased_at timestamp with time zone,
-    outbox_id uuid,
+    quarantine_id uuid,
     CONSTRAINT sound CHECK (outbox_private.is_sound(state, waits_for, ((armed_at IS NOT NULL) AND (unfilled IS NULL)), (doubt_since IS NOT NULL), (settled_by IS NOT NULL), (finished_at IS NOT NULL)))
 )
 WITH (vacuum_truncate=off, autovacuum_vacuum_scale_factor='0.05');
@@ -2637,7 +2637,7 @@ CREATE VIEW outbox_private.queue_or_archive AS
     queue.settled_by,
     queue.result,
     queue.erased_at,
-    queue.outbox_id
+    queue.quarantine_id
    FROM outbox_private.queue
 UNION ALL
  SELECT archive.id,
@@ -2665,7 +2665,7 @@ UNION ALL
     archive.settled_by,
     archive.result,
     archive.erased_at,
-    archive.outbox_id
+    archive.quarantine_id
    FROM outbox_private.archive;
 
 
@@ -2709,7 +2709,7 @@ CREATE VIEW outbox_private.full_action AS
     q.settled_by,
     q.result,
     q.erased_at,
-    q.outbox_id
+    q.quarantine_id
    FROM (outbox_private.action a
      JOIN outbox_private.queue_or_archive q USING (id));
 
@@ -3235,10 +3235,10 @@ BEGIN
     WITH updated AS (
       UPDATE outbox_private.queue q
       SET (state, waits_for, flags, release_at, revision, generation, attempts, judged_under, armed_at, has_parents,
-           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at, outbox_id)
+           unfilled, expires_at, withheld_until, doubt_since, error, finished_at, settled_by, result, erased_at, quarantine_id)
         = (c.state, c.waits_for, c.flags, c.release_at, c.revision, c.generation, c.attempts, c.judged_under, c.armed_at,
            c.has_parents, c.unfilled, c.expires_at, c.withheld_until, c.doubt_since, c.error, c.finished_at, c.settled_by,
-           c.result, c.erased_at, c.outbox_id)
+           c.result, c.erased_at, c.quarantine_id)
       FROM unnest(staying) c, outbox_private.find_in_queue(c.id) was
       WHERE q.ctid = was.place
         AND outbox_private.allows(t, was.state, outbox_private.exact_state(c.state, c.doubt_since, c.flags))
@@ -3375,6 +3375,7 @@ DECLARE
   stepped_back CONSTANT boolean := EXISTS (SELECT FROM outbox_private.clock_step s WHERE s.size < '0');
   doubtful CONSTANT bigint[] := outbox_private.run_arm_guards(rows);
   announcing CONSTANT boolean := outbox_private.settings() @> '{"held": true}';
+  quarantine_id CONSTANT uuid := (SELECT c.quarantine_id FROM outbox_private.control c);
   d outbox_private.destination;
   window_end timestamptz;
   q outbox_private.queue;
@@ -3384,6 +3385,11 @@ DECLARE
   opened outbox_private.queue[];
 BEGIN
   FOREACH q IN ARRAY rows LOOP
+    -- The gate would do this too, but a reviewer should see the flag before the pause is lifted.
+    IF q.quarantine_id IS DISTINCT FROM quarantine_id THEN
+      PERFORM outbox_private.quarantine_rows(ARRAY[q]);
+      CONTINUE;
+    END IF;
     IF d.name IS DISTINCT FROM q.destination COLLATE "default" THEN
       d := outbox_private.find_destination(q.destination, even_if_removed => true);
     END IF;
@@ -4594,7 +4600,7 @@ CREATE VIEW outbox_private.visible_action AS
     a.settled_by,
     a.result,
     a.erased_at,
-    a.outbox_id,
+    a.quarantine_id,
     outbox_private.etag(a.*) AS etag
    FROM outbox_private.full_action a
   WHERE (( SELECT outbox_private.may_read() AS may_read) AND (( SELECT outbox_private.sees_all() AS sees_all) OR (a.agent = ( SELECT outbox_private.actor() AS actor)) OR (( SELECT outbox_private.has_role('reviewer'::text) AS has_role) AND (NOT outbox_private.is_hidden(a.id, a.destination, a.agent, ( SELECT outbox_private.hidden_destinations() AS hidden_destinations))))));
@@ -4728,7 +4734,7 @@ BEGIN
   ELSIF c.beat < known_beat THEN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
   ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
-    PERFORM outbox_private.notice_foreign_rows();
+    PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
   ELSIF c.epoch = 0 THEN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
@@ -8108,9 +8114,9 @@ BEGIN
   IF FOUND THEN
     INSERT INTO outbox_private.queue (id, release_at, revision, generation, attempts, judged_under, is_notification,
                                       has_parents, key, run, destination, agent, state, waits_for, flags, unfilled, expires_at,
-                                      outbox_id)
+                                      quarantine_id)
     VALUES (new_id, a.release_at, 1, 1, 0, a.judged_under, a.is_notification, a.has_parents, a.key, a.run, a.destination,
-            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at, (SELECT outbox_id FROM outbox_private.control));
+            a.agent, a.state, 'arming', a.flags, a.bind, a.expires_at, (SELECT quarantine_id FROM outbox_private.control));
     INSERT INTO outbox_private.revision (action_id, revision, actor, payload, addresses, bytes, fingerprint, compared_at,
                                          has_twin, large_title, batch_fingerprints, subject_fingerprint, warnings)
     VALUES (new_id, 1, a.agent, r.payload, r.addresses, r.bytes, r.fingerprint, r.compared_at, r.has_twin, r.large_title,
@@ -8143,6 +8149,7 @@ CREATE TABLE outbox_private.control (
     clock_origin jsonb,
     timed_epoch bigint,
     timed_since timestamp with time zone,
+    quarantine_id uuid DEFAULT gen_random_uuid() NOT NULL,
     CONSTRAINT control_only_row_check CHECK (only_row)
 );
 
@@ -9614,7 +9621,7 @@ END $function$
 ('column', 'archive', 'is_notification', 'boolean', 'SET NOT NULL'),
 ('column', 'archive', 'judged_under', 'integer', ''),
 ('column', 'archive', 'key', 'text', 'SET NOT NULL'),
-('column', 'archive', 'outbox_id', 'uuid', ''),
+('column', 'archive', 'quarantine_id', 'uuid', ''),
 ('column', 'archive', 'release_at', 'timestamp with time zone', 'SET NOT NULL'),
 ('column', 'archive', 'result', 'jsonb', ''),
 ('column', 'archive', 'revision', 'integer', 'SET NOT NULL'),
@@ -9742,6 +9749,7 @@ END $function$
 ('column', 'control', 'lock_key', 'integer', ''),
 ('column', 'control', 'only_row', 'boolean', 'SET NOT NULL; SET DEFAULT true'),
 ('column', 'control', 'outbox_id', 'uuid', 'SET NOT NULL; SET DEFAULT gen_random_uuid()'),
+('column', 'control', 'quarantine_id', 'uuid', 'SET NOT NULL; SET DEFAULT gen_random_uuid()'),
 ('column', 'control', 'quarantined_to', 'bigint', ''),
 ('column', 'control', 'rules_checked_to', 'bigint', ''),
 ('column', 'control', 'timed_epoch', 'bigint', ''),
@@ -9920,7 +9928,7 @@ END $function$
 ('column', 'queue', 'is_notification', 'boolean', 'SET NOT NULL'),
 ('column', 'queue', 'judged_under', 'integer', ''),
 ('column', 'queue', 'key', 'text', 'SET NOT NULL'),
-('column', 'queue', 'outbox_id', 'uuid', ''),
+('column', 'queue', 'quarantine_id', 'uuid', ''),
 ('column', 'queue', 'release_at', 'timestamp with time zone', 'SET NOT NULL'),
 ('column', 'queue', 'result', 'jsonb', ''),
 ('column', 'queue', 'revision', 'integer', 'SET NOT NULL'),
@@ -10728,12 +10736,6 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.notice_foreign_rows() RETURNS void
-    LANGUAGE sql
-    AS $$ SELECT outbox_private.notice_restore('its rows were loaded from a dump of another outbox') $$;
-
-
-
 CREATE FUNCTION outbox_private.notice_of(a outbox_private.full_action, via text DEFAULT NULL::text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
@@ -10767,7 +10769,7 @@ DECLARE
     'The database may have gone back in time (%s), and forgotten sends and cancellations. Check each action '
     'flagged "restored" against its receiver, and whether agents will queue forgotten work again; then resume.', sign);
 BEGIN
-  UPDATE outbox_private.control SET quarantined_to = 0 WHERE quarantined_to IS NULL;
+  UPDATE outbox_private.control SET quarantined_to = 0, quarantine_id = DEFAULT WHERE quarantined_to IS NULL;
   IF FOUND THEN
     INSERT INTO outbox_private.pause (actor, reason, automatic) VALUES (session_user, advice, true)
     ON CONFLICT (destination, agent)
@@ -11200,7 +11202,7 @@ DECLARE
 BEGIN
   -- `plain` has the rules' version of each destination that has no guard at the gate.
   SELECT array_agg(d.name) AS names, EXISTS (SELECT FROM outbox_private.pause) AS any_pause,
-         (SELECT c.outbox_id FROM outbox_private.control c) AS outbox_id,
+         (SELECT c.quarantine_id FROM outbox_private.control c) AS quarantine_id,
          ARRAY(SELECT u.action_id FROM outbox_private.unmoved u) AS unmoved,
          jsonb_object_agg(d.name, d.rules_version) FILTER (WHERE NOT outbox_private.may_suppress(d) AND NOT d.guards ?| ARRAY(
            SELECT g.setting FROM outbox_private.guard g WHERE g.phases ?| '{gate, count}')) AS plain
@@ -11220,9 +11222,9 @@ BEGIN
     IF known.any_pause AND NOT outbox_private.is_digest(q.is_notification, q.agent) THEN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
     END IF;
-    IF q.outbox_id IS DISTINCT FROM known.outbox_id THEN
-      PERFORM outbox_private.notice_foreign_rows();
-      EXIT;
+    IF q.quarantine_id IS DISTINCT FROM known.quarantine_id THEN
+      PERFORM outbox_private.quarantine_rows(ARRAY[q]);
+      CONTINUE;
     END IF;
     IF q.attempts > 0 OR (q.judged_under = (known.plain -> q.destination)::integer) IS NOT TRUE THEN
       -- `pause` waits for the gate, so slow checks leave the rest of the batch to be asked for again.
@@ -11659,15 +11661,10 @@ CREATE FUNCTION outbox_private.quarantine() RETURNS text
 DECLARE
   batch CONSTANT integer := 10000;
   done_to bigint;
-  own_id uuid;
   locked bigint[];
-  q outbox_private.queue;
-  flagged outbox_private.queue[];
-  details jsonb[];
 BEGIN
   PERFORM outbox_private.require_dispatcher();
-  SELECT quarantined_to, outbox_id INTO done_to, own_id FROM outbox_private.control
-  WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
+  SELECT quarantined_to INTO done_to FROM outbox_private.control WHERE quarantined_to IS NOT NULL FOR NO KEY UPDATE;
   IF NOT FOUND THEN
     RETURN NULL;
   END IF;
@@ -11675,20 +11672,36 @@ BEGIN
   UPDATE outbox_private.attempt t SET outcome = 'unknown', presumed = true, finished_at = clock_timestamp()
   WHERE t.action_id > done_to AND t.action_id <= done_to + batch AND t.outcome IS NULL;
 
-  -- An enqueue that commits after this statement has begun isn't locked, so it must not be written. It is newer than the
-  -- restore anyway.
+  -- A row that commits after this statement has begun isn't locked, so it must not be written. Arming or the gate finds it.
   SELECT array_agg(x.id) FILTER (WHERE outbox_private.lock_row(x.id, waiting => true)) INTO locked
   FROM outbox_private.queue_or_archive x
   WHERE x.id > done_to AND x.id <= done_to + batch AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags));
   -- One that has ended may have been requeued and sent in the time that was lost. Its flag waits for the next requeue, or
   -- for whoever resolves it.
-  FOR q IN
-    SELECT * FROM outbox_private.queue_or_archive x
+  PERFORM outbox_private.quarantine_rows(ARRAY(
+    SELECT ROW(x.*)::outbox_private.queue FROM outbox_private.queue_or_archive x
     WHERE x.id = ANY (locked) AND (x.state <> 'sent' OR outbox_private.is_unfinished(x.state, x.flags))
-      AND (x.finished_at IS NULL OR x.erased_at IS NULL)
-  LOOP
+      AND (x.finished_at IS NULL OR x.erased_at IS NULL)));
+
+  UPDATE outbox_private.control
+  SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);
+  RETURN coalesce((SELECT reason FROM outbox_private.pause WHERE destination IS NULL AND agent IS NULL), '');
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.quarantine_rows(rows outbox_private.queue[]) RETURNS void
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  latest CONSTANT uuid := (SELECT c.quarantine_id FROM outbox_private.control c);
+  q outbox_private.queue;
+  flagged outbox_private.queue[];
+  details jsonb[];
+BEGIN
+  FOREACH q IN ARRAY rows LOOP
     q.flags := outbox_private.with_restored_flag(q.flags);
-    q.outbox_id := own_id;
+    q.quarantine_id := latest;
     IF q.finished_at IS NULL THEN
       q.doubt_since := coalesce(q.doubt_since, CASE q.state WHEN 'sending' THEN clock_timestamp() END);
       q.state := CASE WHEN q.doubt_since IS NULL THEN 'needs_approval' ELSE 'in_doubt' END;
@@ -11697,10 +11710,6 @@ BEGIN
     details := array_append(details, CASE WHEN q.finished_at IS NULL THEN jsonb_build_object('flags', q.flags) END);
   END LOOP;
   PERFORM outbox_private.apply_transition('quarantine', flagged, details);
-
-  UPDATE outbox_private.control
-  SET quarantined_to = (SELECT min(id) - 1 FROM outbox_private.action WHERE id > done_to + batch);
-  RETURN coalesce((SELECT reason FROM outbox_private.pause WHERE destination IS NULL AND agent IS NULL), '');
 END $$;
 
 
@@ -11799,7 +11808,7 @@ CREATE FUNCTION outbox_private.queue_row(a outbox_private.full_action) RETURNS o
   SELECT ROW(a.id, a.release_at, a.revision, a.generation, a.attempts, a.judged_under, a.armed_at, a.is_notification,
              a.has_parents, a.key, a.run, a.destination, a.agent, a.state, a.waits_for, a.flags, a.unfilled, a.expires_at,
              a.withheld_until, a.doubt_since, a.error, a.finished_at, a.settled_by, a.result,
-             a.erased_at, a.outbox_id)::outbox_private.queue
+             a.erased_at, a.quarantine_id)::outbox_private.queue
 $$;
 
 
@@ -12602,7 +12611,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.apply_new_rules (bigint, integer)', '{"owner EXECUTE"}'::text[], 'cf6ec7c99485', '12aa5c51eed1'),
 ('FUNCTION', 'outbox_private.apply_report (jsonb, text[])', '{"owner EXECUTE"}'::text[], '5ec84967e4b3', '474ae33a53ed'),
 ('FUNCTION', 'outbox_private.apply_retention (bigint)', '{"owner EXECUTE"}'::text[], '6f55f45c50af', 'd92584c4e974'),
-('FUNCTION', 'outbox_private.apply_transition (text, outbox_private.queue[], jsonb[])', '{"owner EXECUTE"}'::text[], 'a38084fab367', '6013a7613e23'),
+('FUNCTION', 'outbox_private.apply_transition (text, outbox_private.queue[], jsonb[])', '{"owner EXECUTE"}'::text[], 'a38084fab367', '8df3da5e2f3a'),
 ('FUNCTION', 'outbox_private.approval_flags (outbox_private.destination)', '{"owner EXECUTE"}'::text[], 'd2b8e180ed97', '21dd7c8fde85'),
 ('FUNCTION', 'outbox_private.approval_scope (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'e80c2e09ec87', '6d91eb96ff31'),
 ('FUNCTION', 'outbox_private.approvals_flags (outbox_private.destination, outbox_private.full_action, outbox_private.revision)', '{"owner EXECUTE"}'::text[], '52d41f565fbc', '1d5a33a7c6aa'),
@@ -12610,7 +12619,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.approve_template (outbox_private.full_action, jsonb)', '{"owner EXECUTE"}'::text[], '42e5554484ef', '6fd7f9d446cf'),
 ('FUNCTION', 'outbox_private.approved_copies (outbox_private.full_action)', '{"owner EXECUTE"}'::text[], '5a50a19a3b0c', 'e9e8bf76dd43'),
 ('FUNCTION', 'outbox_private.approvers (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], '2e03a2c90592', '7b3bf328712e'),
-('FUNCTION', 'outbox_private.arm (outbox_private.queue[])', '{"owner EXECUTE"}'::text[], '7896a56b3563', 'e8f2eee409ae'),
+('FUNCTION', 'outbox_private.arm (outbox_private.queue[])', '{"owner EXECUTE"}'::text[], '7896a56b3563', '21013e7d1dbf'),
 ('FUNCTION', 'outbox_private.arming_heads ()', '{"owner EXECUTE"}'::text[], 'a1bebb5410c4', '6b4d685a7c46'),
 ('FUNCTION', 'outbox_private.as_html (text)', '{"owner EXECUTE"}'::text[], '86976669d77f', '6d0c31e29b57'),
 ('FUNCTION', 'outbox_private.as_selected (text)', '{"owner EXECUTE"}'::text[], '512d1b3620c9', 'f5555885c233'),
@@ -12669,7 +12678,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.check_body_bytes (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', '012f75ef2b36'),
 ('FUNCTION', 'outbox_private.check_body_type (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', 'ef5543090d2e'),
 ('FUNCTION', 'outbox_private.check_columns (outbox.actions, outbox.actions, text[], text)', '{"owner EXECUTE"}'::text[], '845582f311f2', '4ceeb3bb3e11'),
-('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'c9139c4ff6c4'),
+('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'c997c9b4b16d'),
 ('FUNCTION', 'outbox_private.check_digest (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '816fefac64c5', '0fd7e7097de5'),
 ('FUNCTION', 'outbox_private.check_field (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '76aa1b176a19', '391a6caebb35'),
 ('FUNCTION', 'outbox_private.check_field_rules (jsonb, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '16db912293ed', '2464ba95155b'),
@@ -12852,7 +12861,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.if_on_time (int8range, anyelement)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'f5a25d47c721', '6ed152e70ec0'),
 ('FUNCTION', 'outbox_private.inline_places (jsonb)', '{"owner EXECUTE"}'::text[], 'ab3b0628cfe2', 'fd86e269714a'),
 ('FUNCTION', 'outbox_private.inline_warnings (jsonb)', '{"owner EXECUTE"}'::text[], '2d5251e9821a', '50da66681733'),
-('FUNCTION', 'outbox_private.insert_action (outbox_private.full_action, outbox_private.revision)', '{"owner EXECUTE"}'::text[], '34b87f2055e4', 'd10589e8956b'),
+('FUNCTION', 'outbox_private.insert_action (outbox_private.full_action, outbox_private.revision)', '{"owner EXECUTE"}'::text[], '34b87f2055e4', 'edd03de6e4c1'),
 ('FUNCTION', 'outbox_private.is_about_any (bigint, text[])', '{"outbox_agent EXECUTE","outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], '4a946bdab5dc', 'd5d2773d4569'),
 ('FUNCTION', 'outbox_private.is_about_hidden (text, jsonb, text[])', '{"outbox_agent EXECUTE","outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], 'a838b53c45a2', '7964fb34013e'),
 ('FUNCTION', 'outbox_private.is_acting ()', '{"outbox_agent EXECUTE","outbox_dispatcher EXECUTE","outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], 'bf84d3d60e93', '17c72c62b21e'),
@@ -12966,7 +12975,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.may_verify ()', '{"outbox_reviewer EXECUTE","outbox_web EXECUTE","owner EXECUTE"}'::text[], 'bf84d3d60e93', '44ddcd060827'),
 ('FUNCTION', 'outbox_private.merge_walks (text[], integer)', '{"owner EXECUTE"}'::text[], '7c8e51f48001', 'f173fed14086'),
 ('FUNCTION', 'outbox_private.merged_flags (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd4d129793ed6', 'bbeaf1d4f2d6'),
-('FUNCTION', 'outbox_private.migrated_objects ()', '{"owner EXECUTE"}'::text[], 'af1f747a65da', '3e1a5eedeaa6'),
+('FUNCTION', 'outbox_private.migrated_objects ()', '{"owner EXECUTE"}'::text[], 'af1f747a65da', 'fa8947832266'),
 ('FUNCTION', 'outbox_private.minor_units (jsonb, jsonb, text)', '{"owner EXECUTE"}'::text[], '5603a369096f', '89bcf16a6b83'),
 ('FUNCTION', 'outbox_private.moment_in_zone (timestamp without time zone, text)', '{"owner EXECUTE"}'::text[], '402a9bc2fb60', '6bc326b20f93'),
 ('FUNCTION', 'outbox_private.money_flag (text, jsonb, text)', '{"owner EXECUTE"}'::text[], '8efbf5500f77', 'be18de9bf630'),
@@ -13000,10 +13009,9 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.note_lost_heads (bigint, jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'f8e5f65b827b', '2bc638e840e9'),
 ('FUNCTION', 'outbox_private.note_notice (bigint, integer, integer, text)', '{"owner EXECUTE"}'::text[], '3567b15f9df7', 'd27649646c39'),
 ('FUNCTION', 'outbox_private.note_problems (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'b056e4c1672c', '24be201fe989'),
-('FUNCTION', 'outbox_private.notice_foreign_rows ()', '{"owner EXECUTE"}'::text[], '445be54d48a2', '67d4fad1b7ab'),
 ('FUNCTION', 'outbox_private.notice_of (outbox_private.full_action, text)', '{"owner EXECUTE"}'::text[], '55d32a24d2a0', 'c91ff2e7c38d'),
 ('FUNCTION', 'outbox_private.notice_problem (boolean)', '{"owner EXECUTE"}'::text[], '1fafc3d7aeb5', 'ee5c4fcbcff9'),
-('FUNCTION', 'outbox_private.notice_restore (text)', '{"owner EXECUTE"}'::text[], '96594e68b911', 'db65888de248'),
+('FUNCTION', 'outbox_private.notice_restore (text)', '{"owner EXECUTE"}'::text[], '96594e68b911', '625a3832f8b8'),
 ('FUNCTION', 'outbox_private.notice_warning (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'cf79f2286cb3', '422876e3b3cd'),
 ('FUNCTION', 'outbox_private.notifications_about (bigint[])', '{"owner EXECUTE"}'::text[], 'e2dd9fce5e47', 'e0ec5a78d4a7'),
 ('FUNCTION', 'outbox_private.notify_dispatcher ()', '{"owner EXECUTE"}'::text[], '445be54d48a2', 'b90a00bfed3b'),
@@ -13030,7 +13038,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.parent_in_words (text, text, text)', '{"owner EXECUTE"}'::text[], '0eb446713c67', '1278c80b6d4f'),
 ('FUNCTION', 'outbox_private.parse_addresses (text, jsonb)', '{"owner EXECUTE"}'::text[], '8c6c7135e2d7', '9ea779983bdc'),
 ('FUNCTION', 'outbox_private.parse_mailboxes (text, text)', '{"owner EXECUTE"}'::text[], '50470610e1e1', '6a1c7b13a185'),
-('FUNCTION', 'outbox_private.pass (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'ef01a2e6ad92', 'd96741f3c4bd'),
+('FUNCTION', 'outbox_private.pass (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'ef01a2e6ad92', '92d2326e9fa9'),
 ('FUNCTION', 'outbox_private.pass_lifetime ()', '{"owner EXECUTE"}'::text[], '3fe1406a8254', '71f3d8135018'),
 ('FUNCTION', 'outbox_private.passes_checks (outbox_private.full_action, text, timestamp with time zone)', '{"owner EXECUTE"}'::text[], '68805181f0f0', 'de5be5206510'),
 ('FUNCTION', 'outbox_private.pause_flood (text, text)', '{"owner EXECUTE"}'::text[], '82722e1f74bb', '53d9d5e79fc9'),
@@ -13057,12 +13065,13 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.publish (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '7ce2049fdf7b', 'dce46fb032cc'),
 ('FUNCTION', 'outbox_private.publish_retention (jsonb)', '{"owner EXECUTE"}'::text[], 'a70c4d6a3559', 'fcd2e21d4b19'),
 ('FUNCTION', 'outbox_private.publish_unless_active (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '5080b23b13d5', '2dc50702bdd5'),
-('FUNCTION', 'outbox_private.quarantine ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '982d9e3eb996', '2ae32dabb356'),
+('FUNCTION', 'outbox_private.quarantine ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '982d9e3eb996', '3af10d732595'),
+('FUNCTION', 'outbox_private.quarantine_rows (outbox_private.queue[])', '{"owner EXECUTE"}'::text[], '6d53f053dd29', 'c6204ecbec98'),
 ('FUNCTION', 'outbox_private.question_about (outbox_private.full_action, integer)', '{"owner EXECUTE"}'::text[], 'bee7e7f93f73', '52b67f372a0e'),
 ('FUNCTION', 'outbox_private.queue_hook_call (text, outbox_private.full_action, text, bigint, timestamp with time zone)', '{"owner EXECUTE"}'::text[], 'ff8f751a520d', '4b0d920389e2'),
 ('FUNCTION', 'outbox_private.queue_hook_calls (int8multirange)', '{"owner EXECUTE"}'::text[], 'bcc77343e6ba', 'f9d3781bd3c7'),
 ('FUNCTION', 'outbox_private.queue_notification (text, text, text, text, jsonb)', '{"owner EXECUTE"}'::text[], '199618a5d150', '28d9aff383d5'),
-('FUNCTION', 'outbox_private.queue_row (outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'a5722af4cfbd', '7d3311bea959'),
+('FUNCTION', 'outbox_private.queue_row (outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'a5722af4cfbd', '1785ffe5c917'),
 ('FUNCTION', 'outbox_private.queued_for_person (text, jsonb)', '{"owner EXECUTE"}'::text[], 'f8427d30f20d', 'e08d63e00b08'),
 ('FUNCTION', 'outbox_private.quoted (text)', '{"owner EXECUTE"}'::text[], '86976669d77f', '56184adb83d6'),
 ('FUNCTION', 'outbox_private.rate_gate (outbox_private.destination, outbox_private.full_action, timestamp with time zone)', '{"owner EXECUTE"}'::text[], '940c0cac3426', '0be22f3b4455'),
@@ -13330,7 +13339,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.editor', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.event', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.event_count', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.full_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '3614f3463215', '40948f8cc534'),
+('TABLE', 'outbox_private.full_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '52c27bd704c2', '9e2068d01bd5'),
 ('TABLE', 'outbox_private.guard', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '9e21fb4be2fa', 'd84cfa647c33'),
 ('TABLE', 'outbox_private.known_agent', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.likeness', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '7865eedb707f', '8de6de6a6c7b'),
@@ -13347,7 +13356,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.progress', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.queue', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.queue_depth', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.queue_or_archive', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '0eb33a9c3c9e', '512bfe68b44a'),
+('TABLE', 'outbox_private.queue_or_archive', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '38b0579c4f93', '30e80f38e59b'),
 ('TABLE', 'outbox_private.read_request', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.recent_enqueue', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.recent_pass', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
@@ -13373,7 +13382,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.unannounced', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.unmatched_report', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.unmoved', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.visible_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '71165d63777a', 'd43c95e53ef9'),
+('TABLE', 'outbox_private.visible_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '4b053ebfbcd7', '671915e54963'),
 ('TABLE', 'outbox_private.wakeup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.watched_card', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.wrong_lookup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
@@ -17210,47 +17219,47 @@ ALTER TABLE ONLY outbox.actions ALTER COLUMN outcome SET DEFAULT outbox_private.
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 6, '3ef25b095362ebf1875dec0af12a7c8f35740da5731eb3b663226726ed49d1b7');
+INSERT INTO outbox.schema_version VALUES (true, 6, '47bb3d817c23917f063cebef11f8ae7edbe49ee3c846ab9d00e040913ef4c844');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 21:47:12.701711+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 21:47:12.711974+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 21:47:12.712307+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 21:47:12.71458+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 21:47:12.744548+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 21:47:12.74612+00', 'held', NULL, NULL, NULL, '2027-10-28 21:47:12.745905+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 21:47:12.74792+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 21:47:12.757585+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 21:47:12.710421+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 21:47:12.708998+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 21:47:12.709738+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 21:47:12.764513+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 21:47:12.764318+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 21:47:12.762749+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 21:47:12.711637+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 21:47:12.708209+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 21:47:12.711089+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:15:41.944091+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:15:41.987925+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:15:41.988263+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:15:41.994977+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:15:42.075842+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:15:42.081953+00', 'held', NULL, NULL, NULL, '2027-10-28 22:15:42.081598+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:15:42.088049+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:15:42.11587+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:15:41.981415+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:15:42.147428+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:15:42.147056+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:15:42.127365+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:15:41.975228+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:15:41.974499+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:15:41.98754+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:15:41.973396+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:15:41.984384+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 21:47:12.716631+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.757306+00', 'reply', '{"url": "https://example.com/17"}', NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 21:47:12.764318+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.766478+00', NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 21:47:12.769732+00', 2, 1, 1, 1, '2027-01-01 21:47:12.76973+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.787278+00', 'reply', '{"url": "https://example.com/17"}', NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 21:47:12.748945+00', 1, 1, 0, 1, '2027-01-01 21:47:12.748944+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 21:47:14.744193+00', NULL, NULL, NULL, '2027-01-01 21:47:14.801556+00', NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 21:47:12.716632+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:12.757306+00', 'reply', NULL, '2027-01-01 21:47:14.856963+00', '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 21:47:12.716636+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 21:47:14.862433+00', 'person', NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:15:42.005791+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.114752+00', 'reply', '{"url": "https://example.com/17"}', NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:15:42.147056+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.164242+00', NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:15:42.176544+00', 2, 1, 1, 1, '2027-01-01 22:15:42.176539+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.250181+00', 'reply', '{"url": "https://example.com/17"}', NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:15:42.17654+00', 1, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:15:44.075393+00', NULL, NULL, NULL, '2027-01-01 22:15:44.28563+00', NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:15:42.005792+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.114752+00', 'reply', NULL, '2027-01-01 22:15:44.333553+00', '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:15:42.005796+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:44.351937+00', 'person', NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
 
 
 
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '7fe6f2f83554d63f', 'a2b45fe0-9f20-459b-8b75-8e5df1280f54', NULL, 'd4f53f6cfe78e81e5a94084c55eff83cb72e5bfd0763a5dbea2ae9b7b13409ce', '2027-01-01 21:47:12.739861+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '068512e8cea9db83', '76ce0d8d-54ad-46ee-8e8a-ef8c52b3dfec', NULL, '35eb79025bdfebcac6ebf2a5fc4223885782897b0021ff347b177f8c01ee50ad', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.757306+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'be65766096630ee1', '4cd357c8-319b-48e4-8ea9-a523536abc6b', NULL, '4237abf11717511134d78ae54279e5a8c07d1fdbab8269969792b2a217f89dd3', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.761103+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'a04fbac1ec059f6c', '371adb40-80b5-42d1-80e1-dbcc75a1f11f', NULL, '8833576820c4f6a4f87d2c95273e62510657c7ab12ede624fba53b586cca7417', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.763584+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'e19085583e9e7756', '17ed3afe-99cc-4246-8f86-136b7bc6fca3', NULL, '25f25d192f2487e04dbeb187b0407d33f34258e9c9ed77e771fea804bf9c3ed0', '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.764029+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '4758ec1e67f2f652', 'eb848a26-160a-4e14-86b0-8f42448a4a9d', NULL, '379dfd5b0ec537abf2c5595fb584de4d3b7e4f917ff05b65185e7bd41888958a', '2027-01-01 21:47:12.739861+00', 36000, NULL, '2027-01-01 21:47:12.764458+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'b70dfe4a49feaed3', 'd8345a57-dd9f-4aa7-8ee5-16cb1c06fadc', NULL, '2806715acdc93a11cacff5f1cae9a7efe84367725c9ad71973d9e9098f3b6090', '2027-01-01 21:47:12.732229+00', 96000, NULL, '2027-01-01 21:47:12.781036+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '86c8acc33e60086f', 'b8f311ab-4cdd-4d61-8362-98cd9607a773', NULL, '0f3fae69080d2a45593499e6e538842624f0eba27c49d31573294a475c4a062e', '2027-01-01 21:47:12.781486+00', 36000, NULL, '2027-01-01 21:47:12.787278+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '56d5ea52707cdaf0', '4a41b9d0-c502-4df9-8807-0313a5fb7e0c', NULL, NULL, '2027-01-01 21:47:12.732229+00', 36000, NULL, '2027-01-01 21:47:12.757306+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'a8336e42eaba9d80', 'dd1488c3-1f5d-43d5-8473-295953d950a7', NULL, '76268b537c56cff0430d60478f2526beb809498a75ea2babd0c6816576e062bf', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.114752+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'd37e9c2458e3a226', '9d983739-7a01-478f-89ec-66f3459ff15d', NULL, '98ceaeda05d828d67e1b96514d56d67c4e502b8e578d608f5b24bffe2004fcd9', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.134164+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '8e547eafb2c380d5', 'c8a1fc7e-963c-4a1b-8df3-1d477ce07efc', NULL, 'b94b08eb32494d7c37184a87e6851a37df9cbacb2607d355df02da2e41ddb734', '2027-01-01 22:15:42.136737+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'a80686c03da8334b', '826cf355-cdc1-4adf-8c53-4ebad785d811', NULL, '583589ce201d8b81d4e3f3e56f3fd4f03fb85c88aab45ca1a7f9f68666c61f7b', '2027-01-01 22:15:42.053044+00', 96000, NULL, '2027-01-01 22:15:42.222864+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '1da53680701557c2', 'd34faf56-42d7-4e58-85ba-9d0afcb3d8de', NULL, 'b743784db20326050140120b56bba3afa08f22f2df8a14538d56a87bfa7d25e8', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.223509+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'f3ca22a303ae6bc3', '5bb1b71b-c609-49bc-8feb-283a052a5c94', NULL, 'ff6195ca7096d6a31c0a332ad0836d96d60fe33ed6512752c60e6c21f45cc8b9', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.223928+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'f4d9d483e1bbf1c0', '4e3cc341-fda0-483b-8136-d8a24b5f022c', NULL, '6adff2b02f76f44ee3dc467388d62bdf61b06dcf51504e44dac5fff7158e8e46', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.224338+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '70bb172a101b438a', '277dcd05-3232-40e5-8b22-05651c22ba4c', NULL, '1003033f4448ecb8f8694150f76491ad7bda3c4ee51b8f9f069e69a0ad656af6', '2027-01-01 22:15:42.224798+00', 36000, NULL, '2027-01-01 22:15:42.250181+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'd73d332859f8d6af', '8dbecbc3-918a-4749-8928-686a3f08a3fc', NULL, NULL, '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.114752+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
@@ -17267,9 +17276,8 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.chain_link VALUES (1, '\x8fd67e06302eed1dc1310022c141a06a522ddb993fcafb9a74f5d25ccd6eb485', '{[-9223372036854775808,11)}', '\x000000000000000101b4e6a2247575517fb5aff8449194e1678ac2e0e3a1a82a50588b224a386f8f180000000000000002010775f30a7579817925a38704d81d489335d3ef129e139a3a49eb2ecf20184052000000000000000301e71598036ede7218880197812c27cf29b92782ecd0b29018773669ca96262c42000000000000000401dbc98ce051143624b1fb0cfe7589c8fd2796fe4808af59fb147638cbe5b08a74000000000000000501361b7d32ec0a407cabd405a4e9b583f01e047d337c888a5853cfd88782dcd7890000000000000006017c4de63a7fd03a517f17672b75413dcf7085ef557865dc46e3c4ed880147a8f2000000000000000701f0b7a0227a553df54b550c7b0b42c61889da68804d55197d4e0425dc63ad318300000000000000080155700263ed415e692400878d187af72f701ba5786b61d9d62d0e13ecce59267000000000000000090101dc28e0920f70b2322e6a0476e0a30bb177469a5adf547dfbf5520a8259085b000000000000000a01bce841ad1a5b9e1c7150c214992f1ee89b4c50ec614d810c1f986147b39e37b4');
-INSERT INTO outbox_private.chain_link VALUES (2, '\x25cb87d43e0aaf9928bd9e2a53594b0ecd9a1f28c3823e803ce794f04305a496', '{[11,47)}', '\x000000000000000b0169f09c51387c7042737015eb62c16bc110df37bd0cd57dbcb1a8f108d0c0dc6e000000000000000c015a80bf48d518fbaf969e64ead83e5f7af471183a46b34f58c45ca0321af53271000000000000000d0181e1ea369f4b62eb72e19d5499a01ec7b1228a616b7cd57c15819608e1dd146a000000000000000e01212e7b501bae18957435a8fff0e203989770e5e00efe52147930571b2fd456c8000000000000000f01fd30f72db4efa941b7cab19837a45059061916a81083eb488af0f78bc3f749c1000000000000001001d318f1d83a4e5ddc8e3750f00c2ec7a8cefd6fb05d4f92758842b15128ea48d100000000000000110185b36e5500913375b000a2bc97e8c541d296029a01971a3a3ad24a6c494ef6e40000000000000012015b4120aeeff5b4e04457eed01d7b83297c47ff5e836bb04492690b284254033a000000000000001301b6113af6503ef3d10f07e53e436374d2470fa63bc5d728935621e3493b24bcc70000000000000014013cff4d261872ad153ff08d3bfb9e287d36c1d79a0f77b2dff043181071ddf012000000000000001501d04d9ce9428a24bab816b8714ec91af2996efc7251aae4f11e4986d2a331c5d80000000000000016017e79723ea1159803a21f79c056926505357c14c8126e2429a0b555027b13b3ad000000000000001701f63ae3d42b3ac44bc09430e590b7d21aea718c91cf76989ec5eec8ac2469a1c100000000000000180121c1f49b74ff500211bf14f6ef378cbf8df561ccc62358411a9e7a73ea612411000000000000001901bac67899b22a51944e6880821feb7b54db62a8e3390b1bbd426d830436f74e74000000000000001a0160bc3272fb3fb42b697f92fa67c2d40e78d82ed1558752f798563c556df9f55b000000000000001b0114697277592de3654c36f39e7e525437707aa7c265033a2365a9920dbe1ea231000000000000001c01c36b667aa532b5d12f848d2747842f5b83428aa9b9f2fdc70f4bfecc1b29ed24000000000000001d01af9102e0a36e21242fce46cc88175ac217d8c768b7b13b27856abccb6f0eeb71000000000000001e01c74f363cb39e17f766ebecf3e8cea393f9214cae1ad0821c7f78b8c4ce64676f000000000000001f013b7c6d786280c2971e05be4e97a02c7a9ca65a863ebbe9fb9ed0e0865468740d000000000000002001cd9e283c28d6f90bb61655bced6ed406a5bc16ebcf30145a5b794d59c0310539000000000000002101155ee7e690fc0dd8216ca8f1c4271724199de84a14d8b5243ac4decbdd70be0a0000000000000022013070e921188b1f2c69f4235bbc2ecf764c361ec8a866ec4a6853e0b7ea20fb1f0000000000000023019ddf7f4632540b6144eb8fce951adaa194f1c956981f84e5f4656b34b70c75220000000000000024017b0f011c4e29bef0f80d0acc46a1efc9683999d29f20158d8166269d1c7968cc000000000000002502ae7c5e65b8aec32380f8890a42fc35460fc0b319660183c20212034b25053f6d0ed3bfbf7ae7a8e1804a43167bf72ac4369f9e55ffbc638892cfc27e49455e62000000000000002601df11b264982bedebbd622ef18ac4285bdef8f15f58ee30b261cb01e9fe33816b000000000000002701d8919da9d5ac02a19e6318e4fd5d57e5948e6e4dec98070ea6526f9a5158c43d000000000000002801d6b6aea291f61be8fabe01c43de06fcf57907f2046244871df408f89526c14d20000000000000029013d1a555ebf7c1b5d17ff632b55d2eebf5845a8ef6935b7e22defe2883fdfa8af000000000000002a01bb6aa024da1c139d1249a65a1de5804b5107d282a20f3bd32bf1083a36650027000000000000002b01bd1915cf162c758d722aeeb4c106a0292f3d6d322e5e10e18115a94fbda0fe4c000000000000002c011325dc1e0117561a72ad210b70a01090ca6237bb0d91bdc7ea70f1a9b96658db000000000000002d01c346cac27bec673c218c3d4f8fd97e21db1c94ab80380aee93a29ba3d4ac41b4000000000000002e0127a70abbc8692be4aae889b3b1bd6d4028b96658a8663e515114fbd104678a9b');
-INSERT INTO outbox_private.chain_link VALUES (3, '\x3cdf6ece6ecd4d0d6303272d4cbe344fb21e4c265d107b289a7ccbb080a7abc1', '{[47,48)}', '\x000000000000002f01352b5b82878b4ebd6ce4027d97b14e4b87edc2ad59cb25ac7f63cbd7d2f3eda0');
+INSERT INTO outbox_private.chain_link VALUES (1, '\xdac5664e2d9afeb23300aeaf1e498a555ba6cadd7a81d8803f322c99c8960635', '{[-9223372036854775808,11)}', '\x000000000000000101b1c62829a5888c474a5d6ed95d41dc120b0beae1874ff9398bf1cee8d90a354700000000000000020185bfac5ffcf0255eaf944bae4d753f0b70843a1d3b8b6e8d68da70630554a2b9000000000000000301ab292d01a89ed90af2d1b7e9e278d2361df2e666808ba659e978f2560f4fb1ed0000000000000004018169dd0072d0a174d1dbcc31157f196bf00dd521b7ac949f95bf807bb17d874d000000000000000501f967c9a64cd3186b00236499e8e42e2b048bea457681da4cf90dcb89e963f1b8000000000000000601cd5ead523a8f5ca4555179fe4b0462bb31d4fd2ee1bce084f3d4018aa2d1a5e30000000000000007016eb985330638790026f30dde655a798b85c99a08e675ccf70d4b60bcd6cded950000000000000008016b9f02d01302e0e2404af0bbfce14e83b2ea537634efe1fd59634f67a649dc0d0000000000000009016f7cbe470bc1ad63632da956d473e12fb4439f8b0b0f2ba4ee66eba1fedb74ed000000000000000a01c12f91a82d4e6a899d9d4a1dc719f155e2c778c7f271c1c64b621a68e6095f25');
+INSERT INTO outbox_private.chain_link VALUES (2, '\xa9b49c270532667059fc5dbd9ebe77f0a8b203e7f7671811d2ac99d2b5475def', '{[11,47)}', '\x000000000000000b01ed0771e381e445b8f873da8af6e38fbbc177acaf2725ae73423347b7eb96863e000000000000000c0149f253aedcbf2ba8ffa11a3910b4581a3565ada6b0182e7209b1e346b5b625f6000000000000000d016767373f578c63a61e4e969710f494a7aecffc7e47d9f4095fa6864ec848fd67000000000000000e01e5e4d116bd5b0a6256cbaa50907e5ee4ebbc06e3d858e2f42ccf0ae249d18408000000000000000f01e5195bb0c178c6db1d0d52402ebd8f7962a3ffa51639029cf2fa752361c691c9000000000000001001603a0d14ef819b536d8b6a4de7c9451b147a57e229e790abc0c9ba295c8621f10000000000000011016c48041997d338b6d6e498c860ee7eee21fda0f52cd40bccd00c843e9f4e732e000000000000001201e85046ccb2670965f09f2e0948cf5d2164a4ee85e29849fac1d87f342767c9000000000000000013012b0098e258cd02f532b344afe1a7dbad1858f518bb98ba8ab8ee77a0126f9022000000000000001401d164f083102b565017cf1b9528f1e1b01ae5634c2d144a1a19dffc2f1248a068000000000000001501d71105d8e6aebfbc6e53e23c9d4509c01c696eceaa807ae0c31393cc645eb011000000000000001601ae319f5f75b36b4934a7f9939cc2da452c9e63e6093252b5de5a26a4ce8b69840000000000000017013a7f2e5afa82e8995267062f5e4581c0a599b1db1751f1eb90c9e42900710019000000000000001801e2640cd1c45e19cd2f2319ee87c0665da529bee53af99f2e0b7ae725b3c7e500000000000000001901ca020adebaf30c5b010e3641b5cc45d8a388e98c343825e7b00f13feed8bec51000000000000001a011237ba185587f97ec37089ea6b68eb0e5b513b4f10cd246d893ca298e849a000000000000000001b01860102d3911dd923dac823522482d2c9615555d98faac5874f72219b360f3d4c000000000000001c011265971dc9e537cf76ce29314a1abfebd3ff5f98b9284ff4eca8f6adcd7acc60000000000000001d01cd0455cd0d4b0d0ce4d65a89eb0193775b71444479a4f2133b322c8c8319b8b0000000000000001e010e18dade0bd2e7cd074bd552b04981da190623defc4ea8150377e5feb79df6fe000000000000001f01b77400e1f9eb840b615bc4db5b90836ef54d9b13f9fd2b727f106e4e264a15a6000000000000002001a3c7731d5ae511812ed91d907144bb51c2bfc6f5e12ce40669c18d137c9d87f7000000000000002101b53572d3c9d574fae006f90537b3a4ebc77f069e31c5dfa8f443a11c267dd1080000000000000022025aa95b87710fb1339f49eeb68e5ada2d3f5d4ab3a374c0239af138741b23d3648640cc71f5b52b66ba6109a3ad4b8f259b0afdd3292620ae52cd49d5bea1ed7500000000000000230170f2dbc57a5718f83e757fb12189804a8952d60a170c714f235646b9ac772d250000000000000024011605891bfe14919afbc974f93b2e31157446f91af49c750608f4c6e1cb046e31000000000000002501fda3580eedb128f007dd4b1ee24a9a6e20f60177ccbba03a684b514449aad81a0000000000000026011bf0e1ac5b995239e90400a26abfcc1ea34baebacea9ae362453f48ee289dd790000000000000027014d45b0a616b95a336c155fc191b19861f98fadc5e4c9a9f5827506c60e8f905a000000000000002801159a37d45919567639ae70eb8b39bc0867340c9026e4e5a83cc0f8750b8d9e1e0000000000000029012df8562f15a586d9029ae6171467f655eec672b4aab8af5b346b9ae2f3cd42c4000000000000002a012798c80c5f8815209ebbb1dcb0c1e1bfb0de9676796d421438ce158d7cd77917000000000000002b0145b10717e8c323b9f80029bbe949c7b37268c4836b8c0da5b6a06758a107e8db000000000000002c0174663ce80d89ffca7d04f71e11417105149d7c60f3e2f9000747d058c6e10788000000000000002d01d8a80d5ee2ab0edc7c22954aeb056caed90ccf67a0865a229906ce2aa370bc1b000000000000002e019c14c25cdb8c2590bba67df8d6867e6c84641fe509eb659b60d5cbf7628dba22');
 
 
 
@@ -17282,7 +17290,7 @@ INSERT INTO outbox_private.chain_link VALUES (3, '\x3cdf6ece6ecd4d0d6303272d4cbe
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7', 1, 'host:1/000000', 29551, 2005228367, '2027-01-01 21:47:12.634393+00', '2027-01-01 21:47:14.801575+00', 2, '{"tables": "16402", "cluster": "7725959104663102254", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 54136520593, "low": 1798785896109157, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110170}', 1, '2027-01-01 21:47:12.641478+00');
+INSERT INTO outbox_private.control VALUES (true, '68bf1cc5-1e76-4d9e-8409-2226e74d544f', 1, 'host:1/000000', 6581, 1442289356, '2027-01-01 22:15:41.670441+00', '2027-01-01 22:15:43.765729+00', 2, '{"tables": "16402", "cluster": "7725966433682249688", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 55845543455, "low": 1798785896109046, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110802}', 1, '2027-01-01 22:15:41.688502+00', '40c9008b-9911-46a9-a83b-cad562bb45fa');
 
 
 
@@ -17307,60 +17315,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 21:47:12.516305+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 21:47:12.51865+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 21:47:12.535615+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 21:47:12.535811+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 21:47:12.535824+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 21:47:12.535839+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 21:47:12.535851+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 21:47:12.53586+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 21:47:12.535868+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 21:47:12.637766+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 21:47:12.695064+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 21:47:12.697399+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 21:47:12.706195+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 21:47:12.708651+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 21:47:12.709394+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 21:47:12.710086+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 21:47:12.710765+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 21:47:12.711465+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 21:47:12.711818+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 21:47:12.712159+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 21:47:12.712476+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 21:47:12.714854+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 21:47:12.723769+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 21:47:12.735137+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 21:47:12.74502+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '752', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 21:47:12.746355+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 21:47:12.74812+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 21:47:12.757991+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 21:47:12.759838+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 21:47:12.759873+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 21:47:12.763031+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '758', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 21:47:12.763061+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 21:47:12.763908+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 21:47:12.764342+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 21:47:12.756548+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 21:47:12.764739+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '759', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 21:47:12.767789+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '761', '890116ff-2f23-404e-b490-c51faaed60c3');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 21:47:12.771764+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '763', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 21:47:12.772791+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 38, "attempt": 1}', '763', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 21:47:12.773849+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 21:47:12.774349+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 40, "error": "An error", "attempt": 1}', '766', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 21:47:12.775203+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '769', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 21:47:12.779432+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '760', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 21:47:12.780806+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '774', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 21:47:12.7876+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '776', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 21:47:12.789771+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '777', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 21:47:14.802836+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 21:47:14.858872+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '783', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 21:47:14.863499+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '783', 'ee7a2ca6-5dcd-490d-b82c-596574482345');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 21:47:14.866482+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '787', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:15:41.369032+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:15:41.374652+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:15:41.422605+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:15:41.42283+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:15:41.422844+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:15:41.422869+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:15:41.422877+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:15:41.422886+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:15:41.422895+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:15:41.676093+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:15:41.924583+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:15:41.932915+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:15:41.959024+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:15:41.974059+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:15:41.974894+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:15:41.980967+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:15:41.983977+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:15:41.987303+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:15:41.987753+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:15:41.988111+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:15:41.988456+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:15:41.995877+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:15:42.015841+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:15:42.063504+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:15:42.076488+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:15:42.08404+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '752', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:15:42.088325+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:15:42.116466+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:15:42.128899+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '754', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:15:42.128945+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '754', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:15:42.136168+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '754', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:15:42.138069+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:15:42.147778+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:15:42.171487+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '758', 'd4d54da9-90c8-490d-85e6-e72271722e15');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:15:42.194608+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:15:42.195884+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 35, "attempt": 1}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:15:42.198154+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:15:42.198725+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 37, "error": "An error", "attempt": 1}', '764', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:15:42.20507+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:15:42.20913+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '760', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:15:42.222516+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:15:42.222516+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '772', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:15:42.224205+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:15:42.224688+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '772', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:15:42.250628+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '774', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:15:42.254122+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '775', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:15:44.286858+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '779', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:15:44.336414+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:15:44.353286+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780', 'e24bdb71-7b05-49c9-9ebc-f64ef13439ac');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:15:44.371169+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784', NULL);
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 21:47:00+00', 1, 47, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:15:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
@@ -17380,7 +17388,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 21:47:12.775736+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:15:42.209915+00', NULL);
 
 
 
@@ -17393,12 +17401,12 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.origin VALUES ('768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.origin VALUES ('68bf1cc5-1e76-4d9e-8409-2226e74d544f');
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 21:47:12.694092+00', false, 'cb6b813f-7901-4f23-9255-375435d4fd26');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 21:47:12.697219+00', false, '93955e54-6e76-437e-8fce-0f019c35bf94');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:15:41.923519+00', false, '3d5e1de8-02d9-4c7b-bca6-acd0ab9392c3');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:15:41.932679+00', false, '21e939c4-0ece-431f-9d32-f607505d4015');
 
 
 
@@ -17412,33 +17420,29 @@ INSERT INTO outbox_private.pending_alert VALUES (4, 5, NULL);
 
 
 
-INSERT INTO outbox_private.progress VALUES (true, '{[48,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "expired": 1, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true, NULL, '{[48,)}', 3);
+INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true, NULL, '{[47,)}', 2);
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 21:47:12.716639+00', 1, 1, 0, 1, '2027-01-01 21:47:12.716631+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 21:47:12.716638+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 21:47:12.748944+00', 2, 1, 0, 1, '2027-01-01 21:47:12.748944+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 21:47:12.745905+00', 1, 1, 0, 1, '2027-01-01 21:47:12.748944+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 21:47:12.716635+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 21:47:12.763518+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 21:47:12.716633+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 21:47:12.763981+00', NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 22:47:12.756548+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 21:47:12.76973+00', 1, 1, 0, 1, '2027-01-01 21:47:12.76973+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 21:47:12.757585+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 21:48:48.738771+00', 1, 1, 1, 1, '2027-01-01 21:47:12.716631+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 21:47:12.780977+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '768c33b6-2ad1-4d23-a2db-67d79bcc05e7');
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:15:42.005799+00', 1, 1, 0, 1, '2027-01-01 22:15:42.005791+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:15:42.005795+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:15:42.129468+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:15:42.005798+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:15:42.176539+00', 2, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:15:42.081598+00', 1, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:15:42.176542+00', 1, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:15:42.11587+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:15:42.222516+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:15:42.005793+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:15:42.224293+00', NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:17:18.070122+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:15:42.222775+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 21:47:12.64419+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-
-
-
-
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -17465,55 +17469,47 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 21:47:12.763636+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+
+
+
+
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:15:42.134903+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:15:42.223571+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 21:47:12.764502+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 21:47:12.781112+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 21:47:12.76188+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:15:42.222962+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:15:42.223981+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 21:47:12.70597+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 21:47:12.701711+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 21:47:12.709365+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 21:47:12.708998+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 21:47:12.710058+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 21:47:12.709738+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 21:47:12.710736+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 21:47:12.710421+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 21:47:12.711437+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 21:47:12.711089+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 21:47:12.711801+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 21:47:12.711637+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 21:47:12.71213+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 21:47:12.711974+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 21:47:12.712461+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 21:47:12.712307+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 21:47:12.714832+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 21:47:12.71458+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 21:47:12.732662+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 21:47:12.732225+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 21:47:12.744997+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 21:47:12.744548+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 21:47:12.746337+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 21:47:12.74612+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 21:47:12.748102+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 21:47:12.74792+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 21:47:12.75797+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 21:47:12.757585+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 21:47:12.763009+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 21:47:12.762749+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 21:47:12.76472+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 21:47:12.764513+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 21:47:12.778358+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 21:47:12.777182+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 21:47:12.70861+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 21:47:12.708209+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:15:41.958787+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:15:41.944091+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:15:41.974863+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:15:41.974499+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:15:41.98093+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:15:41.975228+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:15:41.983944+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:15:41.981415+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:15:41.987268+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:15:41.984384+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:15:41.987727+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:15:41.98754+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:15:41.988094+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:15:41.987925+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:15:41.988438+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:15:41.988263+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:15:41.995845+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:15:41.994977+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:15:42.048027+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:15:42.047515+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:15:42.076457+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:15:42.075842+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:15:42.084007+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:15:42.081953+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:15:42.0883+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:15:42.088049+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:15:42.11641+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:15:42.11587+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:15:42.138035+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:15:42.127365+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:15:42.147749+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:15:42.147428+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:15:42.207878+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:15:42.203757+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:15:41.974017+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:15:41.973396+00', false, false, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 39, '2027-01-01 21:47:12.706195+00', '2027-01-01 21:47:12.772791+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', '73bb0d49-f2a1-412b-b63c-3f8648578ca0');
+INSERT INTO outbox_private.run VALUES ('run-1', 36, '2027-01-01 22:15:41.959024+00', '2027-01-01 22:15:42.195884+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798840032771332, 1, 'developer', 'run-1', 38, '2027-01-01 21:47:12.771332+00', '00:15:00', '2027-01-01 22:02:12.771332+00', NULL, '2027-01-01 21:47:12.772488+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798840032773704, 1, 'developer', NULL, 40, '2027-01-01 21:47:12.773704+00', '00:15:00', '2027-01-01 22:02:12.773704+00', NULL, '2027-01-01 21:47:12.774176+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798840032775046, 1, 'developer', NULL, 42, '2027-01-01 21:47:12.775046+00', '00:15:00', '2027-01-01 22:02:12.775046+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', '691dd911-2642-4051-a0e4-16d310dcf22d');
 
 
 
@@ -17523,7 +17519,19 @@ INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798840032775
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 21:47:12.518477+00');
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798841742187819, 1, 'developer', 'run-1', 35, '2027-01-01 22:15:42.187819+00', '00:15:00', '2027-01-01 22:30:42.187819+00', NULL, '2027-01-01 22:15:42.19554+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798841742197981, 1, 'developer', NULL, 37, '2027-01-01 22:15:42.197981+00', '00:15:00', '2027-01-01 22:30:42.197981+00', NULL, '2027-01-01 22:15:42.198542+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798841742204846, 1, 'developer', NULL, 39, '2027-01-01 22:15:42.204846+00', '00:15:00', '2027-01-01 22:30:42.204846+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:15:41.374424+00');
 
 
 
@@ -20365,10 +20373,6 @@ REVOKE ALL ON FUNCTION outbox_private.note_problems(own_epoch bigint, notify jso
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.notice_foreign_rows() FROM PUBLIC;
-
-
-
 REVOKE ALL ON FUNCTION outbox_private.notice_of(a outbox_private.full_action, via text) FROM PUBLIC;
 
 
@@ -20600,6 +20604,10 @@ GRANT ALL ON FUNCTION outbox_private.publish_unless_active(destinations jsonb, s
 
 REVOKE ALL ON FUNCTION outbox_private.quarantine() FROM PUBLIC;
 GRANT ALL ON FUNCTION outbox_private.quarantine() TO outbox_dispatcher;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.quarantine_rows(rows outbox_private.queue[]) FROM PUBLIC;
 
 
 
