@@ -107,6 +107,7 @@ void Dispatcher::use_connection() {
   store::require_safe_schema(connection);
   next_inspection_ = os::BootClock::now() + kInspectionGap;
   const std::string outbox_id = store::identify(connection).outbox_id;
+  if (reloads_.has_noted_another(outbox_id)) store::notice_new_outbox(connection);
   reloads_.note_outbox(outbox_id);
   journal_.open(outbox_id);
   const auto lease = stand_by(connection);

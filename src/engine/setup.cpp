@@ -44,10 +44,8 @@ void ReloadChannel::try_out(const Setup& next) {
   store::refuse_pooler(connection, next.database_url);
   store::prepare_for_dispatch(connection);
   if (next.notify) store::check_digest(connection, *next.notify);
-  const std::string id = store::identify(connection).outbox_id;
-  const std::lock_guard lock(mutex_);
   // The outcomes of calls in flight belong to the outbox that passed them.
-  if (!outbox_id_.empty() && id != outbox_id_) {
+  if (has_noted_another(store::identify(connection).outbox_id)) {
     throw Error(Failure::bad_input, "the database's URL leads to another outbox: that takes a restart");
   }
 }
@@ -61,6 +59,11 @@ void ReloadChannel::answer(std::optional<std::string> refusal) {
   const std::lock_guard lock(mutex_);
   offer_.reset();
   refusal_.set_value(std::move(refusal));
+}
+
+bool ReloadChannel::has_noted_another(const std::string& id) {
+  const std::lock_guard lock(mutex_);
+  return !outbox_id_.empty() && id != outbox_id_;
 }
 
 void ReloadChannel::note_outbox(const std::string& id) {

@@ -37,6 +37,7 @@ class ReloadChannel {
   void refuse(std::string reason) { answer(std::move(reason)); }
   // Which outbox a new URL must lead to.
   void note_outbox(const std::string& id);
+  bool has_noted_another(const std::string& id);
 
  private:
   void try_out(const Setup& next);

@@ -35,6 +35,10 @@ Identity identify(Connection& connection) {
           identity["restoring"].boolean(), identity["beat"].integer()};
 }
 
+void notice_new_outbox(Connection& connection) {
+  connection.query("SELECT outbox_private.notice_new_outbox()");
+}
+
 bool has_forgotten(Connection& connection, std::span<const JournalCall> calls) {
   return connection.text("SELECT outbox_private.has_forgotten($1)", {call_rows(calls, false)}) == "t";
 }

@@ -34,6 +34,9 @@ struct JournalCall {
 // Throws on a read-only replica.
 Identity identify(Connection& connection);
 
+// Treats an outbox that no dispatcher has served yet as a restored one.
+void notice_new_outbox(Connection& connection);
+
 bool has_forgotten(Connection& connection, std::span<const JournalCall> calls);
 void write_back(Connection& connection, std::span<const JournalCall> calls);
 

@@ -97,15 +97,16 @@ TEST_F(Dump, LoadedUnderAnotherOutboxsDispatcherIsNoticed) {
   EXPECT_TRUE(other.reaches("next", "sent"));
 }
 
-// The control row comes from the dump too, so the late rows are this very outbox's.
-TEST_F(Dump, LoadedIntoItsEmptiedTablesSendsNoRowThatArrivesAfterTheQuarantine) {
-  sql("TRUNCATE outbox_private.control, outbox_private.action, outbox_private.revision, "
-      "outbox_private.queue, "
-      "outbox_private.archive, outbox_private.attempt");
+// The control row stays, and there is no journal to tell.
+class DumpIntoEmptiedTables : public Dump, public testing::WithParamInterface<const char*> {};
+
+TEST_P(DumpIntoEmptiedTables, PausesAndSendsNoRowThatArrivesAfterTheQuarantine) {
   daemon.reset();
   std::filesystem::remove_all(state_dir());
-  ASSERT_EQ(run_tool("pg_restore", database(), {"--data-only", "--table=control"}).err, "");
-  sql("SELECT outbox_private.notice_restore('a test')");
+  std::string script;
+  for (const char* table : {"action", "revision", "queue", "archive", "attempt"})
+    script += fmt::format("{} outbox_private.{};", GetParam(), table);
+  database().connect().script(script);
   daemon = start("gone back in time");
   sql("SELECT outbox.resume()");
   const std::vector<std::string> rest{"--data-only", "--table=action", "--table=revision", "--table=queue"};
@@ -114,6 +115,46 @@ TEST_F(Dump, LoadedIntoItsEmptiedTablesSendsNoRowThatArrivesAfterTheQuarantine) 
   ASSERT_TRUE(reaches("held", "needs_approval"));
   ASSERT_TRUE(reaches("cancelled", "needs_approval"));
   EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Ways, DumpIntoEmptiedTables, testing::Values("TRUNCATE", "DELETE FROM"));
+
+// Every other table clashes and stays, but the rows of `queue` have moved on, so the dump's are loaded.
+class DumpOverItsOwnOutbox : public Dump {
+ protected:
+  void load_queue() {
+    ASSERT_EQ(run_tool("pg_restore", database(), {"--data-only", "--table=queue"}).err, "");
+    sql("UPDATE outbox_private.queue SET release_at = now(), armed_at = now(), waits_for = 'sender'");
+  }
+
+  void expect_nothing_revived() {
+    ASSERT_TRUE(daemon->wait_for_output("a dump was loaded over its rows"));
+    sql("SELECT outbox.resume()");
+    flush();
+    EXPECT_EQ(action("held")["state"], "sent");
+    EXPECT_EQ(action("cancelled")["state"], "cancelled");
+    EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new", "flush-1"));
+  }
+};
+
+TEST_F(DumpOverItsOwnOutbox, RevivesNothingAtTheNextStart) {
+  daemon.reset();
+  load_queue();
+  daemon = start();
+  expect_nothing_revived();
+}
+
+TEST_F(DumpOverItsOwnOutbox, RevivesNothingUnderADispatcher) {
+  load_queue();
+  expect_nothing_revived();
+}
+
+TEST_F(Dump, ANewOutboxInPlaceOfTheOldOneIsPaused) {
+  sql("DROP SCHEMA outbox, outbox_private CASCADE");
+  ASSERT_TRUE(daemon->wait_for_output("no outbox yet"));
+  ASSERT_EQ(run_outbox({"migrate", "--database", database().url()}).status, 0);
+  ASSERT_TRUE(daemon->wait_for_output("a new outbox has replaced"));
+  EXPECT_EQ(sql("SELECT jsonb_array_length(outbox.status() -> 'paused')"), "1");
 }
 
 TEST_F(Dump, AnEnqueueThatWasOpenDuringTheQuarantineIsFlaggedWhileSendingIsPaused) {

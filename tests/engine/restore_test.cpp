@@ -28,16 +28,17 @@ class Restore : public EngineTest {
                       "cancelled sent in_doubt sent"));
   }
 
-  // In place, as a snapshot of the disk would: cluster, timeline and tables all stay the same.
+  // In place, as a snapshot of the disk would: cluster, timeline and tables all stay the same, and no trigger
+  // fires.
   void restore() {
-    std::string script = "LOCK outbox_private.control;";
+    std::string script = "SET session_replication_role = replica; LOCK outbox_private.control;";
     for (const char* table : kTables) {
       script += fmt::format(
           "DELETE FROM outbox_private.{0}; INSERT INTO outbox_private.{0} "
           "OVERRIDING SYSTEM VALUE TABLE backup_{0};",
           table);
     }
-    database().connect().script(script);
+    database().connect("postgres").script(script);
   }
 
   void stop() {

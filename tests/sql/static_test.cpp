@@ -57,7 +57,7 @@ TEST_F(Static, OnlyOneFileChangesTheQueue) {
     SELECT string_agg(proname, ' ' ORDER BY proname) FROM pg_proc
     WHERE pronamespace::regnamespace::text LIKE 'outbox%'
       AND prosrc ~ '(UPDATE|INSERT INTO|DELETE FROM) outbox_private[.](action|queue|archive)\M')"),
-            "apply_transition change_action insert_action rewrite_archived touch_action");
+            "apply_transition change_action drop_doubled_rows insert_action rewrite_archived touch_action");
 }
 
 // jsonb_path_query takes quadratic time over many results, and a payload may have millions of values.

@@ -32,7 +32,7 @@ class Submit : public SqlTest {
   static std::string stem_of(const std::string& key) { return key.substr(0, key.rfind('/')); }
   // The state, and the twin if there is one.
   std::string standing(const std::string& key) {
-    return peek(key, "concat_ws(' ', state, flags -> 0 ->> 'twin')");
+    return peek(key, "concat_ws(' ', state, jsonb_path_query_first(flags, '$[*].twin') #>> '{}')");
   }
   // Moves all that has happened into the past.
   void pass(const std::string& time) {
@@ -251,6 +251,7 @@ TEST_F(Submit, ARerunThatCameBeforeTheJournalWasWrittenBackWaits) {
   const std::string rerun = key_of(post());
   arm();
   write_back(lost, "1 hour");
+  owner.query("SELECT outbox_private.quarantine()");
   arm();
   EXPECT_EQ(standing(rerun), "needs_approval " + lost);
 }

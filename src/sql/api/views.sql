@@ -1,8 +1,14 @@
 -- The public views. Each is a security barrier, so that a reader's own functions never see a hidden row.
 
--- The actions that the caller may see. The subqueries ask once a statement, not once a row.
+-- The actions that the caller may see. The subqueries ask once a statement, not once a row. The columns are listed because
+-- a view that is replaced may gain new ones only at its end.
 CREATE OR REPLACE VIEW outbox_private.visible_action AS
-SELECT a.*, outbox_private.etag(a) AS etag FROM outbox_private.full_action a
+SELECT a.id, a.created_at, a.key, a.run, a.key_parts, a.reason, a.not_before, a.after_keys, a.bind, a.agent_revision, a.stops,
+       a.edited, a.reviewed, a.held_until, a.approved_flags, a.cancelled_from, a.release_at, a.revision, a.generation,
+       a.attempts, a.judged_under, a.armed_at, a.is_notification, a.has_parents, a.destination, a.agent, a.state, a.waits_for,
+       a.flags, a.unfilled, a.expires_at, a.withheld_until, a.doubt_since, a.error, a.finished_at, a.settled_by, a.result,
+       a.erased_at, outbox_private.etag(a) AS etag
+FROM outbox_private.full_action a
 WHERE (SELECT outbox_private.may_read())
   AND ((SELECT outbox_private.sees_all()) OR a.agent = (SELECT outbox_private.actor())
        OR (SELECT outbox_private.has_role('reviewer'))

@@ -55,7 +55,8 @@ BEGIN
   INTO known FROM outbox_private.destination d WHERE NOT d.removed;
 
   FOR asked IN
-    SELECT r AS request, locked.q FROM jsonb_populate_recordset(NULL::outbox_private.gate_request, requests) r,
+    SELECT r AS request, locked.q, (SELECT true FROM outbox_private.archive a WHERE a.id = r.id) AS has_ended
+    FROM jsonb_populate_recordset(NULL::outbox_private.gate_request, requests) r,
     LATERAL (SELECT x AS q FROM outbox_private.queue x WHERE x.id = r.id FOR UPDATE SKIP LOCKED) locked
   LOOP
     q := asked.q;
@@ -68,7 +69,10 @@ BEGIN
     IF known.any_pause AND NOT outbox_private.is_digest(q.is_notification, q.agent) THEN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
     END IF;
-    IF q.quarantine_id IS DISTINCT FROM known.quarantine_id THEN
+    IF asked.has_ended THEN
+      PERFORM outbox_private.notice_doubled_rows();
+      EXIT;
+    ELSIF q.quarantine_id IS DISTINCT FROM known.quarantine_id THEN
       PERFORM outbox_private.quarantine_rows(ARRAY[q]);
       CONTINUE;
     END IF;

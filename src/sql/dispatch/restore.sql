@@ -45,6 +45,36 @@ BEGIN
   END IF;
 END $$;
 
+CREATE OR REPLACE FUNCTION outbox_private.notice_doubled_rows() RETURNS void
+LANGUAGE sql AS $$ SELECT outbox_private.notice_restore('a dump was loaded over its rows') $$;
+
+-- Outbox removes no action. Whoever does may load older rows next, and leave every other sign as it was.
+CREATE OR REPLACE FUNCTION outbox_private.notice_removed_rows() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.notice_restore(format('rows were removed from its table %s', TG_TABLE_NAME));
+  RETURN NULL;
+END $$;
+CREATE OR REPLACE TRIGGER notice_removed_rows AFTER DELETE OR TRUNCATE ON outbox_private.action
+EXECUTE FUNCTION outbox_private.notice_removed_rows();
+CREATE OR REPLACE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.queue
+EXECUTE FUNCTION outbox_private.notice_removed_rows();
+CREATE OR REPLACE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.archive
+EXECUTE FUNCTION outbox_private.notice_removed_rows();
+
+-- For a dispatcher that has served another outbox in this database. Only the first to come pauses the new one.
+CREATE OR REPLACE FUNCTION outbox_private.notice_new_outbox() RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM outbox_private.require_dispatcher();
+  PERFORM FROM outbox_private.control WHERE epoch = 0 FOR NO KEY UPDATE;
+  IF FOUND THEN
+    PERFORM outbox_private.commit_durably();
+    PERFORM outbox_private.notice_restore('a new outbox has replaced the one that was here, and knows no spent key');
+  END IF;
+END $$;
+GRANT EXECUTE ON FUNCTION outbox_private.notice_new_outbox() TO outbox_dispatcher;
+
 -- Compares the database with what it and the journal last knew of it. Only a sign that is known and can be seen says
 -- anything. One that is hidden keeps its last value, to be compared when it shows again.
 CREATE OR REPLACE FUNCTION outbox_private.check_continuity(known_beat bigint, trust_failover boolean) RETURNS void
@@ -70,6 +100,9 @@ BEGIN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
+  END IF;
+  IF outbox_private.drop_doubled_rows() THEN
+    PERFORM outbox_private.notice_doubled_rows();
   END IF;
   DELETE FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id;
   INSERT INTO outbox_private.origin VALUES (c.outbox_id) ON CONFLICT DO NOTHING;

@@ -4600,7 +4600,6 @@ CREATE VIEW outbox_private.visible_action AS
     a.settled_by,
     a.result,
     a.erased_at,
-    a.quarantine_id,
     outbox_private.etag(a.*) AS etag
    FROM outbox_private.full_action a
   WHERE (( SELECT outbox_private.may_read() AS may_read) AND (( SELECT outbox_private.sees_all() AS sees_all) OR (a.agent = ( SELECT outbox_private.actor() AS actor)) OR (( SELECT outbox_private.has_role('reviewer'::text) AS has_role) AND (NOT outbox_private.is_hidden(a.id, a.destination, a.agent, ( SELECT outbox_private.hidden_destinations() AS hidden_destinations))))));
@@ -4739,6 +4738,9 @@ BEGIN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
+  END IF;
+  IF outbox_private.drop_doubled_rows() THEN
+    PERFORM outbox_private.notice_doubled_rows();
   END IF;
   DELETE FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id;
   INSERT INTO outbox_private.origin VALUES (c.outbox_id) ON CONFLICT DO NOTHING;
@@ -6396,6 +6398,26 @@ BEGIN
     PERFORM outbox_private.reopen_denied_doubt(a) WHERE a.state <> 'sent' AND a.doubt_since IS NULL AND a.erased_at IS NULL;
   END LOOP;
 END $$;
+
+
+
+CREATE FUNCTION outbox_private.drop_doubled_rows() RETURNS boolean
+    LANGUAGE sql
+    AS $$
+  WITH doubled AS (
+    SELECT q.id, a.state = 'sent' OR a.erased_at IS NOT NULL
+                 OR (a.attempts, a.generation, a.revision) > (q.attempts, q.generation, q.revision)
+                 OR a.attempts = q.attempts
+                    AND (SELECT x.cancelled_from IS NOT NULL FROM outbox_private.action x WHERE x.id = q.id) IS TRUE AS has_ended
+    FROM outbox_private.queue q, LATERAL (SELECT * FROM outbox_private.archive x WHERE x.id = q.id LIMIT 1) a
+    WHERE q.id <= (SELECT max(id) FROM outbox_private.archive)
+  ), from_queue AS (
+    DELETE FROM outbox_private.queue WHERE id = ANY (ARRAY(SELECT id FROM doubled WHERE has_ended))
+  ), from_archive AS (
+    DELETE FROM outbox_private.archive WHERE id = ANY (ARRAY(SELECT id FROM doubled WHERE NOT has_ended))
+  )
+  SELECT EXISTS (TABLE doubled)
+$$;
 
 
 
@@ -10736,6 +10758,27 @@ END $$;
 
 
 
+CREATE FUNCTION outbox_private.notice_doubled_rows() RETURNS void
+    LANGUAGE sql
+    AS $$ SELECT outbox_private.notice_restore('a dump was loaded over its rows') $$;
+
+
+
+CREATE FUNCTION outbox_private.notice_new_outbox() RETURNS void
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+  PERFORM outbox_private.require_dispatcher();
+  PERFORM FROM outbox_private.control WHERE epoch = 0 FOR NO KEY UPDATE;
+  IF FOUND THEN
+    PERFORM outbox_private.commit_durably();
+    PERFORM outbox_private.notice_restore('a new outbox has replaced the one that was here, and knows no spent key');
+  END IF;
+END $$;
+
+
+
 CREATE FUNCTION outbox_private.notice_of(a outbox_private.full_action, via text DEFAULT NULL::text) RETURNS jsonb
     LANGUAGE plpgsql STABLE
     AS $$
@@ -10758,6 +10801,17 @@ CREATE FUNCTION outbox_private.notice_problem(with_detail boolean) RETURNS text
      FROM outbox_private.failing_digest() a WHERE outbox_private.settings() ? 'links'),
     outbox_private.chat_problems(with_detail)), '')
 $$;
+
+
+
+CREATE FUNCTION outbox_private.notice_removed_rows() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+  PERFORM outbox_private.notice_restore(format('rows were removed from its table %s', TG_TABLE_NAME));
+  RETURN NULL;
+END $$;
 
 
 
@@ -11209,7 +11263,8 @@ BEGIN
   INTO known FROM outbox_private.destination d WHERE NOT d.removed;
 
   FOR asked IN
-    SELECT r AS request, locked.q FROM jsonb_populate_recordset(NULL::outbox_private.gate_request, requests) r,
+    SELECT r AS request, locked.q, (SELECT true FROM outbox_private.archive a WHERE a.id = r.id) AS has_ended
+    FROM jsonb_populate_recordset(NULL::outbox_private.gate_request, requests) r,
     LATERAL (SELECT x AS q FROM outbox_private.queue x WHERE x.id = r.id FOR UPDATE SKIP LOCKED) locked
   LOOP
     q := asked.q;
@@ -11222,7 +11277,10 @@ BEGIN
     IF known.any_pause AND NOT outbox_private.is_digest(q.is_notification, q.agent) THEN
       CONTINUE WHEN EXISTS (SELECT FROM outbox_private.pauses_on(q.destination, q.agent));
     END IF;
-    IF q.quarantine_id IS DISTINCT FROM known.quarantine_id THEN
+    IF asked.has_ended THEN
+      PERFORM outbox_private.notice_doubled_rows();
+      EXIT;
+    ELSIF q.quarantine_id IS DISTINCT FROM known.quarantine_id THEN
       PERFORM outbox_private.quarantine_rows(ARRAY[q]);
       CONTINUE;
     END IF;
@@ -12678,7 +12736,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.check_body_bytes (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', '012f75ef2b36'),
 ('FUNCTION', 'outbox_private.check_body_type (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', 'ef5543090d2e'),
 ('FUNCTION', 'outbox_private.check_columns (outbox.actions, outbox.actions, text[], text)', '{"owner EXECUTE"}'::text[], '845582f311f2', '4ceeb3bb3e11'),
-('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'c997c9b4b16d'),
+('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', '362f73ae53ce'),
 ('FUNCTION', 'outbox_private.check_digest (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '816fefac64c5', '0fd7e7097de5'),
 ('FUNCTION', 'outbox_private.check_field (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '76aa1b176a19', '391a6caebb35'),
 ('FUNCTION', 'outbox_private.check_field_rules (jsonb, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '16db912293ed', '2464ba95155b'),
@@ -12771,6 +12829,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.dispatcher_overview ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'a1bebb5410c4', '11a4e473d76d'),
 ('FUNCTION', 'outbox_private.dispatcher_status ()', '{"owner EXECUTE"}'::text[], 'a1bebb5410c4', 'bfad96a54e36'),
 ('FUNCTION', 'outbox_private.distrust_lookup (text, text, text)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'b9912751d782', '8acf5e8d4f17'),
+('FUNCTION', 'outbox_private.drop_doubled_rows ()', '{"owner EXECUTE"}'::text[], 'bf84d3d60e93', 'df5737469502'),
 ('FUNCTION', 'outbox_private.drop_stale_announcements (bigint)', '{"owner EXECUTE"}'::text[], '4822967cd0aa', '9e6f59240301'),
 ('FUNCTION', 'outbox_private.due (text, integer, bigint, integer, bigint[], jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '491107b72436', '018414953aa9'),
 ('FUNCTION', 'outbox_private.due_condition ()', '{"owner EXECUTE"}'::text[], '982d9e3eb996', 'b555c44b6862'),
@@ -13009,8 +13068,11 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.note_lost_heads (bigint, jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'f8e5f65b827b', '2bc638e840e9'),
 ('FUNCTION', 'outbox_private.note_notice (bigint, integer, integer, text)', '{"owner EXECUTE"}'::text[], '3567b15f9df7', 'd27649646c39'),
 ('FUNCTION', 'outbox_private.note_problems (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'b056e4c1672c', '24be201fe989'),
+('FUNCTION', 'outbox_private.notice_doubled_rows ()', '{"owner EXECUTE"}'::text[], '445be54d48a2', '939f86e70f0d'),
+('FUNCTION', 'outbox_private.notice_new_outbox ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '445be54d48a2', '17d5197e68eb'),
 ('FUNCTION', 'outbox_private.notice_of (outbox_private.full_action, text)', '{"owner EXECUTE"}'::text[], '55d32a24d2a0', 'c91ff2e7c38d'),
 ('FUNCTION', 'outbox_private.notice_problem (boolean)', '{"owner EXECUTE"}'::text[], '1fafc3d7aeb5', 'ee5c4fcbcff9'),
+('FUNCTION', 'outbox_private.notice_removed_rows ()', '{"owner EXECUTE"}'::text[], '683259feabbf', '1818a822aad1'),
 ('FUNCTION', 'outbox_private.notice_restore (text)', '{"owner EXECUTE"}'::text[], '96594e68b911', '625a3832f8b8'),
 ('FUNCTION', 'outbox_private.notice_warning (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'cf79f2286cb3', '422876e3b3cd'),
 ('FUNCTION', 'outbox_private.notifications_about (bigint[])', '{"owner EXECUTE"}'::text[], 'e2dd9fce5e47', 'e0ec5a78d4a7'),
@@ -13038,7 +13100,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.parent_in_words (text, text, text)', '{"owner EXECUTE"}'::text[], '0eb446713c67', '1278c80b6d4f'),
 ('FUNCTION', 'outbox_private.parse_addresses (text, jsonb)', '{"owner EXECUTE"}'::text[], '8c6c7135e2d7', '9ea779983bdc'),
 ('FUNCTION', 'outbox_private.parse_mailboxes (text, text)', '{"owner EXECUTE"}'::text[], '50470610e1e1', '6a1c7b13a185'),
-('FUNCTION', 'outbox_private.pass (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'ef01a2e6ad92', '92d2326e9fa9'),
+('FUNCTION', 'outbox_private.pass (bigint, jsonb)', '{"owner EXECUTE"}'::text[], 'ef01a2e6ad92', 'e457467e252e'),
 ('FUNCTION', 'outbox_private.pass_lifetime ()', '{"owner EXECUTE"}'::text[], '3fe1406a8254', '71f3d8135018'),
 ('FUNCTION', 'outbox_private.passes_checks (outbox_private.full_action, text, timestamp with time zone)', '{"owner EXECUTE"}'::text[], '68805181f0f0', 'de5be5206510'),
 ('FUNCTION', 'outbox_private.pause_flood (text, text)', '{"owner EXECUTE"}'::text[], '82722e1f74bb', '53d9d5e79fc9'),
@@ -13382,10 +13444,13 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.unannounced', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.unmatched_report', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.unmoved', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TABLE', 'outbox_private.visible_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '4b053ebfbcd7', '671915e54963'),
+('TABLE', 'outbox_private.visible_action', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], '7252ce5541dc', '1f42d8aadeef'),
 ('TABLE', 'outbox_private.wakeup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.watched_card', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.wrong_lookup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
+('TRIGGER', 'notice_removed_rows on outbox_private.action', NULL::text[], NULL, NULL),
+('TRIGGER', 'notice_removed_rows on outbox_private.archive', NULL::text[], NULL, NULL),
+('TRIGGER', 'notice_removed_rows on outbox_private.queue', NULL::text[], NULL, NULL),
 ('TRIGGER', 'watch_cards_again on outbox_private.archive', NULL::text[], NULL, NULL),
 ('TRIGGER', 'write_action on outbox.actions', NULL::text[], NULL, NULL),
 ('TYPE', 'outbox_private.gate_request', '{}'::text[], NULL, NULL),
@@ -17219,47 +17284,47 @@ ALTER TABLE ONLY outbox.actions ALTER COLUMN outcome SET DEFAULT outbox_private.
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 6, '47bb3d817c23917f063cebef11f8ae7edbe49ee3c846ab9d00e040913ef4c844');
+INSERT INTO outbox.schema_version VALUES (true, 6, '34e9d7bb58edc2c8caecd3166ad0edc4a31810c87ff84f1dd1d3db2fb7d65e54');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:15:41.944091+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:15:41.987925+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:15:41.988263+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:15:41.994977+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:15:42.075842+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:15:42.081953+00', 'held', NULL, NULL, NULL, '2027-10-28 22:15:42.081598+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:15:42.088049+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:15:42.11587+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:15:41.981415+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:15:42.147428+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:15:42.147056+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:15:42.127365+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:15:41.975228+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:15:41.974499+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:15:41.98754+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:15:41.973396+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:15:41.984384+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:20:31.388622+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:20:31.412316+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:20:31.412646+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:20:31.425864+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:20:31.502852+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:20:31.515306+00', 'held', NULL, NULL, NULL, '2027-10-28 22:20:31.514981+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:20:31.405142+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:20:31.5269+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:20:31.542308+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:20:31.573989+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:20:31.573684+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:20:31.40998+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:20:31.410709+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:20:31.563178+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:20:31.411957+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:20:31.404303+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:20:31.41141+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:15:42.005791+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.114752+00', 'reply', '{"url": "https://example.com/17"}', NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:15:42.147056+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.164242+00', NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:15:42.176544+00', 2, 1, 1, 1, '2027-01-01 22:15:42.176539+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.250181+00', 'reply', '{"url": "https://example.com/17"}', NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:15:42.17654+00', 1, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:15:44.075393+00', NULL, NULL, NULL, '2027-01-01 22:15:44.28563+00', NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:15:42.005792+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:42.114752+00', 'reply', NULL, '2027-01-01 22:15:44.333553+00', '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:15:42.005796+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:15:44.351937+00', 'person', NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:20:31.573684+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.57871+00', NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:20:31.423183+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.582024+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:20:31.587494+00', 2, 1, 1, 1, '2027-01-01 22:20:31.587493+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.639291+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:20:31.548801+00', 1, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:20:33.502437+00', NULL, NULL, NULL, '2027-01-01 22:20:33.65307+00', NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:20:31.423184+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.582024+00', 'reply', NULL, '2027-01-01 22:20:33.683286+00', '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:20:31.423188+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:33.696798+00', 'person', NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
 
 
 
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'a8336e42eaba9d80', 'dd1488c3-1f5d-43d5-8473-295953d950a7', NULL, '76268b537c56cff0430d60478f2526beb809498a75ea2babd0c6816576e062bf', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.114752+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'd37e9c2458e3a226', '9d983739-7a01-478f-89ec-66f3459ff15d', NULL, '98ceaeda05d828d67e1b96514d56d67c4e502b8e578d608f5b24bffe2004fcd9', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.134164+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '8e547eafb2c380d5', 'c8a1fc7e-963c-4a1b-8df3-1d477ce07efc', NULL, 'b94b08eb32494d7c37184a87e6851a37df9cbacb2607d355df02da2e41ddb734', '2027-01-01 22:15:42.136737+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'a80686c03da8334b', '826cf355-cdc1-4adf-8c53-4ebad785d811', NULL, '583589ce201d8b81d4e3f3e56f3fd4f03fb85c88aab45ca1a7f9f68666c61f7b', '2027-01-01 22:15:42.053044+00', 96000, NULL, '2027-01-01 22:15:42.222864+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '1da53680701557c2', 'd34faf56-42d7-4e58-85ba-9d0afcb3d8de', NULL, 'b743784db20326050140120b56bba3afa08f22f2df8a14538d56a87bfa7d25e8', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.223509+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'f3ca22a303ae6bc3', '5bb1b71b-c609-49bc-8feb-283a052a5c94', NULL, 'ff6195ca7096d6a31c0a332ad0836d96d60fe33ed6512752c60e6c21f45cc8b9', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.223928+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, 'f4d9d483e1bbf1c0', '4e3cc341-fda0-483b-8136-d8a24b5f022c', NULL, '6adff2b02f76f44ee3dc467388d62bdf61b06dcf51504e44dac5fff7158e8e46', '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.224338+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, '70bb172a101b438a', '277dcd05-3232-40e5-8b22-05651c22ba4c', NULL, '1003033f4448ecb8f8694150f76491ad7bda3c4ee51b8f9f069e69a0ad656af6', '2027-01-01 22:15:42.224798+00', 36000, NULL, '2027-01-01 22:15:42.250181+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'd73d332859f8d6af', '8dbecbc3-918a-4749-8928-686a3f08a3fc', NULL, NULL, '2027-01-01 22:15:42.053044+00', 36000, NULL, '2027-01-01 22:15:42.114752+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '29ae169fd1ba7480', '7c8231a9-2e57-40fb-8f60-14adf474d3f9', NULL, '38cf37701bc3d980c77e7d44a01e24afdf2872ab8f5f472a95318801fce5aa10', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.511847+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'b1a890263828bb86', '0ab93579-627e-44e1-8921-6a5d004ecb6e', NULL, 'a479dfa54ca479d524784e3af930928365c09fa21a22097edaa106e0106232f0', '2027-01-01 22:20:31.522129+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'c0d6ec5151f6a4d9', '1f2b9c8d-7aa2-4f16-83cc-f6e684f20031', NULL, '94c8386cb39c10ac1a46dcddda038895f941262a1510f2cec5713d64a230cae7', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.582024+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'e1e070b0a7c47dfa', '929da804-3963-403e-8194-d22c6a4073cd', NULL, 'fde61f1def65d13fb876541817e3c04cce8ea857c919ead21ad0cfeda7dfd515', '2027-01-01 22:20:31.466325+00', 96000, NULL, '2027-01-01 22:20:31.584223+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '407deb475ec48ee7', '01e339be-4073-4a25-8a4e-c6cbeaffe69e', NULL, '5bf4d86d22ae5ac8976d56a2b8d6b54df7439997433f99fda20dfa28cd9cc928', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.584797+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '94b1bb7746c19681', '0c329d06-a11b-4a3f-8fa5-0c0add9fdb1c', NULL, 'b0890fabb4329d17b88536f5a0518b081fedf8808524cc2577149030f0fcbf0a', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.585155+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'e916eebb8949479e', '607128a3-2e56-486a-88c4-9d4c8f725ec6', NULL, 'b921dd4c65e2d51d3fcaae1bc512da121218fbe77fb7c85a7d0a6e78003ce870', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.585572+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'dabc3c5c31ec1035', 'b71a3b98-77e2-48f9-8295-16f98a9ee062', NULL, '5bd030c7e2ac28f5ef025bf27be1b96c1ab0dc10ee9ea7b996a7c060e69a6217', '2027-01-01 22:20:31.616324+00', 36000, NULL, '2027-01-01 22:20:31.639291+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'dcbc64e9fbedfe32', 'c09d969b-829d-48e4-8801-c96fe7d99cfb', NULL, NULL, '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.582024+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
@@ -17276,8 +17341,8 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.chain_link VALUES (1, '\xdac5664e2d9afeb23300aeaf1e498a555ba6cadd7a81d8803f322c99c8960635', '{[-9223372036854775808,11)}', '\x000000000000000101b1c62829a5888c474a5d6ed95d41dc120b0beae1874ff9398bf1cee8d90a354700000000000000020185bfac5ffcf0255eaf944bae4d753f0b70843a1d3b8b6e8d68da70630554a2b9000000000000000301ab292d01a89ed90af2d1b7e9e278d2361df2e666808ba659e978f2560f4fb1ed0000000000000004018169dd0072d0a174d1dbcc31157f196bf00dd521b7ac949f95bf807bb17d874d000000000000000501f967c9a64cd3186b00236499e8e42e2b048bea457681da4cf90dcb89e963f1b8000000000000000601cd5ead523a8f5ca4555179fe4b0462bb31d4fd2ee1bce084f3d4018aa2d1a5e30000000000000007016eb985330638790026f30dde655a798b85c99a08e675ccf70d4b60bcd6cded950000000000000008016b9f02d01302e0e2404af0bbfce14e83b2ea537634efe1fd59634f67a649dc0d0000000000000009016f7cbe470bc1ad63632da956d473e12fb4439f8b0b0f2ba4ee66eba1fedb74ed000000000000000a01c12f91a82d4e6a899d9d4a1dc719f155e2c778c7f271c1c64b621a68e6095f25');
-INSERT INTO outbox_private.chain_link VALUES (2, '\xa9b49c270532667059fc5dbd9ebe77f0a8b203e7f7671811d2ac99d2b5475def', '{[11,47)}', '\x000000000000000b01ed0771e381e445b8f873da8af6e38fbbc177acaf2725ae73423347b7eb96863e000000000000000c0149f253aedcbf2ba8ffa11a3910b4581a3565ada6b0182e7209b1e346b5b625f6000000000000000d016767373f578c63a61e4e969710f494a7aecffc7e47d9f4095fa6864ec848fd67000000000000000e01e5e4d116bd5b0a6256cbaa50907e5ee4ebbc06e3d858e2f42ccf0ae249d18408000000000000000f01e5195bb0c178c6db1d0d52402ebd8f7962a3ffa51639029cf2fa752361c691c9000000000000001001603a0d14ef819b536d8b6a4de7c9451b147a57e229e790abc0c9ba295c8621f10000000000000011016c48041997d338b6d6e498c860ee7eee21fda0f52cd40bccd00c843e9f4e732e000000000000001201e85046ccb2670965f09f2e0948cf5d2164a4ee85e29849fac1d87f342767c9000000000000000013012b0098e258cd02f532b344afe1a7dbad1858f518bb98ba8ab8ee77a0126f9022000000000000001401d164f083102b565017cf1b9528f1e1b01ae5634c2d144a1a19dffc2f1248a068000000000000001501d71105d8e6aebfbc6e53e23c9d4509c01c696eceaa807ae0c31393cc645eb011000000000000001601ae319f5f75b36b4934a7f9939cc2da452c9e63e6093252b5de5a26a4ce8b69840000000000000017013a7f2e5afa82e8995267062f5e4581c0a599b1db1751f1eb90c9e42900710019000000000000001801e2640cd1c45e19cd2f2319ee87c0665da529bee53af99f2e0b7ae725b3c7e500000000000000001901ca020adebaf30c5b010e3641b5cc45d8a388e98c343825e7b00f13feed8bec51000000000000001a011237ba185587f97ec37089ea6b68eb0e5b513b4f10cd246d893ca298e849a000000000000000001b01860102d3911dd923dac823522482d2c9615555d98faac5874f72219b360f3d4c000000000000001c011265971dc9e537cf76ce29314a1abfebd3ff5f98b9284ff4eca8f6adcd7acc60000000000000001d01cd0455cd0d4b0d0ce4d65a89eb0193775b71444479a4f2133b322c8c8319b8b0000000000000001e010e18dade0bd2e7cd074bd552b04981da190623defc4ea8150377e5feb79df6fe000000000000001f01b77400e1f9eb840b615bc4db5b90836ef54d9b13f9fd2b727f106e4e264a15a6000000000000002001a3c7731d5ae511812ed91d907144bb51c2bfc6f5e12ce40669c18d137c9d87f7000000000000002101b53572d3c9d574fae006f90537b3a4ebc77f069e31c5dfa8f443a11c267dd1080000000000000022025aa95b87710fb1339f49eeb68e5ada2d3f5d4ab3a374c0239af138741b23d3648640cc71f5b52b66ba6109a3ad4b8f259b0afdd3292620ae52cd49d5bea1ed7500000000000000230170f2dbc57a5718f83e757fb12189804a8952d60a170c714f235646b9ac772d250000000000000024011605891bfe14919afbc974f93b2e31157446f91af49c750608f4c6e1cb046e31000000000000002501fda3580eedb128f007dd4b1ee24a9a6e20f60177ccbba03a684b514449aad81a0000000000000026011bf0e1ac5b995239e90400a26abfcc1ea34baebacea9ae362453f48ee289dd790000000000000027014d45b0a616b95a336c155fc191b19861f98fadc5e4c9a9f5827506c60e8f905a000000000000002801159a37d45919567639ae70eb8b39bc0867340c9026e4e5a83cc0f8750b8d9e1e0000000000000029012df8562f15a586d9029ae6171467f655eec672b4aab8af5b346b9ae2f3cd42c4000000000000002a012798c80c5f8815209ebbb1dcb0c1e1bfb0de9676796d421438ce158d7cd77917000000000000002b0145b10717e8c323b9f80029bbe949c7b37268c4836b8c0da5b6a06758a107e8db000000000000002c0174663ce80d89ffca7d04f71e11417105149d7c60f3e2f9000747d058c6e10788000000000000002d01d8a80d5ee2ab0edc7c22954aeb056caed90ccf67a0865a229906ce2aa370bc1b000000000000002e019c14c25cdb8c2590bba67df8d6867e6c84641fe509eb659b60d5cbf7628dba22');
+INSERT INTO outbox_private.chain_link VALUES (1, '\xd3e6427da441f784acb5fda78bb7e228f701f55f78647c5790e2fd9dedde93e1', '{[-9223372036854775808,11)}', '\x00000000000000010143bfe298e12aa9d2380e7509c65a28d7307b869d7dc6a35bbab517a89d445ad10000000000000002015525c7cebaa87b27761a526d6fbd33278fe57502a926e47ccb6fa1e69a66669e000000000000000301689842690b070f15d79d7f1d54e238f233722fd877542826a7b1c303855bed0e000000000000000401372513d0de03013c781992c707f346263e265f09fb18e4da7995f57b4bf1bd5f0000000000000005012f1c5415f9d9a9f972598dfbb728781ca3423c3bef435dd0505e058433d3ef57000000000000000601fcc1693aac273be9cd3f7a802188c639955969812ba302100296256e29d34e6b0000000000000007016609ae5225c03865626055d2ba0c0e64ec16087668f2a47afe67ba75bd92d09400000000000000080115c774b8b050ca621b988682e45b088f454db0afbc013de3c3b82068b9e5fbc10000000000000009014ea91afc3ec429ed74696cbb4e521813ed2926cc3651f24dcfb34ccd04d22a99000000000000000a01fb7be68b013289749df54b21811010422f03e20c757567e33732ba2d7db47ab6');
+INSERT INTO outbox_private.chain_link VALUES (2, '\xd51d0f6891a88e08eeb7abefbfbcddf6d15e083f0dc96ea6e7fc8e94d01d382e', '{[11,47)}', '\x000000000000000b01af63f8ae2a10c05aa9abb0ddade30ee253fa2fe7bb89920d1d3921838b7be8ac000000000000000c015fbfb9a3e229060de5ad313fcca440ee99066501f8956f8a56ee7efbfd85f3ef000000000000000d013c39ce51a24bd37308cc29dac2bf724bdf317aa9e0f28f2f909003cc0f3c58f2000000000000000e016db04982130dea7c1e3409ee8f28d59a80ad26497fdfd7680d4de34d081346e3000000000000000f01c9fdc2ff50c536f8b58ec895fd3896b768e5a15b9603b193dcde2a48b5b3b586000000000000001001c71692c8a9b11b303fd2bd36e00a49c562543200277b8f82c6ed65fa1840bdfe000000000000001101a7ea4f4389a329e10e052ecb69edf0708fc0b2797bafce206ae0ba107428ae9a00000000000000120172bd741d1eadf8626918bb38d82c985da0d9adb728a07c68873d235bc159da00000000000000001301b908c336bf9d30f81277f36c49bdf14b84f65de13042901bb34ef33b50a1c14300000000000000140169a75b7d273d979940f31f8a2e588fd10328afea2e5c91e9f0008dfc3fee13030000000000000015010e8c489dfb66a188c2634927576a6db47a3f76f8d483e1b7bfb641e79b8e9792000000000000001601b6ab084a133ec830a449c1ce2e357b0cb8b1c9544ece380821f61ae0d8b4eaa400000000000000170197e5f9a246718207bb99e773d9e2b03e5b98d803ef316586313cab9d7976a8e60000000000000018018e776dedc46b4d5de32af88cb8e93f6036819691e6eee6e23fbf7c2afbbb997f0000000000000019011a2d1dec0222eaed75398a6e45402fcd0d207ec6b97ecb8093eab852274c5aa3000000000000001a016257d48ae3eeb053f0ed1b6f8241676cb65041aca92282fb3e5a862af458b474000000000000001b01b129b6fe2bb9e7e0e685349c0d7be2f2b8e12967ba4a16c3b6f4d0b6d5bc0e71000000000000001c01a28f113b2a666fc56adbb1ca12394e186a2a411e69932928a84af77429443801000000000000001d0199b91ebb05d34f5a3e9fd5e36d9e7741c0eda72b6f4d7141f3792b83a82f06ce000000000000001e01a27f80214e2b738fdb6ff31bebbce924b74f188d924e571ce23f17c65acbd795000000000000001f01eaad3ad667e01eb3386455cea876034e65d730da05ebc040080d401a818dec0d000000000000002002dc26ec3e97c45ebf299ef179ba3b906e8fa8006bd3898e47ce5ae783c1764be46665fdfaf48d7d389aa987f1b985ce6f8c682589d6ced9900a7a920de00ebaa80000000000000021013a6a2cb9531420857a1db1efe1e8690a109affe8b4badeeebb7d1bdd6ce233c80000000000000022010732a8e325a6907de68bb6d4c9764e11dcf3186b589627f3fe25c4a20b50ecd300000000000000230114c29f53c2bb28bd0d114f9983fa705852cf3821aa557a94a842f09e4df24cb80000000000000024015d179ac1ceadb9f618578dc30eaeeb32a4e6fbc2a1d13a4187b988cc079f4e7f000000000000002501d96c057716d6999be13356edb9018465179b48dfce96d21398d185becf54c0e9000000000000002601cc07461e1544b8d7d00d41de5c4d11bc84a3d1e5dea10fcd83f271dffd6844c2000000000000002701a3477278b136393fa5434479c08d3cf879beb4e21230f72a0bc8d793801f8fc60000000000000028011492551235e45b06eb2e1e38727dfe1760a5271d43ca38a5d8bd33e6ba6ff8080000000000000029012159bba39a97046d41f81cc85a86cfb72be80a70929509a1d369f730b334a52a000000000000002a01ecf8ef67b78f35cc0129ec444986e6f1e63fff8735f07decbfa639cc96a2eb07000000000000002b019a8835849418174ac6b535306fafa2fea73b8dd73d1f09618b8e4223ff521a82000000000000002c01137a3ea8fecc167700ed1684ed14bb6fea0a1ad8bde591cb03d8c78baf8dd6c6000000000000002d01b35530d7f6fdde440dad4347cb956fb4288bbb8eaf543463dbe6d685e108d66e000000000000002e014cb3bb17cec04840235cf7404e5a642524c1cd63736f911fe8b6171f46d9d17b');
 
 
 
@@ -17290,7 +17355,7 @@ INSERT INTO outbox_private.chain_link VALUES (2, '\xa9b49c270532667059fc5dbd9ebe
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '68bf1cc5-1e76-4d9e-8409-2226e74d544f', 1, 'host:1/000000', 6581, 1442289356, '2027-01-01 22:15:41.670441+00', '2027-01-01 22:15:43.765729+00', 2, '{"tables": "16402", "cluster": "7725966433682249688", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 55845543455, "low": 1798785896109046, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110802}', 1, '2027-01-01 22:15:41.688502+00', '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.control VALUES (true, '3a2a3af4-65a5-42eb-88de-5093a07ce4d5', 1, 'host:1/000000', 6825, 998984562, '2027-01-01 22:20:31.068496+00', '2027-01-01 22:20:33.143069+00', 2, '{"tables": "16402", "cluster": "7725967674448292362", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 56134947321, "low": 1798785896107275, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896112336}', 1, '2027-01-01 22:20:31.096363+00', '1c111aab-ca3b-4c76-8973-8c99dca6108d');
 
 
 
@@ -17315,60 +17380,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:15:41.369032+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:15:41.374652+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:15:41.422605+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:15:41.42283+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:15:41.422844+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:15:41.422869+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:15:41.422877+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:15:41.422886+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:15:41.422895+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:15:41.676093+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:15:41.924583+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:15:41.932915+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:15:41.959024+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:15:41.974059+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:15:41.974894+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:15:41.980967+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:15:41.983977+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:15:41.987303+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:15:41.987753+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:15:41.988111+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:15:41.988456+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:15:41.995877+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:15:42.015841+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:15:42.063504+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:15:42.076488+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:15:42.08404+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '752', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:15:42.088325+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:15:42.116466+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:15:42.128899+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '754', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:15:42.128945+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '754', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:15:42.136168+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '754', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:15:42.138069+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:15:42.147778+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:15:42.171487+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '758', 'd4d54da9-90c8-490d-85e6-e72271722e15');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:15:42.194608+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:15:42.195884+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 35, "attempt": 1}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:15:42.198154+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:15:42.198725+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 37, "error": "An error", "attempt": 1}', '764', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:15:42.20507+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '767', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:15:42.20913+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '760', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:15:42.222516+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:15:42.222516+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '772', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:15:42.224205+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '772', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:15:42.224688+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '772', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:15:42.250628+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '774', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:15:42.254122+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '775', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:15:44.286858+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '779', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:15:44.336414+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '780', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:15:44.353286+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '780', 'e24bdb71-7b05-49c9-9ebc-f64ef13439ac');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:15:44.371169+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '784', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:20:30.874228+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:20:30.879237+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:20:30.91482+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:20:30.915026+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:20:30.915039+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:20:30.915049+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:20:30.915062+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:20:30.91507+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:20:30.915079+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:20:31.076267+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:20:31.371015+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:20:31.381612+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:20:31.402095+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:20:31.404774+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:20:31.409608+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:20:31.410373+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:20:31.411062+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:20:31.411779+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:20:31.412139+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:20:31.412499+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:20:31.412816+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:20:31.426135+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '747', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:20:31.450676+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '747', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:20:31.48446+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '747', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:20:31.503478+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:20:31.515633+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:20:31.521162+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '752', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:20:31.527216+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '754', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:20:31.542737+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:20:31.563574+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:20:31.574352+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '758', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:20:31.580274+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '759', '9273573e-17e7-465f-a5b9-485b971b1278');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:20:31.584022+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:20:31.584057+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:20:31.581616+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:20:31.581616+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:20:31.585419+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:20:31.58581+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:20:31.595737+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '763', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:20:31.596809+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '763', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:20:31.602704+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '762', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:20:31.614218+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:20:31.614781+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 42, "error": "An error", "attempt": 1}', '766', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:20:31.617712+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '770', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:20:31.627335+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:20:31.63962+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '777', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:20:33.65431+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '781', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:20:33.685128+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '782', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:20:33.702687+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '782', '08cf6d94-5d0f-4799-82fa-239c2370d0ff');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:20:33.71422+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '786', NULL);
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:15:00+00', 1, 46, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:20:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
@@ -17388,7 +17453,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:15:42.209915+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:20:31.62587+00', NULL);
 
 
 
@@ -17401,12 +17466,12 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.origin VALUES ('68bf1cc5-1e76-4d9e-8409-2226e74d544f');
+INSERT INTO outbox_private.origin VALUES ('3a2a3af4-65a5-42eb-88de-5093a07ce4d5');
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:15:41.923519+00', false, '3d5e1de8-02d9-4c7b-bca6-acd0ab9392c3');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:15:41.932679+00', false, '21e939c4-0ece-431f-9d32-f607505d4015');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:20:31.369982+00', false, '2649d54e-c969-4df1-a42e-7e28c016fd34');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:20:31.373323+00', false, '71a5fb19-7769-47be-880c-6487468db70e');
 
 
 
@@ -17424,29 +17489,25 @@ INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:15:42.005799+00', 1, 1, 0, 1, '2027-01-01 22:15:42.005791+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:15:42.005795+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:15:42.129468+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:15:42.005798+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:15:42.176539+00', 2, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:15:42.081598+00', 1, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:15:42.176542+00', 1, 1, 0, 1, '2027-01-01 22:15:42.176539+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:15:42.11587+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:15:42.222516+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:15:42.005793+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:15:42.224293+00', NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:17:18.070122+00', 1, 1, 1, 1, '2027-01-01 22:15:42.005791+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:15:42.222775+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '40c9008b-9911-46a9-a83b-cad562bb45fa');
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:20:31.423191+00', 1, 1, 0, 1, '2027-01-01 22:20:31.423183+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:20:31.423185+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:20:31.510754+00', NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:20:31.42319+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:20:31.5488+00', 2, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:20:31.514981+00', 1, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:20:31.548803+00', 1, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:20:31.581616+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:20:31.423187+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:20:31.585114+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:20:31.542308+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:22:07.490335+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:20:31.584124+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:15:41.695501+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-
-
-
-
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -17473,55 +17534,47 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:15:42.134903+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:15:42.223571+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+
+
+
+
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:15:42.222962+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:15:42.223981+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:20:31.584847+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:20:31.585217+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:20:31.584325+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:20:31.585617+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:15:41.958787+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:15:41.944091+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:15:41.974863+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:15:41.974499+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:15:41.98093+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:15:41.975228+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:15:41.983944+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:15:41.981415+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:15:41.987268+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:15:41.984384+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:15:41.987727+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:15:41.98754+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:15:41.988094+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:15:41.987925+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:15:41.988438+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:15:41.988263+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:15:41.995845+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:15:41.994977+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:15:42.048027+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:15:42.047515+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:15:42.076457+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:15:42.075842+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:15:42.084007+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:15:42.081953+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:15:42.0883+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:15:42.088049+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:15:42.11641+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:15:42.11587+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:15:42.138035+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:15:42.127365+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:15:42.147749+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:15:42.147428+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:15:42.207878+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:15:42.203757+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:15:41.974017+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:15:41.973396+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:20:31.401851+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:20:31.388622+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:20:31.409569+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:20:31.405142+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:20:31.410343+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:20:31.40998+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:20:31.411033+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:20:31.410709+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:20:31.41175+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:20:31.41141+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:20:31.412122+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:20:31.411957+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:20:31.412482+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:20:31.412316+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:20:31.412799+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:20:31.412646+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:20:31.426112+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:20:31.425864+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:20:31.481967+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:20:31.477348+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:20:31.503446+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:20:31.502852+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:20:31.515607+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:20:31.515306+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:20:31.527173+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:20:31.5269+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:20:31.542709+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:20:31.542308+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:20:31.563544+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:20:31.563178+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:20:31.574324+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:20:31.573989+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:20:31.60152+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:20:31.600255+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:20:31.404742+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:20:31.404303+00', false, false, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 36, '2027-01-01 22:15:41.959024+00', '2027-01-01 22:15:42.195884+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', '691dd911-2642-4051-a0e4-16d310dcf22d');
+INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 22:20:31.402095+00', '2027-01-01 22:20:31.596809+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798841742187819, 1, 'developer', 'run-1', 35, '2027-01-01 22:15:42.187819+00', '00:15:00', '2027-01-01 22:30:42.187819+00', NULL, '2027-01-01 22:15:42.19554+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798841742197981, 1, 'developer', NULL, 37, '2027-01-01 22:15:42.197981+00', '00:15:00', '2027-01-01 22:30:42.197981+00', NULL, '2027-01-01 22:15:42.198542+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798841742204846, 1, 'developer', NULL, 39, '2027-01-01 22:15:42.204846+00', '00:15:00', '2027-01-01 22:30:42.204846+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'd34c5410-f9af-4b0e-bc26-62aec878318f');
 
 
 
@@ -17531,7 +17584,19 @@ INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798841742204
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:15:41.374424+00');
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798842031595238, 1, 'developer', 'run-1', 39, '2027-01-01 22:20:31.595238+00', '00:15:00', '2027-01-01 22:35:31.595238+00', NULL, '2027-01-01 22:20:31.596492+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798842031614017, 1, 'developer', NULL, 42, '2027-01-01 22:20:31.614017+00', '00:15:00', '2027-01-01 22:35:31.614017+00', NULL, '2027-01-01 22:20:31.614599+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798842031617552, 1, 'developer', NULL, 44, '2027-01-01 22:20:31.617552+00', '00:15:00', '2027-01-01 22:35:31.617552+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:20:30.879032+00');
 
 
 
@@ -18075,6 +18140,18 @@ CREATE INDEX unmatched_report_due ON outbox_private.unmatched_report USING btree
 
 
 CREATE TRIGGER write_action INSTEAD OF INSERT OR DELETE OR UPDATE ON outbox.actions FOR EACH ROW EXECUTE FUNCTION outbox_private.write_action();
+
+
+
+CREATE TRIGGER notice_removed_rows AFTER DELETE OR TRUNCATE ON outbox_private.action FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.notice_removed_rows();
+
+
+
+CREATE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.archive FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.notice_removed_rows();
+
+
+
+CREATE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.queue FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.notice_removed_rows();
 
 
 
@@ -19406,6 +19483,10 @@ GRANT ALL ON FUNCTION outbox_private.distrust_lookup(target text, settings_hash 
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.drop_doubled_rows() FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.drop_stale_announcements(own_epoch bigint) FROM PUBLIC;
 
 
@@ -20373,11 +20454,24 @@ REVOKE ALL ON FUNCTION outbox_private.note_problems(own_epoch bigint, notify jso
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.notice_doubled_rows() FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.notice_new_outbox() FROM PUBLIC;
+GRANT ALL ON FUNCTION outbox_private.notice_new_outbox() TO outbox_dispatcher;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.notice_of(a outbox_private.full_action, via text) FROM PUBLIC;
 
 
 
 REVOKE ALL ON FUNCTION outbox_private.notice_problem(with_detail boolean) FROM PUBLIC;
+
+
+
+REVOKE ALL ON FUNCTION outbox_private.notice_removed_rows() FROM PUBLIC;
 
 
 
