@@ -106,7 +106,7 @@ TEST_P(DumpIntoEmptiedTables, PausesAndSendsNoRowThatArrivesAfterTheQuarantine) 
   std::string script;
   for (const char* table : {"action", "revision", "queue", "archive", "attempt"})
     script += fmt::format("{} outbox_private.{};", GetParam(), table);
-  database().connect().script(script);
+  database().connect("postgres").script(script);
   daemon = start("gone back in time");
   sql("SELECT outbox.resume()");
   const std::vector<std::string> rest{"--data-only", "--table=action", "--table=revision", "--table=queue"};
@@ -117,7 +117,24 @@ TEST_P(DumpIntoEmptiedTables, PausesAndSendsNoRowThatArrivesAfterTheQuarantine) 
   EXPECT_THAT(arrivals.order(), UnorderedElementsAre("held", "new"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Ways, DumpIntoEmptiedTables, testing::Values("TRUNCATE", "DELETE FROM"));
+INSTANTIATE_TEST_SUITE_P(Ways, DumpIntoEmptiedTables,
+                         testing::Values("TRUNCATE", "DELETE FROM",
+                                         "SET session_replication_role = replica; TRUNCATE"));
+
+TEST_F(Dump, ADeleteThatRemovesNothingIsNoRestore) {
+  sql("DELETE FROM outbox_private.action WHERE false");
+  flush();
+  EXPECT_EQ(sql("SELECT outbox.status() -> 'paused'"), "[]");
+}
+
+TEST_F(Dump, AQueueWithoutItsActionsIsDamage) {
+  daemon.reset();
+  sql("DELETE FROM outbox_private.action WHERE key <> 'new'");
+  sql("DELETE FROM outbox_private.archive WHERE key <> 'new'");
+  ASSERT_EQ(run_tool("pg_restore", database(), {"--data-only", "--table=queue"}).err, "");
+  daemon = start("a table has lost its rows: outbox_private.action");
+  EXPECT_EQ(run_outbox({"migrate", "--database", database().url()}).status, 1);
+}
 
 // Every other table clashes and stays, but the rows of `queue` have moved on, so the dump's are loaded.
 class DumpOverItsOwnOutbox : public Dump {
@@ -205,6 +222,14 @@ class DumpInParts : public Dump {
 TEST_F(DumpInParts, AQueueThatArrivesBeforeAnySignOfItsOriginIsNotSent) {
   load({"--table=queue"});
   expect_handed_to_a_person();
+}
+
+TEST_F(DumpInParts, ACallInFlightThatArrivesLateIsInDoubtAfterTheNextStart) {
+  load({"--table=queue"});
+  other.sql("UPDATE forced_action SET state = 'sending', attempts = 1 WHERE key = 'held'");
+  daemon.reset();
+  daemon = other.start();
+  EXPECT_TRUE(other.reaches("held", "in_doubt"));
 }
 
 TEST_F(DumpInParts, AQueueThatArrivesAfterTheQuarantineIsNotSent) {

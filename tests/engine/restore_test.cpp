@@ -31,14 +31,15 @@ class Restore : public EngineTest {
   // In place, as a snapshot of the disk would: cluster, timeline and tables all stay the same, and no trigger
   // fires.
   void restore() {
-    std::string script = "SET session_replication_role = replica; LOCK outbox_private.control;";
+    std::string script =
+        "LOCK outbox_private.control; ALTER TABLE outbox_private.action DISABLE TRIGGER USER;";
     for (const char* table : kTables) {
       script += fmt::format(
           "DELETE FROM outbox_private.{0}; INSERT INTO outbox_private.{0} "
           "OVERRIDING SYSTEM VALUE TABLE backup_{0};",
           table);
     }
-    database().connect("postgres").script(script);
+    database().connect().script(script + "ALTER TABLE outbox_private.action ENABLE TRIGGER USER");
   }
 
   void stop() {

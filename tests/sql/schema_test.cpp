@@ -84,7 +84,7 @@ constexpr Damage kDamages[] = {
     {"ALTER VIEW outbox.revisions RENAME actor TO author", "replaced: outbox.revisions", false},
     {"DROP TRIGGER write_action ON outbox.actions", "disabled: write_action", true},
     {"ALTER TABLE outbox_private.archive DISABLE TRIGGER ALL",
-     "disabled: notice_removed_rows on outbox_private.archive, watch_cards_again", true},
+     "disabled: emptied on outbox_private.archive, watch_cards_again", true},
     {"DROP INDEX outbox_private.queue_ready", "invalid or changed: outbox_private.queue_ready", false},
     {"UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'outbox_private.event_xid'::regclass",
      "invalid or changed: outbox_private.event_xid", false},

@@ -48,19 +48,22 @@ END $$;
 CREATE OR REPLACE FUNCTION outbox_private.notice_doubled_rows() RETURNS void
 LANGUAGE sql AS $$ SELECT outbox_private.notice_restore('a dump was loaded over its rows') $$;
 
--- Outbox removes no action. Whoever does may load older rows next, and leave every other sign as it was.
-CREATE OR REPLACE FUNCTION outbox_private.notice_removed_rows() RETURNS trigger
+-- Outbox removes no action. Whoever does may load older rows next, and leave every other sign as it was, so these tables
+-- count as new ones. An event would be in the way of that load, so the pause is left to the next takeover.
+CREATE OR REPLACE FUNCTION outbox_private.forget_tables() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM outbox_private.notice_restore(format('rows were removed from its table %s', TG_TABLE_NAME));
+  UPDATE outbox_private.control SET cluster_identity = cluster_identity || '{"tables": 0}' WHERE cluster_identity -> 'tables' <> '0';
   RETURN NULL;
 END $$;
-CREATE OR REPLACE TRIGGER notice_removed_rows AFTER DELETE OR TRUNCATE ON outbox_private.action
-EXECUTE FUNCTION outbox_private.notice_removed_rows();
-CREATE OR REPLACE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.queue
-EXECUTE FUNCTION outbox_private.notice_removed_rows();
-CREATE OR REPLACE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.archive
-EXECUTE FUNCTION outbox_private.notice_removed_rows();
+CREATE OR REPLACE TRIGGER deleted AFTER DELETE ON outbox_private.action FOR EACH ROW EXECUTE FUNCTION outbox_private.forget_tables();
+CREATE OR REPLACE TRIGGER emptied AFTER TRUNCATE ON outbox_private.action EXECUTE FUNCTION outbox_private.forget_tables();
+CREATE OR REPLACE TRIGGER emptied AFTER TRUNCATE ON outbox_private.queue EXECUTE FUNCTION outbox_private.forget_tables();
+CREATE OR REPLACE TRIGGER emptied AFTER TRUNCATE ON outbox_private.archive EXECUTE FUNCTION outbox_private.forget_tables();
+-- Also with session_replication_role = replica, which is a habit when loading rows.
+ALTER TABLE outbox_private.action ENABLE ALWAYS TRIGGER deleted, ENABLE ALWAYS TRIGGER emptied;
+ALTER TABLE outbox_private.queue ENABLE ALWAYS TRIGGER emptied;
+ALTER TABLE outbox_private.archive ENABLE ALWAYS TRIGGER emptied;
 
 -- For a dispatcher that has served another outbox in this database. Only the first to come pauses the new one.
 CREATE OR REPLACE FUNCTION outbox_private.notice_new_outbox() RETURNS void
@@ -96,6 +99,9 @@ BEGIN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
   ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
+  ELSIF EXISTS (SELECT FROM outbox_private.queue q WHERE q.state = 'sending' AND q.quarantine_id <> c.quarantine_id) THEN
+    -- Such a row comes neither to arming nor to the gate.
+    PERFORM outbox_private.notice_restore('more of a dump''s rows were loaded');
   ELSIF c.epoch = 0 THEN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')

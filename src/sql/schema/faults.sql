@@ -157,7 +157,12 @@ BEGIN
   SELECT 0, 'unsafe', 'a table has lost its rows', 'outbox_private.' || f.name, NULL FROM filled f
   WHERE NOT f.has_rows AND CASE WHEN f.name IN ('action', 'revision') THEN (SELECT bool_or(x.has_rows) FROM filled x)
     ELSE EXISTS (SELECT FROM sample s WHERE (SELECT true FROM outbox_private.queue q WHERE q.id = s.id) IS NULL
-                                        AND (SELECT true FROM outbox_private.archive a WHERE a.id = s.id) IS NULL) END;
+                                        AND (SELECT true FROM outbox_private.archive a WHERE a.id = s.id) IS NULL) END
+  UNION
+  -- One clashing row keeps all of a dump's rows out of a table.
+  SELECT 0, 'unsafe', 'a table has lost its rows', 'outbox_private.action', NULL
+  FROM (SELECT id FROM outbox_private.queue ORDER BY id LIMIT 200) q
+  WHERE (SELECT true FROM outbox_private.action a WHERE a.id = q.id) IS NULL;
 END $$;
 
 -- All of them, for `check` and the dispatcher.

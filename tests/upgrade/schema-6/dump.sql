@@ -4734,6 +4734,9 @@ BEGIN
     PERFORM outbox_private.notice_restore('it is behind the dispatcher''s journal');
   ELSIF EXISTS (SELECT FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id) THEN
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump of another outbox');
+  ELSIF EXISTS (SELECT FROM outbox_private.queue q WHERE q.state = 'sending' AND q.quarantine_id <> c.quarantine_id) THEN
+    -- Such a row comes neither to arming nor to the gate.
+    PERFORM outbox_private.notice_restore('more of a dump''s rows were loaded');
   ELSIF c.epoch = 0 THEN
     -- Some of a dump's tables in a freshly migrated outbox: the control row is new, and the history is not.
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
@@ -7730,6 +7733,17 @@ BEGIN
   RETURN outbox_private.weigh_new_reports(own_epoch) OR more;
 EXCEPTION WHEN lock_not_available THEN
   RETURN false;
+END $$;
+
+
+
+CREATE FUNCTION outbox_private.forget_tables() RETURNS trigger
+    LANGUAGE plpgsql SECURITY DEFINER
+    SET search_path TO 'pg_catalog', 'pg_temp'
+    AS $$
+BEGIN
+  UPDATE outbox_private.control SET cluster_identity = cluster_identity || '{"tables": 0}' WHERE cluster_identity -> 'tables' <> '0';
+  RETURN NULL;
 END $$;
 
 
@@ -10804,17 +10818,6 @@ $$;
 
 
 
-CREATE FUNCTION outbox_private.notice_removed_rows() RETURNS trigger
-    LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO 'pg_catalog', 'pg_temp'
-    AS $$
-BEGIN
-  PERFORM outbox_private.notice_restore(format('rows were removed from its table %s', TG_TABLE_NAME));
-  RETURN NULL;
-END $$;
-
-
-
 CREATE FUNCTION outbox_private.notice_restore(sign text) RETURNS void
     LANGUAGE plpgsql
     AS $$
@@ -12736,7 +12739,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.check_body_bytes (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', '012f75ef2b36'),
 ('FUNCTION', 'outbox_private.check_body_type (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', 'ef5543090d2e'),
 ('FUNCTION', 'outbox_private.check_columns (outbox.actions, outbox.actions, text[], text)', '{"owner EXECUTE"}'::text[], '845582f311f2', '4ceeb3bb3e11'),
-('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', '362f73ae53ce'),
+('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'fc0c7f49e627'),
 ('FUNCTION', 'outbox_private.check_digest (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '816fefac64c5', '0fd7e7097de5'),
 ('FUNCTION', 'outbox_private.check_field (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '76aa1b176a19', '391a6caebb35'),
 ('FUNCTION', 'outbox_private.check_field_rules (jsonb, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '16db912293ed', '2464ba95155b'),
@@ -12893,6 +12896,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.flags_when_sent (boolean, text, timestamp with time zone)', '{"owner EXECUTE"}'::text[], 'cf0b98b049d4', '82e8adee04a7'),
 ('FUNCTION', 'outbox_private.folded_domain (text, jsonb)', '{"owner EXECUTE"}'::text[], 'd3eab70b4306', 'ce4e3adbeee2'),
 ('FUNCTION', 'outbox_private.follow_up_bounces (bigint)', '{"owner EXECUTE"}'::text[], '6f55f45c50af', 'ec2f04917714'),
+('FUNCTION', 'outbox_private.forget_tables ()', '{"owner EXECUTE"}'::text[], '683259feabbf', 'fe7d636833e9'),
 ('FUNCTION', 'outbox_private.form_content (jsonb)', '{"owner EXECUTE"}'::text[], 'ab3b0628cfe2', '58fb397f2a70'),
 ('FUNCTION', 'outbox_private.from_epoch_us (bigint)', '{"owner EXECUTE"}'::text[], '7c06eb45d549', '18a212a2f16e'),
 ('FUNCTION', 'outbox_private.full_receipt (outbox_private.full_action, text, text, boolean, boolean, integer)', '{"owner EXECUTE"}'::text[], 'cabe5960c75f', 'b73c1b615759'),
@@ -13072,7 +13076,6 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.notice_new_outbox ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '445be54d48a2', '17d5197e68eb'),
 ('FUNCTION', 'outbox_private.notice_of (outbox_private.full_action, text)', '{"owner EXECUTE"}'::text[], '55d32a24d2a0', 'c91ff2e7c38d'),
 ('FUNCTION', 'outbox_private.notice_problem (boolean)', '{"owner EXECUTE"}'::text[], '1fafc3d7aeb5', 'ee5c4fcbcff9'),
-('FUNCTION', 'outbox_private.notice_removed_rows ()', '{"owner EXECUTE"}'::text[], '683259feabbf', '1818a822aad1'),
 ('FUNCTION', 'outbox_private.notice_restore (text)', '{"owner EXECUTE"}'::text[], '96594e68b911', '625a3832f8b8'),
 ('FUNCTION', 'outbox_private.notice_warning (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'cf79f2286cb3', '422876e3b3cd'),
 ('FUNCTION', 'outbox_private.notifications_about (bigint[])', '{"owner EXECUTE"}'::text[], 'e2dd9fce5e47', 'e0ec5a78d4a7'),
@@ -13209,7 +13212,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.reworded_copy_flags (outbox_private.destination, outbox_private.full_action)', '{"owner EXECUTE"}'::text[], 'e80c2e09ec87', 'bb9bc8c9f7df'),
 ('FUNCTION', 'outbox_private.rewrite_archived (outbox_private.transition, outbox_private.queue)', '{"owner EXECUTE"}'::text[], '7dd8f2dd6b19', 'e86a39387747'),
 ('FUNCTION', 'outbox_private.routes (text[], text, text, text, boolean)', '{"owner EXECUTE"}'::text[], '5cbfef3a69b6', 'd29b0ef11eb9'),
-('FUNCTION', 'outbox_private.row_faults ()', '{"owner EXECUTE"}'::text[], 'c6fa320ff274', '17d7de3b90bc'),
+('FUNCTION', 'outbox_private.row_faults ()', '{"owner EXECUTE"}'::text[], 'c6fa320ff274', '86a7cb007a2f'),
 ('FUNCTION', 'outbox_private.rule_in_words (text)', '{"owner EXECUTE"}'::text[], 'b308ef72da38', '59f7ae909594'),
 ('FUNCTION', 'outbox_private.run_arm_guards (outbox_private.queue[])', '{"owner EXECUTE"}'::text[], 'fdfa5f0db456', '6140cd88cddc'),
 ('FUNCTION', 'outbox_private.run_count_guards (outbox_private.destination, outbox_private.full_action, timestamp with time zone)', '{"owner EXECUTE"}'::text[], 'fc3650de6e5f', '7fb94b4c45c8'),
@@ -13448,9 +13451,10 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('TABLE', 'outbox_private.wakeup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.watched_card', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
 ('TABLE', 'outbox_private.wrong_lookup', '{"owner DELETE","owner INSERT","owner REFERENCES","owner SELECT","owner TRIGGER","owner TRUNCATE","owner UPDATE"}'::text[], NULL, NULL),
-('TRIGGER', 'notice_removed_rows on outbox_private.action', NULL::text[], NULL, NULL),
-('TRIGGER', 'notice_removed_rows on outbox_private.archive', NULL::text[], NULL, NULL),
-('TRIGGER', 'notice_removed_rows on outbox_private.queue', NULL::text[], NULL, NULL),
+('TRIGGER', 'deleted on outbox_private.action', NULL::text[], NULL, NULL),
+('TRIGGER', 'emptied on outbox_private.action', NULL::text[], NULL, NULL),
+('TRIGGER', 'emptied on outbox_private.archive', NULL::text[], NULL, NULL),
+('TRIGGER', 'emptied on outbox_private.queue', NULL::text[], NULL, NULL),
 ('TRIGGER', 'watch_cards_again on outbox_private.archive', NULL::text[], NULL, NULL),
 ('TRIGGER', 'write_action on outbox.actions', NULL::text[], NULL, NULL),
 ('TYPE', 'outbox_private.gate_request', '{}'::text[], NULL, NULL),
@@ -14328,7 +14332,12 @@ BEGIN
   SELECT 0, 'unsafe', 'a table has lost its rows', 'outbox_private.' || f.name, NULL FROM filled f
   WHERE NOT f.has_rows AND CASE WHEN f.name IN ('action', 'revision') THEN (SELECT bool_or(x.has_rows) FROM filled x)
     ELSE EXISTS (SELECT FROM sample s WHERE (SELECT true FROM outbox_private.queue q WHERE q.id = s.id) IS NULL
-                                        AND (SELECT true FROM outbox_private.archive a WHERE a.id = s.id) IS NULL) END;
+                                        AND (SELECT true FROM outbox_private.archive a WHERE a.id = s.id) IS NULL) END
+  UNION
+  -- One clashing row keeps all of a dump's rows out of a table.
+  SELECT 0, 'unsafe', 'a table has lost its rows', 'outbox_private.action', NULL
+  FROM (SELECT id FROM outbox_private.queue ORDER BY id LIMIT 200) q
+  WHERE (SELECT true FROM outbox_private.action a WHERE a.id = q.id) IS NULL;
 END $$;
 
 
@@ -17284,47 +17293,47 @@ ALTER TABLE ONLY outbox.actions ALTER COLUMN outcome SET DEFAULT outbox_private.
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 6, '34e9d7bb58edc2c8caecd3166ad0edc4a31810c87ff84f1dd1d3db2fb7d65e54');
+INSERT INTO outbox.schema_version VALUES (true, 6, '424ff29e63e6863f7c6ab891b469052c9303035442586b7b5f50c9125ed71ad4');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:20:31.388622+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:20:31.412316+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:20:31.412646+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:20:31.425864+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:20:31.502852+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:20:31.515306+00', 'held', NULL, NULL, NULL, '2027-10-28 22:20:31.514981+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:20:31.405142+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:20:31.5269+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:20:31.542308+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:20:31.573989+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:20:31.573684+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:20:31.40998+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:20:31.410709+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:20:31.563178+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:20:31.411957+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:20:31.404303+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:20:31.41141+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:30:32.144451+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:30:32.155353+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:30:32.155705+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:30:32.158177+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:30:32.199709+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:30:32.202058+00', 'held', NULL, NULL, NULL, '2027-10-28 22:30:32.201787+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:30:32.206077+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:30:32.152282+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:30:32.214311+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:30:32.153729+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:30:32.152998+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:30:32.219186+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:30:32.218981+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:30:32.217503+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:30:32.154986+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:30:32.151441+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:30:32.154439+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:20:31.573684+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.57871+00', NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:20:31.423183+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.582024+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:20:31.587494+00', 2, 1, 1, 1, '2027-01-01 22:20:31.587493+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.639291+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:20:31.548801+00', 1, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:20:33.502437+00', NULL, NULL, NULL, '2027-01-01 22:20:33.65307+00', NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:20:31.423184+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:31.582024+00', 'reply', NULL, '2027-01-01 22:20:33.683286+00', '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:20:31.423188+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:20:33.696798+00', 'person', NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:30:32.160082+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.192992+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:30:32.218981+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.220766+00', NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:30:32.223892+00', 2, 1, 1, 1, '2027-01-01 22:30:32.223892+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.24138+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:30:32.207979+00', 1, 1, 0, 1, '2027-01-01 22:30:32.207978+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:30:34.199307+00', NULL, NULL, NULL, '2027-01-01 22:30:34.259603+00', NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:30:32.160083+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.192992+00', 'reply', NULL, '2027-01-01 22:30:34.314778+00', '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:30:32.160087+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:34.320277+00', 'person', NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
 
 
 
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '29ae169fd1ba7480', '7c8231a9-2e57-40fb-8f60-14adf474d3f9', NULL, '38cf37701bc3d980c77e7d44a01e24afdf2872ab8f5f472a95318801fce5aa10', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.511847+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'b1a890263828bb86', '0ab93579-627e-44e1-8921-6a5d004ecb6e', NULL, 'a479dfa54ca479d524784e3af930928365c09fa21a22097edaa106e0106232f0', '2027-01-01 22:20:31.522129+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, 'c0d6ec5151f6a4d9', '1f2b9c8d-7aa2-4f16-83cc-f6e684f20031', NULL, '94c8386cb39c10ac1a46dcddda038895f941262a1510f2cec5713d64a230cae7', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.582024+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'e1e070b0a7c47dfa', '929da804-3963-403e-8194-d22c6a4073cd', NULL, 'fde61f1def65d13fb876541817e3c04cce8ea857c919ead21ad0cfeda7dfd515', '2027-01-01 22:20:31.466325+00', 96000, NULL, '2027-01-01 22:20:31.584223+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, '407deb475ec48ee7', '01e339be-4073-4a25-8a4e-c6cbeaffe69e', NULL, '5bf4d86d22ae5ac8976d56a2b8d6b54df7439997433f99fda20dfa28cd9cc928', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.584797+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '94b1bb7746c19681', '0c329d06-a11b-4a3f-8fa5-0c0add9fdb1c', NULL, 'b0890fabb4329d17b88536f5a0518b081fedf8808524cc2577149030f0fcbf0a', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.585155+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'e916eebb8949479e', '607128a3-2e56-486a-88c4-9d4c8f725ec6', NULL, 'b921dd4c65e2d51d3fcaae1bc512da121218fbe77fb7c85a7d0a6e78003ce870', '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.585572+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'dabc3c5c31ec1035', 'b71a3b98-77e2-48f9-8295-16f98a9ee062', NULL, '5bd030c7e2ac28f5ef025bf27be1b96c1ab0dc10ee9ea7b996a7c060e69a6217', '2027-01-01 22:20:31.616324+00', 36000, NULL, '2027-01-01 22:20:31.639291+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'dcbc64e9fbedfe32', 'c09d969b-829d-48e4-8801-c96fe7d99cfb', NULL, NULL, '2027-01-01 22:20:31.466325+00', 36000, NULL, '2027-01-01 22:20:31.582024+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '14d976984faaaedb', '5583c524-4760-43e8-8b7b-0c53bdc1cb76', NULL, 'd29a271dd9a6bf50d2375eb6f4be52e77669b75fc8fba91e77fa63724f751d88', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.192992+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '665e476b6cf81b80', '18e9f3c7-14a9-4148-8d40-c60e03ccc0cd', NULL, 'e311ad596f2aa43a144e92b57d8e8ffcafc92bf6d493e4f9914da92c8bbdbd36', '2027-01-01 22:30:32.196001+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '2755b19a922b6b06', '031bfca9-2fa8-4296-8014-833d55741cd9', NULL, '84e220b549e77e82351675a8aba56ffd07f1f3128ef5dfe1fe4d112469b15a60', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.211804+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '5630fefbca66dba2', 'c4a9bb74-1e24-4a94-8c91-eb015a78c050', NULL, 'ace2a6be25872b820d0e54f6803bbf955ade0beffbc9f1c13dff7a81633340dc', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.214561+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'af6d84e5451d1233', 'e2af31b6-7277-4017-8b9f-bdf14ed15569', NULL, '15118de72591b8758c7d0dcf886aebc8c8f669c7fe8dff1732cd6341703822e0', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.215026+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'f1e9ed7a9a6b364e', '7fcbeffb-e6b2-4188-892f-ddc5378c2e14', NULL, '5a7d7e4c93d88162c657fe2ee1cccba5ddf3e00dca42602b21d3fbe07198fb70', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.215385+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '69b52f3abe29cd3a', '155af995-1b69-4a55-80ae-81ed960977db', NULL, '028e17df60e84f8ce1f801f38eba9d2db696b9f8e132b9b91d9c470f9a31b767', '2027-01-01 22:30:32.196001+00', 96000, NULL, '2027-01-01 22:30:32.222839+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'faea4158d220fdfd', '2d04ce6c-fcb4-4d8c-89b6-5adac44bf689', NULL, 'cbc33212c8e8692420a215ab5eb8e504551a45d683c7066267233126a9762fb0', '2027-01-01 22:30:32.234997+00', 36000, NULL, '2027-01-01 22:30:32.24138+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'b8069459c76e749b', '6bc4ea8a-d189-40b9-8655-7fed3984480c', NULL, NULL, '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.192992+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
@@ -17341,8 +17350,9 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.chain_link VALUES (1, '\xd3e6427da441f784acb5fda78bb7e228f701f55f78647c5790e2fd9dedde93e1', '{[-9223372036854775808,11)}', '\x00000000000000010143bfe298e12aa9d2380e7509c65a28d7307b869d7dc6a35bbab517a89d445ad10000000000000002015525c7cebaa87b27761a526d6fbd33278fe57502a926e47ccb6fa1e69a66669e000000000000000301689842690b070f15d79d7f1d54e238f233722fd877542826a7b1c303855bed0e000000000000000401372513d0de03013c781992c707f346263e265f09fb18e4da7995f57b4bf1bd5f0000000000000005012f1c5415f9d9a9f972598dfbb728781ca3423c3bef435dd0505e058433d3ef57000000000000000601fcc1693aac273be9cd3f7a802188c639955969812ba302100296256e29d34e6b0000000000000007016609ae5225c03865626055d2ba0c0e64ec16087668f2a47afe67ba75bd92d09400000000000000080115c774b8b050ca621b988682e45b088f454db0afbc013de3c3b82068b9e5fbc10000000000000009014ea91afc3ec429ed74696cbb4e521813ed2926cc3651f24dcfb34ccd04d22a99000000000000000a01fb7be68b013289749df54b21811010422f03e20c757567e33732ba2d7db47ab6');
-INSERT INTO outbox_private.chain_link VALUES (2, '\xd51d0f6891a88e08eeb7abefbfbcddf6d15e083f0dc96ea6e7fc8e94d01d382e', '{[11,47)}', '\x000000000000000b01af63f8ae2a10c05aa9abb0ddade30ee253fa2fe7bb89920d1d3921838b7be8ac000000000000000c015fbfb9a3e229060de5ad313fcca440ee99066501f8956f8a56ee7efbfd85f3ef000000000000000d013c39ce51a24bd37308cc29dac2bf724bdf317aa9e0f28f2f909003cc0f3c58f2000000000000000e016db04982130dea7c1e3409ee8f28d59a80ad26497fdfd7680d4de34d081346e3000000000000000f01c9fdc2ff50c536f8b58ec895fd3896b768e5a15b9603b193dcde2a48b5b3b586000000000000001001c71692c8a9b11b303fd2bd36e00a49c562543200277b8f82c6ed65fa1840bdfe000000000000001101a7ea4f4389a329e10e052ecb69edf0708fc0b2797bafce206ae0ba107428ae9a00000000000000120172bd741d1eadf8626918bb38d82c985da0d9adb728a07c68873d235bc159da00000000000000001301b908c336bf9d30f81277f36c49bdf14b84f65de13042901bb34ef33b50a1c14300000000000000140169a75b7d273d979940f31f8a2e588fd10328afea2e5c91e9f0008dfc3fee13030000000000000015010e8c489dfb66a188c2634927576a6db47a3f76f8d483e1b7bfb641e79b8e9792000000000000001601b6ab084a133ec830a449c1ce2e357b0cb8b1c9544ece380821f61ae0d8b4eaa400000000000000170197e5f9a246718207bb99e773d9e2b03e5b98d803ef316586313cab9d7976a8e60000000000000018018e776dedc46b4d5de32af88cb8e93f6036819691e6eee6e23fbf7c2afbbb997f0000000000000019011a2d1dec0222eaed75398a6e45402fcd0d207ec6b97ecb8093eab852274c5aa3000000000000001a016257d48ae3eeb053f0ed1b6f8241676cb65041aca92282fb3e5a862af458b474000000000000001b01b129b6fe2bb9e7e0e685349c0d7be2f2b8e12967ba4a16c3b6f4d0b6d5bc0e71000000000000001c01a28f113b2a666fc56adbb1ca12394e186a2a411e69932928a84af77429443801000000000000001d0199b91ebb05d34f5a3e9fd5e36d9e7741c0eda72b6f4d7141f3792b83a82f06ce000000000000001e01a27f80214e2b738fdb6ff31bebbce924b74f188d924e571ce23f17c65acbd795000000000000001f01eaad3ad667e01eb3386455cea876034e65d730da05ebc040080d401a818dec0d000000000000002002dc26ec3e97c45ebf299ef179ba3b906e8fa8006bd3898e47ce5ae783c1764be46665fdfaf48d7d389aa987f1b985ce6f8c682589d6ced9900a7a920de00ebaa80000000000000021013a6a2cb9531420857a1db1efe1e8690a109affe8b4badeeebb7d1bdd6ce233c80000000000000022010732a8e325a6907de68bb6d4c9764e11dcf3186b589627f3fe25c4a20b50ecd300000000000000230114c29f53c2bb28bd0d114f9983fa705852cf3821aa557a94a842f09e4df24cb80000000000000024015d179ac1ceadb9f618578dc30eaeeb32a4e6fbc2a1d13a4187b988cc079f4e7f000000000000002501d96c057716d6999be13356edb9018465179b48dfce96d21398d185becf54c0e9000000000000002601cc07461e1544b8d7d00d41de5c4d11bc84a3d1e5dea10fcd83f271dffd6844c2000000000000002701a3477278b136393fa5434479c08d3cf879beb4e21230f72a0bc8d793801f8fc60000000000000028011492551235e45b06eb2e1e38727dfe1760a5271d43ca38a5d8bd33e6ba6ff8080000000000000029012159bba39a97046d41f81cc85a86cfb72be80a70929509a1d369f730b334a52a000000000000002a01ecf8ef67b78f35cc0129ec444986e6f1e63fff8735f07decbfa639cc96a2eb07000000000000002b019a8835849418174ac6b535306fafa2fea73b8dd73d1f09618b8e4223ff521a82000000000000002c01137a3ea8fecc167700ed1684ed14bb6fea0a1ad8bde591cb03d8c78baf8dd6c6000000000000002d01b35530d7f6fdde440dad4347cb956fb4288bbb8eaf543463dbe6d685e108d66e000000000000002e014cb3bb17cec04840235cf7404e5a642524c1cd63736f911fe8b6171f46d9d17b');
+INSERT INTO outbox_private.chain_link VALUES (1, '\xf7983b2a3677d5942b703d9a4679388e3b1fb7c6e25f51830cbaf87eff1cdda9', '{[-9223372036854775808,11)}', '\x0000000000000001011c44143dcc03e6f51a686a69b3670ec6482269517c2b8ec48bc5d4f1d238443700000000000000020186d79794615ddd0812e772b9dbc7061f16ca172c45fda3f065570c51729674db0000000000000003018a4e75d6017d5869f4c31f4d78a0e6bac1e5662155b39839586448245bb4a7710000000000000004017938be6f83423bbbb8055e4f84ea07fa4f65bb3caf437f67d7f3f65f5e79ca4a000000000000000501f8694cb19066afff9f7bfffb62f3322ee528309432a07c91460362525af73665000000000000000601c2fd78fb39d04b7f0c678268e563e1fc5b14f6151d608c34de65ae4e6fefc6b800000000000000070163cb6c4bcbca6d01aaadd4a0b8b4990634833546de370b03e3f2727c72fc9777000000000000000801505edea5619a2c28061bf3accb9c301c56dd310705bed2479724968ff864a69100000000000000090102b441905654f339aabde8963207b2bb834d833e2926098dbb93a443e2bea7c6000000000000000a01a400a3705c894d5ec78e95d9c54c2dbe0685e8bac13bb000d2b4d4dc6c48d6a3');
+INSERT INTO outbox_private.chain_link VALUES (2, '\x7e8118c94e3ccd7e44b04b2b599eb36e82caa31b606984f92ea69640b3567efb', '{[11,47)}', '\x000000000000000b01305257a0e6aeb57112da0087eb3e7bd594384988075b3cb891a074becc40bb01000000000000000c01e63677b0a18a800b8cd28fdcdf773a508ea6ef8ed4d9454c57bc89c9dd98c3a1000000000000000d017fad0d92fcd0d0454d28314af28f25f296f0c1a5475229c593afed835bf806cc000000000000000e01aa445e743a2ac9aa9d682b10f9d2301ab270e4c77cd82deacd35f79a5871ac1a000000000000000f010f7e7ab0ddcb05d71c195a1d4c7fd53ad232501e2e3c764a166e01db7d024f230000000000000010015c16c34a67181c308f1ae615eecd8027e85cfb7f999ebddf545b4a6bfda9e9a90000000000000011019d03986e9bcb9a3bd77b527f0dd6ef62b019c221bf34d49c228882a98437e34d0000000000000012012b3fc79096dc443367c1705cb1304eefb5e687315958a4460eca2570fc69a986000000000000001301c908a8f94fc8ae2a7dc08c0d6f76a2b2139e434dccd4f4a1cdc4cf1fed16aa1b000000000000001401b0624e23f67701abd8673510e4a3e5310b33cd3483dba475eba80a4a3eca919700000000000000150147e0b940f47bfe2f2c00c333037822fb4af39d9cfefc229538b07b56ac4c9f2b00000000000000160128e39c1754fec321edfa6e4da185e7d70b6963237478cae9d56b36d1453db874000000000000001701b3ed06c12d2370daa6a27e78cd015904e7d980c34555f566547fa8aecaf350c9000000000000001801456ecec6488f31025375436dd4e51c2b36d7cde34f6f0cd5866aa3336a8108750000000000000019018da0986eeb146d96ab165b23417d628729445acf2eaa57dec1338bd2014c11b2000000000000001a01934017612e2d2046d89dfd7146d04c8f3e1a161e4576aabb5b4ecdfcdb20f339000000000000001b01de7669debd0d8a333a26c03c5fa1ec5c859b654edfe3d6ac5d0b07709c60c4d1000000000000001c01473bf386d38bf8dfdaf6e4be23c0845fca5ddf0dd3890284bfb00915bc8dc657000000000000001d01bdad7eb45c9a3556532e34ac230501afa84921cc83554d8bbb650769f8ab5a44000000000000001e01fb2a24d43ca137a783d85a67deb8ec369599a21c6fb95bc04607d7bce1217078000000000000001f012f47d413fc6b07759a191722f865dd8fe3a62abc1fc9da87aece29fe89e53722000000000000002001d83bafa6abc3171ee8a052e9b6cc42a5230bec71cf456223de72c9e1a2112a92000000000000002101817449706f7697279b45b31cf7b4f61b139dbce63a5fe37254abf9e7124b05f70000000000000022015965b4bb1694df22d7261a420e4757debc2985faeec8e3bed7762b88a678b26c000000000000002301b8676302f6994d400d2a04d53f0f6e0b8e34196ec663c64cd537c80cb40e4dfc0000000000000024010eec72fd8c38e7fb00ebd26f5a97c9eb34f47470c8b3263c2289d1a2e89592580000000000000025025c6f56bffd5a4237e1bea385d23254a663b3c387f8874c580f8c872c28531043ac9782283be3820f65c7fa555c65e28fdf7dafb40624db3ad619967e6d46b28f0000000000000026012d3aaedfc736490a02de1ed783fae46a608a89bb82f8ae4685acb229943981d50000000000000027016fbe91996b2aac31f0fdbc3a5e6d6f8ec4500c3437951c41878ea3c054944d7a000000000000002801898e23d1e8928065bf1ada152a4e892afaae9cde59c78e147cb7c3e1972fe1e800000000000000290105fe928864f9ef9de35b230cdec12db226754472c8320bf37a59335101096765000000000000002a017265146532b143eee54459789d187eb7f69fe8e9b554a7a695c9d482d649daf9000000000000002b017cbe16d97c1bd51defb20ea56e15c5ae4c71eb7e9665916b66e01a80b7c52a21000000000000002c014828c9d277d771ee62fe49bb59a2016cf42043b27018ddd1e0c22247095aaeea000000000000002d01a846452b32fee1fb66e06f081f583bd7ad4b2c4f403886b43ab8e36483080f00000000000000002e01f577881e29b920d9f79d22ca1b7cc2ec3cf330466a0322e906e7c16d8507729e');
+INSERT INTO outbox_private.chain_link VALUES (3, '\x7a41e51098dacf534713047bd25f176343a41c251ec0460470318cc506d3ea70', '{[47,48)}', '\x000000000000002f01dfcb65ec8c42a9fd9253cd0d323c3066bab6eabea85b0813d639edaf30e51c0c');
 
 
 
@@ -17355,7 +17365,7 @@ INSERT INTO outbox_private.chain_link VALUES (2, '\xd51d0f6891a88e08eeb7abefbfbc
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '3a2a3af4-65a5-42eb-88de-5093a07ce4d5', 1, 'host:1/000000', 6825, 998984562, '2027-01-01 22:20:31.068496+00', '2027-01-01 22:20:33.143069+00', 2, '{"tables": "16402", "cluster": "7725967674448292362", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 56134947321, "low": 1798785896107275, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896112336}', 1, '2027-01-01 22:20:31.096363+00', '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.control VALUES (true, '78eba9ad-83b7-4912-be17-344de12ab2ca', 1, 'host:1/000000', 25336, 1279457248, '2027-01-01 22:30:32.032816+00', '2027-01-01 22:30:34.259624+00', 2, '{"tables": "16402", "cluster": "7725970268193616566", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 56735915323, "low": 1798785896108979, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110517}', 1, '2027-01-01 22:30:32.044182+00', '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
 
 
 
@@ -17380,60 +17390,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:20:30.874228+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:20:30.879237+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:20:30.91482+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:20:30.915026+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:20:30.915039+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:20:30.915049+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:20:30.915062+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:20:30.91507+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:20:30.915079+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:20:31.076267+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:20:31.371015+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:20:31.381612+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:20:31.402095+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:20:31.404774+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:20:31.409608+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:20:31.410373+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:20:31.411062+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:20:31.411779+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:20:31.412139+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:20:31.412499+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:20:31.412816+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:20:31.426135+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '747', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:20:31.450676+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '747', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:20:31.48446+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '747', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:20:31.503478+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:20:31.515633+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:20:31.521162+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '752', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:20:31.527216+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '754', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:20:31.542737+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:20:31.563574+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:20:31.574352+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '758', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:20:31.580274+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '759', '9273573e-17e7-465f-a5b9-485b971b1278');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:20:31.584022+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:20:31.584057+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:20:31.581616+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:20:31.581616+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:20:31.585419+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:20:31.58581+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '761', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:20:31.595737+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '763', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:20:31.596809+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '763', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:20:31.602704+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '762', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:20:31.614218+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '766', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:20:31.614781+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 42, "error": "An error", "attempt": 1}', '766', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:20:31.617712+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '770', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:20:31.627335+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '774', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:20:31.63962+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '777', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:20:33.65431+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '781', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:20:33.685128+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '782', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:20:33.702687+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '782', '08cf6d94-5d0f-4799-82fa-239c2370d0ff');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:20:33.71422+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '786', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:30:31.89344+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:30:31.89763+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:30:31.91982+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:30:31.920022+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:30:31.920035+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:30:31.920044+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:30:31.920053+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:30:31.920062+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:30:31.920075+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:30:32.038684+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:30:32.135591+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:30:32.138293+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:30:32.149207+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:30:32.151903+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:30:32.152668+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:30:32.153368+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:30:32.154078+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:30:32.154812+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:30:32.155173+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:30:32.155546+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:30:32.155883+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:30:32.158562+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:30:32.172765+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:30:32.193267+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:30:32.195642+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '751', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:30:32.195683+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '751', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:30:32.200285+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '752', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:30:32.202393+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:30:32.206365+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:30:32.213949+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:30:32.214763+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:30:32.214907+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:30:32.210386+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:30:32.215616+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:30:32.217811+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '759', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:30:32.219444+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '760', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:30:32.222453+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '761', '80c50b1e-8828-44bf-9646-9142a13eed88');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:30:32.2226+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '763', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:30:32.22638+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '765', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:30:32.227408+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '765', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:30:32.228518+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '768', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:30:32.228988+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '768', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:30:32.229662+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '764', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:30:32.229874+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '771', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:30:32.23986+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '778', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:30:32.241718+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '779', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:30:34.261288+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '782', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:30:34.316565+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '785', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:30:34.321389+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '785', '9c14d4d0-af4f-4f53-88eb-62294dc1dea8');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:30:34.325019+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '789', NULL);
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:20:00+00', 1, 46, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:30:00+00', 1, 47, 3, 0, 1, 1);
 
 
 
@@ -17453,7 +17463,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:20:31.62587+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:30:32.230511+00', NULL);
 
 
 
@@ -17466,12 +17476,12 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.origin VALUES ('3a2a3af4-65a5-42eb-88de-5093a07ce4d5');
+INSERT INTO outbox_private.origin VALUES ('78eba9ad-83b7-4912-be17-344de12ab2ca');
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:20:31.369982+00', false, '2649d54e-c969-4df1-a42e-7e28c016fd34');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:20:31.373323+00', false, '71a5fb19-7769-47be-880c-6487468db70e');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:30:32.134581+00', false, '801b2d71-05d3-4f84-bc13-16c46e7ee07b');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:30:32.138082+00', false, '99220ee3-e584-4cef-a47a-757743b213b8');
 
 
 
@@ -17485,29 +17495,29 @@ INSERT INTO outbox_private.pending_alert VALUES (4, 5, NULL);
 
 
 
-INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true, NULL, '{[47,)}', 2);
+INSERT INTO outbox_private.progress VALUES (true, '{[48,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "expired": 1, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true, NULL, '{[48,)}', 3);
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:20:31.423191+00', 1, 1, 0, 1, '2027-01-01 22:20:31.423183+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:20:31.423185+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:20:31.510754+00', NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:20:31.42319+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:20:31.5488+00', 2, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:20:31.514981+00', 1, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:20:31.548803+00', 1, 1, 0, 1, '2027-01-01 22:20:31.5488+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:20:31.581616+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:20:31.423187+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:20:31.585114+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:20:31.542308+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:22:07.490335+00', 1, 1, 1, 1, '2027-01-01 22:20:31.423183+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:20:31.584124+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '1c111aab-ca3b-4c76-8973-8c99dca6108d');
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:30:32.16009+00', 1, 1, 0, 1, '2027-01-01 22:30:32.160082+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:30:32.160089+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:30:32.207978+00', 2, 1, 0, 1, '2027-01-01 22:30:32.207978+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:30:32.201787+00', 1, 1, 0, 1, '2027-01-01 22:30:32.207978+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:30:32.160084+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:30:32.210774+00', NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:30:32.160086+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:30:32.21449+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:30:32.210386+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:30:32.216599+00', 1, 1, 0, 1, '2027-01-01 22:30:32.216599+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:30:32.214311+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:32:08.20486+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:30:32.222781+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:20:31.102853+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -17539,54 +17549,42 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:20:31.584847+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:20:31.585217+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:20:31.584325+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:20:31.585617+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:30:32.214617+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:30:32.21507+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:30:32.222911+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:30:32.215426+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:20:31.401851+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:20:31.388622+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:20:31.409569+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:20:31.405142+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:20:31.410343+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:20:31.40998+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:20:31.411033+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:20:31.410709+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:20:31.41175+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:20:31.41141+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:20:31.412122+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:20:31.411957+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:20:31.412482+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:20:31.412316+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:20:31.412799+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:20:31.412646+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:20:31.426112+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:20:31.425864+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:20:31.481967+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:20:31.477348+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:20:31.503446+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:20:31.502852+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:20:31.515607+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:20:31.515306+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:20:31.527173+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:20:31.5269+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:20:31.542709+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:20:31.542308+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:20:31.563544+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:20:31.563178+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:20:31.574324+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:20:31.573989+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:20:31.60152+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:20:31.600255+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:20:31.404742+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:20:31.404303+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:30:32.148985+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:30:32.144451+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:30:32.152637+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:30:32.152282+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:30:32.153339+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:30:32.152998+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:30:32.154049+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:30:32.153729+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:30:32.154783+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:30:32.154439+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:30:32.155156+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:30:32.154986+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:30:32.155529+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:30:32.155353+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:30:32.155866+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:30:32.155705+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:30:32.158529+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:30:32.158177+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:30:32.189766+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:30:32.188172+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:30:32.200256+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:30:32.199709+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:30:32.202368+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:30:32.202058+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:30:32.206341+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:30:32.206077+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:30:32.214734+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:30:32.214311+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:30:32.217787+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:30:32.217503+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:30:32.219425+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:30:32.219186+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:30:32.228395+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:30:32.227033+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:30:32.151871+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:30:32.151441+00', false, false, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 22:20:31.402095+00', '2027-01-01 22:20:31.596809+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'd34c5410-f9af-4b0e-bc26-62aec878318f');
+INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 22:30:32.149207+00', '2027-01-01 22:30:32.227408+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798842031595238, 1, 'developer', 'run-1', 39, '2027-01-01 22:20:31.595238+00', '00:15:00', '2027-01-01 22:35:31.595238+00', NULL, '2027-01-01 22:20:31.596492+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798842031614017, 1, 'developer', NULL, 42, '2027-01-01 22:20:31.614017+00', '00:15:00', '2027-01-01 22:35:31.614017+00', NULL, '2027-01-01 22:20:31.614599+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798842031617552, 1, 'developer', NULL, 44, '2027-01-01 22:20:31.617552+00', '00:15:00', '2027-01-01 22:35:31.617552+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'fa233849-53a8-4ef3-8c5c-331eec5250db');
 
 
 
@@ -17596,7 +17594,19 @@ INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798842031617
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:20:30.879032+00');
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798842632225910, 1, 'developer', 'run-1', 39, '2027-01-01 22:30:32.22591+00', '00:15:00', '2027-01-01 22:45:32.22591+00', NULL, '2027-01-01 22:30:32.22708+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798842632228359, 1, 'developer', NULL, 41, '2027-01-01 22:30:32.228359+00', '00:15:00', '2027-01-01 22:45:32.228359+00', NULL, '2027-01-01 22:30:32.228821+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798842632229735, 1, 'developer', NULL, 44, '2027-01-01 22:30:32.229735+00', '00:15:00', '2027-01-01 22:45:32.229735+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:30:31.897168+00');
 
 
 
@@ -18143,15 +18153,27 @@ CREATE TRIGGER write_action INSTEAD OF INSERT OR DELETE OR UPDATE ON outbox.acti
 
 
 
-CREATE TRIGGER notice_removed_rows AFTER DELETE OR TRUNCATE ON outbox_private.action FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.notice_removed_rows();
+CREATE TRIGGER deleted AFTER DELETE ON outbox_private.action FOR EACH ROW EXECUTE FUNCTION outbox_private.forget_tables();
+
+ALTER TABLE outbox_private.action ENABLE ALWAYS TRIGGER deleted;
 
 
 
-CREATE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.archive FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.notice_removed_rows();
+CREATE TRIGGER emptied AFTER TRUNCATE ON outbox_private.action FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.forget_tables();
+
+ALTER TABLE outbox_private.action ENABLE ALWAYS TRIGGER emptied;
 
 
 
-CREATE TRIGGER notice_removed_rows AFTER TRUNCATE ON outbox_private.queue FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.notice_removed_rows();
+CREATE TRIGGER emptied AFTER TRUNCATE ON outbox_private.archive FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.forget_tables();
+
+ALTER TABLE outbox_private.archive ENABLE ALWAYS TRIGGER emptied;
+
+
+
+CREATE TRIGGER emptied AFTER TRUNCATE ON outbox_private.queue FOR EACH STATEMENT EXECUTE FUNCTION outbox_private.forget_tables();
+
+ALTER TABLE outbox_private.queue ENABLE ALWAYS TRIGGER emptied;
 
 
 
@@ -19739,6 +19761,10 @@ REVOKE ALL ON FUNCTION outbox_private.follow_up_bounces(own_epoch bigint) FROM P
 
 
 
+REVOKE ALL ON FUNCTION outbox_private.forget_tables() FROM PUBLIC;
+
+
+
 REVOKE ALL ON FUNCTION outbox_private.form_content(payload jsonb) FROM PUBLIC;
 
 
@@ -20468,10 +20494,6 @@ REVOKE ALL ON FUNCTION outbox_private.notice_of(a outbox_private.full_action, vi
 
 
 REVOKE ALL ON FUNCTION outbox_private.notice_problem(with_detail boolean) FROM PUBLIC;
-
-
-
-REVOKE ALL ON FUNCTION outbox_private.notice_removed_rows() FROM PUBLIC;
 
 
 
