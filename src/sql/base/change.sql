@@ -78,15 +78,16 @@ END $$;
 
 -- A dump that is loaded over its own outbox brings back the rows that have since moved between `queue` and `archive`. This
 -- keeps the row that has come further, or in doubt the one that a person will see, and says whether it found any.
-CREATE OR REPLACE FUNCTION outbox_private.drop_doubled_rows() RETURNS boolean
+-- It looks at the `most` oldest rows of `queue`, or at all if that is null.
+CREATE OR REPLACE FUNCTION outbox_private.drop_doubled_rows(most integer) RETURNS boolean
 LANGUAGE sql AS $$
   WITH doubled AS (
     SELECT q.id, a.state = 'sent' OR a.erased_at IS NOT NULL
                  OR (a.attempts, a.generation, a.revision) > (q.attempts, q.generation, q.revision)
                  OR a.attempts = q.attempts
                     AND (SELECT x.cancelled_from IS NOT NULL FROM outbox_private.action x WHERE x.id = q.id) IS TRUE AS has_ended
-    FROM outbox_private.queue q, LATERAL (SELECT * FROM outbox_private.archive x WHERE x.id = q.id LIMIT 1) a
-    WHERE q.id <= (SELECT max(id) FROM outbox_private.archive)
+    FROM (SELECT * FROM outbox_private.queue ORDER BY id LIMIT most) q,
+         LATERAL (SELECT * FROM outbox_private.archive x WHERE x.id = q.id LIMIT 1) a
   ), from_queue AS (
     DELETE FROM outbox_private.queue WHERE id = ANY (ARRAY(SELECT id FROM doubled WHERE has_ended))
   ), from_archive AS (

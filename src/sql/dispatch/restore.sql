@@ -107,9 +107,11 @@ BEGIN
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
   END IF;
-  IF outbox_private.drop_doubled_rows() THEN
+  -- Rows that came back are among the oldest, so an ordinary takeover needn't go through a long queue.
+  IF outbox_private.drop_doubled_rows(1000) THEN
     PERFORM outbox_private.notice_doubled_rows();
   END IF;
+  PERFORM outbox_private.drop_doubled_rows(NULL) FROM outbox_private.control WHERE quarantined_to IS NOT NULL;
   DELETE FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id;
   INSERT INTO outbox_private.origin VALUES (c.outbox_id) ON CONFLICT DO NOTHING;
   -- After a restore, a hidden sign's old value would report the same restore again.

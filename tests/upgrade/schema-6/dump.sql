@@ -4742,9 +4742,11 @@ BEGIN
     PERFORM outbox_private.notice_restore('its rows were loaded from a dump')
     WHERE EXISTS (SELECT FROM outbox_private.event WHERE type = 'took_over');
   END IF;
-  IF outbox_private.drop_doubled_rows() THEN
+  -- Rows that came back are among the oldest, so an ordinary takeover needn't go through a long queue.
+  IF outbox_private.drop_doubled_rows(1000) THEN
     PERFORM outbox_private.notice_doubled_rows();
   END IF;
+  PERFORM outbox_private.drop_doubled_rows(NULL) FROM outbox_private.control WHERE quarantined_to IS NOT NULL;
   DELETE FROM outbox_private.origin o WHERE o.outbox_id <> c.outbox_id;
   INSERT INTO outbox_private.origin VALUES (c.outbox_id) ON CONFLICT DO NOTHING;
   -- After a restore, a hidden sign's old value would report the same restore again.
@@ -6404,7 +6406,7 @@ END $$;
 
 
 
-CREATE FUNCTION outbox_private.drop_doubled_rows() RETURNS boolean
+CREATE FUNCTION outbox_private.drop_doubled_rows(most integer) RETURNS boolean
     LANGUAGE sql
     AS $$
   WITH doubled AS (
@@ -6412,8 +6414,8 @@ CREATE FUNCTION outbox_private.drop_doubled_rows() RETURNS boolean
                  OR (a.attempts, a.generation, a.revision) > (q.attempts, q.generation, q.revision)
                  OR a.attempts = q.attempts
                     AND (SELECT x.cancelled_from IS NOT NULL FROM outbox_private.action x WHERE x.id = q.id) IS TRUE AS has_ended
-    FROM outbox_private.queue q, LATERAL (SELECT * FROM outbox_private.archive x WHERE x.id = q.id LIMIT 1) a
-    WHERE q.id <= (SELECT max(id) FROM outbox_private.archive)
+    FROM (SELECT * FROM outbox_private.queue ORDER BY id LIMIT most) q,
+         LATERAL (SELECT * FROM outbox_private.archive x WHERE x.id = q.id LIMIT 1) a
   ), from_queue AS (
     DELETE FROM outbox_private.queue WHERE id = ANY (ARRAY(SELECT id FROM doubled WHERE has_ended))
   ), from_archive AS (
@@ -12739,7 +12741,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.check_body_bytes (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', '012f75ef2b36'),
 ('FUNCTION', 'outbox_private.check_body_type (text, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], 'd325bbaea608', 'ef5543090d2e'),
 ('FUNCTION', 'outbox_private.check_columns (outbox.actions, outbox.actions, text[], text)', '{"owner EXECUTE"}'::text[], '845582f311f2', '4ceeb3bb3e11'),
-('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'fc0c7f49e627'),
+('FUNCTION', 'outbox_private.check_continuity (bigint, boolean)', '{"owner EXECUTE"}'::text[], '05f77d93174f', 'cc684812cc55'),
 ('FUNCTION', 'outbox_private.check_digest (jsonb, jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '816fefac64c5', '0fd7e7097de5'),
 ('FUNCTION', 'outbox_private.check_field (jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '76aa1b176a19', '391a6caebb35'),
 ('FUNCTION', 'outbox_private.check_field_rules (jsonb, jsonb, jsonb)', '{"owner EXECUTE"}'::text[], '16db912293ed', '2464ba95155b'),
@@ -12832,7 +12834,7 @@ CREATE FUNCTION outbox_private.recorded_objects() RETURNS TABLE(kind text, name 
 ('FUNCTION', 'outbox_private.dispatcher_overview ()', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'a1bebb5410c4', '11a4e473d76d'),
 ('FUNCTION', 'outbox_private.dispatcher_status ()', '{"owner EXECUTE"}'::text[], 'a1bebb5410c4', 'bfad96a54e36'),
 ('FUNCTION', 'outbox_private.distrust_lookup (text, text, text)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], 'b9912751d782', '8acf5e8d4f17'),
-('FUNCTION', 'outbox_private.drop_doubled_rows ()', '{"owner EXECUTE"}'::text[], 'bf84d3d60e93', 'df5737469502'),
+('FUNCTION', 'outbox_private.drop_doubled_rows (integer)', '{"owner EXECUTE"}'::text[], 'cfc9658c5552', 'b148fc367b4f'),
 ('FUNCTION', 'outbox_private.drop_stale_announcements (bigint)', '{"owner EXECUTE"}'::text[], '4822967cd0aa', '9e6f59240301'),
 ('FUNCTION', 'outbox_private.due (text, integer, bigint, integer, bigint[], jsonb)', '{"outbox_dispatcher EXECUTE","owner EXECUTE"}'::text[], '491107b72436', '018414953aa9'),
 ('FUNCTION', 'outbox_private.due_condition ()', '{"owner EXECUTE"}'::text[], '982d9e3eb996', 'b555c44b6862'),
@@ -17293,51 +17295,52 @@ ALTER TABLE ONLY outbox.actions ALTER COLUMN outcome SET DEFAULT outbox_private.
 
 
 
-INSERT INTO outbox.schema_version VALUES (true, 6, '424ff29e63e6863f7c6ab891b469052c9303035442586b7b5f50c9125ed71ad4');
+INSERT INTO outbox.schema_version VALUES (true, 6, 'f639e3b26b4fa2f3e5132f3e4cbe61914026058f69b42d2a497f95581ed7b221');
 
 
 
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:30:32.144451+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:30:32.155353+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:30:32.155705+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:30:32.158177+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:30:32.199709+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:30:32.202058+00', 'held', NULL, NULL, NULL, '2027-10-28 22:30:32.201787+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:30:32.206077+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:30:32.152282+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:30:32.214311+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:30:32.153729+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:30:32.152998+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:30:32.219186+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:30:32.218981+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:30:32.217503+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:30:32.154986+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:30:32.151441+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
-INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:30:32.154439+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:41:09.193262+00', 'sent', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:41:09.204562+00', 'sending', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:41:09.204891+00', 'paused', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:41:09.207564+00', 'needs-approval', NULL, NULL, NULL, NULL, NULL, NULL, 1, 1, true, true, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:41:09.254098+00', 'expired', NULL, NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:41:09.257104+00', 'held', NULL, NULL, NULL, '2027-10-28 22:41:09.256878+00', NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:41:09.264337+00', 'blocked', NULL, NULL, NULL, NULL, '{held}', NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:41:09.273873+00', 'template', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "held", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:41:09.282394+00', 'cancelled', NULL, NULL, NULL, '2027-01-02 22:41:09.282154+00', NULL, NULL, 1, 1, false, false, NULL, NULL, '{"by": "developer", "flags": [], "state": "held"}');
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:41:09.201356+00', 'failed', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:41:09.202179+00', 'retrying', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:41:09.20291+00', 'in-doubt', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:41:09.278679+00', 'filled', NULL, NULL, NULL, NULL, NULL, '{"link": {"key": "sent", "pointer": "/url"}}', 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:41:09.204189+00', 'doubted', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:41:09.200456+00', 'erased', 'run-1', NULL, NULL, NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
+INSERT INTO outbox_private.action OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:41:09.203624+00', 'resolved', 'run-1', NULL, 'An example', NULL, NULL, NULL, 1, 0, false, false, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:30:32.160082+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.192992+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:30:32.218981+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.220766+00', NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:30:32.223892+00', 2, 1, 1, 1, '2027-01-01 22:30:32.223892+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.24138+00', 'reply', '{"url": "https://example.com/17"}', NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:30:32.207979+00', 1, 1, 0, 1, '2027-01-01 22:30:32.207978+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:30:34.199307+00', NULL, NULL, NULL, '2027-01-01 22:30:34.259603+00', NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:30:32.160083+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:32.192992+00', 'reply', NULL, '2027-01-01 22:30:34.314778+00', '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:30:32.160087+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:30:34.320277+00', 'person', NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.archive VALUES (16, '2027-01-02 22:41:09.282154+00', 1, 1, 0, 1, NULL, false, false, 'cancelled', NULL, 'api', 'developer', 'cancelled', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:41:09.284832+00', NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.archive VALUES (1, '2027-01-01 22:41:09.21456+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'sent', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:41:09.305902+00', 'reply', '{"url": "https://example.com/17"}', NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.archive VALUES (15, '2027-01-01 22:41:09.315628+00', 2, 1, 1, 1, '2027-01-01 22:41:09.315628+00', false, true, 'filled', NULL, 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:41:09.335914+00', 'reply', '{"url": "https://example.com/17"}', NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.archive VALUES (11, '2027-01-01 22:41:09.288532+00', 1, 1, 0, 1, '2027-01-01 22:41:09.288531+00', false, false, 'expired', NULL, 'paused', 'developer', 'expired', NULL, '[]', NULL, '2027-01-01 22:41:11.25321+00', NULL, NULL, NULL, '2027-01-01 22:41:11.358178+00', NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.archive VALUES (2, '2027-01-01 22:41:09.214561+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'erased', 'run-1', 'api', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:41:09.305902+00', 'reply', NULL, '2027-01-01 22:41:11.418374+00', '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.archive VALUES (6, '2027-01-01 22:41:09.214565+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'resolved', 'run-1', 'crashes', 'developer', 'sent', NULL, '[]', NULL, NULL, NULL, NULL, NULL, '2027-01-01 22:41:11.436628+00', 'person', NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
 
 
 
-INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '14d976984faaaedb', '5583c524-4760-43e8-8b7b-0c53bdc1cb76', NULL, 'd29a271dd9a6bf50d2375eb6f4be52e77669b75fc8fba91e77fa63724f751d88', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.192992+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, '665e476b6cf81b80', '18e9f3c7-14a9-4148-8d40-c60e03ccc0cd', NULL, 'e311ad596f2aa43a144e92b57d8e8ffcafc92bf6d493e4f9914da92c8bbdbd36', '2027-01-01 22:30:32.196001+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '2755b19a922b6b06', '031bfca9-2fa8-4296-8014-833d55741cd9', NULL, '84e220b549e77e82351675a8aba56ffd07f1f3128ef5dfe1fe4d112469b15a60', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.211804+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, '5630fefbca66dba2', 'c4a9bb74-1e24-4a94-8c91-eb015a78c050', NULL, 'ace2a6be25872b820d0e54f6803bbf955ade0beffbc9f1c13dff7a81633340dc', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.214561+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'af6d84e5451d1233', 'e2af31b6-7277-4017-8b9f-bdf14ed15569', NULL, '15118de72591b8758c7d0dcf886aebc8c8f669c7fe8dff1732cd6341703822e0', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.215026+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, 'f1e9ed7a9a6b364e', '7fcbeffb-e6b2-4188-892f-ddc5378c2e14', NULL, '5a7d7e4c93d88162c657fe2ee1cccba5ddf3e00dca42602b21d3fbe07198fb70', '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.215385+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, '69b52f3abe29cd3a', '155af995-1b69-4a55-80ae-81ed960977db', NULL, '028e17df60e84f8ce1f801f38eba9d2db696b9f8e132b9b91d9c470f9a31b767', '2027-01-01 22:30:32.196001+00', 96000, NULL, '2027-01-01 22:30:32.222839+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
-INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'faea4158d220fdfd', '2d04ce6c-fcb4-4d8c-89b6-5adac44bf689', NULL, 'cbc33212c8e8692420a215ab5eb8e504551a45d683c7066267233126a9762fb0', '2027-01-01 22:30:32.234997+00', 36000, NULL, '2027-01-01 22:30:32.24138+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
-INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, 'b8069459c76e749b', '6bc4ea8a-d189-40b9-8655-7fed3984480c', NULL, NULL, '2027-01-01 22:30:32.17736+00', 36000, NULL, '2027-01-01 22:30:32.192992+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (8, 1, 1, 1, 'b85f2b00b1d8d839', '4a12b2cf-b495-43ab-856a-49be3d24bb7b', NULL, '8cc242d75f21451421b5efc63ad31d42b1c8f0edbf4907e31cc0de422482b52f', '2027-01-01 22:41:09.27656+00', 306000, NULL, NULL, NULL, false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (1, 1, 1, 1, '67a6ff3d3ef6dfc8', '33862b74-ee56-4bda-8be4-e9e7c5020313', NULL, '88679df11049e555e1462dc5fc30eb9751a7203217c4aacd498e338ee4d99813', '2027-01-01 22:41:09.238591+00', 36000, NULL, '2027-01-01 22:41:09.305902+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (7, 1, 1, 1, 'b5dd63f874e3c4f9', 'e27db471-c999-45e3-8540-74fa9f461518', NULL, 'bbb5fb8ae16fe02e1dacb2c780790b1bdcee46d02457312d8fbb082747be0157', '2027-01-01 22:41:09.238591+00', 96000, NULL, '2027-01-01 22:41:09.309284+00', 'unknown', false, NULL, 'the program ended with status 1', false, '414c598e40e2559d8bfa6f6924e20b34a7f2babc9b91e5c2b423a1315d3138e4', 'a8a424310d5ac476e8a71fd50e0fff90c53ae423cf150bb353325fcbe81f4897');
+INSERT INTO outbox_private.attempt VALUES (3, 1, 1, 1, '90ab415e3fac82cc', '7c4aaf32-6596-4f8a-871f-c475a83eb4f4', NULL, '7282ec87ebd02d1d655e8e6d6a01dc0a682695521784d157b3a3480c867f7d48', '2027-01-01 22:41:09.238591+00', 36000, NULL, '2027-01-01 22:41:09.312019+00', 'rejected', false, NULL, 'the program ended with status 65: Refused', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (4, 1, 1, 1, 'f0b3bf18b326dfd8', '5b9f4fe9-ca52-4fd8-8fd1-1ef7efe71e4f', NULL, 'a27daece60329572fe5a5ce57980559cfce2cb1b60d954dc67e10b15dce3ae7d', '2027-01-01 22:41:09.238591+00', 36000, NULL, '2027-01-01 22:41:09.31255+00', 'try_later', false, NULL, 'the program ended with status 75', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (6, 1, 1, 1, '5042b953dd78b16e', '399491ae-7c06-4aac-84c8-956b3f396379', NULL, 'c11513eb1ec4dd7187aafe57f9cf7b9ec2875d11ada8a991fd361d4dba920bcb', '2027-01-01 22:41:09.238591+00', 36000, NULL, '2027-01-01 22:41:09.312885+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (5, 1, 1, 1, 'de68bc7e5625a678', 'beb4c592-9b2c-49e1-89ff-83b8fd9a9c13', NULL, '7d337a75eb93758af4b8ee60aa12dba3535725d28b9bab1e7aef68817e809130', '2027-01-01 22:41:09.238591+00', 36000, NULL, '2027-01-01 22:41:09.313221+00', 'unknown', false, NULL, 'the program ended with status 1', false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (15, 1, 2, 1, 'a187a4929418700d', '0f8acfac-7d8f-4cad-828f-2311e4f041b4', NULL, '956922573d29369b52621142fd6ab1728887b6afdc47c81f44b780fa0d221d3e', '2027-01-01 22:41:09.328675+00', 36000, NULL, '2027-01-01 22:41:09.335914+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
+INSERT INTO outbox_private.attempt VALUES (2, 1, 1, 1, '4b9a9581a993c582', '0563fe26-d58a-4ce4-8a8d-8a8ef6df6e1d', NULL, NULL, '2027-01-01 22:41:09.238591+00', 36000, NULL, '2027-01-01 22:41:09.305902+00', 'delivered', false, NULL, NULL, false, NULL, NULL);
 
 
 
 INSERT INTO outbox_private.binding VALUES (12, 14);
+INSERT INTO outbox_private.binding VALUES (1, 15);
 
 
 
@@ -17350,9 +17353,8 @@ INSERT INTO outbox_private.binding VALUES (12, 14);
 
 
 
-INSERT INTO outbox_private.chain_link VALUES (1, '\xf7983b2a3677d5942b703d9a4679388e3b1fb7c6e25f51830cbaf87eff1cdda9', '{[-9223372036854775808,11)}', '\x0000000000000001011c44143dcc03e6f51a686a69b3670ec6482269517c2b8ec48bc5d4f1d238443700000000000000020186d79794615ddd0812e772b9dbc7061f16ca172c45fda3f065570c51729674db0000000000000003018a4e75d6017d5869f4c31f4d78a0e6bac1e5662155b39839586448245bb4a7710000000000000004017938be6f83423bbbb8055e4f84ea07fa4f65bb3caf437f67d7f3f65f5e79ca4a000000000000000501f8694cb19066afff9f7bfffb62f3322ee528309432a07c91460362525af73665000000000000000601c2fd78fb39d04b7f0c678268e563e1fc5b14f6151d608c34de65ae4e6fefc6b800000000000000070163cb6c4bcbca6d01aaadd4a0b8b4990634833546de370b03e3f2727c72fc9777000000000000000801505edea5619a2c28061bf3accb9c301c56dd310705bed2479724968ff864a69100000000000000090102b441905654f339aabde8963207b2bb834d833e2926098dbb93a443e2bea7c6000000000000000a01a400a3705c894d5ec78e95d9c54c2dbe0685e8bac13bb000d2b4d4dc6c48d6a3');
-INSERT INTO outbox_private.chain_link VALUES (2, '\x7e8118c94e3ccd7e44b04b2b599eb36e82caa31b606984f92ea69640b3567efb', '{[11,47)}', '\x000000000000000b01305257a0e6aeb57112da0087eb3e7bd594384988075b3cb891a074becc40bb01000000000000000c01e63677b0a18a800b8cd28fdcdf773a508ea6ef8ed4d9454c57bc89c9dd98c3a1000000000000000d017fad0d92fcd0d0454d28314af28f25f296f0c1a5475229c593afed835bf806cc000000000000000e01aa445e743a2ac9aa9d682b10f9d2301ab270e4c77cd82deacd35f79a5871ac1a000000000000000f010f7e7ab0ddcb05d71c195a1d4c7fd53ad232501e2e3c764a166e01db7d024f230000000000000010015c16c34a67181c308f1ae615eecd8027e85cfb7f999ebddf545b4a6bfda9e9a90000000000000011019d03986e9bcb9a3bd77b527f0dd6ef62b019c221bf34d49c228882a98437e34d0000000000000012012b3fc79096dc443367c1705cb1304eefb5e687315958a4460eca2570fc69a986000000000000001301c908a8f94fc8ae2a7dc08c0d6f76a2b2139e434dccd4f4a1cdc4cf1fed16aa1b000000000000001401b0624e23f67701abd8673510e4a3e5310b33cd3483dba475eba80a4a3eca919700000000000000150147e0b940f47bfe2f2c00c333037822fb4af39d9cfefc229538b07b56ac4c9f2b00000000000000160128e39c1754fec321edfa6e4da185e7d70b6963237478cae9d56b36d1453db874000000000000001701b3ed06c12d2370daa6a27e78cd015904e7d980c34555f566547fa8aecaf350c9000000000000001801456ecec6488f31025375436dd4e51c2b36d7cde34f6f0cd5866aa3336a8108750000000000000019018da0986eeb146d96ab165b23417d628729445acf2eaa57dec1338bd2014c11b2000000000000001a01934017612e2d2046d89dfd7146d04c8f3e1a161e4576aabb5b4ecdfcdb20f339000000000000001b01de7669debd0d8a333a26c03c5fa1ec5c859b654edfe3d6ac5d0b07709c60c4d1000000000000001c01473bf386d38bf8dfdaf6e4be23c0845fca5ddf0dd3890284bfb00915bc8dc657000000000000001d01bdad7eb45c9a3556532e34ac230501afa84921cc83554d8bbb650769f8ab5a44000000000000001e01fb2a24d43ca137a783d85a67deb8ec369599a21c6fb95bc04607d7bce1217078000000000000001f012f47d413fc6b07759a191722f865dd8fe3a62abc1fc9da87aece29fe89e53722000000000000002001d83bafa6abc3171ee8a052e9b6cc42a5230bec71cf456223de72c9e1a2112a92000000000000002101817449706f7697279b45b31cf7b4f61b139dbce63a5fe37254abf9e7124b05f70000000000000022015965b4bb1694df22d7261a420e4757debc2985faeec8e3bed7762b88a678b26c000000000000002301b8676302f6994d400d2a04d53f0f6e0b8e34196ec663c64cd537c80cb40e4dfc0000000000000024010eec72fd8c38e7fb00ebd26f5a97c9eb34f47470c8b3263c2289d1a2e89592580000000000000025025c6f56bffd5a4237e1bea385d23254a663b3c387f8874c580f8c872c28531043ac9782283be3820f65c7fa555c65e28fdf7dafb40624db3ad619967e6d46b28f0000000000000026012d3aaedfc736490a02de1ed783fae46a608a89bb82f8ae4685acb229943981d50000000000000027016fbe91996b2aac31f0fdbc3a5e6d6f8ec4500c3437951c41878ea3c054944d7a000000000000002801898e23d1e8928065bf1ada152a4e892afaae9cde59c78e147cb7c3e1972fe1e800000000000000290105fe928864f9ef9de35b230cdec12db226754472c8320bf37a59335101096765000000000000002a017265146532b143eee54459789d187eb7f69fe8e9b554a7a695c9d482d649daf9000000000000002b017cbe16d97c1bd51defb20ea56e15c5ae4c71eb7e9665916b66e01a80b7c52a21000000000000002c014828c9d277d771ee62fe49bb59a2016cf42043b27018ddd1e0c22247095aaeea000000000000002d01a846452b32fee1fb66e06f081f583bd7ad4b2c4f403886b43ab8e36483080f00000000000000002e01f577881e29b920d9f79d22ca1b7cc2ec3cf330466a0322e906e7c16d8507729e');
-INSERT INTO outbox_private.chain_link VALUES (3, '\x7a41e51098dacf534713047bd25f176343a41c251ec0460470318cc506d3ea70', '{[47,48)}', '\x000000000000002f01dfcb65ec8c42a9fd9253cd0d323c3066bab6eabea85b0813d639edaf30e51c0c');
+INSERT INTO outbox_private.chain_link VALUES (1, '\x119a2ad1fa07f61283cec3a68a21f48f4b1c4a8bafbe403dc95c39c3bc02084d', '{[-9223372036854775808,11)}', '\x00000000000000010184eb4408301940a5ec3b5c3465174c5a96799da23c4f61670666c8b30bb16ab70000000000000002014217ab99e8d762235b72ccde773519ef7532689fa5987cf1c7f51f5b1a4d02ee000000000000000301e884e94a57d73a702168345cc03f0fa1e1e23078d30fea84c5966682513cbc4a000000000000000401a608186f79c8d674ac5e0732b76288c18801ef168e039cbbf4d9b7537b0b5c8f0000000000000005012874cc4ee0d0914f0c5a5cf4ccd395ced9bebb854fa237de813a2691516dcf160000000000000006014a8d59a6e3af2417403624b2d77160f1f863745df2a93db366bcb64157cdf20400000000000000070166fbf6aea6e281d336222c9becf554e2bb30124bda2f9c51ccceb46c5dfe8b4a000000000000000801d57de349729fbb280cc0f9fa18653289674c4444280e11fb69a26d371756efed000000000000000901e944ad2ef7fb53336546b911ab5d5e48ad111df3c3641d20be57f7010200351f000000000000000a01c16a13117220b45afa13dd551d5b155a592cca0db4ab9a4afd016dd9b5c147b4');
+INSERT INTO outbox_private.chain_link VALUES (2, '\xfe3b542160ca650c9ff178e0c6f9f00c1653a46bca9747cba4cdda04c3c3f7d2', '{[11,47)}', '\x000000000000000b01aa99eacd3c15efef5dbee2e25bf389d8c40732b217d9cd876f479f80532a7b97000000000000000c01516ea366a5932d572edaff168d255873ee0e120b1247f53b7e8aadd86c38fb91000000000000000d014d93fdd897c12b226c2a321d53b660828a9d7c1d712e8e3ee678cc1d99e0075f000000000000000e01597989cd32df59c3c276e91a5f8bbb1be8a2c892757e5c5c6df14f403fbc1184000000000000000f01363d96d3e709135a3583916650404b612df898ec1c3e0da00376c28959365866000000000000001001f3c1ac2b3cb5d59acd6e92944c41fc95fcbe8c50d0816e5b0a299bb0e9682462000000000000001101630984100d637c6e326987a66e8a32fb16f6c24540b10c30721870681fa2d0260000000000000012016010ec1eb3f0a8fe3f29eb16c8aacd824a6310198673122c5a449496c900f01f0000000000000013015d1c886a4d93815e2071d8d8f8b4768786829d49b4cf177adf21fa59dd5bf8c500000000000000140105590a763d14310c41bdcc6bf9b11639d64faa7f657a12ae5ded9350fa14493400000000000000150181b12ef3ed9b7f9e65986549ea68fe9fa2221ec8d2b42f09f8c843dcee10e5ef000000000000001601123a1f3ab06e76a5d1ea4bef8a0a389ffb23984a4807d86996210c7143e0aee2000000000000001701392904bc367c77dd16532ec97921878fbff2222d4bd35a7271dab8cff45916cf000000000000001801a1a303faec14933fdfc41abc2a70cb1134b0852a75b83b4ffde64b79624ded23000000000000001901a5b6ddae1ae2721e50ff3a8c6c36be12ebd85f7e88014551004a8cd450cf671e000000000000001a019f6976e55e343e8997aa5047775d6387b455291cd6cbbc24b69710c67a1d9e80000000000000001b01715006036bb508c8ca0bbcabdef9b9d19d43f47d616d71a18f657eb5bc7d8cfe000000000000001c016810b45e18f064b1ac48c601aa77fb7fd529da1a6002cbd3eeb545203eefe565000000000000001d01bb8a76aed979f157a754b1983b8cab85e22b02f9cbe7b637fcb4bc8c7f2dd249000000000000001e0126d2b288d8f65bc63a8226682248ae128e38f487300d62c083fe63886a6f10aa000000000000001f02140f5d505b2a4b41b311ed6b42fc13256b7e1511777fb945c6588ee1d58fb66528d927dbbfbdacda16da022b0c63633ba81a0291f89cd27facaef29730f9cbb6000000000000002001c6e9cca65a395413403518b08a93c8df49c396184eb6b9b9abeb77098b1c1bca000000000000002101d007acc28b6c1b642af53282abd9cd794413105bf4109fcd53698ad67dfc09f6000000000000002201f63a6807c675e30154257c145a5532890b0965370c85194d355af9e8c62dc29200000000000000230195713d2940e1fb7320b6dc2147a51760ed02ce598591a4eff66dec0231e785c00000000000000024010a9027bebd1d7aa84fc20c91a2603b80f3aafaf67dacb43c958b2058c538a2c800000000000000250174ed40f23758295df0f711ddd0a2fcd720620b8775ccae87b51cb6d3345ab9cb000000000000002601e58c86aeaa7281e5d641868867f101bf67b244578f36d1c8e4685e74cb8e7be70000000000000027014709857f81fa209edfe52cca4cda27d3214ee8ec6ea0891bfedb81d9a1f53638000000000000002801843eb3873ef192c40180c4de79fddf4fc8ee7b0f7643e79121c0d1e353712d7400000000000000290195f4e4321f19bf729dc67f34f8ef7a02f756fdfa99a88a2b7777ab7f09851b2d000000000000002a0190c4999bcab219d9e5ab07a5497b3a9ff8ad5c86038645a53956f624379f6cfb000000000000002b01ff598e408f06d482d6cad38e63a92537873654951c4dff7a6c1eda989cd4cc45000000000000002c01aaa88622eb21344b585d680d81ada40cd4d697cbb3097dc77815d500903e1055000000000000002d017f7e048f4ef741e851eb942888467dd641e71f6ce2a5a6aeb858124942d8ec80000000000000002e01db7a9574af90736debf14b038a753ff14c94066b95a135ea4a26c58e693b1f82');
 
 
 
@@ -17365,7 +17367,7 @@ INSERT INTO outbox_private.chain_link VALUES (3, '\x7a41e51098dacf534713047bd25f
 
 
 
-INSERT INTO outbox_private.control VALUES (true, '78eba9ad-83b7-4912-be17-344de12ab2ca', 1, 'host:1/000000', 25336, 1279457248, '2027-01-01 22:30:32.032816+00', '2027-01-01 22:30:34.259624+00', 2, '{"tables": "16402", "cluster": "7725970268193616566", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 56735915323, "low": 1798785896108979, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110517}', 1, '2027-01-01 22:30:32.044182+00', '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.control VALUES (true, '5befac65-87d8-43a1-8e50-06a3faee3f9a', 1, 'host:1/000000', 6517, 1812862306, '2027-01-01 22:41:09.062287+00', '2027-01-01 22:41:11.101536+00', 2, '{"tables": "16402", "cluster": "7725972996279838744", "database": "16385", "timeline": "00000001"}', NULL, NULL, '{"at": 57372947508, "low": 1798785896109144, "boot": "6dd01f24-f57b-4206-9015-5c5367d75572 monotonic 0 0 boottime 0 0", "high": 1798785896110214}', 1, '2027-01-01 22:41:09.071737+00', '198c7756-806d-4c20-8703-b838420404a4');
 
 
 
@@ -17390,60 +17392,60 @@ INSERT INTO outbox_private.destination VALUES ('slow', 'command', '00:00:00', fa
 
 
 
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:30:31.89344+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:30:31.89763+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:30:31.91982+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:30:31.920022+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:30:31.920035+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:30:31.920044+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:30:31.920053+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:30:31.920062+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:30:31.920075+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:30:32.038684+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:30:32.135591+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:30:32.138293+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:30:32.149207+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:30:32.151903+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:30:32.152668+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:30:32.153368+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:30:32.154078+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:30:32.154812+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:30:32.155173+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:30:32.155546+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:30:32.155883+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:30:32.158562+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:30:32.172765+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:30:32.193267+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:30:32.195642+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '751', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:30:32.195683+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '751', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:30:32.200285+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '752', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:30:32.202393+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:30:32.206365+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '755', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:30:32.213949+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:30:32.214763+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:30:32.214907+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:30:32.210386+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:30:32.215616+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '756', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:30:32.217811+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '759', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:30:32.219444+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '760', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:30:32.222453+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '761', '80c50b1e-8828-44bf-9646-9142a13eed88');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:30:32.2226+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '763', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:30:32.22638+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '765', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:30:32.227408+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 39, "attempt": 1}', '765', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:30:32.228518+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '768', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:30:32.228988+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 41, "error": "An error", "attempt": 1}', '768', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:30:32.229662+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '764', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:30:32.229874+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '771', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:30:32.23986+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '778', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:30:32.241718+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '779', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:30:34.261288+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '782', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:30:34.316565+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '785', NULL);
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:30:34.321389+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '785', '9c14d4d0-af4f-4f53-88eb-62294dc1dea8');
-INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:30:34.325019+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '789', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-01 22:41:08.921195+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "developer", "role": "reviewer"}', '736', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-01 22:41:08.923825+00', NULL, NULL, 'token_created', 'developer', NULL, '{"name": "agent", "role": "agent"}', '737', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-01 22:41:08.94415+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "api", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-01 22:41:08.944366+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "paused", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-01 22:41:08.944379+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "refuses", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-01 22:41:08.944398+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "busy", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-01 22:41:08.944406+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "crashes", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-01 22:41:08.944415+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "asked", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-01 22:41:08.944427+00', NULL, NULL, 'published', 'developer', NULL, '{"hold": "00:00:00", "destination": "slow", "approval_required": false}', '738', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-01 22:41:09.066049+00', NULL, NULL, 'took_over', 'dispatcher', NULL, '{"epoch": 1, "dispatcher": "host:1/000000"}', '739', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-01 22:41:09.185287+00', NULL, NULL, 'paused', 'developer', NULL, '{"destination": "paused"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-01 22:41:09.189068+00', NULL, NULL, 'paused', 'developer', NULL, '{"agent": "runaway"}', '744', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-01 22:41:09.198097+00', 1, 'sent', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-01 22:41:09.20097+00', 2, 'erased', 'queued', 'developer', 'run-1', '{"destination": "api"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (15, '2027-01-01 22:41:09.20183+00', 3, 'failed', 'queued', 'developer', 'run-1', '{"destination": "refuses"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (16, '2027-01-01 22:41:09.202573+00', 4, 'retrying', 'queued', 'developer', 'run-1', '{"destination": "busy"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (17, '2027-01-01 22:41:09.203266+00', 5, 'in-doubt', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (18, '2027-01-01 22:41:09.204005+00', 6, 'resolved', 'queued', 'developer', 'run-1', '{"destination": "crashes"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (19, '2027-01-01 22:41:09.204378+00', 7, 'doubted', 'queued', 'developer', 'run-1', '{"destination": "asked"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (20, '2027-01-01 22:41:09.204742+00', 8, 'sending', 'queued', 'developer', 'run-1', '{"destination": "slow"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (21, '2027-01-01 22:41:09.205072+00', 9, 'paused', 'queued', 'developer', 'run-1', '{"destination": "paused"}', '745', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (22, '2027-01-01 22:41:09.207796+00', 10, 'needs-approval', 'queued', 'developer', NULL, '{"destination": "api"}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (23, '2027-01-01 22:41:09.226821+00', 10, 'needs-approval', 'held', 'developer', NULL, '{}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (24, '2027-01-01 22:41:09.247617+00', 10, 'needs-approval', 'edited', 'developer', NULL, '{"revision": 2}', '746', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (25, '2027-01-01 22:41:09.254625+00', 11, 'expired', 'queued', 'developer', NULL, '{"destination": "paused"}', '751', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (26, '2027-01-01 22:41:09.257344+00', 12, 'held', 'queued', 'developer', NULL, '{"destination": "api"}', '752', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (27, '2027-01-01 22:41:09.264639+00', 13, 'blocked', 'queued', 'developer', NULL, '{"destination": "api"}', '753', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (28, '2027-01-01 22:41:09.274327+00', 14, 'template', 'queued', 'developer', NULL, '{"destination": "api"}', '754', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (29, '2027-01-01 22:41:09.278992+00', 15, 'filled', 'queued', 'developer', NULL, '{"destination": "api"}', '756', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (30, '2027-01-01 22:41:09.28269+00', 16, 'cancelled', 'queued', 'developer', NULL, '{"destination": "api"}', '757', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (31, '2027-01-01 22:41:09.290669+00', 16, 'cancelled', 'cancelled', 'developer', NULL, '{"note": "A note"}', '758', '06f3a6d4-d27e-41be-87e5-436c86e12e07');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (32, '2027-01-01 22:41:09.299904+00', NULL, 'step-done', 'step_begun', 'developer', 'run-1', '{"attempt": 1}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (33, '2027-01-01 22:41:09.302272+00', NULL, 'step-done', 'step_done', 'developer', 'run-1', '{"begun": 32, "attempt": 1}', '761', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (34, '2027-01-01 22:41:09.303601+00', NULL, 'step-failed', 'step_begun', 'developer', NULL, '{"attempt": 1}', '764', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (35, '2027-01-01 22:41:09.304088+00', NULL, 'step-failed', 'step_failed', 'developer', NULL, '{"begun": 34, "error": "An error", "attempt": 1}', '764', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (36, '2027-01-01 22:41:09.306427+00', NULL, 'step-running', 'step_begun', 'developer', NULL, '{"attempt": 1}', '768', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (37, '2027-01-01 22:41:09.308647+00', 1, 'sent', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (38, '2027-01-01 22:41:09.30868+00', 2, 'erased', 'sent', 'dispatcher', 'run-1', '{"attempt": 1}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (39, '2027-01-01 22:41:09.305045+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (40, '2027-01-01 22:41:09.312397+00', 3, 'failed', 'failed', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "rejected"}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (41, '2027-01-01 22:41:09.305045+00', 4, 'retrying', 'retrying', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "try_later"}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (42, '2027-01-01 22:41:09.313116+00', 6, 'resolved', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (43, '2027-01-01 22:41:09.313442+00', 5, 'in-doubt', 'in_doubt', 'dispatcher', 'run-1', '{"attempt": 1, "outcome": "unknown"}', '767', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (44, '2027-01-01 22:41:09.322426+00', 15, 'filled', 'filled', 'dispatcher', NULL, '{"revision": 2}', '773', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (45, '2027-01-01 22:41:09.336253+00', 15, 'filled', 'sent', 'dispatcher', NULL, '{"attempt": 1}', '775', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (46, '2027-01-01 22:41:09.337667+00', 7, 'doubted', 'retrying', 'dispatcher', 'run-1', '{"doubt": true}', '776', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (47, '2027-01-01 22:41:11.35924+00', 11, 'expired', 'expired', 'dispatcher', NULL, '{}', '780', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (48, '2027-01-01 22:41:11.420402+00', 2, 'erased', 'erased', 'developer', 'run-1', '{}', '781', NULL);
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (49, '2027-01-01 22:41:11.44628+00', 6, 'resolved', 'resolved', 'developer', 'run-1', '{"note": "It is there", "verdict": "sent"}', '781', '2b6292c0-7665-4c55-b0e2-a89b2c16c1ee');
+INSERT INTO outbox_private.event OVERRIDING SYSTEM VALUE VALUES (50, '2027-01-01 22:41:11.456507+00', 1, 'sent', 'skipped', 'developer', NULL, '{"state": "sent", "differs": true}', '785', NULL);
 
 
 
-INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:30:00+00', 1, 47, 3, 0, 1, 1);
+INSERT INTO outbox_private.event_count VALUES ('2027-01-01 22:41:00+00', 1, 46, 3, 0, 1, 1);
 
 
 
@@ -17463,7 +17465,7 @@ INSERT INTO outbox_private.known_agent VALUES ('developer', 'slow');
 
 
 
-INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:30:32.230511+00', NULL);
+INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', 'developer', '2027-01-01 22:41:09.309696+00', NULL);
 
 
 
@@ -17476,12 +17478,12 @@ INSERT INTO outbox_private.memo VALUES ('value', '{"n": 9223372036854775809}', '
 
 
 
-INSERT INTO outbox_private.origin VALUES ('78eba9ad-83b7-4912-be17-344de12ab2ca');
+INSERT INTO outbox_private.origin VALUES ('5befac65-87d8-43a1-8e50-06a3faee3f9a');
 
 
 
-INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:30:32.134581+00', false, '801b2d71-05d3-4f84-bc13-16c46e7ee07b');
-INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:30:32.138082+00', false, '99220ee3-e584-4cef-a47a-757743b213b8');
+INSERT INTO outbox_private.pause VALUES ('paused', NULL, 'developer', NULL, '2027-01-01 22:41:09.184264+00', false, '4cce8444-32b9-4f0a-bae7-10c80ae94e37');
+INSERT INTO outbox_private.pause VALUES (NULL, 'runaway', 'developer', NULL, '2027-01-01 22:41:09.188868+00', false, '63cbe061-18eb-4677-a45a-dd5a327bb3ae');
 
 
 
@@ -17495,29 +17497,29 @@ INSERT INTO outbox_private.pending_alert VALUES (4, 5, NULL);
 
 
 
-INSERT INTO outbox_private.progress VALUES (true, '{[48,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "expired": 1, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true, NULL, '{[48,)}', 3);
+INSERT INTO outbox_private.progress VALUES (true, '{[47,)}', NULL, NULL, '{"held": 1, "runs": 1, "sent": 3, "edited": 1, "failed": 1, "filled": 1, "paused": 2, "queued": 16, "in_doubt": 2, "retrying": 3, "cancelled": 1, "published": 7, "step_done": 1, "took_over": 1, "step_begun": 3, "step_failed": 1, "token_created": 2}', NULL, 0, 0, true, NULL, '{[47,)}', 2);
 
 
 
-INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:30:32.16009+00', 1, 1, 0, 1, '2027-01-01 22:30:32.160082+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:30:32.160089+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:30:32.207978+00', 2, 1, 0, 1, '2027-01-01 22:30:32.207978+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:30:32.201787+00', 1, 1, 0, 1, '2027-01-01 22:30:32.207978+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:30:32.160084+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:30:32.210774+00', NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:30:32.160086+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:30:32.21449+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:30:32.210386+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:30:32.216599+00', 1, 1, 0, 1, '2027-01-01 22:30:32.216599+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:30:32.214311+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
-INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:32:08.20486+00', 1, 1, 1, 1, '2027-01-01 22:30:32.160082+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:30:32.222781+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '1c71091c-e6e2-426d-bb21-7e5c4267a7f8');
+INSERT INTO outbox_private.queue VALUES (9, '2027-01-01 22:41:09.214568+00', 1, 1, 0, 1, '2027-01-01 22:41:09.21456+00', false, false, 'paused', 'run-1', 'paused', 'developer', 'held', 'sender', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (8, '2027-01-01 22:41:09.214567+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'sending', 'run-1', 'slow', 'developer', 'sending', NULL, '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (10, '2027-01-01 22:41:09.288531+00', 2, 1, 0, 1, '2027-01-01 22:41:09.288531+00', false, false, 'needs-approval', NULL, 'api', 'developer', 'needs_approval', NULL, '[{"code": "held_by_reviewer", "message": "developer held it until a person approves it."}]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (12, '2027-10-28 22:41:09.256878+00', 1, 1, 0, 1, '2027-01-01 22:41:09.288531+00', false, false, 'held', NULL, 'api', 'developer', 'held', 'release', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (13, '2027-01-01 22:41:09.288534+00', 1, 1, 0, 1, '2027-01-01 22:41:09.288531+00', false, true, 'blocked', NULL, 'api', 'developer', 'held', 'parent', '[]', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (14, '2027-01-01 22:41:09.273873+00', 1, 1, 0, 1, NULL, false, true, 'template', NULL, 'api', 'developer', 'held', 'parent', '[]', '{"link": {"key": "held", "pointer": "/url"}}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (3, '2027-01-01 22:41:09.214562+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'failed', 'run-1', 'refuses', 'developer', 'failed', NULL, '[]', NULL, NULL, NULL, NULL, 'the program ended with status 65: Refused', '2027-01-01 22:41:09.311948+00', NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (4, '2027-01-01 23:41:09.305045+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'retrying', 'run-1', 'busy', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, NULL, 'the program ended with status 75', NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (5, '2027-01-01 22:41:09.214564+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'in-doubt', 'run-1', 'crashes', 'developer', 'in_doubt', NULL, '[]', NULL, NULL, NULL, '2027-01-01 22:41:09.313182+00', 'the program ended with status 1', NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
+INSERT INTO outbox_private.queue VALUES (7, '2027-01-01 22:42:45.252667+00', 1, 1, 1, 1, '2027-01-01 22:41:09.21456+00', false, false, 'doubted', 'run-1', 'asked', 'developer', 'retrying', 'release', '[]', NULL, NULL, NULL, '2027-01-01 22:41:09.308988+00', 'It may have arrived, and the lookup gave no answer. the program ended with status 1', NULL, NULL, NULL, NULL, '198c7756-806d-4c20-8703-b838420404a4');
 
 
 
-INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
-INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:30:32.048455+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('held', '{}', '{}', 0, '2027-01-01 22:41:09.077307+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('needs_approval', '{}', '{}', 0, '2027-01-01 22:41:09.077307+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('sending', '{}', '{}', 0, '2027-01-01 22:41:09.077307+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('retrying', '{}', '{}', 0, '2027-01-01 22:41:09.077307+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('in_doubt', '{}', '{}', 0, '2027-01-01 22:41:09.077307+00', '{"published": 7, "took_over": 1, "token_created": 2}');
+INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01-01 22:41:09.077307+00', '{"published": 7, "took_over": 1, "token_created": 2}');
 
 
 
@@ -17549,54 +17551,42 @@ INSERT INTO outbox_private.queue_depth VALUES ('failed', '{}', '{}', 0, '2027-01
 
 
 INSERT INTO outbox_private.retry VALUES (3, 0, NULL, NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:30:32.214617+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:30:32.21507+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:30:32.222911+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
-INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:30:32.215426+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (4, 1, '2027-01-01 22:41:09.312597+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (5, 1, '2027-01-01 22:41:09.31327+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (7, 1, '2027-01-01 22:41:09.310188+00', NULL, 1, 1, false, 0, NULL, '00:00:00');
+INSERT INTO outbox_private.retry VALUES (6, 1, '2027-01-01 22:41:09.312928+00', NULL, 0, 1, true, 0, NULL, '00:00:00');
 
 
 
-INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:30:32.148985+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:30:32.144451+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:30:32.152637+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:30:32.152282+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:30:32.153339+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:30:32.152998+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:30:32.154049+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:30:32.153729+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:30:32.154783+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:30:32.154439+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:30:32.155156+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:30:32.154986+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:30:32.155529+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:30:32.155353+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:30:32.155866+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:30:32.155705+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:30:32.158529+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:30:32.158177+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:30:32.189766+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:30:32.188172+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:30:32.200256+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:30:32.199709+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:30:32.202368+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:30:32.202058+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:30:32.206341+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:30:32.206077+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:30:32.214734+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:30:32.214311+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:30:32.217787+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:30:32.217503+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:30:32.219425+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:30:32.219186+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:30:32.228395+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:30:32.227033+00', false, false, NULL, NULL, NULL, NULL);
-INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:30:32.151871+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:30:32.151441+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (1, 1, '2027-01-01 22:41:09.197874+00', 'developer', '{"key": "sent", "rate": 0.10, "text": "Grüße"}', NULL, 48, '1807112a-edaa-4f17-a98e-71f816df011d', '2027-01-01 22:41:09.193262+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (3, 1, '2027-01-01 22:41:09.201798+00', 'developer', '{"key": "failed", "rate": 0.10, "text": "Grüße"}', NULL, 50, '3f9488c8-77b8-ea10-cba9-5291d656d2e0', '2027-01-01 22:41:09.201356+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (4, 1, '2027-01-01 22:41:09.202543+00', 'developer', '{"key": "retrying", "rate": 0.10, "text": "Grüße"}', NULL, 52, 'a26af9a1-4a52-444c-273c-1629ceb648d7', '2027-01-01 22:41:09.202179+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (5, 1, '2027-01-01 22:41:09.203237+00', 'developer', '{"key": "in-doubt", "rate": 0.10, "text": "Grüße"}', NULL, 52, '310f5ce2-3df4-ca46-dddc-baa05b3aef50', '2027-01-01 22:41:09.20291+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (6, 1, '2027-01-01 22:41:09.203969+00', 'developer', '{"key": "resolved", "rate": 0.10, "text": "Grüße"}', NULL, 52, '9bfd030c-15f4-e2ff-85c7-fa08f8f226fc', '2027-01-01 22:41:09.203624+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (7, 1, '2027-01-01 22:41:09.20436+00', 'developer', '{"key": "doubted", "rate": 0.10, "text": "Grüße"}', NULL, 51, 'f65cbb25-41a5-9340-9c1e-d972b5e764bb', '2027-01-01 22:41:09.204189+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (8, 1, '2027-01-01 22:41:09.204726+00', 'developer', '{"key": "sending", "rate": 0.10, "text": "Grüße"}', NULL, 51, '025b6b33-de8b-d8f4-6117-e5c10b2cdba8', '2027-01-01 22:41:09.204562+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (9, 1, '2027-01-01 22:41:09.205055+00', 'developer', '{"key": "paused", "rate": 0.10, "text": "Grüße"}', NULL, 50, 'b19de5f6-2249-a987-98ee-a4c740da0561', '2027-01-01 22:41:09.204891+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 1, '2027-01-01 22:41:09.207777+00', 'developer', '{"key": "draft"}', NULL, 16, 'aa3deb3f-23df-f1b7-4efa-c5ed5e5d559f', '2027-01-01 22:41:09.207564+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (10, 2, '2027-01-01 22:41:09.244778+00', 'developer', '{"key": "needs-approval"}', NULL, 25, '999c5097-3b7c-1dce-bdae-e190c35345ee', '2027-01-01 22:41:09.244276+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (11, 1, '2027-01-01 22:41:09.254601+00', 'developer', '{"key": "expired"}', NULL, 18, '95d2ce99-bfe9-b4ab-bb8b-3ca308200cb9', '2027-01-01 22:41:09.254098+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (12, 1, '2027-01-01 22:41:09.257325+00', 'developer', '{"key": "held"}', NULL, 15, '33fa643f-27d6-5597-2947-a99119895416', '2027-01-01 22:41:09.257104+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (13, 1, '2027-01-01 22:41:09.264615+00', 'developer', '{"key": "blocked"}', NULL, 18, 'cf6719ee-4cac-5bef-3e2a-ff724cc39d7f', '2027-01-01 22:41:09.264337+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (14, 1, '2027-01-01 22:41:09.274297+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e5d3b9aa-7f64-c042-5bff-9fba163699c4', '2027-01-01 22:41:09.273873+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 1, '2027-01-01 22:41:09.278966+00', 'developer', '{"link": "{{link}}"}', NULL, 20, 'e41d3286-a47a-7810-f30f-1819fbd9d8b1', '2027-01-01 22:41:09.278679+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (16, 1, '2027-01-01 22:41:09.282666+00', 'developer', '{"key": "cancelled"}', NULL, 20, '9fa3c7d9-7cef-b166-8c07-f2540fd0bc53', '2027-01-01 22:41:09.282394+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (15, 2, '2027-01-01 22:41:09.321306+00', 'dispatcher', '{"link": "https://example.com/17"}', NULL, 34, '3bf94fa2-2c32-4539-ca49-ffe16cf53e12', '2027-01-01 22:41:09.320071+00', false, false, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.revision VALUES (2, 1, '2027-01-01 22:41:09.200935+00', 'developer', NULL, NULL, 0, NULL, '2027-01-01 22:41:09.200456+00', false, false, NULL, NULL, NULL, NULL);
 
 
 
-INSERT INTO outbox_private.run VALUES ('run-1', 40, '2027-01-01 22:30:32.149207+00', '2027-01-01 22:30:32.227408+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
-
-
-
-
-
-
-INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', 'fa233849-53a8-4ef3-8c5c-331eec5250db');
+INSERT INTO outbox_private.run VALUES ('run-1', 33, '2027-01-01 22:41:09.198097+00', '2027-01-01 22:41:09.302272+00', '{"queued": 9, "step_done": 1, "step_begun": 1}');
 
 
 
 
 
 
-
-
-
-INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798842632225910, 1, 'developer', 'run-1', 39, '2027-01-01 22:30:32.22591+00', '00:15:00', '2027-01-01 22:45:32.22591+00', NULL, '2027-01-01 22:30:32.22708+00', NULL, '{"pages": 3}', NULL, NULL);
-INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798842632228359, 1, 'developer', NULL, 41, '2027-01-01 22:30:32.228359+00', '00:15:00', '2027-01-01 22:45:32.228359+00', NULL, '2027-01-01 22:30:32.228821+00', NULL, NULL, 'An error', NULL);
-INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798842632229735, 1, 'developer', NULL, 44, '2027-01-01 22:30:32.229735+00', '00:15:00', '2027-01-01 22:45:32.229735+00', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox_private.settings VALUES (true, '{"hooks": []}', '3cd99aaf-6a4a-47b0-8d3f-63c52ff9ec66');
 
 
 
@@ -17606,7 +17596,19 @@ INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798842632229
 
 
 
-INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:30:31.897168+00');
+INSERT INTO outbox_private.step VALUES ('step-done', 'done', 1798843269299364, 1, 'developer', 'run-1', 32, '2027-01-01 22:41:09.299364+00', '00:15:00', '2027-01-01 22:56:09.299364+00', NULL, '2027-01-01 22:41:09.300661+00', NULL, '{"pages": 3}', NULL, NULL);
+INSERT INTO outbox_private.step VALUES ('step-failed', 'failed', 1798843269303427, 1, 'developer', NULL, 34, '2027-01-01 22:41:09.303427+00', '00:15:00', '2027-01-01 22:56:09.303427+00', NULL, '2027-01-01 22:41:09.303916+00', NULL, NULL, 'An error', NULL);
+INSERT INTO outbox_private.step VALUES ('step-running', 'running', 1798843269305294, 1, 'developer', NULL, 36, '2027-01-01 22:41:09.305294+00', '00:15:00', '2027-01-01 22:56:09.305294+00', NULL, NULL, NULL, NULL, NULL, NULL);
+
+
+
+
+
+
+
+
+
+INSERT INTO outbox_private.token VALUES ('\xd4dcc9d24c52fe3f21b2caab68bb3e17e63bb765b7bab2d1351cb9629c5701bf', 'agent', 'agent', '2027-01-01 22:41:08.923642+00');
 
 
 
@@ -19505,7 +19507,7 @@ GRANT ALL ON FUNCTION outbox_private.distrust_lookup(target text, settings_hash 
 
 
 
-REVOKE ALL ON FUNCTION outbox_private.drop_doubled_rows() FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox_private.drop_doubled_rows(most integer) FROM PUBLIC;
 
 
 
