@@ -41,6 +41,7 @@ std::string one_line(std::string_view report) {
 // The URL as keywords, with bounds on every network wait unless it sets its own.
 std::string connection_options(const std::string& url) {
   UrlSettings options = parse_url(url);
+  refuse_shifted_password(options);
   options.insert({{"connect_timeout", "10"},
                   {"tcp_user_timeout", "15000"},
                   {"keepalives_idle", "10"},

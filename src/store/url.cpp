@@ -83,13 +83,10 @@ std::string options_without_role(const std::string& options) {
   return join(kept, " ");
 }
 
-// A stray @ or / in a password shifts a part of it into these, which later errors would show.
-bool holds_part_of_password(const UrlSettings& settings) {
-  const std::string host = setting_of(settings, "host");
-  return (host.find('@') != std::string::npos && !host.starts_with('@') &&
-          host.find('/') == std::string::npos) ||
-         setting_of(settings, "dbname").find('@') != std::string::npos ||
-         setting_of(settings, "port").find_first_not_of("0123456789,") != std::string::npos;
+[[noreturn]] void throw_malformed_url() {
+  throw BadInput(
+      "the database URL is malformed: write it like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+      "with special characters percent-encoded");
 }
 
 }  // namespace
@@ -97,16 +94,22 @@ bool holds_part_of_password(const UrlSettings& settings) {
 UrlSettings parse_url(const std::string& url) {
   // libpq's complaints about a malformed URL quote it, password and all.
   const LibpqOptions given(PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
+  if (!given) throw_malformed_url();
   UrlSettings settings;
-  for (const auto* option = given.get(); option != nullptr && option->keyword != nullptr; ++option) {
+  for (const auto* option = given.get(); option->keyword != nullptr; ++option) {
     if (option->val != nullptr && *option->val != '\0') settings[option->keyword] = option->val;
   }
-  if (!given || holds_part_of_password(settings)) {
-    throw BadInput(
-        "the database URL is malformed: write it like postgresql://USER:PASSWORD@HOST:PORT/NAME, "
-        "with special characters percent-encoded");
-  }
   return settings;
+}
+
+void refuse_shifted_password(const UrlSettings& settings) {
+  const std::string host = setting_of(settings, "host");
+  if ((host.find('@') != std::string::npos && !host.starts_with('@') &&
+       host.find('/') == std::string::npos) ||
+      setting_of(settings, "dbname").find('@') != std::string::npos ||
+      setting_of(settings, "port").find_first_not_of("0123456789,") != std::string::npos) {
+    throw_malformed_url();
+  }
 }
 
 UrlSettings server_settings(const std::string& url) {
