@@ -41,7 +41,7 @@ run_mutants() {
   # An interrupted run may have left a mutant in the old copy. ccache makes a new one cheap.
   rm -rf "$copy"
   mkdir -p "$copy/logs"
-  tar -C "$root" --exclude=node_modules -c CMakeLists.txt cmake config dispatchers migrations src tests | tar -C "$copy" -x
+  tar -C "$root" --exclude=node_modules --exclude='./build*' --exclude='./.*' -c . | tar -C "$copy" -x
   local mutant_folder=$copy/tests/faults/mutants
   root=$copy configure "$copy/build" -DBUILD_TESTING=ON -DCMAKE_BUILD_TYPE=Unoptimised
 
